@@ -1,0 +1,34 @@
+"""Proofs, certified values and property tests for Hamilton–Jacobi equations of inference.
+
+This file lists the public API. Each name loads on first use, so `import hjsym` is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Enclosure": "enclosure",
+    "HjsymError": "errors",
+    "InputError": "errors",
+    "LimitError": "errors",
+    "Model": "model",
+    "Prior": "priors",
+    "Problem": "problem",
+    "Solution": "hopf",
+    "Verdict": "claims",
+    "check": "claims",
+    "check_file": "claims",
+    "derive": "calculus",
+    "prior": "priors",
+    "replay": "claims",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'hjsym' has no attribute {name!r}")
+        return getattr(import_module(f"hjsym.{_HOMES[name]}"), name)

@@ -1,0 +1,90 @@
+"""The `hjsym` command. It loads one command's module, and turns every outcome into output and an exit status.
+
+A command's module has a docstring, an `EXAMPLE`, `configure(parser)` and `run(arguments) -> Output`.
+"""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from hjsym import __version__
+from hjsym.cli.output import Output, Status, aligned
+from hjsym.errors import InputError, unknown
+
+COMMANDS = {
+    "derive": "put an expression in normal form, or derive a model's equation",
+    "check": "prove or refute claims, claim files and manuscripts",
+    "replay": "check a saved certificate with the kernel alone",
+    "psi": "ψ of a scalar prior, as a formula or a certified value",
+    "hopf": "the certified value of the Hopf formula at one point",
+    "sweep": "f, its gradient and the MMSE along a curve or over a grid",
+    "thresholds": "every transition, spinodal and instability, with enclosures",
+    "phase": "a phase diagram, with its tricritical points",
+    "properties": "test a solution against Definition 4.1 and its consequences",
+    "finite": "the free energy at finite size",
+    "converge": "measure how fast the free energy converges",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str | None, epilog: str) -> None:
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(prog, description=description, epilog=epilog, formatter_class=formatter, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    as_json = "--json" in words
+    try:
+        content, status = _run([word for word in words if word != "--json"], as_json)
+        print(json.dumps(content, allow_nan=False) if as_json else content, flush=True)
+    except InputError as error:
+        return _fail(str(error), Status.BAD_INPUT, as_json)
+    except KeyboardInterrupt:
+        return _fail("interrupted", Status.INTERRUPTED, as_json)
+    except BrokenPipeError:  # the reader has left, and Python would flush once more at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Status.INTERRUPTED
+    except Exception as error:  # left alone it would exit with 1, which means "refuted"
+        if os.environ.get("HJSYM_TRACEBACK"):
+            raise
+        message = f"internal error ({type(error).__name__}: {error}); set HJSYM_TRACEBACK=1 to see where"
+        return _fail(message, Status.INTERNAL_ERROR, as_json)
+    return status
+
+
+def _run(words: list[str], as_json: bool) -> Output:
+    listing = aligned((f"  {name}", summary) for name, summary in COMMANDS.items())
+    example = "example:\n  hjsym hopf --prior rademacher --prior spherical --t 1 --digits 30"
+    top = _Parser("hjsym", f"commands:\n{listing}", example)
+    top.add_argument("--version", action="version", version=f"hjsym {__version__}")
+    top.add_argument("command", help="see hjsym COMMAND --help")
+    name = top.parse_args(words[:1]).command
+    if name not in COMMANDS:
+        raise unknown("command", name, COMMANDS)
+    command = import_module(f"hjsym.cli.{name}")
+    parser = _Parser(f"hjsym {name}", command.__doc__, f"example:\n  {command.EXAMPLE}")
+    command.configure(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+    values = list(map(_shield, words[1:]))
+    output: Output = command.run(parser.parse_args(values + ["--json"] * as_json))
+    return output
+
+
+def _shield(word: str) -> str:
+    """A leading space keeps argparse from taking -1/2 or -E<x.X> for an option."""
+    return f" {word}" if word.startswith("-") and not word.startswith("--") and word != "-h" else word
+
+
+def _fail(message: str, status: Status, as_json: bool) -> int:
+    if as_json:
+        print(json.dumps({"error": message}))
+    print(f"hjsym: {message}", file=sys.stderr)
+    return status

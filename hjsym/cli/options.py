@@ -1,0 +1,50 @@
+"""Options that several commands share, so that each means the same in all of them."""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hjsym.problem import Problem
+
+
+def add_model(parser: ArgumentParser, default: str | None = None) -> None:
+    parser.add_argument("--model", default=default, metavar="M", help="nonsymmetric, symmetric, tensor3 or a TOML file")
+
+
+def add_problem(parser: ArgumentParser) -> None:
+    parser.add_argument("--prior", action="append", default=[], metavar="P", help="one for each axis")
+    parser.add_argument("--alpha", metavar="A", help="the ratio m/n (default 1)")
+    parser.add_argument("--hamiltonian", metavar="H", help="a polynomial in p1, p2, … (default: their product)")
+    parser.add_argument("--weights", nargs="+", metavar="W", help="the weight of each prior in ψ (default 1)")
+    parser.add_argument("--psi", metavar="FORMULA", help="your own ψ in h1, h2, …, in place of priors")
+    add_model(parser)
+
+
+def problem_of(arguments: Namespace) -> "Problem":
+    from hjsym.problem import Problem
+
+    keys = ("alpha", "hamiltonian", "weights", "psi", "model")
+    return Problem.of(arguments.prior, **{key: getattr(arguments, key) for key in keys})
+
+
+def add_field(parser: ArgumentParser) -> None:
+    parser.add_argument("--h", nargs="+", metavar="H", help="the side information, one entry an axis (default 0)")
+
+
+def add_digits(parser: ArgumentParser, default: int | None = 15) -> None:
+    suffix = f" (default {default})" if default else ""
+    parser.add_argument("--digits", default=default, metavar="D", help=f"significant digits to certify{suffix}")
+
+
+def add_seed(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", default=0, metavar="K", help="one seed gives one result (default 0)")
+
+
+def add_workers(parser: ArgumentParser) -> None:
+    parser.add_argument("--workers", metavar="N", help="local processes (default: all cores)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="send the work to a Dask scheduler instead")
+
+
+def add_files(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="FILE", help="write a table: .csv, .json or .tex")
+    parser.add_argument("--plot", metavar="FILE", help="draw a figure: .png, .pdf or .svg")

@@ -1,0 +1,64 @@
+"""Reading users' files, and writing ours whole or not at all."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from hjsym.errors import InputError, LimitError, shown
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+MAX_CHARACTERS = 50_000_000
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a UTF-8 file, without its byte-order mark and with \\n for every line end."""
+    try:
+        with open(os.fspath(path), encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it with the encoding UTF-8") from None
+    except (OSError, ValueError, TypeError) as error:
+        reason = getattr(error, "strerror", error)
+        raise InputError(f"cannot read {shown(str(path))}: {reason}; give the path of a readable file") from None
+    if len(text) > MAX_CHARACTERS:
+        raise LimitError(f"{path} has more than {MAX_CHARACTERS} characters; split it")
+    return text
+
+
+def writable(path: PathLike, suffixes: Collection[str] = ()) -> Path:
+    """Refuse, before any work starts, an output path that could not be written or has none of `suffixes`."""
+    target = Path(path)
+    if suffixes and target.suffix.lower() not in suffixes:
+        raise InputError(f"cannot tell the format of {shown(str(path))}; end its name in {', '.join(suffixes)}")
+    with _draft(target):
+        if target.exists() and not target.is_file():
+            raise InputError(f"cannot write {target}: it is not a regular file; give a file's name")
+    return target
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A scratch path with the same suffix, which takes the place of `path` only if the block succeeds."""
+    target = writable(path).resolve()
+    with _draft(target) as draft:
+        yield draft
+        draft.replace(target)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def _draft(target: Path) -> Iterator[Path]:
+    from tempfile import TemporaryDirectory
+
+    try:
+        with TemporaryDirectory(prefix=".hjsym-", dir=target.parent) as folder:
+            yield Path(folder, target.name)
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror}; choose a folder that exists and is yours") from None

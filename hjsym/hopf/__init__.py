@@ -1,0 +1,1 @@
+"""The Hopf formula: problems and their certified values."""

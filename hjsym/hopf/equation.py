@@ -1,0 +1,95 @@
+"""The data of a Hamilton–Jacobi problem: its nonlinearity H and its initial condition ψ."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import isqrt, sqrt
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import arb
+from numpy.typing import NDArray
+
+from hjsym.balls import ball
+from hjsym.exact import spell
+from hjsym.hopf.hamiltonian import Hamiltonian
+from hjsym.priors.base import Prior
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Weight:
+    """A positive weight, held by its square so that √α is exact."""
+
+    square: Fraction
+
+    def ball(self) -> arb:
+        return ball(self.square).sqrt()
+
+    def __float__(self) -> float:
+        return sqrt(self.square)
+
+    def __str__(self) -> str:
+        root = Fraction(isqrt(self.square.numerator), isqrt(self.square.denominator))
+        return spell(root) if root * root == self.square else f"sqrt({spell(self.square)})"
+
+
+class Initial(ABC):
+    """ψ on the orthant: convex, nondecreasing and Lipschitz."""
+
+    @abstractmethod
+    def ball(self, h: Sequence[arb]) -> arb:
+        """Enclose ψ(h) at the working precision."""
+
+    @abstractmethod
+    def floats(self, h: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
+        """ψ and ∇ψ in float64, for one array of the same shape on each axis."""
+
+    @abstractmethod
+    def slopes(self) -> list[arb]:
+        """Enclose sup ∂ᵢψ for each i. For priors these are ρ, the second moments times their weights."""
+
+    @abstractmethod
+    def record(self) -> dict[str, Any]:
+        """The keyword arguments of `Problem.of` that rebuild this ψ, as text."""
+
+
+@dataclass(frozen=True)
+class Separable(Initial):
+    """ψ(h) = Σ wᵢ ψ_{Pᵢ}(hᵢ), for independent signals with i.i.d. entries."""
+
+    priors: tuple[Prior, ...]
+    weights: tuple[Weight, ...]
+
+    def ball(self, h: Sequence[arb]) -> arb:
+        axes = zip(self.priors, self.weights, h, strict=True)
+        return sum((weight.ball() * prior.balls(entry, [0])[0] for prior, weight, entry in axes), arb(0))
+
+    def floats(self, h: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
+        axes = zip(self.priors, self.weights, h, strict=True)
+        pairs = [float(weight) * np.array(prior.floats(entry, [0, 1])) for prior, weight, entry in axes]
+        return np.sum([value for value, _ in pairs], axis=0), [slope for _, slope in pairs]
+
+    def slopes(self) -> list[arb]:
+        return [weight.ball() * ball(prior.moment(2)) for prior, weight in zip(self.priors, self.weights, strict=True)]
+
+    def record(self) -> dict[str, Any]:
+        return {"priors": list(map(str, self.priors)), "weights": list(map(str, self.weights))}
+
+
+@dataclass(frozen=True)
+class Equation:
+    """∂f/∂t = H(∇f) with f(0, ·) = ψ. Its Hopf solution is sup_z inf_y { z·(h − y) + ψ(y) + t H(z) }."""
+
+    hamiltonian: Hamiltonian
+    initial: Initial
+
+    @property
+    def dimension(self) -> int:
+        return self.hamiltonian.dimension
+
+    def record(self) -> dict[str, Any]:
+        """The keyword arguments of `Problem.of` that rebuild the problem, ready for JSON."""
+        return {**self.initial.record(), "hamiltonian": str(self.hamiltonian)}

@@ -1,0 +1,123 @@
+"""The shape of an expression in a model. Every name, product and contraction is validated here, once."""
+
+from collections.abc import Collection, Sequence
+
+from hjsym.errors import InputError, unknown
+from hjsym.model.model import Model, Shape
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Node
+
+
+def contraction(ranks: Sequence[int]) -> tuple[int, list[range]] | None:
+    """Which slots meet in a Dot of operands with these ranks; None if they do not fit.
+
+    The first operand of the highest rank is the core. Operands on its left fill its first slots and those on
+    its right fill its last, in order; the slots between stay open. Returns the core's position, and for each
+    operand the core's slots that it fills, or for the core itself those that stay open.
+    """
+    core = ranks.index(max(ranks))
+    widths = [*ranks[:core], 2 * ranks[core] - sum(ranks), *ranks[core + 1 :]]
+    if widths[core] < 0:
+        return None
+    return core, [range(sum(widths[:place]), sum(widths[: place + 1])) for place in range(len(widths))]
+
+
+def shape(node: Node, model: Model, real: Collection[str] = ()) -> Shape:
+    """The dimensions of the slots of `node`, where `real` names the claim's own constants."""
+    checker = _Checker(model, real)
+    result = checker.shape(node)
+    for index, (_, place) in checker.indices.items():
+        raise InputError(f"the index {index} is free; sum over it, as in sum(x[{index}]^2, {index})", place.span)
+    return result
+
+
+def describe(slots: Shape) -> str:
+    if len(slots) < 2:
+        return f"a vector of dimension {slots[0]}" if slots else "a scalar"
+    return f"{'a matrix' if len(slots) == 2 else 'a tensor'} of shape {'×'.join(slots)}"
+
+
+class _Checker:
+    def __init__(self, model: Model, real: Collection[str]) -> None:
+        self.model, self.real = model, real
+        self.indices: dict[str, tuple[str, Node]] = {}
+
+    def shape(self, node: Node) -> Shape:
+        match node:
+            case tree.Name():
+                return self.of_name(node)
+            case tree.Add() | tree.Claim():
+                return self.common(node)
+            case tree.Neg(body) | tree.Bracket(body) | tree.Mean(body):
+                return self.shape(body)
+            case tree.Mul(factors):
+                return tuple(slot for factor in factors for slot in self.shape(factor))
+            case tree.Dot():
+                return self.of_dot(node)
+            case tree.Norm(body):
+                self.shape(body)
+            case tree.Diff(body, variables):
+                for variable in variables:
+                    if variable not in self.model.parameters:
+                        raise unknown("parameter", variable, self.model.parameters, node.span)
+                return self.shape(body)
+            case tree.Component():
+                self.note_indices(node)
+            case tree.Sum():
+                return self.of_sum(node)
+            case _:
+                for child in tree.children(node):
+                    if slots := self.shape(child):
+                        advice = "write |x|^2 or (x.x')^2 for a square"
+                        raise InputError(f"a scalar must stand here, not {describe(slots)}; {advice}", child.span)
+        return ()
+
+    def of_name(self, node: tree.Name) -> Shape:
+        model, name = self.model, node.name
+        role = model.roles.get(name)
+        if role is None and name not in self.real:
+            error = unknown("symbol", name, [*model.roles, *self.real])
+            raise InputError(f"{error.message}, or declare a constant with --real {name}", node.span)
+        if node.primes and role not in ("replica", "hamiltonian"):
+            raise InputError(f"{name} has no replicas; only a signal in lower case takes primes", node.span)
+        if role == "noise":
+            return next(self.shape(channel.observes) for channel in model.channels if channel.noise == name)
+        return (model.signals[model.truths.get(name, name)],) if role in ("replica", "truth") else ()
+
+    def common(self, node: tree.Add | tree.Claim) -> Shape:
+        """The shape that all terms share; 0 has every shape."""
+        terms = [term for term in tree.children(node) if not (isinstance(term, tree.Number) and term.value == 0)]
+        first, *others = [self.shape(term) for term in terms] or [()]
+        for term, slots in zip(terms[1:], others, strict=True):
+            if slots != first:
+                raise InputError(f"shapes do not match: {describe(slots)} beside {describe(first)}", term.span)
+        if first and isinstance(node, tree.Claim) and node.relation != "=":
+            raise InputError(f"an inequality compares scalars, not {describe(first)}; take a norm", node.span)
+        return first
+
+    def of_dot(self, node: tree.Dot) -> Shape:
+        shapes = [self.shape(operand) for operand in node.operands]
+        if layout := contraction([len(slots) for slots in shapes]):
+            core, places = layout
+            filled = [shapes[core][place.start : place.stop] for place in places]
+            if all(filled[position] == slots for position, slots in enumerate(shapes) if position != core):
+                return filled[core]
+        listed = " with ".join(map(describe, shapes))
+        raise InputError(f"shapes do not match: cannot contract {listed}; check the order of the factors", node.span)
+
+    def note_indices(self, node: tree.Component) -> None:
+        slots = self.shape(node.body)
+        if len(slots) != len(node.indices):
+            raise InputError(f"{describe(slots)} takes {len(slots)} indices, not {len(node.indices)}", node.span)
+        for index, dimension in zip(node.indices, slots, strict=True):
+            if (earlier := self.indices.setdefault(index, (dimension, node))[0]) != dimension:
+                raise InputError(f"shapes do not match: {index} runs to both {earlier} and {dimension}", node.span)
+
+    def of_sum(self, node: tree.Sum) -> Shape:
+        outer = {index: self.indices.pop(index) for index in node.indices if index in self.indices}
+        slots = self.shape(node.body)
+        for index in node.indices:
+            if self.indices.pop(index, None) is None:
+                raise InputError(f"the summed index {index} stands in no component; remove it", node.span)
+        self.indices.update(outer)
+        return slots

@@ -1,0 +1,1 @@
+"""Scalar priors and their ψ."""

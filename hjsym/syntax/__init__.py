@@ -1,0 +1,1 @@
+"""Plain text and LaTeX to one tree with source positions, and back."""
