@@ -26,7 +26,14 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from hjsym.enclosure import Enclosure as Enclosure
+    from hjsym.errors import HjsymError as HjsymError
+    from hjsym.errors import InputError as InputError
+    from hjsym.errors import LimitError as LimitError
+    from hjsym.model import Model as Model
+    from hjsym.problem import Problem as Problem
+else:
 
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:

@@ -1,19 +1,21 @@
 """The data of a Hamilton–Jacobi problem: its nonlinearity H and its initial condition ψ."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import isqrt, sqrt
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from hjsym.balls import ball
-from hjsym.exact import spell
-from hjsym.hopf.hamiltonian import Hamiltonian
+from hjsym.balls import ball, precision
+from hjsym.errors import LimitError
+from hjsym.exact import Typed, positive, spell
+from hjsym.hopf.hamiltonian import MAX_GENERAL_DIMENSION, Hamiltonian
 from hjsym.priors.base import Prior
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -24,6 +26,16 @@ class Weight:
     """A positive weight, held by its square so that √α is exact."""
 
     square: Fraction
+
+    @classmethod
+    def read(cls, value: Typed, *, name: str) -> Self:
+        """A positive number, or text such as "sqrt(2)" or "1/sqrt(2)"."""
+        text = value.replace(" ", "") if isinstance(value, str) else ""
+        root = re.fullmatch(r"(?:([^*]+)([*/]))?(?:sqrt|√)\((.+)\)", text)
+        if not root:
+            return cls(positive(value, name=name) ** 2)
+        factor, inside = positive(root[1] or 1, name=name), positive(root[3], name=name)
+        return cls(factor**2 * (1 / inside if root[2] == "/" else inside))
 
     def ball(self) -> arb:
         return ball(self.square).sqrt()
@@ -38,6 +50,23 @@ class Weight:
 
 class Initial(ABC):
     """ψ on the orthant: convex, nondecreasing and Lipschitz."""
+
+    @property
+    def from_priors(self) -> bool:
+        """Whether ψ comes from a law of the signals, so that MMSE and mutual information mean something."""
+        return True
+
+    @property
+    def rigorous(self) -> bool:
+        """Whether the enclosures of ψ, and its being convex, nondecreasing and Lipschitz, are proved."""
+        return True
+
+    def mpf(self, h: Sequence[Any]) -> Any:
+        """ψ(h) at mpmath's working precision."""
+        import mpmath
+
+        with precision(mpmath.mp.prec + 32):
+            return mpmath.mpf(self.ball([arb(mpmath.mpf(entry)) for entry in h]).mid())
 
     @abstractmethod
     def ball(self, h: Sequence[arb]) -> arb:
@@ -85,6 +114,12 @@ class Equation:
 
     hamiltonian: Hamiltonian
     initial: Initial
+
+    def __post_init__(self) -> None:
+        is_reduced = isinstance(self.initial, Separable) and len(self.hamiltonian.terms) == 1
+        if self.dimension > MAX_GENERAL_DIMENSION and not is_reduced:
+            rule = f"more than {MAX_GENERAL_DIMENSION} need priors and an H of one term"
+            raise LimitError(f"this problem has {self.dimension} axes, and {rule}; use fewer")
 
     @property
     def dimension(self) -> int:

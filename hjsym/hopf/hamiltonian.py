@@ -8,6 +8,9 @@ from typing import Any, Self
 
 from hjsym.exact import spell
 
+MAX_DIMENSION = 10
+MAX_GENERAL_DIMENSION = 6  # unless the search reduces to one dimension
+
 Powers = tuple[int, ...]
 
 
