@@ -1,0 +1,35 @@
+"""Weak solutions (section 4): property tests, the Fenchel transform, a monotone scheme and counterexamples."""
+
+from hjsym.weak.conjugates import Biconjugation, Polyhedral, fenchel, fenchel_moreau
+from hjsym.weak.counterexamples import Counterexample, not_monotone, not_partially_convex, not_unique
+from hjsym.weak.data import Formulas
+from hjsym.weak.findings import Finding, Report, Witness
+from hjsym.weak.grid import Grid
+from hjsym.weak.runner import DEFINITION, LABELS, check, compare
+from hjsym.weak.scheme import Upwind, upwind, upwind_grid
+from hjsym.weak.uniqueness import Energy, energy
+
+__all__ = [
+    "DEFINITION",
+    "LABELS",
+    "Biconjugation",
+    "Counterexample",
+    "Energy",
+    "Finding",
+    "Formulas",
+    "Grid",
+    "Polyhedral",
+    "Report",
+    "Upwind",
+    "Witness",
+    "check",
+    "compare",
+    "energy",
+    "fenchel",
+    "fenchel_moreau",
+    "not_monotone",
+    "not_partially_convex",
+    "not_unique",
+    "upwind",
+    "upwind_grid",
+]

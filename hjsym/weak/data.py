@@ -1,0 +1,64 @@
+"""What a candidate is tested against: H and ψ, from a problem or from two plain formulas."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from hjsym.errors import InputError, shown
+from hjsym.hopf.general.polynomial import axes_used, variables
+from hjsym.problem import Problem
+from hjsym.syntax.parser import parse_expression
+from hjsym.weak.formula import Formula
+from hjsym.weak.functions import Callback, Function, Hopf, Psi
+
+FORMULA_TOLERANCE = 1e-13  # so that a constant typed with 15 digits passes
+FLOAT_TOLERANCE = 1e-11
+
+
+@dataclass(frozen=True)
+class Formulas:
+    """Any H in p1, p2, … and any ψ in h1, h2, …, also those that `Problem.of` refuses. They have no Hopf solution."""
+
+    hamiltonian: str
+    psi: str
+
+    @cached_property
+    def dimension(self) -> int:
+        return max(1, axes_used(parse_expression(self.hamiltonian), "p"), axes_used(parse_expression(self.psi), "h"))
+
+    def record(self) -> dict[str, Any]:
+        return {"psi": self.psi, "hamiltonian": self.hamiltonian}
+
+
+Data: TypeAlias = Problem | Formulas
+Candidate: TypeAlias = str | Callable[..., Any] | Problem
+
+
+def nonlinearity(data: Data) -> Formula:
+    if not isinstance(data, Data):
+        raise InputError(f"{shown(data)} is not a problem; give hjsym.Problem.of(…) or hjsym.weak.Formulas(H, ψ)")
+    return Formula(str(data.hamiltonian), variables("p", data.dimension), "H")
+
+
+def initial_condition(data: Data) -> Function:
+    return Psi(data.initial) if isinstance(data, Problem) else Formula(data.psi, variables("h", data.dimension), "ψ")
+
+
+def function_of(
+    candidate: Candidate | None, data: Data, tolerance: float = FLOAT_TOLERANCE, vectorized: bool = False
+) -> Function:
+    """A candidate in t, h1, …; None, or a problem, stands for its Hopf solution."""
+    source = data if candidate is None else candidate
+    if isinstance(source, str):
+        axes = {name: axis + 1 for name, axis in variables("h", data.dimension).items()}
+        return Formula(source, {"t": 0, **axes}, "the candidate")
+    if isinstance(source, Problem):
+        if source.dimension != data.dimension:
+            raise InputError(f"{source!r} has {source.dimension} axes; give a problem with {data.dimension}")
+        return Hopf(source)
+    if callable(source):
+        return Callback(source, data.dimension, tolerance, vectorized)
+    if candidate is None:
+        raise InputError("plain formulas for H and ψ have no Hopf solution; give a candidate")
+    raise InputError(f"{shown(source)} is no candidate; give a formula in t, h1, …, a function, a Grid or a Problem")

@@ -1,0 +1,114 @@
+"""What a property test reports. `held` is never a proof."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+from flint import arb
+
+from hjsym.enclosure import Enclosure
+from hjsym.errors import unknown
+from hjsym.exact import spell
+
+
+@dataclass(frozen=True)
+class Witness:
+    """`claim` is false `at` these exact values. Its sides are `left` and `right`, and it misses by `gap`."""
+
+    claim: str
+    at: Mapping[str, Fraction]
+    left: Enclosure
+    right: Enclosure
+    gap: Enclosure
+    evidence: str
+
+    @classmethod
+    def of(cls, claim: str, at: Mapping[str, Fraction], left: arb, right: arb, evidence: str) -> "Witness":
+        sides = (Enclosure.of(side, 20) for side in (left, right))
+        return cls(claim, at, next(sides), next(sides), Enclosure.of(abs(left - right), 3), evidence)
+
+    def record(self) -> dict[str, Any]:
+        numbers = {"left": self.left, "right": self.right, "gap": self.gap}
+        values = {name: number.value_text for name, number in numbers.items()}
+        radii = {f"{name}_radius": number.radius_text for name, number in numbers.items()}
+        at = {name: spell(value) for name, value in self.at.items()}
+        return {"claim": self.claim, "at": at, **values, **radii, "evidence": self.evidence}
+
+    def __str__(self) -> str:
+        at = ", ".join(f"{name}={spell(value)}" for name, value in self.at.items())
+        sides = f"left {self.left}, right {self.right}"
+        return f"{self.claim} fails by {self.gap.value_text}\nat {at}\n{sides} ({self.evidence})"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One property's verdict, after `examples` examples that would typically show a violation above `tolerance`."""
+
+    label: str
+    verdict: Literal["held", "refuted", "undecided"]
+    examples: int = 0
+    tolerance: float = 0.0
+    witness: Witness | None = None
+    note: str = ""
+    reproduce: str = ""
+
+    def record(self) -> dict[str, Any]:
+        extras = {"witness": self.witness and self.witness.record(), "reproduce": self.reproduce, "note": self.note}
+        counts = {"examples": self.examples, "tolerance": self.tolerance}
+        return {"label": self.label, "verdict": self.verdict, **counts, **{k: v for k, v in extras.items() if v}}
+
+    def __str__(self) -> str:
+        held = f"on {self.examples} examples at tolerance {self.tolerance:g}" * (self.verdict == "held")
+        summary = "; ".join(filter(None, [held, self.note]))
+        lines = [summary, *str(self.witness or "").splitlines(), self.reproduce and f"rerun: {self.reproduce}"]
+        return f"{self.label:<19}{self.verdict:<11}" + "\n    ".join(filter(None, lines))
+
+    def __bool__(self) -> bool:
+        return self.verdict == "held"
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The findings of one run, by label. It is true if every one of them held, so `assert report` is a test."""
+
+    findings: tuple[Finding, ...]
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return {finding.label: finding.verdict for finding in self}
+
+    @property
+    def refuted(self) -> list[str]:
+        return [finding.label for finding in self if finding.verdict == "refuted"]
+
+    def require(self) -> None:
+        """Raise AssertionError, with the witnesses, unless every property held."""
+        __tracebackhide__ = True
+        if not self:
+            raise AssertionError("\n" + "\n".join(str(finding) for finding in self if not finding))
+
+    def __getitem__(self, label: str) -> Finding:
+        for finding in self:
+            if finding.label == label:
+                return finding
+        raise unknown("property", str(label), self.verdicts)
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    def __bool__(self) -> bool:
+        return all(self.findings)
+
+    def __repr__(self) -> str:
+        return "\n".join(map(str, self))
+
+
+def rounded_up(tolerance: float) -> float:
+    """A tolerance to one digit, and no smaller."""
+    nearest = float(f"{tolerance:.0e}")
+    return nearest if nearest >= tolerance * (1 - 1e-9) else float(f"{nearest + 10.0 ** _exponent(nearest):.0e}")
+
+
+def _exponent(number: float) -> int:
+    return int(f"{number:e}".partition("e")[2])

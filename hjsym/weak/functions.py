@@ -1,0 +1,160 @@
+"""A function under test, in two arithmetics: float64 to search with, and balls to confirm with."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import arb, ctx
+
+from hjsym.balls import ball, plus_or_minus
+from hjsym.errors import InputError, shown
+from hjsym.hopf.equation import Floats, Initial
+from hjsym.problem import Problem
+from hjsym.weak.rough import ROUNDING, Rough
+
+Point: TypeAlias = Sequence[Fraction]
+
+_SOLVER_ERROR = 2e-12  # relative; what float64 sweeps and ψ aim at
+_STEP = 1e-4  # of the box: it balances a value error of 1e-11 against the third derivative
+
+
+def coordinates(dimension: int) -> tuple[str, ...]:
+    return ("t", *(f"h{axis}" for axis in range(1, dimension + 1)))
+
+
+def place(names: Sequence[str], point: Any) -> str:
+    return ", ".join(f"{name}={float(entry)!r}" for name, entry in zip(names, point, strict=True))
+
+
+class Function(ABC):
+    """Float points are the columns of an array. An exact point is a sequence of fractions."""
+
+    precisions: tuple[int, ...] = (128,)  # bits to try in turn
+    confirmations = 12  # examples of one property that are worth evaluating in balls
+    examples = 200
+    evidence = "certified enclosures"
+
+    @abstractmethod
+    def floats(self, x: Floats) -> Rough: ...
+
+    @abstractmethod
+    def ball(self, x: Point) -> arb: ...
+
+    def float_gradient(self, x: Floats, box: float, step: float = _STEP) -> list[Rough]:
+        """Differences on five points of the box. A kink among them shows in the error, which hides it."""
+        size, centre = len(x), self.floats(x)
+        steps = np.minimum(step * box, np.minimum(x, box - x) / 2)
+        shifts = np.array([-2, -1, 1, 2])[:, None, None] * steps * np.eye(size)[:, None, :, None]
+        around = self.floats(np.clip(x[:, None, None] + shifts, 0, box).reshape(size, -1))
+        a, b, d, e = around.value.reshape(4, size, -1)
+        bends = np.abs(e - 2 * d + 2 * b - a) + np.abs(a - 4 * b + 6 * centre.value - 4 * d + e)
+        noise = 2 * around.error.reshape(4, size, -1).max(axis=0)
+        slopes = Rough((a - 8 * b + 8 * d - e) / (12 * steps), (bends + noise) / steps)
+        return [slopes[axis] for axis in range(size)]
+
+    def ball_gradient(self, x: Point, box: float) -> list[arb]:
+        """For a convex function the two one-sided quotients enclose every subgradient."""
+        step, centre = min(Fraction(1, 2 ** (ctx.prec // 3)), *x), self.ball(x)
+
+        def quotient(axis: int, shift: Fraction) -> arb:
+            return (self.ball([entry + shift * (i == axis) for i, entry in enumerate(x)]) - centre) / ball(shift)
+
+        return [quotient(axis, step).union(quotient(axis, -step)) for axis in range(len(x))]
+
+
+class Psi(Function):
+    """The initial condition of a problem."""
+
+    def __init__(self, initial: Initial) -> None:
+        self.initial = initial
+
+    def floats(self, x: Floats) -> Rough:
+        value = self.initial.floats(list(x))[0]
+        return Rough(value, _SOLVER_ERROR * np.abs(value))
+
+    def float_gradient(self, x: Floats, box: float, step: float = _STEP) -> list[Rough]:
+        return [Rough(slope, _SOLVER_ERROR * np.abs(slope)) for slope in self.initial.floats(list(x))[1]]
+
+    def ball(self, x: Point) -> arb:
+        return self.initial.ball([ball(entry) for entry in x])
+
+
+class Hopf(Function):
+    """The Hopf solution: swept in float64, and confirmed by the certified solver."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    def floats(self, x: Floats) -> Rough:
+        value = np.asarray(self.problem.sweep(x[0], list(x[1:])).f)
+        return Rough(value, _SOLVER_ERROR * np.abs(value))
+
+    def ball(self, x: Point) -> arb:
+        solution = self.problem.solve(x[0], x[1:], digits=28)
+        return arb(str(solution.f)) + plus_or_minus(arb(str(solution.radius)))
+
+
+class Callback(Function):
+    """A user's Python function. Each value is trusted to `tolerance` · max(1, |f|), or to its own noise."""
+
+    evidence = "float64, beyond the tolerance and the function's own noise"
+
+    def __init__(self, function: Callable[..., Any], dimension: int, tolerance: float, vectorized: bool) -> None:
+        self.function, self.names = function, coordinates(dimension)
+        self.tolerance, self.vectorized = tolerance, vectorized
+        self.examples = 2000 if vectorized else 300
+        try:
+            inspect.signature(function).bind(*self.names)
+        except ValueError:  # compiled functions have no signature, and fail at their first call instead
+            pass
+        except TypeError as error:
+            wanted = f"f({', '.join(self.names)})"
+            raise InputError(f"the candidate must take {dimension + 1} arguments, as {wanted}: {error}") from None
+
+    def floats(self, x: Floats) -> Rough:
+        results = self._many(x) if self.vectorized else [self._one(point) for point in x.T.tolist()]
+        kinds = {results.dtype.type} if isinstance(results, np.ndarray) else set(map(type, results))
+        grain = max((np.finfo(kind).eps for kind in kinds if issubclass(kind, np.floating)), default=0.0)
+        values = np.asarray(results, dtype=float)
+        for column in np.flatnonzero(~np.isfinite(values))[:1]:
+            raise InputError(f"the candidate returned {values[column]} at {self._place(x[:, column])}")
+        return Rough(values, max(self.tolerance, 16 * float(grain), ROUNDING) * np.maximum(1, np.abs(values)))
+
+    def ball(self, x: Point) -> arb:
+        """Fourth differences towards the origin measure the noise; their median ignores a kink or a jump."""
+        line = self.floats(np.array(x, dtype=float)[:, None] * (1 - 1.3e-5 * np.arange(13)))
+        return arb(line.value[0], line.error[0] + 8 * np.median(np.abs(np.diff(line.value, 4))))
+
+    def ball_gradient(self, x: Point, box: float) -> list[arb]:
+        """Every finer step must agree, so that pieces narrower than the stencil are not averaged."""
+        point = np.array(x, dtype=float)[:, None]
+        ladder = [self.float_gradient(point, box, _STEP * 0.23**rung) for rung in range(9)]
+        slopes = [[arb(slope.value[0], slope.error[0]) for slope in axis] for axis in zip(*ladder, strict=True)]
+        return [first if all(map(first.overlaps, finer)) else arb("nan") for first, *finer in slopes]
+
+    def _one(self, point: list[float]) -> Any:
+        try:
+            value = self.function(*point)
+        except Exception as error:
+            raise InputError(f"the candidate raised {shown(error)} at {self._place(point)}") from error
+        if isinstance(value, np.ndarray) and value.size == 1:
+            value = value.ravel()[0]
+        if not isinstance(value, Real) or abs(value) > 1e300:
+            raise InputError(f"the candidate returned {shown(value)} at {self._place(point)}")
+        return value
+
+    def _many(self, x: Floats) -> Any:
+        try:
+            values = np.broadcast_to(self.function(*x.copy()), x.shape[1:])
+            return values if values.dtype.kind == "f" else values.astype(float, casting="same_kind")
+        except Exception as error:
+            for point in x.T.tolist():
+                self._one(point)
+            raise InputError(f"the candidate fails on arrays ({shown(error)}); leave out vectorized") from error
+
+    def _place(self, point: Any) -> str:
+        return f"{place(self.names, point)}; it must return a finite real number at every point of the box"

@@ -1,0 +1,150 @@
+"""Where to look: faces, corners, kinks and small patches, which uniform sampling does not find."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from hjsym.hopf.equation import Floats
+from hjsym.weak.formula import Formula
+from hjsym.weak.functions import Function
+from hjsym.weak.switching import gradient_rows
+
+_NEWTON_STEPS = 40
+_WALKERS = 3_000
+
+
+def scatter(random: Generator, size: int, count: int, box: float) -> Floats:
+    """Points of the box, half of them with coordinates on a face, near one, or at a round value."""
+    shape = (size, count)
+    special = [0, 0, box, box * random.integers(0, 9, shape) / 8, box * 10 ** random.uniform(-3, 0, shape)]
+    is_special = random.random(shape) < random.choice([0, 0, 0.4, 0.9], count)
+    points = np.where(is_special, np.choose(random.integers(0, 5, shape), special), random.uniform(0, box, shape))
+    points[:, :2] = np.array([0, box])[:count]
+    return points
+
+
+def on_surfaces(formula: Formula, start: Floats, goals: Any, held: Any, box: float) -> Floats:
+    """Gauss–Newton from each start to the meet of its surfaces, with the `held` coordinates fixed.
+
+    `goals[surface, start]` says which those are. Where they do not meet, the result lies between them.
+    """
+    x, best, least = start, start, np.full(start.shape[1], np.inf)
+    stays_on_faces, seekers = np.arange(start.shape[1]) % 2 == 0, [np.flatnonzero(row) for row in goals]
+    for _ in range(_NEWTON_STEPS):
+        # The small diagonal picks the shortest step where the surfaces leave a choice.
+        matrix = np.tile(1e-9 * np.eye(len(x))[..., None], x.shape[1])
+        pull, misfit = np.zeros(x.shape), np.zeros(x.shape[1])
+        for (level, _), chosen in zip(formula.surfaces(x), seekers, strict=True):
+            normal = gradient_rows(level, x)[:, chosen] * ~held[:, chosen]
+            length = np.linalg.norm(normal, axis=0)
+            distance = level.value[chosen] / length
+            is_usable = np.isfinite(distance) & np.isfinite(length)
+            unit = np.where(is_usable, normal / length, 0)
+            matrix[..., chosen] += unit[:, None] * unit
+            pull[:, chosen] += np.where(is_usable, distance, 0) * unit
+            misfit[chosen] += np.abs(level.value[chosen])
+        best, least = np.where(misfit <= least, x, best), np.fmin(misfit, least)
+        moved = x - np.nan_to_num(np.linalg.solve(matrix.T, pull.T[..., None])[..., 0].T)
+        x = np.clip(moved, 0, box)
+        held = held | ((x != moved) & stays_on_faces)
+    return best
+
+
+def switches(formula: Formula, size: int, box: float, random: Generator) -> Floats:
+    """Points on the formula's surfaces and where they meet; a quarter of them keep t = 0."""
+    total = len(formula.surfaces(np.ones((size, 1))))
+    if not total:
+        return np.empty((size, 0))
+    count = min(_WALKERS, 200 * total)
+    start, held = scatter(random, size, count, box), np.zeros((size, count), dtype=bool)
+    start[0, 3::4], held[0, 3::4] = 0, True
+    # The last surface of a subformula is its outermost, and those just before it bound the same patch.
+    behind = random.permutation(count) % total - np.arange(total)[:, None]
+    reach = np.where(random.random(count) < 0.7, random.integers(1, 4 * size, count), total + 4 * size)
+    share = np.where(reach < 4 * size, random.choice([0, 0.3, 0.6, 1], count), random.uniform(0, size, count) / total)
+    goals = (behind == 0) | ((behind > 0) & (behind < reach) & (random.random(behind.shape) < share))
+    return on_surfaces(formula, start, goals, held, box)
+
+
+class Window(NamedTuple):
+    """Five evenly spaced `points` on each of some segments, and the `values` there."""
+
+    points: Any  # coordinate, position, segment
+    values: Any  # position, segment
+
+
+def zoom(values_at: Callable[[Any], Any], start: Any, end: Any) -> Iterator[Window]:
+    """Halve each segment again and again, keeping the half that bends most. Arrays of fractions work too."""
+
+    def at(points: Any) -> Any:
+        return values_at(points.reshape(len(points), -1)).reshape(points.shape[1:])
+
+    points, rows = np.stack([start, (start + end) / 2, end], axis=1), np.arange(3)[:, None]
+    values, scale = at(points), 1
+    while True:
+        between = (points[:, 1:] + points[:, :-1]) / 2
+        points, values = np.insert(points, [1, 2], between, axis=1), np.insert(values, [1, 2], at(between), axis=0)
+        yield Window(points, values)
+        scale *= 2
+        kept = rows + np.argmax(np.abs(np.diff(values, 2, axis=0) * scale).astype(float), axis=0)
+        points, values = np.take_along_axis(points, kept[None], axis=1), np.take_along_axis(values, kept, axis=0)
+
+
+def chords(random: Generator, size: int, count: int, box: float) -> tuple[Floats, Floats]:
+    """Segments that start on a face. Half cross the box along an axis, and the first is the t axis."""
+    start, end = scatter(random, size, count, box), random.uniform(0, box, (size, count))
+    crossed = np.arange(size)[:, None] == np.arange(count) // 2 % size
+    end = np.where(np.arange(count) % 2 == 0, start, end)
+    return np.where(crossed, 0, start), np.where(crossed, box, end)
+
+
+def kinks(function: Function, size: int, count: int, box: float, random: Generator) -> Floats:
+    """The sharpest place on each of `count` chords: a shock or a threshold, where the chord meets one."""
+    windows = zoom(lambda x: function.floats(x).value, *chords(random, size, count, box))
+    centres: Floats = next(islice(windows, 20, None)).points[:, 2]
+    return centres
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """The box with its `landmarks`. Examples gather around those at every scale from `finest` · box up."""
+
+    box: float
+    landmarks: Floats
+    finest: float
+
+    @classmethod
+    def survey(cls, function: Function, size: int, box: float, examples: int, random: Generator) -> "Terrain":
+        if isinstance(function, Formula):
+            return cls(box, switches(function, size, box, random), 1e-11)
+        return cls(box, kinks(function, size, max(2, examples // 16), box, random), 1e-4)
+
+    def draw(self, random: Generator, count: int) -> tuple[Floats, Floats]:
+        """Points, and for each a length on which the function may do something there."""
+        size, known = self.landmarks.shape
+        points, lengths = scatter(random, size, count, self.box), self.box * random.random(count) ** 2
+        if known:
+            near = self.box * self.finest ** random.random(count) ** 1.5
+            aimed = self.landmarks[:, random.integers(0, known, count)]
+            offsets = near * random.normal(size=(size, count)) * (random.random((size, count)) < 0.8)
+            is_aimed = (random.random(count) < 0.65) & (np.arange(count) > 1)
+            points = np.where(is_aimed, self.fold(aimed + offsets), points)
+            lengths = np.where(is_aimed, near * 10 ** random.uniform(-1, 1, count), lengths)
+        return points, np.minimum(lengths, self.box)
+
+    def inward(self, random: Generator, points: Floats) -> Floats:
+        """Move points off the faces, to where they have a gradient."""
+        margin = self.box * max(self.finest, 1e-9) ** random.uniform(0.3, 1, points.shape)
+        return np.where(points <= 0, margin, np.where(points >= self.box, self.box - margin, points))
+
+    def settle(self, start: Floats, end: Floats) -> Floats:
+        """Two sets of points as one example each, in the box."""
+        return np.vstack([start, end]).clip(0, self.box)
+
+    def fold(self, points: Floats) -> Floats:
+        """Reflect points into the box."""
+        return np.abs(np.where(points > self.box, 2 * self.box - points, points)).clip(0, self.box)

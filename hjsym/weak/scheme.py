@@ -1,0 +1,133 @@
+"""A monotone upwind scheme for ∂f/∂t = H(∇f). It uses the values of ψ and H, and nothing of the Hopf formula.
+
+Since ∇H ≥ 0, information travels towards the faces hᵢ = 0, so the step f ← f + Δt H(D⁺f) needs no data there.
+It is monotone while Δt Σ ∂ᵢH/Δhᵢ ≤ 1. Each step drops the last node of every axis, so the far faces need no data
+either: the starting box is the whole domain of dependence.
+"""
+
+from dataclasses import dataclass
+from math import ceil, log2, prod
+from typing import Any
+
+import numpy as np
+
+from hjsym.balls import precision
+from hjsym.errors import InputError, LimitError, shown
+from hjsym.exact import Typed, nonnegative, orthant_point, whole
+from hjsym.hopf.equation import Floats, Separable
+from hjsym.problem import Problem
+from hjsym.progress import progress
+from hjsym.weak.runner import MAX_BOX, read_size
+
+MAX_SCHEME_DIMENSION = 3
+MAX_SCHEME_NODES = 20_000_000
+MAX_SCHEME_UPDATES = 5_000_000_000
+
+_DEFAULT_STEPS = {1: 4096, 2: 512, 3: 128}
+_DEFAULT_CELLS = {1: 1024, 2: 128, 3: 32}
+
+
+@dataclass(frozen=True)
+class Upwind:
+    """`levels` are the results on three meshes, each twice as fine as the last, and `f` is the finest.
+
+    `order` is the rate at which they converge. `error` estimates the worst error of `f`, and is not a bound.
+    """
+
+    f: Any
+    error: float
+    order: float
+    levels: tuple[Any, ...]
+    h: tuple[Any, ...]
+
+    def __str__(self) -> str:
+        value = f"{self.f:.10g}" if np.ndim(self.f) == 0 else f"{' × '.join(map(str, self.f.shape))} values"
+        return f"{value}, error about {self.error:.1e}, order {self.order:.2f}"
+
+
+def upwind(problem: Problem, t: Typed, h: Any = None, *, steps: int | None = None) -> Upwind:
+    """f(t, h) at one point, from `steps` time steps on the finest mesh. The mesh adapts to each axis's speed."""
+    time, speeds = _time_and_speeds(problem, t)
+    corner = [_bounded(entry, "h") for entry in orthant_point(h, problem.dimension)]
+    finest = _finest(steps, _DEFAULT_STEPS[problem.dimension], "steps")
+    reaches = [np.count_nonzero(speeds) * time * speed or 1.0 for speed in speeds]
+    levels = [
+        _march(problem, time, count, corner, [reach / count for reach in reaches], 0).item()
+        for count in (finest, finest // 2, finest // 4)
+    ]
+    return _summary(levels[::-1], levels[::-1], tuple(corner))
+
+
+def upwind_grid(problem: Problem, t: Typed, box: Typed, *, cells: int | None = None) -> Upwind:
+    """f(t, ·) on [0, box] with `cells` cells along each axis; `h` has the axes."""
+    (time, speeds), side, size = _time_and_speeds(problem, t), read_size(box, "box"), problem.dimension
+    finest = _finest(cells, _DEFAULT_CELLS[size], "cells")
+    steps = ceil(time * sum(speeds) * (finest // 4) / side) or 1
+    levels = [
+        _march(problem, time, 4 * steps // k, [0.0] * size, [k * side / finest] * size, finest // k) for k in (1, 2, 4)
+    ][::-1]
+    shared = [level[(slice(None, None, 2**k),) * size] for k, level in enumerate(levels)]
+    return _summary(levels, shared, (np.linspace(0, side, finest + 1),) * size)
+
+
+def _bounded(number: Any, name: str) -> float:
+    if number > MAX_BOX:
+        raise LimitError(f"{name} is too large for a grid scheme; keep it to {MAX_BOX:g}")
+    return float(number)
+
+
+def _finest(count: Typed | None, default: int, name: str) -> int:
+    finest = whole(default if count is None else count, name=name, least=4, most=MAX_SCHEME_NODES)
+    if finest % 4:
+        raise InputError(f"{name}={finest} cannot be halved twice; give a multiple of 4")
+    return finest
+
+
+def _time_and_speeds(problem: Problem, t: Typed) -> tuple[float, list[float]]:
+    """The scheme keeps 0 ≤ D⁺f ≤ sup ∇ψ, and ∇H is largest at the top of that range."""
+    if not isinstance(problem, Problem):
+        raise InputError(f"{shown(problem)} is not a problem; the scheme needs the ∇H ≥ 0 of hjsym.Problem.of(…)")
+    if problem.dimension > MAX_SCHEME_DIMENSION:
+        raise LimitError(f"the problem has {problem.dimension} axes; a grid scheme takes {MAX_SCHEME_DIMENSION}")
+    with precision(64):
+        slopes = [float(slope.upper()) for slope in problem.initial.slopes()]
+    return _bounded(nonnegative(t, name="t"), "t"), [rate(slopes) for rate in problem.hamiltonian.partials]
+
+
+def _march(problem: Problem, t: float, steps: int, corner: list[float], widths: list[float], cells: int) -> Floats:
+    """The values at corner + (0…cells)·widths."""
+    size, count = problem.dimension, cells + steps + 1
+    if count**size > MAX_SCHEME_NODES or count**size * steps > MAX_SCHEME_UPDATES:
+        raise LimitError(f"{steps} steps on {count}^{size} nodes are too many; use a coarser mesh or a smaller t")
+    f = _initial_values(problem, [low + width * np.arange(count) for low, width in zip(corner, widths, strict=True)])
+    kept = (slice(-1),) * size
+    ahead = [(*kept[:axis], slice(1, None), *kept[axis + 1 :]) for axis in range(size)]
+    # Δt and the widths go into the coefficients, which leaves only differences and products on the arrays.
+    terms = [
+        (t / steps * float(coefficient) / prod(map(pow, widths, powers)), np.repeat(range(size), powers))
+        for powers, coefficient in problem.hamiltonian.terms
+    ]
+    for _ in progress(range(steps), "upwind"):
+        rises = [f[shifted] - f[kept] for shifted in ahead]
+        f = f[kept]
+        for factor, axes in terms:
+            f += prod((rises[axis] for axis in axes), start=factor)
+    return f.copy()
+
+
+def _initial_values(problem: Problem, axes: list[Floats]) -> Floats:
+    initial, mesh = problem.initial, np.meshgrid(*axes, indexing="ij", sparse=True)
+    if isinstance(initial, Separable):
+        parts = zip(initial.priors, initial.weights, mesh, strict=True)
+        return np.asarray(sum(float(w) * prior.floats(h.ravel(), [0])[0].reshape(h.shape) for prior, w, h in parts))
+    values = initial.floats([h.ravel() for h in np.broadcast_arrays(*mesh)])[0]
+    return np.array(values, dtype=float).reshape([len(axis) for axis in axes])
+
+
+def _summary(levels: list[Any], shared: list[Any], h: tuple[Any, ...]) -> Upwind:
+    coarse, fine = (float(np.max(np.abs(shared[k + 1] - shared[k]))) for k in (0, 1))
+    rounding = 1e-12 * float(np.max(np.abs(levels[-1])))
+    order = log2(coarse / fine) if min(coarse, fine) > rounding else float("nan")
+    # A monotone scheme has order 1 at best and 1/2 at worst, whatever three meshes suggest.
+    trusted = min(order, 1) if order > 0.5 else 0.5
+    return Upwind(levels[-1], 2 * max(fine, coarse / 2) / (2**trusted - 1) + rounding, order, tuple(levels), h)
