@@ -1,7 +1,7 @@
 """Options that several commands share, so that each means the same in all of them."""
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hjsym.problem import Problem
@@ -43,6 +43,11 @@ def add_seed(parser: ArgumentParser) -> None:
 def add_workers(parser: ArgumentParser) -> None:
     parser.add_argument("--workers", metavar="N", help="local processes (default: all cores)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="send the work to a Dask scheduler instead")
+    parser.add_argument("--journal", metavar="FILE", help="keep results here as they come; a rerun resumes from it")
+
+
+def running_of(arguments: Namespace) -> dict[str, Any]:
+    return {key: getattr(arguments, key) for key in ("workers", "scheduler", "journal")}
 
 
 def add_files(parser: ArgumentParser) -> None:

@@ -74,7 +74,7 @@ def _expand(node: Node, dimension: int) -> Any:
             case tree.Mul(factors) | tree.Dot(factors):
                 expanded = list(map(expand, factors))
             case tree.Pow(base, exponent) if (power := constant_exponent(exponent)) in range(MAX_DEGREE + 1):
-                expanded = [expand(base)] * int(power)
+                expanded = [expand(base)] * int(power or 0)
             case _:
                 rule = f"H is a polynomial of degree at most {MAX_DEGREE} with rational coefficients"
                 raise InputError(f"{rule}; write it like p1*p2 + p2^2/2", part.span)

@@ -1,0 +1,132 @@
+"""Dependent X and Y: i.i.d. pairs of entries with finite support (Remark 2.2). Their ψ is convex, not separable."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import prod
+from typing import Any, Self
+
+import numpy as np
+from flint import arb, ctx
+
+from hjsym.balls import ball, plus_or_minus, precision
+from hjsym.errors import InputError, LimitError, Span
+from hjsym.exact import exact, spell
+from hjsym.hopf.equation import Floats
+from hjsym.hopf.general.interval import ZERO, Interval
+from hjsym.hopf.general.pairs import FLOAT_BITS, PAIRS, Atom, integrals
+from hjsym.hopf.general.sheets import Equations, Sheet, Sheeted, Touch
+
+MAX_PAIRS = 100
+
+_OPENING = re.compile(r"\s*joint\s*\(", re.IGNORECASE)
+_ENTRY = re.compile(r"\s*\(([^(),:]*),([^(),:]*)\)\s*:([^(),:]*)(,(?!\s*\))|,?\s*\)\s*$)")
+_LOST_BITS = 12  # between the working precision and what the sums keep of it
+
+
+@dataclass(frozen=True)
+class Joint(Sheeted, Sheet):
+    """`atoms` are ((x, y), weight), in increasing order."""
+
+    atoms: tuple[Atom, ...]
+    is_dear = True
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        """From `joint((1,1):1/2, (0,-1):1/2)`."""
+        weights: dict[tuple[Fraction, Fraction], Fraction] = defaultdict(Fraction)
+        position = opening.end() if (opening := _OPENING.match(text)) else 0
+        while position < len(text) or not weights or not text.rstrip().endswith(")"):
+            if not (entry := _ENTRY.match(text, position)):
+                example = "joint((1,1):1/2, (0,-1):1/2)"
+                raise InputError(f"expected (x, y):weight here, as in {example}", Span(text, position, position + 1))
+            places = [Span(text, *entry.span(group)) for group in (1, 2, 3)]
+            x, y, weight = (
+                exact(entry[k + 1], name=name, span=places[k]) for k, name in enumerate(("x", "y", "weight"))
+            )
+            if weight < 0:
+                raise InputError(f"the weight {spell(weight)} is negative; weights must be 0 or more", places[2])
+            weights[x, y] += weight
+            position = entry.end()
+            if len(weights) > MAX_PAIRS:
+                raise LimitError(f"joint(…) has more than {MAX_PAIRS} pairs; merge some")
+        if (total := sum(weights.values(), Fraction(0))) != 1:
+            raise InputError(f"the weights sum to {spell(total)}; make them sum to 1", Span(text, 0, len(text)))
+        return cls(tuple(sorted(item for item in weights.items() if item[1])))
+
+    def __str__(self) -> str:
+        return f"joint({', '.join(f'({spell(x)},{spell(y)}):{spell(weight)}' for (x, y), weight in self.atoms)})"
+
+    def record(self) -> dict[str, Any]:
+        return {"priors": [str(self)]}
+
+    def sheet(self) -> Sheet:
+        return self
+
+    def _moment(self, *axes: int) -> Fraction:
+        return sum((weight * prod(pair[i] for i in axes) for pair, weight in self.atoms), Fraction(0))
+
+    def slopes(self) -> list[arb]:
+        return [ball(self._moment(i, i)) for i in range(2)]
+
+    def _ranges(self) -> list[arb]:
+        """The squared diameter of each entry's support."""
+        return [ball((max(values) - min(values)) ** 2) for values in zip(*dict(self.atoms), strict=True)]
+
+    def _derivatives(self, h: Sequence[arb], bits: int, *, bends: bool = False) -> tuple[arb, list[arb], list[arb]]:
+        """ψ, ∇ψ and with `bends` the Hessian's entries for `PAIRS`, at an exact point."""
+        rho = self.slopes()
+        if all(entry.is_zero() for entry in h):
+            covariances = (self._moment(i, j) - self._moment(i) * self._moment(j) for i, j in PAIRS)
+            return arb(0), [ball(self._moment(i) ** 2) for i in range(2)], [ball(2 * c * c) for c in covariances]
+        with precision(max(ctx.prec, bits) + 24):
+            psi, mmse, halves = integrals(self.atoms, h, bits, bends=bends)
+        return h[0] * rho[0] + h[1] * rho[1] + psi, [rho[i] - mmse[i] for i in range(2)], [2 * b for b in halves]
+
+    def _near(self, h: Sequence[arb], bits: int) -> tuple[arb, list[arb]]:
+        """ψ and ∇ψ on balls, by 0 ≤ ∂ᵢψ ≤ ρᵢ and 0 ≤ ∂ᵢ∂ⱼψ ≤ Dᵢ²Dⱼ²/8."""
+        psi, gradient, _ = self._derivatives([max(entry.mid(), arb(0)) for entry in h], bits)
+        rho, ranges = self.slopes(), self._ranges()
+        drift = (ranges[0] * h[0].rad() + ranges[1] * h[1].rad()) / 8
+        psi += plus_or_minus(rho[0] * h[0].rad() + rho[1] * h[1].rad())
+        return psi, [gradient[i] + plus_or_minus(ranges[i] * drift) for i in range(2)]
+
+    def ball(self, h: Sequence[arb]) -> arb:
+        return self._near(h, ctx.prec - _LOST_BITS)[0]
+
+    def at(self, x: Sequence[Interval]) -> Touch[Interval]:
+        value, gradient = self._near([side.ball() for side in x], ctx.prec - _LOST_BITS)
+        psi, slope = Interval.of(value), list(map(Interval.of, gradient))
+        return Touch(psi, slope, slope, psi)
+
+    def over(self, x: Sequence[Interval]) -> Equations[Interval]:
+        """∇ψ is nondecreasing. Along axis k, log ∂ᵢ²ψ has a slope from −Dₖ² to 2Dₖ², and |∂ₖ∂₁∂₂ψ| ≤ 2Dₖ²√(∂₁²ψ ∂₂²ψ)."""
+        bits, rho, ranges = max(FLOAT_BITS, ctx.prec // 2), self.slopes(), self._ranges()
+        corners = [side.low for side in x], [side.high for side in x]
+        (_, least, first), (_, most, last) = (self._derivatives(corner, bits, bends=True) for corner in corners)
+        length = ranges[0] * x[0].width + ranges[1] * x[1].width
+        diagonal = []
+        for i, k in enumerate((0, 2)):
+            high = (first[k].upper() * (2 * length).exp()).min(last[k].upper() * length.exp())
+            crude = ranges[i] * (rho[i] - least[i]) / 2  # ∂ᵢ²ψ ≤ Dᵢ² mmseᵢ/2
+            low = (first[k].lower() * (-length).exp()).max(last[k].lower() * (-2 * length).exp())
+            diagonal.append(Interval(low, min(high.upper(), crude.upper()) if length < 100 else crude).positive_part())
+        largest = (diagonal[0].high * diagonal[1].high).sqrt()
+        moved = Interval.of(first[1] + plus_or_minus(2 * length * largest))
+        mixed = moved.meet(Interval(arb(0), largest)) or ZERO
+        slopes = [Interval(least[i], most[i]) for i in range(2)]
+        return Equations(slopes, [[diagonal[0], mixed], [mixed, diagonal[1]]])
+
+    def expand(self, x: Sequence[Floats]) -> tuple[Touch[Floats], list[list[Floats]]]:
+        with precision(64):
+            points = np.reshape(x, (2, -1)).T.tolist()
+            results = (self._derivatives(list(map(arb, point)), FLOAT_BITS, bends=True) for point in points)
+            rows = [list(map(float, (psi, *gradient, *bends))) for psi, gradient, bends in results]
+        psi, *slope, across, mixed, down = np.reshape(np.transpose(rows), (6, *np.shape(x[0])))
+        return Touch(psi, slope, slope, psi), [[across, mixed], [mixed, down]]
+
+    def floats(self, h: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
+        touch, _ = self.expand(h)
+        return touch.psi, touch.slope
