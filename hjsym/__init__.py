@@ -16,7 +16,7 @@ _HOMES = {
     "Model": "model",
     "Prior": "priors",
     "Problem": "problem",
-    "Solution": "hopf",
+    "Solution": "hopf.solution",
     "Verdict": "claims",
     "check": "claims",
     "check_file": "claims",
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from hjsym.errors import HjsymError as HjsymError
     from hjsym.errors import InputError as InputError
     from hjsym.errors import LimitError as LimitError
+    from hjsym.hopf.solution import Solution as Solution
     from hjsym.model import Model as Model
     from hjsym.problem import Problem as Problem
 else:

@@ -1,0 +1,39 @@
+"""MMSE and mutual information at a maximiser, as sums of nonnegative terms wherever ψ is separable."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import reduce
+
+from flint import arb
+
+from hjsym.balls import ball
+from hjsym.hopf.equation import Equation, Separable
+from hjsym.hopf.hamiltonian import Hamiltonian
+from hjsym.hopf.maximum import Maximum, Region
+
+
+def measures(equation: Equation, t: Fraction, h: Sequence[Fraction], maximum: Maximum) -> tuple[arb, arb]:
+    """Enclose H(ρ) − H(z) for every maximiser z, and t H(ρ) + h·ρ − f."""
+    initial, hamiltonian = equation.initial, equation.hamiltonian
+    if isinstance(initial, Separable):
+        pairs = [_separable(initial, hamiltonian, t, region) for region in maximum.regions]
+        return reduce(arb.union, (mmse for mmse, _ in pairs)), reduce(arb.union, (nats for _, nats in pairs))
+    slopes = initial.slopes()
+    most = hamiltonian(slopes, ball)
+    mmse = reduce(arb.union, (most - hamiltonian(region.z, ball) for region in maximum.regions))
+    return mmse, sum((ball(entry) * rho for entry, rho in zip(h, slopes, strict=True)), ball(t) * most) - maximum.value
+
+
+def _separable(initial: Separable, hamiltonian: Hamiltonian, t: Fraction, region: Region) -> tuple[arb, arb]:
+    """With m = ρ − z, the information is Σ wᵢIᵢ(yᵢ) + t (H(z + m) − H(z) − m·∇H(z))."""
+    axes = list(zip(initial.priors, initial.weights, region.y, strict=True))
+    errors = [weight.ball() * prior.mmse_ball(y) for prior, weight, y in axes]
+    scalar = sum((weight.ball() * prior.information_ball(y) for prior, weight, y in axes), arb(0))
+    linear = higher = arb(0)
+    for powers, coefficient in hamiltonian.terms:
+        orders = ball(coefficient), arb(0), arb(0)  # the parts of degree 0, 1 and more in m
+        for z, m, power in zip(region.z, errors, powers, strict=True):
+            for _ in range(power):
+                orders = orders[0] * z, orders[1] * z + orders[0] * m, orders[2] * (z + m) + orders[1] * m
+        linear, higher = linear + orders[1], higher + orders[2]
+    return linear + higher, scalar + ball(t) * higher

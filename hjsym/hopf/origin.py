@@ -1,0 +1,120 @@
+"""The start of the branch, where u → 0 and s = log u has no lower end.
+
+A null axis has z² = wκku there, with κ a mean value of ψ″. So t(u) behaves as u^(1 − ν/2), where ν is the
+degree of H in the null axes, and u = 0 can be a maximum only if ν ≥ 2.
+"""
+
+from fractions import Fraction
+from math import prod
+from typing import NamedTuple
+
+from flint import arb, ctx
+
+from hjsym.balls import ball, precision
+from hjsym.hopf.axis import ZERO, Axis, Probe, Stretch
+from hjsym.hopf.branch import Branch, Cell
+
+
+class Origin(NamedTuple):
+    """The branch up to s = `high`. `rates` has exact bounds on it: of ψ″ for a null axis, and of ψ′ for the others.
+
+    The next cut will divide x by 2^`stride` on the null axes.
+    """
+
+    high: arb
+    stretches: tuple[Stretch, ...]
+    rates: tuple[tuple[arb, arb], ...]
+    stride: int = 3
+
+    @property
+    def bits(self) -> int:
+        """A precision that resolves the change of ψ″ over the stretches."""
+        return 48 + 2 * self.stride
+
+
+def whole(branch: Branch, t: Fraction) -> Origin:
+    """As much of the branch as can hold a maximiser: x = t∇H(z) is at most t∇H(ρ)."""
+    slopes = [axis.weight.ball() * ball(axis.prior.moment(2)) for axis in branch.axes]
+    u = ball(t * branch.coefficient) * prod(rho**axis.degree for axis, rho in zip(branch.axes, slopes, strict=True))
+    # The factor 2 outweighs the radius of ψ′ at the end.
+    ends = [2 * axis.power * u / rho for axis, rho in zip(branch.axes, slopes, strict=True)]
+    return _up_to([_probe(axis, x) for axis, x in zip(branch.axes, ends, strict=True)], 3)
+
+
+def cut(branch: Branch, origin: Origin) -> tuple[Origin, list[Cell]]:
+    """A shorter origin, and the rest as a cell."""
+    pairs = zip(branch.axes, origin.stretches, strict=True)
+    probes = [_probe(axis, each.high / 2 ** (origin.stride * (2 - axis.is_null))) for axis, each in pairs]
+    shorter = _up_to(probes, 2 * origin.stride)
+    if shorter.high >= origin.high:
+        return shorter, []
+    # log x grows no faster than s.
+    lows = [(probe.x * (shorter.high - probe.s).exp()).lower() for probe in probes]
+    stretches = tuple(each._replace(low=low) for each, low in zip(origin.stretches, lows, strict=True))
+    return shorter, [Cell(shorter.high, origin.high, stretches)]
+
+
+def _probe(axis: Axis, x: arb) -> Probe:
+    bits = 32
+    while (probe := Probe(axis, x.mid(), bits)).first.rel_accuracy_bits() < 8:
+        bits *= 2
+    return probe
+
+
+def _up_to(probes: list[Probe], stride: int) -> Origin:
+    stretches, rates = [], []
+    for probe in probes:
+        axis, high = probe.axis, probe.x.upper()
+        with precision(48 + 2 * stride):
+            start = axis.start()
+            curvature = axis.over(ZERO, high, 2, ctx.prec)
+            # Between the probe and `high`, ψ′ grows by at most ψ″ times the distance.
+            most = min((probe.first + curvature * (high - probe.x)).upper(), (start + curvature * high).upper())
+            rates.append((curvature.lower(), curvature.upper()) if axis.is_null else (start.lower(), most))
+            stretches.append(Stretch(ZERO, high, axis.weight.ball() * start.union(most)))
+    return Origin(min(probe.s.lower() for probe in probes), tuple(stretches), tuple(rates), stride)
+
+
+def trend(branch: Branch, origin: Origin, t: Fraction) -> int:
+    """1 if the objective is proved to rise on the whole origin, −1 if to fall, and else 0."""
+
+    def excess(side: int) -> arb:
+        """A bound on log(t/t(u)) at the upper end, from below (0) or above (1)."""
+        total = ball(t * branch.coefficient).log() + (branch.null_degree - 2) * origin.high / 2
+        for axis, bounds in zip(branch.axes, origin.rates, strict=True):
+            rate = axis.weight.ball() * bounds[side]
+            total += axis.degree * ((axis.power * rate).log() / 2 if axis.is_null else rate.log())
+        return total
+
+    if branch.null_degree <= 2 and excess(0) > 0:
+        return 1
+    if branch.null_degree >= 2 and excess(1) < 0:
+        return -1
+    return -1 if branch.null_degree == 2 and _is_stable(branch, t) and _is_receding(branch, origin) else 0
+
+
+def _is_stable(branch: Branch, t: Fraction) -> bool:
+    """Whether exact arithmetic shows t ≤ t(0). A null axis has ψ″(0) = 2(E X²)²."""
+    fourth_power = (t * branch.coefficient) ** 4
+    for axis in branch.axes:
+        prior, variance = axis.prior, axis.prior.gaussian_variance if axis.field else 0
+        if variance is None:  # ψ′(h) is not known to be rational
+            return False
+        slope = prior.mean**2 + 2 * axis.field * variance**2 / (1 + 2 * axis.field * variance)
+        square = 2 * axis.power * prior.moment(2) ** 2 if axis.is_null else slope**2
+        fourth_power *= (axis.weight.square ** (2 - axis.is_null) * square**2) ** axis.degree
+    return fourth_power <= 1
+
+
+def _is_receding(branch: Branch, origin: Origin) -> bool:
+    """Whether t(u) > t(0) on the whole origin, from a bound on log(t(0)/t(u))/√u."""
+    total = ZERO
+    for axis, stretch, (least, most) in zip(branch.axes, origin.stretches, origin.rates, strict=True):
+        share = axis.power / axis.weight.ball()
+        if axis.is_null:  # κ = ψ″(0) + xψ‴/2, x = √(ku/wκ), and log(1 + a) ≤ a
+            rise = axis.over(ZERO, stretch.high, 3, origin.bits) / ball(8 * axis.prior.moment(2) ** 2)
+            total += axis.degree * rise.upper() * (share / (most if rise < 0 else least)).sqrt()
+        else:  # ψ′ = ψ′(h) + xψ″ and x = ku/z
+            rise = axis.over(ZERO, stretch.high, 2, origin.bits).upper() / (least * least)
+            total += axis.degree * rise * share * (origin.high / 2).exp()
+    return bool(total < 0)

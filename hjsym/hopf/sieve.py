@@ -1,0 +1,177 @@
+"""A first, rigorous pass over the branch in float64, which leaves Arb only the neighbourhoods of local maxima.
+
+Each prior bounds ψ′ and ψ″ on a grid. Between the nodes, log z is within a known distance of its chord, as a
+function of s. Only +, −, × and ÷ are trusted, and `_SLACK` is far above all that their rounding can add up to.
+"""
+
+from fractions import Fraction
+from math import exp, prod
+
+import numpy as np
+from flint import arb
+
+from hjsym.hopf.axis import ZERO, Axis, Stretch
+from hjsym.hopf.branch import Branch, Cell
+from hjsym.hopf.equation import Floats
+from hjsym.hopf.origin import Origin
+
+_SLACK = 1e-8
+_RANGE = 1e24  # data within this factor of 1 keep every step clear of overflow and underflow
+_NODES = (48, 16, 32, 32)  # in each pass
+_LOG_2, _ROOT_2 = 0.6931471805599453, 1.4142135623730951
+
+
+class _Unresolved(Exception):
+    """Float64 cannot see this part of the branch."""
+
+
+def sieve(branch: Branch, t: Fraction) -> tuple[Origin, list[Cell]] | None:
+    """An origin and cells that hold every local maximum, or None if the problem is beyond float64."""
+    try:
+        _check_range(t * branch.coefficient, *(axis.weight.square for axis in branch.axes))
+        _check_range(*(axis.prior.moment(2) for axis in branch.axes), *(axis.field or 1 for axis in branch.axes))
+        time = float(t * branch.coefficient)
+        slopes = [float(axis.weight) * float(axis.prior.moment(2)) for axis in branch.axes]
+        logs = _log(np.array([time, *slopes]))
+        if abs(logs[0] + np.dot([axis.degree for axis in branch.axes], logs[1:])) > 100:
+            raise _Unresolved
+        u = prod((rho for axis, rho in zip(branch.axes, slopes, strict=True) for _ in range(axis.degree)), start=time)
+        tables = [_first_table(axis, axis.power * u / rho) for axis, rho in zip(branch.axes, slopes, strict=True)]
+        low = max(table.s[0] + table.fuzz for table in tables)
+        high = min(table.s[-1] - table.fuzz for table in tables)
+        if low >= high:
+            raise _Unresolved
+        stretches, rates = zip(*(table.start(low) for table in tables), strict=True)
+        return Origin(arb(low), stretches, rates), _sift(tables, float(logs[0]), low, high, 1)
+    except _Unresolved:
+        return None
+
+
+def _check_range(*numbers: Fraction | float) -> None:
+    if not all(1 / _RANGE < number < _RANGE for number in numbers):
+        raise _Unresolved
+
+
+def _log(x: Floats) -> Floats:
+    """log x within 10⁻¹³, by the series of artanh at |a| < 0.172."""
+    mantissa, exponent = np.frexp(x)
+    scaled = mantissa * _ROOT_2
+    a = (scaled - 1) / (scaled + 1)
+    square, series = a * a, 2 / 17
+    for odd in range(15, 0, -2):
+        series = series * square + 2 / odd
+    return np.asarray(a * series + (exponent - 0.5) * _LOG_2)
+
+
+def _first_table(axis: Axis, reach: float) -> "_Table":
+    """From where ψ″ has hardly begun to change to a little past `reach`, the largest x of any maximiser."""
+    field = float(axis.field)
+    least = max(1e-5 * field, min(reach / 200, 0.004 * float(axis.prior.moment(2) / axis.prior.moment(4))))
+    _check_range(least, reach)
+    if least > reach / 4:
+        raise _Unresolved
+    return _Table(axis, field + least, field + 1.02 * reach, _NODES[0], from_start=True)
+
+
+class _Table:
+    """One axis on a grid of y. Its nodes (`s`, `log_z`) are within `fuzz` of the branch in each coordinate."""
+
+    def __init__(self, axis: Axis, first: float, last: float, count: int, *, from_start: bool = False) -> None:
+        field, weight = float(axis.field), float(axis.weight)
+        y = field + (first - field) * ((last - field) / (first - field)) ** (np.arange(count) / (count - 1))
+        y[0], y[-1] = first, last
+        scan = axis.prior.scan(np.concatenate(([field * (1 - 1e-15)], y)) if from_start else y)
+        self.axis, self.y, self.x, self.scan, self.skip = axis, y, y - field, scan, int(from_start)
+        self.least, self.most, low, high, flattest, steepest = (column[self.skip :] for column in scan)
+        x, step = self.x, y[1:] - y[:-1]
+        if not (self.least.min() > 1e-100 and (step > 1e-4 * x[1:]).all() and steepest.max() < 1e100):
+            raise _Unresolved
+        self.fuzz = float((self.most / self.least).max()) - 1 + _SLACK
+        if not 16 * self.fuzz < (step / x[1:]).min():
+            raise _Unresolved
+        slope = (self.least + self.most) / 2
+        self.log_z, log_x = _log(np.array([weight * slope, x / axis.power]))
+        self.s = self.log_z + log_x
+        self.sigma = (low + high) / (low + high + 2 * slope / x)
+        flattest = np.maximum(flattest, 0)
+        under = np.minimum(self.least[:-1] / x[:-1], (self.least[:-1] + flattest * step) / x[1:])
+        above = np.maximum(self.most[:-1] / x[:-1], (self.most[:-1] + steepest * step) / x[1:])
+        self.sigma_low = flattest / (flattest + above) - _SLACK
+        self.sigma_high = steepest / (steepest + under) + _SLACK
+        self.error = (self.sigma_high - self.sigma_low) * (self.s[1:] - self.s[:-1]) / 4 + 6 * self.fuzz
+
+    def nodes(self, low: float, high: float) -> tuple[int, int]:
+        """Two nodes between which the branch runs for s from `low` to `high`."""
+        first, last = self.s.searchsorted((low - self.fuzz, high + self.fuzz))
+        last = min(max(last, 1), len(self.s) - 1)
+        return min(max(first - 1, 0), last - 1), last
+
+    def stretch(self, first: int, last: int) -> Stretch:
+        field, weight = self.axis.field, self.axis.weight.ball()
+        h = arb(field.numerator) / field.denominator
+        z = weight * arb(self.least[first]).union(arb(self.most[last]))
+        low, high = self.y[first] - h, self.y[last] - h
+        # The ends round outwards, and ψ′ follows them at the rate ψ″ at most.
+        return Stretch(low.lower(), high.upper(), z * (1 + arb(0, _SLACK)))
+
+    def start(self, high: float) -> tuple[Stretch, tuple[arb, arb]]:
+        """This axis's share of an origin that ends at s = `high`."""
+        last = self.nodes(high, high)[1]
+        _, end, z = self.stretch(last, last)
+        if self.axis.is_null:
+            bounds = self.scan.cell_low[: last + 1].min(), self.scan.cell_high[: last + 1].max()
+        else:
+            bounds = self.scan.slope_low[0], self.most[last]
+        return Stretch(ZERO, end, z.union(ZERO)), (arb(bounds[0]), arb(bounds[1]))
+
+    def interpolate(self, s: float) -> tuple[float, float]:
+        """Hermite's estimate of log z and σ."""
+        j = min(max(int(self.s.searchsorted(s)) - 1, 0), len(self.s) - 2)
+        (a, b), (left, right), (p, q) = (column[j : j + 2].tolist() for column in (self.s, self.log_z, self.sigma))
+        chord, r = (right - left) / (b - a), (s - a) / (b - a)
+        square, cube = 3 * chord - 2 * p - q, p + q - 2 * chord
+        return left + (s - a) * (p + r * (square + r * cube)), p + r * (2 * square + 3 * r * cube)
+
+
+def _sift(tables: list[_Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
+    """Cells that hold every local maximum with s from `low` to `high`."""
+    cuts = np.sort(np.concatenate([table.s for table in tables]))
+    cuts = np.concatenate(([low], cuts[(low < cuts) & (cuts < high)], [high]))
+    excess, error = log_time - cuts, np.full(len(cuts) - 1, _SLACK)
+    for table in tables:
+        excess += table.axis.degree * np.interp(cuts, table.s, table.log_z)
+        error += table.axis.degree * table.error[table.s[1:-1].searchsorted(cuts[:-1], side="right")]
+    is_clear = (np.minimum(excess[:-1], excess[1:]) > error) | (np.maximum(excess[:-1], excess[1:]) < -error)
+    padded = np.concatenate(([True], is_clear, [True]))
+    runs = cuts[padded[:-1] != padded[1:]].reshape(-1, 2).tolist()
+    return [cell for a, b in runs for cell in _examine(tables, log_time, a, b, depth)]
+
+
+def _examine(tables: list[_Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
+    """A run of s on which t(s) may cross t."""
+    spans = [(table, *table.nodes(low, high)) for table in tables]
+    if sum(table.axis.degree * table.sigma_low[first:last].min() for table, first, last in spans) > 1:
+        return []  # t(s) falls, so a crossing is a local minimum
+    most = sum(table.axis.degree * table.sigma_high[first:last].max() for table, first, last in spans)
+    if depth < len(_NODES) and (most >= 1 or depth == 1):
+        try:
+            finer = [_Table(table.axis, table.y[first], table.y[last], _NODES[depth]) for table, first, last in spans]
+            return _sift(finer, log_time, low, high, depth + 1)
+        except _Unresolved:
+            pass
+    stretches = tuple(table.stretch(first, last) for table, first, last in spans)
+    flatness = -int(np.frexp(1 - most)[1]) if most < 1 else 8
+    guess = _guess(tables, log_time, low, high) if most < 1 else None
+    return [Cell(arb(low), arb(high), stretches, flatness, guess)]
+
+
+def _guess(tables: list[_Table], log_time: float, low: float, high: float) -> tuple[float, ...]:
+    """The x of the crossing, by Newton's method on the interpolants."""
+    s = (low + high) / 2
+    for _ in range(4):
+        estimates = [(table.axis, *table.interpolate(s)) for table in tables]
+        excess = log_time - s + sum(axis.degree * log_z for axis, log_z, _ in estimates)
+        slope = max(1e-9, 1 - sum(axis.degree * sigma for axis, _, sigma in estimates))
+        step = min(high, max(low, s + excess / slope)) - s
+        s += step
+    return tuple(axis.power * exp(s - log_z - sigma * step) for axis, log_z, sigma in estimates)

@@ -1,0 +1,152 @@
+"""From a typed point to a `Solution`: choose a search, ask it for enough bits, and round what it finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from typing import Any, Protocol
+
+from flint import arb
+
+from hjsym.balls import bits_for, precision
+from hjsym.enclosure import Digits, Enclosure
+from hjsym.errors import unknown
+from hjsym.exact import Typed, significant_digits
+from hjsym.hopf.branch import is_reducible, scarcity
+from hjsym.hopf.conventions import conventions, read_field, read_time
+from hjsym.hopf.equation import Equation, Separable
+from hjsym.hopf.information import measures
+from hjsym.hopf.maximum import Maximum, Region
+from hjsym.hopf.monomial import Search
+from hjsym.hopf.solution import Box, Details, Solution
+
+METHODS = ("arb", "mpmath")
+
+_ROUNDING_BITS = 6  # these leave room in the last digit for the rounding to decimals
+_POINT_BITS = 10  # a box of maximisers that is wider than this, for its size, is taken for a continuum
+_ATTEMPTS = 3
+
+
+class _Searcher(Protocol):
+    def __call__(self, bits: int, *, gradient: bool) -> Maximum: ...
+
+
+def solve(
+    equation: Equation,
+    t: Typed | None = None,
+    h: Any = None,
+    *,
+    digits: Typed = 15,
+    method: str = "arb",
+    lam: Typed | None = None,
+    delta: Typed | None = None,
+    snr: Any = None,
+    eager: bool = False,
+) -> Solution:
+    """f(t, h) to `digits` significant digits. λ or Δ may stand for t, and snr for h.
+
+    `eager` finds the gradient in the same pass, which is quicker if it will be read.
+    """
+    time, field = read_time(equation, t, lam, delta), read_field(equation, h, snr)
+    task = _Task(equation, time, field, significant_digits(digits), method)
+    search = task.searcher()
+    if eager:
+        maximum, details = task.detailed(search)
+    else:
+        maximum, details = search(task.bits, gradient=False), None
+    others, value = conventions(equation, time, field), task.rounded(maximum.value)
+    return Solution(equation.record(), time, field, method, value, others, lambda: details or task.detailed(search)[1])
+
+
+@dataclass(frozen=True)
+class _Task:
+    equation: Equation
+    t: Fraction
+    h: tuple[Fraction, ...]
+    digits: int
+    method: str
+
+    @property
+    def bits(self) -> int:
+        return bits_for(self.digits) + _ROUNDING_BITS
+
+    def searcher(self) -> _Searcher:
+        if self.method not in METHODS:
+            raise unknown("method", str(self.method), METHODS)
+        if self.method == "mpmath":
+            from hjsym.hopf.literal import Literal
+
+            return Literal(self.equation, self.t, self.h)
+        if is_reducible(self.equation):
+            return Search(self.equation, self.t, self.h)
+        from hjsym.hopf.general.search import maximise
+
+        return partial(maximise, self.equation, self.t, self.h)
+
+    def rounded(self, value: arb) -> Enclosure:
+        enclosure = Enclosure.of(value, self.digits)
+        if self.method == "mpmath":
+            return replace(enclosure, radius_text="inf", certified=False)
+        return enclosure if self.equation.initial.rigorous else replace(enclosure, certified=False)
+
+    def detailed(self, search: _Searcher) -> tuple[Maximum, Details]:
+        """An MMSE as small as e^−y needs y to more bits than it has itself, so this may search again."""
+        bits = self.bits + 8
+        for _ in range(_ATTEMPTS):
+            maximum = search(bits, gradient=True)
+            if not self.equation.initial.from_priors:
+                return maximum, self._details(maximum, ())
+            with precision(bits + 16):
+                measured = measures(self.equation, self.t, self.h, maximum)
+            missing = self.bits - min(max(0, entry.rel_accuracy_bits()) for entry in measured)
+            if missing <= 0 or not _is_point(maximum) or not all(map(self._is_reached, maximum.regions[0].z)):
+                break
+            steepness = -min(0, *map(scarcity, maximum.regions[0].y))
+            bits += missing + 8 + int(steepness) * isinstance(self.equation.initial, Separable)
+        return maximum, self._details(maximum, measured)
+
+    def _is_reached(self, value: arb) -> bool:
+        return Enclosure.of(value, self.digits).certified
+
+    def _details(self, maximum: Maximum, measured: Sequence[arb]) -> Details:
+        from hjsym.hopf.general.scope import notes
+
+        first, is_point = maximum.regions[0], _is_point(maximum)
+        grad = first.z if is_point and not any(self._flat_axes(first)) else None
+        mmse, information = measured or (None, None)
+        mmse = mmse if is_point else None
+        numbers = {
+            "f": [maximum.value],
+            "the gradient": grad or [],
+            "the MMSE": [mmse],
+            "the information": [information],
+        }
+        short = [name for name, row in numbers.items() if not all(x is None or self._is_reached(x) for x in row)]
+        remarks = [f"{self.digits} digits were not reached for {', '.join(short)}; see the radii"] * bool(short)
+        if grad is None:
+            remarks.append("the maximiser is not unique" if is_point else "could not tell the maximisers apart")
+        if self.method == "mpmath":
+            remarks.append("not certified: the method mpmath bounds no error and may miss the global maximum")
+        return Details(
+            grad and tuple(map(self.rounded, grad)),
+            None if mmse is None else self.rounded(mmse),
+            None if information is None else self.rounded(information),
+            tuple(map(self._box, maximum.regions)),
+            (*remarks, *notes(self.equation)),
+            not short,
+        )
+
+    def _flat_axes(self, region: Region) -> list[bool]:
+        """Where yᵢ = 0, lowering zᵢ leaves t H(z) as it is and cannot raise ψ*, so all of [0, zᵢ] maximises."""
+        axes = zip(self.h, region.y, region.z, strict=True)
+        return [not h and (not self.t or y.is_zero()) and bool(z > 0) for h, y, z in axes]
+
+    def _box(self, region: Region) -> Box:
+        sides = zip((Enclosure.of(z, self.digits) for z in region.z), self._flat_axes(region), strict=True)
+        return tuple((Digits("0") if is_flat or side.lower < 0 else side.lower, side.upper) for side, is_flat in sides)
+
+
+def _is_point(maximum: Maximum) -> bool:
+    z = maximum.regions[0].z
+    size = min(map(scarcity, z)) if any(entry > 0 for entry in z) else 0
+    return len(maximum.regions) == 1 and all(scarcity(entry.rad()) >= size + _POINT_BITS for entry in z)
