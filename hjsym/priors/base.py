@@ -1,45 +1,205 @@
-"""What every scalar prior offers. ψ(h) = E log ∫ exp(√(2h) Z x + 2h X x − h x²) P(dx)."""
+"""A scalar prior P and its ψ(h) = E log ∫ exp(√(2h) Z x + 2h X x − h x²) P(dx)."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import arb
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from hjsym.balls import ball
+from hjsym.errors import InputError, shown
+from hjsym.exact import Typed, exact, nonnegative, significant_digits, whole
+from hjsym.priors import ceilings, ranges, series, spec, values
+from hjsym.priors.law import ONE, ZERO, Law, Piece
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from hjsym.enclosure import Enclosure
+    from hjsym.priors.scan import Scan
+    from hjsym.priors.table import Table
+
+MAX_ORDER = 20
+MAX_SERIES_ORDER = 100
 
 
-class Prior(ABC):
-    """A law on the real line. It is immutable and picklable, and `str` of it reads back."""
+@dataclass(frozen=True, repr=False)
+class Prior:
+    """A law on the real line, made by `hjsym.prior`. It is immutable and picklable, and `str` of it reads back."""
 
-    @abstractmethod
+    law: Law
+    label: str | None = field(default=None, compare=False)
+    is_spherical: bool = False
+
+    def __str__(self) -> str:
+        return self.label or str(self.law)
+
+    def __repr__(self) -> str:
+        return f"prior({str(self)!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Prior, (Law(self.law.pieces), self.label, self.is_spherical)
+
     def moment(self, order: int) -> Fraction:
         """E X^order."""
+        return self.law.moment(whole(order, name="order", least=0, most=1000))
 
     @property
-    @abstractmethod
+    def mean(self) -> Fraction:
+        return self.law.moment(1)
+
+    @property
+    def variance(self) -> Fraction:
+        return self.law.variance
+
+    @cached_property
     def atoms(self) -> tuple[tuple[Fraction, Fraction], ...] | None:
         """The (value, weight) pairs in increasing order of value, or None unless the support is finite."""
+        return tuple((piece.centre, piece.weight) for piece in self.law.pieces) if self.law.is_atomic else None
 
-    @abstractmethod
+    @property
+    def support(self) -> tuple[Fraction, Fraction] | None:
+        """The least interval that holds X, or None if X is unbounded."""
+        return None if self.law.widest else self.law.hull
+
+    @property
+    def is_even(self) -> bool:
+        return self.law.is_even
+
+    @property
+    def gaussian_variance(self) -> Fraction | None:
+        """The variance if the prior is one Gaussian, a sphere or one atom, and otherwise None."""
+        return self.law.variance if self.law.is_gaussian else None
+
+    @property
+    def meets_assumption(self) -> bool:
+        """Whether a vector of n entries has |X| ≤ √n surely, which is the paper's assumption (1.1)."""
+        if self.is_spherical:
+            return self.variance <= 1
+        return self.support is not None and max(map(abs, self.support)) <= 1
+
+    def scaled(self, factor: Typed) -> "Prior":
+        """The prior of factor·X."""
+        return self._mapped(exact(factor, name="factor"), ZERO)
+
+    def shifted(self, offset: Typed) -> "Prior":
+        """The prior of X + offset."""
+        return self._mapped(ONE, exact(offset, name="offset"))
+
+    def _mapped(self, factor: Fraction, offset: Fraction) -> "Prior":
+        return Prior(*spec.mapped(spec.Reading(self.law, self.label, self.is_spherical), factor, offset))
+
+    def psi(self, h: Typed, *, order: Typed = 0, digits: Typed = 15) -> "Enclosure":
+        """ψ(h), or its derivative of this order."""
+        k = whole(order, name="order", least=0, most=MAX_ORDER)
+        return _enclosed(lambda point: self.balls(point, [k])[0], h, digits)
+
+    def mmse(self, h: Typed, *, digits: Typed = 15) -> "Enclosure":
+        """E X² − ψ′(h), the least mean square error of X given √(2h) X + Z."""
+        return _enclosed(self.mmse_ball, h, digits)
+
+    def mutual_information(self, h: Typed, *, digits: Typed = 15) -> "Enclosure":
+        """h E X² − ψ(h), in nats."""
+        return _enclosed(self.information_ball, h, digits)
+
+    def conjugate(self, z: Typed, *, digits: Typed = 15) -> "Enclosure":
+        """ψ*(z) = sup over h ≥ 0 of z h − ψ(h). It is +∞ above E X², and at E X² unless the support is finite."""
+        from hjsym.priors.conjugate import conjugate
+
+        return conjugate(self.law, nonnegative(z, name="z"), significant_digits(digits))
+
+    def taylor(self, order: Typed) -> list[Fraction]:
+        """The exact coefficients of h⁰, …, h^order in the Taylor series of ψ at 0."""
+        return series.taylor(self.law, whole(order, name="order", least=0, most=MAX_SERIES_ORDER))
+
+    def floats(self, h: ArrayLike, orders: Sequence[int] = (0,)) -> list[NDArray[np.float64]]:
+        """These derivatives of ψ (orders 0 to 4) at each entry of h in float64, with no bound."""
+        return self._table.derivatives(h, orders)
+
+    def mmse_floats(self, h: ArrayLike) -> NDArray[np.float64]:
+        """The MMSE at each entry of h in float64, accurate relative to itself until it underflows."""
+        return self._table.deficit(h, 1)
+
+    def information_floats(self, h: ArrayLike) -> NDArray[np.float64]:
+        """h E X² − ψ at each entry of h in float64, accurate relative to itself."""
+        return self._table.deficit(h, 0)
+
+    @cached_property
+    def _table(self) -> "Table":
+        from hjsym.priors.table import Table
+
+        return Table(self.law)
+
+    # The methods below serve solvers. They take and give balls at flint's working precision.
+
     def balls(self, h: arb, orders: Sequence[int]) -> list[arb]:
         """Enclose these derivatives of ψ (order 0 is ψ) at every point h ≥ 0 of a narrow ball.
 
         The aim is the working precision, relative to each value. A shortfall widens the ball.
         """
+        if not h.is_finite():
+            return [arb.nan() for _ in orders]
+        found = values.derivatives(self.law, _middle(h), orders)
+        return [ranges.widened(self.law, h, order, found[order]) for order in orders]
 
-    @abstractmethod
+    def tangent(self, h: arb) -> tuple[arb, arb]:
+        """ψ′ as `balls` gives it, and ψ″ to within about 2^(−precision/2) ψ′/h."""
+        found = values.derivatives(self.law, _middle(h), (1, 2), loose=True)
+        curvature = ranges.widened(self.law, h, 2, found[2], lambda low, _: ceilings.ceiling(self.law, low, 3))
+        return ranges.widened(self.law, h, 1, found[1]), curvature
+
     def over(self, low: arb, high: arb, order: int) -> arb:
         """Enclose one derivative of ψ on all of [low, high], for exact ends however far apart."""
+        return ranges.over(self.law, low, high, order)
 
-    @abstractmethod
+    def growth(self, low: arb, high: arb) -> tuple[arb, arb] | None:
+        """(down, up) with −down ≤ (log ψ″)′ ≤ up on [low, high]; None if uniform and Gaussian pieces are mixed."""
+        return ceilings.growth(self.law, low, high)
+
     def mmse_ball(self, h: arb) -> arb:
         """E X² − ψ′(h), accurate relative to itself."""
+        return ranges.widened(self.law, h, 1, values.deficit(self.law, _middle(h), 1))
 
-    @abstractmethod
     def information_ball(self, h: arb) -> arb:
         """h E X² − ψ(h), accurate relative to itself."""
+        value = values.deficit(self.law, _middle(h), 0)
+        return ranges.widened(self.law, h, 0, value, lambda low, _: ceilings.ceiling(self.law, low, 1))
 
-    @abstractmethod
-    def floats(self, h: NDArray[np.float64], orders: Sequence[int]) -> list[NDArray[np.float64]]:
-        """These derivatives of ψ at each entry of h in float64, with no bound."""
+    def scan(self, h: NDArray[np.float64]) -> "Scan":
+        """Rigorous float64 bounds of ψ′ and ψ″ at increasing points h, and of ψ″ between them."""
+        from hjsym.priors.scan import scan
+
+        return scan(self.law, h)
+
+
+def _middle(h: arb) -> arb:
+    return h.mid() if h.mid() > 0 else arb(0)
+
+
+def _enclosed(function: "Callable[[arb], arb]", h: Typed, digits: Typed) -> "Enclosure":
+    from hjsym.enclosure import enclose
+
+    point = nonnegative(h, name="h")
+    return enclose(lambda: function(ball(point)), significant_digits(digits), most_bits=4_000)
+
+
+def prior(source: "str | Prior | os.PathLike[str] | Mapping[Any, Typed]") -> Prior:
+    """The prior written as text, saved in a CSV file, or given as a mapping from values to weights."""
+    if isinstance(source, Prior):
+        return source
+    if isinstance(source, str):
+        return Prior(*spec.read(source))
+    if isinstance(source, os.PathLike):
+        from hjsym.priors.sheets import read_atoms
+
+        return Prior(spec.checked(read_atoms(source)))
+    if not isinstance(source, Mapping):
+        raise InputError(f"{shown(source)} is not a prior; give text such as 'bernoulli(1/3)', or {{value: weight}}")
+    pieces = [Piece(exact(x, name="value"), weight=nonnegative(w, name="weight")) for x, w in source.items()]
+    spec.check_total([piece.weight for piece in pieces], "give thirds and the like as text, such as '1/3'")
+    return Prior(spec.checked(pieces))

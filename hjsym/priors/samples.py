@@ -1,0 +1,191 @@
+"""The MMSE and ψ″, ψ‴, … in float64 at a batch of h, by the trapezoid rule in y. No bound is proved here.
+
+These integrands do not cancel, so each value is accurate relative to itself; `table` integrates them to ψ′ and ψ.
+"""
+
+from fractions import Fraction
+from functools import cache
+from math import comb, erfc, log, pi, prod, sqrt
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import arb
+from numpy.typing import NDArray
+
+from hjsym.balls import precision
+from hjsym.priors import cumulants, values
+from hjsym.priors.law import Law, normal_moment
+
+Floats: TypeAlias = NDArray[np.float64]
+
+_BLOCK = 16  # nodes that are kept or dropped together
+_CHUNK = 40_000  # entries of one array, so that it stays in the cache
+_MOST_NODES = 200_000
+_MOST_ENTRIES = 30_000_000
+_STRETCH = 10.0  # beyond this distance from a lone atom the nodes spread out geometrically
+_SEPARATE_EDGES = 90.0  # h D² at which the two edges of a uniform prior no longer feel each other
+
+
+class Sampler:
+    """For a centred law of size about 1."""
+
+    def __init__(self, law: Law) -> None:
+        self.law = law
+        self.pieces = np.array([[float(entry) for entry in piece] for piece in law.pieces]).T
+        self.decay = float(law.gap**2) / 4 if law.is_atomic else 0.0
+        self.rarity = log(law.lightest.denominator) - log(law.lightest.numerator)
+        self.hull = float(law.hull[0]), float(law.hull[1])
+        atoms = [float(piece.centre) for piece in law.pieces if piece.is_atom]
+        is_nested = not law.diameter or (len(law.pieces) == 2 and atoms and not law.has_uniform)
+        self.focus = (atoms or [0.0])[0] if law.widest and is_nested else None
+
+    def __call__(self, h: Floats, top: int) -> Floats:
+        """Rows for the MMSE and ψ″ to ψ⁽ᵗᵒᵖ⁾ at positive h, each times exp(decay·h) and times (1 + h) to its order."""
+        result = np.full((top, len(h)), np.nan)
+        if len(self.law.pieces) == 1:
+            far = h * float(self.law.diameter**2) > _SEPARATE_EDGES
+            result[:, far] = _wide_uniform(h[far], float(self.law.diameter), top)
+        for refinement in (1, 2, 4):
+            todo = np.flatnonzero(np.isnan(result[0]))
+            if len(todo):
+                with np.errstate(all="ignore"):
+                    result[:, todo] = self._trapezoid(h[todo], top, refinement)
+        for index in np.flatnonzero(np.isnan(result[0])):
+            result[:, index] = self._from_balls(float(h[index]), top)
+        return result
+
+    def _from_balls(self, h: float, top: int) -> list[float]:
+        with precision(56):
+            found = values.derivatives(self.law, arb(h), range(2, top + 1)) | {1: values.deficit(self.law, arb(h), 1)}
+            return [float(found[k] * arb(self.decay * h).exp() * arb(1 + h) ** k) for k in range(1, top + 1)]
+
+    def _trapezoid(self, h: Floats, top: int, refinement: int) -> Floats:
+        """NaN wherever the rule would be too long, or differs from the one with twice the step."""
+        start, step, blocks = self._grid(h, top, refinement)
+        result = np.full((top, len(h)), np.nan)
+        if not blocks.any():
+            return result
+        pieces = self._bells(sqrt(2 * h[blocks > 0].max()))
+        owner = np.repeat(np.arange(len(h)), blocks)
+        first = start[owner] + (np.arange(len(owner)) - (np.cumsum(blocks) - blocks)[owner]) * (_BLOCK * step[owner])
+        if blocks.max() > 12:
+            middle = (first + step[owner] * (_BLOCK / 2))[None]
+            kept = _matters(self._integrands(pieces, h[owner], middle, 2)[:, 0], owner)
+            owner, first = owner[kept], first[kept]
+        terms = self._integrands(pieces, h[owner], first + np.arange(_BLOCK)[:, None] * step[owner], top)
+        if self.law.is_even:
+            terms[:, 0, first == 0] /= 2
+        even, odd = (np.array([np.bincount(owner, row, len(h)) for row in terms[:, i::2].sum(1)]) for i in (0, 1))
+        total = even + odd
+        sizes = np.maximum(abs(total), total[1] * (np.arange(top) > 1)[:, None])
+        is_good = (abs(even - odd) < 2e-7 * sizes).all(0) & (total[1] > 1e-290)
+        return np.where(is_good, total * (step * (1 + self.law.is_even) / sqrt(2 * pi)), result)
+
+    def _grid(self, h: Floats, top: int, refinement: int) -> tuple[Floats, Floats, NDArray[np.int64]]:
+        """The first node, the step and the number of blocks. The step follows the steepest switch between pieces."""
+        s, widest = np.sqrt(2 * h), float(self.law.widest)
+        centres, variances, radii, _ = self.pieces
+        jump = np.maximum(np.diff(centres) - radii[1:] - radii[:-1], 0).max(initial=0)
+        spread = 1 + 2 * h * widest
+        steepness = (s * jump) ** 2 / (1 + 2 * h * variances.min()) / (spread if len(centres) == 2 else 1)
+        steepness += (1 - 1 / spread) * (2 * self.rarity + np.log(spread) + 4) + 2 * np.minimum(h * radii.max() ** 2, 1)
+        step = (4 + steepness * ((32 + 5 * top) / (2 * pi**2)) ** 2) ** -0.5 / refinement
+        margin = np.sqrt(spread * (76 + 4 * top + 2 * self.rarity))
+        ends = s * self.hull[0] - margin, s * self.hull[1] + margin
+        if self.focus is not None:
+            ends = tuple(_STRETCH * np.arcsinh((end - s * self.focus) / _STRETCH) for end in ends)  # type: ignore[assignment]
+        start = np.zeros_like(h) if self.law.is_even else ends[0]
+        nodes = (ends[1] - start) / step
+        is_affordable = (nodes < _MOST_NODES) & (nodes * (len(centres) + 5 * s * radii.sum()) < _MOST_ENTRIES)
+        is_affordable &= s * radii.max() < 100
+        # Atoms far closer than the rest lose their distance in rounding, which shows once the rest are resolved.
+        is_affordable &= (h * jump**2 < 10) | (not 0 < float(self.law.gap) < jump / 100)
+        return start, step, np.where(is_affordable, nodes / _BLOCK + 1, 0).astype(np.int64)
+
+    def _bells(self, s: float) -> Floats:
+        """Centres, variances and log weights, with enough Gauss–Legendre atoms in place of each uniform piece."""
+        centres, variances, radii, weights = self.pieces
+        columns = [np.array([centres, variances, weights])[:, radii == 0]]
+        for centre, _, radius, weight in self.pieces[:, radii > 0].T:
+            points, masses = legendre(8 * int(2 + 0.55 * s * radius))
+            columns.append(np.array([centre + radius * points, 0 * points, weight * masses / 2]))
+        result = np.hstack(columns)
+        result[2] = np.log(result[2])
+        return result[:, :, None, None]
+
+    def _integrands(self, pieces: Floats, h: Floats, u: Floats, top: int) -> Floats:
+        """p Pₖ √(2π) for k = 1 to top, with column j of the nodes u at h[j]."""
+        width = max(1, _CHUNK // (pieces.shape[1] * len(u)))
+        parts = (self._chunk(pieces, h[i : i + width], u[:, i : i + width], top) for i in range(0, len(h), width))
+        return np.concatenate(list(parts), axis=2)
+
+    def _chunk(self, pieces: Floats, h: Floats, u: Floats, top: int) -> Floats:
+        centres, variances, log_weights = pieces
+        s = np.sqrt(2 * h)
+        if self.focus is not None:
+            centres = centres - self.focus
+        z = (u if self.focus is None else _STRETCH * np.sinh(u / _STRETCH)) - s * centres
+        if self.law.widest:
+            spread = 1 + 2 * h * variances
+            exponents = z * z * (-0.5 / spread) + (log_weights - np.log(spread) / 2)
+            means, blur = centres + z * (s * variances / spread), variances / spread
+        else:
+            exponents, means, blur = z * z * -0.5 + log_weights, centres, None
+        peak = exponents.max(0)
+        exponents -= peak
+        # Means are measured from the likeliest piece, or rounding would put a floor under a tiny variance.
+        means = means - np.where(exponents == 0, means, -np.inf).max(0)
+        shares = np.exp(np.maximum(exponents, -700, out=exponents), out=exponents)
+        total = shares.sum(0)
+        shares /= total
+        means -= (shares * means).sum(0)
+        density = total * np.exp(np.clip(peak + self.decay * h, -700, 300))
+        if self.focus is not None:
+            density *= np.cosh(u / _STRETCH)
+        kappa = _cumulants(shares, means, blur, 1 + h, top)
+        return np.array([density * cumulants.evaluate(k, kappa) for k in range(1, top + 1)])
+
+
+def _cumulants(shares: Floats, offsets: Floats, blur: Floats | None, scale: Floats, top: int) -> list[Any]:
+    """Of the centred mixture of N(offsets, blur), in units of 1/√scale."""
+    if top == 2:
+        return [1, 0, (shares * (offsets * offsets if blur is None else offsets * offsets + blur)).sum(0) * scale]
+    offsets, blur = offsets * np.sqrt(scale), None if blur is None else blur * scale
+    weighted, moments = [shares, shares * offsets], [1, 0]
+    for n in range(2, top + 1):
+        weighted.append(weighted[-1] * offsets)
+        evens = range(2, n + 1, 2) if blur is not None else ()
+        blurred = (comb(n, j) * normal_moment(j) * blur ** (j // 2) * weighted[n - j] for j in evens)  # type: ignore[operator]
+        moments.append(sum(blurred, weighted[n]).sum(0))
+    return cumulants.from_moments(moments)
+
+
+def _matters(probes: Floats, owner: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """The blocks that are not negligible at their middle, and their neighbours."""
+    large = np.any([row > 1e-19 * np.bincount(owner, row)[owner] for row in probes], axis=0)
+    return np.convolve(large, [True] * 3, "same")
+
+
+def _wide_uniform(h: Floats, diameter: float, top: int) -> Floats:
+    """With separate edges the information is log(sD) + constant + c/(sD), where c = −2 ∫ Φ log Φ."""
+    edges = _edge_entropy() / (np.sqrt(2 * h) * diameter)
+    rows = (
+        (-1) ** (k > 1)
+        * (-1) ** (k - 1)
+        * (prod(range(1, k)) - edges * float(prod(Fraction(2 * j + 1, 2) for j in range(1, k))))
+        for k in range(1, top + 1)
+    )
+    return np.array([row * (1 + 1 / h) ** k / 2 for k, row in enumerate(rows, 1)])
+
+
+@cache
+def _edge_entropy() -> float:
+    tails = [erfc(node / 4 / sqrt(2)) / 2 for node in range(-40, 41)]
+    return -sum(tail * log(tail) for tail in tails) / 2
+
+
+@cache
+def legendre(nodes: int) -> Floats:
+    """The points and weights of a Gauss–Legendre rule on [−1, 1]."""
+    with precision(64):
+        return np.array([[float(x) for x in arb.legendre_p_root(nodes, i, weight=True)] for i in range(nodes)]).T
