@@ -54,7 +54,7 @@ def points(dimension: int = 2, box: Typed = 2) -> st.SearchStrategy[Point]:
 
 
 def priors(*, finite: bool = False) -> st.SearchStrategy[Prior]:
-    """Scalar priors of every family, sparse and lopsided ones included. `finite` keeps those with finitely many atoms."""
+    """Scalar priors of every family, sparse and lopsided ones included. `finite` keeps those made of atoms."""
     atoms = st.dictionaries(st.fractions(-1, 1, max_denominator=4), st.integers(1, 9), min_size=1, max_size=4)
     families = [
         st.just("rademacher"),

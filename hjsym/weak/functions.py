@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import arb, ctx
 
-from hjsym.balls import ball, plus_or_minus
+from hjsym.balls import ball
 from hjsym.errors import InputError, shown
 from hjsym.hopf.equation import Floats, Initial
 from hjsym.problem import Problem
@@ -94,8 +94,7 @@ class Hopf(Function):
         return Rough(value, _SOLVER_ERROR * np.abs(value))
 
     def ball(self, x: Point) -> arb:
-        solution = self.problem.solve(x[0], x[1:], digits=28)
-        return arb(str(solution.f)) + plus_or_minus(arb(str(solution.radius)))
+        return self.problem.solve(x[0], x[1:], digits=28).enclosure.ball()
 
 
 class Callback(Function):
@@ -143,7 +142,7 @@ class Callback(Function):
             raise InputError(f"the candidate raised {shown(error)} at {self._place(point)}") from error
         if isinstance(value, np.ndarray) and value.size == 1:
             value = value.ravel()[0]
-        if not isinstance(value, Real) or abs(value) > 1e300:
+        if not isinstance(value, Real) or (isinstance(value, int) and value.bit_length() > 1000):
             raise InputError(f"the candidate returned {shown(value)} at {self._place(point)}")
         return value
 

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import count, takewhile
-from math import prod
+from math import isfinite, prod
 from typing import Any, Self
 
 import numpy as np
@@ -64,17 +64,20 @@ def _rows(path: PathLike) -> Iterator[list[float]]:
     start, delimiter, columns = _header(lines, path)
     reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
     width = len(next(csv.reader([lines[start]], delimiter=delimiter, skipinitialspace=True)))
+    spelling = str.maketrans({"−": "-"} | ({} if delimiter == "," else {",": "."}))
     try:
         for cells in reader:
-            if not "".join(cells).strip() or cells[0].startswith("#"):
+            if not "".join(cells).strip() or cells[0].startswith("# "):
                 continue
             if "".join(cells[width:]).strip():
                 raise ValueError
-            # A column of a grid has no thousands, so a comma inside a cell is a decimal one.
-            yield [float(cells[column].replace(",", ".").replace("−", "-")) for column in columns]
+            row = [float(cells[column].translate(spelling)) for column in columns]
+            if not isfinite(sum(row)):
+                raise ValueError
+            yield row
     except (ValueError, IndexError, csv.Error):
         number = start + 1 + reader.line_num
-        rule = "each row has one number, such as 0.25, under each of t, h1, … and f"
+        rule = "each row has one finite number, such as 0.25, under each of t, h1, … and f"
         raise InputError(f"{path}:{number}: cannot read {shown(lines[number - 1])}; {rule}") from None
 
 

@@ -20,7 +20,7 @@ _WALKERS = 3_000
 def scatter(random: Generator, size: int, count: int, box: float) -> Floats:
     """Points of the box, half of them with coordinates on a face, near one, or at a round value."""
     shape = (size, count)
-    special = [0, 0, box, box * random.integers(0, 9, shape) / 8, box * 10 ** random.uniform(-3, 0, shape)]
+    special: Any = [0, 0, box, box * random.integers(0, 9, shape) / 8, box * 10 ** random.uniform(-3, 0, shape)]
     is_special = random.random(shape) < random.choice([0, 0, 0.4, 0.9], count)
     points = np.where(is_special, np.choose(random.integers(0, 5, shape), special), random.uniform(0, box, shape))
     points[:, :2] = np.array([0, box])[:count]
@@ -68,6 +68,17 @@ def switches(formula: Formula, size: int, box: float, random: Generator) -> Floa
     share = np.where(reach < 4 * size, random.choice([0, 0.3, 0.6, 1], count), random.uniform(0, size, count) / total)
     goals = (behind == 0) | ((behind > 0) & (behind < reach) & (random.random(behind.shape) < share))
     return on_surfaces(formula, start, goals, held, box)
+
+
+def _rarest(formula: Formula, points: Floats, ordinary: Floats) -> Floats:
+    """The `points` on the seldom seen side of the most surfaces, and so inside the smallest patches; rarest first."""
+    score = np.zeros(points.shape[1])
+    for here, usual in zip(formula.surfaces(points), formula.surfaces(ordinary), strict=True):
+        for side in (-1, 1):
+            share = np.mean(side * usual.level.value > 0)
+            score += (side * here.level.value > 0) * max(0, -np.log(20 * share + 1e-3))
+    kept = np.argsort(-score, kind="stable")[: np.count_nonzero(score > score.max() / 2)]
+    return points[:, np.tile(kept, 1 + _WALKERS // (1 + len(kept)))]
 
 
 class Window(NamedTuple):
@@ -120,7 +131,9 @@ class Terrain:
     @classmethod
     def survey(cls, function: Function, size: int, box: float, examples: int, random: Generator) -> "Terrain":
         if isinstance(function, Formula):
-            return cls(box, switches(function, size, box, random), 1e-11)
+            found = cls(box, switches(function, size, box, random), 1e-11)
+            rare = _rarest(function, found.draw(random, 20_000)[0], random.uniform(0, box, (size, 2_000)))
+            return cls(box, np.hstack([found.landmarks, rare[:, : found.landmarks.shape[1] // 2]]), found.finest)
         return cls(box, kinks(function, size, max(2, examples // 16), box, random), 1e-4)
 
     def draw(self, random: Generator, count: int) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ from hjsym.exact import spell
 from hjsym.hopf.equation import Floats
 from hjsym.weak.findings import Finding, Witness, rounded_up
 from hjsym.weak.formula import Formula
-from hjsym.weak.functions import Point
+from hjsym.weak.functions import Hopf, Point
 from hjsym.weak.laws import Law
 from hjsym.weak.rough import Rough
 
@@ -23,7 +23,8 @@ _SHRINKING_ATTEMPTS = 400
 
 def judge(label: str, laws: Sequence[Law], examples: int, tolerance: float, random: Generator) -> Finding:
     """Share the examples among the laws of one property."""
-    errors, reached = [], tolerance
+    errors: list[Floats] = []
+    reached, alarms = tolerance, 0
     for number, law in enumerate(laws):
         share = max(1, (examples + len(laws) - 1 - number) // len(laws)) if law.total is None else law.total
         trial = _Trial(law, tolerance, max(4, min(f.confirmations for f in law.functions) // len(laws)))
@@ -32,12 +33,14 @@ def judge(label: str, laws: Sequence[Law], examples: int, tolerance: float, rand
                 tried = sum(map(len, errors + trial.errors))
                 return Finding(label, "refuted", tried, tolerance, trial.witness(trial.shrink(example)))
         errors += trial.errors
-        reached = max(reached, trial.excused)
+        reached, alarms = max(reached, trial.excused), alarms + trial.alarms
     drawn = np.concatenate([[], *errors])
     resolved = drawn[np.isfinite(drawn)]
     if resolved.size <= min(10, drawn.size // 4):
         return Finding(label, "undecided", resolved.size, tolerance, note="too few examples could be evaluated")
-    return Finding(label, "held", resolved.size, rounded_up(max(reached, float(np.median(resolved)))))
+    is_solver = any(isinstance(function, Hopf) for function in laws[0].functions)
+    note = f"certified values overruled float64 on {alarms} of them" if alarms and is_solver else ""
+    return Finding(label, "held", resolved.size, rounded_up(max(reached, float(np.median(resolved)))), note=note)
 
 
 class _Trial:
@@ -47,6 +50,7 @@ class _Trial:
         self.law, self.tolerance, self.budget = law, tolerance, budget
         self.is_cheap = all(isinstance(function, Formula) for function in law.functions)
         self.errors: list[Floats] = []
+        self.alarms = 0  # suspects that were cleared
         self.excused = 0.0  # the largest gap that was put down to a function's own noise
 
     def search(self, x: Floats, random: Generator) -> Point | None:
@@ -67,7 +71,7 @@ class _Trial:
                 return example
             if is_suspect[column] and exact.is_finite():
                 errors[column] = float(exact.rad())
-                self.excused = max(self.excused, float(exact))
+                self.excused, self.alarms = max(self.excused, float(exact)), self.alarms + 1
         return None
 
     def shrink(self, example: Point) -> Point:
@@ -129,7 +133,7 @@ def simpler(value: Fraction, box: float) -> Iterator[Fraction]:
         unit = Fraction(10) ** power
         for option in (Fraction(0), unit, unit * floor(value / unit), unit * ceil(value / unit)):
             is_simpler = (len(spell(option)), option) < (len(spell(value)), value)
-            if option not in seen and is_simpler and option <= max(box, value):
+            if option not in seen and is_simpler and (option <= box or option <= value):
                 seen.add(option)
                 yield option
         if value % unit == 0:

@@ -35,7 +35,9 @@ def judge_lipschitz(scene: Scene, examples: int, tolerance: float, random: Gener
     if isinstance(f, Formula):
         suspects = _near_singularities(f, size, scene.box, random)
     else:
-        suspects = _along_chords(f, *chords(random, size, max(2 * size, min(examples // 32, 500)), scene.box))
+        central = [np.where(np.eye(size), end, scene.box / 2) for end in (0, scene.box)]  # first, for a short witness
+        others = chords(random, size, max(2, min(examples // 32, 500)), scene.box)
+        suspects = _along_chords(f, *map(np.hstack, zip(central, others, strict=True)))
     for pairs, bits in suspects:
         if pairs and (witness := _confirm(scene, pairs, bits)):
             return Finding("lipschitz", "refuted", examples, tolerance, witness)
@@ -70,7 +72,7 @@ def _confirm(scene: Scene, pairs: Sequence[Pair], bits: int) -> Witness | None:
 def _steepest(window: Window, segment: int = 0) -> tuple[Pair, Any]:
     """The two neighbours between which the value changes most, and that change."""
     rises = np.abs(np.diff(window.values[:, segment]))
-    first = int(np.argmax([rise.mid() if isinstance(rise, arb) else rise for rise in rises]))
+    first = int(np.argmax(np.array([rise.mid() if isinstance(rise, arb) else rise for rise in rises])))
     a, b = ([Fraction(entry) for entry in window.points[:, first + k, segment]] for k in (0, 1))
     return (a, b), rises[first]
 
@@ -155,9 +157,8 @@ def _finest_scale(f: Formula) -> int:
     powers = [rational(node.exponent) or Fraction(1) for node in tree.walk(f.node) if isinstance(node, tree.Pow)]
     # h − h^1.001 is Lipschitz, and its slope takes a thousand halvings to level off.
     slowest = 2 * lcm(*(power.denominator for power in powers))
-    return max(
-        slowest, _span(f.node, f) * ceil(max(map(abs, [1, *powers])) / min([1, *filter(None, map(abs, powers))]))
-    )
+    sizes = [Fraction(1), *(abs(power) for power in powers if power)]
+    return max(slowest, _span(f.node, f) * ceil(max(sizes) / min(sizes)))
 
 
 def _span(node: tree.Node, f: Formula) -> int:

@@ -29,7 +29,7 @@ class Rough:
         return Rough(-self.value, self.error)
 
     def __sub__(self, other: Any) -> "Rough":
-        return self + -other
+        return self + -Rough.of(other)
 
     def __abs__(self) -> "Rough":
         return Rough(np.abs(self.value), self.error)
