@@ -1,0 +1,120 @@
+"""f on the global maximum at many points (t, h)."""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from hjsym.curves.grids import float_grid
+from hjsym.curves.path import Path, has_path, require_path
+from hjsym.curves.results import Branch, Sweep, Values
+from hjsym.curves.stationary import Stationary, gaussian_shift, objective, stationary_points
+from hjsym.errors import InputError, LimitError
+from hjsym.exact import Typed
+from hjsym.hopf.equation import Equation, Floats
+
+if TYPE_CHECKING:
+    from hjsym.tasks import Running
+
+MAX_ENTRIES = 100_000_000  # points times axes
+
+
+def sweep(
+    equation: Equation,
+    t: Any,
+    h: Any = None,
+    *,
+    branches: bool = False,
+    digits: Typed | None = None,
+    **running: "Unpack[Running]",
+) -> Sweep:
+    """f, ∇f, MMSE and mutual information in float64. t and each entry of h broadcast, or are "start:stop:count".
+
+    `branches` adds every stable and unstable stationary point, and what state evolution reaches.
+    `digits` certifies each point instead; `workers`, `executor`, `scheduler` and `journal` then say where.
+    """
+    if digits is not None:
+        from hjsym.curves.certified import certified_sweep
+
+        if branches:
+            raise InputError("branches are computed in float64 only; leave out either branches or digits")
+        return certified_sweep(equation, t, h, digits, **running)
+    if given := [name for name, value in running.items() if value is not None]:
+        raise InputError(f"a sweep in float64 takes no {given[0]}; its options are branches and digits")
+    if branches:
+        require_path(equation, "branches")
+    grid = float_grid(t, h, equation.dimension)
+    if prod(grid.shape) * equation.dimension > MAX_ENTRIES:
+        raise LimitError(f"this sweep has more than {MAX_ENTRIES:,} entries of h; split it")
+    times, *fields = grid.spread()
+    flat = [
+        own.ravel() if own.size == 1 else spread.ravel() for own, spread in zip(grid.entries[1:], fields, strict=True)
+    ]
+    with np.errstate(all="ignore"):
+        if branches:
+            return _with_branches(equation, times, tuple(fields), flat)
+        f, z = maximum(equation, times.ravel(), flat)
+    return Sweep(equation, times, tuple(fields), f.reshape(grid.shape), z.reshape(-1, *grid.shape))
+
+
+def maximum(equation: Equation, t: Floats, h: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """f and ∇f for flat arrays, where an entry of h may hold a single value."""
+    if not has_path(equation):
+        from hjsym.hopf.general.floats import maximise_floats
+
+        f, z = maximise_floats(equation, t, [np.broadcast_to(entry, t.shape) for entry in h])
+        return f, np.array(z)
+    path = Path.of(equation, h, latest=t.max())
+    if (shift := gaussian_shift(equation, t, h)) is not None:
+        f, z = objective(equation, t, h, shift)
+        return f, np.array(z)
+    best = _blank(equation, t.size)
+    for found in _pieces(path, t, h, falling=False):
+        _keep(best, found, ~(found.f <= best[0, found.point]))
+    return best[0], best[1:]
+
+
+def _blank(equation: Equation, size: int) -> Floats:
+    """A row for f and one for each zᵢ."""
+    return np.full((1 + equation.dimension, size), np.nan)
+
+
+def _keep(table: Floats, found: Stationary, where: Any = slice(None)) -> None:
+    points = found.point[where]
+    for row, values in zip(table, (found.f, *found.z), strict=True):
+        row[points] = values[where]
+
+
+def _pieces(path: Path, t: Floats, h: Sequence[Floats], *, falling: bool) -> Iterator[Stationary]:
+    """The stationary points of one piece at a time, so that no (t, h) comes twice in a batch."""
+    for point, piece, f, z in stationary_points(path, t, h, falling=falling):
+        cuts = np.searchsorted(piece, np.arange(piece[-1] + 2))
+        for part in map(slice, cuts, cuts[1:]):
+            if part.start < part.stop:
+                yield Stationary(point[part], piece[part], f[part], [entry[part] for entry in z])
+
+
+def _with_branches(equation: Equation, t: Floats, h: tuple[Floats, ...], flat: Sequence[Floats]) -> Sweep:
+    best, reached, tables = _blank(equation, t.size), _blank(equation, t.size), {}
+    for found in _pieces(Path.of(equation, flat, latest=t.max()), t.ravel(), flat, falling=True):
+        if (piece := int(found.piece[0])) not in tables:
+            tables[piece] = _blank(equation, t.size)
+        _keep(tables[piece], found)
+        if piece % 2 == 0:
+            _keep(best, found, ~(found.f <= best[0, found.point]))
+            # State evolution preserves order, so from below it stops at the least stable point.
+            _keep(reached, found, np.isnan(reached[0, found.point]))
+    # Where z = ∇ψ(h) is stationary for all t, it stays so after the path has left it.
+    psi, start = equation.initial.floats([entry.ravel() for entry in h])
+    is_left = equation.hamiltonian(list(reached[1:])) > 0
+    for partial in equation.hamiltonian.partials:
+        is_left &= partial(start) == 0
+    if is_left.any():
+        tables[-1] = np.where(is_left, [psi, *start], np.nan)
+
+    def parts(table: Floats) -> tuple[Any, ...]:
+        return equation, t, h, table[0].reshape(t.shape), table[1:].reshape(-1, *t.shape)
+
+    branches = tuple(Branch(*parts(tables[piece]), stable=piece % 2 == 0) for piece in sorted(tables))  # type: ignore[misc]
+    return Sweep(*parts(best), branches=branches, state_evolution=Values(*parts(reached)))  # type: ignore[misc]
