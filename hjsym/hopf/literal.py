@@ -23,6 +23,7 @@ from hjsym.progress import progress
 
 _GUARD_BITS = 32
 _STARTS, _ITERATIONS, _NEWTON_STEPS = 300, 400, 200
+_NOT_SMOOTH = "the method mpmath found no smooth maximum here, as happens at a kink of ψ; use the method arb"
 
 
 def scalar_psi(mp: Any, pieces: Sequence[Piece], h: Any, order: int) -> Any:
@@ -30,6 +31,10 @@ def scalar_psi(mp: Any, pieces: Sequence[Piece], h: Any, order: int) -> Any:
     parts = [[mp.mpf(number.numerator) / number.denominator for number in piece] for piece in pieces]
     if h <= 0:
         return order * sum(weight * centre for centre, _, _, weight in parts) ** 2
+    if len(parts) == 1 and not parts[0][2]:  # one Gaussian or one atom
+        mean, variance = parts[0][:2]
+        ratio = 2 * h * variance
+        return mean**2 + variance * ratio / (1 + ratio) if order else h * mean**2 + (ratio - mp.log1p(ratio)) / 2
     s, root = mp.sqrt(2 * h), mp.sqrt(2 * mp.pi)
 
     def integrand(y: Any) -> Any:
@@ -47,13 +52,20 @@ def scalar_psi(mp: Any, pieces: Sequence[Piece], h: Any, order: int) -> Any:
         return m * m / p if order else p * (mp.log(p * root) + y * y / 2)
 
     # Each piece is a bump, or a plateau with two edges; the rule must be told where they are.
-    tail, cuts = mp.sqrt(2 * mp.ln2 * mp.prec) + 1, set()
+    tail, cuts = mp.sqrt(2 * mp.ln2 * mp.prec) + 3, set()
     for centre, variance, radius, _ in parts:
         width = mp.sqrt(1 + s * s * variance)
-        cuts |= {s * (centre + side * radius) + k * tail * width / 2 for side in (-1, 1) for k in range(-2, 3)}
-    points = [min(cuts)]
-    points += [cut for before, cut in pairwise(sorted(cuts)) if cut // 2 != before // 2]
-    return mp.quad(integrand, points)
+        cuts |= {s * (centre + side * radius) + k * tail * width for side in (-1, 1) for k in (-1, 0, 1)}
+    points = sorted({4 * mp.nint(cut / 4) for cut in cuts})
+    return mp.fsum(_integral(mp, integrand, *ends) for ends in pairwise(points))
+
+
+def _integral(mp: Any, integrand: Callable[[Any], Any], low: Any, high: Any, splits: int = 12) -> Any:
+    """Halve the range while the rule doubts its answer, as it does where the posterior switches between atoms."""
+    value, error = mp.quad(integrand, [low, high], error=True)
+    if not splits or error <= 1000 * mp.eps * max(1, abs(value)):
+        return value
+    return sum(_integral(mp, integrand, *ends, splits - 1) for ends in pairwise([low, (low + high) / 2, high]))
 
 
 class Literal:
@@ -61,6 +73,7 @@ class Literal:
 
     def __init__(self, equation: Equation, t: Fraction, h: Sequence[Fraction]) -> None:
         self.equation, self.t, self.h = equation, t, h
+        self.floor = -np.inf  # the best value that float64 has seen, less its rounding
         self.starts: list[Any] = list(self._scan())
 
     def __call__(self, bits: int, *, gradient: bool) -> Maximum:
@@ -74,8 +87,11 @@ class Literal:
                 self.starts = [each[2] for each in found]
                 size = max(0, -mp.mag(value)) if value else 0  # quadrature errs absolutely
                 if size <= lost + _GUARD_BITS // 2 or lost > 4 * bits + 1000:
-                    return Maximum(_exact(value), (Region(tuple(map(_exact, z)), tuple(map(_exact, y))),))
+                    break
             lost = size
+        if value < self.floor:
+            raise InputError(_NOT_SMOOTH)
+        return Maximum(_exact(value), (Region(tuple(map(_exact, z)), tuple(map(_exact, y))),))
 
     def _scan(self) -> Floats:
         """Where y ← h + t∇H(∇ψ(y)) settles from many starts; it climbs the objective if H is convex along the way."""
@@ -86,16 +102,21 @@ class Literal:
         if not all(size == 0 or 1e-100 < size < 1e100 for size in sizes):
             raise InputError("the method mpmath starts in float64, which cannot hold this problem; use the method arb")
         t, h = float(self.t), np.array(self.h, dtype=float)[:, None]
-        ladder = np.r_[0, np.geomspace(1e-12, 1, _STARTS)]
-        z = slopes * np.c_[ladder * np.ones_like(slopes), np.random.default_rng(0).random((len(h), _STARTS))]
+        ladder, random = np.r_[0, np.geomspace(1e-12, 1, _STARTS)], np.random.default_rng(0)
+        z = slopes * np.c_[ladder * np.ones_like(slopes), random.random((len(h), _STARTS))]
         y = h + 0 * z
         for step in range(_ITERATIONS):
             target = h + t * np.array([partial(z) + 0 * z[0] for partial in hamiltonian.partials])
             y = (y + target) / 2 if 0 < step < _ITERATIONS - 50 else target  # damping stops cycles of period 2
             psi, gradient = initial.floats(list(y))
             z = np.array(np.broadcast_arrays(*gradient))
-        objective = (z * (h - y)).sum(axis=0) + psi + t * hamiltonian(z)
-        is_rival = objective >= objective.max() - 1e-10 * (np.abs(psi) + (z * y).sum(axis=0))
+            inner, rounding = (z * (h - y)).sum(axis=0) + psi, 1e-10 * (np.abs(psi) + (z * y).sum(axis=0)).max()
+            # The infimum is concave in z, so its chords reach the z that only a kink of ψ has.
+            other, share = random.permutation(len(inner)), random.random(len(inner))
+            chords = inner + share * (inner[other] - inner) + t * hamiltonian(z + share * (z[:, other] - z))
+            self.floor = max(self.floor, chords.max() - rounding)
+        objective = inner + t * hamiltonian(z)
+        is_rival = objective >= objective.max() - rounding
         kept: list[Floats] = []
         for point in y.T[is_rival][np.argsort(-objective[is_rival])]:
             if len(kept) < 4 and not any(np.allclose(point, other, rtol=1e-4, atol=0) for other in kept):
@@ -125,7 +146,7 @@ class Literal:
                 step = mp.sqrt(tolerance) * (y[i] or 1)
                 jacobian[:, i] = (residual(y + step * mp.eye(len(y))[:, i]) - gap) / step
             y = (y - mp.lu_solve(jacobian, gap)).apply(lambda entry: max(entry, 0))
-        raise InputError("the method mpmath found no smooth maximum here, as at a kink of ψ; use the method arb")
+        raise InputError(_NOT_SMOOTH)
 
     def _functions(self, mp: Any, number: Callable[[Fraction], Any]) -> tuple[Callable[..., Any], Callable[..., Any]]:
         """ψ and ∇ψ."""

@@ -1,6 +1,6 @@
 """The certified Hopf maximum for a separable ψ and a monomial H: isolate the local maxima, then compare them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from time import thread_time
@@ -89,8 +89,7 @@ class Search:
     def _narrow(self, goal: int) -> None:
         """Drop or shrink every cell until its width is below 2^−goal, and join those that touch."""
         waiting, done = self.cells[:], []
-        for _ in progress(iter(lambda: bool(waiting), False), "isolating maxima"):
-            cell = waiting.pop()
+        for cell in progress(_drained(waiting), "isolating maxima"):
             if cell.accuracy >= goal or self._is_spent():
                 done.append(cell)
             else:
@@ -148,6 +147,11 @@ class Search:
     def _rough_regions(self) -> tuple[Region, ...]:
         with precision(_ROUGH):
             return self._regions()
+
+
+def _drained(stack: list[Cell]) -> Iterator[Cell]:
+    while stack:
+        yield stack.pop()
 
 
 def _rising(survey: Survey, log_t: arb) -> list[Cell]:

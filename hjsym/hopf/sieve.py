@@ -10,6 +10,7 @@ from math import exp, prod
 import numpy as np
 from flint import arb
 
+from hjsym.balls import ball, plus_or_minus
 from hjsym.hopf.axis import ZERO, Axis, Stretch
 from hjsym.hopf.branch import Branch, Cell
 from hjsym.hopf.equation import Floats
@@ -87,7 +88,7 @@ class _Table:
         if not (self.least.min() > 1e-100 and (step > 1e-4 * x[1:]).all() and steepest.max() < 1e100):
             raise _Unresolved
         self.fuzz = float((self.most / self.least).max()) - 1 + _SLACK
-        if not 16 * self.fuzz < (step / x[1:]).min():
+        if not 16 * self.fuzz < min(0.02, (step / x[1:]).min()):
             raise _Unresolved
         slope = (self.least + self.most) / 2
         self.log_z, log_x = _log(np.array([weight * slope, x / axis.power]))
@@ -107,12 +108,12 @@ class _Table:
         return min(max(first - 1, 0), last - 1), last
 
     def stretch(self, first: int, last: int) -> Stretch:
-        field, weight = self.axis.field, self.axis.weight.ball()
-        h = arb(field.numerator) / field.denominator
-        z = weight * arb(self.least[first]).union(arb(self.most[last]))
-        low, high = self.y[first] - h, self.y[last] - h
-        # The ends round outwards, and ψ′ follows them at the rate ψ″ at most.
-        return Stretch(low.lower(), high.upper(), z * (1 + arb(0, _SLACK)))
+        field = ball(self.axis.field)
+        low, high = arb(self.y[first]) - field, arb(self.y[last]) - field
+        # The ends round outwards, and ψ″ ≤ 2 E X⁴ bounds what that adds to ψ′.
+        slip = plus_or_minus((low - low.lower()).max(high.upper() - high) * ball(2 * self.axis.prior.moment(4)))
+        z = self.axis.weight.ball() * (arb(self.least[first]).union(arb(self.most[last])) + slip)
+        return Stretch(low.lower(), high.upper(), z)
 
     def start(self, high: float) -> tuple[Stretch, tuple[arb, arb]]:
         """This axis's share of an origin that ends at s = `high`."""

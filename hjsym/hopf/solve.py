@@ -128,7 +128,7 @@ class _Task:
         if self.method == "mpmath":
             remarks.append("not certified: the method mpmath bounds no error and may miss the global maximum")
         return Details(
-            grad and tuple(map(self.rounded, grad)),
+            None if grad is None else tuple(map(self.rounded, grad)),
             None if mmse is None else self.rounded(mmse),
             None if information is None else self.rounded(information),
             tuple(map(self._box, maximum.regions)),
