@@ -16,12 +16,13 @@ from hjsym.errors import InputError, shown
 from hjsym.exact import Typed, exact, nonnegative, significant_digits, whole
 from hjsym.priors import ceilings, ranges, series, spec, values
 from hjsym.priors.law import ONE, ZERO, Law, Piece
+from hjsym.priors.strips import strip_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from hjsym.enclosure import Enclosure
-    from hjsym.priors.scan import Scan
+    from hjsym.priors.scan import Scan, Scanner
     from hjsym.priors.table import Table
 
 MAX_ORDER = 20
@@ -172,9 +173,13 @@ class Prior:
 
     def scan(self, h: NDArray[np.float64]) -> "Scan":
         """Rigorous float64 bounds of ψ′ and ψ″ at increasing points h, and of ψ″ between them."""
-        from hjsym.priors.scan import scan
+        return self._scanner(h)
 
-        return scan(self.law, h)
+    @cached_property
+    def _scanner(self) -> "Scanner":
+        from hjsym.priors.scan import Scanner
+
+        return Scanner(self.law, strip_of(self.law))
 
 
 def _middle(h: arb) -> arb:

@@ -69,7 +69,7 @@ def growth(law: Law, low: arb, high: arb) -> tuple[arb, arb] | None:
 
 
 def ratio_ceiling(law: Law, low: arb, high: arb, order: int) -> arb | None:
-    """Bound |ψ⁽ᵏ⁾|/ψ″ on [low, high], for k ≥ 2: every term of Pₖ has two factors or more, each at most a multiple of V₂."""
+    """Bound |ψ⁽ᵏ⁾|/ψ″ on [low, high], for k ≥ 2: each term of Pₖ has two or more factors, each a multiple of V₂."""
     if not (found := moment_ratios(law, low, high, order)):
         return None
     most, ratios = found

@@ -80,9 +80,11 @@ class Slab:
     def __init__(self, piece: Piece, s: arb, root_two_pi: arb) -> None:
         self.left, self.right = s * ball(piece.centre - piece.radius), s * ball(piece.centre + piece.radius)
         self.height, self.root_two_pi = ball(piece.weight / piece.radius / 2) / s, root_two_pi
+        self.middle, self.root_half = s * ball(piece.centre), arb(0.5).sqrt()
+        self.scaled_radius = s * ball(piece.radius) * self.root_half
 
     def at(self, c: arb) -> Local:
-        mass = self._mass(c, c)
+        mass = self._mass(c)
         slope = (self._bell(c - self.right) - self._bell(c - self.left)) / mass
         is_inside = self.left + 2 < c < self.right - 2
         return Local(self.height * mass, slope, arb(int(is_inside)), self)
@@ -92,7 +94,7 @@ class Slab:
         mass, tilt = local.density / self.height, r * local.slope
         if local.spread.is_zero():
             # 1 + e(t) = E exp(−t (z − g)), and |eʷ − 1 − w| ≤ 2 cosh|w| − 2.
-            sides = self._mass(c + r, c + r) * tilt.exp() + self._mass(c - r, c - r) / tilt.exp()
+            sides = self._mass(c + r) * tilt.exp() + self._mass(c - r) / tilt.exp()
             return sides / mass * (r * r / 2).exp() - 2
         # pⱼ(c + t)/pⱼ(c) is majorised by 1 + r sup|pⱼ′|/pⱼ(c), and an edge at distance d adds φ(d) e^{rd + r²/2}.
         edges = (r * r).exp() * (self._bell(c - self.left - r) + self._bell(self.right - c - r))
@@ -100,7 +102,7 @@ class Slab:
 
     def moments(self, local: Local, frame: Frame, count: int) -> list[Balls | None]:
         y, origin = frame.t + frame.centre, frame.t * (1 - frame.leader.spread) + frame.leader.slope
-        moments = [self._mass(y, frame.centre)]
+        moments = [self._mass(y)]
         if count > 1:
             low, high = y - self.right, y - self.left
             at_low, at_high = self._bell(low), self._bell(high)
@@ -111,12 +113,10 @@ class Slab:
         scale = self.height / frame.envelope
         return [moment * scale for moment in moments]
 
-    def _mass(self, y: Balls, near: arb) -> Balls:
-        """Φ(y − left) − Φ(y − right), from the side on which nothing cancels near `near`."""
-        scale = arb(0.5).sqrt()
-        if 2 * near > self.left + self.right:
-            return (_erfc((y - self.right) * scale) - _erfc((y - self.left) * scale)) / 2
-        return (_erfc((self.left - y) * scale) - _erfc((self.right - y) * scale)) / 2
+    def _mass(self, y: Balls) -> Balls:
+        """Φ(y − left) − Φ(y − right), from the side on which nothing cancels."""
+        away = abs(y - self.middle) * self.root_half
+        return (_erfc(away - self.scaled_radius) - _erfc(away + self.scaled_radius)) / 2
 
     def _bell(self, z: Balls) -> Balls:
         return exp(z * z * -0.5) / self.root_two_pi

@@ -52,6 +52,13 @@ class Law:
 
     pieces: tuple[Piece, ...]
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.pieces)
+
     @classmethod
     def of(cls, pieces: Iterable[Piece]) -> Self:
         weights: defaultdict[tuple[Fraction, Fraction, Fraction], Fraction] = defaultdict(Fraction)

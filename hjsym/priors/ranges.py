@@ -8,7 +8,7 @@ from flint import arb, ctx
 from hjsym.balls import ball, plus_or_minus, precision
 from hjsym.priors.ceilings import ceiling, growth, moment_ratios, ratio_ceiling
 from hjsym.priors.law import Law
-from hjsym.priors.values import deficit, derivatives
+from hjsym.priors.values import deficit, derivatives, log2_of
 
 _ROUGH_BITS = 16
 _TAYLOR_TERMS = 3
@@ -32,8 +32,7 @@ def _useful_bits(law: Law, low: arb, high: arb) -> int:
     if low == high:
         return int(ctx.prec)
     scale = ball(law.diameter**2 + law.widest) if law.variance else arb(1)
-    narrowness = ((high + 1 / scale) / (high - low)).mid()
-    return min(ctx.prec, _ROUGH_BITS + int(float(narrowness.log()) * 1.443))
+    return min(int(ctx.prec), _ROUGH_BITS + log2_of((high + 1 / scale) / (high - low)))
 
 
 def _wide(law: Law, low: arb, high: arb, order: int) -> arb:
@@ -48,7 +47,8 @@ def _wide(law: Law, low: arb, high: arb, order: int) -> arb:
 
 def _taylor(law: Law, low: arb, high: arb, order: int, rates: tuple[arb, arb] | None) -> arb:
     """Taylor's formula about the middle, whose remainder is bounded absolutely and in proportion to ψ″."""
-    middle = ((low + high) / 2).mid()
+    with precision(_ROUGH_BITS + log2_of(high / (high - low))):
+        middle = ((low + high) / 2).mid()
     step = (high - middle).max(middle - low).abs_upper()
     terms = 2 if rates and rates[1] * step < 2**-12 else _TAYLOR_TERMS
     with precision(_useful_bits(law, low, high)):
@@ -74,8 +74,6 @@ def widened(law: Law, h: arb, order: int, value: arb, slope: Callable[[arb, arb]
         return value + plus_or_minus(h.rad() * slope(low, high))
     shift = h.rad() * (ceiling(law, low, order + 1) if order else ball(law.moment(2)))
     if shift > abs(value) * arb(2) ** (10 - ctx.prec):
-        with precision(_ROUGH_BITS):  # a coarser interval, which holds this one
-            low, high = (+low).lower().max(0), (+high).upper()
-        with precision(4 * _ROUGH_BITS):
+        with precision(_ROUGH_BITS):
             shift = shift.min(h.rad() * abs(over(law, low, high, order + 1)))
     return value + plus_or_minus(shift)

@@ -10,9 +10,10 @@ from math import ceil, factorial, perm
 from flint import arb, ctx
 
 from hjsym.balls import ball, plus_or_minus, precision
-from hjsym.priors import panels, series
+from hjsym.priors import panels, series, trapezoid
 from hjsym.priors.ceilings import ceiling, confusion
 from hjsym.priors.law import Law
+from hjsym.priors.strips import strip_of
 
 _GUARD_BITS = 20
 _SERIES_TERMS = 10
@@ -27,7 +28,7 @@ def derivatives(law: Law, h: arb, orders: Iterable[int], *, loose: bool = False)
     scales = {k: _least_psi(law, h, k) if k < 2 else _guess(law, h, k) for k in orders}
     if loose:
         scales[2] = scales[1] / h * 2 ** (ctx.prec // 2)
-    cancelled = max((_log2(ball(law.variance) * (1 if k else h) / scales[k]) for k in scales if k < 2), default=0)
+    cancelled = max((log2_of(ball(law.variance) * (1 if k else h) / scales[k]) for k in scales if k < 2), default=0)
     values = _refined(law, h, scales, [k for k in scales if k > 1 and not loose], cancelled)
     with precision(ctx.prec + cancelled + _GUARD_BITS):
         second = ball(law.moment(2))
@@ -67,6 +68,8 @@ def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, ar
     if not (rest := {k: tolerance for k, tolerance in tolerances.items() if k not in values}):
         return values
     with precision(ctx.prec + _conditioning(law, h, max(rest))):
+        if (strip := strip_of(law)) and (found := trapezoid.quantities(strip, h, rest)):
+            return values | found
         # Cumulants of the noise are those of the signal times sⁿ, and each d/dh is 2 d/ds².
         snr = 2 * h
         found = panels.integrals(law.centred, snr.sqrt(), {k: tolerance * snr**k for k, tolerance in rest.items()})
@@ -76,10 +79,10 @@ def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, ar
 
 def _conditioning(law: Law, h: arb, order: int) -> int:
     """Bits lost to large exponents, to an information far below the noise's entropy, and in narrow uniform pieces."""
-    bits = _log2(h * ball(law.diameter**2 + law.widest)) + _log2(1 / _guess(law, h, 0)) + 3 * order
+    bits = log2_of(h * ball(law.diameter**2 + law.widest)) + log2_of(1 / _guess(law, h, 0)) + 3 * order
     if law.has_uniform:
         narrowest = ball(min(piece.radius for piece in law.pieces if piece.radius))
-        bits += (order + 2) * (_log2(1 / (h * narrowest * narrowest)) // 2 + ctx.prec.bit_length())
+        bits += (order + 2) * (log2_of(1 / (h * narrowest * narrowest)) // 2 + ctx.prec.bit_length())
     return bits
 
 
@@ -108,7 +111,7 @@ def entropy(law: Law) -> arb:
 def _near_zero(law: Law, h: arb, order: int, tolerance: arb) -> list[arb]:
     """Taylor's formula at 0, in a list, if a few terms reach the tolerance."""
     terms = max(3, _SERIES_TERMS - order)
-    if _log2(1 / (h * ball(law.diameter**2 + law.widest))) * terms < ctx.prec:
+    if log2_of(1 / (h * ball(law.diameter**2 + law.widest))) * terms < ctx.prec:
         return []
     for last in range(order + 2, order + terms + 1):
         error = ceiling(law, arb(0), last) * h ** (last - order) / factorial(last - order)
@@ -142,12 +145,12 @@ def _guess(law: Law, h: arb, order: int) -> arb:
         if left.is_atom and right.is_atom:
             square, weight = ball((right.centre - left.centre) ** 2), ball(min(left.weight, right.weight))
             rarity = (weight.log() + 2 * h * square).min(0).mid().exp() if order > 1 else 1
-            with precision(30 + _log2(h * square)):
+            with precision(30 + log2_of(h * square)):
                 overlap = (h * ball((right.centre - left.centre) ** 2) / -4).exp()
             terms.append(weight * rarity * (square / 4) ** order * overlap / (1 + h * square).sqrt())
     return sum(terms, arb(0)).mid() if terms else arb(1)
 
 
-def _log2(value: arb) -> int:
+def log2_of(value: arb) -> int:
     """About log₂ of a positive ball, and 0 below 1."""
     return ceil(float(value.mid().log()) * 1.443) if value > 1 else 0

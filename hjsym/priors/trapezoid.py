@@ -1,0 +1,153 @@
+"""The fast path to the information, the MMSE and ψ″ in balls: equal steps, so that exponentials follow by recurrence.
+
+If g is analytic for |Im y| ≤ d with ∫|g(x + ib)| dx ≤ B, the rule of step η errs by at most 2B/(e^{2πd/η} − 1).
+docs/bounds-psi.md derives each B. Floats choose d, η and the range; balls evaluate the bounds.
+"""
+
+from collections.abc import Mapping
+from itertools import accumulate, combinations, repeat
+from math import ceil, floor, frexp, ldexp, log1p, pi, sqrt
+from operator import mul
+
+import numpy as np
+from flint import arb, ctx
+
+from hjsym.balls import ball, plus_or_minus, precision
+from hjsym.priors.channel import Balls, log
+from hjsym.priors.strips import KAPPA, AtomStrip, SlabStrip
+
+_MOST_ATOMS = 12  # the posterior variance is summed by pairs
+
+
+class _Grid:
+    """The nodes iη from `first` to `last`, which reach R beyond [low, high], for an error of about e^−nats."""
+
+    def __init__(self, half_width: float, nats: float, low: float, high: float, *, is_even: bool) -> None:
+        d = min(half_width, sqrt(2 * nats))
+        mantissa, exponent = frexp(2 * pi * d / (nats + d * d / 2))
+        step, reach = ldexp(floor(mantissa * 1024), exponent - 10), max(3.0, sqrt(2 * nats))
+        self.first = 0 if is_even else floor((low - reach) / step - 0.01)
+        self.count, self.is_even = ceil((high + reach) / step + 0.01) - self.first + 1, is_even
+        self.d, self.step, self.reach = arb(d), arb(step), arb(reach)
+
+    def is_short(self) -> bool:
+        """Whether this rule beats panels, whose number of nodes grows like the precision."""
+        return bool(self.count < (9 if self.is_even else 14) * (ctx.prec + 30) * max(1, ctx.prec / 800))
+
+    def aliasing(self) -> arb:
+        """The rule's error for B = e^{d²/2}."""
+        return 2 * (self.d * self.d / 2).exp() / (2 * arb.pi() * self.d / self.step).expm1()
+
+    def tail(self) -> arb:
+        """2φ(R)/R, which bounds the mass at the omitted nodes."""
+        return (self.reach * self.reach / -2).exp() * (2 / arb.pi()).sqrt() / self.reach
+
+    def linear(self, factor: arb, rate: arb) -> Balls:
+        """factor·exp(rate·y) at the nodes."""
+        rate *= self.step
+        return self._products(factor * (rate * self.first).exp(), repeat(rate.exp(), self.count - 1))
+
+    def quadratic(self, factor: arb, rate: arb) -> Balls:
+        """factor·exp(rate·y²/2) at the nodes."""
+        rate *= self.step * self.step
+        ratios = accumulate(repeat(rate.exp(), self.count - 2), mul, initial=(rate * (self.first + 0.5)).exp())
+        return self._products(factor * (rate * self.first**2 / 2).exp(), ratios)
+
+    def weights(self) -> Balls:
+        """The rule's weights, times φ."""
+        weights = self.quadratic(self.step * (1 + self.is_even) / (2 * arb.pi()).sqrt(), arb(-1))
+        weights[0] /= 1 + self.is_even
+        return weights
+
+    def _products(self, start: arb, ratios: Balls) -> Balls:
+        return np.fromiter(accumulate(ratios, mul, initial=start), object, self.count)
+
+
+def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, arb]) -> dict[int, arb] | None:
+    """The information (0), the MMSE (1) and ψ″ (2), or None where panels would do better."""
+    size = ball(strip.law.diameter**2 + strip.law.widest)
+    if max(tolerances) > 2 or len(strip.law.pieces) > _MOST_ATOMS or not 1e-100 < h * size < 1e30:
+        return None
+    half_width, s = float(strip.half_width(float(h))), sqrt(2 * float(h))
+    if isinstance(strip, SlabStrip):
+        size /= 1 + 2 * h * size
+    nats = max(5.0, *(float((size**k / tolerance).log()) for k, tolerance in tolerances.items()))
+    if nats > 4 * ctx.prec:
+        return None
+    if isinstance(strip, SlabStrip):
+        nats += 2 * log1p(2 * nats) if max(tolerances) else 2
+        nats += max(0.0, strip.log_odds + log1p(s * s * strip.variance) / 2) if 0 in tolerances else 0
+        grid = _Grid(half_width, nats, 0.0, 0.0, is_even=True)
+    else:
+        low, high = (s * float(end - strip.origin) for end in strip.law.hull)
+        grid = _Grid(half_width, nats + 4, low, high, is_even=strip.law.centred.is_even)
+    if not grid.is_short():
+        return None
+    with precision(ctx.prec + max(0, 2 * grid.count.bit_length() - 14)):  # the recurrence for φ loses count² ulps
+        if isinstance(strip, SlabStrip):
+            return _spike_and_slab(strip, h, grid, tolerances)
+        return _atoms(strip, h, grid, tolerances)
+
+
+def _atoms(strip: AtomStrip, h: arb, grid: _Grid, orders: Mapping[int, arb]) -> dict[int, arb]:
+    """With L = p/φ for the atoms less their origin: ψ = ∫ φ L log L, and L² V = Σ Δᵢⱼ² Lᵢ Lⱼ over pairs."""
+    law, s, results = strip.law, (2 * h).sqrt(), {}
+    atoms = [(ball(piece.centre - strip.origin), ball(piece.weight)) for piece in law.pieces]
+    terms = [w if x.is_zero() else grid.linear(w * (-h * x * x).exp(), s * x) for x, w in atoms]
+    likelihood, weights = sum(terms[1:], terms[0]), grid.weights()
+    aliasing, tail, kappa = grid.aliasing(), grid.tail(), arb(KAPPA)
+    if 0 in orders:
+        energy, far = h * sum(w * x * x for x, w in atoms), s * abs(atoms[0][0]).max(abs(atoms[-1][0]))
+        error = aliasing * (energy + 5 + grid.d * far) + tail * far * (1.5 * far + grid.reach)
+        results[0] = energy - weights.dot(likelihood * log(likelihood)) + plus_or_minus(error)
+    if max(orders):
+        quarter = ball(law.diameter**2 / 4)
+        spread = _pairs([x for x, _ in atoms], terms) / likelihood
+        weighted = weights * spread
+        if 1 in orders:
+            results[1] = _relative(weighted.sum(), tail * quarter, aliasing / kappa)
+        if 2 in orders:
+            results[2] = 2 * _relative(weighted.dot(spread / likelihood), tail * quarter**2, aliasing / kappa**3)
+    return results
+
+
+def _pairs(values: list[arb], terms: list[Balls]) -> Balls:
+    """Σ (xᵢ − xⱼ)² Lᵢ Lⱼ over i < j. A pair of opposite atoms gives a constant."""
+    constant, total = arb(0), []
+    for i, j in combinations(range(len(values)), 2):
+        square = (values[i] - values[j]) * (values[i] - values[j])
+        if (values[i] + values[j]).is_zero():
+            constant += terms[i][0] * terms[j][0] * square
+        else:
+            first, second = (terms[j], terms[i]) if values[j].is_zero() else (terms[i], terms[j])
+            total.append(first * square * second)
+    return sum(total, constant)
+
+
+def _relative(total: arb, omitted: arb, share: arb) -> arb:
+    """A positive integral, from a sum that lacks up to `omitted` and otherwise errs by `share` of the integral."""
+    return (total + plus_or_minus(omitted)) / (1 + plus_or_minus(share))
+
+
+def _spike_and_slab(strip: SlabStrip, h: arb, grid: _Grid, orders: Mapping[int, arb]) -> dict[int, arb]:
+    """What the Gaussian alone would give is known. The rest decays like the atom's density p₀, whatever h is."""
+    spike, slab, variance = ball(strip.spike.weight), ball(strip.slab.weight), ball(strip.slab.variance)
+    tau = 1 + 2 * h * variance
+    beta, odds, sigma2, results = 2 * h * variance / tau, spike * tau.sqrt() / slab, variance / tau, {}
+    against, weights = grid.quadratic(odds, -beta), grid.weights()
+    total, square, kappa = against + 1, grid.d * grid.d, arb(KAPPA)
+    aliasing, tail = grid.aliasing(), grid.tail()
+    if 0 in orders:
+        error = aliasing * (odds.log1p() + square / 2) / kappa + tail * (1 + odds)
+        mixing = spike * weights.dot(total / against * log(total)) + plus_or_minus(error)
+        results[0] = (tau.sqrt() / slab).log() - spike * beta / 2 - mixing
+    if max(orders):
+        error = plus_or_minus(aliasing * (square + 3) ** 2 / kappa**3 + 2 * tail * (1 + grid.reach**2) ** 2)
+        u = np.arange(grid.count, dtype=object) ** 2 * (beta * grid.step * grid.step)
+        shared, scaled = weights / total, u / total
+        if 1 in orders:
+            results[1] = sigma2 * (slab + spike * shared.dot(u) + error)
+        if 2 in orders:
+            excess = shared.dot(scaled * (scaled * against + 2)) - shared.sum()
+            results[2] = 2 * sigma2 * sigma2 * (slab + spike * excess + error)
+    return results
