@@ -1,6 +1,6 @@
 """LaTeX to the expression tree, and back.
 
-A manuscript passes through `tokens`, `macros`, `displays`, `atoms`, `rows`, `statements` and `reader`, in that order.
+A manuscript passes through `tokens`, `macros`, `displays`, `atoms`, `rows`, `statements` and `claims`, in that order.
 """
 
 from hjsym.syntax.latex.printer import escape, to_latex

@@ -1,0 +1,108 @@
+"""What the symbols of a manuscript stand for: a model's names, and the author's own notation."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from hjsym.syntax.latex.atoms import KNOWN, TEXT, Atom, Atoms, every, spelled
+from hjsym.syntax.latex.printer import GREEK
+from hjsym.syntax.tree import Node
+
+ENERGIES = ("hamiltonian", "free_energy", "mean_energy")
+RANDOM = ("replica", "truth", "noise")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """`roles` are a model's, with "real" for a declared constant. `shape` gives the dimension of each slot."""
+
+    roles: Mapping[str, str]
+    ranks: Mapping[str, int]
+    shape: Callable[[Node], Sequence[str]]
+    functions: Collection[str] = ()
+    notation: Sequence[tuple[Atoms, Node]] = ()
+    numbered: bool = False
+    """Whether the manuscript has written x^1, so that x^2 may be a replica."""
+
+    @cached_property
+    def axes(self) -> list[str]:
+        """The entries of h, in which ∇ and Δ act."""
+        return sorted(name for name, role in self.roles.items() if role == "parameter" and re.fullmatch(r"h\d*", name))
+
+    def name(self, atom: Atom) -> tuple[str, Atoms]:
+        """The name that an atom spells, and what is left of its subscript. h_1 is h1, and x_i is x with i."""
+        base = letter(atom)
+        suffix = spelled(atom.sub).replace("\\", "").replace(",", "")
+        for name in (base + suffix, f"{base}_{suffix}"):
+            if base and suffix and (name in self.roles or name in self.functions):
+                return name, ()
+        return base, atom.sub
+
+    def role(self, atom: Atom) -> str:
+        """The role of the name that an atom spells; "" for any other atom."""
+        name = self.name(atom)[0]
+        return self.roles.get(name, "parameter" if name == "h" and self.axes else "")
+
+    def is_mean(self, atom: Atom) -> bool:
+        plain = atom.font in ("", "bold", "sans") and "E" not in self.roles
+        return (atom.words if atom.text == TEXT else atom.text) == "E" and (plain or atom.font == "blackboard")
+
+    def averages(self, atoms: Atoms) -> bool:
+        """Whether a formula speaks of the Gibbs measure, a mean or a derivative at all."""
+        return any(
+            r"\langle" in (atom.text, atom.words)
+            or atom.text in (r"\partial", r"\nabla")
+            or self.is_mean(atom)
+            or self.role(atom) in ENERGIES
+            or (atom.text == KNOWN and not letter(atom))
+            for atom in every(atoms)
+        )
+
+    def translated(self, atoms: Atoms) -> Atoms:
+        """The formula with each of the author's symbols as a KNOWN atom. The longest match wins."""
+        if not self.notation:
+            return atoms
+        result: list[Atom] = []
+        place = 0
+        while place < len(atoms):
+            matches = (
+                (len(key), known)
+                for key, node in self.notation
+                if (known := _match(key, atoms[place : place + len(key)], node))
+            )
+            length, atom = max(matches, key=lambda match: (match[0], len(match[1].words)), default=(1, atoms[place]))
+            arguments = tuple(map(self.translated, atom.arguments))
+            result.append(
+                replace(atom, arguments=arguments, sub=self.translated(atom.sub), sup=self.translated(atom.sup))
+            )
+            place += length
+        return tuple(result)
+
+
+def letter(atom: Atom) -> str:
+    """The name of a symbol without its scripts; "" if it is no symbol, or is in a font that makes it another."""
+    if atom.text == KNOWN:
+        return "" if getattr(atom.node, "primes", 1) else getattr(atom.node, "name", "")
+    if atom.font not in ("", "bold"):
+        return ""
+    if atom.text == r"\bar" and len(atom.arguments[0]) == 1 and not atom.arguments[0][0].sup:
+        return (inner := letter(atom.arguments[0][0])) and inner + "bar"
+    if atom.text == TEXT:
+        return atom.words.replace(r"\_", "_")
+    if atom.text[1:] in GREEK or atom.text == r"\ell":
+        return atom.text[1:]
+    return atom.text if atom.text[0].isalpha() else ""
+
+
+def _match(key: Atoms, atoms: Atoms, node: Node) -> Atom | None:
+    """Scripts that the key lacks stay on the symbol. A key that is not bold matches a bold symbol too."""
+    if len(atoms) != len(key) or atoms[-1].text != key[-1].text or atoms[:-1] != key[:-1]:
+        return None
+    last, wanted = atoms[-1], key[-1]
+    sub, sup = () if wanted.sub else last.sub, last.sup[len(wanted.sup) :]
+    font = "" if last.font == "bold" and not wanted.font else last.font
+    bare = replace(last, font=font, sub=last.sub if wanted.sub else (), sup=last.sup[: len(wanted.sup)])
+    if bare != wanted or (wanted.sup and sup and sup[0].text.isdigit() and wanted.sup[-1].text.isdigit()):
+        return None
+    return Atom(KNOWN, atoms[0].span, sub=sub, sup=sup, words=spelled(key), node=node, row=atoms[0].row)
