@@ -8,8 +8,9 @@ from typing import NamedTuple
 from flint import arb
 
 from hjsym.balls import ball, midpoint, precision
+from hjsym.curves.trace import Point
 from hjsym.hopf import origin as origins
-from hjsym.hopf.axis import ONE, ZERO
+from hjsym.hopf.axis import ONE, ZERO, Axis, Stretch
 from hjsym.hopf.branch import Branch, Cell
 
 MAX_CELLS = 6000
@@ -73,7 +74,7 @@ def outline(branch: Branch, *, finest: int = 300) -> Outline:
     most = _MOST_STRIDE if branch.null_degree != 2 or any(axis.field for axis in branch.axes) else finest // 2
     while True:
         with precision(origin.bits + _BITS):
-            if (start := sign_of(opening(branch, origin))) or origin.stride > most:
+            if (start := sign_of(_opening(branch, origin))) or origin.stride > most:
                 break
             origin, rest = origins.cut(branch, origin)
         cells += rest
@@ -82,6 +83,32 @@ def outline(branch: Branch, *, finest: int = 300) -> Outline:
     bottom = min([origin.high, *(cell.low for cell in cells)])
     ends = _Verdict(Cell(bottom, bottom, ()), guess), _Verdict(Cell(top, top, ()), 1)
     return Outline(bottom, top, guess, bool(start), _gaps([ends[0], *verdicts, ends[1]]))
+
+
+def keeps_sign(left: Point, right: Point, *, finest: int) -> bool:
+    """Whether the slope is proved to have no zero between two points."""
+    sign, stretches = sign_of(left.slope), []
+    for axis, low, high in zip(left.branch.axes, left.u, right.u, strict=True):
+        z = (left.s.exp() / low).union(right.s.exp() / high) * axis.power
+        stretches.append(Stretch(low.lower(), high.upper(), z))
+    verdicts = _judged(left.branch, [Cell(left.s, right.s, tuple(stretches))], finest)
+    # A run of monotone cells between two values of one sign has that sign throughout.
+    is_kept = all(verdict.sign in (0, sign) and verdict.doubt is None for verdict in verdicts)
+    return bool(sign) and sign == sign_of(right.slope) and is_kept
+
+
+def onset(branch: Branch) -> arb:
+    """The limit of slope/e^(s/2) at the start, if `null_degree` is 2. It is positive where z leaves 0 smoothly."""
+    total = ZERO
+    for axis in branch.axes:
+        if axis.is_null:
+            total += _departure(axis, *axis.prior.balls(ZERO, [2, 3]))
+    return total
+
+
+def _departure(axis: Axis, second: arb, third: arb) -> arb:
+    """A null axis has 1/2 − σ = −uψ‴/(8ψ″) and u² = ke^s/(wψ″), for mean values of ψ″ and ψ‴."""
+    return -axis.degree * third * (axis.power / (axis.weight.ball() * second)).sqrt() / (8 * second)
 
 
 def _everything(branch: Branch) -> origins.Origin:
@@ -98,7 +125,7 @@ def _everything(branch: Branch) -> origins.Origin:
     return origin
 
 
-def opening(branch: Branch, origin: origins.Origin) -> arb:
+def _opening(branch: Branch, origin: origins.Origin) -> arb:
     """A ball with the sign of the slope on all of `origin`: the slope itself, or its ratio to e^(s/2)."""
     is_level = branch.null_degree == 2  # then the slope tends to 0, and t to the instability
     total = ZERO if is_level else ONE
@@ -108,8 +135,8 @@ def opening(branch: Branch, origin: origins.Origin) -> arb:
             curvature = axis.over(ZERO, stretch.high, 2, origin.bits)
             reach = (origin.high / (1 + is_level)).exp()
             total -= axis.degree * (curvature * share * reach / (least * least)).union(ZERO)
-        elif is_level:  # 1/2 − σ = −uψ‴/(8ψ″) and u² = ke^s/(wψ″), for mean values of ψ″ and ψ‴
-            total -= axis.degree * axis.over(ZERO, stretch.high, 3, origin.bits) * (share / rate).sqrt() / (8 * rate)
+        elif is_level:
+            total += _departure(axis, rate, axis.over(ZERO, stretch.high, 3, origin.bits))
         else:  # σ = ψ″/(ψ″ + ψ′/u)
             total -= axis.degree / (1 + rate / rate)
     return total

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from math import lcm, prod
 from typing import Any, NamedTuple, Self
 
@@ -148,7 +149,7 @@ def increasing(values: Sequence[Typed] | str, *, name: str, most: int) -> list[F
     if shape[0] > most:
         raise LimitError(f"{name} has {shape[0]:,} values; give at most {most:,}")
     numbers = given.fractions() if isinstance(given, Range) else [exact(value, name=name) for value in given]
-    for before, after in zip(numbers, numbers[1:], strict=False):
+    for before, after in pairwise(numbers):
         if before >= after:
             raise InputError(f"{name}={spell(after)} comes after {spell(before)}; give the values in increasing order")
     return numbers

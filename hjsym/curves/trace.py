@@ -6,7 +6,7 @@ from math import prod
 
 from flint import arb, ctx
 
-from hjsym.balls import ball, plus_or_minus, precision
+from hjsym.balls import ball, plus_or_minus
 from hjsym.hopf.axis import ONE, ZERO, Axis
 from hjsym.hopf.branch import Branch
 
@@ -126,5 +126,4 @@ def tolerance() -> arb:
 
 def rest_cost(branch: Branch) -> arb:
     """The cost of z = ∇ψ(h), where the path starts."""
-    with precision(ctx.prec):
     return -sum((len(axis.places) * axis.potential(ZERO) for axis in branch.axes), ZERO)
