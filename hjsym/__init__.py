@@ -14,13 +14,18 @@ _HOMES = {
     "InputError": "errors",
     "LimitError": "errors",
     "Model": "model",
+    "PhaseDiagram": "curves",
     "Prior": "priors",
     "Problem": "problem",
     "Solution": "hopf.solution",
+    "Sweep": "curves",
+    "Threshold": "curves",
     "Verdict": "claims",
     "check": "claims",
     "check_file": "claims",
-    "derive": "calculus",
+    "derive": "calculus.derivation",
+    "derive_equations": "calculus.equation",
+    "phase_diagram": "curves",
     "prior": "priors",
     "replay": "claims",
 }
@@ -37,6 +42,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
+        if name in ("strategies", "weak"):
+            return import_module(f"hjsym.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'hjsym' has no attribute {name!r}")
         return getattr(import_module(f"hjsym.{_HOMES[name]}"), name)

@@ -14,7 +14,7 @@ from hjsym.priors.base import Prior
 if TYPE_CHECKING:
     from hjsym.curves import Sweep, Threshold
     from hjsym.files import PathLike
-    from hjsym.hopf import Solution
+    from hjsym.hopf.solution import Solution
     from hjsym.model import Model
 
 
@@ -65,11 +65,14 @@ class Problem(Equation):
             nonlinearity = _hamiltonian(hamiltonian, dimension)
         return cls(nonlinearity, _joint(listed, scales) if is_joint else _separable(listed, scales))
 
-    def solve(self, t: Typed, h: Any = None, *, digits: int = 15, method: str = "arb") -> "Solution":
-        """f(t, h) to `digits` significant digits, with a rigorous radius."""
+    def solve(self, t: Typed | None = None, h: Any = None, *, digits: int = 15, **options: Any) -> "Solution":
+        """f(t, h) to `digits` significant digits, with a rigorous radius.
+
+        `method="mpmath"` evaluates the sup–inf literally. `lam` or `delta` may stand for t, and `snr` for h.
+        """
         from hjsym.hopf.solve import solve
 
-        return solve(self, t, h, digits=digits, method=method)
+        return solve(self, t, h, digits=digits, **options)
 
     def sweep(self, t: Any, h: Any = None, **options: Any) -> "Sweep":
         """f in float64, where t and each entry of h broadcast."""
@@ -85,6 +88,10 @@ class Problem(Equation):
 
     def __repr__(self) -> str:
         return f"Problem.of({', '.join(f'{key}={value!r}' for key, value in self.record().items())})"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Hypothesis and IPython would otherwise print every field."""
+        printer.text(repr(self))
 
 
 def _refuse_clashes(given: dict[str, Any]) -> None:

@@ -25,7 +25,8 @@ _MOST_SELECTIONS = 256
 SYMPY = Arithmetic(
     sympy.Rational,
     lambda base, exponent: base ** sympy.Rational(exponent),
-    {name: getattr(sympy, name) for name in SMOOTH if name != "log1p"} | {"log1p": lambda x: sympy.log(1 + x)},
+    {name: getattr(sympy, name) for name in SMOOTH if name != "log1p"}
+    | {"log1p": lambda x: sympy.log(1 + x), "logaddexp": lambda a, b: sympy.log(sympy.exp(a) + sympy.exp(b))},
 )
 
 

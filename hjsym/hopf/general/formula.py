@@ -45,7 +45,7 @@ def _float(number: Fraction) -> np.float64:
 FLOATS = Arithmetic(
     _float,
     lambda base, exponent: np.power(base, float(exponent)),
-    {name: getattr(np, name) for name in (*SMOOTH, "abs")}
+    {name: getattr(np, name) for name in (*SMOOTH, "abs", "logaddexp")}
     | {"max": lambda *values: reduce(np.maximum, values), "min": lambda *values: reduce(np.minimum, values)},
 )
 MPMATH = Arithmetic(

@@ -88,13 +88,22 @@ def number(value: Fraction | int) -> Interval:
     return Interval.of(ball(value))
 
 
+def _exp(x: arb) -> arb:
+    """Arb gives up on the exponential of a huge negative number."""
+    return x.exp() if not x < -(2**30) else arb(0, arb(2) ** -(2**30))
+
+
+def _logaddexp(a: arb, b: arb) -> arb:
+    return max(a, b) + _exp(-abs(a - b)).log1p()
+
+
 WHOLE, ZERO, ONE = Interval(_BELOW, _ABOVE), number(0), number(1)
 
 INTERVALS = Arithmetic(
     number,
     Interval.__pow__,
     {
-        "exp": lambda x: x.rising(arb.exp),
+        "exp": lambda x: x.rising(_exp),
         "log": lambda x: x.rising(arb.log),
         "log1p": lambda x: x.rising(arb.log1p),
         "sinh": lambda x: x.rising(arb.sinh),
@@ -104,6 +113,7 @@ INTERVALS = Arithmetic(
         "sin": lambda x: Interval.of(x.ball().sin()),
         "cos": lambda x: Interval.of(x.ball().cos()),
         "abs": abs,
+        "logaddexp": lambda a, b: Interval(_logaddexp(a.low, b.low), _logaddexp(a.high, b.high)),
         "max": lambda *xs: Interval(max(x.low for x in xs), max(x.high for x in xs)),
         "min": lambda *xs: Interval(min(x.low for x in xs), min(x.high for x in xs)),
     },

@@ -87,6 +87,13 @@ def jets(base: Arithmetic, *, second: bool) -> Arithmetic:
         value, slope = f["tanh"](x), base.power(f["cosh"](x), Fraction(-2))
         return Curve(value, slope, -(value + value) * slope)
 
+    def logaddexp(a: Jet, b: Jet) -> Jet:
+        """It is a + log(1 + e^(b − a)), where the logarithm has the slope 1/(1 + e^(a − b))."""
+        gap, zero = b - a, one - one
+        slope, rest = (f["exp"](-f["logaddexp"](zero, x)) for x in (-gap.value, gap.value))
+        total = a + gap.through(Curve(zero, slope, slope * rest))
+        return Jet(base, f["logaddexp"](a.value, b.value), total.first, total.second)
+
     curves: dict[str, Callable[[Any], Curve]] = {
         "exp": lambda x: Curve(value := f["exp"](x), value, value),
         "log": lambda x: logarithm(f["log"](x), x),
@@ -101,5 +108,6 @@ def jets(base: Arithmetic, *, second: bool) -> Arithmetic:
     def lifted(name: str) -> Callable[[Jet], Jet]:
         return lambda jet: jet.through(curves[name](jet.value))
 
-    functions = {name: lifted(name) for name in curves} | {"sqrt": lambda jet: jet ** Fraction(1, 2)}
+    functions: dict[str, Callable[..., Jet]] = {name: lifted(name) for name in curves}
+    functions |= {"sqrt": lambda jet: jet ** Fraction(1, 2), "logaddexp": logaddexp}
     return Arithmetic(lambda c: Jet(base, base.number(c), {}, {} if second else None), Jet.__pow__, functions)

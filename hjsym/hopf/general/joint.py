@@ -102,7 +102,7 @@ class Joint(Sheeted, Sheet):
         return Touch(psi, slope, slope, psi)
 
     def over(self, x: Sequence[Interval]) -> Equations[Interval]:
-        """∇ψ is nondecreasing. Along axis k, log ∂ᵢ²ψ has a slope from −Dₖ² to 2Dₖ², and |∂ₖ∂₁∂₂ψ| ≤ 2Dₖ²√(∂₁²ψ ∂₂²ψ)."""
+        """∇ψ is nondecreasing. Along axis k, log ∂ᵢ²ψ has slope −Dₖ² to 2Dₖ²; |∂ₖ∂₁∂₂ψ| ≤ 2Dₖ²√(∂₁²ψ ∂₂²ψ)."""
         bits, rho, ranges = max(FLOAT_BITS, ctx.prec // 2), self.slopes(), self._ranges()
         corners = [side.low for side in x], [side.high for side in x]
         (_, least, first), (_, most, last) = (self._derivatives(corner, bits, bends=True) for corner in corners)

@@ -8,11 +8,11 @@ from itertools import combinations
 from operator import add
 from typing import Any, TypeAlias
 
-from flint import fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
 from hjsym.hopf.equation import Floats
 from hjsym.hopf.general.formula import FLOATS, affine_pieces
-from hjsym.hopf.general.interval import INTERVALS, ZERO, Interval
+from hjsym.hopf.general.interval import INTERVALS, ONE, ZERO, Interval
 from hjsym.hopf.general.jets import Jet, jets
 from hjsym.hopf.general.sheets import Equations, Sheet, Touch
 from hjsym.hopf.general.switches import Program
@@ -91,6 +91,21 @@ class FormulaSheet(Sheet):
         # The equations are read only on a sheet that has no open switch, where `unchosen` has no effect.
         values = self._equations(x, INTERVALS, _highest, second=False).values if self.choices else None
         return self._touch(x, INTERVALS, _highest, values)
+
+    def ceiling(self, y: Sequence[Interval], weights: Sequence[Interval]) -> arb:
+        """Such a plane lies under the formula with mixtures for switches, kept in the range that the proof covers."""
+        shares = self._weights([*y, *weights], ONE)
+
+        def mixture(switch: int, arguments: list[Interval]) -> Any:
+            top = INTERVALS.functions["max"](*arguments)
+            if switch not in shares:
+                return top
+            first, *others = shares[switch]
+            mixed = sum((shares[switch][k] * (arguments[k] - arguments[first]) for k in others), arguments[first])
+            return INTERVALS.functions["min"](top, mixed.positive_part())
+
+        bound: arb = self.program.run(y, INTERVALS, mixture).high if self.choices else arb.pos_inf()
+        return bound
 
     def expand(self, x: Sequence[Floats]) -> tuple[Touch[Floats], list[list[Floats]]]:
         def unchosen(arguments: list[Jet]) -> Jet:

@@ -21,7 +21,7 @@ from hjsym.hopf.general.sheets import Equations, Sheet, Touch, sheet_of
 from hjsym.hopf.maximum import Maximum, Region
 from hjsym.progress import progress
 
-MAX_SECONDS = 120
+MAX_SECONDS = 60
 _MOST_STEPS = 40_000
 _MOST_TIED_CELLS = 200  # more than this many cells that all reach the maximum are taken for a continuum
 _FIRST_BITS, _GUARD_BITS = 53, 24
@@ -36,6 +36,7 @@ class _Cell:
     upper: arb
     bits: int = _FIRST_BITS
     splits: int = 0
+    is_final: bool = False
 
     def __lt__(self, other: "_Cell") -> bool:
         return self.upper > other.upper or (self.upper == other.upper and self.splits > other.splits)
@@ -83,11 +84,15 @@ class _Search:
 
     def settle_maximisers(self, cells: list[_Cell]) -> list[_Cell]:
         for _ in self.steps():
-            pending = [cell for cell in cells if cell.bits <= 4 * self.zero_bits and not self.is_narrow(cell)]
+            pending = [cell for cell in cells if not cell.is_final and cell.bits <= 4 * self.zero_bits]
+            pending = [cell for cell in pending if len(cells) > 1 or not self.is_narrow(cell)]
             if not pending or len(cells) > _MOST_TIED_CELLS:
                 break
             cell = min(pending, key=lambda each: each.splits)
             parts = self.refine(cell)
+            # A bound dates from before the cell last shrank, so a narrow cell gets one more before it counts as a tie.
+            if self.is_narrow(cell) and len(parts) == 1 and self.is_settled(parts[0]):
+                parts = [replace(parts[0], is_final=True)]
             cells = [each for each in cells + parts if each is not cell and each.upper >= self.lower]
             if not cells:
                 return self.lost(cell)
@@ -140,8 +145,11 @@ class _Search:
             if box is None or any(gap.meet(ZERO) is None for gap in equations.values[d:]):
                 return []
             centre = [Interval.of(side.middle) for side in box]
-            touch = sheet.at([*self.field(centre[:d]), *centre[d:]])
+            y = self.field(centre[:d])
+            touch = sheet.at([*y, *centre[d:]])
             upper, is_noisy = self.bound(box[:d], centre[:d], touch)
+            if (relief := touch.psi.low - sheet.ceiling(y, box[d:])) > 0:
+                upper = (upper - relief).upper()
             narrowed = replace(cell, box=box, upper=min(upper, cell.upper))
             if narrowed.upper < self.lower:
                 return []
@@ -213,7 +221,9 @@ def _is_overweight(sheet: Sheet, weights: Sequence[Interval]) -> bool:
 
 
 def _merged(boxes: list[Box], bits: int) -> list[Box]:
-    """Join the boxes that touch, or would at the accuracy asked for."""
+    """Join the boxes that touch, or would at the accuracy asked for. A crowd of them becomes one."""
+    if len(boxes) > 2 * _MOST_TIED_CELLS:
+        return [tuple(map(Interval.hull, zip(*boxes, strict=True)))]
     slack = Interval.of(1 + arb(0, arb(2) ** -bits))
     groups: list[Box] = []
     for box in boxes:

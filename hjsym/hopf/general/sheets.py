@@ -59,6 +59,10 @@ class Sheet(ABC):
     def at(self, x: Sequence[Interval]) -> Touch[Interval]:
         """Enclosures at a point, which is given by narrow intervals."""
 
+    def ceiling(self, y: Sequence[Interval], weights: Sequence[Interval]) -> arb:
+        """A bound at y on every plane that touches ψ on this sheet with these weights, if one below ψ(y) is known."""
+        return arb.pos_inf()
+
     @abstractmethod
     def expand(self, x: Sequence[Floats]) -> tuple[Touch[Floats], list[list[Floats]]]:
         """The same at many points in float64, with the Jacobian."""

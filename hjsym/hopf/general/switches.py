@@ -2,16 +2,35 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from fractions import Fraction
+from functools import cached_property, reduce
+from itertools import product
+from math import prod
 from typing import Any, Self
 
 from hjsym.syntax import tree
-from hjsym.syntax.scalars import Arithmetic, evaluate
+from hjsym.syntax.scalars import Arithmetic, evaluate, rational
 from hjsym.syntax.tree import Node
 
 
 def switch_name(index: int) -> str:
     return f"max#{index}"  # no user's symbol is spelled so
+
+
+def _exponents(node: Node) -> list[Node]:
+    """The aₖ of a formula that is written as Σ exp(aₖ), or else none."""
+    if (constant := rational(node)) is not None:
+        return [tree.Call("log", (node,))] if constant > 0 else []
+    match node:
+        case tree.Call("exp", (exponent,)) | tree.Pow(tree.Name("e", 0), exponent):
+            return [exponent]
+        case tree.Call("cosh", (x,)):
+            return [tree.Add((side, *_exponents(tree.Number(Fraction(1, 2))))) for side in (x, tree.Neg(x))]
+        case tree.Add(terms) if all(groups := list(map(_exponents, terms))):
+            return [exponent for group in groups for exponent in group]
+        case tree.Mul(factors) if all(groups := list(map(_exponents, factors))) and prod(map(len, groups)) <= 16:
+            return list(map(tree.Add, product(*groups)))
+    return []
 
 
 @dataclass(frozen=True)
@@ -24,7 +43,10 @@ class Program:
 
     @classmethod
     def of(cls, formula: Node, axes: Mapping[str, int]) -> Self:
-        """min(a, b) is −max(−a, −b), and |a| is max(a, −a). Equal switches are one switch."""
+        """min(a, b) is −max(−a, −b), and |a| is max(a, −a). Equal switches are one switch.
+
+        log Σ exp becomes `logaddexp`, whose derivatives neither overflow nor blow up on wide intervals.
+        """
         switches: dict[tuple[Node, ...], int] = {}
 
         def flattened(function: str, node: Node) -> list[Node]:
@@ -43,6 +65,8 @@ class Program:
                     return tree.Neg(largest([tree.Neg(argument) for argument in flattened("min", node)]))
                 case tree.Norm(body):
                     return largest([inner := cut(body), tree.Neg(inner)])
+                case tree.Call("log", (argument,)) if len(exponents := _exponents(argument)) > 1:
+                    return reduce(lambda a, b: tree.Call("logaddexp", (a, b)), map(cut, exponents))
             return tree.map_children(node, cut)
 
         body = cut(formula)

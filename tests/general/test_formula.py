@@ -1,0 +1,161 @@
+"""The user's own ψ. Expected values come from closed forms, or from a scan of the objective in the primal."""
+
+import math
+import pickle
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hjsym import InputError, LimitError, Problem
+
+SPHERICAL = "h1 - log(1+2*h1)/2 + h2 - log(1+2*h2)/2"
+
+
+def holds(solution, expected):
+    with mpmath.workdps(80):
+        return solution.lower <= expected() <= solution.upper
+
+
+@pytest.mark.parametrize("digits", [3, 40])
+@pytest.mark.parametrize(
+    ("psi", "hamiltonian", "t", "h", "expected"),
+    [
+        (SPHERICAL, None, 1, (0, 0), lambda: mpmath.mpf(3) / 4 - mpmath.log(2)),
+        ("h1 + 2*h2", "p1*p2", 3, (1, "1/2"), lambda: 8),
+        ("h1 + 2*h2", "p1*p2*p3", 3, (1, 1, 1), lambda: 3),
+        # z runs over z₁ + z₂ = 1, and z·h + t z₁z₂ is a parabola.
+        ("max(h1, h2)", None, 1, ("0.3", 0), lambda: mpmath.mpf(169) / 400),
+        ("max(h1, h2, h3)", None, 2, (0, 0, 0), lambda: mpmath.mpf(2) / 27),
+        ("abs(h1 - h2) + h1 + h2", None, 1, (0, "1/3"), lambda: mpmath.mpf(49) / 36),
+        ("h - min(h, 1)", "p^2", 3, (0,), lambda: 2),
+        # ψ* is minus the entropy of z.
+        ("log(e^h1 + e^h2)", None, 1, (0, 0), lambda: mpmath.log(2) + mpmath.mpf(1) / 4),
+        ("log(exp(h1) + exp(h2))", None, 8, (1000, 1000), lambda: mpmath.log(2) + 1002),
+        # z runs over the unit disc, and ψ* is 0 or −√(1 − |z|²).
+        ("sqrt(h1^2 + h2^2)", None, 1, (0, 0), lambda: mpmath.mpf(1) / 2),
+        ("sqrt(1 + h1^2 + h2^2)", None, 3, (0, 0), lambda: mpmath.mpf(5) / 3),
+    ],
+)
+def test_value_is_the_closed_form(psi, hamiltonian, t, h, expected, digits):
+    solution = Problem.of(psi=psi, hamiltonian=hamiltonian).solve(t, h, digits=digits)
+    assert solution.certified
+    assert holds(solution, expected)
+    assert solution.mmse is None and solution.mutual_information is None
+
+
+def test_tiny_value_above_the_threshold_keeps_its_digits():
+    solution = Problem.of(psi=SPHERICAL).solve("0.500000000001", digits=20)
+    assert solution.certified and str(solution.f) == "1.3333333333293333333e-36"
+
+
+def test_zero_below_the_threshold_is_exact():
+    solution = Problem.of(psi=SPHERICAL).solve("1/4", digits=30)
+    assert (solution.f, solution.radius, solution.grad) == (0, 0, (0, 0))
+
+
+def test_tied_maximisers_leave_no_gradient():
+    """The objective is 2 z₁z₂ − z₁ − z₂ on the unit square, which is 0 at two corners and below 0 elsewhere."""
+    solution = Problem.of(psi="max(h1-1, 0) + max(h2-1, 0)").solve(2)
+    assert solution.f == 0 and solution.grad is None
+    assert [[float(side) for side in box] for box in solution.maximisers] == [[0, 0], [1, 1]]
+
+
+halves = st.integers(0, 6).map(lambda k: Fraction(k, 2))
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(halves, halves, halves), min_size=2, max_size=4), halves, st.tuples(halves, halves))
+def test_piecewise_linear_value_is_the_best_on_an_edge(pieces, t, h):
+    """The objective is linear in z₁ on each face of ψ*, so a maximiser mixes at most two pieces: exact parabolas."""
+
+    def objective(a, b, share):
+        z1, z2, cost = (x + share * (y - x) for x, y in zip(a, b, strict=True))
+        return z1 * h[0] + z2 * h[1] - cost + t * z1 * z2
+
+    def best(a, b):
+        left, middle, right = (objective(a, b, Fraction(k, 2)) for k in range(3))
+        bend = 2 * (left - 2 * middle + right)
+        vertex = (left - right + bend) / (2 * bend) if bend else 0
+        return max(left, right, objective(a, b, min(max(vertex, 0), 1)))
+
+    expected = max(best(a, b) for a in pieces for b in pieces)
+    problem = Problem.of(psi=f"max({', '.join(f'{a}*h1 + {b}*h2 - {c}' for a, b, c in pieces)})")
+    solution = problem.solve(t, h, digits=20)
+    assert solution.certified
+    assert holds(solution, lambda: mpmath.mpf(expected.numerator) / expected.denominator)
+    assert problem.sweep([float(t)], list(map(float, h))).f[0] == pytest.approx(float(expected), abs=1e-11)
+
+
+@pytest.mark.parametrize(
+    ("psi", "message"),
+    [
+        ("sqrt(h1) + h2", r"not convex: ψ\(1, 0\)"),
+        ("min(h1, h2)", "not convex"),
+        ("h1 + h2 + sqrt(h1*h2)", "not convex"),
+        ("min(h1, 5000) + h1", "not convex"),
+        ("h1 - h2", r"decreases: ψ\(0, 0\) = 0 but ψ\(0, 1\)"),
+        ("abs(h1 - 1) + h2", "decreases"),
+        ("h1 + h2^2", "not Lipschitz: its slope along h2"),
+        ("h1*log(1+h1)", "not Lipschitz"),
+        ("exp(h1)", "not Lipschitz"),
+        ("log(h1)", r"no finite real value at h = \(0, 0\)"),
+        ("h1 + x", "unknown symbol 'x'"),
+        ("open('marker.txt','w')", "column"),
+        ("E<h1>", "only a formula in numbers"),
+    ],
+)
+def test_inadmissible_formula_is_refused_with_a_witness(psi, message):
+    with pytest.raises(InputError, match=message):
+        Problem.of(psi=psi)
+
+
+def test_dent_too_small_to_sample_is_never_certified():
+    dent = "h1 + h2 + max(0, 1e-30 - abs(h1 - 1/7 - 1/11))"
+    solution = Problem.of(psi=dent).solve(1, (1, 1))
+    assert not solution.certified
+    assert any("no proof" in note for note in solution.notes)
+
+
+def test_negative_mixed_derivative_is_reported():
+    assert any("fails (4.4)" in note for note in Problem.of(psi="log(e^h1 + e^h2)").solve(1).notes)
+    assert not any("fails (4.4)" in note for note in Problem.of(psi="log(1 + e^(h1 + h2))").solve(1).notes)
+
+
+def test_callable_has_the_digits_but_no_certificate():
+    solution = Problem.of(psi=lambda a, b: a + b - mpmath.log1p(2 * a) / 2 - mpmath.log1p(2 * b) / 2).solve(
+        1, digits=30
+    )
+    assert not solution.certified
+    assert str(solution.f) == "0.0568528194400546905827678785418"
+
+
+@pytest.mark.parametrize(
+    ("psi", "message"),
+    [
+        (lambda a, b: a + b - math.log1p(2 * a) / 2, "only float64 accuracy"),
+        (lambda a, b: np.logaddexp(float(a), float(b)), "only float64 accuracy"),
+        (lambda a: a, "must take 2 mpmath numbers"),
+        (lambda a, b: a / 0, "raised ZeroDivisionError"),
+        (lambda a, b: mpmath.nan, "no finite real value"),
+        (lambda a, b: mpmath.sqrt(a) + b, "not convex"),
+    ],
+)
+def test_bad_callable_is_refused(psi, message):
+    with pytest.raises(InputError, match=message):
+        Problem.of(psi=psi)
+
+
+def test_problem_survives_pickling_and_its_record():
+    problem = Problem.of(psi="max(h1, h2/3) + log(cosh(h1))", hamiltonian="p1*p2 + p2^2/2")
+    for copy in (pickle.loads(pickle.dumps(problem)), Problem.of(**problem.record())):
+        assert copy.solve(1).f == problem.solve(1).f
+
+
+@pytest.mark.parametrize("psi", ["h7", "h99999", "9^9^9^9*h1", " + ".join(["h1"] * 2000)])
+def test_huge_formula_is_refused(psi):
+    with pytest.raises(LimitError):
+        Problem.of(psi=psi)

@@ -1,0 +1,88 @@
+"""Dependent entries, against the separable solver and against Gauss–Hermite quadrature of the definition."""
+
+import numpy as np
+import pytest
+from flint import arb
+
+import hjsym
+from hjsym import InputError, Problem
+from hjsym.balls import precision
+from hjsym.hopf.general.interval import Interval
+
+SKEWED = "joint((1,1):1/2, (0,-1):1/3, (-1/2,2):1/6)"
+
+
+def overlap(a, b):
+    return a.lower <= b.upper and b.lower <= a.upper
+
+
+def psi_by_definition(atoms, h):
+    nodes, weights = np.polynomial.hermite_e.hermegauss(120)
+    pairs, masses = np.array([pair for pair, _ in atoms], dtype=float), np.array([float(w) for _, w in atoms])
+    noise = np.stack(np.meshgrid(nodes, nodes, indexing="ij"), axis=-1) * np.sqrt(2 * np.array(h))
+    logs = [np.log(np.exp(noise @ pairs.T + ((2 * x - pairs) * pairs) @ h) @ masses) for x in pairs]
+    return masses @ np.array(logs).reshape(len(atoms), -1) @ np.outer(weights, weights).ravel() / (2 * np.pi)
+
+
+@pytest.mark.parametrize("bits", [20, 30, 53, 70])
+@pytest.mark.parametrize("h", [(0.25, 0.125), (0, 0.25), (2.0**-30, 0)])
+def test_psi_is_the_integral_that_defines_it(h, bits):
+    initial = Problem.nonsymmetric(SKEWED).initial
+    with precision(bits):
+        value = initial.ball(list(map(arb, h)))
+    assert value.rad() < 2.0 ** (22 - bits)
+    assert abs(float(value) - psi_by_definition(initial.atoms, h)) <= value.rad() + 1e-13
+
+
+def test_bounds_on_a_box_hold_the_differences_inside_it():
+    initial, step = Problem.nonsymmetric(SKEWED).initial, 2.0**-10
+    with precision(53):
+        _, hessian = initial.over([Interval(arb(0.25), arb(0.25 + 2 * step))] * 2)
+    values = [[psi_by_definition(initial.atoms, 0.25 + step * np.array([i, j])) for j in range(3)] for i in range(3)]
+    differences = {(0, 0): np.diff(values, 2, 0), (1, 1): np.diff(values, 2, 1), (0, 1): np.diff(np.diff(values), 1, 0)}
+    for (i, j), difference in differences.items():
+        assert hessian[i][j].low < difference.min() / step**2 < difference.max() / step**2 < hessian[i][j].high
+        assert hessian[i][j].width < 0.3
+
+
+@pytest.mark.parametrize(
+    ("t", "h"), [(2, (0, 0)), ("1/10", ("1/3", 0)), (500, (0, 0)), (0, (400, 1)), ("1e-9", (0, 0))]
+)
+def test_product_law_agrees_with_the_separable_path(t, h):
+    joint = Problem.nonsymmetric("joint((1,0):3/8, (1,1):1/8, (-1,0):3/8, (-1,1):1/8)").solve(t, h)
+    separable = Problem.nonsymmetric("rademacher", "bernoulli(1/4)").solve(t, h, digits=25)
+    assert joint.certified and overlap(joint, separable)
+    assert list(map(float, joint.grad)) == pytest.approx(list(map(float, separable.grad)), rel=1e-14)
+
+
+def test_equal_entries_see_both_fields():
+    """With Y = X the two channels are one, at h₁ + h₂."""
+    problem = Problem.nonsymmetric("joint((1,1):1/2, (-1,-1):1/2)")
+    symmetric = Problem.of(["rademacher"], hamiltonian="p^2")
+    assert overlap(problem.solve(1, ("1/10", "1/5")), symmetric.solve(1, "3/10", digits=25))
+    times = np.array([0.1, 0.26, 1])
+    assert problem.sweep(times).f == pytest.approx(symmetric.sweep(times).f, abs=1e-12)
+
+
+def test_spelling_does_not_matter():
+    pasted = Problem.nonsymmetric(" JOINT( (0, −1):0.25, (1,1) : 1/2, (0,-1):1/4, (3,3):0 ) ")
+    assert pasted == Problem.of(**Problem.nonsymmetric("joint((1,1):1/2,(0,-1):1/2)").record())
+
+
+@pytest.mark.parametrize(
+    ("priors", "alpha", "message"),
+    [
+        (["joint((1,1):1/2)"], 1, "sum to 1/2"),
+        (["joint((1,1):2, (0,0):-1)"], 1, "negative"),
+        (["joint((1,1,1):1)"], 1, "column 7"),
+        (["joint((1,1):1/2, (0,0):1/2"], 1, "expected"),
+        (["joint((1,1):1) + 1"], 1, "expected"),
+        (["joint()"], 1, "expected"),
+        (["joint((1,a):1)"], 1, "not a finite number"),
+        (["joint((1,1):1)"], 2, "m = n"),
+        (["joint((1,1):1)", "rademacher"], 1, "give it alone"),
+    ],
+)
+def test_bad_joint_law_is_refused(priors, alpha, message):
+    with pytest.raises(InputError, match=message):
+        hjsym.Problem.nonsymmetric(*priors, alpha=alpha)
