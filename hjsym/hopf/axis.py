@@ -20,11 +20,12 @@ UNIT = ZERO.union(ONE)
 
 
 class Stretch(NamedTuple):
-    """The exact ends of a range of x, and a ball that holds wψ′(h + x) on all of it."""
+    """The exact ends of a range of x, with balls that hold wψ′(h + x) and, if it is known already, σ on all of it."""
 
     low: arb
     high: arb
     z: arb
+    sigma: arb | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ class Axis:
         """A derivative of ψ at h + x, for x from `low` to `high`."""
         ends = self.ends(low, high)
         with precision(bits):
-            return self.prior.over(*ends, order)
+            found = self.prior.over(*ends, order)
+        return found if found.is_finite() or order != 2 else UNIT * ball(2 * self.prior.moment(4))
 
     def ends(self, low: arb, high: arb) -> tuple[arb, arb]:
         field = ball(self.field)
@@ -96,9 +98,12 @@ class Probe:
     def cover(self, stretch: Stretch) -> None:
         """Enclose `curvature` ψ″ and `sigma` between the probe and every point of the stretch."""
         self.low, self.high = min(stretch.low, self.x.lower()), max(stretch.high, self.x.upper())
+        if stretch.sigma is not None and stretch.low <= self.x <= stretch.high:
+            self.sigma, self.curvature, self.is_free = stretch.sigma, arb.nan(), True
+            return
         growth = self.axis.prior.growth(*self.axis.ends(self.low, self.high))
         reach = growth[0].max(growth[1]) * (self.high - self.x).max(self.x - self.low) if growth else ONE
-        self.is_free = bool(4 * reach < 1)
+        self.is_free = bool(2 * reach < 1)
         if self.is_free:
             self.curvature = self.second * arb(0, reach.upper()).exp()
         else:

@@ -6,6 +6,7 @@ holds the maximisers for all t. The objective rises along it while t exceeds t(u
 
 from collections.abc import Sequence
 from fractions import Fraction
+from math import inf
 from typing import NamedTuple
 
 from flint import arb
@@ -36,8 +37,10 @@ class Cell(NamedTuple):
 
 def scarcity(value: arb) -> float:
     """About −log₂|value|, for sizes far outside float64 too."""
+    if not value.is_finite():
+        return -inf
     mantissa, exponent = value.abs_upper().man_exp()
-    return -int(exponent) - int(mantissa).bit_length() if mantissa else float("inf")
+    return -int(exponent) - int(mantissa).bit_length() if mantissa else inf
 
 
 def is_reducible(equation: Equation) -> bool:
@@ -83,7 +86,7 @@ class Branch:
         z = self._spread([each.z for each in cell.stretches], unused)
         total = self.potential([each.low for each in cell.stretches])
         total += t * self.hamiltonian([entry.mid() for entry in z], ball)
-        for axis, (low, high, slope) in zip(self.axes, cell.stretches, strict=True):
+        for axis, (low, high, slope, _) in zip(self.axes, cell.stretches, strict=True):
             x, pull = low.union(high), t * self.hamiltonian.partials[axis.places[0]](z, ball)
             error = arb(0, slope.rad()) * (abs(x - low) + abs(pull - x))
             total += len(axis.places) * (error - slope.mid() * low)

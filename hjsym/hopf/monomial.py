@@ -20,7 +20,7 @@ MAX_SECONDS = 30  # of CPU time, up to 100 digits; it grows as the square of the
 
 _GUARD = 8
 _ROUGH = 24  # bits at which rival maxima are compared first
-_GUESSED = 46  # bits that a guess from float64 may have
+_GUESSED = 46  # bits that one step from a guess in float64 may give
 
 
 def maximise(equation: Equation, t: Fraction, h: Sequence[Fraction], bits: int, *, gradient: bool = False) -> Maximum:
@@ -49,7 +49,7 @@ class Search:
         with precision(bits + 64):
             self._narrow_origin(_ROUGH)
             if len(self.cells) + self.may_rest > 1 and bits > _ROUGH:
-                self._narrow(2)
+                self._narrow(_ROUGH // 2)
                 self._compare(_ROUGH)
             while True:
                 working = bits + self.lost + _GUARD
@@ -98,12 +98,14 @@ class Search:
 
     def _step(self, cell: Cell, goal: int) -> list[Cell]:
         """The parts of the cell that may hold a local maximum, after one evaluation of each prior."""
-        known = _GUESSED if cell.guess else max(0, int(cell.accuracy))
-        bits = max(20, min(goal, 2 * known + 8)) + cell.flatness * 5 // 4 + _GUARD
+        # Newton's method doubles the bits, and the middle of a cell has more of them than its width proves.
+        goal = max(goal, _GUESSED) if cell.guess else goal
+        aim = _GUESSED if cell.guess else max(20, min(goal, 3 * int(cell.accuracy), 2 * int(cell.accuracy) + 32))
+        bits = aim + cell.flatness * 5 // 4 + _GUARD
         with precision(bits + 48):
             log_t, survey = ball(self.t).log(), self.branch.survey(cell, bits)
             parts = _rising(survey, log_t)
-            if parts and not survey.slope > 0 and cell.accuracy >= 0:
+            if parts and not survey.slope > 0 and cell.accuracy >= 0 and not cell.guess:
                 survey.bend()
                 parts = _rising(survey, log_t)
             while len(parts) == 1 and survey.is_free and survey.cell.accuracy + 3 < parts[0].accuracy < min(goal, bits):

@@ -4,8 +4,10 @@ Each prior bounds ψ′ and ψ″ on a grid. Between the nodes, log z is within 
 function of s. Only +, −, × and ÷ are trusted, and `_SLACK` is far above all that their rounding can add up to.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
-from math import exp, prod
+from math import exp, frexp, prod
 
 import numpy as np
 from flint import arb
@@ -18,7 +20,9 @@ from hjsym.hopf.origin import Origin
 
 _SLACK = 1e-8
 _RANGE = 1e24  # data within this factor of 1 keep every step clear of overflow and underflow
-_NODES = (48, 16, 32, 32)  # in each pass
+_PASSES = 5
+_STEEP = 0.98  # a run gets a finer grid until Σ kσ is below this
+_FIRST_GRID, _FINER_GRID = np.linspace(0, 1, 56) ** 0.6, np.linspace(0, 1, 32)  # in log x; ψ″ changes little at small x
 _LOG_2, _ROOT_2 = 0.6931471805599453, 1.4142135623730951
 
 
@@ -71,15 +75,15 @@ def _first_table(axis: Axis, reach: float) -> "_Table":
     _check_range(least, reach)
     if least > reach / 4:
         raise _Unresolved
-    return _Table(axis, field + least, field + 1.02 * reach, _NODES[0], from_start=True)
+    return _Table(axis, field + least, field + 1.02 * reach, from_start=True)
 
 
 class _Table:
     """One axis on a grid of y. Its nodes (`s`, `log_z`) are within `fuzz` of the branch in each coordinate."""
 
-    def __init__(self, axis: Axis, first: float, last: float, count: int, *, from_start: bool = False) -> None:
+    def __init__(self, axis: Axis, first: float, last: float, *, from_start: bool = False) -> None:
         field, weight = float(axis.field), float(axis.weight)
-        y = field + (first - field) * ((last - field) / (first - field)) ** (np.arange(count) / (count - 1))
+        y = field + (first - field) * ((last - field) / (first - field)) ** (_FIRST_GRID if from_start else _FINER_GRID)
         y[0], y[-1] = first, last
         scan = axis.prior.scan(np.concatenate(([field * (1 - 1e-15)], y)) if from_start else y)
         self.axis, self.y, self.x, self.scan, self.skip = axis, y, y - field, scan, int(from_start)
@@ -118,20 +122,30 @@ class _Table:
     def start(self, high: float) -> tuple[Stretch, tuple[arb, arb]]:
         """This axis's share of an origin that ends at s = `high`."""
         last = self.nodes(high, high)[1]
-        _, end, z = self.stretch(last, last)
+        _, end, z, _ = self.stretch(last, last)
         if self.axis.is_null:
             bounds = self.scan.cell_low[: last + 1].min(), self.scan.cell_high[: last + 1].max()
         else:
             bounds = self.scan.slope_low[0], self.most[last]
         return Stretch(ZERO, end, z.union(ZERO)), (arb(bounds[0]), arb(bounds[1]))
 
-    def interpolate(self, s: float) -> tuple[float, float]:
-        """Hermite's estimate of log z and σ."""
-        j = min(max(int(self.s.searchsorted(s)) - 1, 0), len(self.s) - 2)
-        (a, b), (left, right), (p, q) = (column[j : j + 2].tolist() for column in (self.s, self.log_z, self.sigma))
-        chord, r = (right - left) / (b - a), (s - a) / (b - a)
-        square, cube = 3 * chord - 2 * p - q, p + q - 2 * chord
-        return left + (s - a) * (p + r * (square + r * cube)), p + r * (2 * square + 3 * r * cube)
+    def interpolant(self, s: float) -> Callable[[float], tuple[float, float]]:
+        """Estimates of log z and σ near `s`, from Hermite's polynomial on four nodes."""
+        j = min(max(int(self.s.searchsorted(s)) - 2, 0), len(self.s) - 4)
+        nodes, row, slopes = (column[j : j + 4].repeat(2).tolist() for column in (self.s, self.log_z, self.sigma))
+        differences = []
+        for k in range(1, 9):
+            differences.append(row[0])
+            gaps = [nodes[i + k] - nodes[i] for i in range(8 - k)]
+            row = [(row[i + 1] - row[i]) / gap if gap else slopes[i] for i, gap in enumerate(gaps)]
+
+        def estimate(s: float) -> tuple[float, float]:
+            value = slope = 0.0
+            for node, difference in zip(nodes[::-1], differences[::-1], strict=True):
+                value, slope = value * (s - node) + difference, slope * (s - node) + value
+            return value, slope
+
+        return estimate
 
 
 def _sift(tables: list[_Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
@@ -151,28 +165,33 @@ def _sift(tables: list[_Table], log_time: float, low: float, high: float, depth:
 def _examine(tables: list[_Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
     """A run of s on which t(s) may cross t."""
     spans = [(table, *table.nodes(low, high)) for table in tables]
-    if sum(table.axis.degree * table.sigma_low[first:last].min() for table, first, last in spans) > 1:
+    lows = [float(table.sigma_low[first:last].min()) for table, first, last in spans]
+    highs = [float(table.sigma_high[first:last].max()) for table, first, last in spans]
+    least, most = (
+        sum(table.axis.degree * end for table, end in zip(tables, ends, strict=True)) for ends in (lows, highs)
+    )
+    if least > 1:
         return []  # t(s) falls, so a crossing is a local minimum
-    most = sum(table.axis.degree * table.sigma_high[first:last].max() for table, first, last in spans)
-    if depth < len(_NODES) and (most >= 1 or depth == 1):
-        try:
-            finer = [_Table(table.axis, table.y[first], table.y[last], _NODES[depth]) for table, first, last in spans]
+    if most > _STEEP and depth < _PASSES:
+        with suppress(_Unresolved):
+            finer = [_Table(table.axis, table.y[first], table.y[last]) for table, first, last in spans]
             return _sift(finer, log_time, low, high, depth + 1)
-        except _Unresolved:
-            pass
     stretches = tuple(table.stretch(first, last) for table, first, last in spans)
-    flatness = -int(np.frexp(1 - most)[1]) if most < 1 else 8
-    guess = _guess(tables, log_time, low, high) if most < 1 else None
-    return [Cell(arb(low), arb(high), stretches, flatness, guess)]
+    if most >= 1:
+        return [Cell(arb(low), arb(high), stretches, flatness=8)]
+    sigmas = (arb(a).union(arb(b)) for a, b in zip(lows, highs, strict=True))
+    stretches = tuple(stretch._replace(sigma=sigma) for stretch, sigma in zip(stretches, sigmas, strict=True))
+    return [Cell(arb(low), arb(high), stretches, -frexp(1 - most)[1], _guess(tables, log_time, low, high))]
 
 
 def _guess(tables: list[_Table], log_time: float, low: float, high: float) -> tuple[float, ...]:
     """The x of the crossing, by Newton's method on the interpolants."""
     s = (low + high) / 2
+    interpolants = [(table.axis, table.interpolant(s)) for table in tables]
     for _ in range(4):
-        estimates = [(table.axis, *table.interpolate(s)) for table in tables]
+        estimates = [(axis, *estimate(s)) for axis, estimate in interpolants]
         excess = log_time - s + sum(axis.degree * log_z for axis, log_z, _ in estimates)
         slope = max(1e-9, 1 - sum(axis.degree * sigma for axis, _, sigma in estimates))
         step = min(high, max(low, s + excess / slope)) - s
         s += step
-    return tuple(axis.power * exp(s - log_z - sigma * step) for axis, log_z, sigma in estimates)
+    return tuple(axis.power * exp(min(300, max(-300, s - log_z - sigma * step))) for axis, log_z, sigma in estimates)
