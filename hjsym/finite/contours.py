@@ -1,0 +1,213 @@
+"""The partition function of spherical and Gaussian priors, as an integral in at most two dimensions.
+
+The uniform law on a sphere is a complex mixture of Gaussians: with |x|² = r in dimension m,
+
+    E f(x) = Γ(m/2) (r/2)^(1−m/2) ∫ exp(λr/2) λ^(−m/2) E[f(x) | x ~ N(0, I/λ)] dλ/2πi.
+
+Given precisions λ for x and μ for y the posterior is Gaussian, and singular where w = λμ meets the squared
+singular values. Each contour passes through the saddle point, so that nothing cancels, and bends to the left,
+so that the trapezoid rule converges geometrically. Both priors have unit variance here.
+"""
+
+from collections.abc import Callable
+from math import ceil, cos, lgamma, log, pi, sin
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hjsym.errors import HjsymError
+from hjsym.finite.disorder import Floats
+
+Complexes: TypeAlias = NDArray[np.complex128]
+
+_ANGLE = pi / 8  # from the vertical; the integrand falls along every ray from the saddle within π/4 of it
+_STEP = 0.125
+_REACH = 4.75
+_CROSS_REACH = 2.25
+_RADII = 24
+_NATS = 23.0
+_TOLERANCE = 2e-4  # between the rule and that of twice the step; the error of the rule is about its square
+_MOST_HALVINGS = 5
+_PROBES = 33
+
+
+class Kernel(NamedTuple):
+    """The spectrum as seen from its `top`: each pole is at w = top − depth, and stands for `counts` values.
+
+    `sums` has a row for each pole: the totals of a², b², s·a·b and s²b² there, with s the singular value of A.
+    """
+
+    m: int
+    n: int
+    top: float
+    depths: Floats
+    counts: Floats
+    sums: Floats
+
+    def resolvent(self, gap: Any) -> Any:
+        return 1 / (gap[..., None] + self.depths)
+
+    def parts(self, gap: Any) -> tuple[Any, Any, Any]:
+        """A, B and C at w = top + gap, such that log E exp(x·Ay + a·x + b·y) = (μA + λB)/2 + C."""
+        resolvent = self.resolvent(gap)
+        a, b, cross = np.moveaxis(resolvent @ self.sums[:, :3], -1, 0)
+        ratios = resolvent * (self.top + gap)[..., None]
+        if np.iscomplexobj(ratios):  # the real functions are vectorised, and the complex logarithm is not
+            logs = np.log(np.abs(ratios)) @ self.counts + 1j * (np.angle(ratios) @ self.counts)
+        else:
+            logs = np.log(ratios) @ self.counts
+        return a, b, cross + logs / 2
+
+    def exponent(self, gap: Any, lam: Any, mu: Any) -> Any:
+        a, b, rest = self.parts(gap)
+        return (mu * a + lam * b - self.m * np.log(lam) - self.n * np.log(mu)) / 2 + rest
+
+
+class Nodes(NamedTuple):
+    """𝒵 is the real part of Σ exp(logs). The other nodes are the conjugates of these. `radius` is |x|²."""
+
+    gap: Complexes
+    lam: Complexes
+    mu: Complexes
+    radius: Floats
+    logs: Complexes
+
+
+def two_spheres(kernel: Kernel, c: float, h1: float, h2: float) -> Nodes:
+    """√λ and √μ move on lines through the saddle: across it at fixed λμ, and along it on a hyperbola.
+
+    While both keep a positive real part, λμ stays off the spectrum.
+    """
+    m, n = kernel.m, kernel.n
+    gaps, values = _window(lambda logs: -_profile(kernel, np.exp(logs))[0], log(1e-13 * (1 + kernel.top)), 70, 0.1)
+    best = int(np.clip(values.argmax(), 1, _PROBES - 2)) + np.arange(-1, 2)
+    gap, (_, mus, stiffness) = np.exp(gaps[best[1]]), _profile(kernel, np.exp(gaps[best]))
+    w, mu, spacing = kernel.top + gap, mus[1], gaps[1] - gaps[0]
+    width = 0.75 * gap / w * spacing / np.sqrt(-np.diff(values[best], 2)[0])
+    share = float(np.clip(np.log(mus[2] / mus[0]) / (2 * spacing * gap / w), 0, 1))
+    constant = _normaliser(m) + _normaliser(n) - c * m * n - h1 * m - h2 * n + log(4 * w / (2 * pi) ** 2)
+
+    def rule(across: int, along: int) -> Nodes:
+        u = _STEP / 2**across * np.arange(-(last := ceil(_CROSS_REACH / _STEP) << across), last + 1)[:, None]
+        q, dq = np.array([np.sinh(u), _STEP / 2**across * np.cosh(u)]) / np.sqrt(stiffness[1])
+        bend = min(sin(_ANGLE), 0.5 / (width * max(share, 1 - share) * np.cosh(_REACH)))
+        p, dp = _hyperbola(along, bend)
+        first, second = 1 + (1 - share) * width * p + 1j * q, 1 + share * width * p - 1j * q
+        lams, mus, gaps = w / mu * first**2, mu * second**2, gap + w * ((first * second) ** 2 - 1)
+        logs = kernel.exponent(gaps, lams, mus) + (m * lams + n * mus) / 2 + np.log(first * second * width * dp * dq)
+        return Nodes(gaps, lams, mus, np.array(float(m)), logs + constant)
+
+    return _refined(rule)
+
+
+def _profile(kernel: Kernel, gap: Floats) -> tuple[Floats, Floats, Floats]:
+    """The least exponent at fixed λμ, the μ that attains it, and the curvature in log μ there."""
+    a, b, rest = kernel.parts(gap)
+    w, excess = kernel.top + gap, (kernel.n - kernel.m) / 2
+    p, q = kernel.n + a, w * (kernel.m + b)
+    z = np.sqrt(excess**2 + p * q)
+    mu = (z + excess) / p if excess > 0 else q / (z - excess)
+    return z - kernel.m / 2 * np.log(w) - excess * np.log(mu) + rest, mu, z
+
+
+def sphere_and_gaussian(kernel: Kernel, c: float, h1: float, h2: float) -> Nodes:
+    radius, constant = np.array([float(kernel.m)]), np.array([_normaliser(kernel.m) - h1 * kernel.m])
+    return _refined(lambda _, along: _shells(kernel, radius, 1 + 2 * h2 + 2 * c * radius, constant, along))
+
+
+def two_gaussians(kernel: Kernel, c: float, h1: float, h2: float) -> Nodes:
+    """A real integral over log |x|², with a contour on each sphere."""
+
+    def shell(logs: Floats) -> tuple[Floats, Floats, Floats]:
+        radius = np.exp(logs)
+        return radius, 1 + 2 * h2 + 2 * c * radius, logs - log(2) - (0.5 + h1) * radius
+
+    def laplace(logs: Floats) -> Floats:
+        radius, mu, density = shell(logs)
+        gap, width = _saddles(kernel, radius, mu)
+        lam = (kernel.top + gap) / mu
+        estimate: Floats = kernel.exponent(gap, lam, mu) + lam * radius / 2 + np.log(width / mu) + density
+        return estimate
+
+    low, high = log(kernel.m) - 20 - 3 * _NATS / kernel.m, log(kernel.m) + 20
+    logs, values = _window(laplace, low, high, _NATS)
+    first, last = _ends(values, _NATS)
+
+    def rule(across: int, along: int) -> Nodes:
+        nodes, step = np.linspace(logs[first], logs[last], (_RADII << across) + 1, retstep=True)
+        radius, mu, density = shell(nodes)
+        return _shells(kernel, radius, mu, density + log(step), along)
+
+    return _refined(rule)
+
+
+def _shells(kernel: Kernel, radius: Floats, mu: Floats, constant: Floats, halvings: int) -> Nodes:
+    gap, width = (part[:, None] for part in _saddles(kernel, radius, mu))
+    path, steps = _hyperbola(halvings, sin(_ANGLE))
+    gaps, mus, radii = gap + 1.5 * width * path, mu[:, None], radius[:, None]
+    lams = (kernel.top + gaps) / mus
+    logs = kernel.exponent(gaps, lams, mus) + lams * radii / 2 + np.log(1.5 * width * steps / (2 * pi * mus))
+    return Nodes(gaps, lams, mus + 0j, radii, logs + constant[:, None])
+
+
+def _saddles(kernel: Kernel, radius: Floats, mu: Floats) -> tuple[Floats, Floats]:
+    """Where the Gaussian mean S of |x|² equals the radius, and the width of the saddle there.
+
+    S^(−1/2) is concave and increasing in the gap, so Newton's method climbs to the root from the left.
+    """
+    pulls = np.stack([mu * mu, 2 * mu, np.ones_like(mu)], axis=1) @ kernel.sums[:, [0, 2, 3]].T
+    gap, spare = mu / radius, kernel.m - min(kernel.m, kernel.n)
+    for _ in range(100):
+        resolvent, origin = kernel.resolvent(gap), 1 / (kernel.top + gap)
+        pulled = pulls * resolvent**2
+        mean = mu * (resolvent @ kernel.counts + spare * origin) + pulled.sum(1)
+        slope = mu * (resolvent**2 @ kernel.counts + spare * origin**2) + 2 * (pulled * resolvent).sum(1)
+        step, width = 2 * mean * (np.sqrt(mean / radius) - 1) / slope, np.sqrt(2 * mu / slope)
+        gap = gap + step
+        if (np.abs(step) <= 1e-3 * width + 1e-12 * gap).all():
+            break
+    return gap, width
+
+
+def _normaliser(dimension: int) -> float:
+    return lgamma(dimension / 2) + (1 - dimension / 2) * log(dimension / 2)
+
+
+def _hyperbola(halvings: int, bend: float) -> tuple[Complexes, Complexes]:
+    """The upper half of the path from 0, and the weights of dz/i, doubled for the lower half."""
+    u = _STEP / 2**halvings * np.arange((ceil(_REACH / _STEP) << halvings) + 1)
+    weights = _STEP / 2**halvings * (1 + (u > 0)) * (cos(_ANGLE) * np.cosh(u) + 1j * bend * np.sinh(u))
+    return 1j * cos(_ANGLE) * np.sinh(u) - bend * (np.cosh(u) - 1), weights
+
+
+def _window(function: Callable[[Floats], Floats], low: float, high: float, nats: float) -> tuple[Floats, Floats]:
+    """Probes that close in on a peak until several of them lie within `nats` of it, and their values."""
+    for _ in range(30):
+        probes = np.linspace(low, high, _PROBES)
+        values = function(probes)
+        first, last = _ends(values, nats)
+        if last - first > (_PROBES // 2 if nats > 1 else 3):
+            break
+        low, high = probes[first], probes[last]
+    return probes, values
+
+
+def _ends(values: Floats, nats: float) -> tuple[int, int]:
+    near = np.flatnonzero(values >= values.max() - nats)
+    return max(0, int(near[0]) - 1), min(len(values) - 1, int(near[-1]) + 1)
+
+
+def _refined(rule: Callable[[int, int], Nodes]) -> Nodes:
+    """Halve the step on each axis until every other node gives the same sum."""
+    halvings = np.zeros(2, dtype=int)
+    while halvings.max() <= _MOST_HALVINGS:
+        nodes = rule(*map(int, halvings))
+        top = nodes.logs.real.max()
+        terms = np.exp(nodes.logs - top).real
+        coarse = np.array([terms[::2].sum() * min(2, len(terms)), terms[:, ::2].sum() * 2])
+        is_rough = ~(np.abs(coarse - terms.sum()) <= (_TOLERANCE + 1e-14 * abs(top)) * terms.sum())
+        if not is_rough.any():
+            return Nodes(*(np.broadcast_to(part, terms.shape).ravel() for part in nodes))  # type: ignore[arg-type]
+        halvings += is_rough
+    raise HjsymError("the integral over the spheres did not converge")

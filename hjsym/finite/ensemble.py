@@ -1,0 +1,178 @@
+"""The law of the disorder at one size: its draws, and functions of it whose means are known."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from math import log, sqrt
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from hjsym.finite.disorder import Disorder, Floats, dot
+from hjsym.priors import Prior, prior
+
+Pairs: TypeAlias = tuple[tuple[tuple[Fraction, Fraction], Fraction], ...]
+
+_CHUNK_ENTRIES = 1 << 15
+
+
+def log_weight(weight: Fraction) -> float:
+    """Also for a weight below the range of floats."""
+    return log(weight) if weight > 1e-300 else log(weight.numerator) - log(weight.denominator)
+
+
+def is_round(law: Prior) -> bool:
+    """Whether a vector with this prior is invariant under rotations, and not just zero."""
+    return bool(law.gaussian_variance) and not law.mean
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """X has m entries and Y has n. With `pairs`, the (Xᵢ, Yᵢ) are i.i.d. and `x` and `y` are their marginals."""
+
+    x: Prior
+    y: Prior
+    m: int
+    n: int
+    pairs: Pairs | None = None
+
+    @classmethod
+    def paired(cls, pairs: Pairs, n: int) -> Self:
+        marginals: list[dict[Fraction, Fraction]] = [defaultdict(Fraction), defaultdict(Fraction)]
+        for pair, weight in pairs:
+            for marginal, value in zip(marginals, pair, strict=True):
+                marginal[value] += weight
+        return cls(prior(marginals[0]), prior(marginals[1]), n, n, pairs)
+
+    @property
+    def scale(self) -> float:
+        """N."""
+        return sqrt(self.m * self.n)
+
+    @cached_property
+    def transposed(self) -> Self:
+        pairs = self.pairs and tuple(sorted(((y, x), weight) for (x, y), weight in self.pairs))
+        return type(self)(self.y, self.x, self.n, self.m, pairs)
+
+    @cached_property
+    def is_even(self) -> bool:
+        """Whether (−X, −Y) has the law of (X, Y)."""
+        if self.pairs:
+            return set(self.pairs) == {((-x, -y), weight) for (x, y), weight in self.pairs}
+        return self.x.is_even and self.y.is_even
+
+    @cached_property
+    def peaks(self) -> tuple[float, float]:
+        """The size of the square of a large entry, on each side."""
+        x, y = (max(float(p._replace(weight=Fraction(1)).moment(2)) for p in law.law.pieces) for law in self._sides)
+        return x, y
+
+    @cached_property
+    def surprise(self) -> float:
+        """−log of the least weight."""
+        weights = [weight for _, weight in self.pairs or ()] + [p.weight for s in self._sides for p in s.law.pieces]
+        return -log_weight(min(weights))
+
+    @property
+    def _sides(self) -> tuple[Prior, Prior]:
+        return self.x, self.y
+
+    def entry_energy(self, points: Floats) -> Floats:
+        """Roughly the most that one entry adds to H(X, Y), in nats, at each row (t, h₁, h₂)."""
+        (x, y), (t, h1, h2) = self.peaks, points.T
+        xx, yy = self.m * float(self.x.moment(2)), self.n * float(self.y.moment(2))
+        energy: Floats = t / self.scale * max(x * y, x * yy, y * xx) + np.maximum(h1 * x, h2 * y)
+        return energy
+
+    def draws(self, seed: int, start: int, stop: int) -> Iterator[Disorder]:
+        """Draws number `start` to `stop` in batches. Each depends on its number, the seed and the ensemble alone."""
+        size = max(1, _CHUNK_ENTRIES // ((self.m + 2) * (self.n + 2)))
+        for chunk in range(start // size, -(-stop // size)):
+            random = self.generator(seed, chunk)
+            noises = (random.standard_normal((size, *shape)) for shape in ((self.m, self.n), (self.m,), (self.n,)))
+            disorder = Disorder(*self._signals(random, size), *noises)
+            yield disorder.take(slice(max(0, start - chunk * size), stop - chunk * size))
+
+    def generator(self, seed: int, number: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(self.m, self.n, number)))
+
+    def _signals(self, random: np.random.Generator, size: int) -> tuple[Floats, Floats]:
+        if self.pairs:
+            table = np.array([(*pair, weight) for pair, weight in self.pairs], dtype=float)
+            chosen = random.choice(len(table), (size, self.n), p=table[:, 2])
+            return table[chosen, 0], table[chosen, 1]
+        x, y = self._pieces
+        return _vectors(random, x, self.x, (size, self.m)), _vectors(random, y, self.y, (size, self.n))
+
+    @cached_property
+    def _pieces(self) -> tuple[Floats, ...]:
+        return tuple(np.array(side.law.pieces, dtype=float).T for side in self._sides)
+
+    def controls(self, disorder: Disorder) -> Floats:
+        """Columns with mean zero that explain much of F, the most useful first. `planted` combines the first six."""
+        X, Y, W, U, V = disorder
+        WY, XW = np.einsum("kij,kj->ki", W, Y), np.einsum("ki,kij->kj", X, W)
+        xx, yy = dot(X, X), dot(Y, Y)
+        mean_xx, mean_yy, mean_product = self._norm_means
+        columns = [dot(X, WY), dot(U, X), dot(V, Y)]
+        columns += [_centred(xx * yy, mean_product), _centred(xx, mean_xx), _centred(yy, mean_yy)]
+        columns += [self._log_prior(X, Y), dot(W, W) - self.m * self.n]
+        columns += [dot(WY, WY) - self.m * yy, dot(XW, XW) - self.n * xx]
+        if self.x.mean or self.y.mean:
+            x, y = float(self.x.mean), float(self.y.mean)
+            columns += [x * y * W.sum((1, 2)), x * WY.sum(1), y * XW.sum(1), x * U.sum(1), y * V.sum(1)]
+            columns += [x * _centred(X.sum(1), self.m * x), y * _centred(Y.sum(1), self.n * y)]
+        columns += [dot(U, U) - self.m, dot(V, V) - self.n, dot(U, WY), dot(V, XW)]
+        return np.stack(columns, axis=1)
+
+    def planted(self, controls: Floats, points: Floats) -> Floats:
+        """H(X, Y) less its mean, for each draw and each row (t, h₁, h₂)."""
+        slopes = points / [self.scale, 1, 1]
+        return controls[:, :6] @ np.concatenate([np.sqrt(2 * slopes), slopes], axis=1).T
+
+    @cached_property
+    def _norm_means(self) -> tuple[float, float, float]:
+        x, y = self.x.moment(2), self.y.moment(2)
+        covariance = sum(weight * (a * a - x) * (b * b - y) for (a, b), weight in self.pairs or ())
+        return float(self.m * x), float(self.n * y), float(self.m * self.n * x * y + self.n * covariance)
+
+    def _log_prior(self, X: Floats, Y: Floats) -> Floats:
+        """log P(X, Y) less its mean, over the atoms. Once the signal is found, F is H(X, Y) plus this."""
+        if self.pairs:
+            table = np.array([(*pair, weight) for pair, weight in self.pairs], dtype=float)
+            return _surprises(X + 1j * Y, table[:, 0] + 1j * table[:, 1], table[:, 2])
+        total = np.zeros(len(X))
+        for entries, (centre, variance, radius, weight) in zip((X, Y), self._pieces, strict=True):
+            if (is_atom := variance + radius == 0).any():
+                total += _surprises(entries, centre[is_atom], weight[is_atom])
+        return total
+
+
+def _vectors(random: np.random.Generator, pieces: Floats, law: Prior, shape: tuple[int, int]) -> Floats:
+    centre, variance, radius, weight = pieces
+    chosen = random.choice(len(weight), shape, p=weight)
+    entries: Floats = centre[chosen]
+    if variance.any():
+        entries += np.sqrt(variance)[chosen] * random.standard_normal(shape)
+    if radius.any():
+        entries += radius[chosen] * random.uniform(-1, 1, shape)
+    if law.is_spherical:
+        entries *= np.sqrt(shape[1] * variance[0] / dot(entries, entries))[:, None]
+    return entries
+
+
+def _surprises(entries: Floats, atoms: Floats, weights: Floats) -> Floats:
+    """The centred sum of log weights over those entries that lie on one of the sorted `atoms`."""
+    # Atoms that round to one float count as one.
+    atoms, merged = np.unique(atoms, return_inverse=True)
+    weights = np.bincount(merged, weights)
+    logs = np.log(np.maximum(weights, 1e-300))
+    nearest = np.minimum(np.searchsorted(atoms, entries), len(atoms) - 1)
+    return _centred((logs[nearest] * (atoms[nearest] == entries)).sum(1), entries.shape[1] * float(weights @ logs))
+
+
+def _centred(values: Floats, mean: float) -> Floats:
+    """Exactly 0 for a constant: a regression would magnify its rounding errors, which do not average to 0."""
+    return np.where(np.abs(values - mean) <= 1e-12 * abs(mean), 0.0, values - mean)

@@ -1,0 +1,150 @@
+"""Which exact method suits an ensemble, what it costs, and F with its brackets for given draws."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from math import inf, log
+
+import numpy as np
+
+from hjsym.errors import InputError, LimitError
+from hjsym.finite.disorder import Data, Disorder, Floats
+from hjsym.finite.ensemble import Ensemble, is_round
+from hjsym.finite.enumeration import Enumeration, entry_width, has_products, longer_half
+from hjsym.finite.observables import NAMES, observed
+from hjsym.finite.rotational import Rotational
+from hjsym.finite.spectrum import Diagonal, decomposed
+
+MAX_STATES = 1 << 24
+MAX_TERMS = 1 << 34  # states of x times terms of y, for one draw
+MAX_TABLE = 1 << 24  # states of half of x times terms of y, which are held at once
+MAX_SINGULAR_VALUES = 3000
+MAX_ENTRIES = 10_000_000  # of W, when it is drawn in full
+
+
+class Posterior:
+    """The exact posterior of an ensemble. Inside, x is the side that is enumerated or confined to spheres."""
+
+    def __init__(self, ensemble: Ensemble) -> None:
+        self.ensemble = ensemble
+        self.is_spectral = is_round(ensemble.x) and is_round(ensemble.y)
+        if not (self.is_spectral or ensemble.x.atoms or ensemble.y.atoms):
+            remedy = "make one of them discrete, or both spherical or centred Gaussian"
+            raise InputError(f"the posterior of {ensemble.x} and {ensemble.y} has no exact sum; {remedy}")
+        if not _fits(ensemble):
+            raise _too_large(ensemble, _fits)
+        if self.is_spectral:
+            self.is_swapped = (ensemble.y.is_spherical, ensemble.n) > (ensemble.x.is_spherical, ensemble.m)
+        else:
+            self.is_swapped = _terms(ensemble.transposed) < _terms(ensemble)
+        self.inner = ensemble.transposed if self.is_swapped else ensemble
+
+    def require_dense(self) -> None:
+        """Refuse a size at which W cannot be drawn in full, as one draw at several t needs."""
+        if self.ensemble.m * self.ensemble.n > MAX_ENTRIES:
+            raise _too_large(self.ensemble, lambda smaller: smaller.m * smaller.n <= MAX_ENTRIES)
+
+    def seconds(self, points: Floats, moments: bool, dense: bool) -> float:
+        """A forecast of the CPU time of one draw. It depends on the job alone, since it sets the size of tasks."""
+        inner, entries = self.inner, self.inner.m * self.inner.n
+        if self.is_spectral:
+            k, times = min(inner.m, inner.n), len(set(points[:, 0]))
+            spectrum = times * (4e-10 * k + 1e-7) * entries if dense else 1e-7 * k * k
+            return spectrum + len(points) * (3e-3 + moments * (4e-3 + 3e-8 * k * k))
+        rate = 1e-10 if has_products(inner) and not moments else 5e-9 * (1 + moments + 2 * inner.y.is_spherical)
+        tables = 1e-8 * longer_half(inner) * entry_width(inner)
+        return 2e-8 * entries + len(points) * (2e-6 + 5e-9 * entries + tables + rate * _terms(inner))
+
+    def observe(self, disorder: Disorder, points: Floats, moments: bool) -> Floats:
+        """An array over draws, rows (t, h₁, h₂) and either all of `NAMES` or F alone."""
+        found = np.empty((len(disorder.X), len(points), len(NAMES) if moments else 1))
+        if self.is_spectral:
+            for draw in range(len(found)):
+                for t in np.unique(points[:, 0]):
+                    diagonal = decomposed(disorder.take(draw), 2 * t / self.ensemble.scale)
+                    found[draw, points[:, 0] == t] = self.observe_diagonal(diagonal, points[points[:, 0] == t], moments)
+        else:
+            batches = self._enumerated(disorder, points, moments)
+            found.reshape(-1, found.shape[2])[:] = np.concatenate(list(batches))
+        found[:, ~points.any(1), 0] = 0.0  # exactly, whatever the rounding
+        return found
+
+    def observe_diagonal(self, draw: Diagonal, points: Floats, moments: bool) -> Floats:
+        """As `observe`, for one draw in diagonal form and rows that share its t."""
+        t, N = float(points[0, 0]), self.ensemble.scale
+        posterior = Rotational(self.inner, draw.transposed() if self.is_swapped else draw, t)
+        fields = self._turned(points)[:, 1:].tolist()
+        if not moments:
+            return np.array([[posterior.log_partition(*h) / N if t or any(h) else 0.0] for h in fields])
+        disorder, rows = draw.disorder(2 * t / N), []
+        for point, h in zip(points, fields, strict=True):
+            gibbs = posterior.brackets(*h)
+            rows.append(
+                observed(self.ensemble, disorder, point[None], gibbs.transposed() if self.is_swapped else gibbs)
+            )
+        return np.concatenate(rows)
+
+    def _enumerated(self, disorder: Disorder, points: Floats, moments: bool) -> Iterator[Floats]:
+        inner = disorder.transposed() if self.is_swapped else disorder
+        inner = inner.reduced() if is_round(self.inner.y) else inner
+        can_fold = self.inner.is_even and not moments and not points[:, 1:].any()
+        enumeration, N = self._folded if can_fold else self._whole, self.ensemble.scale
+        size, total = enumeration.batch(moments), len(inner.X) * len(points)
+        for start in range(0, total, size):
+            draws, rows = np.divmod(np.arange(start, min(total, start + size)), len(points))
+            batch = inner.take(draws)
+            data = Data.of(batch, self._turned(points[rows]), N)
+            if not moments:
+                yield enumeration.log_partition(data)[:, None] / N
+            elif self.is_swapped:
+                yield observed(self.ensemble, batch.transposed(), points[rows], enumeration.brackets(data).transposed())
+            else:
+                yield observed(self.ensemble, batch, points[rows], enumeration.brackets(data))
+
+    def _turned(self, points: Floats) -> Floats:
+        return points[:, [0, 2, 1]] if self.is_swapped else points
+
+    @cached_property
+    def _whole(self) -> Enumeration:
+        return Enumeration(self.inner, folded=False)
+
+    @cached_property
+    def _folded(self) -> Enumeration:
+        return Enumeration(self.inner, folded=True)
+
+
+def _terms(ensemble: Ensemble) -> float:
+    """The work of enumerating x, or ∞ if that is past a limit."""
+    atoms = len(ensemble.x.atoms or ())
+    if not atoms or ensemble.m * log(atoms) > log(MAX_STATES + 0.5):
+        return inf
+    terms = atoms**ensemble.m * entry_width(ensemble)
+    return terms if terms <= MAX_TERMS and longer_half(ensemble) * entry_width(ensemble) <= MAX_TABLE else inf
+
+
+def _fits(ensemble: Ensemble) -> bool:
+    if is_round(ensemble.x) and is_round(ensemble.y):
+        return min(ensemble.m, ensemble.n) <= MAX_SINGULAR_VALUES
+    return ensemble.m * ensemble.n <= MAX_ENTRIES and min(_terms(ensemble), _terms(ensemble.transposed)) < inf
+
+
+def largest(ensemble: Ensemble, fits: Callable[[Ensemble], bool]) -> Ensemble | None:
+    """The largest ensemble with about the same m/n that fits."""
+    longer = max(ensemble.m, ensemble.n)
+
+    def shrunk(size: int) -> Ensemble:
+        return replace(ensemble, m=max(1, ensemble.m * size // longer), n=max(1, ensemble.n * size // longer))
+
+    size = bisect_left(range(1, longer + 1), True, key=lambda size: not fits(shrunk(size)))
+    return shrunk(size) if size else None
+
+
+def _too_large(ensemble: Ensemble, fits: Callable[[Ensemble], bool]) -> LimitError:
+    if is_round(ensemble.x) and is_round(ensemble.y):
+        rule = f"the limits are {MAX_SINGULAR_VALUES} singular values, and m·n = {MAX_ENTRIES} for several t at once"
+    else:
+        rule = f"the exact sum takes at most 2^24 states of one side, 2^34 terms and m·n = {MAX_ENTRIES}"
+    best = largest(ensemble, fits)
+    remedy = f"at this ratio the largest size that can is m={best.m}, n={best.n}" if best else "use fewer atoms"
+    return LimitError(f"m={ensemble.m}, n={ensemble.n} cannot finish: {rule}; {remedy}")
