@@ -32,6 +32,10 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from hjsym.curves import PhaseDiagram as PhaseDiagram
+    from hjsym.curves import Sweep as Sweep
+    from hjsym.curves import Threshold as Threshold
+    from hjsym.curves import phase_diagram as phase_diagram
     from hjsym.enclosure import Enclosure as Enclosure
     from hjsym.errors import HjsymError as HjsymError
     from hjsym.errors import InputError as InputError

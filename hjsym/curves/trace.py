@@ -73,11 +73,13 @@ class Point:
 
 
 class Tracer:
-    """Finds points at the working precision, each from the nearest one before it."""
+    """Finds points at the working precision, each from the nearest one before it or on the path `like` it."""
 
-    def __init__(self, branch: Branch) -> None:
+    def __init__(self, branch: Branch, like: "Tracer | None" = None) -> None:
         self.branch = branch
         self._seen: list[list[tuple[arb, arb, arb]]] = [[] for _ in branch.axes]  # s, log u and its derivative
+        if like and len(like._seen) == len(self._seen):
+            self._seen = [seen[-1:] for seen in like._seen]
 
     def at(self, s: arb) -> Point:
         return Point(self.branch, s, [self._locate(index, s)[0] for index in range(len(self._seen))])
