@@ -16,6 +16,10 @@ Shape: TypeAlias = tuple[str, ...]
 """The dimension of each slot of a tensor: a size's name, or a whole number written out."""
 
 
+def names_in(node: Node) -> list[str]:
+    return [part.name for part in tree.walk(node) if isinstance(part, tree.Name)]
+
+
 @dataclass(frozen=True)
 class Channel:
     """An observation of √snr · `observes` + `noise`. `observes` is a sum of tensor products of signals."""
@@ -44,9 +48,13 @@ class Model:
     declaration: Mapping[str, Any]
     """The table that the model was declared with; `Model.declare(**declaration)` rebuilds it."""
 
+    def __repr__(self) -> str:
+        channels = ", ".join(f"{row['observes']} at {row['snr']}" for row in self.declaration["channels"])
+        return f"<Model {self.name}: {channels}>"
+
     @staticmethod
-    def load(model: "Model | PathLike" = "nonsymmetric") -> "Model":
-        """A built-in model by name, or a TOML file by path."""
+    def load(model: "Model | PathLike | Mapping[str, Any]" = "nonsymmetric") -> "Model":
+        """A built-in model by name, a TOML file by path, or a table with the keys of the TOML format."""
         from hjsym.model.declare import load
 
         return model if isinstance(model, Model) else load(model)
@@ -75,8 +83,8 @@ class Model:
     def roles(self) -> dict[str, Role]:
         """Every name that an expression may use. Parameters are in order of appearance."""
         formulas = [*(channel.snr for channel in self.channels), self.scale, *self.sizes.values(), *self.assume]
-        used = [node.name for formula in formulas for node in tree.walk(formula) if isinstance(node, tree.Name)]
-        in_sizes = [n.name for size in self.sizes.values() for n in tree.walk(size) if isinstance(n, tree.Name)]
+        used = [name for formula in formulas for name in names_in(formula)]
+        in_sizes = [name for formula in self.sizes.values() for name in names_in(formula)]
         sizes = [size for size in (*self.signals.values(), *self.sizes, *in_sizes) if not size.isdigit()]
         groups: dict[Role, Any] = {
             "parameter": used,
@@ -93,3 +101,44 @@ class Model:
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         return tuple(name for name, role in self.roles.items() if role == "parameter")
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        """The number of slots of each replica, true signal and noise."""
+        from hjsym.model.shapes import shape
+
+        noises = {channel.noise: len(shape(channel.observes, self)) for channel in self.channels}
+        return dict.fromkeys([*self.signals, *self.truths], 1) | noises
+
+    @cached_property
+    def prior_parameters(self) -> frozenset[str]:
+        """The parameters on which the prior depends, as it does on rho when |x|^2 = rho*m is assumed."""
+        groups = (set(names_in(assumption)) for assumption in self.assume)
+        about_prior = (names for names in groups if not names.isdisjoint([*self.signals, *self.truths]))
+        return frozenset(self.parameters).intersection(name for names in about_prior for name in names)
+
+    @cached_property
+    def definitions(self) -> dict[str, Node]:
+        """The sizes that are formulas in other sizes: those of `sizes`, and those that `assume` fixes, as m = 1 does."""
+        found = dict(self.sizes)
+
+        def rests_on(formula: Node, size: str) -> bool:
+            return any(name == size or (name in found and rests_on(found[name], size)) for name in names_in(formula))
+
+        for claim in self.assume:
+            if claim.relation == "=" and all(self.roles[name] == "size" for name in names_in(claim)):
+                for size, formula in ((claim.left, claim.right), (claim.right, claim.left)):
+                    if isinstance(size, tree.Name) and size.name not in found and not rests_on(formula, size.name):
+                        found[size.name] = formula
+        return found
+
+    @cached_property
+    def unit_dimensions(self) -> frozenset[str]:
+        """The dimensions that are 1."""
+
+        def is_one(formula: Node | None) -> bool:
+            if isinstance(formula, tree.Name):
+                return is_one(self.definitions.get(formula.name))
+            return isinstance(formula, tree.Number) and formula.value == 1
+
+        return frozenset(size for size in self.signals.values() if size == "1" or is_one(tree.Name(size)))

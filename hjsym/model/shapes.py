@@ -1,11 +1,17 @@
 """The shape of an expression in a model. Every name, product and contraction is validated here, once."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from typing import TypeVar, cast
 
-from hjsym.errors import InputError, unknown
+from hjsym.errors import InputError, shown, unknown
 from hjsym.model.model import Model, Shape
 from hjsym.syntax import tree
+from hjsym.syntax.lexer import plain_name
+from hjsym.syntax.parser import FUNCTIONS, KEYWORDS
 from hjsym.syntax.tree import Node
+
+Tree = TypeVar("Tree", bound=Node)
 
 
 def contraction(ranks: Sequence[int]) -> tuple[int, list[range]] | None:
@@ -22,13 +28,56 @@ def contraction(ranks: Sequence[int]) -> tuple[int, list[range]] | None:
     return core, [range(sum(widths[:place]), sum(widths[: place + 1])) for place in range(len(widths))]
 
 
-def shape(node: Node, model: Model, real: Collection[str] = ()) -> Shape:
+def shape(node: Node, model: Model, real: Collection[str] = (), *, free_indices: bool = False) -> Shape:
     """The dimensions of the slots of `node`, where `real` names the claim's own constants."""
     checker = _Checker(model, real)
     result = checker.shape(node)
-    for index, (_, place) in checker.indices.items():
+    for index, (_, place) in () if free_indices else checker.indices.items():
         raise InputError(f"the index {index} is free; sum over it, as in sum(x[{index}]^2, {index})", place.span)
     return result
+
+
+def resolve(node: Tree, model: Model, real: Collection[str] = (), *, free_indices: bool = False) -> Tree:
+    """Validate `node`, and return it with each tensor that has a single entry read as that entry, where that fits."""
+    for name in real:
+        if name in model.roles or name in model.functions:
+            raise InputError(f"{name} is already a symbol of the model; give the real constant another name")
+    if model.unit_dimensions:
+        with suppress(InputError):
+            shape(scalars := _as_scalars(node, model), model, real, free_indices=free_indices)
+            return cast(Tree, scalars)
+    shape(node, model, real, free_indices=free_indices)
+    return node
+
+
+def real_constants(names: Iterable[str]) -> tuple[str, ...]:
+    """The names of a claim's constants of either sign, from a list or from text such as "a b"."""
+    if not isinstance(names, Iterable):
+        raise InputError(f'real={shown(names)} is not a list of names; write it as ["a", "b"]')
+    words = " ".join([names] if isinstance(names, str) else map(str, names)).replace(",", " ").split()
+    for name in (constants := tuple(map(plain_name, words))):
+        if not (name.isidentifier() and name[0] != "_") or name in KEYWORDS:
+            raise InputError(f"{shown(name)} cannot name a real constant; use a letter such as a")
+    return constants
+
+
+def index_dimensions(node: Node, model: Model, real: Collection[str] = ()) -> dict[str, str]:
+    """The range of each index that is free in `node`."""
+    checker = _Checker(model, real)
+    checker.shape(node)
+    return {index: dimension for index, (dimension, _) in checker.indices.items()}
+
+
+def _as_scalars(node: Node, model: Model) -> Node:
+    if isinstance(node, tree.Component):
+        return node
+    if not (isinstance(node, tree.Name) and node.name in model.roles):
+        return tree.map_children(node, lambda child: _as_scalars(child, model))
+    slots = shape(node, model)
+    if not slots or not model.unit_dimensions.issuperset(slots):
+        return node
+    indices = tuple(f"i{place or ''}" for place in range(len(slots)))
+    return tree.Sum(tree.Component(node, indices, span=node.span), indices, span=node.span)
 
 
 def describe(slots: Shape) -> str:
@@ -60,22 +109,35 @@ class _Checker:
                 for variable in variables:
                     if variable not in self.model.parameters:
                         raise unknown("parameter", variable, self.model.parameters, node.span)
+                    if variable in self.model.prior_parameters:
+                        raise InputError(f"the prior depends on {variable}; differentiate in another", node.span)
                 return self.shape(body)
             case tree.Component():
                 self.note_indices(node)
             case tree.Sum():
                 return self.of_sum(node)
             case _:
-                for child in tree.children(node):
-                    if slots := self.shape(child):
-                        advice = "write |x|^2 or (x.x')^2 for a square"
-                        raise InputError(f"a scalar must stand here, not {describe(slots)}; {advice}", child.span)
+                self.require_scalars(node)
         return ()
+
+    def require_scalars(self, node: Node) -> None:
+        for child in tree.children(node):
+            if slots := self.shape(child):
+                advice = "write |x|^2 or (x.x')^2 for a square"
+                raise InputError(f"a scalar must stand here, not {describe(slots)}; {advice}", child.span)
+        if isinstance(node, tree.Call) and node.function not in FUNCTIONS:
+            if node.function not in self.model.functions:
+                raise unknown("function", node.function, FUNCTIONS | self.model.functions, node.span)
+            if node.primes and len(node.arguments) > 1:
+                advice = f"write diff({node.function}(…), t)"
+                raise InputError(f"a prime needs a function of one variable; {advice}", node.span)
 
     def of_name(self, node: tree.Name) -> Shape:
         model, name = self.model, node.name
         role = model.roles.get(name)
         if role is None and name not in self.real:
+            if name in model.functions:
+                raise InputError(f"{name} is a function; give its argument, as in {name}(t)", node.span)
             error = unknown("symbol", name, [*model.roles, *self.real])
             raise InputError(f"{error.message}, or declare a constant with --real {name}", node.span)
         if node.primes and role not in ("replica", "hamiltonian"):

@@ -1,5 +1,6 @@
 """Plain text to a tree. Nothing is executed, dropped or guessed: what has two readings is refused."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,7 +18,9 @@ MAX_ORDER = 12
 MAX_SHORTHAND_NODES = 10_000  # each shorthand doubles its argument
 
 FUNCTIONS = frozenset({"sqrt", "exp", "log", "log1p", "sinh", "cosh", "tanh", "sin", "cos", "max", "min"})
-KEYWORDS = FUNCTIONS | {"E", "abs", "diff", "ln", "sum", *SHORTHANDS}
+_SYNONYMS = {"ln": "log", "Abs": "abs", "Derivative": "diff", "Max": "max", "Min": "min"}  # the capitals are sympy's
+KEYWORDS = FUNCTIONS | {"E", "abs", "diff", "sum", *SHORTHANDS, *_SYNONYMS}
+_INDICES = re.compile(r"\[\s*\w+\s*(?:,\s*\w+\s*)*\]")
 _CLOSERS = {"(": ")", "[": "]", "<": ">", "|": "|"}
 
 
@@ -148,13 +151,13 @@ class _Parser:
         with self.inside(self.open[-1] if self.open else ""):
             return tree.Pow(base, self.power(), span=self.since(first))
 
-    def enclosed(self) -> list[Node]:
-        """What stands between the next token and its partner, split at commas."""
+    def enclosed(self, *, pairs: bool = False) -> list[Node]:
+        """What stands between the next token and its partner, split at commas. `pairs` admits diff(A, (t, 2))."""
         opener = self.take()
         with self.inside(opener.text):
             items = [self.expression()]
             while self.accept(","):
-                items.append(self.expression())
+                items += self.enclosed() if pairs and self.next.text == "(" else [self.expression()]
         closer = _CLOSERS[opener.text]
         if self.next.kind == "end":
             strict = " (a claim uses =, <= or >=)" if closer == ">" else ""
@@ -181,7 +184,7 @@ class _Parser:
             return self.component(tree.Bracket(body, span=self.since(first)), first)
         if first.text == "|" and not isinstance(body, tree.Norm):
             return tree.Norm(body, span=self.since(first))
-        return body
+        return self.component(body, first) if first.text == "(" else body
 
     def root(self) -> Node:
         first = self.last
@@ -217,11 +220,14 @@ class _Parser:
             return self.component(tree.Name(first.text, primes, span=self.since(first)), first)
         if primes or self.next.text != "(":
             raise InputError(f"{first.text} is a function; write {first.text}(…)", first.span)
-        arguments = self.enclosed()
-        return _apply(first.text, arguments, self.since(first))
+        function = _SYNONYMS.get(first.text, first.text)
+        arguments = self.enclosed(pairs=function == "diff")
+        return self.component(_apply(function, arguments, self.since(first)), first)
 
     def component(self, body: Node, first: Token) -> Node:
-        if self.next.text != "[" or self.next.span.start != self.last.span.end:
+        """`A[i, j]` is an entry; `A[1 + t]` and `A [t]` are products."""
+        span = self.next.span
+        if span.start != self.last.span.end or not _INDICES.match(span.text, span.start):
             return body
         return tree.Component(body, tuple(map(_bare_name, self.enclosed())), span=self.since(first))
 
@@ -230,7 +236,9 @@ class _Parser:
         if opener not in _CLOSERS:
             raise InputError("E takes a mean; write E<…> or E[…]", first.span)
         body = self.power() if opener == "|" else self.atom()
-        if self.next.text == "^" and opener != "[":
+        if opener == "[":
+            return self.component(tree.Mean(body, span=self.since(first)), first)
+        if self.next.text == "^":
             inner = "<A>" if opener == "<" else "(A)"
             message = f"E{inner}^2 has two readings; write E[{inner}^2] or (E{inner})^2"
             raise InputError(message, first.span.to(self.next.span))
@@ -255,7 +263,7 @@ def _apply(function: str, arguments: list[Node], span: Span) -> Node:
         if any(islice(tree.walk(node), MAX_SHORTHAND_NODES, None)):
             raise LimitError(f"{function} expands to more than {MAX_SHORTHAND_NODES} symbols; nest it less", span)
         return replace(node, span=span)
-    return tree.Call("log" if function == "ln" else function, tuple(arguments), span=span)
+    return tree.Call(function, tuple(arguments), span=span)
 
 
 def _variables(arguments: list[Node]) -> tuple[str, ...]:

@@ -38,7 +38,7 @@ def _write(node: Node) -> tuple[str, int]:
             head = f"({to_text(base)})" if isinstance(base, tree.Mean) else _bound(base, _ATOM)
             return f"{head}^{_bound(exponent, _ATOM)}", _POWER
         case tree.Dot(operands):
-            plain = (tree.Name, tree.Bracket)  # 2.5 would be a number
+            plain = (tree.Name, tree.Bracket, tree.Mean)  # 2.5 would be a number
             return ".".join(to_text(o) if isinstance(o, plain) else f"({to_text(o)})" for o in operands), _PRODUCT
         case tree.Norm(body):
             text = to_text(body)

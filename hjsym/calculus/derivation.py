@@ -1,0 +1,146 @@
+"""`derive`: an expression in normal form, with the steps that lead there."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from hjsym.calculus.enumeration import listed_derivative
+from hjsym.calculus.forms import Calculus, Spelled
+from hjsym.calculus.kernel import Outside
+from hjsym.calculus.kernel.scalars import ONE, Scalar
+from hjsym.calculus.kernel.terms import Form, collect, scaled
+from hjsym.errors import InputError, unknown
+from hjsym.files import PathLike
+from hjsym.model.model import Model, names_in
+from hjsym.model.shapes import real_constants, resolve
+from hjsym.syntax import tree
+from hjsym.syntax.parser import parse_expression
+from hjsym.syntax.printer import to_text
+from hjsym.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from hjsym.calculus.moments import Setting
+
+_LISTED_FROM_ORDER = 3
+
+
+class Step(NamedTuple):
+    """`rule`, applied within the part `where` of the expression, gave `result`."""
+
+    rule: str
+    where: str
+    result: str
+
+
+def derive(
+    expression: Any, model: Model | PathLike = "nonsymmetric", *, real: Collection[str] = (), form: str = "replicas"
+) -> Any:
+    """The normal form of `expression` as a sympy expression, whose `str` reads back in.
+
+    Each average in it is a function of the parameters, so `diff` applies the calculus. `real` names constants of
+    either sign. `form` is "replicas", or "centred" for replicas less their brackets.
+    """
+    if form not in ("replicas", "centred", "centered"):
+        raise unknown("form", str(form), ("replicas", "centred"))
+    derivation = Derivation(expression, model, real)
+    with refusing_outside():
+        if form == "replicas" and (listed := derivation.listed()) is not None:
+            return derivation.setting.linear(listed)
+        return derivation.setting.expression(derivation.spelled(derivation.result, centred=form != "replicas"))
+
+
+@contextmanager
+def refusing_outside() -> Iterator[None]:
+    """Where nothing can be left undecided, what the calculus lacks is bad input."""
+    try:
+        yield
+    except Outside as error:
+        raise InputError(f"this has no normal form, since {error.reason}", error.span) from None
+
+
+class Derivation(Calculus):
+    """The calculus of one expression, in which sympy differentiates the Hamiltonian."""
+
+    def __init__(
+        self, expression: Any, model: Model | PathLike, real: Collection[str], *, record: bool = False
+    ) -> None:
+        self.steps: list[Step] = []
+        self.places: list[Node] = []
+        self.record = False
+        with refusing_outside():
+            super().__init__(Model.load(model), real_constants(real))
+        self.record = record
+        text = str(expression) if hasattr(expression, "free_symbols") else expression
+        self.node = resolve(self.read(text), self.model, self.real, free_indices=True)
+
+    def read(self, text: str) -> Node:
+        return parse_expression(text, functions=self.model.functions)
+
+    @cached_property
+    def setting(self) -> "Setting":
+        from hjsym.calculus.moments import Setting
+
+        return Setting(self.model, self.real)
+
+    @cached_property
+    def result(self) -> Form:
+        self.places = [self.node]
+        return self.normal_form(self.node)
+
+    def terms(self) -> Spelled:
+        listed = None if self.record else self.listed()
+        if listed is None:
+            return self.spelled(self.result)
+        return {value: [(text,) for text in texts] for value, texts in listed.items()}
+
+    def listed(self) -> dict[Scalar, list[str]] | None:
+        """The terms, if the expression is a multiple of a high derivative of Fbar that can be listed."""
+        node, factor, variables = self.node, ONE, list[str]()
+        if isinstance(node, tree.Mul):
+            random = [part for part in node.factors if not self._is_coefficient(part)]
+            if len(random) != 1:
+                return None
+            factor, node = self.scalar(tree.Mul(tuple(filter(self._is_coefficient, node.factors)))), random[0]
+        while isinstance(node, tree.Diff):
+            variables += node.variables
+            node = node.body
+        if node not in (tree.Name("Fbar"), tree.Mean(tree.Name("F"))) or len(variables) < _LISTED_FROM_ORDER:
+            return None
+        return listed_derivative(self, variables, factor)
+
+    def _is_coefficient(self, node: Node) -> bool:
+        return all(self.model.roles.get(name) in ("parameter", "size", None) for name in names_in(node))
+
+    def rate(self, variable: str) -> Form:
+        import sympy
+
+        parts: dict[Any, Form] = {}
+        hamiltonian = sympy.Integer(0)
+        for monomial, value in self.hamiltonian.items():
+            parts[part := sympy.Dummy()] = {monomial: ONE}
+            hamiltonian += self.setting.scalar(value) * part
+        slope = sympy.diff(hamiltonian, sympy.Symbol(variable))
+        weights = {part: self.scalar(self.read(str(slope.diff(part).doit()))) for part in parts if slope.has(part)}
+        form = collect(term for part, weight in weights.items() for term in scaled(parts[part], weight).items())
+        if self.record:
+            self._add(Step("the model's channels", "H", self.to_text(self.hamiltonian)))
+            self._add(Step("differentiate H with sympy", f"diff(H, {variable})", self.to_text(form)))
+        return form
+
+    def expand(self, node: Node) -> Form:
+        if not (self.record and isinstance(node, tree.Mean | tree.Diff)):
+            return super().expand(node)
+        self.places.append(node)
+        form = super().expand(node)
+        self.places.pop()
+        return form
+
+    def note(self, rule: str, before: Form, after: Form) -> Form:
+        if self.record and (text := self.to_text(after, literal=True)) != self.to_text(before, literal=True):
+            self._add(Step(rule, to_text(self.places[-1]), text))
+        return after
+
+    def _add(self, step: Step) -> None:
+        if step not in self.steps:
+            self.steps.append(step)

@@ -1,0 +1,179 @@
+"""When a claim is proved: an identity by an empty normal form, an inequality by one more look at the syntax."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import product
+from typing import NamedTuple
+
+from hjsym.calculus.kernel.domain import Outside
+from hjsym.calculus.kernel.expand import Expander, gap, squared
+from hjsym.model.model import Model
+from hjsym.model.shapes import Tree, resolve, shape
+from hjsym.syntax import tree
+from hjsym.syntax.scalars import constant_exponent
+from hjsym.syntax.tree import Claim, Node
+
+MAX_ABSOLUTE_VALUES = 6
+
+_POINTWISE = (tree.Add, tree.Neg, tree.Mul, tree.Pow)
+
+
+class Goal(NamedTuple):
+    """To show: `gap` ≥ 0, wherever each of `facts` is."""
+
+    gap: Node
+    facts: tuple[Node, ...]
+
+
+class Kernel:
+    def __init__(self, model: Model, real: Collection[str] = ()) -> None:
+        self._model, self._real = model, frozenset(real)
+        self._expander = Expander(model, real, strict=True)
+
+    def proves(self, claim: Claim, certificate: Sequence[Node] = ()) -> bool:
+        """Whether `claim` holds for every prior and size that the model allows, wherever each snr is positive.
+
+        An inequality's certificate has one expression for each of its goals; without one, each gap must be
+        nonnegative as it is written. False only means "not shown". Raises Outside for what the calculus lacks.
+        """
+        claim = self._resolved(claim)
+        if claim.relation == "=":
+            return self._is_identity(claim.left, claim.right)
+        goals = self.goals(claim)
+        evidence = [self._resolved(node) for node in certificate] or [goal.gap for goal in goals]
+        return len(evidence) == len(goals) and all(
+            self._is_scalar(node) and self._equal(goal.gap, node) and self._is_nonnegative(node, goal.facts)
+            for goal, node in zip(goals, evidence, strict=True)
+        )
+
+    def goals(self, claim: Claim) -> list[Goal]:
+        """Inequalities between polynomials that together imply the inequality `claim`."""
+        claim = self._resolved(claim)
+        small, big = (claim.left, claim.right) if claim.relation == "<=" else (claim.right, claim.left)
+        assumed = tuple(self._expander.facts)
+        difference = gap(big, small)
+        if any(map(self._is_root, _pointwise_parts(difference))):
+            # small ≤ big follows from big ≥ 0 and small² ≤ big².
+            radicands = [next(tree.children(part)) for part in _pointwise_parts(difference) if self._is_sqrt(part)]
+            rest = [f for f in _factors(big) if not (self._is_sqrt(f) or isinstance(f, tree.Norm))]
+            sign = [tree.Mul(tuple(rest))] if rest else []
+            return [Goal(node, assumed) for node in (*radicands, *sign, gap(self._square(big), self._square(small)))]
+        norms = list(dict.fromkeys(part for part in _pointwise_parts(difference) if isinstance(part, tree.Norm)))
+        if len(norms) > MAX_ABSOLUTE_VALUES:
+            raise Outside(f"it has more than {MAX_ABSOLUTE_VALUES} absolute values")
+        # At each point |A| is A with A ≥ 0, or −A with −A ≥ 0.
+        cases = product(*((norm.body, tree.Neg(norm.body)) for norm in norms))
+        return [Goal(_replaced(difference, dict(zip(norms, case, strict=True))), assumed + case) for case in cases]
+
+    def _resolved(self, node: Tree) -> Tree:
+        return resolve(node, self._model, self._real, free_indices=True)
+
+    def _equal(self, left: Node, right: Node) -> bool:
+        return not self._expander.normal_form(gap(left, right))
+
+    def _is_identity(self, left: Node, right: Node) -> bool:
+        """Nonnegative sides are also equal if their squares are, which settles |A| = |B| and most roots."""
+        try:
+            if self._equal(left, right):
+                return True
+            outside = None
+        except Outside as error:
+            outside = error
+        if any(isinstance(part, tree.Norm | tree.Call) for part in _pointwise_parts(gap(left, right))):
+            with suppress(Outside):
+                signed = self._is_nonnegative(left, ()) and self._is_nonnegative(right, ())
+                if signed and self._equal(squared(left), squared(right)):
+                    return True
+        if outside:
+            raise outside
+        return False
+
+    def _is_sqrt(self, node: Node) -> bool:
+        """A root of something that is not a mere coefficient."""
+        if not (isinstance(node, tree.Call) and node.function == "sqrt"):
+            return False
+        return bool(self._expander.expand(node.arguments[0]).keys() - {()})
+
+    def _is_root(self, node: Node) -> bool:
+        if isinstance(node, tree.Norm):
+            return not self._is_scalar(node.body)
+        return self._is_sqrt(node)
+
+    def _square(self, node: Node) -> Node:
+        return tree.Mul(tuple(next(tree.children(f)) if self._is_sqrt(f) else squared(f) for f in _factors(node)))
+
+    def _is_nonnegative(self, node: Node, facts: Sequence[Node]) -> bool:
+        """For a scalar that the caller goes on to expand, so that it is defined."""
+        match node:
+            case tree.Norm() | tree.Call("sqrt"):
+                return True
+            case tree.Pow(_, exponent) if _is_even(exponent):
+                return True
+            case tree.Dot((first, second)) if first == second:
+                return True
+            case tree.Bracket(body) | tree.Mean(body) | tree.Sum(body):
+                # The sign of a case holds at one point, and an average leaves that point.
+                by_syntax = self._is_nonnegative(body, self._expander.facts)
+            case tree.Pow(base, _):
+                by_syntax = self._is_nonnegative(base, facts)
+            case tree.Add(terms):
+                by_syntax = all(self._is_nonnegative(term, facts) for term in terms)
+            case tree.Mul(factors):
+                by_syntax = all(self._is_nonnegative(f, facts) for f, count in Counter(factors).items() if count % 2)
+            case _:
+                by_syntax = False
+        return by_syntax or self._is_known(node, facts)
+
+    def _is_known(self, node: Node, facts: Sequence[Node]) -> bool:
+        form = self._expander.normal_form(node)
+        if form.keys() <= {()} and all(map(self._expander.domain.sign, form.values())):
+            return True
+        primes = {part.primes for part in tree.walk(node) if isinstance(part, tree.Name)}
+        variants = [variant for fact in self._expander.facts for variant in self._variants(fact, primes)]
+        return any(self._equal(node, fact) for fact in (*facts, *variants) if self._is_scalar(fact))
+
+    def _is_scalar(self, node: Node) -> bool:
+        return not shape(node, self._model, self._real, free_indices=True)
+
+    def _variants(self, fact: Node, primes: Collection[int]) -> Iterator[Node]:
+        """An assumption holds of each replica and of the truth."""
+        truths = self._model.truths
+        spellings = [{signal: tree.Name(signal, count) for signal in self._model.signals} for count in primes]
+        spellings += [{signal: tree.Name(truth) for truth, signal in truths.items()}] * bool(truths)
+
+        def respelt(node: Node, names: dict[str, tree.Name]) -> Node:
+            if isinstance(node, tree.Name):
+                return names.get(truths.get(node.name, node.name), node)
+            return node if isinstance(node, tree.Mean) else tree.map_children(node, lambda part: respelt(part, names))
+
+        return (respelt(fact, names) for names in spellings)
+
+
+def _is_even(exponent: Node) -> bool:
+    value = constant_exponent(exponent)
+    return isinstance(value, Fraction) and value % 2 == 0
+
+
+def _is_open(node: Node) -> bool:
+    return isinstance(node, _POINTWISE) and not (isinstance(node, tree.Pow) and _is_even(node.exponent))
+
+
+def _pointwise_parts(node: Node) -> Iterator[Node]:
+    """The operands of the outer arithmetic: nothing under an average, a derivative or an even power."""
+    if _is_open(node):
+        for child in tree.children(node):
+            yield from _pointwise_parts(child)
+    else:
+        yield node
+
+
+def _replaced(node: Node, values: dict[tree.Norm, Node]) -> Node:
+    if isinstance(node, tree.Norm):
+        return values[node]
+    return tree.map_children(node, lambda child: _replaced(child, values)) if _is_open(node) else node
+
+
+def _factors(node: Node) -> list[Node]:
+    return [part for factor in node.factors for part in _factors(factor)] if isinstance(node, tree.Mul) else [node]

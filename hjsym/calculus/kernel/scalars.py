@@ -1,0 +1,121 @@
+"""Coefficients: finite sums of rational multiples of products of powers of atoms, in exact arithmetic."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from math import floor
+from typing import Literal, NamedTuple, TypeAlias
+
+from hjsym.errors import LimitError
+
+MAX_COEFFICIENT_PAIRS = 50_000
+MAX_COEFFICIENT_BITS = 12_000
+
+Rational: TypeAlias = int | Fraction
+Powers: TypeAlias = tuple[tuple["Atom", Rational], ...]
+
+
+class Atom(NamedTuple):
+    """A "number" is a whole number under a root, a "base" is `arguments[0]` under a root or a division, and a
+    "call" is a function, differentiated `orders[k]` times in its k-th argument."""
+
+    kind: Literal["number", "positive", "real", "base", "call"]
+    name: str = ""
+    arguments: tuple["Scalar", ...] = ()
+    orders: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Scalar:
+    """Equal Scalars have equal values. The converse fails, so a test of equality can prove but not refute."""
+
+    terms: tuple[tuple[Powers, Rational], ...] = ()
+
+    @staticmethod
+    def number(value: Rational) -> "Scalar":
+        return _collect([((), value)])
+
+    @staticmethod
+    def product(exponents: Mapping[Atom, Rational]) -> "Scalar":
+        """The product of these powers, with the whole powers of numbers and bases multiplied out."""
+        kept, rest = [], ONE
+        for atom, exponent in sorted(exponents.items()):
+            whole = floor(exponent) if atom.kind == "number" or (atom.kind == "base" and exponent > 0) else 0
+            if whole:
+                rest *= atom.arguments[0] ** whole if atom.arguments else number_power(int(atom.name), whole)
+            if exponent != whole:
+                kept.append((atom, _plain(exponent - whole)))
+        return Scalar(((tuple(kept), 1),)) * rest
+
+    def __add__(self, other: "Scalar") -> "Scalar":
+        return _collect(self.terms + other.terms)
+
+    def __neg__(self) -> "Scalar":
+        return self.times(-1)
+
+    def __sub__(self, other: "Scalar") -> "Scalar":
+        return self + -other
+
+    def times(self, number: Rational) -> "Scalar":
+        return Scalar(tuple([(powers, value * number) for powers, value in self.terms])) if number else ZERO
+
+    def __mul__(self, other: "Scalar") -> "Scalar":
+        if self is ONE or other is ONE:
+            return other if self is ONE else self
+        if len(self.terms) * len(other.terms) > MAX_COEFFICIENT_PAIRS:
+            raise LimitError(f"a coefficient expands to over {MAX_COEFFICIENT_PAIRS} terms; use a smaller power")
+        pairs = ((_multiply(p, q), a * b) for p, a in self.terms for q, b in other.terms)
+        return _collect((powers, value * c) for terms, value in pairs for powers, c in terms)
+
+    def __pow__(self, exponent: int) -> "Scalar":
+        if exponent < 2:
+            return self if exponent else ONE
+        half = self ** (exponent // 2)
+        return half * half * self ** (exponent % 2)
+
+    def is_zero(self) -> bool:
+        """Whether it cancels once its denominators, which are not zero, are cleared."""
+        divisors = [(k, atom) for powers, _ in self.terms for atom, k in powers if k < 0 and atom.kind == "base"]
+        if len(self.terms) < 2 or not divisors:
+            return not self.terms
+        exponent, atom = min(divisors)
+        return (Scalar(((((atom, -floor(exponent)),), 1),)) * self).is_zero()
+
+
+ZERO, ONE = Scalar(), Scalar((((), 1),))
+
+
+def number_power(number: Rational, exponent: int) -> Scalar:
+    _check_size(number, abs(exponent))
+    return Scalar.number(Fraction(number) ** exponent)
+
+
+def _check_size(number: Rational, exponent: int = 1) -> None:
+    if ((abs(number.numerator) | number.denominator).bit_length() - 1) * exponent > MAX_COEFFICIENT_BITS:
+        raise LimitError(f"a coefficient has over {MAX_COEFFICIENT_BITS} bits; use a smaller power")
+
+
+def _plain(number: Rational) -> Rational:
+    """An int where one will do, as it hashes and multiplies ten times faster."""
+    _check_size(number)
+    return number.numerator if number.denominator == 1 else number
+
+
+def _collect(terms: Iterable[tuple[Powers, Rational]]) -> Scalar:
+    totals: dict[Powers, Rational] = {}
+    for powers, value in terms:
+        totals[powers] = totals.get(powers, 0) + value
+    return Scalar(tuple(sorted([(powers, _plain(value)) for powers, value in totals.items() if value])))
+
+
+def _multiply(first: Powers, second: Powers) -> tuple[tuple[Powers, Rational], ...]:
+    return _merge(first, second) if first and second else ((first or second, 1),)
+
+
+@lru_cache(maxsize=4096)
+def _merge(first: Powers, second: Powers) -> tuple[tuple[Powers, Rational], ...]:
+    exponents = dict(first)
+    for atom, exponent in second:
+        exponents[atom] = exponents.get(atom, 0) + exponent
+    return Scalar.product(exponents).terms

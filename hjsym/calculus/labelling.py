@@ -1,0 +1,131 @@
+"""An order of a monomial's factors that does not depend on how its replicas, means and indices were numbered.
+
+The kernel checks that the answer is a permutation and needs no more, so a fault here can only lose a proof.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
+from itertools import permutations
+from typing import Any, TypeAlias
+
+from hjsym.calculus.graphs import Arc, label
+
+MAX_LINKED_MEANS = 6  # beyond this, means that share indices keep the order they came in
+
+Part: TypeAlias = tuple[str, int, int, tuple[int, ...]]
+"""The fields of a Factor."""
+
+
+def canonical_order(factors: Sequence[Part]) -> list[int]:
+    if len(factors) < 2:
+        return list(range(len(factors)))
+    parts = components(factors)
+    if len({factor[1] for factor in factors if factor[1] > 0}) < 2:
+        return _ordered(factors, parts, {})[1]
+    keys = ({factors[place][1] for place in part if factors[place][1] > 0} for part in parts)
+    clusters = sorted(_ordered_cluster(factors, [parts[k] for k in cluster]) for cluster in connected(keys))
+    return [place for _, order in clusters for place in order]
+
+
+def components(factors: Sequence[Part]) -> list[list[int]]:
+    """The places of the factors, in groups that share no index and no Gibbs replica."""
+    return connected(
+        [*(index for index in indices if index >= 0), ~replica]
+        if world >= 0 and replica
+        else [index for index in indices if index >= 0]
+        for _, world, replica, indices in factors
+    )
+
+
+def connected(keys: Iterable[Iterable[Hashable]]) -> list[list[int]]:
+    """Group the positions of `keys`, joining any two that have a key in common."""
+    groups: list[list[int]] = []
+    holder: dict[Hashable, int] = {}
+    for place, own in enumerate(keys):
+        groups.append([place])
+        for key in own:
+            other, mine = groups[holder.setdefault(key, place)], groups[place]
+            if other is not mine:
+                other += mine
+                for member in mine:
+                    groups[member] = other
+    return [sorted(group) for place, group in enumerate(groups) if group[0] == place]
+
+
+def _ordered_cluster(factors: Sequence[Part], parts: list[list[int]]) -> tuple[list[Any], list[int]]:
+    means = sorted({factors[place][1] for part in parts for place in part if factors[place][1] > 0})
+    orders = permutations(means) if len(means) <= MAX_LINKED_MEANS else [tuple(means)]
+    return min(_ordered(factors, parts, {world: k for k, world in enumerate(order, 1)}) for order in orders)
+
+
+def _ordered(factors: Sequence[Part], parts: list[list[int]], worlds: dict[int, int]) -> tuple[list[Any], list[int]]:
+    labelled = []
+    for part in parts:
+        code, order = _component_order(_local([factors[place] for place in part], worlds))
+        labelled.append((code, [part[k] for k in order]))
+    labelled.sort()
+    return [code for code, _ in labelled], [place for _, order in labelled for place in order]
+
+
+def _local(factors: Iterable[Part], worlds: dict[int, int]) -> tuple[Part, ...]:
+    replicas, indices = {0: 0}, {-1: -1}
+    return tuple(
+        [
+            (
+                name,
+                worlds.get(world, 1) if world > 0 else world,
+                replica if world < 0 else replicas.setdefault(replica, len(replicas)),
+                tuple([indices.setdefault(index, len(indices)) for index in slots]),
+            )
+            for name, world, replica, slots in factors
+        ]
+    )
+
+
+@lru_cache(maxsize=100_000)
+def _component_order(factors: tuple[Part, ...]) -> tuple[tuple[Part, ...], list[int]]:
+    """Label the graph whose vertices are the owners of vectors, the other tensors and the indices with many ends."""
+    vertices: dict[Hashable, int] = {}
+    colours: list[tuple[int, int, str]] = []
+
+    def vertex(key: Hashable, colour: tuple[int, int, str]) -> int:
+        if vertices.setdefault(key, len(colours)) == len(colours):
+            colours.append(colour)
+        return vertices[key]
+
+    owners, ends = [], defaultdict(list)
+    for place, (name, world, replica, indices) in enumerate(factors):
+        colour = (world, replica if world < 0 else min(replica, 1), "" if world >= 0 and replica else name)
+        owners.append(vertex((colour, replica) if len(indices) == 1 else place, colour))
+        for slot, index in enumerate(indices):
+            ends[index if index >= 0 else (place, slot)].append((place, slot))
+    facing: dict[tuple[int, int], tuple[int, tuple[str, int]]] = {}
+    reverse = []
+    for key, members in ends.items():
+        sides = [(owners[place], (factors[place][0], slot)) for place, slot in members]
+        if len(members) == 2:
+            facing.update(zip(members, reversed(sides), strict=True))
+        elif isinstance(key, tuple):
+            facing[members[0]] = (sides[0][0], ("", -1))
+        else:
+            hub = (vertex(("index", key), (-2, 0, "")), ("", 0))
+            facing.update(dict.fromkeys(members, hub))
+            reverse += [(hub[0], owner, (hub[1], role)) for owner, role in sides]
+    links = [(owners[place], head, ((factors[place][0], slot), role)) for (place, slot), (head, role) in facing.items()]
+    positions = _positions(colours, links + reverse)
+
+    def key_of(place: int) -> tuple[Any, ...]:
+        name, _, _, indices = factors[place]
+        faced = [facing[place, slot] for slot in range(len(indices))]
+        return positions[owners[place]], name, [(positions[head], role) for head, role in faced], indices
+
+    order = sorted(range(len(factors)), key=key_of)
+    return _local([factors[place] for place in order], {factor[1]: factor[1] for factor in factors}), order
+
+
+def _positions(colours: list[tuple[int, int, str]], links: list[tuple[int, int, Any]]) -> list[int]:
+    kinds = {kind: number for number, kind in enumerate(sorted({kind for _, _, kind in links}))}
+    arcs: list[Arc] = [(tail, head, kinds[kind]) for tail, head, kind in links]
+    ordered = sorted(colours)
+    return label([ordered.index(colour) for colour in colours], arcs).positions

@@ -1,0 +1,158 @@
+"""Results as sympy expressions, in which each average is a function of the model's parameters."""
+
+import json
+from collections.abc import Collection, Sequence
+from functools import cached_property, cmp_to_key
+from typing import Any
+
+import sympy
+from sympy.core.expr import AtomicExpr
+
+from hjsym.calculus.forms import Calculus, Spelled, is_atomic
+from hjsym.calculus.kernel.scalars import Atom, Scalar
+from hjsym.model.model import Model
+from hjsym.syntax import tree
+from hjsym.syntax.parser import FUNCTIONS, parse_expression
+from hjsym.syntax.printer import to_text
+
+_SYMPY_NAMES = {"max": "Max", "min": "Min"}
+
+
+class Label(AtomicExpr):  # type: ignore[misc]
+    """The text of an average, and the setting in which it is read."""
+
+    __slots__ = ("setting", "text")
+    is_commutative = True
+
+    def __new__(cls, text: str, setting: "Setting") -> Any:
+        label = AtomicExpr.__new__(cls)
+        label.text, label.setting = text, setting
+        return label
+
+    def __getnewargs__(self) -> tuple[str, "Setting"]:
+        return self.text, self.setting
+
+    def _hashable_content(self) -> tuple[str, str]:
+        return self.text, self.setting.key
+
+    def _sympystr(self, printer: Any) -> str:
+        return str(self.text)
+
+
+class Moment(sympy.Function):  # type: ignore[misc]
+    """Moment(label, t, h1, h2) is the average that `label` spells, at those values of the parameters."""
+
+    is_commutative = True
+    is_number = False
+
+    @property
+    def precedence(self) -> int:
+        """Between a product and a power, so that (E<A>)**2 keeps its parentheses; below a product for x.x'."""
+        return 55 if is_atomic(self.args[0].text) else 45
+
+    def fdiff(self, argindex: int = 1) -> Any:
+        setting, point = self.args[0].setting, self.args[1:]
+        derivative = setting.derivative(self.args[0].text, setting.parameters[argindex - 2].name)
+        return derivative.xreplace(dict(zip(setting.parameters, point, strict=True)))
+
+    def _moved(self) -> list[tuple[Any, Any]]:
+        pairs = zip(self.args[0].setting.parameters, self.args[1:], strict=True)
+        return [(parameter, value) for parameter, value in pairs if parameter != value]
+
+    def _sympystr(self, printer: Any) -> str:
+        """Away from the generic point the text says so, and so does not read back as something it is not."""
+        point = ", ".join(f"{parameter}={printer._print(value)}" for parameter, value in self._moved())
+        return str(self.args[0].text) + f"@({point})" * bool(point)
+
+    def _pretty(self, printer: Any) -> Any:
+        return printer.emptyPrinter(self if self.precedence > 50 else f"({self})")
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        from hjsym.syntax.latex import to_latex
+
+        setting = self.args[0].setting
+        text = to_latex(setting.read(self.args[0].text), setting.model.ranks)
+        if point := ", ".join(f"{printer._print(name)} = {printer._print(value)}" for name, value in self._moved()):
+            text = rf"\left. {text} \right|_{{{point}}}"
+        return rf"\left({text}\right)^{{{exp}}}" if exp else text
+
+
+class Setting:
+    """A model with its real constants. Symbols carry no assumptions, so they equal those of `sympy.symbols`."""
+
+    def __init__(self, model: Model, real: Collection[str]) -> None:
+        self.model, self.real = model, tuple(real)
+        self.key = json.dumps(model.declaration, sort_keys=True)
+        self.parameters = tuple(sympy.Symbol(name) for name in model.parameters if name not in model.prior_parameters)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Setting, (self.model, self.real)
+
+    @cached_property
+    def calculus(self) -> Calculus:
+        return Calculus(self.model, self.real)
+
+    def read(self, text: str) -> tree.Node:
+        return parse_expression(text, functions=self.model.functions)
+
+    def derivative(self, text: str, variable: str) -> Any:
+        from hjsym.model.shapes import resolve
+
+        node = resolve(tree.Diff(self.read(text), (variable,)), self.model, self.real, free_indices=True)
+        return self.expression(self.calculus.spelled(self.calculus.normal_form(node)))
+
+    def moment(self, text: str) -> Any:
+        return sympy.Basic.__new__(Moment, Label(text, self), *self.parameters)
+
+    def scalar(self, scalar: Scalar) -> Any:
+        terms = []
+        for powers, value in scalar.terms:
+            named = self.calculus.coefficients.named(powers).items()
+            terms.append(sympy.Mul(sympy.Rational(value), *(self._atom(a) ** sympy.Rational(k) for a, k in named)))
+        return sympy.Add(*terms)
+
+    def _atom(self, atom: Atom) -> Any:
+        arguments = list(map(self.scalar, atom.arguments))
+        if atom.kind != "call":
+            return arguments[0] if arguments else (sympy.Integer if atom.kind == "number" else sympy.Symbol)(atom.name)
+        if atom.name in FUNCTIONS:
+            call = getattr(sympy, _SYMPY_NAMES.get(atom.name, atom.name))(*arguments)
+            if call is not sympy.E:  # which would print as the mean
+                return call
+        elif all(argument.is_Symbol for argument in arguments):
+            return sympy.Derivative(sympy.Function(atom.name)(*arguments), *zip(arguments, atom.orders, strict=True))
+        elif not any(atom.orders):
+            return sympy.Function(atom.name)(*arguments)
+        return self.moment(to_text(self.calculus.scalar_tree(Scalar.product({atom: 1}))))
+
+    def expression(self, groups: Spelled) -> Any:
+        if all(len(factors) == 1 for monomials in groups.values() for factors in monomials):
+            return self.linear({value: [factors[0] for factors in monomials] for value, monomials in groups.items()})
+        pairs = ((self.scalar(value), monomials) for value, monomials in groups.items())
+        return sympy.Add(*(sympy.Mul(value, *map(self.moment, each)) for value, group in pairs for each in group))
+
+    def linear(self, groups: dict[Scalar, list[str]]) -> Any:
+        """Σ coefficient · moment. Sympy would compare every two terms on its way to their order, which is known."""
+        sample = self.moment("")
+        templates = {
+            sympy.Mul(value, sample): texts for value, texts in zip(self._scalars(groups), groups.values(), strict=True)
+        }
+        if len(templates) < len(groups) or any(sympy.Mul.make_args(each)[-1] != sample for each in templates):
+            return sympy.Add(*(self.scalar(value) * self.moment(text) for value in groups for text in groups[value]))
+        terms = []
+        for template in sorted(templates, key=cmp_to_key(sympy.Basic.compare)):
+            terms += self._terms(sympy.Mul.make_args(template)[:-1], sorted(templates[template]))
+        return sympy.Add._from_args(terms, is_commutative=True)
+
+    def _scalars(self, scalars: Collection[Scalar]) -> list[Any]:
+        """Many differ only by a rational, so each product of powers is converted once."""
+        units = {s.terms[0][0] for s in scalars if len(s.terms) == 1}
+        converted = {powers: self.scalar(Scalar(((powers, 1),))) for powers in units}
+        return [
+            sympy.Rational(s.terms[0][1]) * converted[s.terms[0][0]] if len(s.terms) == 1 else self.scalar(s)
+            for s in scalars
+        ]
+
+    def _terms(self, head: Sequence[Any], texts: list[str]) -> list[Any]:
+        moments = list(map(self.moment, texts))
+        return [sympy.Mul._from_args((*head, moment), is_commutative=True) for moment in moments] if head else moments
