@@ -156,6 +156,8 @@ class Prior:
 
     def over(self, low: arb, high: arb, order: int) -> arb:
         """Enclose one derivative of ψ on all of [low, high], for exact ends however far apart."""
+        if order == 2 and (found := self._scanner.curvature(low, high)) is not None:
+            return found
         return ranges.over(self.law, low, high, order)
 
     def growth(self, low: arb, high: arb) -> tuple[arb, arb] | None:

@@ -6,6 +6,7 @@ Here gⱼ is the slope and 1 − aⱼ the spread: for a Gaussian or an atom, the
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from math import ceil
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -149,3 +150,8 @@ class Channel:
         distances += [atom.place - c for atom in self.crowd[stop : stop + 1]]
         pieces = (*self.crowd[start:stop], *self.others)
         return [piece.at(c) for piece in pieces], distances[0].min(distances[-1]) if distances else None
+
+
+def log2_of(value: arb) -> int:
+    """About log₂ of a positive ball, and 0 below 1."""
+    return ceil(float(value.mid().log()) * 1.443) if value > 1 else 0

@@ -122,6 +122,11 @@ class Law:
         return self.hull[1] - self.hull[0]
 
     @cached_property
+    def size(self) -> Fraction:
+        """The scale of X², after centring."""
+        return self.diameter**2 + self.widest
+
+    @cached_property
     def gap(self) -> Fraction:
         """The least distance between two centres."""
         return min((right.centre - left.centre for left, right in pairwise(self.pieces)), default=ZERO)

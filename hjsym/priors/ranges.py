@@ -7,8 +7,9 @@ from flint import arb, ctx
 
 from hjsym.balls import ball, plus_or_minus, precision
 from hjsym.priors.ceilings import ceiling, growth, moment_ratios, ratio_ceiling
+from hjsym.priors.channel import log2_of
 from hjsym.priors.law import Law
-from hjsym.priors.values import deficit, derivatives, log2_of
+from hjsym.priors.values import deficit, derivatives
 
 _ROUGH_BITS = 16
 _TAYLOR_TERMS = 3
@@ -31,7 +32,7 @@ def over(law: Law, low: arb, high: arb, order: int) -> arb:
 def _useful_bits(law: Law, low: arb, high: arb) -> int:
     if low == high:
         return int(ctx.prec)
-    scale = ball(law.diameter**2 + law.widest) if law.variance else arb(1)
+    scale = ball(law.size) if law.variance else arb(1)
     return min(int(ctx.prec), _ROUGH_BITS + log2_of((high + 1 / scale) / (high - low)))
 
 
@@ -50,6 +51,7 @@ def _taylor(law: Law, low: arb, high: arb, order: int, rates: tuple[arb, arb] | 
     with precision(_ROUGH_BITS + log2_of(high / (high - low))):
         middle = ((low + high) / 2).mid()
     step = (high - middle).max(middle - low).abs_upper()
+    rates = rates if rates and rates[0].max(rates[1]) * step < 50 else None
     terms = 2 if rates and rates[1] * step < 2**-12 else _TAYLOR_TERMS
     with precision(_useful_bits(law, low, high)):
         values = derivatives(law, middle, {2, *range(order, order + terms)})

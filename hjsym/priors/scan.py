@@ -70,12 +70,12 @@ def _step(half_width: Floats, nats: float) -> Floats:
 
 class _Atoms:
     def __init__(self, strip: AtomStrip) -> None:
-        law, origin = strip.law, strip.origin
+        law = strip.law
         self.strip, self.is_even = strip, law.is_even
         self.values = np.array([float(piece.centre) for piece in law.pieces])
         rests = np.array([float(piece.centre - Fraction(x)) for piece, x in zip(law.pieces, self.values, strict=True)])
         self.squares = (np.subtract.outer(self.values, self.values) + np.subtract.outer(rests, rests)) ** 2
-        self.places = np.array([float(piece.centre - origin) for piece in law.pieces])
+        self.places = np.array(list(map(float, strip.places)))
         self.weights = np.array([float(piece.weight) for piece in law.pieces])
         self.reach = sqrt(2 * (_NATS + 4 - 2 * logarithm(law.lightest)))
         self.size, self.second = len(self.values), float(law.moment(2))
@@ -181,6 +181,18 @@ class Scanner:
             bounds = np.maximum(bounds, 0) * np.array([[1 - 1e-15], [1 + 1e-15]] * 2)
             return Scan(bounds[0], bounds[1], bounds[2], bounds[3], *self._cells(h, bounds))
 
+    def curvature(self, low: arb, high: arb) -> arb | None:
+        """ψ″ on [low, high] from a scan, unless the interval is too narrow or too wide for that to be sharp."""
+        start, stop = max(0.0, _ends(low)[0]), _ends(high)[1]
+        if not (self.rules and stop < 1e60):
+            return None
+        with np.errstate(all="ignore"):
+            swing = float(self._rates(np.array([start, stop]))[0][0]) * (stop - start)
+        if not 1e-5 < swing < 100 or stop - start < 1e-9 * stop:
+            return None
+        found = self(np.linspace(start, stop, 16 if swing < 4 else 64))
+        return arb(float(found.cell_low.min())).union(float(found.cell_high.max()))
+
     def _gaussian(self, h: Floats) -> Floats:
         variance = float(self.law.variance)
         mmse = variance / (1 + 2 * h * variance)
@@ -197,7 +209,7 @@ class Scanner:
     def _summed(self, rules: _Atoms | _SpikeAndSlab, h: Floats) -> Floats:
         """NaN where the rule would be too long."""
         # Below this h a point is moved up to it, and `_near_zero` brings the bounds back.
-        least = 1e-30 / float(self.law.diameter**2 + self.law.widest)
+        least = 1e-30 / float(self.law.size)
         raised = np.maximum(h, least)
         bounds, nodes = rules.shortcut(raised)
         bounds[:, nodes > _MOST_NODES] = np.nan

@@ -4,7 +4,8 @@ On each strip |p(x + ib)| ≥ KAPPA·Σ|pⱼ(x + ib)|. The true constant is abov
 """
 
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from itertools import pairwise
 from math import inf, log
 from typing import Any
 
@@ -21,25 +22,27 @@ def logarithm(number: Fraction) -> float:
 
 
 class AtomStrip:
-    """Phases that span less than π cannot cancel. Of three atoms one is often negligible, and the span is one gap."""
+    """Phases that span less than π cannot cancel. For large h two neighbours outweigh the rest, and one gap decides."""
 
     def __init__(self, law: Law) -> None:
-        self.law, self.span = law, float(law.diameter) / 1.45
-        self.narrow_span, self.narrow_from = self.span, inf
-        if len(law.pieces) == 3:
-            first, middle, last = law.pieces
-            left, right = float(middle.centre - first.centre), float(last.centre - middle.centre)
-            outer = (right * logarithm(first.weight) + left * logarithm(last.weight)) / (left + right)
-            self.narrow_span = min(self.span, max(left, right) / 1.3)
-            self.narrow_from = (outer - logarithm(middle.weight) - log(0.13)) / (left * right)
+        heaviest = max(law.pieces, key=lambda piece: piece.weight)
+        origin = law.moment(1) if law.centred.is_even else heaviest.centre
+        self.law, self.places = law, [piece.centre - origin for piece in law.pieces]
+        gaps = [float(right - left) for left, right in pairwise(self.places)]
+        logs = [logarithm(piece.weight) for piece in law.pieces]
+        self.span = float(law.diameter) / 1.45
+        self.narrow_span = min(self.span, max(gaps) / 1.3)
+        # From here on, at every y, each inner atom has over 1/0.115 times the weighted geometric mean of its neighbours.
+        self.narrow_from = max(
+            (
+                ((right * logs[j - 1] + left * logs[j + 1]) / (left + right) - logs[j] - log(0.115)) / (left * right)
+                for j, (left, right) in enumerate(pairwise(gaps), 1)
+            ),
+            default=inf,
+        )
 
     def half_width(self, h: Any) -> Any:
         return (2 / h) ** 0.5 / (self.span + (h > self.narrow_from) * (self.narrow_span - self.span))
-
-    @cached_property
-    def origin(self) -> Fraction:
-        """The heaviest atom, or the centre of symmetry."""
-        return self.law.moment(1) if self.law.centred.is_even else max(self.law.pieces, key=lambda p: p.weight).centre
 
 
 class SlabStrip:
@@ -59,8 +62,7 @@ class SlabStrip:
 @lru_cache(maxsize=16)
 def strip_of(law: Law) -> AtomStrip | SlabStrip | None:
     """The strip of a law that has one, and whose numbers are moderate enough for float64."""
-    size = law.diameter**2 + law.widest
-    if law.is_gaussian or not 1e-40 < size < 1e40 or law.moment(2) > 1e40 or law.lightest < 1e-30:
+    if law.is_gaussian or law.moment(2) > 10**40 or law.size * 10**40 < 1 or law.lightest * 10**30 < 1:
         return None
     if law.is_atomic:
         is_moderate = len(law.pieces) <= _MOST_ATOMS and law.gap > max(map(abs, law.hull)) / 10**14

@@ -184,7 +184,7 @@ class Table:
     """Float64 values for one law."""
 
     def __init__(self, law: Law) -> None:
-        size = law.diameter**2 + law.widest
+        size = law.size
         exponent = (size.numerator.bit_length() - size.denominator.bit_length()) // 2
         if abs(exponent) > 100 or law.moment(2) > 1e100 or law.lightest < 1e-100:
             raise LimitError("float64 needs a prior of size 1e-30 to 1e30 and weights above 1e-100; use digits instead")

@@ -13,22 +13,24 @@ import numpy as np
 from flint import arb, ctx
 
 from hjsym.balls import ball, plus_or_minus, precision
-from hjsym.priors.channel import Balls, log
+from hjsym.priors.channel import Balls, log, log2_of
 from hjsym.priors.strips import KAPPA, AtomStrip, SlabStrip
 
 _MOST_ATOMS = 12  # the posterior variance is summed by pairs
 
 
 class _Grid:
-    """The nodes iη from `first` to `last`, which reach R beyond [low, high], for an error of about e^−nats."""
+    """The nodes iη from `first` to `last`, which reach R beyond [low, high], for errors of about e^−nats and e^−tail_nats."""
 
-    def __init__(self, half_width: float, nats: float, low: float, high: float, *, is_even: bool) -> None:
+    def __init__(
+        self, half_width: float, nats: float, tail_nats: float, low: float, high: float, *, is_even: bool
+    ) -> None:
         d = min(half_width, sqrt(2 * nats))
         mantissa, exponent = frexp(2 * pi * d / (nats + d * d / 2))
-        step, reach = ldexp(floor(mantissa * 1024), exponent - 10), max(3.0, sqrt(2 * nats))
+        step, reach = ldexp(floor(mantissa * 1024), exponent - 10), max(3.0, sqrt(2 * tail_nats))
         self.first = 0 if is_even else floor((low - reach) / step - 0.01)
-        self.count, self.is_even = ceil((high + reach) / step + 0.01) - self.first + 1, is_even
-        self.d, self.step, self.reach = arb(d), arb(step), arb(reach)
+        self.count, self.is_even = max(2, ceil((high + reach) / step + 0.01) - self.first + 1), is_even
+        self.nats, self.d, self.step, self.reach = nats, arb(d), arb(step), arb(reach)
 
     def is_short(self) -> bool:
         """Whether this rule beats panels, whose number of nodes grows like the precision."""
@@ -65,7 +67,7 @@ class _Grid:
 
 def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, arb]) -> dict[int, arb] | None:
     """The information (0), the MMSE (1) and ψ″ (2), or None where panels would do better."""
-    size = ball(strip.law.diameter**2 + strip.law.widest)
+    size = ball(strip.law.size)
     if max(tolerances) > 2 or len(strip.law.pieces) > _MOST_ATOMS or not 1e-100 < h * size < 1e30:
         return None
     half_width, s = float(strip.half_width(float(h))), sqrt(2 * float(h))
@@ -75,15 +77,21 @@ def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, ar
     if nats > 4 * ctx.prec:
         return None
     if isinstance(strip, SlabStrip):
-        nats += 2 * log1p(2 * nats) if max(tolerances) else 2
+        nats += log1p(2 * nats) * (1 + bool(max(tolerances))) + 4
         nats += max(0.0, strip.log_odds + log1p(s * s * strip.variance) / 2) if 0 in tolerances else 0
-        grid = _Grid(half_width, nats, 0.0, 0.0, is_even=True)
+        grid = _Grid(half_width, nats, nats, 0.0, 0.0, is_even=True)
+    elif 0 in tolerances:
+        low, high = s * float(strip.places[0]), s * float(strip.places[-1])
+        grid = _Grid(half_width, nats + 5, nats + 3, low, high, is_even=strip.law.centred.is_even)
     else:
-        low, high = (s * float(end - strip.origin) for end in strip.law.hull)
-        grid = _Grid(half_width, nats + 4, low, high, is_even=strip.law.centred.is_even)
+        # Far out the variance is due to the second outermost atom, and the rule's error is relative to a small value.
+        low, high = s * float(strip.places[1]), s * float(strip.places[-2])
+        relative = max(12.0, nats + 3 - float(h) * float(strip.law.gap) ** 2 / 4)
+        grid = _Grid(half_width, relative, nats, low, high, is_even=strip.law.centred.is_even)
     if not grid.is_short():
         return None
-    with precision(ctx.prec + max(0, 2 * grid.count.bit_length() - 14)):  # the recurrence for φ loses count² ulps
+    # Terms are as large as the prior's size, and the recurrence for φ loses count² ulps.
+    with precision(ceil(1.45 * grid.nats) + 2 * grid.count.bit_length() + log2_of(h * size)):
         if isinstance(strip, SlabStrip):
             return _spike_and_slab(strip, h, grid, tolerances)
         return _atoms(strip, h, grid, tolerances)
@@ -92,7 +100,7 @@ def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, ar
 def _atoms(strip: AtomStrip, h: arb, grid: _Grid, orders: Mapping[int, arb]) -> dict[int, arb]:
     """With L = p/φ for the atoms less their origin: ψ = ∫ φ L log L, and L² V = Σ Δᵢⱼ² Lᵢ Lⱼ over pairs."""
     law, s, results = strip.law, (2 * h).sqrt(), {}
-    atoms = [(ball(piece.centre - strip.origin), ball(piece.weight)) for piece in law.pieces]
+    atoms = [(ball(x), ball(piece.weight)) for x, piece in zip(strip.places, law.pieces, strict=True)]
     terms = [w if x.is_zero() else grid.linear(w * (-h * x * x).exp(), s * x) for x, w in atoms]
     likelihood, weights = sum(terms[1:], terms[0]), grid.weights()
     aliasing, tail, kappa = grid.aliasing(), grid.tail(), arb(KAPPA)
@@ -101,13 +109,15 @@ def _atoms(strip: AtomStrip, h: arb, grid: _Grid, orders: Mapping[int, arb]) -> 
         error = aliasing * (energy + 5 + grid.d * far) + tail * far * (1.5 * far + grid.reach)
         results[0] = energy - weights.dot(likelihood * log(likelihood)) + plus_or_minus(error)
     if max(orders):
-        quarter = ball(law.diameter**2 / 4)
+        square = ball(law.size)
         spread = _pairs([x for x, _ in atoms], terms) / likelihood
         weighted = weights * spread
         if 1 in orders:
-            results[1] = _relative(weighted.sum(), tail * quarter, aliasing / kappa)
+            results[1] = _relative(weighted.sum(), tail * square, aliasing / kappa)
         if 2 in orders:
-            results[2] = 2 * _relative(weighted.dot(spread / likelihood), tail * quarter**2, aliasing / kappa**3)
+            results[2] = 2 * _relative(
+                weighted.dot(spread / likelihood), tail * square * square / 4, aliasing / kappa**3
+            )
     return results
 
 

@@ -5,17 +5,18 @@ Inside this module quantity 0 is the information h E X² − ψ, quantity 1 the 
 
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from math import ceil, factorial, perm
+from math import factorial, perm
 
 from flint import arb, ctx
 
 from hjsym.balls import ball, plus_or_minus, precision
 from hjsym.priors import panels, series, trapezoid
 from hjsym.priors.ceilings import ceiling, confusion
+from hjsym.priors.channel import log2_of
 from hjsym.priors.law import Law
 from hjsym.priors.strips import strip_of
 
-_GUARD_BITS = 20
+_GUARD_BITS = 6
 _SERIES_TERMS = 10
 _RETRIES = 2
 
@@ -67,9 +68,9 @@ def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, ar
     values = {k: found[0] for k, found in shortcuts if found}
     if not (rest := {k: tolerance for k, tolerance in tolerances.items() if k not in values}):
         return values
+    if (strip := strip_of(law)) and (found := trapezoid.quantities(strip, h, rest)):
+        return values | found
     with precision(ctx.prec + _conditioning(law, h, max(rest))):
-        if (strip := strip_of(law)) and (found := trapezoid.quantities(strip, h, rest)):
-            return values | found
         # Cumulants of the noise are those of the signal times sⁿ, and each d/dh is 2 d/ds².
         snr = 2 * h
         found = panels.integrals(law.centred, snr.sqrt(), {k: tolerance * snr**k for k, tolerance in rest.items()})
@@ -79,7 +80,7 @@ def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, ar
 
 def _conditioning(law: Law, h: arb, order: int) -> int:
     """Bits lost to large exponents, to an information far below the noise's entropy, and in narrow uniform pieces."""
-    bits = log2_of(h * ball(law.diameter**2 + law.widest)) + log2_of(1 / _guess(law, h, 0)) + 3 * order
+    bits = log2_of(h * ball(law.size)) + log2_of(1 / _guess(law, h, 0)) + 3 * order + 14
     if law.has_uniform:
         narrowest = ball(min(piece.radius for piece in law.pieces if piece.radius))
         bits += (order + 2) * (log2_of(1 / (h * narrowest * narrowest)) // 2 + ctx.prec.bit_length())
@@ -111,7 +112,7 @@ def entropy(law: Law) -> arb:
 def _near_zero(law: Law, h: arb, order: int, tolerance: arb) -> list[arb]:
     """Taylor's formula at 0, in a list, if a few terms reach the tolerance."""
     terms = max(3, _SERIES_TERMS - order)
-    if log2_of(1 / (h * ball(law.diameter**2 + law.widest))) * terms < ctx.prec:
+    if log2_of(1 / (h * ball(law.size))) * terms < ctx.prec:
         return []
     for last in range(order + 2, order + terms + 1):
         error = ceiling(law, arb(0), last) * h ** (last - order) / factorial(last - order)
@@ -149,8 +150,3 @@ def _guess(law: Law, h: arb, order: int) -> arb:
                 overlap = (h * ball((right.centre - left.centre) ** 2) / -4).exp()
             terms.append(weight * rarity * (square / 4) ** order * overlap / (1 + h * square).sqrt())
     return sum(terms, arb(0)).mid() if terms else arb(1)
-
-
-def log2_of(value: arb) -> int:
-    """About log₂ of a positive ball, and 0 below 1."""
-    return ceil(float(value.mid().log()) * 1.443) if value > 1 else 0
