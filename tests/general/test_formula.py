@@ -61,7 +61,7 @@ def test_tied_maximisers_leave_no_gradient():
     """The objective is 2 z₁z₂ − z₁ − z₂ on the unit square, which is 0 at two corners and below 0 elsewhere."""
     solution = Problem.of(psi="max(h1-1, 0) + max(h2-1, 0)").solve(2)
     assert solution.f == 0 and solution.grad is None
-    assert [[float(side) for side in box] for box in solution.maximisers] == [[0, 0], [1, 1]]
+    assert solution.maximisers == (((0, 0), (0, 0)), ((1, 1), (1, 1)))
 
 
 halves = st.integers(0, 6).map(lambda k: Fraction(k, 2))

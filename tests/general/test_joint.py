@@ -75,7 +75,7 @@ def test_spelling_does_not_matter():
         (["joint((1,1):1/2)"], 1, "sum to 1/2"),
         (["joint((1,1):2, (0,0):-1)"], 1, "negative"),
         (["joint((1,1,1):1)"], 1, "column 7"),
-        (["joint((1,1):1/2, (0,0):1/2"], 1, "expected"),
+        (["joint((1,1):1/2, (0,0):1/2"], 1, "never closed"),
         (["joint((1,1):1) + 1"], 1, "expected"),
         (["joint()"], 1, "expected"),
         (["joint((1,a):1)"], 1, "not a finite number"),

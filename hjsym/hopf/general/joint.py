@@ -13,16 +13,16 @@ from flint import arb, ctx
 
 from hjsym.balls import ball, plus_or_minus, precision
 from hjsym.errors import InputError, LimitError, Span
-from hjsym.exact import exact, spell
+from hjsym.exact import spell
 from hjsym.hopf.equation import Floats
 from hjsym.hopf.general.interval import ZERO, Interval
 from hjsym.hopf.general.pairs import FLOAT_BITS, PAIRS, Atom, integrals
 from hjsym.hopf.general.sheets import Equations, Sheet, Sheeted, Touch
+from hjsym.priors.spec import number, split, weighted
 
 MAX_PAIRS = 100
 
-_OPENING = re.compile(r"\s*joint\s*\(", re.IGNORECASE)
-_ENTRY = re.compile(r"\s*\(([^(),:]*),([^(),:]*)\)\s*:([^(),:]*)(,(?!\s*\))|,?\s*\)\s*$)")
+_EXAMPLE = "joint((1,1):1/2, (0,-1):1/2)"
 _LOST_BITS = 12  # between the working precision and what the sums keep of it
 
 
@@ -36,24 +36,14 @@ class Joint(Sheeted, Sheet):
     @classmethod
     def read(cls, text: str) -> Self:
         """From `joint((1,1):1/2, (0,-1):1/2)`."""
+        (whole,) = split(Span(text, 0, len(text)), "")
         weights: dict[tuple[Fraction, Fraction], Fraction] = defaultdict(Fraction)
-        position = opening.end() if (opening := _OPENING.match(text)) else 0
-        while position < len(text) or not weights or not text.rstrip().endswith(")"):
-            if not (entry := _ENTRY.match(text, position)):
-                example = "joint((1,1):1/2, (0,-1):1/2)"
-                raise InputError(f"expected (x, y):weight here, as in {example}", Span(text, position, position + 1))
-            places = [Span(text, *entry.span(group)) for group in (1, 2, 3)]
-            x, y, weight = (
-                exact(entry[k + 1], name=name, span=places[k]) for k, name in enumerate(("x", "y", "weight"))
-            )
-            if weight < 0:
-                raise InputError(f"the weight {spell(weight)} is negative; weights must be 0 or more", places[2])
-            weights[x, y] += weight
-            position = entry.end()
-            if len(weights) > MAX_PAIRS:
-                raise LimitError(f"joint(…) has more than {MAX_PAIRS} pairs; merge some")
-        if (total := sum(weights.values(), Fraction(0))) != 1:
-            raise InputError(f"the weights sum to {spell(total)}; make them sum to 1", Span(text, 0, len(text)))
+        for pair, weight in weighted(_inside(whole, "joint")):
+            if len(entries := split(_inside(pair, ""))) != 2:
+                raise InputError(f"expected a pair (x, y), as in {_EXAMPLE}", pair)
+            weights[number(entries[0], "x"), number(entries[1], "y")] += weight
+        if len(weights) > MAX_PAIRS:
+            raise LimitError(f"joint(…) has {len(weights)} pairs; merge them into at most {MAX_PAIRS}")
         return cls(tuple(sorted(item for item in weights.items() if item[1])))
 
     def __str__(self) -> str:
@@ -130,3 +120,11 @@ class Joint(Sheeted, Sheet):
     def floats(self, h: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
         touch, _ = self.expand(h)
         return touch.psi, touch.slope
+
+
+def _inside(span: Span, name: str) -> Span:
+    """What stands between the brackets of `name(…)`."""
+    call = re.compile(rf"{name}\s*[(（](.*)[)）]", re.IGNORECASE | re.DOTALL).fullmatch(span.text, span.start, span.end)
+    if not call:
+        raise InputError(f"expected {name}(…) here, as in {_EXAMPLE}", span)
+    return span._replace(start=call.start(1), end=call.end(1))
