@@ -37,26 +37,31 @@ class Field(NamedTuple):
 
 def nodes(path: Path, fields: Sequence[Floats], earliest: float, latest: float) -> tuple[float, float, float]:
     """Three values of s: the floor, below which u is negligible, and the ends of the part worth a grid."""
-    start = [axis.prior.floats(values, [1])[0] for axis, values in zip(path.axes, fields, strict=True)]
+    # e^s = t H(z), and z lies between ∇ψ(h) and ρ.
+    high = np.log(latest) + path.log_hamiltonian([axis.second_moment for axis in path.axes]) + 0.1
+    # A prior fits its table sooner if it is shown its largest argument first.
+    reaches = [values[-1] + np.exp(axis.bounds(high)[1]) for axis, values in zip(path.axes, fields, strict=True)]
+    start = [
+        axis.prior.floats(np.append(values, reach), [1])[0][:-1]
+        for axis, values, reach in zip(path.axes, fields, reaches, strict=True)
+    ]
     floor = low = np.inf
     for axis, slopes in zip(path.axes, start, strict=True):
         quiet = log(axis.quiet_below())
         doubling = np.log(slopes[slopes > 0].min(initial=np.inf)) - 2 * log(axis.second_moment)
         floor, low = min(floor, axis.s_below(min(quiet, doubling) - 40)), min(low, axis.s_below(quiet - 11))
     floor = max(floor, _LEAST_S)
-    # e^s = t H(z), and z lies between ∇ψ(h) and ρ.
     low = max(low, floor + 1, np.log(earliest) + path.log_hamiltonian([slopes.min() for slopes in start]) - 0.1)
-    high = np.log(latest) + path.log_hamiltonian([axis.second_moment for axis in path.axes]) + 0.1
     return floor, low, max(high, low + 1)
 
 
 class Chart:
     """`ends[path]` holds the s of the floor, of each fold and of the top; `times[path]` holds their log t."""
 
-    def __init__(self, path: Path, fields: Sequence[Field], span: tuple[float, float, float], cells: int = 0) -> None:
+    def __init__(self, path: Path, fields: Sequence[Field], span: tuple[float, float, float], cell: float) -> None:
         floor, low, high = span
         self.path, self.fields = path, fields
-        self.s = np.append(floor, np.linspace(low, high, max(cells, ceil((high - low) / WIDEST_CELL)) + 1))
+        self.s = np.append(floor, np.linspace(low, high, ceil((high - low) / cell) + 1))
         self._log_u, rates = [], []
         for axis, (values, _) in zip(path.axes, fields, strict=True):
             h = values if values.size == 1 else values.repeat(self.s.size)
@@ -64,7 +69,8 @@ class Chart:
             self._log_u.append(log_u.reshape(values.size, -1))
             rates.append(rate.reshape(values.size, -1))
         spread = [[rows[f.index] for rows, f in zip(table, fields, strict=True)] for table in (self._log_u, rates)]
-        self._log_t, self._slope, _, _ = path.place(self.s, *spread)
+        self.grid = path.place(self.s, *spread)
+        self._log_t, self._slope = self.grid.log_t, self.grid.slope
         self.ends, self.times = self._cut()
 
     def at(self, paths: Indices, s: Floats) -> Place:

@@ -17,8 +17,8 @@ from hjsym.curves.transitions import instability
 from hjsym.hopf.branch import Branch
 from hjsym.hopf.equation import Equation, Floats
 
-_CELLS = 300
-_HEADROOM = 9.0  # a transition has e^s near Σ wᵢIᵢ, and no information I in float64 comes near e⁹
+_CELL = 0.2
+_HEADROOM = 5.5  # a transition has e^s ≤ Σ wᵢIᵢ, and no information I in float64 reaches e^5.5 nats
 
 
 class Jump(NamedTuple):
@@ -64,9 +64,10 @@ def landmarks(equation: Equation, h: Sequence[Fraction]) -> Landmarks:
         sign, unstable = (sign_of(onset(branch)), float(instability(branch))) if degree == 2 else (0, nan)
     with np.errstate(all="ignore"):
         own = [fields[axis.places[0]] for axis in path.axes]
-        floor, low, _ = nodes(path, own, 0, 0)
-        high = log(sum(axis.weight * len(axis.places) for axis in path.axes)) + _HEADROOM
-        chart = Chart(path, [Field(entry, np.zeros(1, np.intp)) for entry in own], (floor, low, high), _CELLS)
+        most = log(sum(axis.weight * len(axis.places) for axis in path.axes)) + _HEADROOM
+        span = nodes(path, own, 0, np.exp(most - path.log_hamiltonian([axis.second_moment for axis in path.axes])))
+        floor = span[0]
+        chart = Chart(path, [Field(entry, np.zeros(1, np.intp)) for entry in own], span, _CELL)
         folds, times = chart.ends[0, 1:-1], np.exp(chart.times[0, 1:-1])
         is_fold = folds > floor
         reach = np.maximum.accumulate(np.where(is_fold | (degree < 3), times, inf))

@@ -64,6 +64,12 @@ class Axis:
         """An s at which u is at most about e^log_u. The best linear estimator gives ψ′(u) ≥ 2uρ²/(1 + 2uρ)."""
         return 2 * (log_u + log(self.second_moment)) + log(self.weight / self.power)
 
+    def bounds(self, s: Any) -> tuple[Any, Any]:
+        """log u lies between these, since ψ′ lies between ρ and the value for the best linear estimator."""
+        target = s + log(self.power / self.weight)
+        low, root = target - log(self.second_moment), np.exp(target / 2)
+        return low, np.log((root / 2 + np.hypot(root / 2, 0.5**0.5)) / self.second_moment) + target / 2
+
     def locate(self, s: Floats, h: Floats, start: Floats | None) -> tuple[Floats, Floats]:
         """log u and its derivative in s."""
         target = s + log(self.power / self.weight)
@@ -73,11 +79,9 @@ class Axis:
             slope, curvature = self.prior.floats(u + (h[live] if h.size > 1 else h), [1, 2])
             return log_u + np.log(slope) - target[live], 1 + u * curvature / slope
 
-        # ψ′ lies between ρ and that of the best linear estimator.
-        low = target - log(self.second_moment)
-        high = np.maximum(low, low - target / 2) + 1
-        start = high - 1.3 if start is None else start
-        log_u, slope = rising_roots(excess, start, np.minimum(low - 1, start), np.maximum(high, start), step=STEP)
+        low, high = self.bounds(s)
+        start = high if start is None else start
+        log_u, slope = rising_roots(excess, start, np.minimum(low - 1, start), np.maximum(high + 1, start), step=STEP)
         return log_u, 1 / slope
 
 

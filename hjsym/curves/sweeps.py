@@ -9,7 +9,8 @@ import numpy as np
 from hjsym.curves.grids import float_grid
 from hjsym.curves.path import Path, has_path, require_path
 from hjsym.curves.results import Branch, Sweep, Values
-from hjsym.curves.stationary import Stationary, gaussian_shift, objective, stationary_points
+from hjsym.curves.shortcuts import gaussian_shift
+from hjsym.curves.stationary import Stationary, objective, stationary_points
 from hjsym.errors import InputError, LimitError
 from hjsym.exact import Typed
 from hjsym.hopf.equation import Equation, Floats
