@@ -32,6 +32,8 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from hjsym.calculus.derivation import derive as derive
+    from hjsym.calculus.equation import derive_equations as derive_equations
     from hjsym.curves import PhaseDiagram as PhaseDiagram
     from hjsym.curves import Sweep as Sweep
     from hjsym.curves import Threshold as Threshold

@@ -1,5 +1,6 @@
 """`derive`: an expression in normal form, with the steps that lead there."""
 
+import gc
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -44,7 +45,7 @@ def derive(
     if form not in ("replicas", "centred", "centered"):
         raise unknown("form", str(form), ("replicas", "centred"))
     derivation = Derivation(expression, model, real)
-    with refusing_outside():
+    with refusing_outside(), _collector_paused():
         if form == "replicas" and (listed := derivation.listed()) is not None:
             return derivation.setting.linear(listed)
         return derivation.setting.expression(derivation.spelled(derivation.result, centred=form != "replicas"))
@@ -57,6 +58,18 @@ def refusing_outside() -> Iterator[None]:
         yield
     except Outside as error:
         raise InputError(f"this has no normal form, since {error.reason}", error.span) from None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Terms hold no cycles, and searching them for some would take half of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class Derivation(Calculus):

@@ -64,7 +64,7 @@ def listed_derivative(expander: Expander, variables: Sequence[str], factor: Scal
 
 def _estimate(orders: Orders) -> float:
     """The number of terms, to a factor of about three."""
-    return 3.9 ** sum(orders) / 25 * (factorial(sum(orders)) / prod(map(factorial, orders))) ** 0.85
+    return float(3.9 ** sum(orders) / 25 * (factorial(sum(orders)) / prod(map(factorial, orders))) ** 0.85)
 
 
 def _chain_rule(
@@ -95,10 +95,8 @@ def _grouped(jets: dict[Orders, Scalar], census: "_Census") -> dict[Scalar, list
     return {value: texts for value, texts in groups.items() if not value.is_zero()}
 
 
-def mean_text(brackets: Sequence[str]) -> str:
+def _mean_of_product(brackets: Sequence[str]) -> str:
     """The mean of a product of brackets that are in sorted order."""
-    if len(brackets) == 1:
-        return f"E{brackets[0]}"
     if len(set(brackets)) < len(brackets):
         counts = ((text, len(list(copies))) for text, copies in groupby(brackets))
         brackets = [f"{text}^{count}" if count > 1 else text for text, count in counts]
@@ -119,8 +117,8 @@ class _Census:
         terms: dict[int, list[str]] = defaultdict(list)
         for vertices, graphs in self.graphs(orders).items():
             weight = (-1) ** vertices * factorial(vertices - 2)
-            for components, count in graphs.items():
-                terms[weight * count].append(mean_text(components))
+            for parts, count in graphs.items():
+                terms[weight * count].append(_mean_of_product(parts) if len(parts) > 1 else f"E{parts[0]}")
         return terms
 
     def graphs(self, orders: Orders) -> Graphs:
@@ -164,7 +162,7 @@ class _Census:
             yield skeleton, [(bracketed(map(getitem, rows, each)), (n << order) // symmetries) for each, n in listed]
 
     def spreads(self, orders: Orders, size: int) -> dict[Weights, int]:
-        """In how many ways the numbered edges, laid on `size` places with none left empty, give each list of weights."""
+        """How often the numbered edges, laid on `size` places with none left empty, give each list of weights."""
         if size == 1:
             return {(sum(map(mul, orders, self.weights)),): 1}
         if (orders, size) not in self.spread:
@@ -186,18 +184,18 @@ def _splits(orders: Orders) -> Iterator[tuple[Orders, Orders, int]]:
 def _representatives(descending: list[tuple[Weights, int]], skeleton: Skeleton) -> list[tuple[Weights, int]]:
     """The greatest weights of each orbit, with the count of the whole orbit."""
     seen: set[Weights] = set()
-    moves, found = movers(skeleton), []
-    for weights, count in descending:
-        if weights not in seen:
-            seen |= (equals := orbit(weights, moves))
-            found.append((weights, count * len(equals)))
-    return found
+    moves = movers(skeleton)
+    return [(each, count * len(orbit(each, moves, seen))) for each, count in descending if each not in seen]
 
 
 def _add_unions(
     totals: dict[tuple[str, ...], int], components: list[tuple[str, int]], others: dict[tuple[str, ...], int], ways: int
 ) -> None:
     for rest, count in others.items():
+        if not rest:
+            totals.update({(component,): own for component, own in components})
+            continue
+        count *= ways
         for component, own in components:
-            key = tuple(sorted([component, *rest])) if rest else (component,)
-            totals[key] = totals.get(key, 0) + ways * own * count
+            key = (component, *rest) if component <= rest[0] else tuple(sorted([*rest, component]))
+            totals[key] = totals.get(key, 0) + own * count

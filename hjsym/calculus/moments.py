@@ -1,21 +1,24 @@
 """Results as sympy expressions, in which each average is a function of the model's parameters."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, cmp_to_key
 from typing import Any
 
 import sympy
 from sympy.core.expr import AtomicExpr
+from sympy.printing.pretty.stringpict import prettyForm
 
 from hjsym.calculus.forms import Calculus, Spelled, is_atomic
 from hjsym.calculus.kernel.scalars import Atom, Scalar
 from hjsym.model.model import Model
+from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
 from hjsym.syntax.parser import FUNCTIONS, parse_expression
 from hjsym.syntax.printer import to_text
 
 _SYMPY_NAMES = {"max": "Max", "min": "Min"}
+_new = sympy.Basic.__new__  # without the evaluation that Function attempts, which costs thirty times as much
 
 
 class Label(AtomicExpr):  # type: ignore[misc]
@@ -25,7 +28,7 @@ class Label(AtomicExpr):  # type: ignore[misc]
     is_commutative = True
 
     def __new__(cls, text: str, setting: "Setting") -> Any:
-        label = AtomicExpr.__new__(cls)
+        label = _new(cls)
         label.text, label.setting = text, setting
         return label
 
@@ -65,7 +68,7 @@ class Moment(sympy.Function):  # type: ignore[misc]
         return str(self.args[0].text) + f"@({point})" * bool(point)
 
     def _pretty(self, printer: Any) -> Any:
-        return printer.emptyPrinter(self if self.precedence > 50 else f"({self})")
+        return prettyForm(str(self), binding=prettyForm.MUL if self.precedence > 50 else prettyForm.ADD)
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         from hjsym.syntax.latex import to_latex
@@ -96,13 +99,11 @@ class Setting:
         return parse_expression(text, functions=self.model.functions)
 
     def derivative(self, text: str, variable: str) -> Any:
-        from hjsym.model.shapes import resolve
-
         node = resolve(tree.Diff(self.read(text), (variable,)), self.model, self.real, free_indices=True)
         return self.expression(self.calculus.spelled(self.calculus.normal_form(node)))
 
     def moment(self, text: str) -> Any:
-        return sympy.Basic.__new__(Moment, Label(text, self), *self.parameters)
+        return _new(Moment, Label(text, self), *self.parameters)
 
     def scalar(self, scalar: Scalar) -> Any:
         terms = []
@@ -132,27 +133,27 @@ class Setting:
         return sympy.Add(*(sympy.Mul(value, *map(self.moment, each)) for value, group in pairs for each in group))
 
     def linear(self, groups: dict[Scalar, list[str]]) -> Any:
-        """Σ coefficient · moment. Sympy would compare every two terms on its way to their order, which is known."""
+        """Σ coefficient · moment. Sympy would sort the terms one comparison at a time, but their order is known."""
         sample = self.moment("")
-        templates = {
-            sympy.Mul(value, sample): texts for value, texts in zip(self._scalars(groups), groups.values(), strict=True)
-        }
+        templates = dict(zip(self._templates(groups, sample), groups.values(), strict=True))
         if len(templates) < len(groups) or any(sympy.Mul.make_args(each)[-1] != sample for each in templates):
             return sympy.Add(*(self.scalar(value) * self.moment(text) for value in groups for text in groups[value]))
-        terms = []
+        terms, times = [], sympy.Mul._from_args
         for template in sorted(templates, key=cmp_to_key(sympy.Basic.compare)):
-            terms += self._terms(sympy.Mul.make_args(template)[:-1], sorted(templates[template]))
-        return sympy.Add._from_args(terms, is_commutative=True)
+            head = sympy.Mul.make_args(template)[:-1]
+            for text in sorted(templates[template]):
+                moment = _new(Moment, Label.__new__(Label, text, self), *self.parameters)
+                terms.append(times((*head, moment), True) if head else moment)
+        return sympy.Add._from_args(terms, True)
 
-    def _scalars(self, scalars: Collection[Scalar]) -> list[Any]:
-        """Many differ only by a rational, so each product of powers is converted once."""
-        units = {s.terms[0][0] for s in scalars if len(s.terms) == 1}
-        converted = {powers: self.scalar(Scalar(((powers, 1),))) for powers in units}
-        return [
-            sympy.Rational(s.terms[0][1]) * converted[s.terms[0][0]] if len(s.terms) == 1 else self.scalar(s)
-            for s in scalars
-        ]
-
-    def _terms(self, head: Sequence[Any], texts: list[str]) -> list[Any]:
-        moments = list(map(self.moment, texts))
-        return [sympy.Mul._from_args((*head, moment), is_commutative=True) for moment in moments] if head else moments
+    def _templates(self, scalars: Iterable[Scalar], sample: Any) -> Iterator[Any]:
+        """Each scalar times `sample`. Most differ only by a rational, so their common part is built once."""
+        built: dict[Scalar, Any] = {}
+        for scalar in scalars:
+            powers, value = scalar.terms[0]
+            unit, value = (Scalar(((powers, 1),)), value) if len(scalar.terms) == 1 else (scalar, 1)
+            if unit not in built:
+                built[unit] = (self.scalar(unit) * sample).as_coeff_mul()
+            number, factors = built[unit]
+            number *= sympy.Rational(value)
+            yield sympy.Mul._from_args(factors if number == 1 else (number, *factors), True)

@@ -67,16 +67,17 @@ def movers(skeleton: Skeleton) -> list[Callable[[Weights], Weights]]:
     return [itemgetter(*move) for move in skeleton.moves]
 
 
-def orbit(weights: Weights, moves: Sequence[Callable[[Weights], Weights]]) -> set[Weights]:
-    """The weights that automorphisms make of these; it stops once there are more than MAX_ORBIT."""
-    found, pending = {weights}, [weights]
-    for current in pending:
+def orbit(weights: Weights, moves: Sequence[Callable[[Weights], Weights]], seen: set[Weights]) -> list[Weights]:
+    """What automorphisms make of these weights, also added to `seen`. It stops just past MAX_ORBIT."""
+    found = [weights]
+    seen.add(weights)
+    for current in found:
         for move in moves:
-            if (image := move(current)) not in found:
-                found.add(image)
-                pending.append(image)
-        if len(pending) > MAX_ORBIT:
-            break
+            if (image := move(current)) not in seen:
+                seen.add(image)
+                found.append(image)
+                if len(found) > MAX_ORBIT:
+                    return found
     return found
 
 
@@ -87,7 +88,8 @@ def canonical_text(overlaps: Sequence[tuple[str, int, int]], signals: Sequence[s
     for name, first, second in overlaps:
         weights[replicas.index(min(first, second)), replicas.index(max(first, second))] += weight_of([name], signals)
     skeleton, renamed = skeleton_of(len(replicas), list(weights))
-    equals = orbit(tuple(weight for _, weight in sorted(zip(renamed, weights.values(), strict=True))), movers(skeleton))
+    ordered = tuple(weight for _, weight in sorted(zip(renamed, weights.values(), strict=True)))
+    equals = orbit(ordered, movers(skeleton), set())
     if len(equals) > MAX_ORBIT:
         return None
     return bracketed([edge_text(*pair, tuple(signals)) for pair in zip(skeleton.edges, max(equals), strict=True)])

@@ -75,7 +75,7 @@ def _page(document: dict[str, Any], key: str) -> str:
 def _equations(model: Model, arguments: Namespace) -> Output:
     from hjsym.calculus.equation import derive_equations
 
-    equations, lines = derive_equations(model), []
+    equations, lines = derive_equations(model), list[str]()
     entries = [equation._asdict() for equation in equations]
     for equation, entry in zip(equations, entries, strict=True):
         if arguments.latex:

@@ -54,7 +54,9 @@ class Branch:
         assert isinstance(equation.initial, Separable)
         self.hamiltonian = equation.hamiltonian
         ((powers, self.coefficient),) = self.hamiltonian.terms
-        keys = list(zip(equation.initial.priors, equation.initial.weights, powers, h, strict=True))
+        priors = equation.initial.priors
+        shared = [priors[priors.index(prior)] for prior in priors]  # equal priors are set up once
+        keys = list(zip(shared, equation.initial.weights, powers, h, strict=True))
         places = [tuple(i for i, other in enumerate(keys) if other == key) for key in keys]
         merged = [Axis(*key, places[i]) for i, key in enumerate(keys) if places[i][0] == i]
         self.axes = [axis for axis in merged if axis.power]

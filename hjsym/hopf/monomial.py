@@ -18,7 +18,7 @@ from hjsym.progress import progress
 
 MAX_SECONDS = 30  # of CPU time, up to 100 digits; it grows as the square of the digits from there
 
-_GUARD = 8
+_GUARD = 6
 _ROUGH = 24  # bits at which rival maxima are compared first
 _GUESSED = 46  # bits that one step from a guess in float64 may give
 
@@ -50,11 +50,11 @@ class Search:
             self._narrow_origin(_ROUGH)
             if len(self.cells) + self.may_rest > 1 and bits > _ROUGH:
                 self._narrow(_ROUGH // 2)
-                self._compare(_ROUGH)
+                self.lost = max(self.lost, min(_missing([self._compare(_ROUGH)], _ROUGH + _GUARD), 16) - _GUARD)
             while True:
-                working = bits + self.lost + _GUARD
+                working = bits + self.lost + 2
                 self._narrow_origin(working)
-                self._narrow(working if gradient else working // 2 + 2)
+                self._narrow(working if gradient else working // 2 + 4)
                 value = self._compare(working)
                 with precision(working + 32):
                     regions = self._regions() if gradient else self._rough_regions()

@@ -7,7 +7,7 @@ function of s. Only +, −, × and ÷ are trusted, and `_SLACK` is far above all
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
-from math import exp, frexp, prod
+from math import exp, frexp, log, prod
 
 import numpy as np
 from flint import arb
@@ -22,7 +22,7 @@ _SLACK = 1e-8
 _RANGE = 1e24  # data within this factor of 1 keep every step clear of overflow and underflow
 _PASSES = 5
 _STEEP = 0.98  # a run gets a finer grid until Σ kσ is below this
-_FIRST_GRID, _FINER_GRID = np.linspace(0, 1, 56) ** 0.6, np.linspace(0, 1, 32)  # in log x; ψ″ changes little at small x
+_FIRST_GRID, _FINER_GRID = np.linspace(0, 1, 44) ** 0.6, np.linspace(0, 1, 24)  # in log x; ψ″ changes little at small x
 _LOG_2, _ROOT_2 = 0.6931471805599453, 1.4142135623730951
 
 
@@ -37,8 +37,8 @@ def sieve(branch: Branch, t: Fraction) -> tuple[Origin, list[Cell]] | None:
         _check_range(*(axis.prior.moment(2) for axis in branch.axes), *(axis.field or 1 for axis in branch.axes))
         time = float(t * branch.coefficient)
         slopes = [float(axis.weight) * float(axis.prior.moment(2)) for axis in branch.axes]
-        logs = _log(np.array([time, *slopes]))
-        if abs(logs[0] + np.dot([axis.degree for axis in branch.axes], logs[1:])) > 100:
+        logs = [axis.degree * log(rho) for axis, rho in zip(branch.axes, slopes, strict=True)]
+        if sum(map(abs, logs)) > 400:
             raise _Unresolved
         u = prod((rho for axis, rho in zip(branch.axes, slopes, strict=True) for _ in range(axis.degree)), start=time)
         tables = [_first_table(axis, axis.power * u / rho) for axis, rho in zip(branch.axes, slopes, strict=True)]
@@ -47,7 +47,7 @@ def sieve(branch: Branch, t: Fraction) -> tuple[Origin, list[Cell]] | None:
         if low >= high:
             raise _Unresolved
         stretches, rates = zip(*(table.start(low) for table in tables), strict=True)
-        return Origin(arb(low), stretches, rates), _sift(tables, float(logs[0]), low, high, 1)
+        return Origin(arb(low), stretches, rates), _sift(tables, float(arb(time).log()), low, high, 1)
     except _Unresolved:
         return None
 
@@ -58,12 +58,12 @@ def _check_range(*numbers: Fraction | float) -> None:
 
 
 def _log(x: Floats) -> Floats:
-    """log x within 10⁻¹³, by the series of artanh at |a| < 0.172."""
+    """log x within 2·10⁻¹¹, by the series of artanh at |a| < 0.172."""
     mantissa, exponent = np.frexp(x)
     scaled = mantissa * _ROOT_2
     a = (scaled - 1) / (scaled + 1)
-    square, series = a * a, 2 / 17
-    for odd in range(15, 0, -2):
+    square, series = a * a, 2 / 11
+    for odd in range(9, 0, -2):
         series = series * square + 2 / odd
     return np.asarray(a * series + (exponent - 0.5) * _LOG_2)
 

@@ -22,7 +22,7 @@ from hjsym.hopf.solution import Box, Details, Solution
 
 METHODS = ("arb", "mpmath")
 
-_ROUNDING_BITS = 6  # these leave room in the last digit for the rounding to decimals
+_ROUNDING_BITS = 3  # these leave room in the last digit for the rounding to decimals
 _POINT_BITS = 10  # a box of maximisers that is wider than this, for its size, is taken for a continuum
 _ATTEMPTS = 3
 

@@ -119,7 +119,7 @@ class Model:
 
     @cached_property
     def definitions(self) -> dict[str, Node]:
-        """The sizes that are formulas in other sizes: those of `sizes`, and those that `assume` fixes, as m = 1 does."""
+        """The sizes that are formulas in others: those of `sizes`, and those that `assume` fixes, as m = 1 does."""
         found = dict(self.sizes)
 
         def rests_on(formula: Node, size: str) -> bool:

@@ -86,6 +86,10 @@ class Domain:
         raised = Scalar.product({atom: k * exponent for atom, k in powers}) * _root(value, exponent)
         return raised if rest == ONE else raised * Scalar.product({Atom("base", "", (rest,)): exponent})
 
+    def absolute(self, scalar: Scalar) -> Scalar:
+        signed = [side for side in (scalar, -scalar) if self.sign(side)]
+        return signed[0] if signed else Scalar.product({Atom("base", "", (scalar * scalar,)): Fraction(1, 2)})
+
     def call(self, function: str, arguments: Sequence[Scalar], primes: int = 0) -> Scalar:
         if function == "log1p":
             return self.call("log", [ONE + arguments[0]])

@@ -131,9 +131,7 @@ class Expander(Rules):
             case tree.Call(function, arguments, primes):
                 return constant(self.domain.call(function, [*map(self.scalar, arguments)], primes))
             case tree.Norm(body):
-                value = self.scalar(body)
-                signed = (side for side in (value, -value) if self.domain.sign(side))
-                return constant(next(signed, None) or Scalar.product({Atom("base", "", (value * value,)): HALF}))
+                return constant(self.domain.absolute(self.scalar(body)))
             case tree.Dot(operands):
                 return self.dot([self.expand(operand) for operand in operands])
             case tree.Bracket(body):

@@ -103,10 +103,10 @@ def _plain(number: Rational) -> Rational:
 
 
 def _collect(terms: Iterable[tuple[Powers, Rational]]) -> Scalar:
-    totals: dict[Powers, Rational] = {}
-    for powers, value in terms:
-        totals[powers] = totals.get(powers, 0) + value
-    return Scalar(tuple(sorted([(powers, _plain(value)) for powers, value in totals.items() if value])))
+    totals: list[tuple[Powers, Rational]] = []
+    for powers, value in sorted(terms):
+        totals.append((powers, totals.pop()[1] + value if totals and totals[-1][0] == powers else value))
+    return Scalar(tuple([(powers, _plain(value)) for powers, value in totals if value]))
 
 
 def _multiply(first: Powers, second: Powers) -> tuple[tuple[Powers, Rational], ...]:

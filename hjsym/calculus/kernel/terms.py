@@ -79,7 +79,7 @@ def mapped(form: Form, change: Callable[[Monomial], Monomial]) -> Form:
 
 def fresh(monomial: Monomial) -> int:
     """A positive number above every world, replica and index of `monomial`."""
-    return 1 + max([0, *(max(world, replica, *indices) for _, world, replica, indices in monomial)])
+    return 1 + max([0, *[n for _, world, replica, indices in monomial for n in (world, replica, *indices)]])
 
 
 def rank(monomial: Monomial) -> int:
@@ -87,7 +87,7 @@ def rank(monomial: Monomial) -> int:
 
 
 def apart(monomial: Monomial, offset: int, slots: int = 0) -> Monomial:
-    """The same monomial with its means, Gibbs replicas and indices numbered from `offset`, and its slots from `slots`."""
+    """The same, with its means, Gibbs replicas and indices numbered from `offset`, and its slots from `slots`."""
     return tuple(
         Factor(
             factor.name,

@@ -158,7 +158,7 @@ class Stream:
     def until(self, *closer: str, long: bool = False) -> list[Token]:
         """The tokens before `closer`, outside braces. Unless `long`, an unclosed argument ends with its paragraph."""
         found: list[Token] = []
-        depth = 0
+        depth = -closer.count("{") if closer[-1] == "}" else 0  # \end{name} has braces of its own
         while token := self.take():
             if token.text == r"\par" and not long and closer != (r"\par",):
                 self.pending.append(token)

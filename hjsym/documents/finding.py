@@ -1,0 +1,50 @@
+"""A verdict with its place in a file."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
+from typing import Any
+
+from hjsym.claims import Verdict
+from hjsym.errors import Span
+
+
+@dataclass(frozen=True, repr=False)
+class Finding(Verdict):
+    """`expected` is "refuted" for a claim recorded as false. `fault` is where reading stopped, if it did."""
+
+    file: str | None = None
+    expected: str = "proved"
+    fault: Span | None = field(default=None, compare=False)
+    ranks: Mapping[str, int] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def at(cls, verdict: Verdict, place: Span, label: str, **extra: Any) -> "Finding":
+        line = line_of(place)
+        known = {part.name: getattr(verdict, part.name) for part in fields(Verdict) if part.init}
+        return cls(**known | {"label": label or f"{place.file}:{line}", "line": line, "file": place.file} | extra)
+
+    @property
+    def outcome(self) -> str:
+        """The verdict as it counts for the exit status: a refutation that was expected is as good as a proof."""
+        if self.expected == "refuted":
+            return {"refuted": "proved", "proved": "refuted"}.get(self.verdict, self.verdict)
+        return self.verdict
+
+    def record(self) -> dict[str, Any]:
+        record = super().record() | {"file": self.file}
+        if self.fault:
+            record["position"] = {"file": self.fault.file, "line": line_of(self.fault), "column": self.fault.column}
+        return record | ({"expected": self.expected} if self.expected != "proved" else {})
+
+
+def line_of(span: Span) -> int:
+    """`span.line` without a pass over the file each time."""
+    return bisect_left(_line_ends(span.text), span.start) + 1
+
+
+@lru_cache(maxsize=4)
+def _line_ends(text: str) -> list[int]:
+    return [match.start() for match in re.finditer("\n", text)]

@@ -1,0 +1,122 @@
+"""What a file has declared so far: its model, its real constants and its abbreviations."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar, cast
+
+from hjsym.errors import InputError, LimitError, Span, shown
+from hjsym.files import PathLike
+from hjsym.model import Model
+from hjsym.model.shapes import shape
+from hjsym.syntax import tree
+from hjsym.syntax.lexer import plain_name
+from hjsym.syntax.parser import KEYWORDS, MAX_NESTING, parse_expression
+from hjsym.syntax.tree import Node
+
+MAX_ABBREVIATED = 100_000  # nodes of one formula with its abbreviations written out
+
+Tree = TypeVar("Tree", bound=Node)
+_NAME = r"[^\W\d_]\w*"
+_LET = re.compile(rf"({_NAME})\s*(?:\(\s*({_NAME}(?:\s*,\s*{_NAME})*)\s*\))?\s*:?=")
+
+
+@dataclass(frozen=True)
+class Scope:
+    model: Model
+    real: tuple[str, ...] = ()
+    abbreviations: Mapping[str, tuple[tuple[str, ...], Node]] = field(default_factory=dict)
+    """Each name's parameters, and its formula with earlier abbreviations written out."""
+
+    @classmethod
+    def of(cls, model: Model | PathLike, real: Sequence[str]) -> "Scope":
+        return cls(Model.load(model)).with_real(real if isinstance(real, str) else " ".join(map(str, real)), None)
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        """A tensor with one entry counts as a scalar."""
+        shapes = {name: shape(tree.Name(name), self.model) for name in self.model.roles}
+        return {name: len(slots) for name, slots in shapes.items() if not self.model.unit_dimensions >= set(slots)}
+
+    @property
+    def functions(self) -> set[str]:
+        return {*self.model.functions, *(name for name, (parameters, _) in self.abbreviations.items() if parameters)}
+
+    def declare(self, keyword: str, rest: Span) -> "Scope":
+        """The scope after a `model`, `real` or `let` line."""
+        text = rest.text[rest.start : rest.end].strip()
+        if not text:
+            raise InputError(f"nothing follows {keyword!r}; write model NAME, real a b or let Q = x.x'", rest)
+        if keyword == "real":
+            return self.with_real(text, rest)
+        return self._with_model(text.strip("\"'"), rest) if keyword == "model" else self._with_abbreviation(rest)
+
+    def _with_model(self, name: str, place: Span) -> "Scope":
+        """A path starts from the file that names it."""
+        is_path = Path(name).suffix or len(Path(name).parts) > 1
+        try:
+            return replace(self, model=Model.load(Path(place.file or "").parent / name if is_path else name))
+        except InputError as error:
+            raise type(error)(error.message, error.span or place) from None
+
+    def with_real(self, text: str, place: Span | None) -> "Scope":
+        names = [plain_name(name.lstrip("\\")) for name in text.replace(",", " ").split()]
+        for name in names:
+            self._require_new(name, place)
+        return replace(self, real=tuple(dict.fromkeys([*self.real, *names])))
+
+    def _require_new(self, name: str, place: Span | None) -> None:
+        if not re.fullmatch(_NAME, name):
+            raise InputError(f"{shown(name)} is not a name; start it with a letter", place)
+        if name in self.model.roles or name in self.model.functions or name in KEYWORDS:
+            raise InputError(f"{name} already has a meaning in the model {self.model.name}; choose another name", place)
+
+    def _with_abbreviation(self, rest: Span) -> "Scope":
+        match = _LET.match(rest.text, rest.start, rest.end)
+        if not match:
+            raise InputError("this is no abbreviation; write let Q = x.x'/N or let R(a, b) = a.b/N", rest)
+        name, parameters = plain_name(match[1]), tuple(map(plain_name, re.findall(_NAME, match[2] or "")))
+        self._require_new(name, rest)
+        if name in self.real:
+            raise InputError(f"{name} is already a real constant; choose another name", rest)
+        inner = replace(self, abbreviations={k: v for k, v in self.abbreviations.items() if k not in parameters})
+        body = inner.written_out(parse_expression(rest._replace(start=match.end()), functions=inner.functions))
+        return replace(self, abbreviations={**self.abbreviations, name: (parameters, body)})
+
+    def written_out(self, formula: Tree) -> Tree:
+        """`formula` without abbreviations. Replicas in one are bound by the bracket in which it is used."""
+        if not self.abbreviations:
+            return formula
+        return cast(Tree, _Expansion(self.abbreviations, formula.span).of(formula, None, 0))
+
+
+class _Expansion:
+    def __init__(self, abbreviations: Mapping[str, tuple[tuple[str, ...], Node]], place: Span | None) -> None:
+        self.abbreviations, self.place, self.size = abbreviations, place, 0
+
+    def of(self, node: Node, arguments: Mapping[str, Node] | None, depth: int) -> Node:
+        """`arguments` is None in the user's formula, and otherwise holds the values of an abbreviation's parameters."""
+        self.size += 1
+        if self.size > MAX_ABBREVIATED or depth > 4 * MAX_NESTING:
+            raise LimitError("with its abbreviations written out this is too long or too deep; simplify it", self.place)
+        if arguments and isinstance(node, tree.Name) and node.name in arguments:
+            return _primed(self.of(arguments[node.name], {}, depth), node)
+        name = node.name if isinstance(node, tree.Name) else node.function if isinstance(node, tree.Call) else ""
+        if arguments is not None or name not in self.abbreviations:
+            return tree.map_children(node, lambda child: self.of(child, arguments, depth + 1))
+        parameters, body = self.abbreviations[name]
+        values = [self.of(child, None, depth + 1) for child in tree.children(node)]
+        if len(values) != len(parameters):
+            raise InputError(f"{name} takes the arguments ({', '.join(parameters)})", node.span)
+        return _primed(self.of(body, dict(zip(parameters, values, strict=True)), depth), node)
+
+
+def _primed(value: Node, use: Node) -> Node:
+    """Primes pass to a replica that the name stands for."""
+    if not (primes := getattr(use, "primes", 0)):
+        return value
+    if not isinstance(value, tree.Name):
+        raise InputError("an abbreviation takes no primes; give it arguments, as in let R(a, b) = a.b", use.span)
+    return replace(value, primes=value.primes + primes)

@@ -1,0 +1,73 @@
+"""Coverage-guided fuzzing of both parsers: `python tests/latex/fuzz.py plain|latex -max_total_time=60`.
+
+Needs atheris. Any exception but InputError is a fault, and so is a formula that does not print and read back.
+"""
+
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import atheris
+
+with atheris.instrument_imports(include=["hjsym"]):
+    from hjsym.errors import InputError
+    from hjsym.model import Model
+    from hjsym.model.shapes import shape
+    from hjsym.syntax.latex import to_latex
+    from hjsym.syntax.latex.claims import read
+    from hjsym.syntax.latex.definitions import literal
+    from hjsym.syntax.latex.displays import Display, displays
+    from hjsym.syntax.latex.macros import Expander
+    from hjsym.syntax.latex.statements import links_of
+    from hjsym.syntax.latex.vocabulary import Vocabulary
+    from hjsym.syntax.parser import parse_claims
+    from hjsym.syntax.printer import to_text
+
+MODEL = Model.load()
+VOCABULARY = Vocabulary(MODEL.roles, MODEL.ranks, lambda node: shape(node, MODEL))
+HERE = Path(__file__).parent
+
+
+def plain(data):
+    with suppress(InputError):
+        claims = parse_claims(data.decode(errors="ignore"))
+        for claim in claims:
+            to_latex(claim, MODEL.ranks)
+            if len(data) < 50:  # printing adds parentheses, which may pass the limit on nesting
+                assert reads_back(claim), to_text(claim)
+
+
+def reads_back(claim):
+    try:
+        (again,) = parse_claims(to_text(claim))
+    except InputError:
+        return False
+    return again.relation == claim.relation
+
+
+def latex(data):
+    with suppress(InputError):
+        for display in displays(Expander(literal(data.decode(errors="ignore")))):
+            for link in links_of(display, VOCABULARY) if isinstance(display, Display) else ():
+                with suppress(InputError):
+                    claim = read(link, VOCABULARY).claim
+                    to_text(claim), to_latex(claim, MODEL.ranks)
+
+
+def seeds(target):
+    if target == "plain":
+        return ["diff(Fbar, h1, 2) >= E[|<x*y>|^2]/N", "E<x.W.y'> = sum(U[i]*X[i], i) <= var(t)", "∂_t F̄ ≥ −⟨x·x′⟩²"]
+    lines = [line for path in HERE.rglob("*.tex") for line in path.read_text(encoding="utf-8").splitlines()]
+    spellings = re.findall(r'r"(.*?)"', (HERE / "test_spellings.py").read_text(encoding="utf-8"))
+    return ["\n".join(lines[k : k + 4]) for k in range(0, len(lines), 2)] + [rf"\[{text}=0\]" for text in spellings]
+
+
+if __name__ == "__main__":
+    name, *options = sys.argv[1:]
+    with TemporaryDirectory() as corpus:
+        for number, seed in enumerate(seeds(name)):
+            Path(corpus, str(number)).write_text(seed, encoding="utf-8")
+        atheris.Setup([sys.argv[0], corpus, "-timeout=5", "-max_len=500", *options], {"plain": plain, "latex": latex}[name])
+        atheris.Fuzz()
