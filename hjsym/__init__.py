@@ -22,18 +22,20 @@ _HOMES = {
     "Threshold": "curves",
     "Verdict": "claims",
     "check": "claims",
-    "check_file": "claims",
+    "check_file": "documents",
     "derive": "calculus.derivation",
     "derive_equations": "calculus.equation",
     "phase_diagram": "curves",
     "prior": "priors",
-    "replay": "claims",
+    "replay": "certificates",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from hjsym.calculus.derivation import derive as derive
     from hjsym.calculus.equation import derive_equations as derive_equations
+    from hjsym.claims import Verdict as Verdict
+    from hjsym.claims import check as check
     from hjsym.curves import PhaseDiagram as PhaseDiagram
     from hjsym.curves import Sweep as Sweep
     from hjsym.curves import Threshold as Threshold

@@ -1,0 +1,75 @@
+"""A small system on which a claim fails."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from hjsym.enclosure import Enclosure
+
+
+class Atom(NamedTuple):
+    """One point of a joint prior: its weight, and the entries of each signal as formulas such as "1/2"."""
+
+    weight: Fraction
+    signals: Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Witness:
+    """The true value of each side lies in its enclosure, and no pair of values from the two satisfies the claim.
+
+    `parameters` holds the claim's real constants too, and `functions` a formula for each unknown function.
+    `at` fixes whatever the claim leaves unaveraged: a replica, the truth, the noise, a free index or an open slot.
+    """
+
+    prior: tuple[Atom, ...]
+    sizes: Mapping[str, Fraction]
+    parameters: Mapping[str, Fraction]
+    left: "Enclosure"
+    right: "Enclosure"
+    functions: Mapping[str, str] = field(default_factory=dict)
+    at: Mapping[str, str] = field(default_factory=dict)
+
+    def record(self) -> dict[str, Any]:
+        sides = {"left": self.left, "right": self.right}
+        return {
+            "prior": [
+                {"weight": str(atom.weight), "signals": {name: [*entries] for name, entries in atom.signals.items()}}
+                for atom in self.prior
+            ],
+            "sizes": {name: str(value) for name, value in self.sizes.items()},
+            "parameters": {name: str(value) for name, value in self.parameters.items()},
+            "functions": dict(self.functions),
+            "at": dict(self.at),
+            **{name: {"value": side.value_text, "radius": side.radius_text} for name, side in sides.items()},
+        }
+
+    def rows(self) -> list[tuple[str, str]]:
+        """Headings and their text, for people."""
+        rows = [
+            ("prior", "; ".join(map(_described, self.prior))),
+            ("sizes", _listed(self.sizes)),
+            ("parameters", _listed({**self.parameters, **self.functions})),
+            ("at", _listed(self.at)),
+            ("left", str(self.left)),
+            ("right", str(self.right)),
+        ]
+        return [(heading, text) for heading, text in rows if text]
+
+    def __str__(self) -> str:
+        return "\n".join(f"{heading:<11} {text}" for heading, text in self.rows())
+
+
+def vector(entries: tuple[str, ...]) -> str:
+    return entries[0] if len(entries) == 1 else f"({', '.join(entries)})"
+
+
+def _described(atom: Atom) -> str:
+    values = _listed({name: vector(entries) for name, entries in atom.signals.items()})
+    return f"{values} with probability {atom.weight}"
+
+
+def _listed(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in values.items())
