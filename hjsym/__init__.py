@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Certificate": "certificates",
     "Enclosure": "enclosure",
     "HjsymError": "errors",
     "InputError": "errors",
@@ -34,6 +35,8 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from hjsym.calculus.derivation import derive as derive
     from hjsym.calculus.equation import derive_equations as derive_equations
+    from hjsym.certificates import Certificate as Certificate
+    from hjsym.certificates import replay as replay
     from hjsym.claims import Verdict as Verdict
     from hjsym.claims import check as check
     from hjsym.curves import PhaseDiagram as PhaseDiagram
