@@ -26,6 +26,7 @@ _HOMES = {
     "check_file": "documents",
     "derive": "calculus.derivation",
     "derive_equations": "calculus.equation",
+    "derive_spherical": "priors.spherical",
     "phase_diagram": "curves",
     "prior": "priors",
     "replay": "certificates",
@@ -43,12 +44,16 @@ if TYPE_CHECKING:
     from hjsym.curves import Sweep as Sweep
     from hjsym.curves import Threshold as Threshold
     from hjsym.curves import phase_diagram as phase_diagram
+    from hjsym.documents import check_file as check_file
     from hjsym.enclosure import Enclosure as Enclosure
     from hjsym.errors import HjsymError as HjsymError
     from hjsym.errors import InputError as InputError
     from hjsym.errors import LimitError as LimitError
     from hjsym.hopf.solution import Solution as Solution
     from hjsym.model import Model as Model
+    from hjsym.priors import Prior as Prior
+    from hjsym.priors import prior as prior
+    from hjsym.priors.spherical import derive_spherical as derive_spherical
     from hjsym.problem import Problem as Problem
 else:
 

@@ -1,6 +1,6 @@
 """Makes pytest collect `.hj` files, one test a claim. It loads in every run, so it imports hjsym's parts only on use.
 
-Each test leaves `label`, `verdict`, `expected` and `findings` in its `user_properties`.
+Each test leaves `label`, `verdict`, `expected` and `findings` in its `user_properties`, and `witness` if it has one.
 """
 
 from collections.abc import Iterator
@@ -54,6 +54,8 @@ class ClaimItem(pytest.Item):
         verdicts = {finding.verdict for finding in findings}
         verdict = next(name for name in ("refuted", "undecided", "proved") if name in verdicts)
         self.user_properties += [("verdict", verdict), ("findings", [finding.record() for finding in findings])]
+        if rows := [f"{name} {text}" for one in findings if one.witness for name, text in one.witness.rows()]:
+            self.user_properties.append(("witness", "; ".join(rows)))
         if verdict != entry.expected:
             from hjsym.documents.listing import described
 

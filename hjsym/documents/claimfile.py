@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from hjsym.claims import decide
-from hjsym.documents.finding import Finding, line_of
+from hjsym.documents.finding import Finding, expecting_refutation, line_of
 from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, Span
 from hjsym.files import read_text
-from hjsym.syntax.parser import parse_claims
 
 _DECLARATION = re.compile(r"(?i:(model|real|let))(?:\s+|\Z)(?:(?![^:]*:)|(?=[^:]*:=)|(?=\W?[A-Za-z]:[\\/]))")
 _EXPECTATION = re.compile(r"(?i)(?:\A|:)\s*expect(?:ed)?\s+(\w+)\s*\Z")
@@ -32,23 +31,16 @@ class Entry:
         return line_of(self.formula)
 
     def check(self) -> list[Finding]:
-        """A finding for each link. If the chain should be refuted and is, its true links are as expected too."""
+        """A finding for each link."""
         scope = self.scope
-        claims = [scope.written_out(claim) for claim in parse_claims(self.formula, functions=scope.functions)]
         findings = []
-        for claim in claims:
+        for claim in scope.claims(self.formula):
             try:
                 verdict = decide(claim, scope.model, scope.real)
             except InputError as error:
                 raise type(error)(error.message, error.span if error.span and error.span.file else claim.span) from None
-            findings.append(Finding.at(verdict, claim.span or self.formula, self.label, ranks=scope.ranks))
-        if self.expected == "proved":
-            return findings
-        open_links = [finding for finding in findings if finding.verdict != "proved"]
-        return [
-            replace(finding, expected="refuted") if finding.verdict != "proved" or not open_links else finding
-            for finding in findings
-        ]
+            findings.append(Finding.at(verdict, claim.span or self.formula, self.label))
+        return expecting_refutation(findings) if self.expected == "refuted" else findings
 
 
 def entries(path: Path, scope: Scope) -> list[Entry]:

@@ -2,8 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any
 
@@ -18,13 +17,13 @@ class Finding(Verdict):
     file: str | None = None
     expected: str = "proved"
     fault: Span | None = field(default=None, compare=False)
-    ranks: Mapping[str, int] = field(default_factory=dict, compare=False)
 
     @classmethod
     def at(cls, verdict: Verdict, place: Span, label: str, **extra: Any) -> "Finding":
         line = line_of(place)
         known = {part.name: getattr(verdict, part.name) for part in fields(Verdict) if part.init}
-        return cls(**known | {"label": label or f"{place.file}:{line}", "line": line, "file": place.file} | extra)
+        label = label or f"{place.file or 'claim'}:{line}"
+        return cls(**known | {"label": label, "line": line, "file": place.file} | extra)
 
     @property
     def outcome(self) -> str:
@@ -38,6 +37,15 @@ class Finding(Verdict):
         if self.fault:
             record["position"] = {"file": self.fault.file, "line": line_of(self.fault), "column": self.fault.column}
         return record | ({"expected": self.expected} if self.expected != "proved" else {})
+
+
+def expecting_refutation(chain: list[Finding]) -> list[Finding]:
+    """A chain that should be refuted may have true links, as long as one link is not."""
+    is_open = [finding.verdict in ("refuted", "undecided") for finding in chain]
+    return [
+        replace(finding, expected="refuted") if wanted or not any(is_open) else finding
+        for finding, wanted in zip(chain, is_open, strict=True)
+    ]
 
 
 def line_of(span: Span) -> int:

@@ -1,14 +1,15 @@
-"""Findings as text for a terminal, and as LaTeX for a paper or a referee's report."""
+"""Findings as text for a terminal."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from hjsym.documents.finding import Finding
-from hjsym.syntax.latex import escape, to_latex
-from hjsym.syntax.latex.fences import UNBALANCED
-from hjsym.syntax.latex.tensors import MISMATCH
 
 VERDICTS = ("proved", "refuted", "undecided", "skipped")
+
+_MISPRINTS = ("unbalanced", "shapes do not match")
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a terminal would obey them
 
 
 def place_of(finding: Finding) -> str:
@@ -17,7 +18,7 @@ def place_of(finding: Finding) -> str:
 
 def heading(finding: Finding) -> str:
     """The label, unless it only repeats the place."""
-    return "" if finding.label == place_of(finding) else finding.label or ""
+    return "" if finding.label == place_of(finding) or not finding.file else finding.label or ""
 
 
 def status(finding: Finding) -> str:
@@ -30,9 +31,13 @@ def status(finding: Finding) -> str:
 
 def is_misprint(finding: Finding) -> bool:
     """Whether it was skipped for a fault that no reading of it could excuse."""
-    return finding.verdict == "skipped" and (finding.reason or "").startswith(
-        (UNBALANCED, "unbalanced braces", MISMATCH)
-    )
+    return finding.verdict == "skipped" and (finding.reason or "").startswith(_MISPRINTS)
+
+
+def excerpt(finding: Finding) -> str:
+    """The source where reading stopped, with carets underneath."""
+    lines = finding.fault.pointer().split("\n")[-2:] if finding.fault else []
+    return "\n".join(line.removeprefix("    ") for line in lines)
 
 
 def summary(findings: Sequence[Finding]) -> str:
@@ -44,3 +49,23 @@ def summary(findings: Sequence[Finding]) -> str:
         "skipped": f" ({misprints} for unbalanced brackets or mismatched shapes)" * bool(misprints),
     }
     return ", ".join(f"{counts[name]} {name}{remarks.get(name, '')}" for name in VERDICTS)
+
+
+def described(finding: Finding, *, steps: bool = False) -> str:
+    """The place and the verdict on one line, and under it the claim as it was read and the evidence."""
+    lines = [finding.claim, *finding.details()]
+    lines += excerpt(finding).splitlines() if is_misprint(finding) else []
+    place = None
+    for step in finding.steps if steps else ():
+        lines += [step.where] * (place != (place := step.where)) + [f"  {step.rule}", f"    {step.result}"]
+    title = "  ".join(filter(None, [place_of(finding), status(finding), heading(finding)]))
+    text = "\n    ".join([title, *lines]) if finding.file else f"{title}  " + "\n  ".join(lines)
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def listing(findings: Sequence[Finding], *, steps: bool = False) -> str:
+    """One typed claim needs no summary."""
+    parts = [described(finding, steps=steps) for finding in findings]
+    if len(findings) != 1 or findings[0].file:
+        parts.append("\n" * bool(parts) + summary(findings))
+    return "\n".join(parts)

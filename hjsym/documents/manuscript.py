@@ -1,18 +1,18 @@
 """A manuscript's displays, each proved, refuted, left undecided, or skipped with the reason."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from hjsym.claims import Verdict, decide
-from hjsym.documents.finding import Finding, line_of
+from hjsym.documents.finding import Finding, expecting_refutation, line_of
 from hjsym.documents.scope import Scope
-from hjsym.errors import InputError, Span, shown
-from hjsym.model.shapes import resolve, shape
+from hjsym.errors import InputError, Span
+from hjsym.model.reading import vocabulary_of
+from hjsym.model.shapes import resolve
 from hjsym.progress import progress
 from hjsym.syntax import tree
-from hjsym.syntax.latex.atoms import Atoms, atoms_of, every
+from hjsym.syntax.latex.atoms import every
 from hjsym.syntax.latex.claims import Read, read
 from hjsym.syntax.latex.displays import Display, displays
 from hjsym.syntax.latex.macros import Expander
@@ -28,15 +28,6 @@ MAX_FORKS = 3  # places with two readings in a claim that may still be refuted
 _DIRECTIVE = re.compile(
     r"\s*(?:(?P<keyword>model|real)\s+|(?P<skip>skip)\b|(?P<expect>expect\s+refuted)\s*$|(?:let\s+)?(?P<key>[^=]+?)\s*:?=)"
 )
-
-
-def vocabulary_of(scope: Scope) -> Vocabulary:
-    model, real = scope.model, scope.real
-
-    def slots(node: Node) -> tuple[str, ...]:
-        return shape(resolve(node, model, real), model, real)
-
-    return Vocabulary({**model.roles, **dict.fromkeys(real, "real")}, scope.ranks, slots, model.functions)
 
 
 class Manuscript:
@@ -84,24 +75,16 @@ class Manuscript:
     def vocabulary(self) -> Vocabulary:
         """Keys are expanded at each display, since they may be the author's macros."""
         declared = {key: self.meaning(text) for key, text in self.scope.model.notation.items()} | self.notation
-        notation = [(self.key(text), node) for text, node in reversed(declared.items())]
-        return replace(vocabulary_of(self.scope), notation=notation, numbered=self.numbered)
+        vocabulary = vocabulary_of(self.scope.model, self.scope.real).with_notation(declared, self.expander.expand)
+        return replace(vocabulary, numbered=self.numbered)
 
-    def key(self, text: str) -> Atoms:
-        if not (atoms := atoms_of(self.expander.expand(text.strip("$ ")))):
-            raise InputError(f"the notation {shown(text)} prints nothing; give a symbol as the manuscript writes it")
-        return atoms
-
-    def findings(self, display: Display) -> Iterator[Finding]:
+    def findings(self, display: Display) -> list[Finding]:
         vocabulary = self.vocabulary()
         links = links_of(display, vocabulary)
         self.numbered |= any(has_first_replica(link.left + link.right, vocabulary) for link in links)
         vocabulary = replace(vocabulary, numbered=self.numbered)
         findings = [self.finding(link, vocabulary) for link in links]
-        is_open = [finding.verdict in ("refuted", "undecided") for finding in findings]
-        for finding, wanted in zip(findings, is_open, strict=True):
-            expects = self.mark == "expect" and (wanted or not any(is_open))
-            yield replace(finding, expected="refuted") if expects else finding
+        return expecting_refutation(findings) if self.mark == "expect" else findings
 
     def finding(self, link: Link, vocabulary: Vocabulary) -> Finding:
         try:
@@ -116,7 +99,7 @@ class Manuscript:
             return _skipped(link, error)
         except RecursionError:
             return _skipped(link, InputError("it is nested too deep; simplify the formula", link.row))
-        return Finding.at(verdict, reading.claim.span or link.row, link.label, ranks=self.scope.ranks)
+        return Finding.at(verdict, reading.claim.span or link.row, link.label)
 
     def decide(self, claim: tree.Claim) -> Verdict:
         return decide(claim, self.scope.model, self.scope.real)

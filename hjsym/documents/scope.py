@@ -3,18 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import TypeVar, cast
 
 from hjsym.errors import InputError, LimitError, Span, shown
 from hjsym.files import PathLike
 from hjsym.model import Model
-from hjsym.model.shapes import shape
+from hjsym.model.reading import read_claims
 from hjsym.syntax import tree
 from hjsym.syntax.lexer import plain_name
-from hjsym.syntax.parser import KEYWORDS, MAX_NESTING, parse_expression
-from hjsym.syntax.tree import Node
+from hjsym.syntax.parser import KEYWORDS, MAX_NESTING, parse_claims, parse_expression
+from hjsym.syntax.tree import Claim, Node
 
 MAX_ABBREVIATED = 100_000  # nodes of one formula with its abbreviations written out
 
@@ -33,12 +32,6 @@ class Scope:
     @classmethod
     def of(cls, model: Model | PathLike, real: Sequence[str]) -> "Scope":
         return cls(Model.load(model)).with_real(real if isinstance(real, str) else " ".join(map(str, real)), None)
-
-    @cached_property
-    def ranks(self) -> dict[str, int]:
-        """A tensor with one entry counts as a scalar."""
-        shapes = {name: shape(tree.Name(name), self.model) for name in self.model.roles}
-        return {name: len(slots) for name, slots in shapes.items() if not self.model.unit_dimensions >= set(slots)}
 
     @property
     def functions(self) -> set[str]:
@@ -84,6 +77,12 @@ class Scope:
         inner = replace(self, abbreviations={k: v for k, v in self.abbreviations.items() if k not in parameters})
         body = inner.written_out(parse_expression(rest._replace(start=match.end()), functions=inner.functions))
         return replace(self, abbreviations={**self.abbreviations, name: (parameters, body)})
+
+    def claims(self, source: Span) -> list[Claim]:
+        """The links of a typed chain, with abbreviations written out."""
+        if not self.abbreviations or "\\" in source.text[source.start : source.end]:
+            return read_claims(source, self.model, self.real)
+        return [self.written_out(claim) for claim in parse_claims(source, functions=self.functions)]
 
     def written_out(self, formula: Tree) -> Tree:
         """`formula` without abbreviations. Replicas in one are bound by the bracket in which it is used."""

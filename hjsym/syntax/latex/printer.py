@@ -13,7 +13,7 @@ _GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu n
 psi omega varepsilon vartheta varrho varphi Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
 GREEK = frozenset(_GREEK.split())
 OPERATORS = frozenset({"exp", "log", "sinh", "cosh", "tanh", "sin", "cos", "max", "min"})
-_RELATIONS = {"=": "=", "<=": r"\leq", ">=": r"\geq"}
+RELATIONS = {"=": "=", "<=": r"\leq", ">=": r"\geq"}
 _ESCAPES = str.maketrans(
     {sign: "\\" + sign for sign in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
@@ -123,7 +123,7 @@ class _Printer:
                 base = f"({base})" if isinstance(body, tree.Name) and "_" in base else base
                 return f"{base}_{{{','.join(map(symbol, indices))}}}", _ATOM
             case tree.Claim(left, relation, right):
-                return f"{self.text(left)} {_RELATIONS[relation]} {self.text(right)}", _SUM
+                return f"{self.text(left)} {RELATIONS[relation]} {self.text(right)}", _SUM
         raise TypeError(node)
 
     def signed(self, term: Node) -> str:

@@ -5,8 +5,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from hjsym.syntax.latex.atoms import KNOWN, TEXT, Atom, Atoms, every, spelled
+from hjsym.errors import InputError, shown
+from hjsym.syntax.latex.atoms import KNOWN, TEXT, Atom, Atoms, atoms_of, every, spelled
 from hjsym.syntax.latex.printer import GREEK
+from hjsym.syntax.latex.tokens import Token
 from hjsym.syntax.tree import Node
 
 ENERGIES = ("hamiltonian", "free_energy", "mean_energy")
@@ -29,6 +31,14 @@ class Vocabulary:
     def axes(self) -> list[str]:
         """The entries of h, in which ∇ and Δ act."""
         return sorted(name for name, role in self.roles.items() if role == "parameter" and re.fullmatch(r"h\d*", name))
+
+    def with_notation(self, meanings: Mapping[str, Node], expand: Callable[[str], list[Token]]) -> "Vocabulary":
+        """With the author's symbols, which may be macros. Of two that print alike the later one holds."""
+        notation = [(atoms_of(expand(key.strip("$ "))), node) for key, node in meanings.items()]
+        for key, (atoms, _) in zip(meanings, notation, strict=True):
+            if not atoms:
+                raise InputError(f"the notation {shown(key)} prints nothing; give a symbol as the manuscript writes it")
+        return replace(self, notation=[*reversed(notation), *self.notation])
 
     def name(self, atom: Atom) -> tuple[str, Atoms]:
         """The name that an atom spells, and what is left of its subscript. h_1 is h1, and x_i is x with i."""

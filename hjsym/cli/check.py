@@ -1,0 +1,87 @@
+"""Prove or refute claims, the claims of .hj files and the displays of .tex manuscripts.
+
+Exit status: 1 if something is refuted, else 3 if something is undecided or nothing was checked, else 0.
+"""
+
+import os.path
+import re
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from hjsym.cli.options import add_model
+from hjsym.cli.output import Output, status_of
+from hjsym.documents import Finding, Findings, check_file
+from hjsym.documents.check import SUFFIXES
+from hjsym.documents.claimfile import Entry
+from hjsym.documents.listing import listing
+from hjsym.documents.scope import Scope
+from hjsym.errors import InputError, Span
+from hjsym.files import read_text, writable
+
+EXAMPLE = """hjsym check "E<x.X> = E<x.x'>" paper.tex --report out.html"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("sources", nargs="+", metavar="CLAIM|FILE", help="a claim in quotes, a .hj or a .tex file")
+    add_model(parser, "nonsymmetric")
+    parser.add_argument("--real", nargs="+", default=[], metavar="NAME", help="constants of either sign")
+    parser.add_argument("--steps", action="store_true", help="show which rule was applied where")
+    parser.add_argument("--latex", action="store_true", help="print LaTeX")
+    parser.add_argument("--certificate", metavar="FILE", help="save the proofs for hjsym replay")
+    parser.add_argument("--report", metavar="FILE.html", help="write one page with formulas, steps and witnesses")
+
+
+def run(arguments: Namespace) -> Output:
+    sources = [source.strip() for source in arguments.sources]
+    _require_usable(sources, arguments)
+    scope, findings = Scope.of(arguments.model, arguments.real), Findings()
+    for number, source in enumerate(sources, 1):
+        if _is_file(source):
+            findings += check_file(source, scope.model, real=scope.real)
+        else:
+            findings += Entry(f"claim {number}", Span(source, 0, len(source)), scope, "proved").check()
+    if arguments.certificate:
+        findings.save_certificates(arguments.certificate)
+    if arguments.report:
+        findings.save_report(arguments.report)
+    return Output(_content(findings, arguments), status_of(finding.outcome for finding in findings))
+
+
+def _is_file(source: str) -> bool:
+    return source.lower().endswith(SUFFIXES) or (not re.search("[=≤≥]", source) and os.path.exists(source))
+
+
+def _require_usable(sources: list[str], arguments: Namespace) -> None:
+    """Refuse a missing input or an impossible output before any proof starts."""
+    inputs = list(filter(_is_file, sources))
+    for source in inputs:
+        read_text(source)
+    if arguments.report is not None:
+        writable(arguments.report, (".html", ".htm"))
+    if arguments.certificate is not None:
+        target = writable(arguments.certificate)
+        if target.suffix.lower() in (*SUFFIXES, ".toml", ".html", ".htm"):
+            raise InputError(f"{target} is no name for a certificate, which is JSON; name it proof.json")
+
+
+def _content(findings: Findings, arguments: Namespace) -> Any:
+    if arguments.json:
+        return [_record(finding, arguments) for finding in findings]
+    if arguments.latex:
+        return "\n\n".join(_latex(finding, arguments) for finding in findings)
+    return listing(findings, steps=arguments.steps)
+
+
+def _record(finding: Finding, arguments: Namespace) -> dict[str, Any]:
+    record = finding.record()
+    if arguments.steps:
+        record["steps"] = [step._asdict() for step in finding.steps]
+    if arguments.latex:
+        record["latex"] = _latex(finding, arguments)
+    return record
+
+
+def _latex(finding: Finding, arguments: Namespace) -> str:
+    from hjsym.documents.typeset import fragment
+
+    return fragment(finding, steps=arguments.steps)

@@ -1,0 +1,95 @@
+"""What the LaTeX fragment and the HTML report both show of a finding."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from hjsym.documents.finding import Finding
+from hjsym.documents.listing import heading, place_of, status
+from hjsym.errors import InputError
+from hjsym.syntax import tree
+from hjsym.syntax.latex import escape, to_latex
+from hjsym.syntax.latex.printer import RELATIONS
+from hjsym.syntax.parser import parse_claims, parse_expression
+from hjsym.syntax.tree import Node
+
+MAX_TYPESET = 20_000  # characters of a formula; a longer one is shown as text
+
+
+class Row(NamedTuple):
+    """`pieces` are the LaTeX of a formula, cut where a line may break. Without them the row is plain `text`."""
+
+    heading: str
+    text: str
+    pieces: tuple[str, ...] = ()
+
+
+def claim_row(finding: Finding) -> Row:
+    return Row("", finding.claim, _pieces(finding.statement.claim, finding) if finding.statement else ())
+
+
+def evidence_rows(finding: Finding) -> list[Row]:
+    rows = [
+        Row("reason", finding.reason or ""),
+        _formula("left − right", finding.difference or "", finding),
+        _formula("should be", finding.corrected or "", finding),
+        *(Row("note", note) for note in finding.notes),
+    ]
+    return [row for row in rows if row.text]
+
+
+def witness_rows(finding: Finding) -> list[Row]:
+    return [Row(*row) for row in finding.witness.rows()] if finding.witness else []
+
+
+def certificate_rows(finding: Finding) -> list[Row]:
+    """Each gap between the sides as a sum of terms that are visibly nonnegative."""
+    evidence = finding.certificate.evidence if finding.certificate else ()
+    return [Row("gap", "", ("= ", *_pieces(node, finding), r"\geq 0")) for node in evidence]
+
+
+def step_rows(finding: Finding) -> list[tuple[Row, list[Row]]]:
+    """Each part of the claim to which rules were applied, with those rules and their results."""
+    parts: dict[str, list[Row]] = {}
+    for step in finding.steps:
+        parts.setdefault(step.where, []).append(_formula(step.rule, step.result, finding))
+    return [(_formula("", where, finding), rows) for where, rows in parts.items()]
+
+
+def _formula(title: str, text: str, finding: Finding) -> Row:
+    if finding.statement and 0 < len(text) <= MAX_TYPESET:
+        functions = finding.statement.model.functions
+        with suppress(InputError):
+            parsed = (
+                parse_claims(text, functions=functions)
+                if "=" in text
+                else [parse_expression(text, functions=functions)]
+            )
+            if len(parsed) == 1:
+                return Row(title, text, _pieces(parsed[0], finding))
+    return Row(title, text)
+
+
+def _pieces(node: Node, finding: Finding) -> tuple[str, ...]:
+    ranks = finding.statement.model.ranks if finding.statement else {}
+    if isinstance(node, tree.Claim):
+        first, *others = _pieces(node.right, finding)
+        return (*_pieces(node.left, finding), f"{RELATIONS[node.relation]} {first}", *others)
+    if not isinstance(node, tree.Add):
+        return (to_latex(node, ranks),)
+    zero = tree.Name("0")
+    later = (to_latex(tree.Add((zero, term)), ranks).removeprefix("0 ") for term in node.terms[1:])
+    return (to_latex(node.terms[0], ranks), *later)
+
+
+def fragment(finding: Finding, *, steps: bool = False) -> str:
+    """A paragraph for a document that loads amsmath and amssymb."""
+    title = ", ".join(filter(None, [heading(finding), place_of(finding)]))
+    rows = [claim_row(finding), *evidence_rows(finding), *witness_rows(finding)]
+    rows += [row for part, rules in step_rows(finding) for row in (part, *rules)] if steps else []
+    lines = [rf"\paragraph{{{status(finding).capitalize()}}} {escape(title)}".rstrip(), *map(_line, rows)]
+    return "\n\n".join([*lines, finding.certificate.latex()] if finding.certificate else lines)
+
+
+def _line(row: Row) -> str:
+    body = rf"$\displaystyle {' '.join(row.pieces)}$" if row.pieces else rf"\texttt{{{escape(row.text)}}}"
+    return rf"\emph{{{escape(row.heading)}:}} {body}" if row.heading else body
