@@ -21,12 +21,15 @@ from hjsym.priors.strips import strip_of
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from sympy import Expr
+
     from hjsym.enclosure import Enclosure
     from hjsym.priors.scan import Scan, Scanner
     from hjsym.priors.table import Table
 
 MAX_ORDER = 20
 MAX_SERIES_ORDER = 100
+MAX_SIZE = 10**18
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,24 +98,53 @@ class Prior:
     def _mapped(self, factor: Fraction, offset: Fraction) -> "Prior":
         return Prior(*spec.mapped(spec.Reading(self.law, self.label, self.is_spherical), factor, offset))
 
-    def psi(self, h: Typed, *, order: Typed = 0, digits: Typed = 15) -> "Enclosure":
-        """ψ(h), or its derivative of this order."""
+    def formula(self, *, size: Typed | None = None) -> "Expr":
+        """ψ as a sympy expression in the positive symbol h: a closed form if there is one, and else one integral."""
+        from hjsym.priors import formulas
+
+        n = self._dimension(size)
+        return formulas.sphere_psi(n, self.variance) if n else formulas.psi(self.law)
+
+    def psi(self, h: Typed, *, order: Typed = 0, digits: Typed = 15, size: Typed | None = None) -> "Enclosure":
+        """ψ(h), or its derivative of this order. With `size`, the exact value per entry for a vector of that length."""
         k = whole(order, name="order", least=0, most=MAX_ORDER)
+        if n := self._dimension(size):
+            return self._on_sphere(n, h, k, digits, is_deficit=False)
         return _enclosed(lambda point: self.balls(point, [k])[0], h, digits)
 
-    def mmse(self, h: Typed, *, digits: Typed = 15) -> "Enclosure":
+    def mmse(self, h: Typed, *, digits: Typed = 15, size: Typed | None = None) -> "Enclosure":
         """E X² − ψ′(h), the least mean square error of X given √(2h) X + Z."""
+        if n := self._dimension(size):
+            return self._on_sphere(n, h, 1, digits, is_deficit=True)
         return _enclosed(self.mmse_ball, h, digits)
 
-    def mutual_information(self, h: Typed, *, digits: Typed = 15) -> "Enclosure":
+    def mutual_information(self, h: Typed, *, digits: Typed = 15, size: Typed | None = None) -> "Enclosure":
         """h E X² − ψ(h), in nats."""
+        if n := self._dimension(size):
+            return self._on_sphere(n, h, 0, digits, is_deficit=True)
         return _enclosed(self.information_ball, h, digits)
+
+    def _dimension(self, size: Typed | None) -> int | None:
+        """The size if ψ depends on it, which it does not for independent entries."""
+        n = None if size is None else whole(size, name="size", most=MAX_SIZE)
+        return n if self.is_spherical else None
+
+    def _on_sphere(self, size: int, h: Typed, order: int, digits: Typed, *, is_deficit: bool) -> "Enclosure":
+        from hjsym.priors import sphere
+
+        point = nonnegative(h, name="h")
+        return sphere.enclosure(size, self.variance, point, order, significant_digits(digits), is_deficit=is_deficit)
 
     def conjugate(self, z: Typed, *, digits: Typed = 15) -> "Enclosure":
         """ψ*(z) = sup over h ≥ 0 of z h − ψ(h). It is +∞ above E X², and at E X² unless the support is finite."""
         from hjsym.priors.conjugate import conjugate
 
         return conjugate(self.law, nonnegative(z, name="z"), significant_digits(digits))
+
+    @property
+    def conjugate_domain(self) -> tuple[Fraction, bool]:
+        """(E X², whether it is included): ψ* is finite from 0 to there."""
+        return self.law.moment(2), self.law.is_atomic
 
     def taylor(self, order: Typed) -> list[Fraction]:
         """The exact coefficients of h⁰, …, h^order in the Taylor series of ψ at 0."""

@@ -1,0 +1,175 @@
+"""ψ of a scalar prior: certified at one h, with the MMSE and the mutual information, or else as a formula."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from hjsym import __version__
+from hjsym.cli.options import add_digits
+from hjsym.cli.output import Output, Status, aligned
+from hjsym.errors import InputError
+from hjsym.exact import nonnegative, significant_digits, spell, whole
+
+if TYPE_CHECKING:
+    from hjsym.enclosure import Enclosure
+    from hjsym.priors import Prior
+
+EXAMPLE = 'hjsym psi "sparse_rademacher(1/20)" --h 3/2 --digits 30\n  hjsym psi spherical --steps'
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("prior", metavar="PRIOR", help="such as rademacher, 'gauss_bernoulli(0.1)' or atoms.csv")
+    parser.add_argument("--h", metavar="H", help="the point; without it, ψ is given as a formula")
+    parser.add_argument("--snr", metavar="S", help="the channel's snr = 2h in place of h")
+    add_digits(parser)
+    parser.add_argument("--size", metavar="N", help="the exact value per entry for a vector of this length")
+    parser.add_argument("--order", metavar="K", help="also the derivative of this order")
+    parser.add_argument("--taylor", metavar="K", help="also the exact Taylor coefficients at 0, up to h^K")
+    parser.add_argument("--conjugate", metavar="Z", help="also ψ*(z), the supremum of z h − ψ(h) over h ≥ 0")
+    parser.add_argument("--alpha", metavar="A", help="m/n in the closed forms for two spheres (default: a symbol)")
+    parser.add_argument("--steps", action="store_true", help="show how the closed forms are derived")
+    parser.add_argument("--latex", action="store_true", help="print formulas as LaTeX")
+
+
+class _Report:
+    """The JSON document and the lines for people, filled together."""
+
+    def __init__(self, prior: "Prior", digits: int) -> None:
+        self.record: dict[str, Any] = {"version": __version__, "prior": str(prior), "digits": digits, "certified": True}
+        self.rows: list[tuple[str, str]] = []
+        self.notes: list[str] = []
+
+    def add(self, key: str, label: str, value: Any, text: str | None = None) -> None:
+        self.record[key] = value
+        self.rows.append((label, text or str(value)))
+
+    def enclosed(self, key: str, label: str, value: "Enclosure") -> None:
+        self.add(key, label, value.value_text, str(value) + "  DIGITS NOT REACHED" * (not value.certified))
+        self.record["radius" if key == "psi" else f"{key}_radius"] = value.radius_text
+        self.record["certified"] &= value.certified
+
+    def output(self, as_json: bool) -> Output:
+        text = "\n".join([aligned(self.rows), *(f"note: {note}" for note in self.notes)])
+        status = Status.OK if self.record["certified"] else Status.UNDECIDED
+        return Output(self.record | {"notes": self.notes} if as_json else text, status)
+
+
+def run(arguments: Namespace) -> Output:
+    from hjsym.priors.base import MAX_ORDER, MAX_SIZE, prior
+
+    given, digits, h = prior(arguments.prior), significant_digits(arguments.digits), _point(arguments)
+    size = None if arguments.size is None else whole(arguments.size, name="size", most=MAX_SIZE)
+    order = None if arguments.order is None else whole(arguments.order, name="order", least=0, most=MAX_ORDER)
+    _check_options(arguments, given, h)
+    report = _Report(given, digits)
+    report.record |= {"size": size, "order": order, "meets_assumption": given.meets_assumption}
+    if h is None:
+        _formulas(report, given, size, order, arguments)
+    else:
+        _values(report, given, h, order, digits=digits, size=size)
+    if arguments.taylor is not None:
+        _series(report, given.taylor(arguments.taylor))
+    if arguments.conjugate is not None:
+        _conjugate(report, given, nonnegative(arguments.conjugate, name="z"), digits)
+    if size and not given.is_spherical:
+        report.notes.append("the entries are independent, so ψ is the same at every size")
+    if not given.meets_assumption:
+        report.notes.append(
+            "this prior lies outside the paper's assumption (1.1), |X| ≤ √n; ψ is as shown all the same"
+        )
+    return report.output(arguments.json)
+
+
+def _point(arguments: Namespace) -> Fraction | None:
+    if arguments.snr is None:
+        return None if arguments.h is None else nonnegative(arguments.h, name="h")
+    if arguments.h is not None:
+        raise InputError("got h and snr; give one of them, since snr = 2h")
+    return nonnegative(arguments.snr, name="snr") / 2
+
+
+def _has_closed_forms(prior: "Prior", arguments: Namespace) -> bool:
+    return prior.gaussian_variance == 1 and not prior.mean and not (prior.is_spherical and arguments.size)
+
+
+def _check_options(arguments: Namespace, prior: "Prior", h: Fraction | None) -> None:
+    if h is not None and (arguments.latex or arguments.steps or arguments.alpha is not None):
+        raise InputError("--alpha, --steps and --latex concern formulas; drop them, or drop --h")
+    if (arguments.steps or arguments.alpha is not None) and not _has_closed_forms(prior, arguments):
+        raise InputError("--alpha and --steps concern closed forms; give spherical or gaussian, without --size")
+    if arguments.size and prior.is_spherical and (arguments.taylor, arguments.conjugate) != (None, None):
+        raise InputError("--taylor and --conjugate concern the limit of large size; drop --size")
+
+
+def _values(report: _Report, prior: "Prior", h: Fraction, order: int | None, **options: Any) -> None:
+    derivative = None if order is None else prior.psi(h, order=order, **options)
+    report.record |= {"h": spell(h), "snr": spell(2 * h)}
+    report.rows.append(("h", f"{spell(h)}  (snr {spell(2 * h)})"))
+    report.enclosed("psi", "ψ", prior.psi(h, **options))
+    if derivative:
+        report.enclosed("derivative", f"derivative {order}", derivative)
+    report.enclosed("mmse", "mmse", prior.mmse(h, **options))
+    report.enclosed("mutual_information", "mutual information", prior.mutual_information(h, **options))
+
+
+def _formulas(report: _Report, prior: "Prior", size: int | None, order: int | None, arguments: Namespace) -> None:
+    import sympy
+
+    from hjsym.priors.formulas import h
+
+    write: Callable[[Any], str] = sympy.latex if arguments.latex else str
+    psi = prior.formula(size=size)
+
+    def derivative(times: int) -> Any:
+        return sympy.Derivative(psi, (h, times)) if psi.has(sympy.Integral) else sympy.factor(psi.diff(h, times))
+
+    report.record["radius"] = None
+    report.add("psi", "ψ(h)", write(psi))
+    if order is not None:
+        report.add("derivative", f"derivative {order}", write(derivative(order) if order else psi))
+    mmse = sympy.Rational(prior.moment(2)) - derivative(1)
+    if psi.has(sympy.Integral):
+        report.add("mmse", "mmse", write(mmse), f"{spell(prior.moment(2))} − ψ′(h)")
+    else:
+        report.add("mmse", "mmse", write(sympy.factor(mmse)))
+    if _has_closed_forms(prior, arguments):
+        _closed_forms(report, arguments, write)
+
+
+def _closed_forms(report: _Report, arguments: Namespace, write: Callable[[Any], str]) -> None:
+    from hjsym.priors.spherical import derive_spherical
+
+    def cases(piecewise: Any) -> str:
+        (value, condition), (otherwise, _) = piecewise.args
+        return f"{write(value)}  for {write(condition)}, else {write(otherwise)}"
+
+    found = derive_spherical(arguments.alpha)
+    report.add("conjugate_formula", "ψ*(z)", write(found.conjugate), cases(found.conjugate))
+    report.add("threshold", "threshold", write(found.threshold), f"t = {write(found.threshold)}")
+    report.record["overlaps"] = list(map(write, found.overlaps))
+    report.rows += [(f"overlap of {name}", cases(overlap)) for name, overlap in zip("xy", found.overlaps, strict=True)]
+    report.add("f", "f(t, 0)", write(found.f), cases(found.f))
+    report.notes.append("f is for two such priors, weighted by √α and 1/√α; the α and 1/α of (2.9) are a misprint")
+    if arguments.steps:
+        report.record["steps"] = [{"rule": rule, "result": write(result)} for rule, result in found.steps]
+        lines = aligned((rule, write(result)) for rule, result in found.steps).split("\n")
+        report.rows += [(f"step {number}", line) for number, line in enumerate(lines, 1)]
+
+
+def _series(report: _Report, coefficients: list[Fraction]) -> None:
+    from flint import fmpq
+
+    # flint prints integers of any length, which Python refuses to.
+    texts = [str(fmpq(*coefficient.as_integer_ratio())) for coefficient in coefficients]
+    terms = [f"{text}*h^{power}".removesuffix("^1") for power, text in enumerate(texts) if text != "0"]
+    series = " + ".join([*(term.removeprefix("1*") for term in terms), f"O(h^{len(texts)})"])
+    report.add("taylor", "series at 0", texts, series.replace("+ -", "- "))
+
+
+def _conjugate(report: _Report, prior: "Prior", z: Fraction, digits: int) -> None:
+    report.record["z"] = spell(z)
+    report.enclosed("conjugate", f"ψ*({spell(z)})", prior.conjugate(z, digits=digits))
+    end, is_closed = prior.conjugate_domain
+    domain = f"[0, {spell(end)}{']' if is_closed else ')'}"
+    report.add("conjugate_domain", "ψ* is finite on", domain)
