@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Certificate": "certificates",
     "Enclosure": "enclosure",
+    "FiniteSystem": "finite.system",
     "HjsymError": "errors",
     "InputError": "errors",
     "LimitError": "errors",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from hjsym.errors import HjsymError as HjsymError
     from hjsym.errors import InputError as InputError
     from hjsym.errors import LimitError as LimitError
+    from hjsym.finite.system import FiniteSystem as FiniteSystem
     from hjsym.hopf.solution import Solution as Solution
     from hjsym.model import Model as Model
     from hjsym.priors import Prior as Prior

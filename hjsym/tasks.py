@@ -1,5 +1,6 @@
 """Long runs: the same tasks in this process, on local cores, on any executor or on Dask, saved as they finish."""
 
+import os
 import signal
 import sys
 import time
@@ -9,6 +10,7 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from queue import SimpleQueue
+from threading import Lock, Thread
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
 
 from hjsym.errors import InputError, shown
@@ -72,6 +74,33 @@ def run_tasks(
             for number, result in progress(finished, description, len(pending)):
                 results.add(number, result)
         return [results.found[number] for number in range(len(listed))]
+
+
+class _OneThread:
+    """Threads inside BLAS cost CPU time on small matrices, and their number changes the order of sums."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = Lock(), 0
+        self._limits: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        from threadpoolctl import threadpool_limits
+
+        # The limit belongs to the process, so the last of several threads to leave is the one that lifts it.
+        with self._lock:
+            self._limits = self._limits if self._users else threadpool_limits(1)
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limits.restore_original_limits()
+
+
+one_thread = _OneThread()
 
 
 def _checked(workers: Typed | None, executor: Executor | None, scheduler: str | None) -> int | None:
@@ -178,8 +207,6 @@ def _pool(workers: int) -> Iterator[Executor]:
 
 def _serve_parent() -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
-    import os
-    from threading import Thread
 
     def watch(parent: int) -> None:
         while os.getppid() == parent:

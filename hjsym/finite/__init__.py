@@ -1,1 +1,1 @@
-"""Finite sizes."""
+"""The paper's model at finite size: exact posteriors, averages over the disorder, and rates of convergence."""

@@ -56,6 +56,11 @@ class Posterior:
         tables = 1e-8 * longer_half(inner) * entry_width(inner)
         return 2e-8 * entries + len(points) * (2e-6 + 5e-9 * entries + tables + rate * _terms(inner))
 
+    def accuracy(self, energy: Floats) -> Floats:
+        """Roughly the error of log 𝒵, in nats, when one entry adds `energy` to the Hamiltonian."""
+        size = self.ensemble.m + self.ensemble.n
+        return (1e-7 if self.is_spectral else 0) + 1e-14 * size * (1 + energy)
+
     def observe(self, disorder: Disorder, points: Floats, moments: bool) -> Floats:
         """An array over draws, rows (t, h₁, h₂) and either all of `NAMES` or F alone."""
         found = np.empty((len(disorder.X), len(points), len(NAMES) if moments else 1))

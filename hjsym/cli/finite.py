@@ -1,0 +1,46 @@
+"""The mean free energy at size m × n, by an exact sum over the posterior, beside its limit at α = m/n."""
+
+from argparse import ArgumentParser, Namespace
+
+from hjsym.cli import options
+from hjsym.cli.output import Output
+from hjsym.errors import InputError
+from hjsym.exact import positive, spell
+
+EXAMPLE = "hjsym finite --prior rademacher --prior rademacher --m 12 --n 12 --t 1 --samples 1000 --seed 0"
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_priors(parser)
+    parser.add_argument("--m", metavar="M", help="the number of entries of X (default: n, or αn with --alpha)")
+    parser.add_argument("--n", required=True, metavar="N", help="the number of entries of Y")
+    parser.add_argument("--t", required=True, metavar="T", help="the time")
+    options.add_field(parser)
+    parser.add_argument("--samples", default=1000, metavar="S", help="draws of the disorder (default 1000)")
+    options.add_seed(parser)
+    parser.add_argument("--moments", action="store_true", help="add the derivatives, the overlaps and the MMSE")
+    options.add_workers(parser)
+
+
+def add_priors(parser: ArgumentParser) -> None:
+    parser.add_argument("--prior", action="append", required=True, metavar="P", help="of X, then of Y; or one joint(…)")
+    parser.add_argument("--alpha", metavar="A", help="the ratio m/n (default 1)")
+
+
+def priors_of(arguments: Namespace) -> list[str]:
+    if (count := len(arguments.prior)) > 2:
+        raise InputError(f"got {count} priors, but finite sizes are for the paper's model; give one for X, one for Y")
+    return list(arguments.prior)
+
+
+def run(arguments: Namespace) -> Output:
+    from hjsym.finite.system import FiniteSystem
+
+    ratio = positive(1 if arguments.alpha is None else arguments.alpha, name="alpha")
+    implied = ratio * positive(arguments.n, name="n")
+    system = FiniteSystem(*priors_of(arguments), m=implied if arguments.m is None else arguments.m, n=arguments.n)
+    if arguments.alpha is not None and system.m != implied:
+        raise InputError(f"alpha={spell(ratio)} is not m/n = {system.m}/{system.n}; leave out --alpha or --m")
+    settings = {key: getattr(arguments, key) for key in ("samples", "seed", "moments")} | options.running_of(arguments)
+    result = system.free_energy(arguments.t, arguments.h, **settings)
+    return Output(result.record() if arguments.json else str(result))
