@@ -79,7 +79,9 @@ def _factored(
 ) -> Iterator[dict[Atom, Rational]]:
     for atom in sorted(parts.keys() & exponents.keys()):
         k = Fraction(exponents[atom]) / parts[atom]
-        rest: dict[Atom, Rational] = {other: exponents.get(other, 0) - k * parts.get(other, 0) for other in exponents | parts}
+        rest: dict[Atom, Rational] = {
+            other: exponents.get(other, 0) - k * parts.get(other, 0) for other in exponents | parts
+        }
         yield {other: exponent for other, exponent in {size: k, **rest}.items() if exponent}
 
 

@@ -134,7 +134,9 @@ class Derivation(Calculus):
             parts[part := sympy.Dummy()] = {monomial: ONE}
             hamiltonian += self.setting.scalar(value) * part
         slope = sympy.diff(hamiltonian, sympy.Symbol(variable))
-        weights = {part: self.scalar(self.read(str(slope.diff(part).doit()))) for part in parts if slope.has(part)}
+        if slope.has(sympy.Heaviside):
+            raise Outside("it differentiates max or min, which has a corner")
+        weights = {part: self.setting.coefficient(slope.diff(part)) for part in parts if slope.has(part)}
         form = collect(term for part, weight in weights.items() for term in scaled(parts[part], weight).items())
         if self.record:
             self._add(Step("the model's channels", "H", self.to_text(self.hamiltonian)))

@@ -54,12 +54,12 @@ def listed_derivative(expander: Expander, variables: Sequence[str], factor: Scal
             ((monomial, size),) = observed.items()
             strengths.append((expander.snr[noise] * size * size).times(HALF))
             weights.append(weight_of((factor.name for factor in monomial if not factor.is_probe), signals))
-    jets = {(0,) * len(weights): factor * expander.inverse_scale}
+    jets = {(0,) * len(weights): expander.inverse_scale}
     for variable in variables:
         jets = _chain_rule(jets, variable, strengths, expander)
     if sum(map(_estimate, jets)) > MAX_ESTIMATED_TERMS:
         raise LimitError(f"this derivative has some {sum(map(_estimate, jets)):.0e} terms; lower its order")
-    return _grouped(jets, _Census(weights, signals))
+    return _grouped({orders: value * factor for orders, value in jets.items()}, _Census(weights, signals))
 
 
 def _estimate(orders: Orders) -> float:

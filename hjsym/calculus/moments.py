@@ -112,6 +112,10 @@ class Setting:
             terms.append(sympy.Mul(sympy.Rational(value), *(self._atom(a) ** sympy.Rational(k) for a, k in named)))
         return sympy.Add(*terms)
 
+    def coefficient(self, expression: Any) -> Scalar:
+        """The inverse of `scalar`."""
+        return self.calculus.scalar(resolve(self.read(str(expression.doit())), self.model, self.real))
+
     def _atom(self, atom: Atom) -> Any:
         arguments = list(map(self.scalar, atom.arguments))
         if atom.kind != "call":
@@ -122,8 +126,6 @@ class Setting:
                 return call
         elif all(argument.is_Symbol for argument in arguments):
             return sympy.Derivative(sympy.Function(atom.name)(*arguments), *zip(arguments, atom.orders, strict=True))
-        elif not any(atom.orders):
-            return sympy.Function(atom.name)(*arguments)
         return self.moment(to_text(self.calculus.scalar_tree(Scalar.product({atom: 1}))))
 
     def expression(self, groups: Spelled) -> Any:

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import TypeVar, cast
 
-from hjsym.errors import InputError, shown, unknown
+from hjsym.errors import InputError, LimitError, shown, unknown
 from hjsym.model.model import Model, Shape
 from hjsym.syntax import tree
 from hjsym.syntax.lexer import plain_name
-from hjsym.syntax.parser import FUNCTIONS, KEYWORDS
+from hjsym.syntax.parser import FUNCTIONS, KEYWORDS, MAX_ORDER
 from hjsym.syntax.tree import Node
 
 Tree = TypeVar("Tree", bound=Node)
@@ -90,6 +90,7 @@ class _Checker:
     def __init__(self, model: Model, real: Collection[str]) -> None:
         self.model, self.real = model, real
         self.indices: dict[str, tuple[str, Node]] = {}
+        self.order = 0
 
     def shape(self, node: Node) -> Shape:
         match node:
@@ -105,13 +106,8 @@ class _Checker:
                 return self.of_dot(node)
             case tree.Norm(body):
                 self.shape(body)
-            case tree.Diff(body, variables):
-                for variable in variables:
-                    if variable not in self.model.parameters:
-                        raise unknown("parameter", variable, self.model.parameters, node.span)
-                    if variable in self.model.prior_parameters:
-                        raise InputError(f"the prior depends on {variable}; differentiate in another", node.span)
-                return self.shape(body)
+            case tree.Diff():
+                return self.of_derivative(node)
             case tree.Component():
                 self.note_indices(node)
             case tree.Sum():
@@ -119,6 +115,19 @@ class _Checker:
             case _:
                 self.require_scalars(node)
         return ()
+
+    def of_derivative(self, node: tree.Diff) -> Shape:
+        for variable in node.variables:
+            if variable not in self.model.parameters:
+                raise unknown("parameter", variable, self.model.parameters, node.span)
+            if variable in self.model.prior_parameters:
+                raise InputError(f"the prior depends on {variable}; differentiate in another", node.span)
+        self.order += len(node.variables)
+        if self.order > MAX_ORDER:
+            raise LimitError(f"a derivative's order is at most {MAX_ORDER}; take fewer", node.span)
+        slots = self.shape(node.body)
+        self.order -= len(node.variables)
+        return slots
 
     def require_scalars(self, node: Node) -> None:
         for child in tree.children(node):
@@ -131,6 +140,10 @@ class _Checker:
             if node.primes and len(node.arguments) > 1:
                 advice = f"write diff({node.function}(…), t)"
                 raise InputError(f"a prime needs a function of one variable; {advice}", node.span)
+            names = {argument for argument in node.arguments if isinstance(argument, tree.Name)}
+            if len(node.arguments) > max(1, len(names)):
+                advice = f"its partial derivatives have no spelling otherwise, so write {node.function}(t, s)"
+                raise InputError(f"a function of several variables takes distinct names; {advice}", node.span)
 
     def of_name(self, node: tree.Name) -> Shape:
         model, name = self.model, node.name

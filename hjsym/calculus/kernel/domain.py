@@ -100,6 +100,8 @@ class Domain:
             self.require(self.sign(arguments[0]) == "positive", "it takes the log of what may not be positive")
             if arguments[0] == ONE:
                 return ZERO
+        if function in ("max", "min"):
+            arguments = sorted(arguments)
         return Scalar.product({Atom("call", function, tuple(arguments), (primes,) * len(arguments)): 1})
 
     def derivative(self, scalar: Scalar, variable: str) -> Scalar:

@@ -53,7 +53,7 @@ class Expander(Rules):
         self.observed = {channel.noise: self.expand(channel.observes) for channel in model.channels}
         for channel in model.channels:
             terms = scaled(self.observed[channel.noise], self.domain.power(self.snr[channel.noise], HALF)).items()
-            coupling = [([f.name for f in monomial if not f.is_probe], value) for monomial, value in terms]
+            coupling = [(_signals_by_slot(monomial), value) for monomial, value in terms]
             self.couplings[channel.noise] = shape(channel.observes, model), coupling
         self.domain.strict = strict
         self.memo.clear()
@@ -86,7 +86,8 @@ class Expander(Rules):
             if form.keys() == {()}:
                 if "positive" in (self.domain.sign(-form[()]), vanishes and self.domain.sign(form[()])):
                     raise InputError(f"the assumptions of the model {self.model.name} contradict it; remove one")
-                self.domain.assume(form[()], "nonnegative")
+                if not vanishes:  # a sign is used under derivatives, so it must hold on an open set
+                    self.domain.assume(form[()], "nonnegative")
             elif vanishes:
                 form = mapped(form, lambda old: tuple(f._replace(world=FIXED) if not f.world else f for f in old))
                 if rewrite := rewrite_of(form, lambda value: self.domain.power(value, -1)):
@@ -184,9 +185,8 @@ class Expander(Rules):
         observed = self.observed[noise]
         truth = mapped(observed, lambda monomial: bound(monomial, lambda _: (QUENCHED, 0)))
         planted = collect([*truth.items(), *scaled(observed, Scalar.number(-HALF)).items()])
-        return self.dot([self._name(tree.Name(noise)), observed]), self.dot(
-            [planted, observed]
-        ) if self.model.planted else {}
+        drift = self.dot([planted, observed]) if self.model.planted else {}
+        return self.dot([self._name(tree.Name(noise)), observed]), drift
 
     @cached_property
     def hamiltonian(self) -> Form:
@@ -266,15 +266,15 @@ class Expander(Rules):
         return self.join(tuple(factor for factor in monomial if factor.name not in probes), links)
 
     def _tie(self, monomial: Monomial) -> Term:
-        """Keep one probe of each free index, as e_i[a] e_i[b] = e_i[a] δ_ab for a basis vector."""
+        """Keep one probe of each free index, as e_i[a] e_i[b] = e_i[a] δ_ab for a basis vector, and Σ_a e_i[a] = 1."""
         named = [factor for factor in monomial if factor.is_probe and not factor.is_slot]
         kept = {factor.name: factor for factor in named}
         links = [(kept[factor.name].indices[0], factor.indices[0], factor.dimension) for factor in named]
-        return (
-            self.join((*(f for f in monomial if f.name not in kept), *kept.values()), links)
-            if named
-            else (monomial, ONE)
-        )
+        if not named:
+            return monomial, ONE
+        tied, dimensions = self.join((*(f for f in monomial if f.name not in kept), *kept.values()), links)
+        ends = [index for factor in tied for index in factor.indices if index != UNIT]
+        return tuple(f for f in tied if f.name not in kept or ends.count(f.indices[0]) > 1), dimensions
 
 
 def constant(value: Scalar) -> Form:
@@ -310,6 +310,12 @@ def _paired(factors: Sequence[Node]) -> list[Node]:
         else:
             result.append(factor)
     return result
+
+
+def _signals_by_slot(product: Monomial) -> list[str]:
+    """The signals of a tensor product, in the order of its slots. Those of dimension 1 commute."""
+    signals = {index: [f.name for f in product if f.indices == index and not f.is_slot] for *_, index in product}
+    return [signals[slot.indices].pop() for slot in sorted(product, key=lambda f: f.replica) if slot.is_slot]
 
 
 def _indexed(monomial: Monomial, indices: Sequence[str]) -> Monomial:

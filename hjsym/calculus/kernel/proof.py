@@ -56,7 +56,7 @@ class Kernel:
         difference = gap(big, small)
         if any(map(self._is_root, _pointwise_parts(difference))):
             # small ≤ big follows from big ≥ 0 and small² ≤ big².
-            radicands = [next(tree.children(part)) for part in _pointwise_parts(difference) if self._is_sqrt(part)]
+            radicands = self._radicands(difference)
             rest = [f for f in _factors(big) if not (self._is_sqrt(f) or isinstance(f, tree.Norm))]
             sign = [tree.Mul(tuple(rest))] if rest else []
             return [Goal(node, assumed) for node in (*radicands, *sign, gap(self._square(big), self._square(small)))]
@@ -81,10 +81,12 @@ class Kernel:
             outside = None
         except Outside as error:
             outside = error
-        if any(isinstance(part, tree.Norm | tree.Call) for part in _pointwise_parts(gap(left, right))):
+        difference = gap(left, right)
+        has_roots = any(isinstance(part, tree.Norm | tree.Call) for part in _pointwise_parts(difference))
+        if has_roots and self._is_scalar(difference):
             with suppress(Outside):
-                signed = self._is_nonnegative(left, ()) and self._is_nonnegative(right, ())
-                if signed and self._equal(squared(left), squared(right)):
+                signed = all(self._is_nonnegative(part, ()) for part in (left, right, *self._radicands(difference)))
+                if signed and self._equal(self._square(left), self._square(right)):
                     return True
         if outside:
             raise outside
@@ -95,6 +97,9 @@ class Kernel:
         if not (isinstance(node, tree.Call) and node.function == "sqrt"):
             return False
         return bool(self._expander.expand(node.arguments[0]).keys() - {()})
+
+    def _radicands(self, node: Node) -> list[Node]:
+        return [next(tree.children(part)) for part in _pointwise_parts(node) if self._is_sqrt(part)]
 
     def _is_root(self, node: Node) -> bool:
         if isinstance(node, tree.Norm):

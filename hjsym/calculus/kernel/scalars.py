@@ -80,7 +80,9 @@ class Scalar:
         if len(self.terms) < 2 or not divisors:
             return not self.terms
         exponent, atom = min(divisors)
-        return (Scalar(((((atom, -floor(exponent)),), 1),)) * self).is_zero()
+        raised = ((dict(powers), value) for powers, value in self.terms)
+        parts = (Scalar.product(own | {atom: own.get(atom, 0) - floor(exponent)}).times(c) for own, c in raised)
+        return _collect(term for part in parts for term in part.terms).is_zero()
 
 
 ZERO, ONE = Scalar(), Scalar((((), 1),))
