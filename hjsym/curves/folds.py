@@ -17,6 +17,7 @@ MAX_CELLS = 6000
 
 _MOST_STRIDE = 8000  # the origin then ends below any h that can be typed
 _BITS = 64
+_BEND_RADIUS = 0.03  # of the slope; on a wider cell ψ‴ costs more than halving does
 
 
 class Gap(NamedTuple):
@@ -150,7 +151,8 @@ def _judged(branch: Branch, cells: list[Cell], finest: int) -> list[_Verdict]:
         bits = 32 + 2 * cell.flatness + int(2 * max(0, cell.accuracy))
         with precision(bits + _BITS):
             survey = branch.survey(cell, bits)
-            is_monotone = not sign_of(survey.slope) and bool(sign_of(survey.bend()))
+            is_worth_bending = not sign_of(survey.slope) and survey.slope.rad() < _BEND_RADIUS
+            is_monotone = is_worth_bending and bool(sign_of(survey.bend()))
             if (sign := sign_of(survey.slope)) or is_monotone:
                 verdicts.append(_Verdict(cell, sign))
             elif count >= MAX_CELLS or cell.accuracy > finest:
