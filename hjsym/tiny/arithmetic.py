@@ -32,9 +32,10 @@ class Arithmetic(ABC):
         self.work, self.most_work = 0, most_work
 
     def charge(self, entries: int) -> None:
-        self.work += _COST_OF_A_CALL + entries * self.cost
-        if self.work > self.most_work or entries * min(self.cost, 10) > MAX_ENTRIES:
+        work = self.work + _COST_OF_A_CALL + entries * self.cost
+        if work > self.most_work or entries * min(self.cost, 10) > MAX_ENTRIES:
             raise LimitError("this system is too large for quadrature; use fewer atoms, dimensions or channels")
+        self.work = work
 
     def afford(self, first: Array, second: Array) -> None:
         """Pay for an operation on two arrays before it takes the memory."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
-from math import ceil, inf
+from math import inf
 from typing import NamedTuple
 
 from hjsym.errors import LimitError
@@ -87,13 +87,14 @@ class Formula:
                 return tree.Name(node.name[0].upper() + node.name[1:])
             return tree.map_children(node, truth)
 
-        observed, amplitude = channel.observes, tree.Call("sqrt", (channel.snr,))
+        observed = channel.observes
+        amplitude: Node = tree.Call("sqrt", (channel.snr,))
         energy: Node = tree.Mul((amplitude, tree.Dot((tree.Name(channel.noise), observed))))
         if self.model.planted:
             target = tree.Add((truth(observed), tree.Mul((tree.Number(Fraction(-1, 2)), observed))))
             energy = tree.Add((energy, tree.Mul((channel.snr, tree.Dot((target, observed))))))
-        parts = map(self._share, (channel.snr, amplitude, observed, energy))
-        return Term(channel.noise, shape(observed, self.model), *parts, _names(energy))  # type: ignore[call-arg]
+        snr, amplitude, observed, energy = map(self._share, (channel.snr, amplitude, observed, energy))
+        return Term(channel.noise, shape(observed, self.model), snr, amplitude, observed, energy, _names(energy))
 
     def _share(self, node: Node) -> Node:
         if (known := self._shared.get(node)) is not None:
@@ -126,7 +127,7 @@ class Formula:
                 return whole._replace(degree=whole.degree + len(variables), noises=whole.noises.union(moved))
             case tree.Pow(base) if (power := self.exponents[id(node)]) is not None:
                 return self._profile_of_power(base, power)
-            case tree.Norm() | tree.Call("max" | "min" | "sin" | "cos"):
+            case tree.Norm() | tree.Call("max" | "min"):
                 return _roughened(whole)
             case tree.Call() | tree.Inverse() | tree.Pow():
                 return _roughened(whole)._replace(degree=whole.degree and inf)
@@ -137,7 +138,7 @@ class Formula:
         inner = self.profile(next(tree.children(base)) if is_square else base)
         if power < 0 or power.denominator > 1:
             return _roughened(inner)._replace(degree=inner.degree and inf)
-        return inner._replace(degree=inner.degree * ceil(power) if power else 0)
+        return inner._replace(degree=inner.degree * int(power) if power else 0)
 
 
 _ENERGY = Profile(1, random=True, gibbs=True, energy=True)

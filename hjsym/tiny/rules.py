@@ -133,7 +133,9 @@ def cell_error(dimension: int, degree: int) -> arb:
 
 
 def _envelope(degree: int, ignored: int, steps: Sequence[Fraction]) -> arb:
-    """(1 + s)^d ≤ max(1, d^d e^(1−d)) e^s; E e^|G| ≤ e^(√p + 1/2) in p dimensions; Σ step·φ(z) e^|z| ≤ 2√e (1 + step)."""
+    """From three bounds: (1 + s)^d ≤ max(1, d^d e^(1−d)) e^s, E e^|G| ≤ e^(√p + 1/2) in p dimensions, and
+    Σ step·φ(z) e^|z| ≤ 2√e (1 + step) over the nodes.
+    """
     growth = arb(degree) ** degree * arb(1 - degree).exp() if degree > 1 else arb(1)
     sums = prod((2 * arb(0.5).exp() * (1 + ball(step)) for step in steps), start=arb(1))
     return growth * (arb(ignored).sqrt() + 0.5).exp() * sums

@@ -1,0 +1,220 @@
+"""Systems to try a claim on: drawn afresh, plain ones first, or changed a little from one that came close."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from math import isqrt
+from random import Random
+from typing import NamedTuple
+
+from hjsym.syntax import tree
+from hjsym.tiny.admissible import Admission
+from hjsym.tiny.comparison import Comparison
+from hjsym.tiny.system import System, Vector
+
+Rows = tuple[Vector, ...]
+
+
+def numbers(text: str) -> Vector:
+    return tuple(map(Fraction, text.split()))
+
+
+class Level(NamedTuple):
+    """What to draw from. A repeated entry is drawn more often."""
+
+    atoms: Sequence[int]
+    dimensions: Sequence[int]
+    entries: Vector
+    shares: Sequence[int]
+    parameters: Vector
+
+
+LEVELS = (
+    Level((2,), (1,), numbers("0 1 1 -1 2"), (1, 1, 3), numbers("1 1/2 1/4")),
+    Level((2, 2, 3), (1, 2, 2), numbers("0 1 -1 2 -2 1/2 -1/2 3"), (1, 1, 3, 4), numbers("1 1/2 2 1/4 1/8")),
+    Level(
+        (2, 2, 2, 2, 3, 3, 4, 6),
+        (1, 1, 1, 2, 2, 3, 4),
+        numbers("0 0 0 1 -1 1 -1 2 -2 3 -3 5 -5 10 1/2 -1/2 1/4 -1/4 1/10 3/2"),
+        (1, 1, 1, 2, 3, 4, 9, 19, 99),
+        numbers("1 1/2 2 1/4 4 1/10 1/20 1/100 1/10000 10"),
+    ),
+)
+FUNCTIONS = (numbers("1"), numbers("0 1"), numbers("1 1"), numbers("1 -1 1/2"), numbers("1/4 1 -1/2 1/8 1/16 1/32"))
+
+_FACTORS = numbers("2 1/2 2 1/2 5/4 4/5 11/10 10/11 10 1/10")
+_FAMILIES = ("free", "signs", "signs", "sphere", "sphere", "binary", "small")
+_REDRAWS = 12
+
+
+class _Style(NamedTuple):
+    """A way to draw one signal that may meet its assumptions. `target` chooses a squared norm to aim at."""
+
+    family: str = "free"
+    centred: bool = False
+    rescaled: bool = False
+    target: int = 0
+
+
+class Candidates:
+    def __init__(self, comparison: Comparison, admission: Admission) -> None:
+        self.admission, self.model, self.random = admission, admission.model, Random(0)
+        self.real = [name for name in comparison.formula.real if name in comparison.names]
+        self.sizes = [n for n, role in self.model.roles.items() if role == "size" and n not in self.model.definitions]
+        self._zero_rates = {
+            name: 0 if name in comparison.formula.variables else 0.1 if name in comparison.names else 0.4
+            for name in filter(admission.may_vanish, self.model.parameters)
+        }
+        self._styles = dict.fromkeys(self.model.signals, _Style())
+
+    def drawn(self, level: Level) -> System | None:
+        """A system that has a fair chance of meeting the model's assumptions."""
+        choice, count = self.random.choice, self.random.choice(level.atoms)
+        values = {name: self._size(name, level) for name in self.sizes}
+        for name in self.model.parameters:
+            # Each atom past the second adds a dimension to the quadrature, unless few channels are on.
+            is_zero = self.random.random() < self._zero_rates.get(name, 0) * min(count / 2, 2)
+            values[name] = Fraction(0) if is_zero else choice(level.parameters)
+        values |= {name: choice(level.entries) for name in self.real}
+        if not (dimensions := self.admission.dimensions(values)):
+            return None
+        weights = normalised(self.random.choices(level.shares, k=count))
+        functions = {name: choice(FUNCTIONS) for name in sorted(self.model.functions)}
+        system = System(self.model, weights, {}, values, functions)
+        atoms = {
+            signal: self._rows(signal, self._styles[signal], level, system, dimensions[size])
+            for signal, size in self.model.signals.items()
+        }
+        return self._repaired(replace(system, atoms=atoms), level)
+
+    def _size(self, name: str, level: Level) -> Fraction:
+        if name in self.model.signals.values() or self.random.random() < 0.7:
+            return Fraction(self.random.choice(level.dimensions))
+        return self.random.choice(level.parameters)
+
+    def _repaired(self, system: System, level: Level) -> System | None:
+        """Redraw each signal that breaks an assumption in other styles, and keep the style that works."""
+        choice, styles = self.random.choice, dict(self._styles)
+        for _ in range(_REDRAWS):
+            broken = [one for one in self.admission.on_prior if not self.admission.holds(one, system)]
+            signals = sorted({signal for one in broken for signal in self.admission.signals_in(one.claim)})
+            self._styles |= {signal: style for signal, style in styles.items() if signal not in signals}
+            if not broken:
+                if self.admission.on_prior and self.random.random() < 0.2:
+                    self._styles[choice(list(styles))] = _Style()
+                return system
+            atoms = dict(system.atoms)
+            for signal in signals:
+                styles[signal] = _Style(choice(_FAMILIES), *self.random.choices((False, True), k=2), choice(range(60)))
+                atoms[signal] = self._rows(signal, styles[signal], level, system, len(atoms[signal][0]))
+            system = replace(system, atoms=atoms)
+        return None
+
+    def _rows(self, signal: str, style: _Style, level: Level, system: System, dimension: int) -> Rows:
+        weights, targets = system.weights, [Fraction(1)] if style == _Style() else self._targets(signal, system)
+        target = targets[style.target % len(targets)]
+        if style.family == "sphere" and (point := _on_sphere(target, dimension)):
+            rows = tuple(self._turned(point) for _ in weights)
+        else:
+            pools = {"signs": numbers("1 -1"), "binary": numbers("0 1"), "small": numbers("0 1/2 -1/2 1/4 1 -1 1/10")}
+            pool = pools.get(style.family, level.entries)
+            rows = tuple(tuple(self.random.choices(pool, k=dimension)) for _ in weights)
+        if style.centred:
+            mean = [_dot(column, weights) for column in zip(*rows, strict=True)]
+            rows = tuple(tuple(a - b for a, b in zip(row, mean, strict=True)) for row in rows)
+        if style.rescaled and (moment := _dot([_dot(row, row) for row in rows], weights)):
+            rows = scaled(rows, (_on_sphere(target / moment, 1) or numbers("1"))[0])
+        return rows
+
+    def _targets(self, signal: str, system: System) -> list[Fraction]:
+        """Squared norms that the assumptions on `signal` may ask for."""
+        dimension = (self.admission.dimensions(system.values) or {})[self.model.signals[signal]]
+        targets = [Fraction(dimension)]
+        for assumption in self.admission.on_prior:
+            if signal in self.admission.signals_in(assumption.claim):
+                for side in tree.children(assumption.claim):
+                    if self.admission.signals_in(side):
+                        continue
+                    if (value := self.admission.rational(side, assumption.formula, system.values)) and value > 0:
+                        targets += [value, value, value * value, value * dimension]
+        return targets
+
+    def _turned(self, point: Vector) -> Vector:
+        """Another rational point of the same norm."""
+        mirror = [Fraction(self.random.randint(-1, 2)) for _ in point]
+        if any(mirror) and self.random.random() < 0.5:
+            share = 2 * _dot(mirror, point) / _dot(mirror, mirror)
+            point = tuple(a - share * b for a, b in zip(point, mirror, strict=True))
+        return tuple(entry * self.random.choice((1, -1)) for entry in self.random.sample(point, len(point)))
+
+    def changed(self, system: System) -> System | None:
+        """A neighbour: one number, one signal or one weight is scaled, or a size grows."""
+        choice, factor = self.random.choice, self.random.choice(_FACTORS)
+        signal, atom = choice(list(system.atoms)), self.random.randrange(len(system.weights))
+        rows = system.atoms[signal]
+        match choice(("value", "value", "entry", "entry", "signal", "weight")):
+            case "value" if system.values:
+                name = choice(list(system.values))
+                if name in self.model.signals.values():
+                    return self.resized(system, name, system.values[name] + choice((1, system.values[name])))
+                value = _rounded(system.values[name] * factor) or choice(LEVELS[-1].parameters)
+                return self.resized(system, name, value)
+            case "entry":
+                place = self.random.randrange(len(rows[0]))
+                value = _rounded(rows[atom][place] * factor) * choice((1, 1, 1, -1)) or choice(LEVELS[-1].entries)
+                return with_entry(system, signal, atom, place, value)
+            case "signal":
+                return replace(system, atoms={**system.atoms, signal: scaled(rows, factor)})
+        least = min(system.weights)
+        shares = [_rounded(weight / least * (factor if k == atom else 1)) for k, weight in enumerate(system.weights)]
+        return replace(system, weights=normalised(shares))
+
+    def resized(self, system: System, name: str, value: Fraction, start: int = 0) -> System | None:
+        """With a new value for `name`. Each signal is cut or repeated to its dimension, from its entry `start` on."""
+        values = {**system.values, name: value}
+        if not (dimensions := self.admission.dimensions(values)):
+            return None
+        atoms = dict(system.atoms)
+        for signal, size in self.model.signals.items():
+            if (length := len(atoms[signal][0])) != dimensions[size]:
+                places = [(start + k) % length for k in range(dimensions[size])]
+                atoms[signal] = tuple(tuple(row[place] for place in places) for row in atoms[signal])
+        return replace(system, atoms=atoms, values=values)
+
+
+def normalised(shares: Sequence[Fraction | int]) -> Vector:
+    total = sum(shares)
+    return tuple(Fraction(share) / total for share in shares)
+
+
+def scaled(rows: Rows, factor: Fraction) -> Rows:
+    return tuple(tuple(entry * factor for entry in row) for row in rows)
+
+
+def with_entry(system: System, signal: str, atom: int, place: int, value: Fraction) -> System:
+    rows = [list(row) for row in system.atoms[signal]]
+    rows[atom][place] = value
+    atoms: Mapping[str, Rows] = {**system.atoms, signal: tuple(map(tuple, rows))}
+    return replace(system, atoms=atoms)
+
+
+def _rounded(value: Fraction) -> Fraction:
+    return Fraction(f"{float(value):.2e}") if 1e-30 < abs(value) < 1e30 else Fraction(0)
+
+
+def _dot(first: Sequence[Fraction], second: Sequence[Fraction]) -> Fraction:
+    return sum((a * b for a, b in zip(first, second, strict=True)), Fraction(0))
+
+
+def _on_sphere(target: Fraction, dimension: int) -> Vector | None:
+    """A rational point of squared norm `target`, if one with at most four nonzero entries is easily found."""
+
+    def squares(total: int, count: int) -> Iterator[tuple[int, ...]]:
+        if not total:
+            yield ()
+        elif count:
+            for root in range(isqrt(total), max(0, isqrt(total) - 6), -1):
+                yield from ((root, *rest) for rest in squares(total - root * root, count - 1))
+
+    found = next(squares(target.numerator * target.denominator, min(dimension, 4)), None)
+    return found and tuple(Fraction(root, target.denominator) for root in (*found, *[0] * (dimension - len(found))))

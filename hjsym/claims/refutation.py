@@ -1,0 +1,197 @@
+"""The search for a witness. Float64 proposes a system, and only rigorous enclosures can refute."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb
+
+from hjsym.balls import bits_for, precision
+from hjsym.claims.candidates import LEVELS, Candidates
+from hjsym.claims.simplify import simplest
+from hjsym.claims.verdict import Statement
+from hjsym.claims.witness import Atom, Witness, vector
+from hjsym.enclosure import Enclosure
+from hjsym.errors import InputError
+from hjsym.syntax.tree import Relation
+from hjsym.tiny.admissible import Admission
+from hjsym.tiny.arithmetic import Balls, Floats
+from hjsym.tiny.comparison import Comparison, Sides
+from hjsym.tiny.system import System, Vector
+from hjsym.tiny.values import GUARD_BITS
+
+# Work is counted as in hjsym.tiny.arithmetic, where about 4e8 take a second.
+QUICK_WORK = 2e7
+FULL_WORK = 6e8
+_SIMPLIFYING_WORK = 2e8
+_CERTIFYING_WORK = 1e9
+_CLOSE_LOOK_WORK = 1e8
+
+_DRAWS = (6, 24)  # at each level but the last
+_ROUND, _PATIENCE = 40, 30
+_SEARCH_DIGITS = 9
+_DIGITS = 10
+_CLOSE_DIGITS = 120
+_LEAST_RATIO, _LEAST_EXCESS = 1e-7, 1e-8
+
+
+class _Trial(NamedTuple):
+    """By how much the claim fails on `system` at its worst entry, also relative to its terms. Negative if it holds."""
+
+    ratio: float
+    excess: float
+    system: System
+
+
+class Refutation:
+    """A search that can be resumed with a larger budget. It is seeded, and its budget is no clock."""
+
+    def __init__(self, statement: Statement) -> None:
+        self.comparison = Comparison(*statement)
+        self.admission = Admission(statement.model, Balls(np.inf))
+        self.candidates = Candidates(self.comparison, self.admission)
+        self.tried: list[System] = []
+        self._work, self._allowance, self._floor = 0, QUICK_WORK / 4, _LEAST_EXCESS
+        self._trials = self._search()
+
+    @property
+    def work(self) -> float:
+        return self._work + self.admission.arithmetic.work
+
+    def witness(self, budget: float) -> Witness | None:
+        with _searching():
+            while trial := self._next_failure(budget):
+                system = self._simplest(trial)
+                if found := self._certified(system) or (system is not trial.system and self._certified(trial.system)):
+                    return found
+                self._floor = 4 * trial.excess
+        return None
+
+    def seems_false(self, budget: float) -> bool:
+        """In float64, which is no refutation."""
+        with _searching():
+            return self._next_failure(budget) is not None
+
+    def _next_failure(self, budget: float) -> _Trial | None:
+        while self.work < budget:
+            if (trial := next(self._trials)) and trial.ratio > _LEAST_RATIO:
+                return trial
+        return None
+
+    def close_look(self) -> Witness | None:
+        """For failures that float64 cannot see: the plainest systems, exactly or to many digits."""
+        end = self.work + _CLOSE_LOOK_WORK
+        for system in self.tried[:_ROUND]:
+            # Where no channel is on, the answer is exact.
+            silent = {name: Fraction(0) for name in system.values if self.admission.may_vanish(name)}
+            for other in (replace(system, values={**system.values, **silent}), system):
+                if self.work < end and (found := self._enclosed(other, _CLOSE_DIGITS, end - self.work)):
+                    return found
+        return None
+
+    def _search(self) -> Iterator[_Trial | None]:
+        """Fresh systems, and after each round of them a climb from the one that came closest."""
+        for level, draws in zip(LEVELS, _DRAWS, strict=False):
+            yield from (self._trial(self.candidates.drawn(level)) for _ in range(draws))
+        for rounds in count(1):
+            self._allowance, best = min(rounds, 8) * QUICK_WORK / 4, None
+            for _ in range(_ROUND):
+                yield (trial := self._trial(self.candidates.drawn(LEVELS[-1])))
+                best = _better(best, trial)
+            stalled = 0
+            while best and stalled < _PATIENCE:
+                yield (trial := self._trial(self.candidates.changed(best.system)))
+                gain = trial.ratio - best.ratio if trial else 0
+                stalled = 0 if gain > 0.02 * min(abs(best.ratio), 1 + best.ratio) else stalled + 1
+                best = _better(best, trial)
+
+    def _trial(self, system: System | None) -> _Trial | None:
+        floats = Floats(self._allowance)
+        try:
+            floats.charge(20_000)
+            if not (system and self.admission.allows(system)):
+                return None
+            sides = Sides(self.comparison, system, floats, _SEARCH_DIGITS)
+            excess = sides.excess()
+            ratios = np.where(np.abs(excess) > self._floor, excess / sides.size(), -np.inf)
+        except InputError:
+            return None
+        finally:
+            self._work += floats.work
+        self.tried.append(system)
+        entry = int(np.nan_to_num(ratios, nan=-np.inf).argmax())
+        return _Trial(float(ratios.flat[entry]), float(excess.flat[entry]), system)
+
+    def _simplest(self, trial: _Trial) -> System:
+        end = self.work + _SIMPLIFYING_WORK
+
+        def fails(system: System) -> bool:
+            other = self._trial(system) if self.work < end else None
+            return other is not None and other.ratio > max(_LEAST_RATIO, min(trial.ratio / 10, 1e-3))
+
+        return simplest(trial.system, self.candidates, fails)
+
+    def _certified(self, system: System) -> Witness | None:
+        return self._enclosed(system, _DIGITS, _CERTIFYING_WORK)
+
+    def _enclosed(self, system: System, digits: int, most_work: float) -> Witness | None:
+        """The only way to a witness: the model allows the system, and the enclosures as printed break the claim."""
+        balls = Balls(most_work)
+        with suppress(InputError), precision(bits_for(digits) + GUARD_BITS):
+            try:
+                sides = Sides(self.comparison, system, balls, digits + 2) if self.admission.allows(system) else None
+            finally:
+                self._work += balls.work
+            for entry, excess in enumerate(sides.excess().flat if sides else ()):
+                if sides and excess > 0 and (pair := _apart(sides, entry, digits)):
+                    return _witness(system, *pair, sides.choices(entry))
+        return None
+
+
+@contextmanager
+def _searching() -> Iterator[None]:
+    with precision(bits_for(_DIGITS) + GUARD_BITS), np.errstate(all="ignore"):
+        yield
+
+
+def _better(best: _Trial | None, trial: _Trial | None) -> _Trial | None:
+    """A tie moves on, so that a climb can cross a plateau."""
+    return trial if trial and trial.ratio >= (best.ratio if best else -1) else best
+
+
+def _apart(sides: Sides, entry: int, digits: int) -> tuple[Enclosure, Enclosure] | None:
+    for shown in range(_DIGITS, digits + 1, _DIGITS):
+        left, right = (Enclosure.of(arb(side.flat[entry]), shown) for side in (sides.left, sides.right))
+        if _breaks(left.ball(), sides.comparison.relation, right.ball()):
+            return left, right
+    return None
+
+
+def _breaks(left: arb, relation: Relation, right: arb) -> bool:
+    """A comparison of balls is true only if it holds for all their points."""
+    return (relation != ">=" and bool(left > right)) or (relation != "<=" and bool(left < right))
+
+
+def _witness(system: System, left: Enclosure, right: Enclosure, choices: dict[str, Vector]) -> Witness:
+    def spelled(entries: Vector) -> tuple[str, ...]:
+        return tuple(map(str, entries))
+
+    prior = tuple(
+        Atom(weight, {signal: spelled(rows[k]) for signal, rows in system.atoms.items()})
+        for k, weight in enumerate(system.weights)
+    )
+    sizes = {name: value for name, value in system.values.items() if system.model.roles.get(name) == "size"}
+    sizes |= {size: Fraction(value) for size, value in system.dimensions().items() if not size.isdigit()}
+    parameters = {name: value for name, value in system.values.items() if name not in sizes}
+    functions = {f"{name}(u)": _polynomial(coefficients) for name, coefficients in system.functions.items()}
+    at = {name: vector(spelled(entries)) for name, entries in choices.items()}
+    return Witness(prior, sizes, parameters, left, right, functions, at)
+
+
+def _polynomial(coefficients: Vector) -> str:
+    terms = [f"{value}" + ("", "*u", f"*u^{k}")[min(k, 2)] for k, value in enumerate(coefficients) if value]
+    return " + ".join(term.removeprefix("1*") for term in terms).replace("+ -", "- ")

@@ -1,0 +1,95 @@
+"""Systems that are simpler than a given one, the greatest simplifications first."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from hjsym.claims.candidates import FUNCTIONS, Candidates, normalised, numbers, scaled, with_entry
+from hjsym.tiny.system import System
+
+_PLAIN = numbers("0 1 -1 2 1/2 -2 -1/2")
+_PLAIN_SHARES = ((1, 1), (1, 3), (3, 1), (1, 9), (9, 1), (1, 99), (99, 1))
+
+Move = Callable[[System], Iterator[System | None]]
+
+
+def simplest(system: System, candidates: Candidates, fails: Callable[[System], bool]) -> System:
+    """A system on which the claim still `fails`, and on which no single move keeps it failing."""
+    tried = set()
+
+    def is_new_failure(other: System) -> bool:
+        key = (other.weights, *other.atoms.values(), *other.values.values(), *other.functions.values())
+        is_new = key not in tried
+        tried.add(key)
+        return is_new and fails(other)
+
+    before = None
+    while system is not before:
+        before = system
+        for move in _moves(system, candidates):
+            while found := next((other for other in move(system) if other and is_new_failure(other)), None):
+                system = found
+    return system
+
+
+def _moves(system: System, candidates: Candidates) -> list[Move]:
+    def smaller(system: System) -> Iterator[System | None]:
+        for name in (name for name in candidates.sizes if name in system.model.signals.values()):
+            size = int(system.values[name])
+            for new in sorted({1, 2, size // 2, size - size // 8, size - 1} & {*range(1, size)}):
+                yield from (candidates.resized(system, name, Fraction(new), start) for start in range(min(size, 3)))
+
+    def value(name: str) -> Move:
+        return lambda system: (candidates.resized(system, name, new) for new in _simpler(system.values[name]))
+
+    others = [name for name in system.values if name not in system.model.signals.values()]
+    return [_fewer_atoms, smaller, *map(value, others), _functions, _whole_signals, _weights, _entries]
+
+
+def _fewer_atoms(system: System) -> Iterator[System]:
+    count = len(system.weights)
+    for dropped in range(count) if count > 1 else ():
+        kept = [k for k in range(count) if k != dropped]
+        atoms = {signal: tuple(rows[k] for k in kept) for signal, rows in system.atoms.items()}
+        yield replace(system, atoms=atoms, weights=normalised([system.weights[k] for k in kept]))
+
+
+def _functions(system: System) -> Iterator[System]:
+    for name, polynomial in system.functions.items():
+        for simpler in FUNCTIONS[: FUNCTIONS.index(polynomial)]:
+            yield replace(system, functions={**system.functions, name: simpler})
+
+
+def _whole_signals(system: System) -> Iterator[System]:
+    for signal, rows in system.atoms.items():
+        entries = [entry for row in rows for entry in row]
+        constants = [tuple((value,) * len(row) for row in rows) for value in _PLAIN[:2]]
+        for other in (*constants, *(scaled(rows, 1 / entry) for entry in dict.fromkeys(entries) if entry)):
+            if sum(_cost(entry) for row in other for entry in row) < sum(map(_cost, entries)):
+                yield replace(system, atoms={**system.atoms, signal: other})
+
+
+def _weights(system: System) -> Iterator[System]:
+    count = len(system.weights)
+    for shares in _PLAIN_SHARES if count == 2 else [(1,) * count]:
+        if sum(map(_cost, weights := normalised(shares))) < sum(map(_cost, system.weights)):
+            yield replace(system, weights=weights)
+
+
+def _entries(system: System) -> Iterator[System]:
+    for signal, rows in system.atoms.items():
+        for atom, row in enumerate(rows):
+            for place, entry in enumerate(row):
+                yield from (with_entry(system, signal, atom, place, value) for value in _simpler(entry))
+
+
+def _simpler(value: Fraction) -> list[Fraction]:
+    near = (Fraction(f"{float(value):.{digits}e}") for digits in (0, 1))
+    return [other for other in dict.fromkeys((*_PLAIN, *near)) if _cost(other) < _cost(value)]
+
+
+def _cost(value: Fraction) -> float:
+    """Less for a number that is quicker to read."""
+    if value in _PLAIN:
+        return _PLAIN.index(value)
+    return len(_PLAIN) + len(str(value.numerator).strip("-0")) + len(str(value.denominator)) / 2
