@@ -1,0 +1,181 @@
+"""Flags and their squares, expanded to normal form on a budget.
+
+A *flag* is a combination of monomials that stands under a square. Its free replicas are its *labels*: both copies
+share them, as they share the quenched disorder, and its open slots are contracted between the two.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from enum import Enum
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from hjsym.calculus.forms import Calculus
+from hjsym.calculus.kernel.expand import bracket, mean
+from hjsym.calculus.kernel.rules import applied
+from hjsym.calculus.kernel.scalars import ONE, Atom, Powers, Rational, Scalar
+from hjsym.calculus.kernel.terms import QUENCHED, Form, Monomial, Term, collect, fresh, mapped, outer, scaled
+from hjsym.model import Model
+from hjsym.syntax.tree import Node
+
+Key: TypeAlias = tuple[Monomial, Powers]
+Vector: TypeAlias = dict[Key, Rational]
+"""A form with its coefficients multiplied out."""
+Degree: TypeAlias = tuple[str, ...]
+"""The names of a monomial's factors, sorted."""
+Centring: TypeAlias = tuple[tuple[int, ...], ...]
+"""For each group of labels in turn, the flag less its average over them."""
+
+EVERYTHING = (-1,)
+"""The group of all labels and the disorder."""
+
+
+class Scope(Enum):
+    """The average that is taken of a square."""
+
+    POINT = "none"
+    BRACKET = "<…>"
+    MEAN = "E<…>"
+
+
+class Flag(NamedTuple):
+    """`node` is its spelling, if it was taken from the claim or the model."""
+
+    terms: tuple[Term, ...]
+    node: Node | None = None
+
+    @staticmethod
+    def of(monomial: Monomial) -> "Flag":
+        return Flag(((monomial, ONE),))
+
+    @property
+    def labels(self) -> list[int]:
+        return sorted({f.replica for monomial, _ in self.terms for f in monomial if f.is_free_replica})
+
+
+class Weight(NamedTuple):
+    """Nonnegative factors beside a square. An inner weight stands under the average, and holds the label 0."""
+
+    terms: tuple[Term, ...] = (((), ONE),)
+    nodes: tuple[Node, ...] = ()
+    inner: bool = False
+
+
+Body: TypeAlias = tuple[tuple[Scalar, Flag], ...]
+
+
+class Square(NamedTuple):
+    """weight · average of |centred body|². With a `partner`, the determinant of the Gram matrix of the two bodies,
+    of which `outer_mean` takes the mean."""
+
+    weight: Weight
+    scope: Scope
+    centring: Centring
+    body: Body
+    partner: Body = ()
+    outer_mean: bool = False
+
+
+class Algebra(Calculus):
+    """`work` counts the factors that were relabelled and the like, so that a search ends alike on every machine."""
+
+    def __init__(self, model: Model, real: Collection[str]) -> None:
+        self.work = 0
+        self._relabelled: dict[Monomial, Monomial] = {}
+        super().__init__(model, real)
+        self._products: dict[tuple[Monomial, Monomial, Monomial, Scope], Form] = {}
+
+    def relabel(self, monomial: Monomial) -> Monomial:
+        self.work += 1
+        if (known := self._relabelled.get(monomial)) is None:
+            self.work += 2 + len(monomial)
+            known = self._relabelled[monomial] = super().relabel(monomial)
+        return known
+
+    def tidy(self, form: Form) -> Form:
+        return self.reduce(applied(form, self._tie))
+
+    def times(self, first: Form, second: Form) -> Form:
+        return self.tidy(outer(first, second))
+
+    def product(self, first: Monomial, second: Monomial, scope: Scope, weight: Monomial = ()) -> Form:
+        """The average of weight · first · second."""
+        self.work += 1
+        key = (first, second, weight, scope)
+        if (form := self._products.get(key)) is None:
+            self.work += 8
+            form = self.dot([{first: ONE}, {second: ONE}])
+            form = outer({weight: ONE}, form) if weight else form
+            form = form if scope is Scope.POINT else bracket(form)
+            form = self._products[key] = self.tidy(mean(form) if scope is Scope.MEAN else form)
+        return form
+
+    def pairing(self, first: Form, second: Form, weight: Weight, scope: Scope, centring: Centring) -> Form:
+        """The bilinear form whose diagonal is the square."""
+        # Centring is an orthogonal projection, so one side is enough unless a weight varies under the average.
+        first, second = self.centred(first, centring if weight.inner else ()), self.centred(second, centring)
+        form = collect(
+            (monomial, a * b * c * d)
+            for inside, a in (weight if weight.inner else Weight()).terms
+            for left, b in first.items()
+            for right, c in second.items()
+            for monomial, d in self.product(left, right, scope, inside).items()
+        )
+        return self.times(dict(weight.terms), form) if weight.nodes and not weight.inner else form
+
+    def value(self, square: Square) -> Form:
+        body, partner = summed(square.body), summed(square.partner)
+        if not partner:
+            return self.pairing(body, body, square.weight, square.scope, square.centring)
+        pairs = ((body, body), (partner, partner), (body, partner))
+        first, second, cross = (self.pairing(*pair, Weight(), square.scope, square.centring) for pair in pairs)
+        form = collect([*outer(first, second).items(), *scaled(outer(cross, cross), -ONE).items()])
+        return self.tidy(mean(form) if square.outer_mean else form)
+
+    def centred(self, form: Form, centring: Centring) -> Form:
+        for group in centring:
+            form = collect([*form.items(), *scaled(self.average(form, group), -ONE).items()])
+        return form
+
+    def average(self, form: Form, group: Collection[int]) -> Form:
+        if group == EVERYTHING:
+            return self.reduce(mean(bracket(form)))
+        return mapped(form, lambda monomial: self.relabel(unlabelled(monomial, group)))
+
+    def is_nonnegative(self, powers: Powers) -> bool:
+        """Whether this product of parameters is defined and nonnegative."""
+        return all(self.domain.is_positive(atom) or (k > 0 and k % 2 != 1) for atom, k in powers)
+
+
+def unlabelled(monomial: Monomial, labels: Collection[int]) -> Monomial:
+    new = fresh(monomial)
+    return tuple(
+        f._replace(world=QUENCHED, replica=new + f.replica) if f.is_free_replica and f.replica in labels else f
+        for f in monomial
+    )
+
+
+def summed(body: Body) -> Form:
+    return collect((monomial, value * factor) for factor, flag in body for monomial, value in flag.terms)
+
+
+def vector(form: Form, factor: Scalar = ONE) -> Vector:
+    return {(monomial, powers): value for monomial, scalar in form.items() for powers, value in (scalar * factor).terms}
+
+
+def degree(monomial: Monomial) -> Degree:
+    return tuple(sorted([factor.name for factor in monomial if not factor.is_probe]))
+
+
+def combined(*parts: tuple[Powers, Rational]) -> Powers:
+    """The product of each `powers` to its exponent, up to a rational factor and with sums left whole."""
+    exponents: dict[Atom, Fraction] = Counter()  # type: ignore[assignment]
+    for powers, exponent in parts:
+        for atom, k in powers:
+            exponents[atom] += k * exponent
+    reduced = ((atom, k % 1 if atom.kind == "number" else k) for atom, k in sorted(exponents.items()))
+    return tuple((atom, int(k) if k.denominator == 1 else k) for atom, k in reduced if k)
+
+
+def scalar_of(powers: Iterable[tuple[Atom, Rational]]) -> Scalar:
+    return Scalar.product(dict(powers))

@@ -1,0 +1,150 @@
+"""Gram blocks for the semidefinite program.
+
+A function of independent replicas is an orthogonal sum of parts, each centred in every label that it has. So nothing
+is lost by giving each number of labels a block of its own, and the blocks stay small.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import combinations, combinations_with_replacement
+from typing import NamedTuple
+
+from hjsym.calculus.kernel.scalars import Scalar
+from hjsym.calculus.kernel.terms import QUENCHED, Form, Monomial, fresh, identify
+from hjsym.calculus.labelling import connected
+from hjsym.certificates.algebra import (
+    EVERYTHING,
+    Centring,
+    Flag,
+    Scope,
+    Vector,
+    Weight,
+    combined,
+    scalar_of,
+    vector,
+)
+from hjsym.certificates.seeds import Cut, Support
+
+MAX_FLAGS = 40
+MAX_BLOCK = 36
+
+
+class Kind(NamedTuple):
+    """What flags must share to stand under one square."""
+
+    weight: Weight
+    scope: Scope
+    centring: Centring
+    slots: tuple[tuple[int, str], ...]
+
+
+class Block(NamedTuple):
+    """`gram[i, j]`, for i ≤ j, is the average of the product of two members."""
+
+    kind: Kind
+    members: list[tuple[Scalar, Flag]]
+    gram: dict[tuple[int, int], Vector]
+
+
+class Blocks:
+    def __init__(self, support: Support) -> None:
+        self.support, self.algebra, self.cutter = support, support.algebra, support.cutter
+        self._flags: dict[Kind, dict[Flag, None]] = defaultdict(dict)
+        self._halves: set[tuple[Weight, Scope, Monomial]] = set()
+        self._entries: dict[tuple[Kind, Flag, Flag], Form] = {}
+
+    def add_cuts(self, cuts: Iterable[Cut], limit: int, traces: bool = False) -> None:
+        for cut in cuts:
+            if self.algebra.work > limit:
+                return
+            for half in (cut.first, cut.second):
+                for flag in (half, *(_traces(half) if traces else ())):
+                    self._add_half(cut, flag)
+
+    def _add_half(self, cut: Cut, half: Monomial) -> None:
+        weight, scope, pinned = cut.weight, cut.scope, cut.pinned
+        flags = [self.cutter.standard(half, pinned)] if scope is Scope.POINT else self.cutter.promotions(half, pinned)
+        for flag in flags:
+            if (weight, scope, flag) in self._halves:
+                return
+            self._halves.add((weight, scope, flag))
+            for image in self.cutter.symmetries(flag, pinned):
+                self._add(weight, scope, Flag.of(image), pinned)
+
+    def add_hints(self, flags: Iterable[Flag]) -> None:
+        for flag in flags:
+            for scope in (scope for scope in Scope if scope in self.support.scopes):
+                if scope is Scope.POINT or not flag.labels or flag.labels == list(range(len(flag.labels))):
+                    self._add(Weight(), scope, flag, 0)
+                if scope is not Scope.POINT and flag.labels:
+                    self._add(Weight(), scope, self._averaged(flag, tuple(flag.labels)), 0)
+
+    def _averaged(self, flag: Flag, group: tuple[int, ...]) -> Flag:
+        from hjsym.syntax import tree
+
+        wrap = tree.Mean if group == EVERYTHING else tree.Bracket
+        return Flag(tuple(self.algebra.average(dict(flag.terms), group).items()), flag.node and wrap(flag.node))
+
+    def _add(self, weight: Weight, scope: Scope, flag: Flag, pinned: int) -> None:
+        if not flag.terms:
+            return
+        centring = tuple((label,) for label in flag.labels if label >= pinned and scope is not Scope.POINT)
+        is_random = any(factor.world == QUENCHED for monomial, _ in flag.terms for factor in monomial)
+        if scope is Scope.MEAN and is_random and not flag.labels:
+            self._add(weight, scope, self._averaged(flag, EVERYTHING), pinned)
+            centring = () if weight.inner else (EVERYTHING,)
+        self._flags[Kind(weight, scope, centring, self.cutter.kinds(flag.terms[0][0]))][flag] = None
+
+    def _entry(self, kind: Kind, first: Flag, second: Flag) -> Form:
+        self.algebra.work += 1
+        if (key := (kind, first, second)) not in self._entries:
+            self._entries[key] = self.algebra.pairing(dict(first.terms), dict(second.terms), *kind[:3])
+        return self._entries[key]
+
+    def build(self, limit: int) -> list[Block]:
+        """The blocks, small ones first, for as long as the work stays under `limit`."""
+        chosen = []
+        for kind, flags in sorted(self._flags.items(), key=lambda item: len(item[1])):
+            if self.algebra.work < limit:
+                chosen.append(
+                    (kind, [member for flag in list(flags)[:MAX_FLAGS] for member in self._members(kind, flag)])
+                )
+        reach = set(self.support.target)
+        for kind, members in chosen:
+            reach.update(key for c, flag in members for key in vector(self._entry(kind, flag, flag), c * c))
+        return [b for kind, members in chosen if self.algebra.work < limit for b in self._split(kind, members, reach)]
+
+    def _members(self, kind: Kind, flag: Flag) -> Iterator[tuple[Scalar, Flag]]:
+        """`flag` times each root of a multiplier of its square, and times each irrational number of the target."""
+        surds = {atom for _, powers in self.support.target for atom, _ in powers if atom.kind == "number"}
+        roots = []
+        for powers in self.support.multipliers(self._entry(kind, flag, flag), by_degree=True):
+            if all(self.algebra.domain.is_positive(atom) or k % 2 == 0 for atom, k in powers):
+                root = combined((powers, Fraction(1, 2)))
+                roots += [root, *(combined((root, 1), (((surd, Fraction(1, 2)),), 1)) for surd in sorted(surds))]
+        return ((scalar_of(root), flag) for root in dict.fromkeys(roots))
+
+    def _split(self, kind: Kind, members: list[tuple[Scalar, Flag]], reach: set) -> Iterator[Block]:
+        """Members need share a block only if their product has a term that the target or some square has."""
+        members = members[: 2 * MAX_FLAGS]
+        gram = {
+            (i, j): vector(self._entry(kind, first, second), a * b)
+            for (i, (a, first)), (j, (b, second)) in combinations_with_replacement(enumerate(members), 2)
+        }
+        self.algebra.work += sum(map(len, gram.values()))
+        links = [pair for pair, entry in gram.items() if not reach.isdisjoint(entry)]
+        for group in connected([pair for pair in links if place in pair] for place in range(len(members))):
+            group = group[:MAX_BLOCK]
+            pairs = combinations_with_replacement(enumerate(group), 2)
+            yield Block(kind, [members[k] for k in group], {(i, j): gram[p, q] for (i, p), (j, q) in pairs})
+
+
+def _traces(flag: Monomial) -> Iterator[Monomial]:
+    """The flag averaged over one slot or traced over two, and put back as a vector of ones or an identity matrix."""
+    slots, new = [factor for factor in flag if factor.is_slot], fresh(flag)
+    for chosen in (*combinations(slots, 2), *combinations(slots, 1)):
+        rest = [factor for factor in flag if factor not in chosen]
+        if chosen[0].name == chosen[-1].name:
+            traced, _ = identify(rest, [(chosen[0].indices[0], chosen[-1].indices[0], chosen[0].dimension)])
+            yield (*traced, *(slot._replace(indices=(new,)) for slot in chosen))

@@ -1,0 +1,178 @@
+"""Short squares for the linear program: of one flag or of two, centred in the ways that people centre them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import combinations, product
+from typing import NamedTuple
+
+from hjsym.calculus.kernel.scalars import ONE, Powers, Rational, Scalar
+from hjsym.calculus.kernel.terms import QUENCHED, Monomial
+from hjsym.certificates.algebra import (
+    EVERYTHING,
+    Body,
+    Centring,
+    Flag,
+    Scope,
+    Square,
+    Vector,
+    Weight,
+    combined,
+    scalar_of,
+    vector,
+)
+from hjsym.certificates.cuts import openings, pieces
+from hjsym.certificates.seeds import Cut, Support
+
+
+class Column(NamedTuple):
+    """`multiplier` times `square` is `value`, and takes about `length` symbols to write."""
+
+    square: Square
+    multiplier: Scalar
+    value: Vector
+    length: float
+
+
+class Columns:
+    def __init__(self, support: Support) -> None:
+        self.support, self.algebra = support, support.algebra
+        self._shortest: dict[frozenset[object], Column] = {}
+        self._seen: set[Square] = set()
+
+    def __iter__(self) -> Iterator[Column]:
+        return iter(self._shortest.values())
+
+    def __len__(self) -> int:
+        return len(self._shortest)
+
+    def extend(self, squares: Iterable[Square], limit: int) -> None:
+        """Take each square with every multiplier that fits, until the work reaches `limit`."""
+        for square in squares:
+            if self.algebra.work > limit:
+                return
+            if square not in self._seen:
+                self._seen.add(square)
+                value = self.algebra.value(square)
+                for powers in self.support.multipliers(value):
+                    multiplier = scalar_of(powers)
+                    self._keep(Column(square, multiplier, vector(value, multiplier), _length(square)))
+
+    def widen(self) -> None:
+        """Let the next squares cancel what these bring in."""
+        self.support.add(key for column in self for key in column.value)
+        self._seen.clear()
+
+    def _keep(self, column: Column) -> None:
+        self.algebra.work += len(column.value)
+        size = Fraction(max(map(abs, column.value.values()), default=1))
+        ray = frozenset((key, value / size) for key, value in column.value.items())
+        if ray and (ray not in self._shortest or column.length < self._shortest[ray].length):
+            self._shortest[ray] = column
+
+
+def _length(square: Square) -> float:
+    flags = [flag for _, flag in square.body + square.partner]
+    symbols = sum(4 if flag.node else sum(1 - f.is_slot + 0.1 * f.is_gibbs for f in flag.terms[0][0]) for flag in flags)
+    copies = 2 ** len(square.centring) + 0.2 * sum(group != EVERYTHING for group in square.centring)
+    return 3 + 2 * len(square.weight.nodes) + symbols * copies
+
+
+def centrings(labels: Iterable[int], scope: Scope, pinned: int) -> list[Centring]:
+    if scope is Scope.POINT:
+        return [()]
+    loose = tuple(label for label in labels if label >= pinned)
+    each = tuple((label,) for label in loose)
+    ways: list[Centring] = [(), *[(loose,), *((one,) for one in each), each] * bool(loose)]
+    return [way for way in dict.fromkeys(ways) if len(way) < 4] + [(EVERYTHING,)] * (scope is Scope.MEAN)
+
+
+def _centred(weight: Weight, scope: Scope, body: Body, pinned: int) -> Iterator[Square]:
+    labels = sorted({label for _, flag in body for label in flag.labels})
+    return (Square(weight, scope, centring, body) for centring in centrings(labels, scope, pinned))
+
+
+def from_hints(support: Support, flags: Iterable[Flag]) -> Iterator[Square]:
+    weights = [Weight(), *(fact for fact in support.facts if not any(monomial for monomial, _ in fact.terms))]
+    for weight, flag, scope in product(weights, flags, [scope for scope in Scope if scope in support.scopes]):
+        yield from _centred(weight, scope, ((ONE, flag),), 0)
+
+
+def from_cuts(support: Support, cuts: Iterable[Cut]) -> Iterator[Square]:
+    seen = set()
+    for cut in cuts:
+        weight, scope, pinned = cut.weight, cut.scope, cut.pinned
+        diagonals = [_terms(support, cut, half, half) for half in (cut.first, cut.second)]
+        if cut.first != cut.second and (all(diagonals) or support.algebra.model.assume):
+            for body in _completions(support, cut, diagonals):
+                yield from _centred(weight, scope, body, pinned)
+        for half, diagonal in zip((cut.first, cut.second), diagonals, strict=True):
+            if (diagonal or cut.first == cut.second) and (weight, scope, half) not in seen:
+                seen.add((weight, scope, half))
+                for flag in [half] if scope is Scope.POINT else dict.fromkeys(support.cutter.promotions(half, pinned)):
+                    yield from _centred(weight, scope, ((ONE, Flag.of(flag)),), pinned)
+
+
+def _terms(support: Support, cut: Cut, first: Monomial, second: Monomial) -> list[tuple[Powers, Rational]]:
+    """The coefficient, term by term, that the product of two halves would need to give the target's."""
+    value = support.algebra.pairing({first: ONE}, {second: ONE}, cut.weight, cut.scope, ())
+    if not value:
+        return []
+    monomial = max(value, key=len)
+    own, size = value[monomial].terms[0]
+    found = ((powers, support.target.get((monomial, powers), 1)) for powers in support.powers.get(monomial, ()))
+    return [(combined((powers, 1), (own, -1)), Fraction(wanted) / size) for powers, wanted in found]
+
+
+def _completions(support: Support, cut: Cut, diagonals: list[list[tuple[Powers, Rational]]]) -> Iterator[Body]:
+    """For α f² + γ f g + β g², the flags that complete the square from either end, and f ± g."""
+    first, second = Flag.of(cut.first), Flag.of(cut.second)
+    ratios: dict[tuple[Powers, Rational], None] = {((), 1): None, ((), -1): None}
+    for cross, gamma in _terms(support, cut, cut.first, cut.second):
+        for side, diagonal in zip((1, -1), diagonals, strict=True):
+            for powers, alpha in (term for term in diagonal if term[1] > 0):
+                ratio = combined((cross, side), (powers, -side))
+                ratios[ratio, (Fraction(gamma) / (2 * alpha)) ** side] = None
+                ratios[ratio, 1 if gamma > 0 else -1] = None
+    for ratio, size in ratios:
+        # A real constant may vanish, so it multiplies the other flag in place of dividing this one.
+        cleared = tuple((atom, -k) for atom, k in ratio if k < 0 and not support.algebra.domain.is_positive(atom))
+        yield (scalar_of(cleared), first), (scalar_of(combined((ratio, 1), (cleared, 1))).times(size), second)
+
+
+def determinants(support: Support) -> Iterator[Square]:
+    """Cauchy–Schwarz for the two halves of each average that the target squares, and for any two hints."""
+    settings = [(Scope.MEAN, False), (Scope.BRACKET, True)] * (Scope.MEAN in support.scopes)
+    settings += [(Scope.BRACKET, False)] * (Scope.BRACKET in support.scopes)
+    pairs = [
+        (setting, first, second)
+        for setting in settings
+        for first, second in combinations(support.hints, 2)
+        if _slots(first) == _slots(second)
+    ]
+    for scope, outer_mean, seed in dict.fromkeys(_squared_averages(support)):
+        for first, second in dict.fromkeys(support.cutter.cuts(seed, scope, lambda a, b: bool(a and b), False)):
+            pairs.append(((scope, outer_mean), Flag.of(first), Flag.of(second)))
+    for (scope, outer_mean), first, second in pairs:
+        for centring in centrings(sorted({*first.labels, *second.labels}), scope, 0):
+            yield Square(Weight(), scope, centring, ((ONE, first),), ((ONE, second),), outer_mean)
+
+
+def _slots(flag: Flag) -> list[tuple[int, str]]:
+    return sorted((factor.replica, factor.name) for factor in flag.terms[0][0] if factor.is_slot)
+
+
+def _squared_averages(support: Support) -> Iterator[tuple[Scope, bool, Monomial]]:
+    relabel = support.algebra.relabel
+    for monomial in dict.fromkeys(monomial for monomial, _ in support.target):
+        for piece in _halved(map(relabel, pieces(monomial))):
+            if all(factor.world > QUENCHED for factor in piece):
+                yield from ((Scope.MEAN, False, opened) for _, opened in openings(piece, ()))
+        for scope, opened in openings(monomial, support.scopes - {Scope.POINT, Scope.MEAN}):
+            for piece in _halved(map(relabel, pieces(opened))):
+                yield Scope.BRACKET, scope is Scope.MEAN, piece
+
+
+def _halved(parts: Iterable[Monomial]) -> list[Monomial]:
+    counts = Counter(parts)
+    return list(counts) if list(counts.values()) == [2] else []

@@ -1,0 +1,108 @@
+"""The target as a nonnegative combination of columns. Floats choose the columns, and rationals weigh them."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, TypeAlias, TypeVar
+
+from hjsym.calculus.kernel.scalars import Rational
+from hjsym.certificates.algebra import Vector
+from hjsym.certificates.columns import Column
+
+Row = TypeVar("Row", bound=Hashable)
+Combination: TypeAlias = list[tuple[Fraction, Column]]
+
+_REWEIGHTINGS = 3
+
+
+def by_inspection(target: Vector, columns: Sequence[Column]) -> Combination | None:
+    """The target as columns that have no term in common, which needs no solver."""
+    rest, chosen = dict(target), []
+    for column in sorted(columns, key=lambda column: (-len(column.value), column.length)):
+        if column.value.keys() <= rest.keys():
+            ratios = {Fraction(rest[key]) / value for key, value in column.value.items()}
+            if len(ratios) == 1 and (ratio := ratios.pop()) > 0:
+                chosen.append((ratio, column))
+                rest = {key: value for key, value in rest.items() if key not in column.value}
+    return None if rest else chosen
+
+
+def useful(target: Vector, columns: Sequence[Column]) -> list[Column]:
+    """Without the columns that have a term which nothing can cancel; empty if a term of the target is out of reach."""
+    while True:
+        signs = {(key, value > 0) for column in columns for key, value in column.value.items()}
+        if any((key, value > 0) not in signs for key, value in target.items()):
+            return []
+        kept = [c for c in columns if all(key in target or (key, v < 0) in signs for key, v in c.value.items())]
+        if len(kept) == len(columns):
+            return kept
+        columns = kept
+
+
+def by_programming(target: Vector, columns: Sequence[Column]) -> Combination | None:
+    """Reweighting the cost of a column by its last weight draws the optimum towards the shortest proof."""
+    import numpy as np
+    from scipy.optimize import linprog
+
+    matrix, wanted = floats([column.value for column in columns], target)
+    lengths = np.array([column.length for column in columns])
+    costs, found = lengths / abs(matrix).sum(axis=0), []
+    for _ in range(_REWEIGHTINGS):
+        options = {"primal_feasibility_tolerance": 1e-10, "maxiter": 20_000}
+        result = linprog(costs, A_eq=matrix, b_eq=wanted, method="highs-ds", options=options)
+        if not result.success:
+            break
+        chosen = [columns[place] for place in np.flatnonzero(result.x > 0)]
+        weights = Equations([column.value for column in chosen], target).solution()
+        if weights is not None and min(weights) >= 0:
+            found.append([(weight, column) for weight, column in zip(weights, chosen, strict=True) if weight])
+        costs = lengths / (result.x + 0.3 * result.x.max())
+    return min(found, key=lambda terms: sum(column.length for _, column in terms), default=None)
+
+
+def floats(columns: Sequence[Mapping[Row, Rational]], target: Mapping[Row, Rational]) -> tuple[Any, Any]:
+    """The sparse matrix with each column scaled to a largest entry of 1, and the right-hand side likewise."""
+    from scipy.sparse import csc_array
+
+    rows: dict[Row, int] = {}
+    entries = []
+    for place, column in enumerate([*columns, target]):
+        size = max(map(abs, column.values()))
+        entries += [(float(value / size), rows.setdefault(key, len(rows)), place) for key, value in column.items()]
+    values, *places = zip(*entries, strict=True)
+    whole = csc_array((values, tuple(places)))
+    return whole[:, :-1], whole[:, [-1]].toarray().ravel()
+
+
+class Equations:
+    """Σ x[j] · columns[j] = target, in exact echelon form. Earlier columns are solved for, and later ones are free."""
+
+    def __init__(self, columns: Sequence[Mapping[Row, Rational]], target: Mapping[Row, Rational]) -> None:
+        from flint import fmpq, fmpq_mat
+
+        keys = dict.fromkeys(key for column in (*columns, target) for key in column)
+        rows = {key: row for row, key in enumerate(keys)}
+        matrix = fmpq_mat(len(rows), len(columns) + 1)
+        for place, column in enumerate([*columns, target]):
+            for key, value in column.items():
+                matrix[rows[key], place] = fmpq(value.numerator, value.denominator)
+        self._echelon, rank = matrix.rref()
+        self._size = len(columns)
+        self._pivots: list[int] = []
+        for row in range(rank):
+            start = self._pivots[-1] + 1 if row else 0
+            self._pivots.append(next(j for j in range(start, self._size + 1) if self._echelon[row, j]))
+        self.is_solvable = self._size not in self._pivots
+
+    def solution(self, guess: Sequence[Fraction] = ()) -> list[Fraction] | None:
+        """The solution whose free unknowns are those of `guess`, or 0."""
+        from flint import fmpq, fmpq_mat
+
+        if not self.is_solvable:
+            return None
+        values = list(guess) or [Fraction(0)] * self._size
+        for pivot in self._pivots:
+            values[pivot] = Fraction(0)
+        solved = self._echelon * fmpq_mat(self._size + 1, 1, [*(fmpq(-v.numerator, v.denominator) for v in values), 1])
+        for row, pivot in enumerate(self._pivots):
+            values[pivot] = Fraction(int(solved[row, 0].p), int(solved[row, 0].q))
+        return values

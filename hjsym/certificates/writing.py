@@ -1,0 +1,170 @@
+"""Squares as expressions of the claim language, each in the shortest of its spellings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import count
+from math import gcd, lcm
+
+from hjsym.calculus.coefficients import total
+from hjsym.calculus.kernel import Outside
+from hjsym.calculus.kernel.expand import squared
+from hjsym.calculus.kernel.scalars import ONE, ZERO, Scalar
+from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Factor, Form, Monomial, mapped, rank
+from hjsym.calculus.spelling import product
+from hjsym.certificates.algebra import EVERYTHING, Algebra, Body, Centring, Flag, Scope, Square, scalar_of, summed
+from hjsym.syntax import tree
+from hjsym.syntax.parser import KEYWORDS, parse_expression
+from hjsym.syntax.printer import to_text
+from hjsym.syntax.tree import Node
+
+
+def written(algebra: Algebra, terms: Iterable[tuple[Scalar, Square]]) -> Node:
+    """The sum, longest term first. It is read back from its text, so that what is checked is what is shown."""
+    multipliers: dict[Square, Scalar] = defaultdict(Scalar)
+    for multiplier, square in terms:
+        unit = _content(algebra, square.body)
+        inverse = algebra.domain.power(unit, -1)
+        body = tuple((factor * inverse, flag) for factor, flag in square.body)
+        multipliers[square._replace(body=body)] += multiplier * unit * unit
+    nodes = [algebra.coefficients.times(value, _factors(algebra, square)) for square, value in multipliers.items()]
+    nodes.sort(key=lambda node: -len(to_text(node)))
+    return parse_expression(to_text(total(nodes)), functions=algebra.model.functions)
+
+
+def _content(algebra: Algebra, body: Body) -> Scalar:
+    """The factor to take out of a square: what its coefficients share, with the sign of the first."""
+    terms = [term for factor, _ in body for term in factor.terms]
+    values = [Fraction(value) for _, value in terms]
+    size = Fraction(gcd(*(v.numerator for v in values)), lcm(*(v.denominator for v in values)))
+    exponents = [dict(powers) for powers, _ in terms]
+    atoms = {atom for each in exponents for atom in each if algebra.domain.is_positive(atom)}
+    shared = ((atom, min((each.get(atom, 0) for each in exponents), key=abs)) for atom in atoms)
+    return scalar_of((atom, k) for atom, k in shared if k).times(size if values[0] > 0 else -size)
+
+
+def _factors(algebra: Algebra, square: Square) -> list[Node]:
+    if square.partner:
+        return [_determinant(algebra, square)]
+    form, weights = summed(square.body), list(square.weight.nodes)
+    centred = algebra.centred(form, square.centring)
+    core = [] if centred == {(): ONE} else [_square(algebra, square.body, square.centring)]
+    if square.weight.inner:
+        return [_averaged(product(weights + core), square.scope, True, True)]
+    return weights + [_averaged(node, square.scope, *_randomness(centred)) for node in core]
+
+
+def _randomness(*forms: Form) -> tuple[bool, bool]:
+    """Whether they depend on labels, and whether on the disorder."""
+    factors = [factor for form in forms for monomial in form for factor in monomial]
+    return any(factor.is_free_replica for factor in factors), any(factor.world == QUENCHED for factor in factors)
+
+
+def _averaged(node: Node, scope: Scope, labelled: bool, quenched: bool) -> Node:
+    node = tree.Bracket(node) if labelled and scope is not Scope.POINT else node
+    return tree.Mean(node) if (labelled or quenched) and scope is Scope.MEAN else node
+
+
+def _determinant(algebra: Algebra, square: Square) -> Node:
+    bodies = (square.body, square.partner)
+    first, second = (_shortest(_spellings(algebra, body, square.centring)) for body in bodies)
+    is_tensor = rank(next(iter(summed(square.body))))
+    parts = [squared(tree.Norm(node) if is_tensor else node) for node in (first, second)]
+    parts.append(tree.Dot((first, second)) if is_tensor else tree.Mul((first, second)))
+    randomness = _randomness(*map(summed, bodies))
+    left, right, cross = (_averaged(node, square.scope, *randomness) for node in parts)
+    node = tree.Add((tree.Mul((left, right)), tree.Neg(squared(cross))))
+    return tree.Mean(node) if square.outer_mean else node
+
+
+def _square(algebra: Algebra, body: Body, centring: Centring) -> Node:
+    form = summed(body)
+    slots = rank(next(iter(form)))
+    if all(flag.node for _, flag in body) or all(map(_has_plain_slots, form)):
+        with suppress(Outside):
+            node = _shortest(_spellings(algebra, body, centring))
+            return squared(tree.Norm(node) if slots else node)
+    taken = {
+        *algebra.model.roles,
+        *algebra.real,
+        *KEYWORDS,
+        *(f.name[1:].split(":")[0] for m in form for f in m if f.is_probe),
+    }
+    letters = (f"{letter}{lap or ''}" for lap in count() for letter in "uvwrs")
+    names = [next(letter for letter in letters if letter not in taken) for _ in range(slots)]
+
+    def indexed(monomial: Monomial) -> Monomial:
+        return tuple(
+            Factor(f"@{names[f.replica]}:{f.dimension}", FIXED, 0, f.indices) if f.is_slot else f for f in monomial
+        )
+
+    entry = algebra.to_tree(mapped(algebra.centred(form, centring), indexed))
+    return tree.Sum(squared(entry), tuple(names)) if names else squared(entry)
+
+
+def _has_plain_slots(monomial: Monomial) -> bool:
+    ends = Counter(index for factor in monomial for index in factor.indices)
+    return all(ends[factor.indices[0]] == 2 for factor in monomial if factor.is_slot)
+
+
+def _shortest(nodes: Iterable[Node]) -> Node:
+    return min(nodes, key=lambda node: len(to_text(node)))
+
+
+def _spellings(algebra: Algebra, body: Body, centring: Centring) -> Iterator[Node]:
+    form = summed(body)
+    labels = tuple(sorted({label for _, flag in body for label in flag.labels}))
+    plain = _combination(algebra, [(factor, _flag(algebra, flag)) for factor, flag in body])
+    if centring == (EVERYTHING,):
+        yield tree.Add((plain, tree.Neg(tree.Mean(tree.Bracket(plain) if labels else plain))))
+    elif centring == (labels,):
+        yield tree.Add((plain, tree.Neg(tree.Bracket(plain))))
+    elif not centring:
+        yield plain
+    if centring and all(len(group) == 1 and group != EVERYTHING for group in centring):
+        parts = [(factor, _centred_in_place(algebra, flag, {group[0] for group in centring})) for factor, flag in body]
+        if all(node for _, node in parts):
+            yield _combination(algebra, [(factor, node) for factor, node in parts if node])
+    if (centring and centring not in ((EVERYTHING,), (labels,))) or not any(flag.node for _, flag in body):
+        yield algebra.to_tree(algebra.centred(form, centring))
+
+
+def _flag(algebra: Algebra, flag: Flag) -> Node:
+    return flag.node or algebra.to_tree(dict(flag.terms))
+
+
+def _combination(algebra: Algebra, parts: list[tuple[Scalar, Node]]) -> Node:
+    factors: dict[Node, Scalar] = defaultdict(Scalar)
+    for factor, node in parts:
+        factors[node] += factor
+    one = tree.Number(Fraction(1))
+    return total([algebra.coefficients.times(c, [node] * (node != one)) for node, c in factors.items() if c != ZERO])
+
+
+def _centred_in_place(algebra: Algebra, flag: Flag, labels: set[int]) -> Node | None:
+    """(x − ⟨x⟩)·(x′ − ⟨x⟩) and the like, for a monomial that is linear in one tensor of each centred label."""
+    if flag.node or len(flag.terms) > 1 or not labels <= set(flag.labels):
+        return None
+    monomial = flag.terms[0][0]
+
+    def less_bracket(names: list[str], label: int) -> Node:
+        own, mean = (product([tree.Name(name, primes) for name in names]) for primes in (label, 0))
+        return tree.Add((own, tree.Neg(tree.Bracket(mean))))
+
+    def centred(node: Node) -> Node:
+        if isinstance(node, tree.Name) and node.name in algebra.model.signals and node.primes in labels:
+            return less_bracket([node.name], node.primes)
+        return node if isinstance(node, tree.Bracket | tree.Mean) else tree.map_children(node, centred)
+
+    owned = [sorted((f.name, f.indices) for f in monomial if f.is_free_replica and f.replica == k) for k in flag.labels]
+    if all(len(own) == 1 for label, own in zip(flag.labels, owned, strict=True) if label in labels):
+        return centred(_flag(algebra, flag))
+    if len(owned) == 2 and owned[0] == owned[1] and len(monomial) == 2 * len({own for _, own in owned[0]}):
+        names = [name for name, _ in owned[0]]
+        sides = (
+            less_bracket(names, label) if label in labels else product([tree.Name(name, label) for name in names])
+            for label in flag.labels
+        )
+        return None if algebra.model.unit_dimensions else tree.Dot(tuple(sides))
+    return None
