@@ -25,7 +25,7 @@ _HOMES = {
     "Verdict": "claims",
     "check": "claims",
     "check_file": "documents",
-    "derive": "calculus.derivation",
+    "derive": "normal_forms",
     "derive_equations": "calculus.equation",
     "derive_spherical": "priors.spherical",
     "phase_diagram": "curves",
@@ -35,7 +35,6 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from hjsym.calculus.derivation import derive as derive
     from hjsym.calculus.equation import derive_equations as derive_equations
     from hjsym.certificates import Certificate as Certificate
     from hjsym.certificates import replay as replay
@@ -53,6 +52,7 @@ if TYPE_CHECKING:
     from hjsym.finite.system import FiniteSystem as FiniteSystem
     from hjsym.hopf.solution import Solution as Solution
     from hjsym.model import Model as Model
+    from hjsym.normal_forms import derive as derive
     from hjsym.priors import Prior as Prior
     from hjsym.priors import prior as prior
     from hjsym.priors.spherical import derive_spherical as derive_spherical

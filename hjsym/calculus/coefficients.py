@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from math import gcd, lcm
 
 from hjsym.calculus.kernel.expand import Expander
 from hjsym.calculus.kernel.scalars import Atom, Powers, Rational, Scalar
@@ -14,8 +15,15 @@ def total(terms: Sequence[Node]) -> Node:
     return tree.Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else tree.Number(Fraction(0))
 
 
+def content(values: Sequence[Rational]) -> Fraction:
+    """The common factor that leaves whole numbers, not all of them negative."""
+    common = Fraction(gcd(*(v.numerator for v in values)), lcm(*(v.denominator for v in values)))
+    return -common if max(values) < 0 else common
+
+
 class Coefficients:
     def __init__(self, expander: Expander) -> None:
+        self.domain = expander.domain
         self.sizes = {Atom("positive", size): expander.scalar(tree.Name(size)) for size in expander.model.sizes}
 
     def named(self, powers: Powers) -> dict[Atom, Rational]:
@@ -34,7 +42,10 @@ class Coefficients:
     def times(self, scalar: Scalar, factors: Sequence[Node]) -> Node:
         if len(scalar.terms) == 1:
             return self.term(*scalar.terms[0], factors)
-        return product([self.tree(scalar), *factors])
+        ((powers, _),) = self.domain.split(scalar)[0].terms
+        common = content([value for _, value in scalar.terms])
+        rest = scalar * Scalar.product({atom: -k for atom, k in powers}).times(1 / common)
+        return self.term(powers, common, [self.tree(rest), *factors])
 
     def term(self, powers: Powers, value: Rational, factors: Sequence[Node] = ()) -> Node:
         exponents, size = self.named(powers), abs(Fraction(value))

@@ -1,4 +1,4 @@
-"""`derive`: an expression in normal form, with the steps that lead there."""
+"""An expression in normal form, with the steps that lead there."""
 
 import gc
 from collections.abc import Collection, Iterator
@@ -11,12 +11,12 @@ from hjsym.calculus.forms import Calculus, Spelled
 from hjsym.calculus.kernel import Outside
 from hjsym.calculus.kernel.scalars import ONE, Scalar
 from hjsym.calculus.kernel.terms import Form, collect, scaled
-from hjsym.errors import InputError, unknown
+from hjsym.errors import InputError
 from hjsym.files import PathLike
-from hjsym.model.model import Model, names_in
+from hjsym.model.model import Model
+from hjsym.model.reading import read_expression
 from hjsym.model.shapes import real_constants, resolve
 from hjsym.syntax import tree
-from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Node
 
@@ -34,23 +34,6 @@ class Step(NamedTuple):
     result: str
 
 
-def derive(
-    expression: Any, model: Model | PathLike = "nonsymmetric", *, real: Collection[str] = (), form: str = "replicas"
-) -> Any:
-    """The normal form of `expression` as a sympy expression, whose `str` reads back in.
-
-    Each average in it is a function of the parameters, so `diff` applies the calculus. `real` names constants of
-    either sign. `form` is "replicas", or "centred" for replicas less their brackets.
-    """
-    if form not in ("replicas", "centred", "centered"):
-        raise unknown("form", str(form), ("replicas", "centred"))
-    derivation = Derivation(expression, model, real)
-    with refusing_outside(), _collector_paused():
-        if form == "replicas" and (listed := derivation.listed()) is not None:
-            return derivation.setting.linear(listed)
-        return derivation.setting.expression(derivation.spelled(derivation.result, centred=form != "replicas"))
-
-
 @contextmanager
 def refusing_outside() -> Iterator[None]:
     """Where nothing can be left undecided, what the calculus lacks is bad input."""
@@ -61,7 +44,7 @@ def refusing_outside() -> Iterator[None]:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Terms hold no cycles, and searching them for some would take half of the time."""
     enabled = gc.isenabled()
     gc.disable()
@@ -78,17 +61,19 @@ class Derivation(Calculus):
     def __init__(
         self, expression: Any, model: Model | PathLike, real: Collection[str], *, record: bool = False
     ) -> None:
-        self.steps: list[Step] = []
+        self.premises: list[Step] = []
+        self.moves: list[Step] = []
         self.places: list[Node] = []
         self.record = False
         with refusing_outside():
             super().__init__(Model.load(model), real_constants(real))
         self.record = record
         text = str(expression) if hasattr(expression, "free_symbols") else expression
-        self.node = resolve(self.read(text), self.model, self.real, free_indices=True)
+        self.node = resolve(read_expression(text, self.model, self.real), self.model, self.real, free_indices=True)
 
-    def read(self, text: str) -> Node:
-        return parse_expression(text, functions=self.model.functions)
+    @property
+    def steps(self) -> list[Step]:
+        return list(dict.fromkeys(self.premises + self.moves))
 
     @cached_property
     def setting(self) -> "Setting":
@@ -111,19 +96,16 @@ class Derivation(Calculus):
         """The terms, if the expression is a multiple of a high derivative of Fbar that can be listed."""
         node, factor, variables = self.node, ONE, list[str]()
         if isinstance(node, tree.Mul):
-            random = [part for part in node.factors if not self._is_coefficient(part)]
+            random = [part for part in node.factors if not self.is_coefficient(part)]
             if len(random) != 1:
                 return None
-            factor, node = self.scalar(tree.Mul(tuple(filter(self._is_coefficient, node.factors)))), random[0]
+            factor, node = self.scalar(tree.Mul(tuple(filter(self.is_coefficient, node.factors)))), random[0]
         while isinstance(node, tree.Diff):
             variables += node.variables
             node = node.body
         if node not in (tree.Name("Fbar"), tree.Mean(tree.Name("F"))) or len(variables) < _LISTED_FROM_ORDER:
             return None
         return listed_derivative(self, variables, factor)
-
-    def _is_coefficient(self, node: Node) -> bool:
-        return all(self.model.roles.get(name) in ("parameter", "size", None) for name in names_in(node))
 
     def rate(self, variable: str) -> Form:
         import sympy
@@ -139,8 +121,8 @@ class Derivation(Calculus):
         weights = {part: self.setting.coefficient(slope.diff(part)) for part in parts if slope.has(part)}
         form = collect(term for part, weight in weights.items() for term in scaled(parts[part], weight).items())
         if self.record:
-            self._add(Step("the model's channels", "H", self.to_text(self.hamiltonian)))
-            self._add(Step("differentiate H with sympy", f"diff(H, {variable})", self.to_text(form)))
+            self.premises.append(Step("the model's channels", "H", self.to_text(self.hamiltonian)))
+            self.premises.append(Step("differentiate H with sympy", f"diff(H, {variable})", self.to_text(form)))
         return form
 
     def expand(self, node: Node) -> Form:
@@ -153,9 +135,5 @@ class Derivation(Calculus):
 
     def note(self, rule: str, before: Form, after: Form) -> Form:
         if self.record and (text := self.to_text(after, literal=True)) != self.to_text(before, literal=True):
-            self._add(Step(rule, to_text(self.places[-1]), text))
+            self.moves.append(Step(rule, to_text(self.places[-1]), text))
         return after
-
-    def _add(self, step: Step) -> None:
-        if step not in self.steps:
-            self.steps.append(step)

@@ -10,7 +10,7 @@ import sympy
 
 from hjsym.calculus.derivation import refusing_outside
 from hjsym.calculus.forms import Spelled
-from hjsym.calculus.kernel import Kernel
+from hjsym.calculus.kernel import Kernel, Outside
 from hjsym.calculus.kernel.scalars import Scalar
 from hjsym.calculus.kernel.terms import UNIT, Monomial
 from hjsym.calculus.moments import Setting
@@ -51,8 +51,24 @@ def derive_equations(model: Model | PathLike = "nonsymmetric") -> list[Equation]
         times = [name for name, slope in slopes.items() if any(overlaps.total() > 1 for overlaps, _ in slope)]
         if not times:
             raise InputError("no channel observes a product of signals, so there is no equation; add one such as x*y")
-        fields = {name: slope for name, slope in slopes.items() if slope and name not in times}
-        return [_equation(time, slopes[time], fields, setting) for time in times]
+        others = {name: slope for name, slope in slopes.items() if slope and name not in times}
+        fields = {name: slope for name, slope in others.items() if all(_has_sign(value, setting) for _, value in slope)}
+        return [_closed_equation(time, slopes[time], fields, setting) for time in times]
+
+
+def _has_sign(value: Scalar, setting: Setting) -> bool:
+    return "positive" in map(setting.calculus.domain.sign, (value, -value))
+
+
+def _closed_equation(time: str, slope: Slope, fields: dict[str, Slope], setting: Setting) -> Equation:
+    """Solving for the overlaps can divide by a determinant that vanishes somewhere; then fewer fields are used."""
+    while True:
+        try:
+            return _equation(time, slope, fields, setting)
+        except Outside:
+            if not fields:
+                raise
+            fields = dict(list(fields.items())[:-1])
 
 
 def _slope(variable: str, setting: Setting) -> Slope:
@@ -94,7 +110,7 @@ def _equation(time: str, slope: Slope, fields: dict[str, Slope], setting: Settin
     independent = sympy.Matrix(system).jacobian(means).T.rref()[1] if system else ()
     for solution in sympy.solve([system[row] for row in independent], means, dict=True):
         hamiltonian = hamiltonian.xreplace(solution)
-    hamiltonian = sympy.expand(hamiltonian)
+    hamiltonian = _collected(hamiltonian, [*gradient.values(), *means], setting)
     remainder = setting.calculus.written(_fluctuations(slope))
     (claim,) = parse_claims(f"diff(Fbar, {time}) - ({hamiltonian}) = {remainder}", functions=setting.model.functions)
     if not Kernel(setting.model).proves(claim):
@@ -103,6 +119,17 @@ def _equation(time: str, slope: Slope, fields: dict[str, Slope], setting: Settin
     unclosed = tuple(mean.name[1:-1] for mean in means if hamiltonian.has(mean))
     in_axes = to_text(setting.read(str(hamiltonian.xreplace(axes))))
     return Equation(time, tuple(fields), in_axes, remainder, to_text(claim), unclosed)
+
+
+def _collected(polynomial: Any, symbols: list[Any], setting: Setting) -> Any:
+    """One term for each product of `symbols`, with its coefficient in the model's sizes."""
+    terms = sympy.Poly(polynomial, *symbols, domain="EX").terms()
+    return sympy.Add(
+        *(
+            sympy.factor(setting.scalar(setting.coefficient(value))) * prod(map(pow, symbols, powers))
+            for powers, value in terms
+        )
+    )
 
 
 def _fluctuations(slope: Slope) -> Spelled:

@@ -2,19 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from fractions import Fraction
 from functools import cached_property
 from itertools import combinations_with_replacement
-from math import gcd, lcm
 from typing import TypeAlias
 
 from hjsym.calculus.centred import centre
-from hjsym.calculus.coefficients import Coefficients, total
+from hjsym.calculus.coefficients import Coefficients, content, total
 from hjsym.calculus.kernel import expand
 from hjsym.calculus.kernel.scalars import Powers, Rational, Scalar
 from hjsym.calculus.kernel.terms import LOG_Z, Form
 from hjsym.calculus.spelling import power, spell
-from hjsym.model.model import Model
+from hjsym.model.model import Model, names_in
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
@@ -34,6 +32,9 @@ class Calculus(expand.Expander):
     def coefficients(self) -> Coefficients:
         return Coefficients(self)
 
+    def is_coefficient(self, node: Node) -> bool:
+        return all(self.model.roles.get(name) in ("parameter", "size", None) for name in names_in(node))
+
     def inner(self, first: Form, second: Form, mean: bool = True) -> Form:
         """The normal form of E⟨first · second⟩, or of ⟨first · second⟩."""
         form = expand.bracket(self.dot([first, second]))
@@ -50,7 +51,7 @@ class Calculus(expand.Expander):
             totals[spell(monomial, self.model, centred=centred, literal=literal)] += value * self.scale**logarithms
         groups: Spelled = defaultdict(list)
         for factors, value in totals.items():
-            if value.terms:
+            if not value.is_zero():
                 groups[value].append(factors)
         return groups
 
@@ -78,9 +79,7 @@ class Calculus(expand.Expander):
         members.sort(key=lambda member: _rank(member[0]))
         if len(members) == 1 or not powers:
             return [self.coefficients.term(powers, value, _nodes(factors)) for factors, value in members]
-        values = [value for _, value in members]
-        common = Fraction(gcd(*(v.numerator for v in values)), lcm(*(v.denominator for v in values)))
-        common *= -1 if max(values) < 0 else 1
+        common = content([value for _, value in members])
         inside = [self.coefficients.term((), value / common, _nodes(factors)) for factors, value in members]
         return [self.coefficients.term(powers, common, [total(inside)])]
 

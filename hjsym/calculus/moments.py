@@ -17,6 +17,7 @@ from hjsym.syntax import tree
 from hjsym.syntax.parser import FUNCTIONS, parse_expression
 from hjsym.syntax.printer import to_text
 
+_LONG = 500
 _SYMPY_NAMES = {"max": "Max", "min": "Min"}
 _new = sympy.Basic.__new__  # without the evaluation that Function attempts, which costs thirty times as much
 
@@ -80,6 +81,19 @@ class Moment(sympy.Function):  # type: ignore[misc]
         return rf"\left({text}\right)^{{{exp}}}" if exp else text
 
 
+class Add(sympy.Add):  # type: ignore[misc]
+    """A long sum, equal to sympy's and hashed by the same name. Sympy sorts a sum for print in quadratic memory."""
+
+    __slots__ = ()
+    __hash__ = sympy.Add.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, sympy.Add) and bool(self.args == other.args)
+
+    def as_ordered_terms(self, order: str | None = None, data: bool = False) -> Any:
+        return super().as_ordered_terms(order, data) if data else list(self.args)
+
+
 class Setting:
     """A model with its real constants. Symbols carry no assumptions, so they equal those of `sympy.symbols`."""
 
@@ -128,6 +142,16 @@ class Setting:
             return sympy.Derivative(sympy.Function(atom.name)(*arguments), *zip(arguments, atom.orders, strict=True))
         return self.moment(to_text(self.calculus.scalar_tree(Scalar.product({atom: 1}))))
 
+    def as_written(self, node: tree.Node) -> Any:
+        """The outer sums and products of `node` in sympy, with each average left as it stands."""
+        if self.calculus.is_coefficient(node):
+            return self.scalar(self.calculus.scalar(node))
+        if isinstance(node, tree.Neg):
+            return -self.as_written(node.body)
+        if isinstance(node, tree.Add | tree.Mul):
+            return (sympy.Add if isinstance(node, tree.Add) else sympy.Mul)(*map(self.as_written, tree.children(node)))
+        return self.moment(to_text(node))
+
     def expression(self, groups: Spelled) -> Any:
         if all(len(factors) == 1 for monomials in groups.values() for factors in monomials):
             return self.linear({value: [factors[0] for factors in monomials] for value, monomials in groups.items()})
@@ -138,15 +162,17 @@ class Setting:
         """Σ coefficient · moment. Sympy would sort the terms one comparison at a time, but their order is known."""
         sample = self.moment("")
         templates = dict(zip(self._templates(groups, sample), groups.values(), strict=True))
+        total = Add if sum(map(len, groups.values())) > _LONG else sympy.Add
         if len(templates) < len(groups) or any(sympy.Mul.make_args(each)[-1] != sample for each in templates):
-            return sympy.Add(*(self.scalar(value) * self.moment(text) for value in groups for text in groups[value]))
+            pairs = ((self.scalar(value), texts) for value, texts in groups.items())
+            return total(*(value * self.moment(text) for value, texts in pairs for text in texts))
         terms, times = [], sympy.Mul._from_args
         for template in sorted(templates, key=cmp_to_key(sympy.Basic.compare)):
             head = sympy.Mul.make_args(template)[:-1]
             for text in sorted(templates[template]):
                 moment = _new(Moment, Label.__new__(Label, text, self), *self.parameters)
                 terms.append(times((*head, moment), True) if head else moment)
-        return sympy.Add._from_args(terms, True)
+        return total._from_args(terms, True)
 
     def _templates(self, scalars: Iterable[Scalar], sample: Any) -> Iterator[Any]:
         """Each scalar times `sample`. Most differ only by a rational, so their common part is built once."""

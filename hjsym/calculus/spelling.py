@@ -87,6 +87,7 @@ class _Speller:
 
     def node(self) -> Node:
         pieces = self.brackets(QUENCHED) + [self.piece(f, f.replica) for f in self.factors if f.world == FIXED]
+        pieces.sort(key=lambda piece: isinstance(piece.node, tree.Name) and piece.node.name in self.model.truths)
         for world in sorted({factor.world for factor in self.factors if factor.world > QUENCHED}):
             inner = self.gather(self.brackets(world), [factor for factor in self.factors if factor.world == world])
             pieces.append(

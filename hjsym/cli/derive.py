@@ -3,11 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from hjsym.calculus.derivation import Derivation, refusing_outside
+from hjsym.calculus.derivation import Derivation, collector_paused, refusing_outside
 from hjsym.cli.options import add_model
 from hjsym.cli.output import Output, Status
 from hjsym.errors import InputError
 from hjsym.model import Model
+from hjsym.normal_forms import FORMS, NO_SQUARES, form_named, squares
 from hjsym.syntax.parser import parse_claims, parse_expression
 from hjsym.syntax.printer import to_text
 
@@ -18,18 +19,14 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("expression", nargs="?", help='such as "diff(Fbar, h1, h2)" or "E<(U.x)^2>"')
     add_model(parser, "nonsymmetric")
     parser.add_argument("--real", nargs="+", default=[], metavar="NAME", help="constants of either sign")
-    forms = ("replicas", "centred", "squares")
-    parser.add_argument("--form", type=_form, choices=forms, default="replicas", help="how to write the result")
+    parser.add_argument("--form", default=FORMS[0], help=f"how to write the result: {', '.join(FORMS)}")
     parser.add_argument("--steps", action="store_true", help="show which rule was applied where")
     parser.add_argument("--latex", action="store_true", help="print LaTeX")
     parser.add_argument("--equation", action="store_true", help="derive the model's equation and its remainder")
 
 
-def _form(word: str) -> str:
-    return word.lower().replace("centered", "centred")
-
-
 def run(arguments: Namespace) -> Output:
+    arguments.form = form_named(arguments.form)
     if arguments.equation == (arguments.expression is not None):
         raise InputError(f"give either an expression or --equation, as in {EXAMPLE}")
     if arguments.equation:
@@ -37,7 +34,7 @@ def run(arguments: Namespace) -> Output:
             raise InputError('--equation takes no --steps or --form; use them on "diff(Fbar, t)"')
         return _equations(Model.load(arguments.model), arguments)
     derivation = Derivation(arguments.expression.strip(), arguments.model, arguments.real, record=arguments.steps)
-    with refusing_outside():
+    with refusing_outside(), collector_paused():
         document = _document(derivation, arguments.form)
     if arguments.steps:
         document["steps"] = [step._asdict() for step in derivation.steps]
@@ -54,11 +51,9 @@ def _document(derivation: Derivation, form: str) -> dict[str, Any]:
     if form == "centred":
         return document | {"result": derivation.to_text(derivation.result, centred=True)}
     if form == "squares":
-        from hjsym.certificates import as_squares
-
-        if squares := as_squares(derivation.node, derivation.model, derivation.real):
-            return document | {"result": to_text(squares)}
-        document |= {"form": "replicas", "note": "no sum of squares was found; this is the result in replicas"}
+        if (node := squares(derivation)) is not None:
+            return document | {"result": to_text(node)}
+        document |= {"form": "replicas", "note": NO_SQUARES}
     return document | {"result": derivation.written(terms)}
 
 

@@ -30,14 +30,17 @@ from hjsym.calculus.kernel.terms import (
     scaled,
     too_large,
 )
-from hjsym.errors import InputError
+from hjsym.errors import InputError, LimitError
 from hjsym.model.model import Model, Shape
 from hjsym.model.shapes import contraction, index_dimensions, resolve, shape
 from hjsym.syntax import tree
 from hjsym.syntax.scalars import constant_exponent
 from hjsym.syntax.tree import Node
 
+MAX_DERIVED = 60_000
+
 HALF = Fraction(1, 2)
+_BATCH = 100  # terms differentiated at a time, which bounds the memory
 
 
 class Expander(Rules):
@@ -95,7 +98,9 @@ class Expander(Rules):
 
     def normal_form(self, node: Node) -> Form:
         """For a tree that `resolve` has passed. An empty result proves that it vanishes."""
-        return self.reduce(applied(self.expand(node), lambda monomial: [self._tie(monomial)]))
+        form = self.reduce(applied(self.expand(node), self._tie))
+        tied = applied(form, self._tie)  # an assumption can leave a probe with nothing to meet
+        return form if tied == form else self.reduce(tied)
 
     def expand(self, node: Node) -> Form:
         if isinstance(node, tree.Add | tree.Number):
@@ -200,15 +205,15 @@ class Expander(Rules):
 
     def derivatives(self, form: Form, variables: Sequence[str]) -> Form:
         for done, variable in enumerate(variables, 1):
-            raw = self.differentiate(form, variable, self.rate(variable))
-            # Each further derivative makes at least three times as many terms; refuse before doing the work.
-            if (
-                len(raw) > 1000
-                and not self.model.unit_dimensions
-                and len(raw) * 3 ** (len(variables) - done) > MAX_TERMS / 4
-            ):
-                raise too_large()
-            form = self.reduce(self.note(f"differentiate in {variable}", {}, raw))
+            terms, rate = list(form.items()), self.rate(variable)
+            batches = (dict(terms[start : start + _BATCH]) for start in range(0, len(terms), _BATCH))
+            raw = (
+                self.note(f"differentiate in {variable}", {}, self.differentiate(b, variable, rate)) for b in batches
+            )
+            form = collect(term for part in raw for term in self.reduce(part).items())
+            # The rate of growth so far foretells the size of the result, so that a refusal comes before the work.
+            if len(form) > _BATCH and len(form) * (len(form) / len(terms)) ** (len(variables) - done) > MAX_DERIVED:
+                raise LimitError(f"this derivative has over {MAX_DERIVED} terms; lower its order")
         return form
 
     def _product(self, forms: Sequence[Form]) -> Form:
@@ -229,7 +234,9 @@ class Expander(Rules):
             form, count = self.expand(base), int(exponent)
         if form.keys() <= {()}:
             return constant(form.get((), ZERO) ** count)
-        if comb(len(form) + count - 1, count) > MAX_TERMS / 10:
+        if (
+            count > 1 and len(form) * comb(len(form) + count - 1, len(form)) * count > MAX_TERMS
+        ):  # products made, times their length
             raise too_large()
         return self._product([form] * count)
 
@@ -265,16 +272,19 @@ class Expander(Rules):
         links = [link for link in links if link[2] not in self.model.unit_dimensions]
         return self.join(tuple(factor for factor in monomial if factor.name not in probes), links)
 
-    def _tie(self, monomial: Monomial) -> Term:
+    def _tie(self, monomial: Monomial) -> list[Term]:
         """Keep one probe of each free index, as e_i[a] e_i[b] = e_i[a] δ_ab for a basis vector, and Σ_a e_i[a] = 1."""
         named = [factor for factor in monomial if factor.is_probe and not factor.is_slot]
         kept = {factor.name: factor for factor in named}
         links = [(kept[factor.name].indices[0], factor.indices[0], factor.dimension) for factor in named]
         if not named:
-            return monomial, ONE
-        tied, dimensions = self.join((*(f for f in monomial if f.name not in kept), *kept.values()), links)
+            return [(monomial, ONE)]
+        rest = tuple(
+            f for place, f in enumerate(monomial) if f.name not in kept or place == monomial.index(kept[f.name])
+        )
+        tied, dimensions = self.join(rest, links)
         ends = [index for factor in tied for index in factor.indices if index != UNIT]
-        return tuple(f for f in tied if f.name not in kept or ends.count(f.indices[0]) > 1), dimensions
+        return [(tuple(f for f in tied if f.name not in kept or ends.count(f.indices[0]) > 1), dimensions)]
 
 
 def constant(value: Scalar) -> Form:

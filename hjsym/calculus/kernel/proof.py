@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hjsym.calculus.kernel.domain import Outside
 from hjsym.calculus.kernel.expand import Expander, gap, squared
-from hjsym.model.model import Model
+from hjsym.model.model import Model, Shape
 from hjsym.model.shapes import Tree, resolve, shape
 from hjsym.syntax import tree
 from hjsym.syntax.scalars import constant_exponent
@@ -123,6 +123,8 @@ class Kernel:
                 by_syntax = self._is_nonnegative(body, self._expander.facts)
             case tree.Pow(base, _):
                 by_syntax = self._is_nonnegative(base, facts)
+            case tree.Add((tree.Mul((first, second)), tree.Neg(tree.Pow(mixed, tree.Number(2))))):
+                by_syntax = self._is_cauchy_schwarz(first, second, mixed)
             case tree.Add(terms):
                 by_syntax = all(self._is_nonnegative(term, facts) for term in terms)
             case tree.Mul(factors):
@@ -130,6 +132,16 @@ class Kernel:
             case _:
                 by_syntax = False
         return by_syntax or self._is_known(node, facts)
+
+    def _is_cauchy_schwarz(self, first: Node, second: Node, mixed: Node) -> bool:
+        """Whether they are the averages of |a|², |b|² and a·b under one and the same stack of brackets and means."""
+        match first, second, mixed:
+            case (tree.Bracket(p), tree.Bracket(q), tree.Bracket(r)) | (tree.Mean(p), tree.Mean(q), tree.Mean(r)):
+                return self._is_cauchy_schwarz(p, q, r)
+            case tree.Pow(p, tree.Number(2)), tree.Pow(q, tree.Number(2)), _:
+                a, b = (base.body if isinstance(base, tree.Norm) else base for base in (p, q))
+                return self._shape(a) == self._shape(b) and self._equal(mixed, tree.Dot((a, b)))
+        return False
 
     def _is_known(self, node: Node, facts: Sequence[Node]) -> bool:
         form = self._expander.normal_form(node)
@@ -140,7 +152,10 @@ class Kernel:
         return any(self._equal(node, fact) for fact in (*facts, *variants) if self._is_scalar(fact))
 
     def _is_scalar(self, node: Node) -> bool:
-        return not shape(node, self._model, self._real, free_indices=True)
+        return not self._shape(node)
+
+    def _shape(self, node: Node) -> Shape:
+        return shape(node, self._model, self._real, free_indices=True)
 
     def _variants(self, fact: Node, primes: Collection[int]) -> Iterator[Node]:
         """An assumption holds of each replica and of the truth."""

@@ -20,6 +20,7 @@ from hjsym.calculus.kernel.terms import (
     identify,
     mapped,
     moved,
+    next_replica,
     renumbered,
 )
 from hjsym.calculus.labelling import canonical_order
@@ -88,7 +89,7 @@ class Rules:
         for k, other in enumerate(rest):
             if other[:2] == noise[:2]:
                 yield self.join(rest[:k] + rest[k + 1 :], list(zip(noise.indices, other.indices, shape, strict=True)))
-        for factors, replica, weight in _responses(rest, noise.world, fresh(monomial)):
+        for factors, replica, weight in _responses(rest, noise.world):
             for signals, coefficient in coupling:
                 slots = zip(signals, noise.indices, strict=True)
                 added = tuple(Factor(signal, noise.world, replica, (index,)) for signal, index in slots)
@@ -101,7 +102,7 @@ class Rules:
             offset = fresh(monomial)
             shifted = [(apart(part, offset), coefficient) for part, coefficient in rate.items()]
             for world in {factor.world for factor in monomial if factor.world >= QUENCHED}:
-                for factors, replica, weight in _responses(monomial, world, offset):
+                for factors, replica, weight in _responses(monomial, world):
                     for part, coefficient in shifted:
                         placed = bound(moved(part, world), lambda _: (world, replica))  # noqa: B023
                         yield factors + placed, coefficient.times(weight)
@@ -118,11 +119,12 @@ def applied(form: Form, rule: Callable[[Monomial], Iterator[Term] | list[Term]])
     return collect((new, coefficient * factor) for old, coefficient in form.items() for new, factor in rule(old))
 
 
-def _responses(monomial: Monomial, world: int, new: int) -> Iterator[tuple[Monomial, int, int]]:
+def _responses(monomial: Monomial, world: int) -> Iterator[tuple[Monomial, int, int]]:
     """A change δH in `world` changes `monomial` by Σ weight · factors · δH(replica), over what this yields.
 
     For r replicas δ⟨f⟩ = ⟨f (δH¹ + … + δHʳ − r δHʳ⁺¹)⟩, and δ log Z = ⟨δH⟩.
     """
+    new = next_replica(monomial)
     replicas = sorted({factor.replica for factor in monomial if factor.world == world and factor.replica})
     for replica in replicas:
         yield monomial, replica, 1
@@ -138,8 +140,9 @@ def _nishimori(monomial: Monomial) -> Monomial:
 
     A model that is not planted has no truth, and so nothing here applies to it.
     """
-    new = fresh(monomial)
-    return tuple(
-        Factor(f.name, f.world, new + f.world, f.indices) if f.world > QUENCHED and not f.replica and f.indices else f
+    last = next_replica(monomial) - 1
+    factors = [
+        f._replace(replica=last + f.world) if not f.replica and f.world > QUENCHED and f.indices else f
         for f in monomial
-    )
+    ]
+    return tuple(sorted(factors))  # sorted, half of the terms merge before they are labelled

@@ -82,6 +82,10 @@ def fresh(monomial: Monomial) -> int:
     return 1 + max([0, *[n for _, world, replica, indices in monomial for n in (world, replica, *indices)]])
 
 
+def next_replica(monomial: Monomial) -> int:
+    return 1 + max([0, *[factor.replica for factor in monomial]])
+
+
 def rank(monomial: Monomial) -> int:
     return sum(factor.is_slot for factor in monomial)
 

@@ -1,0 +1,48 @@
+"""`derive`: an expression in normal form, as a sympy expression."""
+
+import warnings
+from collections.abc import Collection
+from typing import Any
+
+from hjsym.calculus.derivation import Derivation, collector_paused, refusing_outside
+from hjsym.errors import unknown
+from hjsym.files import PathLike
+from hjsym.model.model import Model
+from hjsym.syntax.tree import Node
+
+FORMS = ("replicas", "centred", "squares")
+NO_SQUARES = "no sum of squares was found; this is the result in replicas"
+
+
+def derive(
+    expression: Any, model: Model | PathLike = "nonsymmetric", *, real: Collection[str] = (), form: str = "replicas"
+) -> Any:
+    """The normal form of `expression` as a sympy expression, whose `str` reads back in.
+
+    Each average in it is a function of the parameters, so `diff` applies the calculus. `real` names constants of
+    either sign. `form` is "replicas", "centred" for replicas less their brackets, or "squares" for plus or minus a
+    sum of squares; where none is found, a warning says so and the result is in replicas.
+    """
+    form = form_named(form)
+    derivation = Derivation(expression, model, real)
+    with refusing_outside():
+        if form == "squares":
+            if (node := squares(derivation)) is not None:
+                return derivation.setting.as_written(node)
+            warnings.warn(NO_SQUARES, stacklevel=2)
+        with collector_paused():
+            if form != "centred" and (listed := derivation.listed()) is not None:
+                return derivation.setting.linear(listed)
+            return derivation.setting.expression(derivation.spelled(derivation.result, centred=form == "centred"))
+
+
+def form_named(word: object) -> str:
+    if (form := str(word).strip().lower().replace("centered", "centred")) not in FORMS:
+        raise unknown("form", str(word), FORMS)
+    return form
+
+
+def squares(derivation: Derivation) -> Node | None:
+    from hjsym.certificates import as_squares
+
+    return as_squares(derivation.node, derivation.model, derivation.real)
