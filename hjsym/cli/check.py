@@ -9,10 +9,11 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from hjsym.cli.options import add_model
-from hjsym.cli.output import Output, status_of
+from hjsym.cli.output import Output, Status, status_of
 from hjsym.documents import Finding, Findings, check_file
 from hjsym.documents.check import SUFFIXES
 from hjsym.documents.claimfile import Entry
+from hjsym.documents.finding import INTERNAL_ERROR
 from hjsym.documents.listing import listing
 from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, Span
@@ -44,7 +45,9 @@ def run(arguments: Namespace) -> Output:
         findings.save_certificates(arguments.certificate)
     if arguments.report:
         findings.save_report(arguments.report)
-    return Output(_content(findings, arguments), status_of(finding.outcome for finding in findings))
+    has_failed = any((finding.reason or "").startswith(INTERNAL_ERROR) for finding in findings)
+    status = Status.INTERNAL_ERROR if has_failed else status_of(finding.outcome for finding in findings)
+    return Output(_content(findings, arguments), status)
 
 
 def _is_file(source: str) -> bool:

@@ -9,6 +9,8 @@ from typing import Any
 from hjsym.claims import Verdict
 from hjsym.errors import Span
 
+INTERNAL_ERROR = "internal error"
+
 
 @dataclass(frozen=True, repr=False)
 class Finding(Verdict):

@@ -34,7 +34,7 @@ def vocabulary_of(model: Model, real: Collection[str] = ()) -> "Vocabulary":
     from hjsym.syntax.latex.vocabulary import Vocabulary
 
     def slots(node: Node) -> tuple[str, ...]:
-        return shape(resolve(node, model, real), model, real)
+        return shape(resolve(node, model, real, free_indices=True), model, real, free_indices=True)
 
     ranks = {name: len(slots(Name(name))) for name in model.roles}
     return Vocabulary({**model.roles, **dict.fromkeys(real, "real")}, ranks, slots, model.functions)

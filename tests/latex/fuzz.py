@@ -69,5 +69,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as corpus:
         for number, seed in enumerate(seeds(name)):
             Path(corpus, str(number)).write_text(seed, encoding="utf-8")
-        atheris.Setup([sys.argv[0], corpus, "-timeout=5", "-max_len=500", *options], {"plain": plain, "latex": latex}[name])
+        atheris.Setup(
+            [sys.argv[0], corpus, "-timeout=5", "-max_len=500", *options], {"plain": plain, "latex": latex}[name]
+        )
         atheris.Fuzz()

@@ -23,9 +23,7 @@ _INVISIBLE = {" ", "~", "\\ "} | commands(
     mathopen mathclose mathord mathop mathbin mathrel mathinner mathpunct boxed shoveleft shoveright lefteqn mathclap
     mathllap mathrlap smashoperator displaylimits IEEEyesnumber"""
 )
-_DISCARDED = commands("vphantom vspace color noalign index footnote") | {
-    rf"\begin{{{name}{star}}}" for name in ("alignat", "IEEEeqnarray") for star in ("", "*")
-}
+_DISCARDED = commands("vphantom vspace color noalign index footnote")
 _WITH_OPTION = commands("smash displaybreak pagebreak MoveEqLeft")
 _SIZES = commands("left right mleft mright middle") | {
     f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")

@@ -1,5 +1,6 @@
 """A link as a claim, with every other reading that its notation allows."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from hjsym.errors import InputError
@@ -10,7 +11,7 @@ from hjsym.syntax.latex.statements import Link
 from hjsym.syntax.latex.symbols import Reading, has_first_replica
 from hjsym.syntax.latex.tensors import MISMATCH, MatrixProduct, has_axis
 from hjsym.syntax.latex.vocabulary import Vocabulary
-from hjsym.syntax.tree import Claim
+from hjsym.syntax.tree import Claim, Node
 
 
 class Read(NamedTuple):
@@ -40,4 +41,18 @@ def read(link: Link, vocabulary: Vocabulary, choices: int = 0) -> Read:
         if isinstance(node, MatrixProduct):
             raise InputError("a product of matrices is read only under a trace", node.span)
     vocabulary.shape(claim)
+    if free := _free_components(claim, frozenset()):
+        doubt = f"the index {free[0].indices[0]} is free"
+        atoms = every(link.left + link.right)
+        if any(atom.text in (r"\cdot", r"\top", r"\|") or (atom.sub and atom.font == "bold") for atom in atoms):
+            raise InputError(f"{doubt}, and may number vectors and not their entries", free[0].span)
+        reading.doubt = doubt
     return Read(claim, reading.forks, link.doubt or reading.doubt)
+
+
+def _free_components(node: Node, bound: frozenset[str]) -> list[tree.Component]:
+    """Each entry with an index that no sum binds, cut down to those indices."""
+    bound = bound.union(node.indices) if isinstance(node, tree.Sum) else bound
+    if isinstance(node, tree.Component) and (free := tuple(index for index in node.indices if index not in bound)):
+        return [replace(node, indices=free)]
+    return [entry for child in tree.children(node) for entry in _free_components(child, bound)]

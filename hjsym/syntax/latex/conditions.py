@@ -1,6 +1,8 @@
 """Telling a remark from a side condition, in a display and in the sentence around it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal
 
 from hjsym.errors import InputError
@@ -26,9 +28,21 @@ _REMARK = re.compile(
     r"|chain rule|linearity|expand|tower|\\(?:eq|c|C)?ref|^\W*(?:a\.s|almost surely)\W*$|^\W*[\d.]+\W*$"
 )
 _ALWAYS = re.compile(r"(?i)\W*(?:for|under|with) (?:all|every|any|each) (?:priors?|sizes?)\W*")
+_ASSUMED = r"assum(?:e|ed?|ing|ption)|suppos(?:e|ing)|hypothesis|ansatz|under (?:\w+ ){0,2}condition|constraint"
+_OF_THE_PRIOR = (
+    r"boundedness|(?:bounded|compact) support|(?:prior|signal|entries|spins)\b[^.,]{0,20}\b(?:bounded|independent"
+    r"|lie in|normali[sz]ed|cent(?:er|r)ed|symmetric|i\.i\.d)|unit (?:variance|norm|sphere)|zero[ -]mean|mean[ -]zero"
+    r"|normali[sz]ation|independence of the (?:entries|signals|components|coordinates)"
+)
+_ASYMPTOTIC = (
+    r"(?:leading|first|lowest|second) order in|(?:leading|lowest) order|in the (?:[\w$-]+ ){0,2}limit|asymptotically"
+    r"|approximat\w+|heuristic\w*|formally|neglect\w*|up to (?:an? )?(?:\w+ )?(?:error|term|constant|correction)"
+    r"|(?:large|small) \$|\$ (?:large|small)|(?:in|within) the (?:[\w-]+ ){1,2}(?:phase|regime)|below the threshold"
+)
+_TO_BE_SOLVED = r"solutions? (?:of|to)|solve|solving|(?:saddle|fixed|critical|stationary)[ -]point|we (?:say|call)"
 _HYPOTHESIS = re.compile(
-    rf"(?i)\b(?:assum(?:e|es|ed|ing)|suppos(?:e|ing)|under (?:the|this|these) \w* ?(?:assumption|hypothes|condition)\w*"
-    rf"|{_SPECIAL_CASE})s?\b|\b(?:if|whenever|provided|provided that|such that|unless|satisfying)(?=\W*%display)"
+    rf"(?i)(?<!\w)(?:{_ASSUMED}|{_SPECIAL_CASE}|{_OF_THE_PRIOR}|{_ASYMPTOTIC}|{_TO_BE_SOLVED})s?(?!\w)"
+    r"|\b(?:if|iff|when(?:ever)?|provided(?: that)?|such that|unless|satisfying|condition|event)(?=\W*%display)"
 )
 _NAME = r"(?:[A-Za-z]|\\[a-z]+ )(?:_(?:\w|\{\w+\}))?"
 _NAMES = rf"\(?(?P<names>{_NAME}(?:,{_NAME})*)\)?"
@@ -103,16 +117,26 @@ def restricts(atoms: Atoms, vocabulary: Vocabulary) -> bool:
     return bool(subject and vocabulary.role(subject)) and not is_identity
 
 
+def _inline(prose: list[Token], vocabulary: Vocabulary) -> Iterator[tuple[list[Token], Atoms]]:
+    for is_formula, part in inline_parts(prose):
+        with suppress(InputError):
+            yield part, vocabulary.translated(atoms_of(part)) if is_formula else ()
+
+
+def ranges_around(prose: list[Token], vocabulary: Vocabulary) -> dict[str, str]:
+    """The values that a sentence gives to indices, as in "for each $i ∈ {1, 2}$"."""
+    found = [ranges_in(atoms, vocabulary) for _, atoms in _inline(prose, vocabulary) if any(map(is_relation, atoms))]
+    if None in found:  # such as i ≠ j
+        return {}
+    return {index: values for ranges in found if ranges for index, values in ranges.items()}
+
+
 def hypothesis_in(prose: list[Token], vocabulary: Vocabulary) -> str:
     """The words or the inline formula with which a sentence narrows the model; "" if there are none."""
     words = ""
-    for is_formula, part in inline_parts(prose):
-        words += "$" if is_formula else "".join(token.text for token in part)
-        if is_formula:
-            try:
-                if restricts(vocabulary.translated(atoms_of(part)), vocabulary):
-                    return f"${source_of(part)}$"
-            except InputError:
-                continue
+    for part, atoms in _inline(prose, vocabulary):
+        if restricts(atoms, vocabulary):
+            return f"${source_of(part)}$"
+        words += "$" if atoms else "".join(token.text for token in part)
     match = _HYPOTHESIS.search(words)
     return match[0] if match else ""

@@ -17,7 +17,8 @@ PACKAGE_MACROS = r"""
 \DeclareMathOperator\Tr{Tr} \DeclareMathOperator\tr{tr} \def\vb{\mathbf} \def\vdot{\cdot}
 \NewDocumentCommand\pdv{s O{1} m g g}{\IfValueTF{#5}{\frac{\partial^2#3}{\partial#4\partial#5}}
   {\IfValueTF{#4}{\frac{\partial^{#2}#3}{\partial#4^{#2}}}{\frac{\partial^{#2}}{\partial#3^{#2}}}}}
-\let\dv\pdv
+\let\dv\pdv \let\ev\expval \def\pqty#1{(#1)} \def\bqty#1{[#1]} \def\vqty#1{\lvert#1\rvert}
+\NewDocumentCommand\qty{g}{\IfValueT{#1}{\{#1\}}}
 """
 """What common packages define. The author's own definitions take precedence."""
 

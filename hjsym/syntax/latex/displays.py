@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hjsym.errors import InputError, Span
-from hjsym.syntax.latex.tokens import DIRECTIVE, FAULT, Stream, Token, source_of
+from hjsym.syntax.latex.tokens import DIRECTIVE, FAULT, Stream, Token, Unclosed, source_of
 
 _ENVIRONMENTS = "equation align alignat flalign gather multline eqnarray displaymath dmath IEEEeqnarray empheq"
 _CLOSERS = {r"\[": r"\]", "$$": "$$"} | {
@@ -13,33 +13,39 @@ _CLOSERS = {r"\[": r"\]", "$$": "$$"} | {
 }
 _PROSE_KEPT = 1_500  # tokens on each side of a display in which its sentence is sought
 _CARRIES_ON = re.compile(r"(?i)(then|in (this|that) (case|setting|regime)|for such|there,|this (gives|yields))\b")
+_FULL_STOP = re.compile(r"(?<!right)\.(?:\s|\\[\\,;]|\\(?:label|tag\*?|end)\{[^{}]*\}|\\(?:nonumber|notag|qedhere))*$")
 _ABBREVIATION = re.compile(r"(?i)\b(i\.e|e\.g|i\.i\.d|w\.r\.t|a\.s|resp|cf|eqs?|sec|i|e|i\.i|w|w\.r|a)$")
 
 
 @dataclass
 class Display:
-    """`opener` is the token that began it. A `fault` keeps it from being read at all."""
+    """`opener` is the token that began it. A `fault` keeps it from being read at all.
+
+    `prose` is the sentence around it, and `text` all that was written since the last display.
+    """
 
     opener: Token
     tokens: list[Token] = field(default_factory=list)
     closer: Token | None = None
     fault: InputError | None = None
     prose: list[Token] = field(default_factory=list)
+    text: list[Token] = field(default_factory=list)
 
 
 def displays(tokens: Iterable[Token]) -> Iterator[Display | Span]:
     """Every display, and the text of every `% hjsym:` comment, in order. A comment in a display precedes it."""
     stream = Stream(_paired_dollars(tokens))
     prose: list[Token] = []
+    text: list[Token] = []
     while token := stream.take():
         if token.text == DIRECTIVE:
             yield token.span
         elif token.text.startswith(FAULT):
             yield Display(token, fault=InputError(token.text.removeprefix(FAULT), token.span))
         elif token.text in _CLOSERS:
-            display = Display(token)
+            display, text = Display(token, text=text), []
             yield from _fill(display, stream)
-            ends_sentence = "." in [token.text for token in display.tokens if token.text != " "][-1:]
+            ends_sentence = bool(_FULL_STOP.search(source_of(display.tokens[-100:])))
             before = _last_sentence(prose[-_PROSE_KEPT:])
             after = [] if ends_sentence else _rest_of_sentence(stream)
             display.prose = [*before, token._replace(text="%display"), *after]
@@ -47,7 +53,9 @@ def displays(tokens: Iterable[Token]) -> Iterator[Display | Span]:
             prose = [] if ends_sentence or not after else before
         elif token.text == r"\par":
             prose = prose if stream.peek() in _CLOSERS else []
+            text.append(token)
         else:
+            text.append(token)
             prose.append(token)
 
 
@@ -67,6 +75,8 @@ def _paired_dollars(tokens: Iterable[Token]) -> Iterator[Token]:
 def _fill(display: Display, stream: Stream) -> Iterator[Span]:
     """Read to the closer. An unclosed display ends where its paragraph does, or where the next one begins."""
     opener, closer = display.opener, _CLOSERS[display.opener.text]
+    if re.search("alignat|IEEE|empheq", opener.text):
+        _drop_layout(stream)
     while (token := stream.take()) and token.text != closer:
         if token.text in _CLOSERS or (token.text == r"\par" and _ends_display(stream, closer)):
             stream.put_back([token])
@@ -81,6 +91,15 @@ def _fill(display: Display, stream: Stream) -> Iterator[Span]:
         display.closer = token
     else:
         display.fault = display.fault or InputError(f"this display is never closed; add {closer}", opener.span)
+
+
+def _drop_layout(stream: Stream) -> None:
+    """The options and the columns of an environment, as in [box=\\fbox]{align} or {rCl}."""
+    try:
+        stream.optional()
+        stream.argument()
+    except Unclosed as unclosed:
+        stream.put_back(unclosed.tokens)
 
 
 def _ends_display(stream: Stream, closer: str) -> bool:

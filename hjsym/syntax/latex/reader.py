@@ -11,7 +11,8 @@ from hjsym.errors import InputError, LimitError, Span
 from hjsym.exact import exact
 from hjsym.syntax import tree
 from hjsym.syntax.latex import derivatives, sums, symbols
-from hjsym.syntax.latex.atoms import FENCE, TEXT, Atom, Atoms, spelled, with_values
+from hjsym.syntax.latex.abbreviations import Use
+from hjsym.syntax.latex.atoms import BROKEN, FENCE, TEXT, Atom, Atoms, every, spelled, with_values
 from hjsym.syntax.latex.operators import Prefix, resolved
 from hjsym.syntax.latex.printer import OPERATORS
 from hjsym.syntax.latex.symbols import Reading
@@ -57,13 +58,15 @@ class Reader:
         if self.symbols > MAX_SYMBOLS:
             raise LimitError(f"written out, it has more than {MAX_SYMBOLS} symbols; split it", span)
 
-    def expression(self, atoms: Atoms, place: Span) -> Value:
-        """`place` is where to point if there is nothing to read."""
+    def expression(self, atoms: Atoms, place: Span, *, is_bracket: bool = False) -> Value:
+        """`place` is where to point if there is nothing to read. A bracket's terms each number their own replicas."""
         terms, start = [], 0
         for end in range(1, len(atoms) + 1):
             if end == len(atoms) or (atoms[end].text in "+-" and atoms[end - 1].text not in ("+", "-", *_JOINERS)):
                 terms.append(self.term(atoms[start:end], place))
                 start = end
+                if is_bracket:
+                    self.reading.spellings[-1].clear()
         if not terms:
             raise InputError("a formula is missing here", place)
         return self.total(terms, atoms[0].span)
@@ -105,7 +108,11 @@ class Reader:
                 yield Factor(joiner, self.total(terms, atom.span), atom.span)
                 return
             following = atoms[place + 1] if place + 1 < len(atoms) else None
-            if self.vocabulary.is_mean(atom) and following and self.squares_mean(following):
+            if known := self.vocabulary.abbreviation(atom):
+                use = known.use(atom, following)
+                yield Factor(joiner, self.written_out(use, known.numbered, atom.span), atom.span)
+                place += 1 + use.is_called
+            elif self.vocabulary.is_mean(atom) and following and self.squares_mean(following):
                 yield Factor(joiner, self.mean_to_power(atom, following), atom.span)
                 place += 2
             elif prefix := self.prefix(atom, following):
@@ -115,6 +122,19 @@ class Reader:
                 value, used = self.number(atoms, place) if atom.text.isdigit() else self.factor(atom, following)
                 yield Factor(joiner, value, atom.span)
                 place += used
+
+    def written_out(self, use: Use, numbered: bool, span: Span) -> Value:
+        """A definition is read as it was where it stood."""
+        reading = self.reading
+        if unread := next((atom for atom in every(use.body) if atom.text == BROKEN), None):
+            raise InputError(f"the definition of a symbol in it cannot be read: {unread.words}", unread.span)
+        outside, reading.numbered, self.in_mean = (reading.numbered, self.in_mean), numbered, False
+        value = self.expression(use.body, span)
+        reading.numbered, self.in_mean = outside
+        may_be_label = value.rank and spelled(use.sup).isdigit() and (reading.numbered or self.vocabulary.numbered)
+        if may_be_label and symbols.has_free_replica(value.node, self.vocabulary):
+            raise InputError("this superscript may be a power or a replica", span)
+        return self.raised(symbols.component(value, use.sub, self.vocabulary), use.sup)
 
     def squares_mean(self, fence: Atom) -> bool:
         """𝔼⟨A⟩² and 𝔼|A|² square inside. So does 𝔼(A)² as a rule, and 𝔼[A]² as a rule does not."""
@@ -245,7 +265,7 @@ class Reader:
     def bracket(self, atom: Atom) -> Value:
         (content,), span = atom.arguments, atom.span
         self.reading.spellings.append({})
-        value = self.expression(content, span)
+        value = self.expression(content, span, is_bracket=True)
         self.reading.spellings.pop()
         if isinstance(value.node, tree.Bracket) and content[0].words == r"\langle":
             raise InputError("⟨⟨…⟩⟩ may stand for another average", span)
@@ -283,7 +303,9 @@ class Reader:
             return Value(multiplied([value.node] * int(match[1]), span), value.rank * int(match[1]))
         if value.rank == 2 and text == "2":
             return Value(MatrixProduct(value.node, value.node, (value.flipped, value.flipped), span=span), 2)
-        if value.rank or re.fullmatch(r"\(\w\)|(\\prime)+|\*", text):
+        if value.rank == 1 and text == "2" and not has_axis(value.node):
+            return Value(tree.Pow(tree.Norm(value.node, span=span), _TWO, span=span))
+        if value.rank or re.fullmatch(r"1|\(\w\)|(\\prime)+|\*", text):
             advice = r"write |x|^2 for a square and x^{(2)} for a replica, or declare it in a `% hjsym:` comment"
             raise InputError(f"the superscript {text[:40]} is no power of a scalar; {advice}", span)
         return Value(tree.Pow(value.node, self.scalar(sup, span), span=span))

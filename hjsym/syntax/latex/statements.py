@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 from hjsym.errors import InputError, LimitError, Span, shown
 from hjsym.syntax.latex.atoms import BROKEN, GAP, Atom, Atoms, commands, every, spelled, with_values
-from hjsym.syntax.latex.conditions import hypothesis_in, kind_of, ranges_in, restricts
+from hjsym.syntax.latex.conditions import hypothesis_in, kind_of, ranges_around, ranges_in, restricts
 from hjsym.syntax.latex.displays import Display
 from hjsym.syntax.latex.fences import SIGNS, fenced, is_relation, step
 from hjsym.syntax.latex.rows import FOR, Row, chains, joined, rows_of, source_between
-from hjsym.syntax.latex.tokens import source_of
+from hjsym.syntax.latex.tokens import Token, source_of
 from hjsym.syntax.latex.vocabulary import Vocabulary
 from hjsym.syntax.tree import Relation
 
 MAX_DISPLAY_TOKENS = 100_000
 MAX_INSTANCES = 100  # of one statement, over the values of its indices
 
+_LONGEST_INLINE = 500
 _CHECKED: dict[str, Relation] = {"=": "=", r"\leq": "<=", r"\geq": ">="}
 DEFINITIONS = commands("coloneqq coloneq eqqcolon triangleq doteq equiv")
 _ARROWS = commands("Rightarrow Longrightarrow implies Leftrightarrow Longleftrightarrow iff therefore")
@@ -59,8 +60,14 @@ def links_of(display: Display, vocabulary: Vocabulary) -> list[Link]:
     except InputError as fault:
         return [_unread(display, fault)]
     words = hypothesis_in(display.prose, vocabulary)
-    reader = _Chains(rows, vocabulary, display.opener.text, words and f"the sentence around it says {words}")
+    doubt = words and f"the sentence around it says {words}"
+    reader = _Chains(rows, vocabulary, display.opener.text, doubt, ranges_around(display.prose, vocabulary))
     return [link for group in chains(rows, vocabulary, display.opener.text) for link in reader.links(group)]
+
+
+def inline_links(tokens: list[Token], vocabulary: Vocabulary) -> list[Link]:
+    """The links of a formula in running text."""
+    return links_of(Display(tokens[0], tokens), vocabulary) if 0 < len(tokens) <= _LONGEST_INLINE else []
 
 
 def _unread(display: Display, fault: InputError) -> Link:
@@ -76,8 +83,10 @@ def _unread(display: Display, fault: InputError) -> Link:
 
 
 class _Chains:
-    def __init__(self, rows: list[Row], vocabulary: Vocabulary, environment: str, doubt: str) -> None:
-        self.rows, self.vocabulary, self.doubt = rows, vocabulary, doubt
+    def __init__(
+        self, rows: list[Row], vocabulary: Vocabulary, environment: str, doubt: str, ranges: dict[str, str]
+    ) -> None:
+        self.rows, self.vocabulary, self.doubt, self.ranges = rows, vocabulary, doubt, ranges
         labels = [row.label for row in rows if row.label]
         self.only_label = labels[0] if len(labels) == 1 else ""
         self.has_one_number = not re.search("align|gather|array", environment)
@@ -102,7 +111,7 @@ class _Chains:
         try:
             if fault:
                 raise fault
-            statements = list(_statements(_pieces(atoms), self.vocabulary))
+            statements = list(_statements(_pieces(atoms), self.vocabulary, self.ranges))
         except InputError as error:
             row = group[0]
             yield Link(self.label(row.atoms[-1].row, group), row.span, row.source, fault=error)
@@ -116,7 +125,7 @@ class _Chains:
             row = group[0]
             broken = next((atom for atom in every(atoms) if atom.text == BROKEN), None)
             fault = InputError(broken.words, broken.span) if broken else InputError("it states no relation", row.span)
-            yield Link(self.label(row.atoms[-1].row, group), row.span, row.source, fault=fault)
+            yield Link(self.label(row.atoms[-1].row, group), row.span, row.source, atoms, fault=fault)
         bounds = [-1, *places, len(atoms)]
         for before, place, after in zip(bounds, places, bounds[2:], strict=False):
             sign, row = atoms[place], self.rows[atoms[place].row]
@@ -134,7 +143,8 @@ def _with_relation(link: Link, sign: Atom) -> Link:
     note += spelled(sign.sub + sign.sup)
     reason = ""
     if sign.text in DEFINITIONS or re.fullmatch(r"(?i)\W*(def\w*|delta|triangle)\W*", note):
-        link, reason = replace(link, sign=replace(sign, text=r"\coloneqq")), "it is a definition"
+        text = r"\eqqcolon" if sign.text == r"\eqqcolon" else r"\coloneqq"
+        link, reason = replace(link, sign=replace(sign, text=text)), "it is a definition"
     elif sign.text not in _CHECKED:
         reason = f"the relation {sign.text} is not one of =, ≤ and ≥"
     elif note and not _REFERENCE.fullmatch(note) and (kind_of(note) != "remark" or re.search(r"[=<>]", note)):
@@ -176,7 +186,7 @@ def _glues(before: list[Atom], following: Atom, rest: list[Atom]) -> bool:
     return following.text in SIGNS or is_relation(following)
 
 
-def _statements(pieces: list[_Piece], vocabulary: Vocabulary) -> Iterator[Atoms]:
+def _statements(pieces: list[_Piece], vocabulary: Vocabulary, around: dict[str, str]) -> Iterator[Atoms]:
     """Each statement of a line, fenced, for every value of its indices. `A, B ≥ 0` is two statements."""
     claims, ranges = _without_qualifiers(pieces, vocabulary)
     waiting: list[Atoms] = []
@@ -189,7 +199,7 @@ def _statements(pieces: list[_Piece], vocabulary: Vocabulary) -> Iterator[Atoms]
             waiting.append(paired)
             continue
         for statement in [*(member + paired[first:] for member in waiting), paired]:
-            yield from _instances(statement, ranges)
+            yield from _instances(statement, _of_axes(statement, around) | ranges)
         waiting = []
     if waiting and len(waiting) < len(claims):
         raise InputError(f"{shown(spelled(waiting[0]))} after the claim may be a side condition", waiting[0][0].span)
@@ -227,6 +237,14 @@ def _unwrapped(atoms: Atoms) -> Atoms:
 
 def _side_condition(atoms: Atoms) -> InputError:
     return InputError(f"the side condition {spelled(atoms)[:60]} is not part of the language", atoms[0].span)
+
+
+def _of_axes(atoms: Atoms, ranges: dict[str, str]) -> dict[str, str]:
+    """The ranges from the running text that count: those of the i in h_i."""
+    inside = every(atoms) if ranges else []
+    indices = {spelled(atom.sub) for atom in inside if atom.text == "h"}
+    summed = {mark.text for atom in inside if atom.text == r"\sum" for mark in atom.sub}
+    return {index: values for index, values in ranges.items() if index in indices - summed}
 
 
 def _instances(atoms: Atoms, ranges: dict[str, str]) -> Iterator[Atoms]:

@@ -83,6 +83,8 @@ def symbol(atom: Atom, following: Atom | None, reading: Reading) -> tuple[Value,
         raise InputError(f"a bold {name} is not the model's scalar {name}; {_DECLARE}", atom.span)
     if call and not call.sup and len(call.arguments[0]) == 1 and is_index_of_size(call.arguments[0], vocabulary):
         raise InputError(f"{name}{spelled((call,))} is written as a function, which it is not in the model", atom.span)
+    if role == "replica" and atom.font == "bold" and spelled(sub).isdigit():  # an entry would not be bold
+        atom, sub = replace(atom, sup=(Atom(FENCE, atom.span, arguments=(sub,), words="("), *atom.sup)), ()
     primes, sup = _replica(atom, bool(sub), reading) if role == "replica" else (0, atom.sup)
     value = Value(tree.Name(name, primes, span=atom.span), vocabulary.ranks.get(name, 0))
     return component(value, sub, vocabulary), sup, False
@@ -126,8 +128,10 @@ def _replica(atom: Atom, is_entry: bool, reading: Reading) -> tuple[int, Atoms]:
 
 
 def _is_label(atom: Atom, is_entry: bool, reading: Reading) -> bool:
-    if reading.numbered or not reading.vocabulary.numbered:
-        return reading.numbered
+    if reading.numbered:
+        return True
+    if not reading.vocabulary.numbered:
+        return not is_entry and reading.is_unusual("x^2 is a square or a replica; write |x|^2 or x^{(2)}", atom.span)
     return not is_entry or reading.is_unusual("x_i^2 is a square or a replica; write x_i^{(2)} or (x_i)^2", atom.span)
 
 

@@ -120,6 +120,8 @@ def inline_parts(tokens: Iterable[Token]) -> list[tuple[bool, list[Token]]]:
     for token in tokens:
         if token.text in ("$", r"\(", r"\)"):
             parts.append((not parts[-1][0], []))
+        elif token.text == r"\par":  # no formula outlives its paragraph
+            parts.append((False, []))
         else:
             parts[-1][1].append(token)
     return parts

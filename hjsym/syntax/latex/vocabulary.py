@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hjsym.errors import InputError, shown
+from hjsym.syntax.latex.abbreviations import Abbreviation
 from hjsym.syntax.latex.atoms import KNOWN, TEXT, Atom, Atoms, atoms_of, every, spelled
 from hjsym.syntax.latex.printer import GREEK
 from hjsym.syntax.latex.tokens import Token
@@ -26,6 +27,7 @@ class Vocabulary:
     notation: Sequence[tuple[Atoms, Node]] = ()
     numbered: bool = False
     """Whether the manuscript has written x^1, so that x^2 may be a replica."""
+    abbreviations: Sequence[Abbreviation] = ()
 
     @cached_property
     def axes(self) -> list[str]:
@@ -54,6 +56,9 @@ class Vocabulary:
         name = self.name(atom)[0]
         return self.roles.get(name, "parameter" if name == "h" and self.axes else "")
 
+    def abbreviation(self, atom: Atom) -> Abbreviation | None:
+        return next((known for known in self.abbreviations if known.values(atom) is not None), None)
+
     def is_mean(self, atom: Atom) -> bool:
         plain = atom.font in ("", "bold", "sans") and "E" not in self.roles
         return (atom.words if atom.text == TEXT else atom.text) == "E" and (plain or atom.font == "blackboard")
@@ -66,6 +71,7 @@ class Vocabulary:
             or self.is_mean(atom)
             or self.role(atom) in ENERGIES
             or (atom.text == KNOWN and not letter(atom))
+            or self.abbreviation(atom)
             for atom in every(atoms)
         )
 

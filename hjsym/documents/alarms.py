@@ -1,0 +1,70 @@
+"""Why a display that does not hold in general may not be meant to. Any such reason makes it skipped, not refuted."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from hjsym.claims import Verdict
+from hjsym.errors import InputError
+from hjsym.syntax import tree
+from hjsym.syntax.latex.claims import Read, read
+from hjsym.syntax.latex.statements import Link, inline_links
+from hjsym.syntax.latex.tokens import Token, inline_parts, source_of
+from hjsym.syntax.latex.vocabulary import ENERGIES, RANDOM, Vocabulary
+from hjsym.syntax.printer import to_text
+
+MAX_FORKS = 4  # places with two readings in a claim that may still be refuted
+
+
+def doubt_about(reading: Read, link: Link, vocabulary: Vocabulary, redefined: Mapping[str, int]) -> str:
+    """A reason that shows without deciding anything; "" if there is none."""
+    if reason := _not_a_claim(reading.claim, link, vocabulary):
+        return reason
+    used = {node.name for node in tree.walk(reading.claim) if isinstance(node, tree.Name)}
+    doubts = (f"line {line} gives {name} a meaning of its own" for name, line in redefined.items() if name in used)
+    if len(reading.forks) > MAX_FORKS:
+        return f"it is not proved as read, and has too many other readings: {reading.forks[0].message}"
+    doubt = reading.doubt or next(doubts, "")
+    return doubt and f"it is not proved in general, but {doubt}"
+
+
+def _not_a_claim(claim: tree.Claim, link: Link, vocabulary: Vocabulary) -> str:
+    if link.is_first and claim.relation == "=" and isinstance(claim.left, tree.Name):
+        return f"it defines {claim.left.name} or fixes its value, which the model does otherwise or not at all"
+    left, right = (
+        {vocabulary.roles[node.name] for node in tree.walk(side) if isinstance(node, tree.Name)}
+        for side in (claim.left, claim.right)
+    )
+    roles = left | right
+    if roles & {*ENERGIES, "noise"} or any(isinstance(node, tree.Bracket | tree.Diff) for node in tree.walk(claim)):
+        return ""
+    if "replica" in roles and left & {*RANDOM} and right & {*RANDOM}:
+        return ""
+    return f"it is a condition on {'the prior' if roles & {*RANDOM} else 'the parameters'}, not an identity"
+
+
+def require_no_premise(prose: list[Token], vocabulary: Vocabulary, is_proved: Callable[[tree.Claim], bool]) -> None:
+    """In "since E X = 0, …" the inline formula is a hypothesis, unless it holds anyway."""
+    for is_formula, part in inline_parts(prose):
+        for link in inline_links(part, vocabulary) if is_formula else ():
+            premise = None
+            with suppress(InputError):
+                premise = read(link, vocabulary).claim if vocabulary.averages(link.left + link.right) else None
+            if premise and not is_proved(premise):
+                words = f"it is not proved in general, but the sentence around it says ${source_of(part)[:80]}$"
+                raise InputError(words, premise.span)
+
+
+def require_one_verdict(
+    verdict: str, reading: Read, link: Link, vocabulary: Vocabulary, decide: Callable[[tree.Claim], Verdict]
+) -> None:
+    """Every other reading that has a meaning must be refuted too, or at least not be proved if this one is open."""
+    for choices in range(1, 2 ** len(reading.forks)):
+        try:
+            other = read(link, vocabulary, choices).claim
+            if decide(other).verdict in ("refuted", verdict):
+                continue
+        except InputError:
+            continue
+        fork = reading.forks[choices.bit_length() - 1]
+        both = f"{to_text(reading.claim)} and {to_text(other)}"
+        raise InputError(f"it has two readings, {both}: {fork.message}", fork.span)
