@@ -22,15 +22,18 @@ _HOMES = {
     "Solution": "hopf.solution",
     "Sweep": "curves",
     "Threshold": "curves",
+    "TinySystem": "finite.quadrature",
     "Verdict": "claims",
     "check": "claims",
     "check_file": "documents",
+    "converge": "finite.convergence",
     "derive": "normal_forms",
     "derive_equations": "calculus.equation",
     "derive_spherical": "priors.spherical",
     "phase_diagram": "curves",
     "prior": "priors",
     "replay": "certificates",
+    "sparse_model": "finite.sparse",
 }
 __all__ = list(_HOMES)
 
@@ -49,6 +52,9 @@ if TYPE_CHECKING:
     from hjsym.errors import HjsymError as HjsymError
     from hjsym.errors import InputError as InputError
     from hjsym.errors import LimitError as LimitError
+    from hjsym.finite.convergence import converge as converge
+    from hjsym.finite.quadrature import TinySystem as TinySystem
+    from hjsym.finite.sparse import sparse_model as sparse_model
     from hjsym.finite.system import FiniteSystem as FiniteSystem
     from hjsym.hopf.solution import Solution as Solution
     from hjsym.model import Model as Model

@@ -19,6 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--samples", default=1000, metavar="S", help="draws of the disorder (default 1000)")
     options.add_seed(parser)
     parser.add_argument("--moments", action="store_true", help="add the derivatives, the overlaps and the MMSE")
+    parser.add_argument("--quadrature", action="store_true", help="no sampling, for a system of a few states")
     options.add_workers(parser)
 
 
@@ -41,6 +42,9 @@ def run(arguments: Namespace) -> Output:
     system = FiniteSystem(*priors_of(arguments), m=implied if arguments.m is None else arguments.m, n=arguments.n)
     if arguments.alpha is not None and system.m != implied:
         raise InputError(f"alpha={spell(ratio)} is not m/n = {system.m}/{system.n}; leave out --alpha or --m")
-    settings = {key: getattr(arguments, key) for key in ("samples", "seed", "moments")} | options.running_of(arguments)
-    result = system.free_energy(arguments.t, arguments.h, **settings)
+    if arguments.quadrature:
+        result = system.quadrature(arguments.t, arguments.h, moments=arguments.moments)
+    else:
+        settings = {key: getattr(arguments, key) for key in ("samples", "seed", "moments")}
+        result = system.free_energy(arguments.t, arguments.h, **settings, **options.running_of(arguments))
     return Output(result.record() if arguments.json else str(result))

@@ -9,7 +9,7 @@ from math import inf, log
 import numpy as np
 
 from hjsym.errors import InputError, LimitError
-from hjsym.finite.disorder import Data, Disorder, Floats
+from hjsym.finite.disorder import Brackets, Data, Disorder, Floats
 from hjsym.finite.ensemble import Ensemble, is_round
 from hjsym.finite.enumeration import Enumeration, entry_width, has_products, longer_half
 from hjsym.finite.observables import NAMES, observed
@@ -67,7 +67,7 @@ class Posterior:
         if self.is_spectral:
             for draw in range(len(found)):
                 for t in np.unique(points[:, 0]):
-                    diagonal = decomposed(disorder.take(draw), 2 * t / self.ensemble.scale)
+                    diagonal, _, _ = decomposed(disorder.take(draw), 2 * t / self.ensemble.scale)
                     found[draw, points[:, 0] == t] = self.observe_diagonal(diagonal, points[points[:, 0] == t], moments)
         else:
             batches = self._enumerated(disorder, points, moments)
@@ -78,17 +78,30 @@ class Posterior:
     def observe_diagonal(self, draw: Diagonal, points: Floats, moments: bool) -> Floats:
         """As `observe`, for one draw in diagonal form and rows that share its t."""
         t, N = float(points[0, 0]), self.ensemble.scale
-        posterior = Rotational(self.inner, draw.transposed() if self.is_swapped else draw, t)
-        fields = self._turned(points)[:, 1:].tolist()
+        posterior, fields = self._rotational(draw, t), self._turned(points)[:, 1:].tolist()
         if not moments:
             return np.array([[posterior.log_partition(*h) / N if t or any(h) else 0.0] for h in fields])
-        disorder, rows = draw.disorder(2 * t / N), []
-        for point, h in zip(points, fields, strict=True):
-            gibbs = posterior.brackets(*h)
-            rows.append(
-                observed(self.ensemble, disorder, point[None], gibbs.transposed() if self.is_swapped else gibbs)
-            )
-        return np.concatenate(rows)
+        disorder = draw.disorder(2 * t / N)
+        brackets = (self._outer(posterior.brackets(*h)) for h in fields)
+        rows = zip(points, brackets, strict=True)
+        return np.concatenate([observed(self.ensemble, disorder, point[None], gibbs) for point, gibbs in rows])
+
+    def means(self, draw: Disorder, point: Floats) -> tuple[Floats, Floats, Floats]:
+        """⟨x⟩, ⟨y⟩ and ⟨x yᵀ⟩ for a batch of one draw, at one row (t, h₁, h₂)."""
+        t, N = float(point[0, 0]), self.ensemble.scale
+        if self.is_spectral:
+            diagonal, left, right = decomposed(draw.take(0), 2 * t / N)
+            gibbs = self._outer(self._rotational(diagonal, t).brackets(*self._turned(point)[0, 1:]))
+            return left @ gibbs.x[0], right @ gibbs.y[0], left @ gibbs.xy[0] @ right.T
+        data = Data.of(draw.transposed() if self.is_swapped else draw, self._turned(point), N)
+        gibbs = self._outer(self._whole.brackets(data))
+        return gibbs.x[0], gibbs.y[0], gibbs.xy[0]
+
+    def _rotational(self, draw: Diagonal, t: float) -> Rotational:
+        return Rotational(self.inner, draw.transposed() if self.is_swapped else draw, t)
+
+    def _outer(self, gibbs: Brackets) -> Brackets:
+        return gibbs.transposed() if self.is_swapped else gibbs
 
     def _enumerated(self, disorder: Disorder, points: Floats, moments: bool) -> Iterator[Floats]:
         inner = disorder.transposed() if self.is_swapped else disorder
@@ -102,10 +115,9 @@ class Posterior:
             data = Data.of(batch, self._turned(points[rows]), N)
             if not moments:
                 yield enumeration.log_partition(data)[:, None] / N
-            elif self.is_swapped:
-                yield observed(self.ensemble, batch.transposed(), points[rows], enumeration.brackets(data).transposed())
             else:
-                yield observed(self.ensemble, batch, points[rows], enumeration.brackets(data))
+                outer = batch.transposed() if self.is_swapped else batch
+                yield observed(self.ensemble, outer, points[rows], self._outer(enumeration.brackets(data)))
 
     def _turned(self, points: Floats) -> Floats:
         return points[:, [0, 2, 1]] if self.is_swapped else points

@@ -120,10 +120,9 @@ def kept(jobs: Sequence[Job], running: Running) -> list[Draws]:
     return [_joined(parts) for parts in _run(_draw, jobs, running)]
 
 
-def tallied(job: Job, running: Running) -> list[Tally]:
-    """The folds of a job at one point, in memory that does not grow with the samples. The columns are F and `MOMENTS`."""
-    (parts,) = _run(_tally, [job], running)
-    return [Tally.merged(fold).compressed() for fold in zip(*parts, strict=True)]
+def tallied(jobs: Sequence[Job], running: Running) -> list[list[Tally]]:
+    """The folds of jobs at one point each, compressed. Their values are F and, with `moments`, `MOMENTS`."""
+    return [[Tally.merged(fold) for fold in zip(*parts, strict=True)] for parts in _run(_tally, jobs, running)]
 
 
 def _joined(parts: Sequence[Sequence[Floats]]) -> Draws:

@@ -37,20 +37,21 @@ class Diagonal(NamedTuple):
         return Disorder(self.X, self.Y, W, self.U, self.V).take(None)
 
 
-def decomposed(draw: Disorder, snr: float) -> Diagonal:
-    """The diagonal form of one given draw."""
+def decomposed(draw: Disorder, snr: float) -> tuple[Diagonal, Floats, Floats]:
+    """The diagonal form of one given draw, and as columns the bases that it is written in."""
     X, Y, W, U, V = draw
     left, singular, right = np.linalg.svd(W + sqrt(snr) * np.outer(X, Y), full_matrices=False)
-    (X, U), (Y, V) = _coordinates(left, X, U), _coordinates(right.T, Y, V)
-    return Diagonal(np.pad(singular, (0, 2)), X, Y, U, V)
+    (left, (X, U)), (right, (Y, V)) = _extended(left, X, U), _extended(right.T, Y, V)
+    return Diagonal(np.pad(singular, (0, 2)), X, Y, U, V), left, right
 
 
-def _coordinates(basis: Floats, signal: Floats, noise: Floats) -> Floats:
+def _extended(basis: Floats, signal: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    """The basis with two more columns, and the coordinates of the two vectors in it."""
     vectors = np.stack([signal, noise], axis=1)
-    inside, outside = basis.T @ vectors, np.zeros((2, 2))
+    inside, kernel, outside = basis.T @ vectors, np.zeros_like(vectors), np.zeros((2, 2))
     if len(basis) > len(inside):
-        outside = np.linalg.qr(vectors - basis @ inside, mode="r")
-    return np.concatenate([inside, outside]).T
+        kernel, outside = np.linalg.qr(vectors - basis @ inside)
+    return np.hstack([basis, kernel]), np.concatenate([inside, outside]).T
 
 
 def drawn(ensemble: Ensemble, snr: float, random: np.random.Generator) -> Diagonal:

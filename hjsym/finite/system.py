@@ -1,8 +1,9 @@
 """The paper's model at one size: F_n for each draw of the disorder, and its mean."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 
@@ -19,6 +20,11 @@ from hjsym.hopf.equation import Separable
 from hjsym.priors import Prior
 from hjsym.problem import Problem
 from hjsym.tasks import Running, one_thread
+
+if TYPE_CHECKING:
+    from hjsym.finite.lemmas import Estimates
+
+Case: TypeAlias = "tuple[FiniteSystem, Fraction, tuple[Fraction, ...]]"
 
 MAX_SIZE = 1_000_000_000
 MAX_POINTS = 100_000
@@ -43,7 +49,7 @@ class FiniteSystem:
         else:
             self.ensemble = Ensemble.paired(initial.atoms, self.n)
         for side in (self.ensemble.x, self.ensemble.y):
-            _require_scale(side)
+            require_scale(side)
 
     @cached_property
     def priors(self) -> tuple[str, ...]:
@@ -63,14 +69,25 @@ class FiniteSystem:
         **running: Unpack[Running],
     ) -> FreeEnergy:
         """F̄_n(t, h) with its standard error. `moments` adds its derivatives, the overlaps and the MMSE."""
-        time, field = nonnegative(t, name="t"), orthant_point(h, 2)
-        job = Job(self.ensemble, one_point(time, field), *read_draws(samples, seed), moments, dense=False)
-        folds = tallied(job, running)
-        with one_thread():
-            means, errors = averaged(folds, job.samples)
-        first, *rest = map(Estimate, means.tolist(), np.hypot(errors, job.unseen()[0]).tolist())
-        found = dict(zip(MOMENTS, rest, strict=True)) if moments else {}
-        return FreeEnergy(self.priors, self.m, self.n, time, field, job.samples, job.seed, *first, found)
+        case = self, nonnegative(t, name="t"), orthant_point(h, 2)
+        return free_energies([case], *read_draws(samples, seed), moments, running)[0]
+
+    def estimates(
+        self, t: Any, h: Any, *, samples: Typed = 200, seed: Typed = 0, **running: Unpack[Running]
+    ) -> "Estimates":
+        """Both sides of Lemma 3.1 and the estimates of Lemma 3.2, at positive t and h, which broadcast."""
+        from hjsym.finite import lemmas
+
+        jobs = lemmas.jobs(self.ensemble, read_points(t, h)[0], *read_draws(samples, seed))
+        return lemmas.measured(jobs[0], *kept(jobs, running))
+
+    def quadrature(self, t: Typed, h: Any = None, *, moments: bool = False) -> FreeEnergy:
+        """As `free_energy` with no sampling, for discrete priors with a few states in all. See `TinySystem`."""
+        from hjsym.finite.quadrature import FORMULAS, listed
+
+        tiny, time, field = listed(self.ensemble), nonnegative(t, name="t"), orthant_point(h, 2)
+        found = {name: Estimate(tiny.value(FORMULAS[name], time, field), 0.0) for name in MOMENTS if moments}
+        return FreeEnergy(self.priors, self.m, self.n, time, field, 0, 0, tiny.value("Fbar", time, field), 0.0, found)
 
     def sample(
         self,
@@ -105,6 +122,16 @@ class FiniteSystem:
         with one_thread():
             return _named(posterior.observe(self._read_disorder(disorder), points, moments), shape)
 
+    def posterior_means(self, disorder: Any, t: Typed, h: Any = None) -> tuple[Floats, Floats, Floats]:
+        """⟨x⟩, ⟨y⟩ and ⟨x yᵀ⟩ for given draws (X, Y, W, U, V), each with a first axis over the draws."""
+        point, draws = one_point(nonnegative(t, name="t"), orthant_point(h, 2)), self._read_disorder(disorder)
+        require_moderate(self.ensemble, point)
+        posterior = Posterior(self.ensemble)
+        with one_thread():
+            means = [posterior.means(draws.take([draw]), point) for draw in range(len(draws.X))]
+        x, y, xy = map(np.stack, zip(*means, strict=True))
+        return x, y, xy
+
     def _read_disorder(self, given: Any) -> Disorder:
         m, n = self.m, self.n
         rule = f"give finite arrays X, Y, W, U, V of shapes (k, {m}), (k, {n}), (k, {m}, {n}), (k, {m}), (k, {n})"
@@ -116,6 +143,19 @@ class FiniteSystem:
         if not all(p.size and p.shape == s and np.isfinite(p).all() for p, s in zip(parts, shapes, strict=True)):
             raise InputError(f"the disorder has the shapes {', '.join(str(part.shape) for part in parts)}; {rule}")
         return parts
+
+
+def free_energies(cases: Sequence[Case], samples: int, seed: int, moments: bool, running: Running) -> list[FreeEnergy]:
+    """Several systems in one run, which has one journal."""
+    jobs = [Job(system.ensemble, one_point(t, h), samples, seed, moments, dense=False) for system, t, h in cases]
+    results = []
+    for (system, t, h), job, folds in zip(cases, jobs, tallied(jobs, running), strict=True):
+        with one_thread():
+            means, errors = averaged(folds, samples)
+        first, *rest = map(Estimate, means.tolist(), np.hypot(errors, job.unseen()[0]).tolist())
+        found = dict(zip(MOMENTS, rest, strict=True)) if moments else {}
+        results.append(FreeEnergy(system.priors, system.m, system.n, t, h, samples, seed, *first, found))
+    return results
 
 
 def read_draws(samples: Typed, seed: Typed, least: int = 2) -> tuple[int, int]:
@@ -144,7 +184,7 @@ def _named(values: Floats, shape: tuple[int, ...]) -> dict[str, Floats]:
     return {name: column.reshape(-1, *shape) for name, column in zip(NAMES, np.moveaxis(values, 2, 0), strict=False)}
 
 
-def _require_scale(side: Prior) -> None:
+def require_scale(side: Prior) -> None:
     largest = max(piece.centre**2 + piece.variance + piece.radius**2 for piece in side.law.pieces)
     if largest and not MAX_SCALE**-2 <= largest <= MAX_SCALE**2:
         rule = f"at finite size its entries must be of a size from {1 / MAX_SCALE:g} to {MAX_SCALE:g}"

@@ -1,0 +1,111 @@
+"""Measure Theorem 2.1 over a list of sizes: K, L and the error, their rates, and the constants that the bounds need.
+
+With --sparse, the sparse model of section 6.3 instead, where --prior is the law of the nonzero entries:
+the rescaled MMSE of the limit for each ρ and, with one size for each ρ, the free energy beside its limit.
+"""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING, Any
+
+from hjsym.cli import options
+from hjsym.cli.finite import add_priors, priors_of
+from hjsym.cli.output import Output, Status, aligned
+from hjsym.cli.sweep import check_files
+from hjsym.errors import InputError
+from hjsym.figures import save_figure
+
+if TYPE_CHECKING:
+    from hjsym.finite.rates import Series
+    from hjsym.finite.report import Convergence
+    from hjsym.finite.sparse import SparseModel
+
+EXAMPLE = "hjsym converge --prior rademacher --prior rademacher --sizes 2 4 6 8 --plot rates.png"
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_priors(parser)
+    parser.add_argument("--sizes", nargs="+", metavar="N", help="the values of n; m is αn, rounded")
+    parser.add_argument("--box", metavar="M", help="t and each h run over [0, M] (default 1)")
+    parser.add_argument("--nodes", metavar="G", help="grid points on each axis of the box (default 5)")
+    parser.add_argument("--samples", metavar="S", help="draws at each size (default 200, or 1000 with --sparse)")
+    options.add_seed(parser)
+    parser.add_argument("--sparse", nargs="+", metavar="RHO", help="the sparsities, each as ρ or ρ1:ρ2")
+    parser.add_argument("--t", nargs="+", metavar="T", help="with --sparse, one for each size (default: twice t_c)")
+    options.add_field(parser)
+    options.add_workers(parser)
+    options.add_files(parser)
+
+
+def run(arguments: Namespace) -> Output:
+    check_files(arguments)
+    result = _sparse(arguments) if arguments.sparse else _converge(arguments)
+    if arguments.out:
+        result.save(arguments.out)
+    if arguments.plot:
+        save_figure(result.plot()[0], arguments.plot)
+    status = Status.UNDECIDED if "inconsistent with" in getattr(result, "verdicts", {}).values() else Status.OK
+    if arguments.json:
+        return Output(result.record(), status)
+    return Output(_sparse_text(result) if arguments.sparse else _text(result), status)
+
+
+def _settings(arguments: Namespace, own: tuple[str, ...], foreign: tuple[str, ...], remedy: str) -> dict[str, Any]:
+    for key in foreign:
+        if getattr(arguments, key) is not None:
+            raise InputError(f"--{key} does not apply here; {remedy}")
+    given = {key: getattr(arguments, key) for key in ("alpha", "samples", "seed", *own)}
+    if arguments.sizes:
+        given["sizes"] = _listed(arguments.sizes)
+    return {key: value for key, value in given.items() if value is not None} | options.running_of(arguments)
+
+
+def _listed(words: list[str]) -> list[str]:
+    """Commas may separate the values too."""
+    return " ".join(words).replace(",", " ").split()
+
+
+def _converge(arguments: Namespace) -> Any:
+    from hjsym.finite.convergence import converge
+
+    if not arguments.sizes:
+        raise InputError("there are no sizes; give some, as in --sizes 4 8 12, or give --sparse")
+    settings = _settings(arguments, ("box", "nodes"), ("t", "h"), "t and h run over the box [0, M] of --box")
+    return converge(*priors_of(arguments), **settings)
+
+
+def _sparse(arguments: Namespace) -> Any:
+    from hjsym.finite.sparse import sparse_model
+
+    settings = _settings(arguments, ("h",), ("box", "nodes"), "leave it out with --sparse")
+    rho = [word.split(":") if word.count(":") == 1 else word for word in _listed(arguments.sparse)]
+    return sparse_model(*priors_of(arguments), rho=rho, t=arguments.t and _listed(arguments.t), **settings)
+
+
+def _text(result: "Convergence") -> str:
+    columns = [["n", *result.sizes, "rate"], ["m", *result.m, ""]]
+    columns += [[name, *_cells(series), series.rate or "-"] for name, series in result.series.items()]
+    sides = zip(result.sizes, *result.lemma_sides(), strict=True)
+    lemma = [("n", "Lemma 3.1, left", f"right, at t = {result.box / 2}, h = {result.box / 16}"), *sides]
+    rows = [(b.verdict, label, b.statement, f"C ≥ {b.constant:.2g}") for label, b in result.bounds.items()]
+    statements = {"Lemma 3.1": "|∂ₜF̄ − ∂₁F̄ ∂₂F̄| ≤ ΔF̄/2N + E|∇(F − F̄)|²/2", "(3.16)": "∂ₜ²F̄, ∂ᵢF̄, ∂ᵢ∂ⱼF̄ ≥ 0"}
+    rows += [(verdict, label, statements[label], "") for label, verdict in result.verdicts.items()]
+    # The statements hold combining marks, which would upset any column after them.
+    bounds = aligned((verdict, label, constant, statement) for verdict, label, statement, constant in rows)
+    notes = "\n".join(f"note: {note}" for note in result.notes)
+    return "\n\n".join(filter(None, (aligned(zip(*columns, strict=True)), aligned(lemma), bounds, notes)))
+
+
+def _cells(series: "Series") -> list[str]:
+    from hjsym.finite.averages import Estimate
+
+    rows = zip(series.values, series.stderr, series.resolved, strict=True)
+    return [
+        f"{value:.4g}" if not stderr else str(Estimate(value, stderr)) if is_resolved else f"< {value + stderr:.2g}"
+        for value, stderr, is_resolved in rows
+    ]
+
+
+def _sparse_text(result: "SparseModel") -> str:
+    columns = [[name, *(f"{c:.5g}" if c == c else "-" for c in cells)] for name, cells in result.columns().items()]
+    note = "mmse_below: the t/t_c, up to 4, at which the rescaled MMSE of the limit falls below that level"
+    return f"{aligned(zip(*columns, strict=True))}\n\n{note}"

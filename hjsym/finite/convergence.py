@@ -1,0 +1,128 @@
+"""Theorem 2.1, measured over a list of sizes."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, Unpack
+
+import numpy as np
+
+from hjsym.errors import InputError, LimitError, shown
+from hjsym.exact import Typed, exact, positive, spell, whole
+from hjsym.finite import distances, lemmas
+from hjsym.finite.ensemble import Ensemble
+from hjsym.finite.rates import Bound, Series
+from hjsym.finite.report import Convergence
+from hjsym.finite.sampling import Job, kept
+from hjsym.finite.system import MAX_SIZE, FiniteSystem, read_draws
+from hjsym.priors import Prior
+from hjsym.problem import Problem
+from hjsym.tasks import Running
+
+MAX_SIZES = 100
+MAX_NODES = 21
+MAX_BOX = 1_000_000
+
+_LEMMA_POINTS = np.array([[1 / 2, 1 / 16, 1 / 16], [1, 1 / 16, 1], [1, 1, 1]])  # in units of M
+
+
+def converge(
+    x: str | Prior,
+    y: str | Prior | None = None,
+    *,
+    sizes: Iterable[Typed],
+    alpha: Typed = 1,
+    box: Typed = 1,
+    nodes: Typed = 5,
+    samples: Typed = 200,
+    seed: Typed = 0,
+    **running: Unpack[Running],
+) -> Convergence:
+    """Measure both sides of the paper's estimates for each n in `sizes`, with m the whole number nearest to αn.
+
+    `box` is M. Suprema and integrals over [0, M]³ are taken on a grid with `nodes` points on each axis.
+    """
+    ratio, side, draws = positive(alpha, name="alpha"), _read_box(box), read_draws(samples, seed)
+    grid = distances.Box.of(float(side), whole(nodes, name="nodes", least=2, most=MAX_NODES))
+    problem = Problem.nonsymmetric(x, y, alpha=ratio)
+    systems = sized([(x, y)] * len(listed := read_sizes(sizes, least=2)), listed, ratio)
+    jobs = []
+    for system in systems:
+        jobs += [Job(system.ensemble, grid.points, *draws)]
+        jobs += lemmas.jobs(system.ensemble, float(side) * _LEMMA_POINTS, *draws)
+    done, limit = kept(jobs, running), problem.sweep(grid.points[:, 0], grid.points.T[1:]).f
+    rows = [
+        distances.sampled(job, found, grid, limit) | distances.decoupled(job.ensemble, ratio, float(side))
+        for job, found in zip(jobs[::3], done[::3], strict=True)
+    ]
+    series = {name: Series(np.array(listed), *np.array([row[name] for row in rows]).T) for name in rows[0]}
+    estimates = tuple(map(lemmas.measured, jobs[1::3], done[1::3], done[2::3]))
+    m, ensemble = tuple(system.m for system in systems), systems[0].ensemble
+    result = Convergence(systems[0].priors, ratio, side, len(grid.points), *draws, m, listed, series, estimates)
+    return replace(result, bounds=_bounds(result, ensemble), notes=_notes(result, ensemble))
+
+
+def _read_box(box: Typed) -> Fraction:
+    if not 1 <= (side := exact(box, name="box")) <= MAX_BOX:
+        raise InputError(f"box={spell(side)} is out of range; the theorems take M ≥ 1, so give 1 to {MAX_BOX:,}")
+    return side
+
+
+def entries(values: Any, *, name: str, example: str) -> list[Any]:
+    """A list of 1 to `MAX_SIZES` values, still unread."""
+    is_list = isinstance(values, Iterable) and not isinstance(values, str) and getattr(values, "ndim", 1) == 1
+    found = [value for value, _ in zip(values, range(MAX_SIZES + 1), strict=False)] if is_list else []
+    if not found:
+        raise InputError(f"{name}={shown(values)} is not a list of values; give one such as {example}")
+    if len(found) > MAX_SIZES:
+        raise LimitError(f"{name} has more than {MAX_SIZES} values; give fewer")
+    return found
+
+
+def read_sizes(sizes: Iterable[Typed], least: int) -> tuple[int, ...]:
+    given = entries(sizes, name="sizes", example="[4, 8, 12]")
+    listed = tuple(whole(size, name="size", least=least, most=MAX_SIZE) for size in given)
+    for before, after in pairwise(listed):
+        if before >= after:
+            raise InputError(f"size={after} comes after {before}; give different sizes in increasing order")
+    return listed
+
+
+def sized(priors: list[Any], sizes: tuple[int, ...], alpha: Fraction) -> list[FiniteSystem]:
+    """A system for each pair of priors and each n."""
+    halves_up = (max(1, int(alpha * n + Fraction(1, 2))) for n in sizes)
+    return [FiniteSystem(*pair, m=m, n=n) for pair, m, n in zip(priors, halves_up, sizes, strict=True)]
+
+
+def _bounds(result: Convergence, ensemble: Ensemble) -> dict[str, Bound]:
+    M, n, beta = float(result.box), np.array(result.sizes), result.beta
+    K, L, error, uniform = (result.series[name].values for name in ("K", "L", "error", "uniform"))
+    is_spherical, theorem = "sphere" in result.series, "Proposition 5.2" if ensemble.pairs else "Theorem 2.1"
+    bounds = {
+        theorem: Bound("error ≤ C M² (L + 1/n + K^(2/3) + K)", error, M**2 * (L + 1 / n + K ** (2 / 3) + K)),
+        "Proposition 2.5" if is_spherical else "Proposition 2.4": Bound(
+            "error ≤ C M³ (β + (log n/n)^(1/3))", error, M**3 * (beta + np.cbrt(np.log(n) / n))
+        ),
+        "Remark 2.3": Bound("uniform ≤ C error^(1/3)", uniform, np.cbrt(error)),
+        "Lemma 6.1": Bound("K ≤ C (M + √log n)/√n", K, (M + np.sqrt(np.log(n))) / np.sqrt(n)),
+    }
+    if is_spherical:
+        dimensions = np.array(result.m) if ensemble.x.is_spherical else n
+        bounds["Lemma 6.3"] = Bound("L ≤ C M (1/√n + β)", L, M * (1 / np.sqrt(n) + beta))
+        bounds["(6.2)"] = Bound("sphere ≤ C/√dimension", result.series["sphere"].values, 1 / np.sqrt(dimensions))
+    else:
+        bounds["Lemma 6.2"] = Bound("L ≤ C M β", L, M * beta)
+    for label, statement in lemmas.STATEMENTS.items():
+        bounds[label] = Bound(statement, np.array([at.constants[label] for at in result.estimates]), np.ones(len(n)))
+    return bounds
+
+
+def _notes(result: Convergence, ensemble: Ensemble) -> tuple[str, ...]:
+    x, y = ensemble.x, ensemble.y
+    notes = [f"{law} is outside the paper's assumption (1.1)" for law in (x, y) if not law.meets_assumption]
+    if ensemble.pairs or x.is_spherical != y.is_spherical:
+        notes.append("section 6 and Propositions 2.4 and 2.5 treat independent X and Y, both i.i.d. or both spherical")
+    if not all(result.series[name].resolved.all() for name in ("error", "uniform")):
+        notes.append("a value after < is within the noise and is left out of the fit; take more samples")
+    return tuple(dict.fromkeys(notes))
