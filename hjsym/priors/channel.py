@@ -5,22 +5,31 @@ Here gⱼ is the slope and 1 − aⱼ the spread: for a Gaussian or an atom, the
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from math import ceil
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise, repeat
+from math import ceil, lgamma, sqrt
+from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from flint import arb
+from flint import arb, arb_poly, ctx
 
-from hjsym.balls import ball
+from hjsym.balls import ball, plus_or_minus
+from hjsym.priors.groups import FEW_PIECES, Group, gathered
 from hjsym.priors.law import Law, Piece
 
 Balls: TypeAlias = Any
 """An object array of balls, one for each node, or one ball that holds at every node."""
 
-exp, log, _erfc = (np.frompyfunc(function, 1, 1) for function in (arb.exp, arb.log, arb.erfc))
 
-_FEW_PIECES = 12  # up to here no atom is worth leaving out
+def _tail(x: arb) -> arb:
+    """erfc(x). Far out Arb's bound for the radius of x swamps the value, so use |(log erfc)′| ≤ 2x + 2."""
+    return x.mid().erfc() * plus_or_minus(x.rad() * (2 * x + 2)).exp() if x > 1000 else x.erfc()
+
+
+exp: Callable[[Balls], Balls] = np.frompyfunc(arb.exp, 1, 1)
+log: Callable[[Balls], Balls] = np.frompyfunc(arb.log, 1, 1)
+_erfc: Callable[[Balls], Balls] = np.frompyfunc(_tail, 1, 1)
 
 
 class Local(NamedTuple):
@@ -29,13 +38,14 @@ class Local(NamedTuple):
     density: arb
     slope: arb
     spread: arb
-    piece: "Bell | Slab"
+    piece: "Bell | Slab | Swarm"
 
 
 class Frame(NamedTuple):
-    """The nodes c + t, and the piece that is largest at c. Its Gaussian factor `envelope` is taken out of every sum."""
+    """The nodes c + t with |t| ≤ width, and the piece that is largest at c. Every sum is divided by its `envelope`."""
 
     centre: arb
+    width: arb
     t: Balls
     leader: Local
     envelope: Balls
@@ -46,7 +56,7 @@ class Bell:
 
     def __init__(self, piece: Piece, s: arb, root_two_pi: arb) -> None:
         self.place, self.height = s * ball(piece.centre), ball(piece.weight) / root_two_pi
-        self.curvature, self.spread = arb(1), arb(0)
+        self.curvature, self.spread, self.radius = arb(1), arb(0), arb(0)
         if piece.variance:
             signal = s * s * ball(piece.variance)
             self.curvature = 1 / (1 + signal)
@@ -67,7 +77,7 @@ class Bell:
                 mean_offset = drift + offset
                 offset = mean_offset + drift if count > 1 else None
             ratio = exp((local.density / frame.leader.density).log() - frame.t * mean_offset)
-        moments: list[Balls | None] = [arb(1) if ratio is None else ratio]
+        moments: list[Balls] = [arb(1) if ratio is None else ratio]
         for n in range(1, count):
             shifted = None if offset is None else moments[-1] * offset
             blurred = None if n < 2 or self.spread.is_zero() else moments[-2]
@@ -95,10 +105,10 @@ class Slab:
         mass, tilt = local.density / self.height, r * local.slope
         if local.spread.is_zero():
             # 1 + e(t) = E exp(−t (z − g)), and |eʷ − 1 − w| ≤ 2 cosh|w| − 2.
-            sides = self._mass(c + r) * tilt.exp() + self._mass(c - r) / tilt.exp()
+            sides: arb = self._mass(c + r) * tilt.exp() + self._mass(c - r) / tilt.exp()
             return sides / mass * (r * r / 2).exp() - 2
         # pⱼ(c + t)/pⱼ(c) is majorised by 1 + r sup|pⱼ′|/pⱼ(c), and an edge at distance d adds φ(d) e^{rd + r²/2}.
-        edges = (r * r).exp() * (self._bell(c - self.left - r) + self._bell(self.right - c - r))
+        edges: arb = (r * r).exp() * (self._bell(c - self.left - r) + self._bell(self.right - c - r))
         return (1 + r * edges / mass) * abs(tilt).exp() - 1
 
     def moments(self, local: Local, frame: Frame, count: int) -> list[Balls | None]:
@@ -123,19 +133,87 @@ class Slab:
         return exp(z * z * -0.5) / self.root_two_pi
 
 
+class Swarm:
+    """A group of atoms at `place` + uⱼ, with |uⱼ| ≤ `radius` < 1. Its density is φ(v) Σ wⱼ exp(v uⱼ − uⱼ²/2) at place + v.
+
+    The sum and its derivatives in v are power series, whose cost does not grow with the number of atoms.
+    """
+
+    def __init__(self, group: Group, s: arb, root_two_pi: arb, order: int) -> None:
+        centre, _, radius, weight = map(ball, group.outline)
+        self.place, self.radius, self.weight, self.root_two_pi = s * centre, s * radius, weight, root_two_pi
+        self.terms = _series_terms(self.radius)
+        tilted = self._tilted(group.power_sums(self.terms + order + 1), s)
+        self.series = [arb_poly([moment / arb.fac_ui(n) for n, moment in enumerate(tilted)])]
+        for _ in range(order):
+            self.series.append(self.series[-1].derivative())
+
+    def _tilted(self, sums: list[arb], s: arb) -> list[arb]:
+        """Σ w uⁿ exp(−u²/2), by an alternating series in u² that stops where the power sums do."""
+        size = len(sums)
+        powers = accumulate(repeat(s, size - 1), mul, initial=arb(1))
+        backwards = arb_poly(list(map(mul, sums, powers))[::-1])
+        bell = [arb(0) if n % 2 else arb(-0.5) ** (n // 2) / arb.fac_ui(n // 2) for n in range(size + 2)]
+        product, top = backwards * arb_poly(bell), self.weight * self.radius**size
+        return [product[n] + plus_or_minus(top * bell[n + 2 - n % 2]) for n in reversed(range(size))]
+
+    def _sums(self, v: Balls, reach: arb, count: int) -> list[Balls]:
+        """Σ w uᵐ exp(v u − u²/2) for m < count, where |v| ≤ reach."""
+        size = (self.radius * reach).abs_upper()
+        sums = []
+        for m, series in enumerate(self.series[:count]):
+            terms = self.terms + len(self.series) - m
+            rest = self.weight * self.radius**m * size**terms / arb.fac_ui(terms) * size.exp()
+            sums.append(np.frompyfunc(series, 1, 1)(v) + plus_or_minus(rest))
+        return sums
+
+    def at(self, c: arb) -> Local:
+        v = c - self.place
+        mass, first = self._sums(v, v, 2)
+        mean = first / mass if mass.rel_accuracy_bits() > 2 else plus_or_minus(self.radius)
+        return Local(mass * (v * v * -0.5).exp() / self.root_two_pi, v - mean, arb(0), self)
+
+    def excess(self, local: Local, c: arb, r: arb) -> arb:
+        """1 + e(t) = E exp(t (u − E u)), and a variable of range 2·radius has a variance of at most radius²."""
+        size = 2 * r * self.radius
+        return (size.expm1() - size) / 4
+
+    def moments(self, local: Local, frame: Frame, count: int) -> list[Balls | None]:
+        v = frame.t + (frame.centre - self.place)
+        sums = self._sums(v, abs(frame.centre - self.place) + frame.width, count)
+        scale = exp(v * v * -0.5) / self.root_two_pi / frame.envelope
+        if count == 1:
+            return [sums[0] * scale]
+        offset = frame.t * frame.leader.spread + (frame.centre - self.place - frame.leader.slope)
+        moments: list[Balls | None] = []
+        for _ in range(count):  # z less the leader's mean is offset − u
+            moments.append(sums[0] * scale)
+            sums = [lower * offset - higher for lower, higher in pairwise(sums)]
+        return moments
+
+
+def _series_terms(radius: arb) -> int:
+    """Enough terms that the remainder is below the working precision even after a factor exp(−v²/8)."""
+    scale = float(radius.log()) + 0.2
+    return next(n for n in range(2, 10**6) if n * (scale + np.log(n) / 2) - lgamma(n + 1) + sqrt(n) < -0.7 * ctx.prec)
+
+
 def add(first: Balls | None, second: Balls | None) -> Balls | None:
     return first if second is None else second if first is None else first + second
 
 
 class Channel:
-    """All the pieces of a law at one s."""
+    """All the pieces of a law at one s, for posterior moments up to `order`."""
 
-    def __init__(self, law: Law, s: arb) -> None:
+    def __init__(self, law: Law, s: arb, order: int) -> None:
         root = (2 * arb.pi()).sqrt()
-        is_crowded = len(law.pieces) > _FEW_PIECES
-        self.crowd = [Bell(piece, s, root) for piece in law.pieces if is_crowded and piece.is_atom]
+        is_crowded = len(law.pieces) > FEW_PIECES
+        self.crowd = [
+            Swarm(entry, s, root, order) if isinstance(entry, Group) else Bell(entry, s, root)
+            for entry in (gathered(law, s * s / 2) if is_crowded else ())
+        ]
         self.places = [atom.place.mid() for atom in self.crowd]
-        others = (piece for piece in law.pieces if not (is_crowded and piece.is_atom))
+        others = law.continuous if is_crowded else law.pieces
         self.others = [(Slab if piece.radius else Bell)(piece, s, root) for piece in others]
 
     def around(self, c: arb, reach: arb) -> tuple[Sequence[Local], arb | None]:
@@ -146,8 +224,8 @@ class Channel:
         nearest = min(abs(place - c).mid() for place in self.places[max(middle - 1, 0) : middle + 1])
         start = min(middle, bisect_left(self.places, (c - nearest - reach).mid()))
         stop = max(middle, bisect_right(self.places, (c + nearest + reach).mid()))
-        distances = [c - atom.place for atom in self.crowd[max(start - 1, 0) : start]]
-        distances += [atom.place - c for atom in self.crowd[stop : stop + 1]]
+        distances = [c - atom.place - atom.radius for atom in self.crowd[max(start - 1, 0) : start]]
+        distances += [atom.place - atom.radius - c for atom in self.crowd[stop : stop + 1]]
         pieces = (*self.crowd[start:stop], *self.others)
         return [piece.at(c) for piece in pieces], distances[0].min(distances[-1]) if distances else None
 

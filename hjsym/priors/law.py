@@ -9,6 +9,8 @@ from itertools import pairwise
 from math import comb, prod
 from typing import NamedTuple, Self
 
+from flint import fmpq
+
 from hjsym.exact import spell
 
 ZERO, ONE = Fraction(0), Fraction(1)
@@ -31,8 +33,6 @@ class Piece(NamedTuple):
         return not (self.variance or self.radius)
 
     def moment(self, order: int) -> Fraction:
-        if self.is_atom:
-            return self.centre**order
         terms = (comb(order, k) * self.centre ** (order - k) * self.central(k) for k in range(0, order + 1, 2))
         return sum(terms, ZERO)
 
@@ -57,7 +57,7 @@ class Law:
 
     @cached_property
     def _hash(self) -> int:
-        return hash(self.pieces)
+        return hash(self.pieces[:: 1 + len(self.pieces) // 16])
 
     @classmethod
     def of(cls, pieces: Iterable[Piece]) -> Self:
@@ -73,8 +73,16 @@ class Law:
     def moment(self, order: int) -> Fraction:
         known = self._moments
         if order not in known:
-            known[order] = sum((piece.weight * piece.moment(order) for piece in self.pieces), ZERO)
+            of_atoms = sum((weight * value**order for value, weight in self._atoms), fmpq())
+            others = (piece.weight * piece.moment(order) for piece in self.continuous)
+            known[order] = sum(others, Fraction(int(of_atoms.p), int(of_atoms.q)))
         return known[order]
+
+    @cached_property
+    def _atoms(self) -> list[tuple[fmpq, fmpq]]:
+        """In flint's rationals, which are ten times as fast as Python's."""
+        atoms = (piece for piece in self.pieces if piece.is_atom)
+        return [(fmpq(*x.as_integer_ratio()), fmpq(*w.as_integer_ratio())) for x, _, _, w in atoms]
 
     @cached_property
     def _moments(self) -> dict[int, Fraction]:
@@ -92,11 +100,16 @@ class Law:
 
     @cached_property
     def is_even(self) -> bool:
-        return sorted(Piece(-c, v, r, w) for c, v, r, w in self.pieces) == list(self.pieces)
+        is_balanced = self.pieces[0].centre == -self.pieces[-1].centre
+        return is_balanced and sorted(Piece(-c, v, r, w) for c, v, r, w in self.pieces) == list(self.pieces)
 
     @cached_property
     def is_atomic(self) -> bool:
         return all(piece.is_atom for piece in self.pieces)
+
+    @cached_property
+    def continuous(self) -> tuple[Piece, ...]:
+        return tuple(piece for piece in self.pieces if not piece.is_atom)
 
     @cached_property
     def has_uniform(self) -> bool:
@@ -110,12 +123,14 @@ class Law:
     @cached_property
     def widest(self) -> Fraction:
         """The largest variance of a Gaussian piece; 0 if and only if the support is bounded."""
-        return max(piece.variance for piece in self.pieces)
+        return max((piece.variance for piece in self.continuous), default=ZERO)
 
     @cached_property
     def hull(self) -> tuple[Fraction, Fraction]:
         """The ends of the support, with each Gaussian shrunk to its centre."""
-        return min(c - r for c, _, r, _ in self.pieces), max(c + r for c, _, r, _ in self.pieces)
+        ends = [self.pieces[0].centre, self.pieces[-1].centre]
+        ends += [end for c, _, r, _ in self.continuous for end in (c - r, c + r)]
+        return min(ends), max(ends)
 
     @cached_property
     def diameter(self) -> Fraction:

@@ -14,7 +14,7 @@ from flint import arb, ctx
 
 from hjsym.balls import ball, plus_or_minus, precision
 from hjsym.priors import cumulants
-from hjsym.priors.channel import Balls, Channel, Frame, Slab, add, exp, log
+from hjsym.priors.channel import Balls, Bell, Channel, Frame, add, exp, log
 from hjsym.priors.law import Law
 from hjsym.progress import progress
 
@@ -37,7 +37,7 @@ class Panel:
         self.c, self.w = c, w
         self.locals, self.far = channel.around(c, reach + 6 * w)
         self.leader = leader = max(self.locals, key=lambda local: local.density.mid())
-        self.density = sum(local.density for local in self.locals)
+        self.density = sum((local.density for local in self.locals), arb(0))
         # Slopes are measured from the leader's, so that their mean keeps its digits however small it is.
         offsets = [arb(0) if local is leader else local.slope - leader.slope for local in self.locals]
         self.shares = [local.density / self.density for local in self.locals]
@@ -53,7 +53,7 @@ class Panel:
             size = tilt * r + bend
             growth = size.expm1()
             term = bend + (growth if size > 2 else growth * size / 2)
-            if isinstance(local.piece, Slab):
+            if not isinstance(local.piece, Bell):
                 term += local.piece.excess(local, self.c, r) * (1 + growth)
             total += share * term
         return total.abs_upper()
@@ -84,7 +84,7 @@ class Panel:
         points, weights = _legendre(nodes, 1 << max(7, (ctx.prec - 1).bit_length()))
         t, leader = points * self.w, self.leader
         exponent = leader.density.log() - t * (points * (self.w * (1 - leader.spread) / 2) + leader.slope)
-        frame = Frame(self.c, t, leader, exp(exponent))
+        frame = Frame(self.c, self.w, t, leader, exp(exponent))
         count = max(orders[-1], 2) + 1 if orders[-1] else 1
         sums: list[Balls] = [None] * count
         for local in self.locals:
@@ -100,7 +100,8 @@ class _Planner:
     """Chooses panels and nodes so that each panel's error is below its share of every tolerance."""
 
     def __init__(self, law: Law, s: arb, tolerances: Mapping[int, arb]) -> None:
-        self.law, self.s, self.channel, self.orders = law, s, Channel(law, s), sorted(tolerances)
+        self.law, self.s, self.orders = law, s, sorted(tolerances)
+        self.channel = Channel(law, s, max(2, self.orders[-1]))
         self.shares = [(tolerances[k] / (32 + 16 * len(law.pieces))).mid() for k in self.orders]
         # On a set of mass m, Hölder's inequality bounds integral k by this constant times m^(7/8).
         self.constants = [arb(cumulants.moment_constant(k) * (16 * k) ** k if k else 3) for k in self.orders]
@@ -125,8 +126,9 @@ class _Planner:
             panel = Panel(self.channel, c, w, self.window)
             if rule := self.best_rule(panel) or self.weightless(panel):
                 yield panel, rule
-            elif (w / c).abs_upper() < arb(2) ** (8 - ctx.prec):
+            elif not panel.density.is_finite() or w < (1 + abs(c)) * arb(2) ** (8 - ctx.prec):
                 yield panel, Rule(0, [arb(inf)] * len(self.orders))
+                return
             else:
                 pending += [(c + w / 2, w / 2), (c - w / 2, w / 2)]
 

@@ -60,7 +60,8 @@ def _taylor(law: Law, low: arb, high: arb, order: int, rates: tuple[arb, arb] | 
         swing = (rates[0].max(rates[1]) * step).exp()
         last = last.min(ratio * values[2].abs_upper() * swing)
     sizes = [*(abs(values[order + j]) for j in range(1, terms)), last]
-    result = values[order] + plus_or_minus(sum(size * step**j / factorial(j) for j, size in enumerate(sizes, 1)))
+    change = sum((size * step**j / factorial(j) for j, size in enumerate(sizes, 1)), arb(0))
+    result = values[order] + plus_or_minus(change)
     if order == 2 and rates:
         return result.intersection((values[2] / swing).union(values[2] * swing))
     return result

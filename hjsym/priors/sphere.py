@@ -14,15 +14,13 @@ from flint import arb, ctx
 from hjsym.balls import ball, plus_or_minus, precision
 from hjsym.enclosure import Enclosure, enclose
 from hjsym.errors import LimitError
+from hjsym.priors.base import prior
 from hjsym.priors.channel import log2_of
-from hjsym.priors.ranges import widened
-from hjsym.priors.spec import read
-from hjsym.priors.values import deficit, derivatives
 from hjsym.progress import progress
 
 MAX_SIGNAL = 10**100
 
-_SIGNS = read("rademacher").law  # the sphere of size 1
+_SIGNS = prior("rademacher")  # the sphere of size 1
 
 
 class _Node(NamedTuple):
@@ -44,11 +42,9 @@ def enclosure(size: int, variance: Fraction, h: Fraction, order: int, digits: in
     def compute() -> arb:
         unit = ball(variance**order)
         if size == 1 or not signal:
-            point = ball(signal)
-            value = (
-                deficit(_SIGNS, point.mid(), order) if is_deficit else derivatives(_SIGNS, point.mid(), [order])[order]
-            )
-            return widened(_SIGNS, point, order, value) * unit
+            if is_deficit:
+                return (_SIGNS.mmse_ball if order else _SIGNS.information_ball)(ball(signal)) * unit
+            return _SIGNS.balls(ball(signal), [order])[0] * unit
         # A small h cancels in ψ. A large one cancels in the deficits, and loosens the bounds of the integrands.
         scale = log2_of(ball(max(signal, 1 / signal)))
         bits = ctx.prec + (2 if signal > 1 else 1) * scale

@@ -23,7 +23,8 @@ class Step(NamedTuple):
 class Spherical:
     """Two spherical priors at h = 0, as expressions in the positive symbols h, z, t and alpha.
 
-    `psi` and `conjugate` are those of one sphere. `overlaps` are the limits of E⟨x·X⟩/m and E⟨y·Y⟩/n, and `f` is f(t, 0).
+    `psi` and `conjugate` are those of one sphere, and `f` is f(t, 0).
+    `overlaps` are the limits of E⟨x·X⟩/m and E⟨y·Y⟩/n as h falls to 0.
     """
 
     psi: Expr

@@ -13,6 +13,7 @@ from hjsym.balls import ball, plus_or_minus, precision
 from hjsym.priors import panels, series, trapezoid
 from hjsym.priors.ceilings import ceiling, confusion
 from hjsym.priors.channel import log2_of
+from hjsym.priors.groups import outline
 from hjsym.priors.law import Law
 from hjsym.priors.strips import strip_of
 
@@ -136,13 +137,13 @@ def _guess(law: Law, h: arb, order: int) -> arb:
     if not order:
         signal = h * ball(law.variance)
         return signal.min(ball(law.lightest)).mid() if law.variance else arb(1)
-    terms = []
-    for piece in law.pieces:
+    terms, pieces = [], outline(law, h)
+    for piece in pieces:
         if not piece.is_atom:
             variance, weight = ball(piece.central(2)), ball(piece.weight)
             rarity = (weight * (1 + h * variance) ** 8).min(1) if order > 1 else 1
             terms.append(weight * rarity * (variance / (1 + 2 * h * variance)) ** order / 2)
-    for left, right in pairwise(law.pieces):
+    for left, right in pairwise(pieces):
         if left.is_atom and right.is_atom:
             square, weight = ball((right.centre - left.centre) ** 2), ball(min(left.weight, right.weight))
             rarity = (weight.log() + 2 * h * square).min(0).mid().exp() if order > 1 else 1
