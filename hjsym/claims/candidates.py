@@ -82,10 +82,15 @@ class Candidates:
         functions = {name: choice(FUNCTIONS) for name in sorted(self.model.functions)}
         system = System(self.model, weights, {}, values, functions)
         atoms = {
-            signal: self._rows(signal, self._styles[signal], level, system, dimensions[size])
+            signal: self._rows(signal, self._style(signal), level, system, dimensions[size])
             for signal, size in self.model.signals.items()
         }
         return self._repaired(replace(system, atoms=atoms), level)
+
+    def _style(self, signal: str) -> _Style:
+        """The last that met the assumptions. Many claims are tightest at mean zero, which chance seldom gives."""
+        style = self._styles[signal]
+        return style._replace(centred=True) if style == _Style() and self.random.random() < 0.15 else style
 
     def _size(self, name: str, level: Level) -> Fraction:
         if name in self.model.signals.values() or self.random.random() < 0.7:
@@ -105,13 +110,17 @@ class Candidates:
                 return system
             atoms = dict(system.atoms)
             for signal in signals:
-                styles[signal] = _Style(choice(_FAMILIES), *self.random.choices((False, True), k=2), choice(range(60)))
+                centred, rescaled = self.random.choices((False, True), k=2)
+                styles[signal] = _Style(choice(_FAMILIES), centred, rescaled, choice(range(60)))
                 atoms[signal] = self._rows(signal, styles[signal], level, system, len(atoms[signal][0]))
             system = replace(system, atoms=atoms)
         return None
 
     def _rows(self, signal: str, style: _Style, level: Level, system: System, dimension: int) -> Rows:
-        weights, targets = system.weights, [Fraction(1)] if style == _Style() else self._targets(signal, system)
+        weights, targets = (
+            system.weights,
+            [Fraction(1)] if not self.admission.on_prior else self._targets(signal, system),
+        )
         target = targets[style.target % len(targets)]
         if style.family == "sphere" and (point := _on_sphere(target, dimension)):
             rows = tuple(self._turned(point) for _ in weights)
@@ -217,4 +226,6 @@ def _on_sphere(target: Fraction, dimension: int) -> Vector | None:
                 yield from ((root, *rest) for rest in squares(total - root * root, count - 1))
 
     found = next(squares(target.numerator * target.denominator, min(dimension, 4)), None)
-    return found and tuple(Fraction(root, target.denominator) for root in (*found, *[0] * (dimension - len(found))))
+    if found is None:
+        return None
+    return tuple(Fraction(root, target.denominator) for root in (*found, *[0] * (dimension - len(found))))

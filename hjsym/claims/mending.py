@@ -11,6 +11,7 @@ from hjsym.calculus.kernel import Kernel, Outside
 from hjsym.calculus.kernel.expand import gap
 from hjsym.calculus.kernel.scalars import Atom, Scalar
 from hjsym.calculus.kernel.terms import FIXED, LOG_Z, Factor, Form, Monomial, collect
+from hjsym.calculus.spelling import product
 from hjsym.claims.verdict import Statement
 from hjsym.errors import InputError
 from hjsym.model.model import Model, names_in
@@ -91,8 +92,11 @@ class Mending:
 def restrictions(statement: Statement) -> Iterator[tuple[str, Model]]:
     """The model under each common extra assumption, with that assumption in words."""
     model = statement.model
-    norms = [f"|{signal}|^2 = {size}" for signal, size in model.signals.items()]
-    sizes = [size for size in dict.fromkeys(model.signals.values()) if not size.isdigit()]
+    names = {model.truths.get(name, name) for name in names_in(statement.claim)}
+    is_named = names.isdisjoint({"H", "F", "Fbar"}) and not names.isdisjoint(model.signals)
+    signals = {signal: size for signal, size in model.signals.items() if signal in names or not is_named}
+    norms = [f"|{signal}|^2 = {size}" for signal, size in signals.items()]
+    sizes = [size for size in dict.fromkeys(signals.values()) if not size.isdigit()]
     units = [f"{size} = 1" for size in sizes if size not in model.definitions]
     for words, assumptions in (("for fixed norms", norms), ("in dimension 1", units)):
         if assumptions:
@@ -113,9 +117,8 @@ def _coefficients(node: Node) -> Iterator[tree.Number]:
 def _with_number(node: Node, number: tree.Number, value: Fraction) -> Node:
     if node is number:
         return tree.Number(value)
-    if isinstance(node, tree.Mul) and value == 1 and len(rest := [f for f in node.factors if f is not number]) == 1:
-        if len(node.factors) == 2:
-            return rest[0]
+    if isinstance(node, tree.Mul) and node.factors[0] is number and value == 1:
+        return product(node.factors[1:])
     return tree.map_children(node, lambda child: _with_number(child, number, value))
 
 

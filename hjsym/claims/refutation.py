@@ -24,19 +24,21 @@ from hjsym.tiny.comparison import Comparison, Sides
 from hjsym.tiny.system import System, Vector
 from hjsym.tiny.values import GUARD_BITS
 
-# Work is counted as in hjsym.tiny.arithmetic, where about 4e8 take a second.
-QUICK_WORK = 2e7
-FULL_WORK = 6e8
+# Work is counted as in hjsym.tiny.arithmetic, where about 2e8 take a second.
+QUICK_WORK = 3e7
+FULL_WORK = 4e8
 _SIMPLIFYING_WORK = 2e8
 _CERTIFYING_WORK = 1e9
 _CLOSE_LOOK_WORK = 1e8
+_MOST_ALLOWANCE = 5e7
 
 _DRAWS = (6, 24)  # at each level but the last
 _ROUND, _PATIENCE = 40, 30
-_SEARCH_DIGITS = 9
+_SEARCH_DIGITS = 6
 _DIGITS = 10
 _CLOSE_DIGITS = 120
 _LEAST_RATIO, _LEAST_EXCESS = 1e-7, 1e-8
+_CLEAR_RATIO = 1e-3
 
 
 class _Trial(NamedTuple):
@@ -55,7 +57,7 @@ class Refutation:
         self.admission = Admission(statement.model, Balls(np.inf))
         self.candidates = Candidates(self.comparison, self.admission)
         self.tried: list[System] = []
-        self._work, self._allowance, self._floor = 0, QUICK_WORK / 4, _LEAST_EXCESS
+        self._work, self._allowance, self._floor = 0, QUICK_WORK / 10, _LEAST_EXCESS
         self._trials = self._search()
 
     @property
@@ -78,7 +80,7 @@ class Refutation:
 
     def _next_failure(self, budget: float) -> _Trial | None:
         while self.work < budget:
-            if (trial := next(self._trials)) and trial.ratio > _LEAST_RATIO:
+            if (trial := next(self._trials)) and trial.ratio > _LEAST_RATIO and self._is_steady(trial):
                 return trial
         return None
 
@@ -96,9 +98,13 @@ class Refutation:
     def _search(self) -> Iterator[_Trial | None]:
         """Fresh systems, and after each round of them a climb from the one that came closest."""
         for level, draws in zip(LEVELS, _DRAWS, strict=False):
-            yield from (self._trial(self.candidates.drawn(level)) for _ in range(draws))
+            for _ in range(draws):
+                yield self._trial(self.candidates.drawn(level))
+                if not self.tried:  # even the plainest systems may be dear for this claim
+                    self._allowance = min(2 * self._allowance, _MOST_ALLOWANCE)
+        least = self._allowance
         for rounds in count(1):
-            self._allowance, best = min(rounds, 8) * QUICK_WORK / 4, None
+            self._allowance, best = min(rounds, 8) * least, None
             for _ in range(_ROUND):
                 yield (trial := self._trial(self.candidates.drawn(LEVELS[-1])))
                 best = _better(best, trial)
@@ -109,13 +115,20 @@ class Refutation:
                 stalled = 0 if gain > 0.02 * min(abs(best.ratio), 1 + best.ratio) else stalled + 1
                 best = _better(best, trial)
 
-    def _trial(self, system: System | None) -> _Trial | None:
-        floats = Floats(self._allowance)
+    def _is_steady(self, trial: _Trial) -> bool:
+        """Whether a failure is too large to come from the quadrature, or stays on a finer one."""
+        if trial.ratio > _CLEAR_RATIO and trial.excess > _CLEAR_RATIO:
+            return True
+        finer = self._trial(trial.system, _SEARCH_DIGITS + 4)
+        return finer is not None and abs(finer.excess - trial.excess) < trial.excess / 10
+
+    def _trial(self, system: System | None, digits: int = _SEARCH_DIGITS) -> _Trial | None:
+        floats = Floats(self._allowance * (digits / _SEARCH_DIGITS) ** 4)
         try:
-            floats.charge(20_000)
+            floats.charge(60_000)
             if not (system and self.admission.allows(system)):
                 return None
-            sides = Sides(self.comparison, system, floats, _SEARCH_DIGITS)
+            sides = Sides(self.comparison, system, floats, digits)
             excess = sides.excess()
             ratios = np.where(np.abs(excess) > self._floor, excess / sides.size(), -np.inf)
         except InputError:
@@ -131,7 +144,7 @@ class Refutation:
 
         def fails(system: System) -> bool:
             other = self._trial(system) if self.work < end else None
-            return other is not None and other.ratio > max(_LEAST_RATIO, min(trial.ratio / 10, 1e-3))
+            return other is not None and other.ratio > min(trial.ratio / 2, _CLEAR_RATIO) and self._is_steady(other)
 
         return simplest(trial.system, self.candidates, fails)
 

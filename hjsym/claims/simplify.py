@@ -64,7 +64,8 @@ def _whole_signals(system: System) -> Iterator[System]:
     for signal, rows in system.atoms.items():
         entries = [entry for row in rows for entry in row]
         constants = [tuple((value,) * len(row) for row in rows) for value in _PLAIN[:2]]
-        for other in (*constants, *(scaled(rows, 1 / entry) for entry in dict.fromkeys(entries) if entry)):
+        signs = tuple(tuple(Fraction((entry > 0) - (entry < 0)) for entry in row) for row in rows)
+        for other in (*constants, signs, *(scaled(rows, 1 / entry) for entry in dict.fromkeys(entries) if entry)):
             if sum(_cost(entry) for row in other for entry in row) < sum(map(_cost, entries)):
                 yield replace(system, atoms={**system.atoms, signal: other})
 

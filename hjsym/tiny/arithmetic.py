@@ -14,7 +14,7 @@ from hjsym.errors import InputError, LimitError
 Array: TypeAlias = NDArray[Any]
 
 MAX_ENTRIES = 8_000_000
-_COST_OF_A_CALL = 2_000  # in entries of a float64 array
+_COST_OF_A_CALL = 3_000  # in entries of a float64 array
 
 
 class Undefined(InputError):
@@ -31,11 +31,14 @@ class Arithmetic(ABC):
     def __init__(self, most_work: float) -> None:
         self.work, self.most_work = 0, most_work
 
-    def charge(self, entries: int) -> None:
-        work = self.work + _COST_OF_A_CALL + entries * self.cost
-        if work > self.most_work or entries * min(self.cost, 10) > MAX_ENTRIES:
+    def foresee(self, entries: int, passes: int = 1) -> None:
+        """Refuse now what would run out of work or memory later."""
+        if self.work + passes * entries * self.cost > self.most_work or entries * min(self.cost, 10) > MAX_ENTRIES:
             raise LimitError("this system is too large for quadrature; use fewer atoms, dimensions or channels")
-        self.work = work
+
+    def charge(self, entries: int) -> None:
+        self.foresee(entries)
+        self.work += _COST_OF_A_CALL + entries * self.cost
 
     def afford(self, first: Array, second: Array) -> None:
         """Pay for an operation on two arrays before it takes the memory."""
@@ -89,13 +92,13 @@ class Floats(Arithmetic):
         return np.array(values, dtype=float)
 
     def apply(self, function: str, values: Array) -> Array:
-        self.charge(4 * values.size)
+        self.charge(values.size)
         if function == "sign":
             return _finite(values / np.abs(values))
         return _finite(getattr(np, "sqrt" if function == "root" else function)(values))
 
     def power(self, values: Array, exponent: Fraction) -> Array:
-        self.charge(2 * values.size)
+        self.charge(values.size)
         return _finite(values ** float(exponent))
 
     def is_zero(self, values: Array) -> Array:
@@ -172,13 +175,15 @@ class Balls(Arithmetic):
         return np.array(basis, dtype=object), rank
 
     def _each(self, function: Callable[[Any], Any], values: Array) -> Array:
-        self.charge(4 * values.size)
+        self.charge(values.size)
         return np.asarray(np.frompyfunc(function, 1, 1)(values))
 
 
 def _apply(function: str, value: Any) -> Any:
     if isinstance(value, Magnitude):
-        return _apply_to_magnitude(function, value)
+        if function not in ("abs", "root"):
+            raise Undefined(f"no bound is known for {function} of something that depends on the noise")
+        return value if function == "abs" else Magnitude(value.bound.sqrt())
     match function:
         case "abs":
             return abs(value)
@@ -191,18 +196,6 @@ def _apply(function: str, value: Any) -> Any:
     if value == int(function == "log"):
         return fmpq(int(function in ("exp", "cos")))
     return _finite_ball(getattr(arb(value), function)())
-
-
-def _apply_to_magnitude(function: str, value: Magnitude) -> Magnitude:
-    """Only for real arguments: what calls a function of the noise is never bounded off the real axis."""
-    match function:
-        case "abs":
-            return value
-        case "root" | "exp":
-            return Magnitude(_apply(function, value.bound))
-        case "sin" | "cos":
-            return Magnitude(1)
-    raise Undefined(f"no bound is known for {function} of something that depends on the noise")
 
 
 def _power(value: Any, exponent: Fraction) -> Any:

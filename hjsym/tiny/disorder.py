@@ -6,6 +6,7 @@ others an expression is a polynomial, and a few nodes are exact. What is not smo
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import product
 from math import ceil, inf, log, nextafter, prod
 from typing import Any, NamedTuple
 
@@ -24,6 +25,9 @@ from hjsym.tiny.world import World
 
 MAX_ROUGH_DIRECTIONS = 2
 MAX_NOISE_DEGREE = 40
+
+_POSTERIOR_BOXES = 100
+_LEAST_PASSES = 8
 
 
 class _Directions(NamedTuple):
@@ -78,7 +82,7 @@ class Disorder:
 
     @property
     def width(self) -> int:
-        return max(place.stop for place in self.entries.values())
+        return sum(map(prod, self.shapes.values()))
 
     def world(self, noise: Array, kind: type[World] = World) -> World:
         """`noise` has a row for each entry, and then the axes POLYNOMIAL and POSTERIOR."""
@@ -107,10 +111,11 @@ class Disorder:
         return self._enclosed_mean(body, taylor, noises, int(degree), is_rough)
 
     def _enclosed_mean(self, body: Node, taylor: Taylor, noises: frozenset[str], degree: int, is_rough: bool) -> Jet:
-        bounds = [Magnitude(entry).bound for array in self._far.value(body, taylor).values() for entry in array.flat]
-        bound = max(bounds)  # these are exact, so they compare
-        if not bound.is_finite():
+        far = self._anywhere if is_rough and not noises else self._far
+        bounds = [Magnitude(entry).bound for array in far.value(body, taylor).values() for entry in array.flat]
+        if not all(bound.is_finite() for bound in bounds):
             raise Undefined("no bound is known for it")
+        bound = max(bounds)  # these are exact, so they compare
         nats = self.digits * log(10) + float((1 + bound).log()) + degree * log(1 + degree) + 4
         grid = self._grid(noises, degree, is_rough, 8 * ceil(nats / 8))
         error = plus_or_minus(bound * grid.error(degree))
@@ -133,6 +138,10 @@ class Disorder:
     def _far(self) -> World:
         return self.world(np.full((self.width, 1, 1), Magnitude(1), dtype=object), _Majorant)
 
+    @cached_property
+    def _anywhere(self) -> World:
+        return self.world(self.arithmetic.array(np.zeros((self.width, 1, 1), dtype=int)), _AnyPosterior)
+
     def _grid(self, noises: frozenset[str], degree: int, is_rough: bool, nats: int) -> _Grid:
         key = (noises,) if is_rough else (noises, degree // 2, nats)
         if key not in self._grids:
@@ -143,9 +152,11 @@ class Disorder:
     def _nodes(self, directions: _Directions, degree: int, nats: int) -> _Grid:
         felt, ignored, spreads = directions
         lines = [rules.Line.planned(spread, nats) for spread in spreads]
-        inner = rules.trapezoid_rule(self.arithmetic, lines)
         outer = rules.polynomial_rule(self.arithmetic, len(ignored), degree)
-        self.arithmetic.charge(self.width * len(inner.weights) * len(outer.weights))
+        count = len(outer.weights) * prod(2 * line.last + 1 for line in lines)
+        self.arithmetic.foresee(count * (self.width + len(self.weights) ** 2), _LEAST_PASSES)
+        self.arithmetic.charge(count * self.width)
+        inner = rules.trapezoid_rule(self.arithmetic, lines)
         noise = self._along(ignored, outer.nodes)[:, :, None] + self._along(felt, inner.nodes)[:, None, :]
         weights = {POSTERIOR: inner.weights, POLYNOMIAL: outer.weights}
         return _Grid(self.world(noise), weights, lambda degree: rules.trapezoid_error(lines, degree, len(ignored)))
@@ -214,7 +225,21 @@ class _Majorant(World):
     def log_z(self) -> Array:
         """Its real part is within max|H| + log 2 of zero, and its imaginary part within max|H|."""
         energies = self.hamiltonian(self.disorder.plain)[self.disorder.plain.origin]
-        return (energies * np.array([Magnitude(2)])).sum(self.first, keepdims=True) + np.array([Magnitude(1)])
+        total: Array = (energies * np.array([Magnitude(2)])).sum(self.first, keepdims=True)
+        return total + np.array([Magnitude(1)])
+
+
+class _AnyPosterior(World):
+    """Boxes that cover all Gibbs weights, for what depends on the noise through them alone."""
+
+    @cached_property
+    def weights(self) -> Array:
+        count = len(self.disorder.weights)
+        pieces = max(1, int(_POSTERIOR_BOXES ** (1 / max(1, count - 1))))
+        corners = [corner for corner in product(range(pieces), repeat=count - 1) if sum(corner) < pieces]
+        boxes = [[arb(k).union(k + 1) / pieces for k in corner] for corner in corners]
+        table = np.array([[*box, (1 - sum(box, arb(0))).nonnegative_part()] for box in boxes], dtype=object).T
+        return table.reshape((1,) * (self.formula.axes + self.first) + (count,) + (1,) * (-2 - self.first) + (-1,))
 
 
 def _spread(slopes: Sequence[Any]) -> float:

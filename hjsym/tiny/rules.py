@@ -69,11 +69,11 @@ def _shares(reach: int) -> list[Fraction]:
 
 
 class Line(NamedTuple):
-    """The trapezoid rule on the nodes k·step with |k| ≤ count, for what is analytic within `strip` of the axis."""
+    """The trapezoid rule on the nodes k·step with |k| ≤ last, for what is analytic within `strip` of the axis."""
 
     strip: Fraction
     step: Fraction
-    count: int
+    last: int
 
     @classmethod
     def planned(cls, spread: float, nats: int) -> "Line":
@@ -88,15 +88,15 @@ class Line(NamedTuple):
     def error(self) -> arb:
         strip, step = ball(self.strip), ball(self.step)
         aliasing = 2 * (strip + strip * strip / 2).exp() / (2 * arb.pi() * strip / step).expm1()
-        return aliasing + _tail(self.count * step)
+        return aliasing + _tail(self.last * step)
 
 
 def trapezoid_rule(arithmetic: Arithmetic, lines: Sequence[Line]) -> Rule:
-    arithmetic.charge(prod(2 * line.count + 1 for line in lines))
+    arithmetic.charge(prod(2 * line.last + 1 for line in lines))
     rules = []
     for line in lines:
         step = arithmetic.array([line.step])
-        nodes = arithmetic.array(np.arange(-line.count, line.count + 1)) * step
+        nodes = arithmetic.array(np.arange(-line.last, line.last + 1)) * step
         density = arithmetic.apply("exp", nodes * nodes * arithmetic.array([Fraction(-1, 2)]))
         root = (2 * arb.pi()).sqrt() if arithmetic.is_rigorous else sqrt(2 * pi)
         rules.append(Rule(nodes, density * step / root))
@@ -147,7 +147,8 @@ def _tail(reach: arb) -> arb:
 
 
 def _product(arithmetic: Arithmetic, rules: Sequence[Rule]) -> Rule:
-    nodes, weights = np.empty((0, 1), dtype=arithmetic.dtype), arithmetic.array([1])
+    nodes: Array = np.empty((0, 1), dtype=arithmetic.dtype)
+    weights = arithmetic.array([1])
     for rule in rules:
         row = np.tile(rule.nodes, len(weights))[None]
         nodes = np.concatenate([np.repeat(nodes, len(rule.weights), axis=1), row])
