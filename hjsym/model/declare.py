@@ -14,6 +14,7 @@ from hjsym.exact import whole
 from hjsym.files import PathLike, read_text
 from hjsym.model.model import Channel, Model
 from hjsym.model.validate import validate
+from hjsym.syntax import tree
 from hjsym.syntax.lexer import plain_name
 from hjsym.syntax.parser import KEYWORDS, parse_claims, parse_expression
 
@@ -67,15 +68,15 @@ def declare(given: Mapping[str, Any], name: str) -> Model:
             raise type(error)(f"{place}: {error.message}", error.span) from None
 
     def channel(number: int, row: Mapping[str, str]) -> Channel:
-        observes, snr = (read(f"{key} of channel {number}", row[key], parse_expression) for key in _CHANNEL_KEYS[:2])
-        return Channel(observes, snr, row["noise"])
+        observes = read(f"observes of channel {number}", row["observes"], parse_expression)
+        return Channel(observes, read(f"snr of channel {number}", row["snr"], _scalar), row["noise"])
 
     model = Model(
         name=name,
         signals=table["signals"],
         channels=tuple(channel(number, row) for number, row in enumerate(table["channels"], 1)),
-        scale=read("scale", table["scale"], parse_expression),
-        sizes={size: read(f"size {size}", text, parse_expression) for size, text in table["sizes"].items()},
+        scale=read("scale", table["scale"], _scalar),
+        sizes={size: read(f"size {size}", text, _scalar) for size, text in table["sizes"].items()},
         planted=table["planted"],
         assume=tuple(claim for text in table["assume"] for claim in read("assume", text, parse_claims)),
         notation=table["notation"],
@@ -83,6 +84,16 @@ def declare(given: Mapping[str, Any], name: str) -> Model:
     )
     validate(model)
     return model
+
+
+def _scalar(text: str, functions: Collection[str]) -> tree.Node:
+    """A formula in scalars, where the dot of 2·t is a product."""
+
+    def undotted(node: tree.Node) -> tree.Node:
+        node = tree.map_children(node, undotted)
+        return tree.Mul(node.operands, span=node.span) if isinstance(node, tree.Dot) else node
+
+    return undotted(parse_expression(text, functions=functions))
 
 
 def _applied(formulas: Sequence[str]) -> set[str]:

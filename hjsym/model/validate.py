@@ -31,6 +31,7 @@ def validate(model: Model) -> None:
         _check_products(channel.snr, model)
     for assumption in model.assume:
         _check_assumption(assumption, model)
+        _check_sign(assumption, model)
 
 
 def _formulas(model: Model) -> Iterator[tuple[str, Node]]:
@@ -104,6 +105,21 @@ def _check_assumption(assumption: Claim, model: Model) -> None:
     if all(model.roles[name] in _SCALARS for name in names_in(assumption)):
         for name in set(names_in(assumption)) - elsewhere - model.sizes.keys() - model.prior_parameters:
             raise unknown("symbol in assume:", name, {*elsewhere, *model.signals}, assumption.left.span)
+
+
+def _check_sign(assumption: Claim, model: Model) -> None:
+    """No prior has a negative norm, and of no prior every claim would be proved."""
+    sides = [(assumption.left, assumption.right), (assumption.right, assumption.left)]
+    for small, big in {"<=": sides[:1], ">=": sides[1:], "=": sides}[assumption.relation]:
+        is_norm = isinstance(small.base if isinstance(small, tree.Pow) else small, tree.Norm)
+        if is_norm and isinstance(big, tree.Neg) and all(_is_positive(part, model) for part in tree.walk(big.body)):
+            raise InputError("this contradicts itself, as a norm is not negative; change its sign", big.span)
+
+
+def _is_positive(part: Node, model: Model) -> bool:
+    if isinstance(part, tree.Name):
+        return model.roles[part.name] in _SCALARS
+    return part.value > 0 if isinstance(part, tree.Number) else isinstance(part, tree.Mul | tree.Inverse | tree.Pow)
 
 
 def _outside_means(node: Node) -> Iterator[str]:
