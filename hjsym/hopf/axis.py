@@ -14,9 +14,12 @@ from flint import arb, ctx
 from hjsym.balls import ball, precision
 from hjsym.hopf.equation import Weight
 from hjsym.priors.base import Prior
+from hjsym.priors.ceilings import ceiling
 
 ZERO, ONE = arb(0), arb(1)
 UNIT = ZERO.union(ONE)
+
+_SLIGHT = 2**-8  # an elasticity that is not worth sharpening
 
 
 class Stretch(NamedTuple):
@@ -64,7 +67,11 @@ class Axis:
         ends = self.ends(low, high)
         with precision(bits):
             found = self.prior.over(*ends, order)
-        return found if found.is_finite() or order != 2 else UNIT * ball(2 * self.prior.moment(4))
+        return found if found.is_finite() or order != 2 else UNIT * self.ceiling(low)
+
+    def ceiling(self, low: arb) -> arb:
+        """A bound of ψ″(h + x) for all x ≥ `low` that needs no quadrature."""
+        return ceiling(self.prior.law, self.ends(low, low)[0], 2)
 
     def ends(self, low: arb, high: arb) -> tuple[arb, arb]:
         field = ball(self.field)
@@ -107,9 +114,13 @@ class Probe:
         if self.is_free:
             self.curvature = self.second * arb(0, reach.upper()).exp()
         else:
+            self.curvature = UNIT * self.axis.ceiling(self.low)
+            # In saturation σ is far below the width of the stretch, and a sharper ψ″ would gain nothing.
+            self.is_free = bool(self.curvature * self.high < _SLIGHT * self.first * (1 - self.low / self.high))
+        if not self.is_free:
             self.curvature = self.axis.over(self.low, self.high, 2, self.bits)
         self._deduce()
-        if self.high > 3 * self.low:
+        if self.high > 3 * self.low and not self.sigma < _SLIGHT:
             self._anchor()
 
     def _deduce(self) -> None:

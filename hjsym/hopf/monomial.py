@@ -12,6 +12,7 @@ from hjsym.hopf import origin as start
 from hjsym.hopf.axis import ZERO, Stretch
 from hjsym.hopf.branch import Branch, Cell, Survey
 from hjsym.hopf.equation import Equation
+from hjsym.hopf.floor import floor
 from hjsym.hopf.maximum import Maximum, Region
 from hjsym.hopf.sieve import sieve
 from hjsym.progress import progress
@@ -42,7 +43,8 @@ class Search:
         axes = self.branch.axes
         if t * self.branch.coefficient and axes and all(axis.prior.moment(2) for axis in axes):
             with precision(64):
-                self.origin, self.cells = sieve(self.branch, t) or (start.whole(self.branch, t), [])
+                self.floor = floor(self.branch, t)
+                self.origin, self.cells = sieve(self.branch, t, float(self.floor)) or (start.whole(self.branch, t), [])
 
     def __call__(self, bits: int, *, gradient: bool) -> Maximum:
         self.deadline = thread_time() + MAX_SECONDS * max(1, bits / 333) ** 2
@@ -80,6 +82,9 @@ class Search:
             with precision(self.origin.bits + 32):
                 if trend := start.trend(self.branch, self.origin, self.t):
                     self.origin, self.may_rest = None, trend < 0
+                elif self.floor > (self.origin.high - 2 * self.origin.stride).exp():
+                    self.cells += start.above(self.branch, self.origin, self.floor)
+                    self.origin, self.may_rest = None, False
                 elif self.origin.stride > 2 * goal or self._is_spent():
                     return
                 else:
@@ -125,11 +130,11 @@ class Search:
             if self.may_rest:
                 values.append(self._resting_value(t))
             # Each ball holds a value of the objective, so its lower end is a lower bound of f.
-            floor = max((value.lower() for value in values if value.is_finite()), default=ZERO)
-            if self.may_rest and values[-1] < floor:
+            least = max((value.lower() for value in values if value.is_finite()), default=ZERO)
+            if self.may_rest and values[-1] < least:
                 self.origin, self.may_rest = None, False
-            self.cells = [cell for cell, value in zip(self.cells, values, strict=False) if not value < floor]
-            return reduce(arb.max, (value for value in values if not value < floor))
+            self.cells = [cell for cell, value in zip(self.cells, values, strict=False) if not value < least]
+            return reduce(arb.max, (value for value in values if not value < least))
 
     def _resting_value(self, t: arb) -> arb:
         """The objective at u = 0. At a crossing in the origin it is at most ψ(h) + u."""

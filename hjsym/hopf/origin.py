@@ -11,8 +11,10 @@ from typing import NamedTuple
 from flint import arb, ctx
 
 from hjsym.balls import ball, precision
-from hjsym.hopf.axis import ZERO, Axis, Probe, Stretch
+from hjsym.hopf.axis import UNIT, ZERO, Axis, Probe, Stretch
 from hjsym.hopf.branch import Branch, Cell
+
+_DESCENTS = 4
 
 
 class Origin(NamedTuple):
@@ -33,12 +35,23 @@ class Origin(NamedTuple):
 
 
 def whole(branch: Branch, t: Fraction) -> Origin:
-    """As much of the branch as can hold a maximiser: x = t∇H(z) is at most t∇H(ρ)."""
-    slopes = [axis.weight.ball() * ball(axis.prior.moment(2)) for axis in branch.axes]
-    u = ball(t * branch.coefficient) * prod(rho**axis.degree for axis, rho in zip(branch.axes, slopes, strict=True))
-    # The factor 2 outweighs the radius of ψ′ at the end.
-    ends = [2 * axis.power * u / rho for axis, rho in zip(branch.axes, slopes, strict=True)]
-    return _up_to([_probe(axis, x) for axis, x in zip(branch.axes, ends, strict=True)], 3)
+    """As much of the branch as can hold a maximiser: x = t∇H(z) is at most t∇H of any bound on z."""
+    slopes, last = [axis.weight.ball() * ball(axis.prior.moment(2)) for axis in branch.axes], None
+    for _ in range(_DESCENTS):
+        u = ball(t * branch.coefficient) * prod(z**axis.degree for axis, z in zip(branch.axes, slopes, strict=True))
+        if last is not None and not 4 * u < last:
+            break
+        # The factor 2 outweighs the radius of ψ′ at the end.
+        probes = [_probe(axis, 2 * axis.power * u / z) for axis, z in zip(branch.axes, slopes, strict=True)]
+        slopes, last = [(probe.weight * probe.first).upper() for probe in probes], u
+    return _up_to(probes, 3)
+
+
+def above(branch: Branch, origin: Origin, floor: arb) -> list[Cell]:
+    """The part of the origin where u is at least `floor`."""
+    low, pairs = floor.log().lower(), zip(branch.axes, origin.stretches, strict=True)
+    stretches = tuple(each._replace(low=(axis.power * low.exp() / each.z.upper()).lower()) for axis, each in pairs)
+    return [Cell(low, origin.high, stretches)] if low <= origin.high else []
 
 
 def cut(branch: Branch, origin: Origin) -> tuple[Origin, list[Cell]]:
@@ -67,7 +80,7 @@ def _up_to(probes: list[Probe], stride: int) -> Origin:
         axis, high = probe.axis, probe.x.upper()
         with precision(48 + 2 * stride):
             start = axis.start()
-            curvature = axis.over(ZERO, high, 2, ctx.prec)
+            curvature = axis.over(ZERO, high, 2, ctx.prec) if axis.is_null else UNIT * axis.ceiling(ZERO)
             # Between the probe and `high`, ψ′ grows by at most ψ″ times the distance.
             most = min((probe.first + curvature * (high - probe.x)).upper(), (start + curvature * high).upper())
             rates.append((curvature.lower(), curvature.upper()) if axis.is_null else (start.lower(), most))

@@ -21,8 +21,8 @@ from hjsym.hopf.origin import Origin
 _SLACK = 1e-8
 _RANGE = 1e24  # data within this factor of 1 keep every step clear of overflow and underflow
 _PASSES = 5
-_STEEP = 0.98  # a run gets a finer grid until Σ kσ is below this
-_FIRST_GRID, _FINER_GRID = np.linspace(0, 1, 44) ** 0.6, np.linspace(0, 1, 24)  # in log x; ψ″ changes little at small x
+_STEEP = 0.98  # a run gets a finer grid until Σ kσ is below this, or is known to be well below 1
+_MOST_NODES, _FINER_GRID = 44, np.linspace(0, 1, 24)  # grids are laid out in log x
 _LOG_2, _ROOT_2 = 0.6931471805599453, 1.4142135623730951
 
 
@@ -30,8 +30,11 @@ class _Unresolved(Exception):
     """Float64 cannot see this part of the branch."""
 
 
-def sieve(branch: Branch, t: Fraction) -> tuple[Origin, list[Cell]] | None:
-    """An origin and cells that hold every local maximum, or None if the problem is beyond float64."""
+def sieve(branch: Branch, t: Fraction, floor: float) -> tuple[Origin, list[Cell]] | None:
+    """An origin and cells that hold every local maximum, or None if the problem is beyond float64.
+
+    The origin may reach up to u = `floor`.
+    """
     try:
         _check_range(t * branch.coefficient, *(axis.weight.square for axis in branch.axes))
         _check_range(*(axis.prior.moment(2) for axis in branch.axes), *(axis.field or 1 for axis in branch.axes))
@@ -41,7 +44,9 @@ def sieve(branch: Branch, t: Fraction) -> tuple[Origin, list[Cell]] | None:
         if sum(map(abs, logs)) > 400:
             raise _Unresolved
         u = prod((rho for axis, rho in zip(branch.axes, slopes, strict=True) for _ in range(axis.degree)), start=time)
-        tables = [_first_table(axis, axis.power * u / rho) for axis, rho in zip(branch.axes, slopes, strict=True)]
+        shares = [axis.power / rho for axis, rho in zip(branch.axes, slopes, strict=True)]
+        grids = [_first_grid(axis, floor * k, u * k) for axis, k in zip(branch.axes, shares, strict=True)]
+        tables = [_Table(axis, *grid, from_start=True) for axis, grid in zip(branch.axes, grids, strict=True)]
         low = max(table.s[0] + table.fuzz for table in tables)
         high = min(table.s[-1] - table.fuzz for table in tables)
         if low >= high:
@@ -68,22 +73,24 @@ def _log(x: Floats) -> Floats:
     return np.asarray(a * series + (exponent - 0.5) * _LOG_2)
 
 
-def _first_table(axis: Axis, reach: float) -> "_Table":
-    """From where ψ″ has hardly begun to change to a little past `reach`, the largest x of any maximiser."""
+def _first_grid(axis: Axis, floor: float, reach: float) -> tuple[float, float, Floats]:
+    """Around the x that a maximiser can have, but not from before ψ″ has begun to change."""
     field = float(axis.field)
-    least = max(1e-5 * field, min(reach / 200, 0.004 * float(axis.prior.moment(2) / axis.prior.moment(4))))
+    least = max(1e-5 * field, min(reach / 200, 0.004 * float(axis.prior.moment(2)) / float(axis.prior.moment(4))))
     _check_range(least, reach)
     if least > reach / 4:
         raise _Unresolved
-    return _Table(axis, field + least, field + 1.02 * reach, from_start=True)
+    least = max(least, 0.95 * floor)
+    grid = np.linspace(0, 1, min(_MOST_NODES, 8 + int(8 * log(reach / least)))) ** 0.6  # ψ″ changes little at small x
+    return field + least, field + 1.02 * reach, grid
 
 
 class _Table:
     """One axis on a grid of y. Its nodes (`s`, `log_z`) are within `fuzz` of the branch in each coordinate."""
 
-    def __init__(self, axis: Axis, first: float, last: float, *, from_start: bool = False) -> None:
+    def __init__(self, axis: Axis, first: float, last: float, grid: Floats, *, from_start: bool = False) -> None:
         field, weight = float(axis.field), float(axis.weight)
-        y = field + (first - field) * ((last - field) / (first - field)) ** (_FIRST_GRID if from_start else _FINER_GRID)
+        y = field + (first - field) * ((last - field) / (first - field)) ** grid
         y[0], y[-1] = first, last
         scan = axis.prior.scan(np.concatenate(([field * (1 - 1e-15)], y)) if from_start else y)
         self.axis, self.y, self.x, self.scan, self.skip = axis, y, y - field, scan, int(from_start)
@@ -172,9 +179,9 @@ def _examine(tables: list[_Table], log_time: float, low: float, high: float, dep
     )
     if least > 1:
         return []  # t(s) falls, so a crossing is a local minimum
-    if most > _STEEP and depth < _PASSES:
+    if most > _STEEP and most - least > 1 - most and depth < _PASSES:
         with suppress(_Unresolved):
-            finer = [_Table(table.axis, table.y[first], table.y[last]) for table, first, last in spans]
+            finer = [_Table(table.axis, table.y[first], table.y[last], _FINER_GRID) for table, first, last in spans]
             return _sift(finer, log_time, low, high, depth + 1)
     stretches = tuple(table.stretch(first, last) for table, first, last in spans)
     if most >= 1:

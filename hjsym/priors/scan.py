@@ -188,7 +188,8 @@ class Scanner:
             return None
         with np.errstate(all="ignore"):
             swing = float(self._rates(np.array([start, stop]))[0][0]) * (stop - start)
-        if not 1e-5 < swing < 100 or stop - start < 1e-9 * stop:
+            is_long = self.rules.shortcut(np.array([stop]))[1][0] > _MOST_NODES
+        if is_long or not 1e-5 < swing < 100 or stop - start < 1e-9 * stop:
             return None
         found = self(np.linspace(start, stop, 16 if swing < 4 else 64))
         return arb(float(found.cell_low.min())).union(float(found.cell_high.max()))

@@ -6,17 +6,18 @@ docs/bounds-psi.md derives each B. Floats choose d, η and the range; balls eval
 
 from collections.abc import Mapping
 from itertools import accumulate, combinations, repeat
-from math import ceil, floor, frexp, ldexp, log1p, pi, sqrt
+from math import ceil, floor, frexp, isqrt, ldexp, log1p, pi, sqrt
 from operator import mul
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb, arb_mat, ctx
 
 from hjsym.balls import ball, plus_or_minus, precision
 from hjsym.priors.channel import Balls, log, log2_of
 from hjsym.priors.strips import KAPPA, AtomStrip, SlabStrip
 
-_MOST_ATOMS = 12  # the posterior variance is summed by pairs
+_FEW_ATOMS = 4  # up to here the posterior variance is summed by pairs, and beyond it by matrices
+_MOST_ATOMS = 100  # beyond this panels do better, since they leave out the atoms that are far away
 
 
 class _Grid:
@@ -47,13 +48,21 @@ class _Grid:
     def linear(self, factor: arb, rate: arb) -> Balls:
         """factor·exp(rate·y) at the nodes."""
         rate *= self.step
-        return self._products(factor * (rate * self.first).exp(), repeat(rate.exp(), self.count - 1))
+        return _powers(factor * (rate * self.first).exp(), rate.exp(), self.count)
+
+    def combined(self, factors: list[list[arb]], rates: list[arb]) -> list[Balls]:
+        """Σⱼ factorⱼ·exp(rateⱼ·y) for each list of factors. As r^(am + b) = r^(am) r^b, it is a product of matrices."""
+        steps, side = [rate * self.step for rate in rates], isqrt(self.count) + 1
+        across = arb_mat([_powers(arb(1), step.exp(), side).tolist() for step in steps])
+        down = np.array([_powers((step * self.first).exp(), (step * side).exp(), side) for step in steps]).T
+        return [np.fromiter((arb_mat((down * row).tolist()) * across).entries(), object, self.count) for row in factors]
 
     def quadratic(self, factor: arb, rate: arb) -> Balls:
         """factor·exp(rate·y²/2) at the nodes."""
         rate *= self.step * self.step
         ratios = accumulate(repeat(rate.exp(), self.count - 2), mul, initial=(rate * (self.first + 0.5)).exp())
-        return self._products(factor * (rate * self.first**2 / 2).exp(), ratios)
+        start = factor * (rate * self.first**2 / 2).exp()
+        return np.fromiter(accumulate(ratios, mul, initial=start), object, self.count)
 
     def weights(self) -> Balls:
         """The rule's weights, times φ."""
@@ -61,8 +70,9 @@ class _Grid:
         weights[0] /= 1 + self.is_even
         return weights
 
-    def _products(self, start: arb, ratios: Balls) -> Balls:
-        return np.fromiter(accumulate(ratios, mul, initial=start), object, self.count)
+
+def _powers(start: arb, ratio: arb, count: int) -> Balls:
+    return np.fromiter(accumulate(repeat(ratio, count - 1), mul, initial=start), object, count)
 
 
 def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, arb]) -> dict[int, arb] | None:
@@ -90,19 +100,20 @@ def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, ar
         grid = _Grid(half_width, relative, nats, low, high, is_even=strip.law.centred.is_even)
     if not grid.is_short():
         return None
-    # Terms are as large as the prior's size, and the recurrence for φ loses count² ulps.
-    with precision(ceil(1.45 * grid.nats) + 2 * grid.count.bit_length() + log2_of(h * size)):
+    # Terms are as large as the prior's size, moments cancel where pairs do not, and the recurrence for φ loses count² ulps.
+    bulk = max(nats, grid.nats) if len(strip.law.pieces) > _FEW_ATOMS else grid.nats
+    with precision(ceil(1.45 * bulk) + 2 * grid.count.bit_length() + log2_of(h * size)):
         if isinstance(strip, SlabStrip):
             return _spike_and_slab(strip, h, grid, tolerances)
         return _atoms(strip, h, grid, tolerances)
 
 
 def _atoms(strip: AtomStrip, h: arb, grid: _Grid, orders: Mapping[int, arb]) -> dict[int, arb]:
-    """With L = p/φ for the atoms less their origin: ψ = ∫ φ L log L, and L² V = Σ Δᵢⱼ² Lᵢ Lⱼ over pairs."""
+    """With L = p/φ for the atoms less their origin: ψ = ∫ φ L log L, MMSE = ∫ φ L V and ψ″ = 2 ∫ φ L V²."""
     law, s, results = strip.law, (2 * h).sqrt(), {}
     atoms = [(ball(x), ball(piece.weight)) for x, piece in zip(strip.places, law.pieces, strict=True)]
-    terms = [w if x.is_zero() else grid.linear(w * (-h * x * x).exp(), s * x) for x, w in atoms]
-    likelihood, weights = sum(terms[1:], terms[0]), grid.weights()
+    values, factors = [x for x, _ in atoms], [w * (-h * x * x).exp() for x, w in atoms]
+    (likelihood, spread), weights = _likelihood(grid, values, factors, s, with_spread=max(orders) > 0), grid.weights()
     aliasing, tail, kappa = grid.aliasing(), grid.tail(), arb(KAPPA)
     if 0 in orders:
         energy, far = h * sum(w * x * x for x, w in atoms), s * abs(atoms[0][0]).max(abs(atoms[-1][0]))
@@ -110,7 +121,6 @@ def _atoms(strip: AtomStrip, h: arb, grid: _Grid, orders: Mapping[int, arb]) -> 
         results[0] = energy - weights.dot(likelihood * log(likelihood)) + plus_or_minus(error)
     if max(orders):
         square = ball(law.size)
-        spread = _pairs([x for x, _ in atoms], terms) / likelihood
         weighted = weights * spread
         if 1 in orders:
             results[1] = _relative(weighted.sum(), tail * square, aliasing / kappa)
@@ -121,8 +131,21 @@ def _atoms(strip: AtomStrip, h: arb, grid: _Grid, orders: Mapping[int, arb]) -> 
     return results
 
 
+def _likelihood(grid: _Grid, values: list[arb], factors: list[arb], s: arb, *, with_spread: bool) -> list[Balls]:
+    """L = Σ factorⱼ exp(s xⱼ y) at the nodes, and L V if it is asked for."""
+    if len(values) <= _FEW_ATOMS:
+        terms = [c if x.is_zero() else grid.linear(c, s * x) for x, c in zip(values, factors, strict=True)]
+        total = sum(terms[1:], terms[0])
+        return [total, _pairs(values, terms) / total if with_spread else None]
+    rows = [factors]
+    for _ in range(2 * with_spread):
+        rows.append(list(map(mul, rows[-1], values)))
+    total, *moments = grid.combined(rows, [s * x for x in values])
+    return [total, moments[1] - moments[0] * moments[0] / total if with_spread else None]
+
+
 def _pairs(values: list[arb], terms: list[Balls]) -> Balls:
-    """Σ (xᵢ − xⱼ)² Lᵢ Lⱼ over i < j. A pair of opposite atoms gives a constant."""
+    """L² V = Σ (xᵢ − xⱼ)² Lᵢ Lⱼ over i < j. A pair of opposite atoms gives a constant."""
     constant, total = arb(0), []
     for i, j in combinations(range(len(values)), 2):
         square = (values[i] - values[j]) * (values[i] - values[j])

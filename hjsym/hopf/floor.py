@@ -1,0 +1,48 @@
+"""A lower bound of u at every maximiser, from the Gaussian priors with the same means and variances.
+
+They have the least ψ′, so their gain f − ψ(h) is a lower bound of ours. And a maximiser gains at most u = tH(z).
+"""
+
+from fractions import Fraction
+
+from flint import arb
+
+from hjsym.balls import ball
+from hjsym.hopf.axis import ZERO, Axis
+from hjsym.hopf.branch import Branch
+
+_STEPS = 3
+
+
+class _Gaussian:
+    def __init__(self, axis: Axis) -> None:
+        self.axis, self.weight, self.field = axis, axis.weight.ball(), ball(axis.field)
+        self.square, self.variance = ball(axis.prior.mean) * ball(axis.prior.mean), ball(axis.prior.variance)
+
+    def slope(self, x: arb) -> arb:
+        signal = 2 * (self.field + x) * self.variance
+        return self.weight * (self.square + self.variance * signal / (1 + signal))
+
+    def cost(self, x: arb) -> arb:
+        """At least w (xψ′(h + x) − ψ(h + x) + ψ(h))."""
+        r = 2 * x * self.variance / (1 + 2 * self.field * self.variance)
+        return self.weight * min((r.log1p() - r / (1 + r)).upper(), (r * r / 2).upper()) / 2
+
+
+def floor(branch: Branch, t: Fraction) -> arb:
+    """An exact number, possibly 0. It takes the better gain of x = 0 and of a few steps down from saturation."""
+    gaussians, time = list(map(_Gaussian, branch.axes)), ball(t) * ball(branch.coefficient)
+
+    def energy(z: list[arb]) -> arb:
+        u = time
+        for axis, entry in zip(branch.axes, z, strict=True):
+            u *= entry**axis.degree
+        return u
+
+    z = [each.weight * (each.square + each.variance) for each in gaussians]
+    for _ in range(_STEPS):
+        u = energy(z)
+        x = [(axis.power * u / entry).mid() for axis, entry in zip(branch.axes, z, strict=True)]
+        z = list(map(_Gaussian.slope, gaussians, x))
+    cost = sum(len(each.axis.places) * each.cost(step) for each, step in zip(gaussians, x, strict=True))
+    return max(ZERO, (energy(z) - cost).lower(), energy([each.slope(ZERO) for each in gaussians]).lower())
