@@ -15,8 +15,9 @@ from hjsym.syntax.latex.vocabulary import RANDOM, Vocabulary, letter
 MAX_ABBREVIATIONS = 200  # in force at once; the oldest is forgotten first
 
 _DEFINING = re.compile(
-    r"(?i)\b(?:defin\w+|denot\w+|introduc\w+|abbreviat\w+|notation|shorthand|let|set(?:ting)?|put|where|with|we write"
+    r"(?i)\b(?:defin\w+|denot\w+|introduc\w+|abbreviat\w+|notation|shorthand|let|set(?:ting)?|put|we write"
     r"|writing|overlaps?(?: is| are)?)\b(?:(?!\b(?:then|so|hence|have|get|obtain|find|see|yields?|gives?)\b)[^.])*$"
+    r"|\b(?:where|with)\W*$"
 )
 _BINDING = re.compile(r"(?i)\b(?:let|fix|any|every|all|some|each|exists?|by|constants?|numbers?|parameters?)[ ~]*$")
 
@@ -63,7 +64,7 @@ class Glossary:
             self.note_redefinition(left, right, self.applied(vocabulary))
             return False
         is_known = any(known.values(left[0]) is not None for known in self.abbreviations)
-        if link.sign.text == "=" and not _DEFINING.search(words):
+        if link.sign.text == "=" and (link.doubt or not _DEFINING.search(words)):
             return False
         self.forget(left)
         is_circular = any(stem(atom) == stem(left[0]) and atom.sub == left[0].sub for atom in every(right))

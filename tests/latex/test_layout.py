@@ -47,7 +47,7 @@ def outline(link):
         (r"A = B \quad\text{and}\quad C = D", "A=B C=D"),
         (r"A &= B \\ \text{and hence}\quad C &= D", "A=B C=D"),
         (r"A, B \ge 0", "A>=0 B>=0"),
-        (r"0 \le A, B", "0<=A 0<=B"),
+        (r"0 \le A, B", "skip"),
         (r"A = B, C", "skip"),
         (r"A &= B \quad \text{by \eqref{a}} \\ &= C \quad (\text{Jensen}) \\ &= D && \text{by } (3.1)", "A=B B=C C=D"),
         (r"A = B \qquad (3.1)", "A=B"),

@@ -8,17 +8,16 @@ import numpy as np
 import pytest
 
 from hjsym.model import Model
+from hjsym.model.reading import vocabulary_of
 from hjsym.model.shapes import contraction, shape
 from hjsym.syntax import tree
 from hjsym.syntax.latex import escape, to_latex
 from hjsym.syntax.latex.formulas import parse_expression as parse_latex
-from hjsym.syntax.latex.vocabulary import Vocabulary
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
 
 MODEL = Model.load()
-RANKS = {name: len(shape(tree.Name(name), MODEL)) for name in MODEL.roles}
-VOCABULARY = Vocabulary(MODEL.roles, RANKS, lambda node: shape(node, MODEL))
+RANKS, VOCABULARY = MODEL.ranks, vocabulary_of(MODEL)
 SIZES = {"m": 2, "n": 3}
 
 

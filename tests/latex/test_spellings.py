@@ -4,16 +4,13 @@ import pytest
 
 from hjsym.errors import InputError, LimitError
 from hjsym.model import Model
-from hjsym.model.shapes import shape
-from hjsym.syntax import tree
+from hjsym.model.reading import vocabulary_of
 from hjsym.syntax.latex import formulas
-from hjsym.syntax.latex.vocabulary import Vocabulary
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
 
 MODEL = Model.load()
-RANKS = {name: len(shape(tree.Name(name), MODEL)) for name in MODEL.roles}
-VOCABULARY = Vocabulary(MODEL.roles, RANKS, lambda node: shape(node, MODEL))
+VOCABULARY = vocabulary_of(MODEL)
 
 SPELLINGS = {
     "E<x.x'>": [
@@ -50,8 +47,17 @@ SPELLINGS = {
         r"{\partial^2 F\over\partial t^2}",
         r"\pdv[2]{F}{t}",
         "∂²_t F",
+        r"\left(\frac{\partial}{\partial t}\right)^2F",
     ],
-    "diff(Fbar, h1)": ["∂_{h₁} F̄ₙ"],
+    "diff(Fbar, h1)": [
+        "∂_{h₁} F̄ₙ",
+        r"\frac{\partial\bar F}{\partial h_1}(t,h)",
+        r"(\nabla_{h_1}\bar F)(t,(h_1,h_2))",
+        r"\partial_{h_1}\overline{F_n(t,h)}",
+    ],
+    "|<x>|^2": [r"\langle x\rangle_{(t,h)}^2", r"\|\langle x\rangle\|_{\mathbb R^m}^2"],
+    "<|x|^2 - x.x'>": [r"\langle|x|^2-x^1\cdot x^2\rangle", r"\langle|x|^2-\bm x_1\cdot\bm x_2\rangle"],
+    "sum(X[i], i)": [r"\sum_{i=1,\ldots,m}X_i", r"\sum_{i\in\{1,2,\dots,m\}}X_i"],
     "diff(F, t)": [r"\frac{\mathrm{d}}{\mathrm{dt}}F", r"\frac{\text{d}F}{\text{d}t}", r"\dv{t}F", "dF/dt"],
     "diff(F, h1)*diff(F, h2)": [r"\partial_{h_1}F\,\partial_{h_2}F", r"\partial_{h_1}F\cdot\partial_{h_2}F"],
     "diff(F, h1, h1) + diff(F, h2, h2)": [r"\Delta F", r"\Delta_h F", r"\sum_{i=1}^2\partial_{h_i}^2F"],
@@ -99,22 +105,31 @@ REFUSED = {
     ],
     "two readings": [
         "1/2N",
+        "x^2",
         r"\mathbb E[F]^2",
         r"\partial_t\langle U\cdot x\rangle\langle U\cdot x\rangle",
         r"x\cdot X^\top",
     ],
-    "is free": ["x_i", r"\partial_{h_i}F", r"\sum_ix_i+X_i"],
+    "is free": [r"x_a\cdot x_b", r"\mathbf x_i", r"\partial_{h_a}F"],
     "unnamed constant": ["Ct", "C_1", "C(1+t)"],
     "arbitrary function": ["f(x)", r"\phi(x\cdot X)"],
     "order of magnitude": ["O(1/N)", r"\mathcal O(1)", "o_n(1)"],
-    "side condition": ["F(0,h)", "F(t,h_2,h_1)", "F(t+1)", r"F\big|_{t=0}", r"H(\nabla F)", "H(X,Y)"],
+    "side condition": [
+        "F(0,h)",
+        "F(t,h_2,h_1)",
+        "F(t+1)",
+        r"F\big|_{t=0}",
+        r"(\partial_tF)(0,h)",
+        r"H(\nabla F)",
+        "H(X,Y)",
+    ],
     "another measure": [r"\langle x\cdot X\rangle_0"],
     "part of the randomness": [r"\mathbb E_W F"],
     "no Gibbs bracket": [r"\mathbb E[x\cdot X]"],
     "not in the model": [r"\tilde x", r"\mathcal F", r"\mathsf H", "F_{n+1}", "F_t", "t_0", r"\partial_sF"],
     "two sizes": ["F_m-F_n"],
     "two ways": [r"\langle x\cdot x^{(1)}\rangle", r"\langle x'\cdot x^{(1)}\rangle", "|2|t|-1|"],
-    "no power": ["x^2", "x^*", "t^{(2)}", "N'"],
+    "no power": ["x^3", "x^*", "t^{(2)}", "N'"],
     "Euclidean": [r"\|x\|_1", r"\|W\|_2", r"|x|_\infty"],
     "whole vector": [r"\sum_{i<j}x_ix_j", r"\sum_{i=2}^mx_i"],
     "of order": [r"\frac{\partial^2F}{\partial t}"],

@@ -1,5 +1,6 @@
 """Tokens to atoms: what a formula looks like in print, with spacing, sizes and invisible braces gone."""
 
+import re
 from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 
@@ -21,7 +22,7 @@ _INVISIBLE = {" ", "~", "\\ "} | commands(
     thinspace medspace thickspace negthinspace negmedspace negthickspace enspace enskip qedhere mathstrut strut protect
     bgroup egroup aftergroup begingroup endgroup delimsize bf it boldmath small footnotesize scriptsize normalsize
     mathopen mathclose mathord mathop mathbin mathrel mathinner mathpunct boxed shoveleft shoveright lefteqn mathclap
-    mathllap mathrlap smashoperator displaylimits IEEEyesnumber"""
+    mathllap mathrlap smashoperator displaylimits IEEEyesnumber qed blacksquare eqalign displaylines"""
 )
 _DISCARDED = commands("vphantom vspace color noalign index footnote")
 _WITH_OPTION = commands("smash displaybreak pagebreak MoveEqLeft")
@@ -32,8 +33,9 @@ _SYNONYMS = {
     "\\" + name: meaning
     for meaning, names in {
         r"\frac": "dfrac tfrac cfrac nicefrac sfrac",
-        r"\bar": "overline widebar",
-        r"\top": "intercal",
+        r"\bar": "overline widebar Bar",
+        r"\top": "intercal dagger",
+        r"\dots": "ldots cdots dotsc",
         r"\leq": "le leqslant leqq",
         r"\geq": "ge geqslant geqq",
         r"\neq": "ne",
@@ -72,6 +74,7 @@ _ARITIES = dict.fromkeys(commands("frac overset underset binom"), 2) | dict.from
     commands("sqrt bar hat widehat tilde widetilde dot ddot check substack"), 1
 )
 _VERBAL = commands("text intertext label tag eqref ref")
+_LENGTH = re.compile(r"[-+\d., ]*(?:pt|em|ex|mm|cm|in|bp|pc|\\\w*(?:skip|jot|amount|height|sep))")
 _INNER = {"aligned", "split", "gathered", "multlined", "alignedat", "array"}
 
 
@@ -147,7 +150,7 @@ class _Builder:
             index = self.stream.optional() if text == r"\sqrt" else None
             arguments = [self.argument() for _ in range(_ARITIES[text])]
             arguments += [atoms_of(index, self.depth)] if index else []
-            self.atoms.append(_accented(Atom(text, span, arguments=tuple(arguments))))
+            self.atoms += _accented(Atom(text, span, arguments=tuple(arguments)))
         elif text in _VERBAL:
             self.verbal(token)
         elif text in (r"\underbrace", r"\overbrace"):
@@ -181,17 +184,25 @@ class _Builder:
         elif text in (r"\hspace", r"\mspace", r"\phantom", r"\hphantom"):
             stream.accept("*")
             length = source_of(stream.argument())
-            narrow = "space" in text and (length.startswith("-") or length.endswith(("pt", "mu", "ex", "mm")))
-            self.atoms += [] if narrow else [Atom(GAP, span)]
+            narrow = length.startswith("-") or length.endswith(("pt", "mu", "ex", "mm"))
+            indents = not self.atoms or self.atoms[-1].text in ("&", "\\\\")
+            self.atoms += [Atom(GAP, span)] * (not narrow if "space" in text else indents)
+        elif text in (r"\eqno", r"\leqno"):
+            self.atoms.append(Atom(r"\tag", span, words=source_of(iter(stream.take, None)).strip("{(\\ )}")))
+        elif text == r"\not":
+            stream.argument()
+            self.atoms.append(Atom(r"\neq", span))
         elif text in (r"\mkern", r"\kern", r"\hskip", r"\mskip"):
             while stream.peek() in set("-.0123456789"):
                 stream.take()
             stream.take(), stream.take()
         elif text == "\\\\":
-            following = stream.take()  # with a space before it, [ is a bracket of the formula
-            stream.put_back([following] if following and following.text != "*" else [])
-            if following and following.text in "[*":
-                stream.optional()
+            stream.accept("*")
+            if stream.peek() == "[":  # unless it holds a length, it is a bracket of the formula
+                ahead = list(islice(iter(stream.take, None), 12))
+                length, closer, _ = "".join(token.text[0] for token in ahead).partition("]")
+                is_length = closer and _LENGTH.fullmatch(source_of(ahead[1 : len(length)]))
+                stream.put_back(ahead[len(length) + 1 :] if is_length else ahead)
             self.atoms.append(Atom(text, span))
         elif text.startswith((r"\begin{", r"\end{")):
             self.environment(token)
@@ -201,7 +212,10 @@ class _Builder:
 
     def environment(self, token: Token) -> None:
         name = token.text.partition("{")[2][:-1]
-        if name not in _INNER:
+        formula = [atom.text for atom in self.atoms if atom.text != r"\label"]
+        if token.text.startswith(r"\end") and name in (*_INNER, "cases", "dcases"):
+            self.close_system()
+        elif name not in _INNER and (formula or name not in ("cases", "dcases")):
             if token.text.startswith(r"\begin"):
                 self.stream.until(rf"\end{{{name}}}")
             self.atoms.append(Atom(BROKEN, token.span, words=f"the environment {name} is not part of the language"))
@@ -211,8 +225,14 @@ class _Builder:
                 self.stream.put_back([] if source_of(ahead) in ("[t]", "[b]", "[c]") else ahead)
             if name in ("alignedat", "array"):
                 self.stream.argument()
-            if [atom.text for atom in self.atoms if atom.text != r"\label"] == [r"\{"]:
+            if formula == [r"\{"]:
                 self.atoms = [atom for atom in self.atoms if atom.text == r"\label"]  # the brace of a system
+
+    def close_system(self) -> None:
+        """A brace on the right of a system of equations has no partner."""
+        if self.stream.peek() == r"\right" and all(atom.text != r"\{" for atom in self.atoms):
+            size = self.stream.argument()
+            self.stream.put_back([] if self.stream.accept(r"\}") else size)
 
     def delimiter(self, token: Token) -> None:
         """`size` is "l" or "r" where the author marked the side, and otherwise the size that a partner must share."""
@@ -240,7 +260,7 @@ class _Builder:
             atoms = [replace(atom, font=atom.font or font) if _has_font(atom) else atom for atom in run]
             if is_letter and not any(atom.sub or atom.sup for atom in atoms[:-1]):
                 atoms = [replace(atoms[-1], text="".join(atom.text for atom in atoms), span=atoms[0].span)]
-            self.atoms += atoms
+            self.atoms += [replace(atom, text="E") if atom.text == "IE" else atom for atom in atoms]  # I\!E is 𝔼
 
     def script(self, token: Token) -> None:
         script = (Atom(r"\prime", token.span),) if token.text == "'" else self.argument()
@@ -260,12 +280,13 @@ def _has_font(atom: Atom) -> bool:
     return atom.text.isalnum() or (atom.text[1:].isalpha() and atom.text not in commands("cdot nabla langle rangle"))
 
 
-def _accented(atom: Atom) -> Atom:
-    """\\overline{F_n} is \\overline{F}_n."""
-    if atom.text == r"\bar" and len(atom.arguments[0]) == 1:
-        (inner,) = atom.arguments[0]
-        return replace(atom, arguments=((replace(inner, sub=()),),), sub=inner.sub)
-    return atom
+def _accented(atom: Atom) -> Atoms:
+    """\\overline{F_n(t,h)} is \\overline{F}_n(t,h)."""
+    inner, *rest = atom.arguments[0] or (atom,)
+    is_call = inner.text == "F" and re.fullmatch(r"\([^()]*,[^()]*\)", spelled(tuple(rest)))
+    if atom.text == r"\bar" and inner is not atom and (is_call or not rest):
+        return (replace(atom, arguments=((replace(inner, sub=()),),), sub=inner.sub), *rest)
+    return (atom,)
 
 
 def spelled(atoms: Atoms) -> str:

@@ -12,7 +12,9 @@ from hjsym.syntax.latex.tokens import Token, inline_parts, source_of
 from hjsym.syntax.latex.vocabulary import RANDOM, Vocabulary, letter
 
 _PRIORS = r"rademacher|gaussian|spherical|bernoulli|ising|binary|sparse|product|cent(?:er|r)ed|symmetric|i\.?i\.?d\.?"
-_SPECIAL_CASE = rf"(?:{_PRIORS})[ ~]+(?:prior|signal|spin|entries|case)|prior is (?:{_PRIORS})|on the sphere"
+_SPECIAL_CASE = (
+    rf"(?:{_PRIORS})[ ~]+(?:prior|signal|spin|input|source|entries|case)|prior is (?:{_PRIORS})|on the sphere"
+)
 _CONNECTIVE = re.compile(
     r"(?i)(?:[\s,;]|\b(?:and|so|that|hence|thus|therefore|while|whereas|but|similarly|likewise|also|then|as well as"
     r"|in particular|that is)\b|i\.e\.)+"
@@ -25,6 +27,7 @@ _CONDITION = re.compile(
 _REMARK = re.compile(
     r"(?i)^\W*(?:by|using|use|from|since|because|see|via|cf|thanks|due|according|recall|step|lemma|prop\w*|theorem|eq)\b"
     r"|nishimori|\bg?ibp\b|by.parts|stein|cauchy|\bc\W*s\b|jensen|h.*lder|young|symmetry|exchangeab|replica|bayes|fubini"
+    r"|^\W*\((?:[a-h]|[ivx]+)\)\W*$|definition|differentiat|rearrang|simplif|algebra|convexity|am.+gm"
     r"|chain rule|linearity|expand|tower|\\(?:eq|c|C)?ref|^\W*(?:a\.s|almost surely)\W*$|^\W*[\d.]+\W*$"
 )
 _ALWAYS = re.compile(r"(?i)\W*(?:for|under|with) (?:all|every|any|each) (?:priors?|sizes?)\W*")

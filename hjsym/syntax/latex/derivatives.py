@@ -1,15 +1,29 @@
 """The spellings of a derivative: ∂_t, ∂²_{h_1 h_2}, ∂F/∂t, and d/dt as a fraction."""
 
+import re
 from dataclasses import replace
 
 from hjsym.errors import InputError, LimitError, Span
 from hjsym.exact import whole
-from hjsym.syntax.latex.atoms import TEXT, Atom, Atoms, spelled
+from hjsym.syntax.latex.atoms import FENCE, TEXT, Atom, Atoms, spelled
 from hjsym.syntax.latex.vocabulary import Vocabulary
 from hjsym.syntax.parser import MAX_ORDER
 
 
-def subscripted(atom: Atom, vocabulary: Vocabulary) -> tuple[str, ...]:
+def operator(atom: Atom, vocabulary: Vocabulary) -> tuple[str, ...]:
+    """The variables of a derivative that waits for its operand, as ∂_t and (∂/∂t)² do; () for any other atom."""
+    if atom.text == r"\partial" or (atom.text == r"\nabla" and re.fullmatch(r"t|h_\d", spelled(atom.sub))):
+        return _subscripted(atom, vocabulary)
+    if atom.words == "(" and atom.text == FENCE and len(atom.arguments[0]) == 1 and not atom.sub:
+        inner = operator(atom.arguments[0][0], vocabulary)
+        return inner and _checked(inner * _order(atom), None, atom.span)
+    if atom.text == r"\frac" and not atom.sub + atom.sup:
+        found = leibniz(*atom.arguments[:2], vocabulary=vocabulary)
+        return found[0] if found and not found[1] else ()
+    return ()
+
+
+def _subscripted(atom: Atom, vocabulary: Vocabulary) -> tuple[str, ...]:
     """The variables of one \\partial with its scripts."""
     names = [part for part in atom.sub if part.text != ","]
     if not names:
@@ -72,7 +86,7 @@ def _is_differential(atom: Atom, vocabulary: Vocabulary) -> bool:
 
 def _variable(atom: Atom, vocabulary: Vocabulary) -> tuple[str, ...]:
     name, rest = vocabulary.name(atom)
-    if rest and spelled(rest).isalpha():
+    if rest and spelled(rest).isalpha() and vocabulary.role(atom) == "parameter":
         raise InputError(f"the index of {spelled((atom,))} is free", atom.span)
     if rest or vocabulary.roles.get(name) != "parameter":
         known = ", ".join(name for name, role in vocabulary.roles.items() if role == "parameter")

@@ -108,7 +108,9 @@ class Reader:
                 yield Factor(joiner, self.total(terms, atom.span), atom.span)
                 return
             following = atoms[place + 1] if place + 1 < len(atoms) else None
-            if known := self.vocabulary.abbreviation(atom):
+            if place and not joiner and symbols.is_own_point(atom, atoms[place - 1], self.reading):
+                place += 1
+            elif known := self.vocabulary.abbreviation(atom):
                 use = known.use(atom, following)
                 yield Factor(joiner, self.written_out(use, known.numbered, atom.span), atom.span)
                 place += 1 + use.is_called
@@ -157,13 +159,10 @@ class Reader:
             return Prefix("", "closed mean" if closed else "mean", lambda value: self.mean(value, span), span)
         if atom.text == r"\sum":
             return Prefix("", "sum", lambda v: v.under(lambda body: sums.summed(atom, body, vocabulary)), span)
+        if variables := derivatives.operator(atom, vocabulary):
+            return Prefix("", "derivative", lambda value: _differentiated(value, variables, span), span)
         if atom.text == r"\nabla" or (atom.text == r"\Delta" and "Delta" not in vocabulary.roles):
             return Prefix("", "derivative", lambda value: self.gradient(atom, value), span)
-        variables = derivatives.subscripted(atom, vocabulary) if atom.text == r"\partial" else ()
-        if atom.text == r"\frac" and (found := derivatives.leibniz(*atom.arguments[:2], vocabulary=vocabulary)):
-            variables = () if found[1] or atom.sup or atom.sub else found[0]
-        if variables:
-            return Prefix("", "derivative", lambda value: _differentiated(value, variables, span), span)
         if (atom.words if atom.text == TEXT else atom.text).lower() in ("tr", "trace") and not atom.sub + atom.sup:
             return Prefix(
                 "",
@@ -247,9 +246,12 @@ class Reader:
     def fence(self, atom: Atom) -> Value:
         (content,), span = atom.arguments, atom.span
         parts = symbols.split(content)
-        if atom.words == r"\langle" and len(parts) == 2 and spelled(atom.sub) in ("", "F"):
+        has_semicolon = any(part.text == ";" for part in content)  # ⟨A; B⟩ is a covariance
+        if atom.words == r"\langle" and len(parts) == 2 and spelled(atom.sub) in ("", "F") and not has_semicolon:
             left, right = (self.expression(part, span) for part in parts)
-            if not left.rank or left.rank != right.rank:
+            if not left.rank and not right.rank:
+                raise InputError("⟨a, b⟩ of two scalars is not part of the language", span)
+            if left.rank != right.rank:
                 raise InputError(f"{MISMATCH}: ⟨a, b⟩ takes two vectors or two matrices", span)
             return self.raised(self.algebra.dot(left, right, span), atom.sup)
         if len(parts) > 1:
@@ -279,7 +281,7 @@ class Reader:
     def norm(self, atom: Atom) -> Value:
         content, span, kind = atom.arguments[0], atom.span, spelled(atom.sub)
         value = self.expression(content, span)
-        if not re.fullmatch(r"|F|Fro\w*|HS" + r"|2|\\ell[_^]2" * (value.rank < 2), kind):
+        if not re.fullmatch(r"|F|Fro\w*|HS" + r"|2|\\ell[_^]2|R\^\w" * (value.rank < 2), kind):
             raise InputError(f"the norm with subscript {kind[:40]} may not be the Euclidean one", span)
         if has_axis(value.node):
             if value.rank != 1:

@@ -82,11 +82,20 @@ def _fill(row: Row, atoms: tuple[Atom, ...], number: int) -> None:
             row.indented = True
         elif atom.text == "=" and row.atoms and row.atoms[-1].text == ":":
             row.atoms[-1] = replace(atom, text=r"\coloneqq", row=number)
+        elif atom.text == "=" and row.atoms and (sign := _typed_inequality(row.atoms)):
+            row.atoms[-1] = replace(row.atoms[-1], text=sign)
         elif atom.text == ":" and row.atoms and row.atoms[-1].text == "=":
             row.atoms[-1] = replace(atom, text=r"\eqqcolon", row=number)
         elif atom.text != "&" or atom.sub or atom.sup:
             row.atoms.append(replace(atom, row=number))
     row.span = row.atoms[0].span if row.atoms else row.span
+
+
+def _typed_inequality(before: list[Atom]) -> str:
+    """What the last atom and an = after it spell, as in <=. In E<A>=B the > closes a bracket."""
+    if before[-1].text == ">" and all(atom.text != "<" for atom in before):
+        return r"\geq"
+    return r"\leq" if before[-1].text == "<" else ""
 
 
 def _drop_remarks(row: Row, vocabulary: Vocabulary) -> None:
@@ -98,6 +107,9 @@ def _drop_remarks(row: Row, vocabulary: Vocabulary) -> None:
         kind = kind_of(atom.words) if atom.text == TEXT else "remark" if atom.text in (r"\eqref", r"\ref") else "word"
         if kind == "remark" and kept and kept[-1].text in ("(", "["):
             kept.pop()
+        if kind == "remark" and re.fullmatch(r"\(\w+\)", atom.words) and (not kept or kept[-1].text in (",", GAP)):
+            place += 1  # the (i) of a list
+            continue
         if kind == "remark" and not (kept and (kept[-1].text in SIGNS or is_relation(kept[-1]))):
             place = _end_of_remark(row, place, vocabulary)
             continue
@@ -124,7 +136,7 @@ def _end_of_remark(row: Row, start: int, vocabulary: Vocabulary) -> int:
     formula = tuple(atom for atom in atoms[start + 1 : end] if atom.text != TEXT)
     if any(map(is_relation, formula)):
         row.doubt = row.doubt or "the remark beside it brings in a formula of its own"
-    elif vocabulary.averages(formula):
+    elif vocabulary.averages(formula) and not (atoms[end - 1].text == TEXT and end == len(atoms)):
         row.fault = InputError("cannot tell where this remark ends; put it at the end of the row", atoms[start].span)
     return end
 

@@ -62,7 +62,8 @@ def links_of(display: Display, vocabulary: Vocabulary) -> list[Link]:
     words = hypothesis_in(display.prose, vocabulary)
     doubt = words and f"the sentence around it says {words}"
     reader = _Chains(rows, vocabulary, display.opener.text, doubt, ranges_around(display.prose, vocabulary))
-    return [link for group in chains(rows, vocabulary, display.opener.text) for link in reader.links(group)]
+    groups = list(chains(rows, vocabulary, display.opener.text))  # a later row may cast doubt on an earlier one
+    return [link for group in groups for link in reader.links(group)]
 
 
 def inline_links(tokens: list[Token], vocabulary: Vocabulary) -> list[Link]:
@@ -116,8 +117,8 @@ class _Chains:
             row = group[0]
             yield Link(self.label(row.atoms[-1].row, group), row.span, row.source, fault=error)
             return
-        for statement in statements or [tuple(atoms)]:
-            yield from self.chain(statement, group, doubt)
+        for statement, own_doubt in statements or [(tuple(atoms), "")]:
+            yield from self.chain(statement, group, doubt or own_doubt)
 
     def chain(self, atoms: Atoms, group: list[Row], doubt: str) -> Iterator[Link]:
         places = [place for place, atom in enumerate(atoms) if is_relation(atom)]
@@ -164,7 +165,8 @@ def _pieces(atoms: list[Atom]) -> list[_Piece]:
         separator = {";": ",", ":": GAP}.get(atom.text, atom.text)
         if atom.text == "." and atoms[place + 1 : place + 2] and atoms[place + 1].text == GAP:
             separator = ","
-        if atom.text == GAP and current and _glues(current, following, atoms[place + 1 :]):
+        starts_column = atom.words == "&" and following.text == "-" and any(map(is_relation, atoms[place:]))
+        if atom.text == GAP and current and not starts_column and _glues(current, following, atoms[place + 1 :]):
             continue
         if atom.text in _ARROWS:
             raise InputError("an implication is not part of the language", atom.span)
@@ -186,9 +188,12 @@ def _glues(before: list[Atom], following: Atom, rest: list[Atom]) -> bool:
     return following.text in SIGNS or is_relation(following)
 
 
-def _statements(pieces: list[_Piece], vocabulary: Vocabulary, around: dict[str, str]) -> Iterator[Atoms]:
-    """Each statement of a line, fenced, for every value of its indices. `A, B ≥ 0` is two statements."""
+def _statements(pieces: list[_Piece], vocabulary: Vocabulary, around: dict[str, str]) -> Iterator[tuple[Atoms, str]]:
+    """Each statement of a line, fenced, for every value of its indices, and any doubt.
+
+    `A, B ≥ 0` is two statements."""
     claims, ranges = _without_qualifiers(pieces, vocabulary)
+    entries = "".join(axis[1:] for axis in vocabulary.axes if len(axis) == 2)
     waiting: list[Atoms] = []
     for separator, atoms in claims:
         if waiting and separator != ",":
@@ -199,11 +204,14 @@ def _statements(pieces: list[_Piece], vocabulary: Vocabulary, around: dict[str, 
             waiting.append(paired)
             continue
         for statement in [*(member + paired[first:] for member in waiting), paired]:
-            yield from _instances(statement, _of_axes(statement, around) | ranges)
+            free = _axis_indices(statement) - set(ranges) if entries else set()
+            doubt = "".join(f"the index {index} is free" for index in sorted(free - set(around))[:1])
+            values = {index: around.get(index, entries) for index in sorted(free)} | ranges
+            yield from ((instance, doubt) for instance in _instances(statement, values))
         waiting = []
     if waiting and len(waiting) < len(claims):
         raise InputError(f"{shown(spelled(waiting[0]))} after the claim may be a side condition", waiting[0][0].span)
-    yield from waiting[:1]
+    yield from ((atoms, "") for atoms in waiting[:1])
 
 
 def _without_qualifiers(pieces: list[_Piece], vocabulary: Vocabulary) -> tuple[list[_Piece], dict[str, str]]:
@@ -239,12 +247,11 @@ def _side_condition(atoms: Atoms) -> InputError:
     return InputError(f"the side condition {spelled(atoms)[:60]} is not part of the language", atoms[0].span)
 
 
-def _of_axes(atoms: Atoms, ranges: dict[str, str]) -> dict[str, str]:
-    """The ranges from the running text that count: those of the i in h_i."""
-    inside = every(atoms) if ranges else []
-    indices = {spelled(atom.sub) for atom in inside if atom.text == "h"}
-    summed = {mark.text for atom in inside if atom.text == r"\sum" for mark in atom.sub}
-    return {index: values for index, values in ranges.items() if index in indices - summed}
+def _axis_indices(atoms: Atoms) -> set[str]:
+    """The i of each h_i that no sum binds."""
+    inside = every(atoms)
+    indices = {index for atom in inside if atom.text == "h" and (index := spelled(atom.sub)) in tuple("ijkl")}
+    return indices - {mark.text for atom in inside if atom.text == r"\sum" for mark in atom.sub}
 
 
 def _instances(atoms: Atoms, ranges: dict[str, str]) -> Iterator[Atoms]:

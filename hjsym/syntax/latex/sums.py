@@ -48,6 +48,7 @@ def _limits(atom: Atom, vocabulary: Vocabulary) -> dict[str, str]:
     script = atom.sub
     if len(script) == 1 and script[0].text == r"\substack":
         script = tuple(replace(part, text=",") if part.text == "\\\\" else part for part in script[0].arguments[0])
+    script = _without_dots(script)
     limits: dict[str, str] = {}
     for clause in _clauses(script):
         outline = "".join("#" if letter(part) else "[]" if part.words == "[" else part.text for part in clause)
@@ -60,6 +61,16 @@ def _limits(atom: Atom, vocabulary: Vocabulary) -> dict[str, str]:
         )
         limits |= dict.fromkeys(indices_in(names, vocabulary), limit)
     return limits
+
+
+def _without_dots(script: Atoms) -> Atoms:
+    """i = 1, …, m and i ∈ {1, …, m} are i ≤ m."""
+    place = next((place for place, atom in enumerate(script) if atom.text in ("=", r"\in")), len(script) - 1)
+    values = script[place + 1 :]
+    values = values[0].arguments[0] if len(values) == 1 and values[0].words == r"\{" else values
+    if re.fullmatch(r"1,?(2,)?(\\dots|\.\.\.),?", spelled(values[:-1])):
+        return (*script[:place], replace(script[place], text=r"\leq"), values[-1])
+    return script
 
 
 def _clauses(script: Atoms) -> list[Atoms]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from hjsym.errors import InputError, Span
 from hjsym.syntax import tree
+from hjsym.syntax.latex.abbreviations import marks
 from hjsym.syntax.latex.atoms import FENCE, KNOWN, TEXT, Atom, Atoms, every, spelled
 from hjsym.syntax.latex.printer import rank
 from hjsym.syntax.latex.tensors import AXIS, Value
@@ -138,8 +139,7 @@ def _is_label(atom: Atom, is_entry: bool, reading: Reading) -> bool:
 def is_index_of_size(script: Atoms, vocabulary: Vocabulary) -> bool:
     """Whether a subscript only recalls the size and the parameters, as in F_n and ⟨·⟩_{t,h}."""
     return all(
-        atom.text == "," or (not atom.sup and (_is_size(atom, vocabulary) or _is_parameter(atom, vocabulary)))
-        for atom in script
+        not atom.sup and (_is_size(atom, vocabulary) or _is_parameter(atom, vocabulary)) for atom in marks(script)
     )
 
 
@@ -174,6 +174,13 @@ def _energy(atom: Atom, call: Atom | None, reading: Reading) -> tuple[Value, Ato
     return Value(tree.Name(name, min(replicas, default=0), span=atom.span)), sup or call.sup, True
 
 
+def is_own_point(atom: Atom, before: Atom, reading: Reading) -> bool:
+    """Whether this is the (t, h) of (∂F)(t, h), which says nothing."""
+    if atom.words != "(" or atom.sub or atom.sup or len(split(atom.arguments[0])) < 2:
+        return False
+    return reading.vocabulary.averages((before,)) and not list(_replicas_in_call("F", atom, reading))
+
+
 def _is_factor(content: Atoms, name: str, vocabulary: Vocabulary) -> bool:
     """Whether the parenthesis after F or H multiplies it. H(∇F) is the equation's H, and no product."""
     if len(split(content)) > 1:
@@ -187,7 +194,7 @@ def _replicas_in_call(name: str, call: Atom, reading: Reading) -> Iterator[int]:
     """Arguments must be the model's own, each once, with h1 before h2 and x before y."""
     vocabulary = reading.vocabulary
     names = []
-    for argument in split(call.arguments[0]):
+    for argument in (part for outer in split(call.arguments[0]) for part in split(_opened(outer))):
         role = vocabulary.role(argument[0]) if len(argument) == 1 else ""
         if role == "replica" and name == "H" and not argument[0].sub:
             primes, sup = _replica(argument[0], False, reading)
@@ -205,6 +212,12 @@ def _replicas_in_call(name: str, call: Atom, reading: Reading) -> Iterator[int]:
             raise _at_other_point(name, call)
     if len(set(names)) < len(names):
         raise _at_other_point(name, call)
+
+
+def _opened(argument: Atoms) -> Atoms:
+    """The content of the inner pair in (t, (h_1, h_2))."""
+    is_tuple = len(argument) == 1 and argument[0].words == "(" and not argument[0].sub + argument[0].sup
+    return argument[0].arguments[0] if is_tuple else argument
 
 
 def _at_other_point(name: str, call: Atom) -> InputError:
