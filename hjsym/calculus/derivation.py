@@ -1,7 +1,7 @@
 """An expression in normal form, with the steps that lead there."""
 
 import gc
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,7 +11,7 @@ from hjsym.calculus.forms import Calculus, Spelled
 from hjsym.calculus.kernel import Outside
 from hjsym.calculus.kernel.scalars import ONE, Scalar
 from hjsym.calculus.kernel.terms import Form, collect, scaled
-from hjsym.errors import InputError
+from hjsym.errors import InputError, LimitError
 from hjsym.files import PathLike
 from hjsym.model.model import Model
 from hjsym.model.reading import read_expression
@@ -22,6 +22,8 @@ from hjsym.syntax.tree import Node
 
 if TYPE_CHECKING:
     from hjsym.calculus.moments import Setting
+
+MAX_STEP_TERMS = 2_000
 
 _LISTED_FROM_ORDER = 3
 
@@ -133,7 +135,19 @@ class Derivation(Calculus):
         self.places.pop()
         return form
 
+    def derivatives(self, form: Form, variables: Sequence[str]) -> Form:
+        """Each step is recorded at the derivative taken so far, and whole, so that it is an equation."""
+        if not (self.record and isinstance(node := self.places[-1], tree.Diff)):
+            return super().derivatives(form, variables)
+        self.batch = MAX_STEP_TERMS
+        for done, variable in enumerate(variables, 1):
+            self.places[-1] = tree.Diff(node.body, node.variables[:done])
+            form = super().derivatives(form, [variable])
+        return form
+
     def note(self, rule: str, before: Form, after: Form) -> Form:
+        if self.record and len(after) > MAX_STEP_TERMS:
+            raise LimitError(f"one step has over {MAX_STEP_TERMS} terms; lower the order, or do without the steps")
         if self.record and (text := self.to_text(after, literal=True)) != self.to_text(before, literal=True):
             self.moves.append(Step(rule, to_text(self.places[-1]), text))
         return after

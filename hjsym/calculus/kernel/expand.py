@@ -40,10 +40,12 @@ from hjsym.syntax.tree import Node
 MAX_DERIVED = 60_000
 
 HALF = Fraction(1, 2)
-_BATCH = 100  # terms differentiated at a time, which bounds the memory
 
 
 class Expander(Rules):
+    batch = 100
+    """How many terms are differentiated at a time, which bounds the memory."""
+
     def __init__(self, model: Model, real: Collection[str] = (), *, strict: bool) -> None:
         super().__init__()
         self.model, self.real = model, frozenset(real)
@@ -206,13 +208,13 @@ class Expander(Rules):
     def derivatives(self, form: Form, variables: Sequence[str]) -> Form:
         for done, variable in enumerate(variables, 1):
             terms, rate = list(form.items()), self.rate(variable)
-            batches = (dict(terms[start : start + _BATCH]) for start in range(0, len(terms), _BATCH))
+            batches = (dict(terms[start : start + self.batch]) for start in range(0, len(terms), self.batch))
             raw = (
                 self.note(f"differentiate in {variable}", {}, self.differentiate(b, variable, rate)) for b in batches
             )
             form = collect(term for part in raw for term in self.reduce(part).items())
             # The rate of growth so far foretells the size of the result, so that a refusal comes before the work.
-            if len(form) > _BATCH and len(form) * (len(form) / len(terms)) ** (len(variables) - done) > MAX_DERIVED:
+            if len(form) > self.batch and len(form) * (len(form) / len(terms)) ** (len(variables) - done) > MAX_DERIVED:
                 raise LimitError(f"this derivative has over {MAX_DERIVED} terms; lower its order")
         return form
 
