@@ -134,9 +134,10 @@ class Slab:
 
 
 class Swarm:
-    """A group of atoms at `place` + uⱼ, with |uⱼ| ≤ `radius` < 1. Its density is φ(v) Σ wⱼ exp(v uⱼ − uⱼ²/2) at place + v.
+    """A group of atoms at `place` + uⱼ, with |uⱼ| ≤ `radius` < 1.
 
-    The sum and its derivatives in v are power series, whose cost does not grow with the number of atoms.
+    Its density at place + v is φ(v) Σ wⱼ exp(v uⱼ − uⱼ²/2). The sum and its derivatives in v are power series,
+    whose cost does not grow with the number of atoms.
     """
 
     def __init__(self, group: Group, s: arb, root_two_pi: arb, order: int) -> None:

@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 
 from hjsym.balls import precision
 from hjsym.priors import cumulants, values
-from hjsym.priors.law import Law, normal_moment
+from hjsym.priors.groups import Group, gathered
+from hjsym.priors.law import Law, Piece, normal_moment
 
 Floats: TypeAlias = NDArray[np.float64]
 
+_GAUSS_ATOMS = 16  # stand for a group that is up to three deviations of the noise wide
 _BLOCK = 16  # nodes that are kept or dropped together
 _CHUNK = 40_000  # entries of one array, so that it stays in the cache
 _MOST_NODES = 200_000
@@ -103,9 +105,13 @@ class Sampler:
         return start, step, np.where(is_affordable, nodes / _BLOCK + 1, 0).astype(np.int64)
 
     def _bells(self, s: float) -> Floats:
-        """Centres, variances and log weights, with enough Gauss–Legendre atoms in place of each uniform piece."""
+        """Centres, variances and log weights, with the atoms of a Gauss rule for each uniform piece or crowd."""
         centres, variances, radii, weights = self.pieces
-        columns = [np.array([centres, variances, weights])[:, radii == 0]]
+        is_crowded = len(centres) > 4 * _GAUSS_ATOMS and self.law.lightest > 1e-12
+        columns = [np.array([centres, variances, weights])[:, (radii == 0) & ((variances > 0) | (not is_crowded))]]
+        if is_crowded:
+            with precision(53):
+                columns += map(_gauss_atoms, gathered(self.law, arb(s * s / 8)))
         for centre, _, radius, weight in self.pieces[:, radii > 0].T:
             points, masses = legendre(8 * int(2 + 0.55 * s * radius))
             columns.append(np.array([centre + radius * points, 0 * points, weight * masses / 2]))
@@ -146,6 +152,21 @@ class Sampler:
         return np.array([density * cumulants.evaluate(k, kappa) for k in range(1, top + 1)])
 
 
+def _gauss_atoms(entry: Piece | Group) -> Floats:
+    """Centres, variances and weights of a few atoms with the first moments of a group, by the Lanczos method."""
+    atoms = entry.atoms if isinstance(entry, Group) else [entry]
+    centres, weights = np.array([(float(atom.centre), float(atom.weight)) for atom in atoms]).T
+    if len(atoms) > _GAUSS_ATOMS:
+        middle = atoms[len(atoms) // 2].centre
+        offsets = np.array([float(atom.centre - middle) for atom in atoms])
+        basis = np.sqrt(weights / weights.sum())[:, None]
+        while basis.shape[1] < _GAUSS_ATOMS:
+            basis = np.linalg.qr(np.column_stack([basis, offsets * basis[:, -1]]))[0]
+        nodes, vectors = np.linalg.eigh(basis.T * offsets @ basis)
+        centres, weights = nodes + float(middle), weights.sum() * vectors[0] ** 2
+    return np.array([centres, 0 * centres, weights])
+
+
 def _cumulants(shares: Floats, offsets: Floats, blur: Floats | None, scale: Floats, top: int) -> list[Any]:
     """Of the centred mixture of N(offsets, blur), in units of 1/√scale."""
     if top == 2:
@@ -170,8 +191,7 @@ def _wide_uniform(h: Floats, diameter: float, top: int) -> Floats:
     """With separate edges the information is log(sD) + constant + c/(sD), where c = −2 ∫ Φ log Φ."""
     edges = _edge_entropy() / (np.sqrt(2 * h) * diameter)
     rows = (
-        (-1) ** (k > 1)
-        * (-1) ** (k - 1)
+        (-1) ** (k if k > 1 else 0)
         * (prod(range(1, k)) - edges * float(prod(Fraction(2 * j + 1, 2) for j in range(1, k))))
         for k in range(1, top + 1)
     )
