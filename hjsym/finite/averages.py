@@ -67,22 +67,22 @@ def controlled(values: Floats, controls: Floats) -> Floats:
 
 
 def _corrected(folds: Sequence[Tally], samples: int) -> list[Floats]:
-    count = len(folds[0].fourths)
-    used, first_value = 1 + min(count, samples // _DRAWS_A_CONTROL), 1 + count
-    grams = [rows[:, :used].T @ rows for rows, _ in folds]
+    first_value = 1 + len(folds[0].fourths)
+    grams = [rows[:, :first_value].T @ rows for rows, _ in folds]
     corrected = []
     for number, (rows, _) in enumerate(folds):
         others = [other for other in range(FOLDS) if other != number]
         gram, fourths = np.sum([grams[k] for k in others], axis=0), np.sum([folds[k].fourths for k in others], axis=0)
-        slopes = _slopes(gram[:, :used], gram[:, first_value:], fourths[: used - 1])
-        corrected.append(rows[:, first_value:] - rows[:, 1:used] @ slopes)
+        controls = 1 + np.flatnonzero(fourths)[: samples // _DRAWS_A_CONTROL]
+        used = np.concatenate([[0], controls])
+        slopes = _slopes(gram[np.ix_(used, used)], gram[used, first_value:], fourths[controls - 1])
+        corrected.append(rows[:, first_value:] - rows[:, controls] @ slopes)
     return corrected
 
 
 def _slopes(gram: Floats, products: Floats, fourths: Floats) -> Floats:
     """Ridge regression. The penalty Σc⁴/Σc² is worth a few draws, unless a control rests on a few rare ones."""
     squares = np.diag(gram)
-    units = np.sqrt(np.where(squares > 0, squares, 1))[:, None]
-    ridge = np.concatenate([[0], np.maximum(fourths / units[1:, 0] ** 2 / units[1:, 0] ** 2, 1e-12)])
+    units, ridge = np.sqrt(squares)[:, None], np.concatenate([[0], fourths / squares[1:] / squares[1:]])
     slopes: Floats = np.linalg.solve(gram / units / units.T + np.diag(ridge), products / units) / units
     return slopes[1:]

@@ -24,6 +24,7 @@ MAX_SIZES = 100
 MAX_NODES = 21
 MAX_BOX = 1_000_000
 
+_DEFAULT_SECONDS = 30
 _LEMMA_POINTS = np.array([[1 / 2, 1 / 16, 1 / 16], [1, 1 / 16, 1], [1, 1, 1]])  # in units of M
 
 
@@ -35,22 +36,21 @@ def converge(
     alpha: Typed = 1,
     box: Typed = 1,
     nodes: Typed = 5,
-    samples: Typed = 200,
+    samples: Typed | None = None,
     seed: Typed = 0,
     **running: Unpack[Running],
 ) -> Convergence:
     """Measure both sides of the paper's estimates for each n in `sizes`, with m the whole number nearest to αn.
 
     `box` is M. Suprema and integrals over [0, M]³ are taken on a grid with `nodes` points on each axis.
+    By default there are as many `samples`, from 100 to 5,000, as a forecast fits into half a minute of CPU time.
     """
-    ratio, side, draws = positive(alpha, name="alpha"), _read_box(box), read_draws(samples, seed)
+    ratio, side = positive(alpha, name="alpha"), _read_box(box)
     grid = distances.Box.of(float(side), whole(nodes, name="nodes", least=2, most=MAX_NODES))
     problem = Problem.nonsymmetric(x, y, alpha=ratio)
     systems = sized([(x, y)] * len(listed := read_sizes(sizes, least=2)), listed, ratio)
-    jobs = []
-    for system in systems:
-        jobs += [Job(system.ensemble, grid.points, *draws)]
-        jobs += lemmas.jobs(system.ensemble, float(side) * _LEMMA_POINTS, *draws)
+    draws = read_draws(_affordable(_jobs(systems, grid, 1, 0)) if samples is None else samples, seed)
+    jobs = _jobs(systems, grid, *draws)
     done, limit = kept(jobs, running), problem.sweep(grid.points[:, 0], grid.points.T[1:]).f
     rows = [
         distances.sampled(job, found, grid, limit) | distances.decoupled(job.ensemble, ratio, float(side))
@@ -61,6 +61,20 @@ def converge(
     m, ensemble = tuple(system.m for system in systems), systems[0].ensemble
     result = Convergence(systems[0].priors, ratio, side, len(grid.points), *draws, m, listed, series, estimates)
     return replace(result, bounds=_bounds(result, ensemble), notes=_notes(result, ensemble))
+
+
+def _jobs(systems: list[FiniteSystem], grid: distances.Box, samples: int, seed: int) -> list[Job]:
+    """Three for each size: the box, and the two of the lemmas."""
+    jobs = []
+    for system in systems:
+        jobs.append(Job(system.ensemble, grid.points, samples, seed))
+        jobs += lemmas.jobs(system.ensemble, grid.points.max() * _LEMMA_POINTS, samples, seed)
+    return jobs
+
+
+def _affordable(single_draws: list[Job]) -> int:
+    hundreds = _DEFAULT_SECONDS / sum(job.seconds for job in single_draws) / 100
+    return 100 * int(np.clip(hundreds, 1, 50))
 
 
 def _read_box(box: Typed) -> Fraction:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from math import log, sqrt
 from typing import Self, TypeAlias
 
@@ -110,21 +110,26 @@ class Ensemble:
     def _pieces(self) -> tuple[Floats, ...]:
         return tuple(np.array(side.law.pieces, dtype=float).T for side in self._sides)
 
-    def controls(self, disorder: Disorder) -> Floats:
-        """Columns with mean zero that explain much of F, the most useful first. `planted` combines the first six."""
-        X, Y, W, U, V = disorder
-        WY, XW = np.einsum("kij,kj->ki", W, Y), np.einsum("ki,kij->kj", X, W)
-        xx, yy = dot(X, X), dot(Y, Y)
-        mean_xx, mean_yy, mean_product = self._norm_means
-        columns = [dot(X, WY), dot(U, X), dot(V, Y)]
-        columns += [_centred(xx * yy, mean_product), _centred(xx, mean_xx), _centred(yy, mean_yy)]
-        columns += [self._log_prior(X, Y), dot(W, W) - self.m * self.n]
-        columns += [dot(WY, WY) - self.m * yy, dot(XW, XW) - self.n * xx]
-        if self.x.mean or self.y.mean:
-            x, y = float(self.x.mean), float(self.y.mean)
-            columns += [x * y * W.sum((1, 2)), x * WY.sum(1), y * XW.sum(1), x * U.sum(1), y * V.sum(1)]
-            columns += [x * _centred(X.sum(1), self.m * x), y * _centred(Y.sum(1), self.n * y)]
-        columns += [dot(U, U) - self.m, dot(V, V) - self.n, dot(U, WY), dot(V, XW)]
+    def controls(self, disorder: Disorder, has_fields: bool) -> Floats:
+        """Columns with mean zero that explain much of F, the most useful first. `planted` combines the first six.
+
+        The later ones are the first terms of the expansion of F in W. Most of those with U or V need `has_fields`.
+        """
+        (X, Y, W, U, V), m, n = disorder, self.m, self.n
+        right, left = partial(np.einsum, "kij,kj->ki", W), partial(np.einsum, "kij,ki->kj", W)
+        WY, XW, xx, yy = right(Y), left(X), dot(X, X), dot(Y, Y)
+        WWY, XWW = left(WY), right(XW)
+        columns = [dot(X, WY), dot(U, X), dot(V, Y), *map(_centred, (xx * yy, xx, yy), self._norm_means)]
+        columns += [self._log_prior(X, Y), dot(W, W) - m * n, dot(WY, WY) - m * yy, dot(XW, XW) - n * xx, dot(WWY, XW)]
+        x, y = float(self.x.mean), float(self.y.mean)
+        columns += [x * y * W.sum((1, 2)), x * WY.sum(1), y * XW.sum(1)]
+        columns += [x * _centred(X.sum(1), m * x), y * _centred(Y.sum(1), n * y)]
+        if has_fields:
+            WV, UW, uu, vv = right(V), left(U), dot(U, U), dot(V, V)
+            columns += [x * U.sum(1), y * V.sum(1), uu - m, vv - n, dot(U, WY), dot(V, XW)]
+            columns += [dot(U, WV), dot(WY, WV), dot(UW, XW), dot(UW, WWY), dot(WV, XWW)]
+            columns += [dot(UW, UW) - n * uu, dot(WV, WV) - m * vv]
+        columns += [dot(WWY, WWY) - (m + n + 1) * dot(WY, WY), dot(XWW, XWW) - (m + n + 1) * dot(XW, XW)]
         return np.stack(columns, axis=1)
 
     def planted(self, controls: Floats, points: Floats) -> Floats:
@@ -134,9 +139,10 @@ class Ensemble:
 
     @cached_property
     def _norm_means(self) -> tuple[float, float, float]:
+        """Of |X|²|Y|², |X|² and |Y|²."""
         x, y = self.x.moment(2), self.y.moment(2)
         covariance = sum(weight * (a * a - x) * (b * b - y) for (a, b), weight in self.pairs or ())
-        return float(self.m * x), float(self.n * y), float(self.m * self.n * x * y + self.n * covariance)
+        return float(self.m * self.n * x * y + self.n * covariance), float(self.m * x), float(self.n * y)
 
     def _log_prior(self, X: Floats, Y: Floats) -> Floats:
         """log P(X, Y) less its mean, over the atoms. Once the signal is found, F is H(X, Y) plus this."""

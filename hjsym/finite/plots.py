@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from hjsym.figures import BLUE, GREEN, GREY, VERMILION, label, literal, new_axes
 from hjsym.finite.rates import Series
@@ -32,13 +32,13 @@ def plot_convergence(result: "Convergence") -> list[Axes]:
             for (text, bound), colour in zip(bounds, (VERMILION, GREEN), strict=False):
                 if bound.constant:
                     line = np.where(bound.right > 0, bound.constant * bound.right, np.nan)
-                    panel.plot(n, line, "_--", color=colour, label=f"{text}, C = {bound.constant:.2g}")
+                    panel.plot(n, line, "--", color=colour, label=f"{text}, C = {bound.constant:.2g}")
             label(panel, y=heading)
         else:
             _draw_constants(panel, result)
     for side, name in zip(result.lemma_sides(), ("left side", "right side"), strict=True):
         panels[-1].errorbar(n, *np.array(side).T, fmt="o-", markersize=4, label=f"Lemma 3.1, {name}")
-    panels[-1].set_yscale("log")
+    _log_axis(panels[-1])
     label(panels[-1], y=r"at $t = M/2$, $h_i = M/16$")
     for panel in panels[-2:]:
         _size_axis(panel, result.sizes)
@@ -59,7 +59,16 @@ def _draw_series(panel: Axes, series: Series) -> None:
     if rate := series.rate:
         text = f"$n^{{{rate.exponent:.2f}}}$, 95% interval [{rate.low:.2f}, {rate.high:.2f}]"
         panel.plot(n, rate.factor * n**rate.exponent, color=BLUE, linewidth=1, label=text)
+    _log_axis(panel)
+
+
+def _log_axis(panel: Axes) -> None:
+    """A short range gets several labels in each decade."""
     panel.set_yscale("log")
+    if panel.dataLim.y1 < 100 * panel.dataLim.minposy:
+        panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        panel.yaxis.set_major_formatter("{x:g}")
+        panel.yaxis.set_minor_formatter("")
 
 
 def _draw_constants(panel: Axes, result: "Convergence") -> None:
@@ -87,7 +96,7 @@ def plot_sparse(result: "SparseModel") -> list[Axes]:
     if result.finite:
         n, mean, stderr, limit = (result.columns()[key] for key in ("n", "free_energy", "stderr", "limit"))
         panels[1].errorbar(n, mean, stderr, fmt="o", markersize=4, color=BLUE, label=r"$\bar F_n(t_n, h)$")
-        panels[1].plot(n, limit, "_-", color=VERMILION, label="$f_n(t_n, h)$")
+        panels[1].plot(n, limit, "s-", markersize=3, color=VERMILION, label="$f_n(t_n, h)$")
         label(panels[1], y="free energy")
         _size_axis(panels[1], tuple(n))
     return panels

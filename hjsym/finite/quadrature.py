@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from itertools import product
 from math import log, prod
@@ -10,7 +11,8 @@ from typing import Any
 from hjsym import tiny
 from hjsym.enclosure import Enclosure
 from hjsym.errors import InputError, LimitError, shown
-from hjsym.exact import Typed, exact, nonnegative, orthant_point, significant_digits
+from hjsym.exact import Typed, exact, nonnegative, orthant_point, significant_digits, whole
+from hjsym.finite.averages import Estimate
 from hjsym.finite.ensemble import Ensemble
 from hjsym.model import Model
 from hjsym.priors.spec import check_total
@@ -18,6 +20,7 @@ from hjsym.priors.spec import check_total
 MAX_STATES = 256
 
 FORMULAS = {
+    "F": "Fbar",
     "dt": "E[|<x*y>|^2]/N^2",
     "dh1": "E[|<x>|^2]/N",
     "dh2": "E[|<y>|^2]/N",
@@ -55,9 +58,9 @@ class TinySystem:
     def __repr__(self) -> str:
         return f"<TinySystem of {len(self.states)} states, m={self.m}, n={self.n}>"
 
-    def value(self, expression: str, t: Typed, h: Any = None) -> float:
-        """An expression such as "Fbar", "diff(Fbar, t)" or "E<(x.X)^2>", in float64 to about 1e-10."""
-        return tiny.estimate(_text(expression), self._at(t, h))
+    def value(self, expression: str, t: Typed, h: Any = None, *, digits: Typed = 6) -> float:
+        """An expression such as "Fbar", "diff(Fbar, t)" or "E<(x.X)^2>", in float64. It aims at 10^-digits."""
+        return tiny.estimate(_text(expression), self._at(t, h), whole(digits, name="digits", most=15))
 
     def enclosure(self, expression: str, t: Typed, h: Any = None, *, digits: Typed = 10) -> Enclosure:
         """As `value`, with a proved radius. It is much slower."""
@@ -80,6 +83,15 @@ def _state(state: Any) -> tuple[tuple[Fraction, ...], ...]:
         raise InputError(f"{shown(state)} is not a state; give a pair of vectors (X, Y), as in {_EXAMPLE}")
     sides = (side if isinstance(side, tuple) else (side,) for side in state)
     return tuple(tuple(exact(entry, name="entry") for entry in side) for side in sides)
+
+
+def integrated(system: TinySystem, name: str, t: Fraction, h: tuple[Fraction, ...]) -> Estimate:
+    """One of `FORMULAS` to as many of six decimals as the limit on work allows, with that aim as its error."""
+    for digits in (6, 4, 2):
+        with suppress(LimitError):
+            return Estimate(system.value(FORMULAS[name], t, h, digits=digits), 10.0**-digits)
+    rule = "it reaches about three directions of the noise at a moderate t and h"
+    raise LimitError(f"these {len(system.states)} states are too much for quadrature: {rule}; sample instead")
 
 
 def listed(ensemble: Ensemble) -> TinySystem:

@@ -10,7 +10,7 @@ from hjsym.finite.disorder import Floats
 
 LEVEL = 0.95
 _LEAST_SIZES = 3
-_ABOVE_NOISE = 2
+_ABOVE_NOISE = 3
 
 
 class Rate(NamedTuple):

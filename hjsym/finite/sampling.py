@@ -24,7 +24,7 @@ MAX_LOCAL_DAYS = 7
 
 _TASK_SECONDS = 0.25
 _MOST_TASKS = 2000
-_CONTROLS = 21  # at most
+_CONTROLS = 31  # at most
 _UNSEEN = 1.5  # with it, two standard errors cover the three events that a sample misses one time in twenty
 
 
@@ -82,7 +82,7 @@ class Job:
         if self.norms:
             _, _, W, U, V = disorder
             norms = np.stack([np.linalg.matrix_norm(W, ord=2), *(np.linalg.norm(side, axis=1) for side in (U, V))], 1)
-        return Draws(values, self.ensemble.controls(disorder), norms)
+        return Draws(values, self.ensemble.controls(disorder, bool(self.points[:, 1:].any())), norms)
 
     def unplanted(self, draws: Draws) -> Floats:
         """F at each point. Where the signal is plain to see, less H(X, Y) centred, which then holds its large part."""

@@ -28,7 +28,7 @@ Case: TypeAlias = "tuple[FiniteSystem, Fraction, tuple[Fraction, ...]]"
 
 MAX_SIZE = 1_000_000_000
 MAX_POINTS = 100_000
-MAX_SCALE = 1e12  # of an entry; controls hold its sixteenth power
+MAX_SCALE = 1e12  # of an entry; sums of controls hold its sixteenth power
 MAX_SEED = 2**128
 
 
@@ -82,12 +82,13 @@ class FiniteSystem:
         return lemmas.measured(jobs[0], *kept(jobs, running))
 
     def quadrature(self, t: Typed, h: Any = None, *, moments: bool = False) -> FreeEnergy:
-        """As `free_energy` with no sampling, for discrete priors with a few states in all. See `TinySystem`."""
-        from hjsym.finite.quadrature import FORMULAS, listed
+        """As `free_energy` with no sampling, for discrete priors with a few states. `stderr` is the rule's aim."""
+        from hjsym.finite.quadrature import integrated, listed
 
         tiny, time, field = listed(self.ensemble), nonnegative(t, name="t"), orthant_point(h, 2)
-        found = {name: Estimate(tiny.value(FORMULAS[name], time, field), 0.0) for name in MOMENTS if moments}
-        return FreeEnergy(self.priors, self.m, self.n, time, field, 0, 0, tiny.value("Fbar", time, field), 0.0, found)
+        first = integrated(tiny, "F", time, field)
+        found = {name: integrated(tiny, name, time, field) for name in MOMENTS if moments}
+        return FreeEnergy(self.priors, self.m, self.n, time, field, 0, 0, *first, found)
 
     def sample(
         self,

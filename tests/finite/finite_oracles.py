@@ -45,7 +45,7 @@ def nodes(prior, size, count=40):
 
 
 def literal(x, y, log_prior, disorder, t, h):
-    """Everything `System.observe` reports for one draw; `log_prior` is a table over the rows of x and of y."""
+    """Everything `FiniteSystem.observe` reports for one draw; `log_prior` is a table over the rows of x and of y."""
     X, Y, W, U, V = disorder
     m, n = W.shape
     N = np.sqrt(m * n)
@@ -60,6 +60,9 @@ def literal(x, y, log_prior, disorder, t, h):
         found[f"dF_d{name}"] = (gibbs * (z / np.sqrt(2 * s) + d)).sum() / N if s else np.nan
     overlap, planted = (mean_xy**2).sum(), (gibbs * p * q).sum()
     return found | {
+        "x": mean_x,
+        "y": mean_y,
+        "xy": mean_xy,
         "dt": overlap / N**2,
         "dh1": mean_x @ mean_x / N,
         "dh2": mean_y @ mean_y / N,
