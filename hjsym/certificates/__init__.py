@@ -4,20 +4,22 @@ The search loads on first use, so replaying a file runs none of it.
 """
 
 from collections.abc import Collection
+from fractions import Fraction
 
 from hjsym.calculus.kernel import Kernel
 from hjsym.certificates.certificate import Certificate, save
 from hjsym.certificates.stored import replay
 from hjsym.model import Model
-from hjsym.syntax.tree import Claim, Node
+from hjsym.model.shapes import resolve, shape
+from hjsym.syntax.tree import Claim, Neg, Node, Number
 
 __all__ = ["Certificate", "as_squares", "find", "replay", "save"]
 
 
-def find(claim: Claim, model: Model, real: Collection[str] = ()) -> Certificate | None:
+def find(claim: Claim, model: Model, real: Collection[str] = (), *, quick: bool = False) -> Certificate | None:
     """A certificate that the kernel has accepted, or None, which says nothing about whether `claim` is true.
 
-    An identity needs no search. Like the kernel, this raises Outside for what the calculus lacks.
+    An identity needs no search, and `quick` tries short squares only. Like the kernel, this raises Outside for what the calculus lacks.
     """
     kernel = Kernel(model, real)
     if kernel.proves(claim):
@@ -26,7 +28,7 @@ def find(claim: Claim, model: Model, real: Collection[str] = ()) -> Certificate 
         return None
     from hjsym.certificates.search import evidence_for
 
-    evidence = evidence_for(kernel.goals(claim), model, real)
+    evidence = evidence_for(kernel.goals(claim), model, real, quick)
     return Certificate(claim, model, tuple(real), evidence) if evidence and kernel.proves(claim, evidence) else None
 
 
@@ -34,4 +36,10 @@ def as_squares(expression: Node, model: Model, real: Collection[str] = ()) -> No
     """`expression` as a sum of squares or as minus one, checked by the kernel; None if neither is found."""
     from hjsym.certificates.search import signed_squares
 
-    return signed_squares(expression, model, real)
+    if shape(expression := resolve(expression, model, real, free_indices=True), model, real, free_indices=True):
+        return None
+    sign, squares = signed_squares(expression, model, real) or (0, expression)
+    claim = Claim(expression, ">=" if sign > 0 else "<=", Number(Fraction(0)))
+    if not (sign and Kernel(model, real).proves(claim, [squares])):
+        return None
+    return squares if sign > 0 else Neg(squares)

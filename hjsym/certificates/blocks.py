@@ -7,7 +7,7 @@ is lost by giving each number of labels a block of its own, and the blocks stay 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import combinations, combinations_with_replacement
+from itertools import combinations, combinations_with_replacement, product
 from typing import NamedTuple
 
 from hjsym.calculus.kernel.scalars import Scalar
@@ -17,6 +17,7 @@ from hjsym.certificates.algebra import (
     EVERYTHING,
     Centring,
     Flag,
+    Key,
     Scope,
     Vector,
     Weight,
@@ -25,6 +26,7 @@ from hjsym.certificates.algebra import (
     vector,
 )
 from hjsym.certificates.seeds import Cut, Support
+from hjsym.syntax import tree
 
 MAX_FLAGS = 40
 MAX_BLOCK = 36
@@ -64,27 +66,19 @@ class Blocks:
 
     def _add_half(self, cut: Cut, half: Monomial) -> None:
         weight, scope, pinned = cut.weight, cut.scope, cut.pinned
-        flags = [self.cutter.standard(half, pinned)] if scope is Scope.POINT else self.cutter.promotions(half, pinned)
-        for flag in flags:
-            if (weight, scope, flag) in self._halves:
-                return
+        if (key := (weight, scope, self.cutter.standard(half, pinned))) in self._halves:
+            return
+        for flag in [key[2]] if scope is Scope.POINT else self.cutter.promotions(half, pinned):
             self._halves.add((weight, scope, flag))
             for image in self.cutter.symmetries(flag, pinned):
                 self._add(weight, scope, Flag.of(image), pinned)
 
     def add_hints(self, flags: Iterable[Flag]) -> None:
-        for flag in flags:
-            for scope in (scope for scope in Scope if scope in self.support.scopes):
-                if scope is Scope.POINT or not flag.labels or flag.labels == list(range(len(flag.labels))):
-                    self._add(Weight(), scope, flag, 0)
-                if scope is not Scope.POINT and flag.labels:
-                    self._add(Weight(), scope, self._averaged(flag, tuple(flag.labels)), 0)
-
-    def _averaged(self, flag: Flag, group: tuple[int, ...]) -> Flag:
-        from hjsym.syntax import tree
-
-        wrap = tree.Mean if group == EVERYTHING else tree.Bracket
-        return Flag(tuple(self.algebra.average(dict(flag.terms), group).items()), flag.node and wrap(flag.node))
+        for flag, scope in product(flags, [scope for scope in Scope if scope in self.support.scopes]):
+            self._add(Weight(), scope, flag, 0)
+            if scope is not Scope.POINT and flag.labels and flag.node:
+                averaged = self.algebra.average(dict(flag.terms), flag.labels)
+                self._add(Weight(), scope, Flag(tuple(averaged.items()), tree.Bracket(flag.node)), 0)
 
     def _add(self, weight: Weight, scope: Scope, flag: Flag, pinned: int) -> None:
         if not flag.terms:
@@ -92,7 +86,8 @@ class Blocks:
         centring = tuple((label,) for label in flag.labels if label >= pinned and scope is not Scope.POINT)
         is_random = any(factor.world == QUENCHED for monomial, _ in flag.terms for factor in monomial)
         if scope is Scope.MEAN and is_random and not flag.labels:
-            self._add(weight, scope, self._averaged(flag, EVERYTHING), pinned)
+            for monomial in self.algebra.average(dict(flag.terms), EVERYTHING):
+                self._add(weight, scope, Flag.of(monomial), pinned)
             centring = () if weight.inner else (EVERYTHING,)
         self._flags[Kind(weight, scope, centring, self.cutter.kinds(flag.terms[0][0]))][flag] = None
 
@@ -125,14 +120,14 @@ class Blocks:
                 roots += [root, *(combined((root, 1), (((surd, Fraction(1, 2)),), 1)) for surd in sorted(surds))]
         return ((scalar_of(root), flag) for root in dict.fromkeys(roots))
 
-    def _split(self, kind: Kind, members: list[tuple[Scalar, Flag]], reach: set) -> Iterator[Block]:
+    def _split(self, kind: Kind, members: list[tuple[Scalar, Flag]], reach: set[Key]) -> Iterator[Block]:
         """Members need share a block only if their product has a term that the target or some square has."""
         members = members[: 2 * MAX_FLAGS]
         gram = {
             (i, j): vector(self._entry(kind, first, second), a * b)
             for (i, (a, first)), (j, (b, second)) in combinations_with_replacement(enumerate(members), 2)
         }
-        self.algebra.work += sum(map(len, gram.values()))
+        self.algebra.work += sum(2 + len(entry) for entry in gram.values())
         links = [pair for pair, entry in gram.items() if not reach.isdisjoint(entry)]
         for group in connected([pair for pair in links if place in pair] for place in range(len(members))):
             group = group[:MAX_BLOCK]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import combinations, count, product
 from typing import NamedTuple
 
 from hjsym.calculus.kernel.scalars import ONE, Powers, Rational, Scalar
@@ -21,7 +21,7 @@ from hjsym.certificates.algebra import (
     scalar_of,
     vector,
 )
-from hjsym.certificates.cuts import openings, pieces
+from hjsym.certificates.cuts import MAX_PROMOTED, labelled, openings, pieces, replicas
 from hjsym.certificates.seeds import Cut, Support
 
 
@@ -64,7 +64,7 @@ class Columns:
         self._seen.clear()
 
     def _keep(self, column: Column) -> None:
-        self.algebra.work += len(column.value)
+        self.algebra.work += 5 + 2 * len(column.value)
         size = Fraction(max(map(abs, column.value.values()), default=1))
         ray = frozenset((key, value / size) for key, value in column.value.items())
         if ray and (ray not in self._shortest or column.length < self._shortest[ray].length):
@@ -73,9 +73,13 @@ class Columns:
 
 def _length(square: Square) -> float:
     flags = [flag for _, flag in square.body + square.partner]
-    symbols = sum(4 if flag.node else sum(1 - f.is_slot + 0.1 * f.is_gibbs for f in flag.terms[0][0]) for flag in flags)
+    symbols = sum(min(3.5, _symbols(flag) - 0.1) if flag.node else _symbols(flag) for flag in flags)
     copies = 2 ** len(square.centring) + 0.2 * sum(group != EVERYTHING for group in square.centring)
     return 3 + 2 * len(square.weight.nodes) + symbols * copies
+
+
+def _symbols(flag: Flag) -> float:
+    return sum(1 - factor.is_probe + 0.1 * factor.is_gibbs for monomial, _ in flag.terms for factor in monomial)
 
 
 def centrings(labels: Iterable[int], scope: Scope, pinned: int) -> list[Centring]:
@@ -103,14 +107,25 @@ def from_cuts(support: Support, cuts: Iterable[Cut]) -> Iterator[Square]:
     for cut in cuts:
         weight, scope, pinned = cut.weight, cut.scope, cut.pinned
         diagonals = [_terms(support, cut, half, half) for half in (cut.first, cut.second)]
-        if cut.first != cut.second and (all(diagonals) or support.algebra.model.assume):
-            for body in _completions(support, cut, diagonals):
+        for pair in dict.fromkeys([cut, _promoted(support, cut)]):
+            for body in _completions(support, pair):
                 yield from _centred(weight, scope, body, pinned)
         for half, diagonal in zip((cut.first, cut.second), diagonals, strict=True):
             if (diagonal or cut.first == cut.second) and (weight, scope, half) not in seen:
                 seen.add((weight, scope, half))
-                for flag in [half] if scope is Scope.POINT else dict.fromkeys(support.cutter.promotions(half, pinned)):
+                for flag in [half] if scope is Scope.POINT else support.cutter.promotions(half, pinned):
                     yield from _centred(weight, scope, ((ONE, Flag.of(flag)),), pinned)
+
+
+def _promoted(support: Support, cut: Cut) -> Cut:
+    """The same product, with every replica of either half as a label."""
+    used = max([cut.pinned, *(label + 1 for half in (cut.first, cut.second) for label in Flag.of(half).labels)])
+    own = replicas(cut.first), replicas(cut.second)
+    if cut.scope is Scope.POINT or used + len(own[0]) + len(own[1]) > MAX_PROMOTED:
+        return cut
+    first = labelled(cut.first, dict(zip(own[0], count(used), strict=False)))
+    second = labelled(cut.second, dict(zip(own[1], count(used + len(own[0])), strict=False)))
+    return cut._replace(first=support.algebra.relabel(first), second=support.algebra.relabel(second))
 
 
 def _terms(support: Support, cut: Cut, first: Monomial, second: Monomial) -> list[tuple[Powers, Rational]]:
@@ -124,8 +139,11 @@ def _terms(support: Support, cut: Cut, first: Monomial, second: Monomial) -> lis
     return [(combined((powers, 1), (own, -1)), Fraction(wanted) / size) for powers, wanted in found]
 
 
-def _completions(support: Support, cut: Cut, diagonals: list[list[tuple[Powers, Rational]]]) -> Iterator[Body]:
+def _completions(support: Support, cut: Cut) -> Iterator[Body]:
     """For α f² + γ f g + β g², the flags that complete the square from either end, and f ± g."""
+    diagonals = [_terms(support, cut, half, half) for half in (cut.first, cut.second)]
+    if cut.first == cut.second or not (all(diagonals) or support.algebra.model.assume):
+        return
     first, second = Flag.of(cut.first), Flag.of(cut.second)
     ratios: dict[tuple[Powers, Rational], None] = {((), 1): None, ((), -1): None}
     for cross, gamma in _terms(support, cut, cut.first, cut.second):

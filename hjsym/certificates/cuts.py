@@ -158,15 +158,14 @@ class Cutter:
         )
         labelling = {label: place for place, label in enumerate(labels, pinned)}
         placing = {slot.replica: place for place, slot in enumerate(slots)}
-        return lambda monomial: self.algebra.relabel(_permuted(monomial, labelling, placing))
+        return lambda monomial: self.algebra.relabel(permuted(monomial, labelling, placing))
 
-    def promotions(self, flag: Monomial, pinned: int) -> Iterator[Monomial]:
+    def promotions(self, flag: Monomial, pinned: int) -> list[Monomial]:
         """The flags with the graph of `flag`, and any of its replicas as labels."""
         plain = unlabelled(flag, {f.replica for f in flag if f.is_free_replica and f.replica >= pinned})
-        for count in range(MAX_PROMOTED + 1):
-            for chosen in combinations(replicas(plain), count):
-                labels = {replica: label for label, replica in enumerate(chosen, pinned)}
-                yield self.standard(labelled(plain, labels), pinned)
+        choices = (chosen for count in range(MAX_PROMOTED + 1) for chosen in combinations(replicas(plain), count))
+        flags = (labelled(plain, {replica: label for label, replica in enumerate(c, pinned)}) for c in choices)
+        return list(dict.fromkeys(self.standard(promoted, pinned) for promoted in flags))
 
     def symmetries(self, flag: Monomial, pinned: int) -> list[Monomial]:
         """`flag` with its labels and its like slots in other orders."""
@@ -176,7 +175,7 @@ class Cutter:
         slots = [place for group in groups for place in group]
         orders = product(*(islice(permutations(group), MAX_SYMMETRIES) for group in (*groups, labels)))
         images = (
-            _permuted(
+            permuted(
                 flag,
                 dict(zip(labels, order[-1], strict=True)),
                 dict(zip(slots, (place for group in order[:-1] for place in group), strict=True)),
@@ -186,7 +185,7 @@ class Cutter:
         return list(dict.fromkeys(map(self.algebra.relabel, images)))
 
 
-def _permuted(monomial: Monomial, labels: Mapping[int, int], slots: Mapping[int, int]) -> Monomial:
+def permuted(monomial: Monomial, labels: Mapping[int, int], slots: Mapping[int, int]) -> Monomial:
     return tuple(
         Factor(f.name, FIXED, (slots if f.is_slot else labels).get(f.replica, f.replica), f.indices)
         if f.is_slot or f.is_free_replica

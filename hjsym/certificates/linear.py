@@ -11,7 +11,8 @@ from hjsym.certificates.columns import Column
 Row = TypeVar("Row", bound=Hashable)
 Combination: TypeAlias = list[tuple[Fraction, Column]]
 
-_REWEIGHTINGS = 3
+_MAX_EXCHANGES = 8
+_HIGHS = {"primal_feasibility_tolerance": 1e-10, "maxiter": 20_000}
 
 
 def by_inspection(target: Vector, columns: Sequence[Column]) -> Combination | None:
@@ -39,24 +40,32 @@ def useful(target: Vector, columns: Sequence[Column]) -> list[Column]:
 
 
 def by_programming(target: Vector, columns: Sequence[Column]) -> Combination | None:
-    """Reweighting the cost of a column by its last weight draws the optimum towards the shortest proof."""
+    """A vertex of the linear program, which is then solved without each of its columns in search of a shorter one."""
     import numpy as np
     from scipy.optimize import linprog
 
     matrix, wanted = floats([column.value for column in columns], target)
     lengths = np.array([column.length for column in columns])
-    costs, found = lengths / abs(matrix).sum(axis=0), []
-    for _ in range(_REWEIGHTINGS):
-        options = {"primal_feasibility_tolerance": 1e-10, "maxiter": 20_000}
-        result = linprog(costs, A_eq=matrix, b_eq=wanted, method="highs-ds", options=options)
-        if not result.success:
-            break
-        chosen = [columns[place] for place in np.flatnonzero(result.x > 0)]
-        weights = Equations([column.value for column in chosen], target).solution()
-        if weights is not None and min(weights) >= 0:
-            found.append([(weight, column) for weight, column in zip(weights, chosen, strict=True) if weight])
-        costs = lengths / (result.x + 0.3 * result.x.max())
-    return min(found, key=lambda terms: sum(column.length for _, column in terms), default=None)
+
+    def vertex(costs: Any, banned: list[int]) -> dict[int, Fraction] | None:
+        bounds = np.tile([0, np.inf], (len(columns), 1))
+        bounds[banned] = 0
+        result = linprog(costs, A_eq=matrix, b_eq=wanted, bounds=bounds, method="highs-ds", options=_HIGHS)
+        places = np.flatnonzero(result.x > 0).tolist() if result.success else []
+        weights = Equations([columns[place].value for place in places], target).solution() if places else None
+        return {p: w for p, w in zip(places, weights, strict=True) if w} if weights and min(weights) >= 0 else None
+
+    starts = [vertex(lengths, []), vertex(lengths / abs(matrix).sum(axis=0), [])]
+    if not (best := min(filter(None, starts), key=lambda found: lengths[list(found)].sum(), default=None)):
+        return None
+    tried, banned = set[int](), list[int]()
+    while len(best) > 1 and len(tried) < _MAX_EXCHANGES and (untried := best.keys() - tried):
+        tried.add(longest := max(untried, key=lambda place: (lengths[place], place)))
+        costs = lengths.copy()
+        costs[list(best)] /= 2
+        if (other := vertex(costs, [*banned, longest])) and lengths[list(other)].sum() < lengths[list(best)].sum():
+            best, banned = other, [*banned, longest]
+    return [(weight, columns[place]) for place, weight in best.items()]
 
 
 def floats(columns: Sequence[Mapping[Row, Rational]], target: Mapping[Row, Rational]) -> tuple[Any, Any]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
+from itertools import chain, islice, zip_longest
 from math import floor
 from typing import TypeAlias
 
-from hjsym.calculus.kernel import Goal
-from hjsym.calculus.kernel.scalars import ONE, Scalar
+from hjsym.calculus.kernel import Goal, Outside
+from hjsym.calculus.kernel.scalars import Atom, Scalar
 from hjsym.calculus.kernel.terms import Form
 from hjsym.certificates import linear, sources
 from hjsym.certificates.algebra import Algebra, Square, vector
@@ -19,48 +20,89 @@ from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
 MAX_TERMS = 400
-STAGE_WORK = 30_000
+MAX_WORK = 250_000
+STAGE_WORK = 25_000
+QUICK_STAGES = 3
 
 Terms: TypeAlias = list[tuple[Scalar, Square]]
 
 _ZERO = tree.Number(Fraction(0))
 
 
-def evidence_for(goals: Sequence[Goal], model: Model, real: Collection[str]) -> tuple[Node, ...] | None:
+def evidence_for(goals: Sequence[Goal], model: Model, real: Collection[str], quick: bool) -> tuple[Node, ...] | None:
     """A proposal for the kernel, with one expression for each goal."""
     algebra, evidence = Algebra(model, real), []
     for goal in goals:
-        if (node := _evidence(algebra, goal)) is None:
+        attempts = islice(_attempts(algebra, goal), QUICK_STAGES if quick else None)
+        if not (node := _by_factors(algebra, goal) or next(filter(None, attempts), None)):
             return None
         evidence.append(node)
     return tuple(evidence)
 
 
-def signed_squares(expression: Node, model: Model, real: Collection[str]) -> Node | None:
+def signed_squares(expression: Node, model: Model, real: Collection[str]) -> tuple[int, Node] | None:
+    """A proposal that `expression` is this sign times this sum of squares."""
+    algebra = Algebra(model, real)
+    return _signed(algebra, Goal(expression, tuple(algebra.facts)), None)
+
+
+def _signed(algebra: Algebra, goal: Goal, stages: int | None) -> tuple[int, Node] | None:
+    """The two signs take turns, so that the wrong one costs no more than the right one."""
+    searches = (_attempts(algebra, goal._replace(gap=gap)) for gap in (goal.gap, tree.Neg(goal.gap)))
+    for nodes in islice(zip_longest(*searches), stages):
+        for sign, node in zip((1, -1), nodes, strict=True):
+            if node:
+                return sign, node
     return None
 
 
-def _evidence(algebra: Algebra, goal: Goal) -> Node | None:
-    form = algebra.normal_form(goal.gap)
-    if not form:
-        return _ZERO
-    factor = _denominator(form)
-    if len(target := vector(form, factor)) > MAX_TERMS:
+def _by_factors(algebra: Algebra, goal: Goal) -> Node | None:
+    """A product of averages is nonnegative if each has a sign, though it may be no sum of squares."""
+    sign, node = 1, goal.gap
+    if isinstance(node, tree.Add) and len(node.terms) == 2 and node.terms[0] == _ZERO:
+        node = node.terms[1]
+    while isinstance(node, tree.Neg):
+        sign, node = -sign, node.body
+    if not isinstance(node, tree.Mul) or sum(not algebra.is_coefficient(factor) for factor in node.factors) < 2:
         return None
-    for terms in _Search(Support(algebra, goal, target)).attempts():
-        if terms:
-            inverse = Scalar(tuple((tuple((atom, -k) for atom, k in powers), 1) for powers, _ in factor.terms))
-            return written(algebra, [(multiplier * inverse, square) for multiplier, square in terms])
-    return None
+    factors = []
+    for factor in node.factors:
+        try:
+            signed = _signed(algebra, goal._replace(gap=factor), QUICK_STAGES)
+        except Outside:  # |x| is no polynomial, though |x|·|x| is
+            return None
+        if not signed or any(f.is_slot for monomial in algebra.normal_form(factor) for f in monomial):
+            return None
+        sign *= signed[0]
+        factors.append(signed[1])
+    return tree.Mul(tuple(factors)) if sign > 0 else None
 
 
-def _denominator(form: Form) -> Scalar:
-    """The product of the sums by which `form` divides. Each stays whole, so that it cancels."""
-    exponents = {}
+def _attempts(algebra: Algebra, goal: Goal) -> Iterator[Node | None]:
+    """What each stage of the search finds."""
+    if not (form := algebra.normal_form(goal.gap)):
+        yield _ZERO
+        return
+    sums = _denominators(form)
+    # A square of a rational function has the square of its denominator.
+    for power in (1, 2) if sums else (1,):
+        factor, inverse = (Scalar(((tuple((a, k * p) for a, k in sums), 1),)) for p in (power, -power))
+        if len(target := vector(form, factor)) > MAX_TERMS:
+            return
+        search = _Search(Support(algebra, goal, target))
+        for terms in search.stages() if power == 1 else search.wide_stages():
+            yield written(algebra, [(multiplier * inverse, square) for multiplier, square in terms]) if terms else None
+            if algebra.work > MAX_WORK:
+                return
+
+
+def _denominators(form: Form) -> list[tuple[Atom, int]]:
+    """The sums by which `form` divides, each with its power."""
+    exponents: dict[Atom, int] = {}
     for atom, k in (pair for scalar in form.values() for powers, _ in scalar.terms for pair in powers):
         if atom.kind == "base" and k <= -1:
             exponents[atom] = max(exponents.get(atom, 0), floor(-k))
-    return Scalar(((tuple(sorted(exponents.items())), 1),)) if exponents else ONE
+    return sorted(exponents.items())
 
 
 class _Search:
@@ -68,47 +110,56 @@ class _Search:
         self.support, self.algebra = support, support.algebra
         self.columns, self.blocks = Columns(support), Blocks(support)
 
-    def allowance(self, stages: float = 1) -> int:
-        return self.algebra.work + int(stages * STAGE_WORK)
+    def allowance(self) -> int:
+        return self.algebra.work + STAGE_WORK
 
-    def attempts(self) -> Iterator[Terms | None]:
+    def stages(self) -> Iterator[Terms | None]:
         support, columns, blocks = self.support, self.columns, self.blocks
         columns.extend(from_hints(support, support.hints), self.allowance())
+        yield self.linear(solver=False)
         columns.extend(from_cuts(support, support.cuts(mixed=False, weighted=False)), self.allowance())
         yield self.linear()
-        columns.extend(determinants(support), self.allowance())
-        columns.extend(from_cuts(support, support.cuts(mixed=True, weighted=True)), self.allowance())
+        limit = self.allowance()
+        columns.extend(chain(determinants(support), from_cuts(support, support.cuts(mixed=True, weighted=True))), limit)
         yield self.linear()
         blocks.add_hints(support.hints)
         blocks.add_cuts(support.cuts(mixed=False, weighted=False), self.allowance())
         yield self.semidefinite()
-        noises = sources.noises(self.algebra)
-        columns.extend(from_hints(support, noises), self.allowance())
-        yield self.linear()
-        blocks.add_hints(noises)
-        blocks.add_cuts(support.cuts(mixed=True, weighted=True), self.allowance(), traces=True)
-        yield self.semidefinite()
-        limit = self.allowance(2)
-        for _ in range(3):
+        yield from self.chained_stages()
+        yield from self.wide_stages()
+
+    def chained_stages(self) -> Iterator[Terms | None]:
+        """Bounds that pass through terms which the claim lacks, as m² ≥ m |x|² ≥ |x|⁴ ≥ (x·x′)² does."""
+        columns = Columns(support := Support(self.algebra, self.support.goal, self.support.target))
+        limit = self.allowance()
+        for _ in range(3 if support.facts else 0):
+            columns.extend(from_cuts(support, support.cuts(mixed=True, weighted=True)), limit)
+            yield self.linear(columns=columns)
             columns.widen()
-            columns.extend(from_cuts(support, support.cuts(mixed=False, weighted=True)), limit)
-            yield self.linear()
-        blocks.add_cuts(support.cuts(mixed=False, weighted=True), self.allowance())
+            limit += STAGE_WORK // 2
+
+    def wide_stages(self) -> Iterator[Terms | None]:
+        support, noises = self.support, sources.noises(self.algebra)
+        self.columns.extend(from_hints(support, noises), self.allowance())
+        yield self.linear()
+        self.blocks.add_cuts(support.cuts(mixed=True, weighted=True), self.allowance(), traces=True)
+        yield self.semidefinite()
+        self.blocks.add_hints([*support.hints, *noises])
         yield self.semidefinite()
 
-    def linear(self) -> Terms | None:
+    def linear(self, solver: bool = True, columns: Columns | None = None) -> Terms | None:
         target = self.support.target
-        if not (columns := linear.useful(target, list(self.columns))):
+        if not (useful := linear.useful(target, list(columns or self.columns))):
             return None
-        found = linear.by_inspection(target, columns) or linear.by_programming(target, columns)
-        return found and [(column.multiplier.times(weight), column.square) for weight, column in found]
+        found = linear.by_inspection(target, useful) or (linear.by_programming(target, useful) if solver else None)
+        return [(column.multiplier.times(weight), column.square) for weight, column in found or ()]
 
     def semidefinite(self) -> Terms | None:
         from hjsym.certificates.semidefinite import Program
 
         blocks = self.blocks.build(self.allowance())
         terms = []
-        for number, weight, line in Program(self.algebra, self.support.target, blocks, self.allowance(2)).solve() or ():
+        for number, weight, line in Program(self.algebra, self.support.target, blocks, self.allowance()).solve() or ():
             kind, members, _ = blocks[number]
             body = tuple((members[place][0].times(value), members[place][1]) for place, value in sorted(line.items()))
             terms.append((Scalar.number(weight), Square(kind.weight, kind.scope, kind.centring, body)))

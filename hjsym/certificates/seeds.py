@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from operator import eq
 from typing import NamedTuple
 
 from hjsym.calculus.kernel import Goal
@@ -31,7 +32,7 @@ class Support:
     """The terms of the target, and then also those that the squares tried so far bring in."""
 
     def __init__(self, algebra: Algebra, goal: Goal, target: Vector) -> None:
-        self.algebra, self.target = algebra, target
+        self.algebra, self.goal, self.target = algebra, goal, target
         self.powers: dict[Monomial, dict[Powers, None]] = defaultdict(dict)
         self.by_degree: dict[Degree, dict[Powers, None]] = defaultdict(dict)
         self.add(target)
@@ -53,7 +54,7 @@ class Support:
         for monomial, scalar in value.items():
             loose = by_degree and len(monomial) == top
             for wanted in self.by_degree.get(degree(monomial), ()) if loose else self.powers.get(monomial, ()):
-                self.algebra.work += len(scalar.terms)
+                self.algebra.work += 2 * len(scalar.terms)
                 ratios.update((combined((wanted, 1), (own, -1)), None) for own, _ in scalar.terms)
         return list(filter(self.algebra.is_nonnegative, ratios))
 
@@ -109,7 +110,7 @@ class Support:
         )
         for piece in dict.fromkeys(factors):
             seeds = (opened for _, opened in openings(piece, [Scope.MEAN]))
-            halves = (pair for seed in seeds for pair in self.cutter.cuts(seed, Scope.MEAN, Degree.__eq__, False))
+            halves = (pair for seed in seeds for pair in self.cutter.cuts(seed, Scope.MEAN, eq, True))
             if half := min((first for first, second in halves if first == second), key=len, default=None):
                 square = Square(Weight(), Scope.MEAN, (), ((ONE, Flag.of(half)),))
                 yield Weight(((piece, ONE),), (written(self.algebra, [(ONE, square)]),))

@@ -10,7 +10,7 @@ from hjsym.calculus.kernel.scalars import Scalar
 from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Form, Monomial, mapped
 from hjsym.certificates.algebra import Algebra, Flag, Weight
 from hjsym.errors import InputError
-from hjsym.model.shapes import index_dimensions
+from hjsym.model.shapes import index_dimensions, resolve
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
@@ -73,10 +73,21 @@ def _instances(algebra: Algebra, fact: Node, monomials: Sequence[Monomial]) -> I
     is_random = drawn(FIXED, 0) != drawn(FIXED, 1)
     nodes = [(algebra.to_tree(drawn(FIXED, 0)), True)] if is_random else [(fact, False)]
     nodes += [(algebra.to_tree(drawn(*draw)), False) for draw in sorted(draws) if is_random]
-    for node, inner in nodes:
+    for spelling, inner in nodes:
+        node = _resolved(algebra, _positive_first(spelling))
         yield _weight(algebra, node, inner)
         if free := tuple(index_dimensions(node, algebra.model, algebra.real)):
             yield _weight(algebra, tree.Sum(node, free), inner)
+
+
+def _resolved(algebra: Algebra, node: Node) -> Node:
+    return resolve(node, algebra.model, algebra.real, free_indices=True)
+
+
+def _positive_first(node: Node) -> Node:
+    if not isinstance(node, tree.Add):
+        return node
+    return tree.Add(tuple(sorted(node.terms, key=lambda term: isinstance(term, tree.Neg))))
 
 
 def hints(algebra: Algebra, gap: Node) -> list[Flag]:
@@ -114,7 +125,7 @@ def _flags(algebra: Algebra, nodes: Iterable[Node], keep_monomials: bool = False
     flags: dict[object, Flag] = {}
     for node in dict.fromkeys(nodes):
         with suppress(Outside, InputError):
-            terms = tuple(algebra.normal_form(node).items())
+            terms = tuple(algebra.normal_form(_resolved(algebra, node)).items())
             is_plain = len(terms) == 1 and all(f.name in algebra.model.signals or f.is_probe for f in terms[0][0])
             if 0 < len(terms) <= MAX_HINT_TERMS and any(m for m, _ in terms) and (keep_monomials or not is_plain):
                 flags.setdefault(frozenset(terms), Flag(terms, node))

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import count
-from math import gcd, lcm
 
-from hjsym.calculus.coefficients import total
+from hjsym.calculus.coefficients import content, total
 from hjsym.calculus.kernel import Outside
 from hjsym.calculus.kernel.expand import squared
 from hjsym.calculus.kernel.scalars import ONE, ZERO, Scalar
 from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Factor, Form, Monomial, mapped, rank
 from hjsym.calculus.spelling import product
 from hjsym.certificates.algebra import EVERYTHING, Algebra, Body, Centring, Flag, Scope, Square, scalar_of, summed
+from hjsym.certificates.cuts import permuted
 from hjsym.syntax import tree
 from hjsym.syntax.parser import KEYWORDS, parse_expression
 from hjsym.syntax.printer import to_text
@@ -24,20 +24,41 @@ def written(algebra: Algebra, terms: Iterable[tuple[Scalar, Square]]) -> Node:
     """The sum, longest term first. It is read back from its text, so that what is checked is what is shown."""
     multipliers: dict[Square, Scalar] = defaultdict(Scalar)
     for multiplier, square in terms:
-        unit = _content(algebra, square.body)
+        if not algebra.centred(summed(square.body), square.centring):
+            continue
+        body = _arranged(square.body) if not square.partner else square.body
+        unit = _content(algebra, body)
         inverse = algebra.domain.power(unit, -1)
-        body = tuple((factor * inverse, flag) for factor, flag in square.body)
+        body = tuple((factor * inverse, flag) for factor, flag in body)
         multipliers[square._replace(body=body)] += multiplier * unit * unit
     nodes = [algebra.coefficients.times(value, _factors(algebra, square)) for square, value in multipliers.items()]
     nodes.sort(key=lambda node: -len(to_text(node)))
     return parse_expression(to_text(total(nodes)), functions=algebra.model.functions)
 
 
+def _arranged(body: Body) -> Body:
+    """As a covariance is written: ⟨x y⟩ before ⟨x⟩⟨y⟩, with the slots of each bracket side by side."""
+    if any(flag.node for _, flag in body):
+        return body
+
+    def brackets(monomial: Monomial) -> int:
+        return len({factor[1:3] for factor in monomial if factor.is_gibbs})
+
+    parts = sorted(((factor, flag.terms[0][0]) for factor, flag in body), key=lambda part: brackets(part[1]))
+    last = parts[-1][1]
+    owners = {index: factor[1:3] for factor in last if not factor.is_probe for index in factor.indices}
+    slots = sorted((factor for factor in last if factor.is_slot), key=lambda slot: slot.replica)
+    firsts = [owners.get(slot.indices[0]) for slot in slots]
+    order = sorted(range(len(slots)), key=lambda place: firsts.index(firsts[place]))
+    places = {old: new for new, old in enumerate(order)}
+    return tuple((factor, Flag.of(permuted(monomial, {}, places))) for factor, monomial in parts)
+
+
 def _content(algebra: Algebra, body: Body) -> Scalar:
     """The factor to take out of a square: what its coefficients share, with the sign of the first."""
     terms = [term for factor, _ in body for term in factor.terms]
-    values = [Fraction(value) for _, value in terms]
-    size = Fraction(gcd(*(v.numerator for v in values)), lcm(*(v.denominator for v in values)))
+    values = [value for _, value in terms]
+    size = abs(content(values))
     exponents = [dict(powers) for powers, _ in terms]
     atoms = {atom for each in exponents for atom in each if algebra.domain.is_positive(atom)}
     shared = ((atom, min((each.get(atom, 0) for each in exponents), key=abs)) for atom in atoms)
@@ -105,7 +126,8 @@ def _square(algebra: Algebra, body: Body, centring: Centring) -> Node:
 
 def _has_plain_slots(monomial: Monomial) -> bool:
     ends = Counter(index for factor in monomial for index in factor.indices)
-    return all(ends[factor.indices[0]] == 2 for factor in monomial if factor.is_slot)
+    slots = [factor.indices[0] for factor in monomial if factor.is_slot]
+    return len(set(slots)) == len(slots) and all(ends[index] == 2 for index in slots)
 
 
 def _shortest(nodes: Iterable[Node]) -> Node:
@@ -116,10 +138,11 @@ def _spellings(algebra: Algebra, body: Body, centring: Centring) -> Iterator[Nod
     form = summed(body)
     labels = tuple(sorted({label for _, flag in body for label in flag.labels}))
     plain = _combination(algebra, [(factor, _flag(algebra, flag)) for factor, flag in body])
+    terms = plain.terms if isinstance(plain, tree.Add) else (plain,)
     if centring == (EVERYTHING,):
-        yield tree.Add((plain, tree.Neg(tree.Mean(tree.Bracket(plain) if labels else plain))))
+        yield tree.Add((*terms, tree.Neg(tree.Mean(tree.Bracket(plain) if labels else plain))))
     elif centring == (labels,):
-        yield tree.Add((plain, tree.Neg(tree.Bracket(plain))))
+        yield tree.Add((*terms, tree.Neg(tree.Bracket(plain))))
     elif not centring:
         yield plain
     if centring and all(len(group) == 1 and group != EVERYTHING for group in centring):
