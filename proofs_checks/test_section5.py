@@ -1,4 +1,4 @@
-"""Section 5: the energy estimate that turns the approximate equation into convergence. Its theorems are in section 2."""
+"""Section 5: the energy estimate behind convergence. Its theorems are measured with those of section 2."""
 
 from functools import cache
 

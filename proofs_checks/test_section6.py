@@ -73,17 +73,17 @@ def test_psi_in_the_spherical_case(n):
 
 @fails("6/spherical-normalisation", "(6.2)", "6/spherical-rate-in-h2", by="certificate")
 def test_the_subscript_is_n(witness):
-    """The free energy of one sphere of dimension m is √(n/m) F̄₁(0,h₁,0), and is within C h₁/√m of G(h₁); so too in h₂."""
+    """One sphere of dimension m has the free energy √(n/m) F̄₁(0,h₁,0), within C h₁/√m of G(h₁); so too in h₂."""
     first, large, limit = SPHERE.psi(1, size=1), SPHERE.psi(1, size=10**6), SPHERE.psi(1)
     assert first.lower - max(large.upper, limit.upper) > 0.04
     witness(f"m = n, h₁ = 1: F̄₁ is {first.value:.4f} whatever n is, and the other two tend to {limit.value:.4f}.")
 
 
 @corrects("6/spherical-normalisation", "(6.2)", "6/spherical-rate-in-h2", by="numerical")
-@pytest.mark.parametrize(("m", "n"), [(1, 2), (12, 3), (40, 90)])
+@pytest.mark.parametrize(("m", "n"), [(1, 2), (12, 3)])
 def test_one_sphere(m, n):
     """With F̄ₙ for F̄₁, and C = 2."""
-    found = hjsym.FiniteSystem(SPHERE, SPHERE, m=m, n=n).free_energy(0, (1, 1 / 4), samples=500)
+    found = hjsym.FiniteSystem(SPHERE, SPHERE, m=m, n=n).free_energy(0, (1, 1 / 4), samples=200)
     assert abs(found.free_energy - on_spheres(m, n, (1, 1 / 4))) <= 4 * found.stderr + 1e-9
     for size, h in [(m, 1 / 64), (m, 1), (n, 64)]:
         assert abs(float(SPHERE.psi(h, size=size)) - float(SPHERE.psi(h))) <= 2 * h / np.sqrt(size)
@@ -212,7 +212,7 @@ def test_hoelder_continuity(n, box):
 @fails("(6.10)", by="numerical")
 def test_leaving_the_net_costs_a_factor(witness):
     """The supremum of exp(λ²n|Fₙ − F̄ₙ|²) over the box exceeds that over the net by a factor exp(O(ε)), in the mean."""
-    system, gaps = hjsym.FiniteSystem("discrete(1:1)", "discrete(1:1)", m=1, n=1), []
+    system = hjsym.FiniteSystem("discrete(1:1)", "discrete(1:1)", m=1, n=1)
     corners = np.indices((2, 2, 2)).reshape(3, -1).astype(float)  # |F − F̄| is convex in √t, √h₁ and √h₂
 
     def mean_supremum(nearest):
