@@ -11,13 +11,12 @@ from hjsym.balls import ball, midpoint, precision
 from hjsym.curves.trace import Point
 from hjsym.hopf import origin as origins
 from hjsym.hopf.axis import ONE, ZERO, Axis, Stretch
-from hjsym.hopf.branch import Branch, Cell
+from hjsym.hopf.branch import Branch, Cell, Survey
 
 MAX_CELLS = 6000
 
 _MOST_STRIDE = 8000  # the origin then ends below any h that can be typed
 _BITS = 64
-_BEND_RADIUS = 0.03  # of the slope; on a wider cell ψ‴ costs more than halving does
 
 
 class Gap(NamedTuple):
@@ -151,8 +150,7 @@ def _judged(branch: Branch, cells: list[Cell], finest: int) -> list[_Verdict]:
         bits = 32 + 2 * cell.flatness + int(2 * max(0, cell.accuracy))
         with precision(bits + _BITS):
             survey = branch.survey(cell, bits)
-            is_worth_bending = not sign_of(survey.slope) and survey.slope.rad() < _BEND_RADIUS
-            is_monotone = is_worth_bending and bool(sign_of(survey.bend()))
+            is_monotone = not sign_of(survey.slope) and _is_worth_bending(survey) and bool(sign_of(survey.bend()))
             if (sign := sign_of(survey.slope)) or is_monotone:
                 verdicts.append(_Verdict(cell, sign))
             elif count >= MAX_CELLS or cell.accuracy > finest:
@@ -163,6 +161,11 @@ def _judged(branch: Branch, cells: list[Cell], finest: int) -> list[_Verdict]:
                 queue += survey.part(cell.low, middle), survey.part(middle, cell.high)
                 count += 2
     return verdicts
+
+
+def _is_worth_bending(survey: Survey) -> bool:
+    """Enclosing ψ‴ costs more than halving the cell, and seldom decides a wide one."""
+    return bool(survey.slope.rad() < 0.03) or (survey.is_free and survey.cell.accuracy >= 5)
 
 
 def _gaps(verdicts: list[_Verdict]) -> tuple[Gap, ...]:

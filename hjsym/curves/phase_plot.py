@@ -1,10 +1,10 @@
 """The picture of a phase diagram."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hjsym.curves.plots import LINE_STYLES, is_geometric, symbol
+from hjsym.curves.plots import LINE_STYLES, is_geometric, set_scales, symbol
 from hjsym.figures import axes_or_new, label
 from hjsym.hopf.equation import Floats
 
@@ -36,7 +36,7 @@ def plot_phases(diagram: "PhaseDiagram", ax: "Axes | None", scaled: bool) -> "Ax
         ax.fill_between(x, 0, border, color=_IMPOSSIBLE, linewidth=0, label="impossible")
     for kind, style in LINE_STYLES.items():
         for name, line in lines.items():
-            if name.startswith(kind) and np.isfinite(line).any():
+            if name.startswith(kind) and np.isfinite(line).sum() > 1:
                 ax.plot(*_to_tips(x, line, tips), **style)
     if tips:
         ax.plot(*zip(*tips, strict=True), "o", color="black", markerfacecolor="white", label="tricritical point")
@@ -50,11 +50,7 @@ def _frame(ax: "Axes", x: Floats, times: Floats) -> float:
     least, most = (float(shown.min()), float(shown.max())) if shown.size else (1.0, 1.0)
     is_log = most > _LOG_RATIO * least
     margin = (most / least) ** 0.1 if is_log else 1 + max(0.15, 0.25 * (1 - least / most))
-    settings: dict[str, Any] = {
-        "xscale": "log" if is_geometric(x) else "linear",
-        "yscale": "log" if is_log else "linear",
-    }
-    ax.set(**settings)
+    set_scales(ax, is_geometric(x), is_log)
     ax.set(xlim=(x[0], x[-1]), ylim=(least / margin if is_log else max(0, least - most * (margin - 1)), most * margin))
     return most * margin
 

@@ -41,6 +41,15 @@ def is_geometric(x: Floats) -> bool:
     return bool(x.size > 2 and x[0] > 0 and x[-1] > 10 * x[0] and np.allclose(x[1:] * x[0], x[:-1] * x[1], atol=0))
 
 
+def set_scales(ax: "Axes", is_x_log: bool, is_y_log: bool = False) -> None:
+    """Only the decades of a logarithmic x axis get labels, since those between them would overlap."""
+    if is_x_log:
+        ax.set_xscale("log")
+        ax.tick_params(axis="x", which="minor", labelbottom=False)
+    if is_y_log:
+        ax.set_yscale("log")
+
+
 def plot_sweep(sweep: Sweep, ax: "Axes | None", quantity: str) -> "Axes":
     names = {"f": "$f$"} | {f"grad{i}": f"$\\partial f/\\partial h_{{{i}}}$" for i in range(1, len(sweep.h) + 1)}
     if sweep.equation.initial.from_priors:
@@ -58,13 +67,11 @@ def plot_sweep(sweep: Sweep, ax: "Axes | None", quantity: str) -> "Axes":
         x, other = (np.moveaxis(points[variables[k]], longer, 1) for k in (longer, 1 - longer))
         for along, value, row in zip(x, other[:, 0], np.moveaxis(_read(sweep, quantity), longer, 1), strict=True):
             ax.plot(along, row, label=f"{titles[1 - longer]} = {value:.6g}")
+        set_scales(ax, is_geometric(x[0]))
         label(ax, titles[longer], names[quantity])
     else:
         _map(ax, sweep, points, variables, quantity, names[quantity])
         label(ax, *titles)
-    x = points[variables[0]]
-    if x.ndim == 1 and is_geometric(x):
-        ax.set_xscale("log")
     return ax
 
 
@@ -110,6 +117,7 @@ def _curve(ax: "Axes", sweep: Sweep, points: list[Floats], variable: int, quanti
         cuts = np.searchsorted(x, marks["first_order"])
         x, y = np.insert(x, cuts, np.nan), np.insert(y, cuts, np.nan)
     ax.plot(x, y, color=BLUE, linewidth=1.8, label="global maximum" if sweep.branches else None)
+    set_scales(ax, is_geometric(x))
     ax.margins(x=0)
 
 
@@ -134,7 +142,7 @@ def _map(ax: "Axes", sweep: Sweep, points: list[Floats], variables: list[int], q
     if quantity in ("f", "mutual_information") and np.ptp(values) > 0:
         ax.contour(x, y, values, 12, colors="white", linewidths=0.4, alpha=0.6)
     ax.figure.colorbar(mesh, ax=ax).set_label(name, math_fontfamily="cm")
-    ax.set(xscale="log" if is_geometric(x[:, 0]) else "linear", yscale="log" if is_geometric(y[0]) else "linear")
+    set_scales(ax, is_geometric(x[:, 0]), is_geometric(y[0]))
     if len(line := _shock_line(sweep, points, variables)):
         ax.plot(*line.T, color=VERMILION, linewidth=2, solid_capstyle="round", label=r"shock: $\nabla f$ jumps")
 

@@ -11,7 +11,7 @@ from hjsym.curves.path import Path, has_path, require_path
 from hjsym.curves.results import Branch, Sweep, Values
 from hjsym.curves.shortcuts import gaussian_shift
 from hjsym.curves.stationary import Stationary, objective, stationary_points
-from hjsym.errors import InputError, LimitError
+from hjsym.errors import InputError, LimitError, unknown
 from hjsym.exact import Typed
 from hjsym.hopf.equation import Equation, Floats
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from hjsym.tasks import Running
 
 MAX_ENTRIES = 100_000_000  # points times axes
+
+_RUNNING = ("workers", "executor", "scheduler", "journal")
 
 
 def sweep(
@@ -35,6 +37,8 @@ def sweep(
     `branches` adds every stable and unstable stationary point, and what state evolution reaches.
     `digits` certifies each point instead; `workers`, `executor`, `scheduler` and `journal` then say where.
     """
+    for name in running.keys() - _RUNNING:
+        raise unknown("option", name, ["branches", "digits", *_RUNNING])
     if digits is not None:
         from hjsym.curves.certified import certified_sweep
 

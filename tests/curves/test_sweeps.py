@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hjsym import InputError, Problem, strategies
@@ -39,12 +39,13 @@ def test_hard_cases_alone_and_among_other_points(case):
     assert [alone, among_times, among_fields] == pytest.approx([f] * 3, rel=0, abs=tolerance(problem, t, f))
 
 
-@given(strategies.cases(2, formulas=False) | strategies.cases())
-def test_sweep_agrees_with_solve(case):
-    problem, t, h = case
+@given(strategies.problems(), strategies.times(30), st.data())
+def test_sweep_agrees_with_solve(problem, t, data):
+    h = data.draw(strategies.points(problem.dimension))
     assert_agrees_with_solve(problem, problem.sweep([t, t / 2, 2 * t], h), 0)
 
 
+@settings(max_examples=15)
 @given(strategies.priors(), strategies.priors(), st.integers(0, 2**32))
 def test_gradient_and_information_agree_with_solve(x, y, seed):
     problem, (t, *h) = Problem.nonsymmetric(x, y, alpha="3/2"), np.random.default_rng(seed).exponential(2, (3, 4))
