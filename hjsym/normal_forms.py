@@ -31,9 +31,11 @@ def derive(
                 return derivation.setting.as_written(node)
             warnings.warn(NO_SQUARES, stacklevel=2)
         with collector_paused():
-            if form != "centred" and (listed := derivation.listed()) is not None:
-                return derivation.setting.linear(listed)
-            return derivation.setting.expression(derivation.spelled(derivation.result, centred=form == "centred"))
+            if form == "centred":
+                return derivation.setting.expression(derivation.centred_terms())
+            if derivation.listed is not None:
+                return derivation.setting.linear(derivation.listed)
+            return derivation.setting.expression(derivation.terms())
 
 
 def form_named(word: object) -> str:

@@ -1,5 +1,6 @@
 """A combination in centred replicas: each vertex of degree two or more is x − ⟨x⟩, and each leaf is ⟨x⟩."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
@@ -10,6 +11,7 @@ from hjsym.calculus.kernel.scalars import ONE, Scalar
 from hjsym.calculus.kernel.terms import Factor, Form, Monomial, Term, collect, fresh, mapped, scaled
 
 _SHIFT = "~"
+_OVERLAP = re.compile(r"('*)\.\w+('*)(?:\)\^(\d+))?")
 
 
 def centre(form: Form, rules: Rules) -> Form:
@@ -21,6 +23,17 @@ def centre(form: Form, rules: Rules) -> Form:
         terms += [(rules.relabel(_as_leaves(old)), value) for old, value in form.items() if not _has_leaf(old)]
         form = scaled(mapped(applied(form, _shifts), rules.relabel), Scalar.number(Fraction(1, order)))
     return {monomial: value for monomial, value in collect(terms).items() if not value.is_zero()}
+
+
+def survives_centring(text: str) -> bool:
+    """Whether a mean of products of overlaps, as `overlaps` spells it, is a lone overlap or has no leaf."""
+    for bracket in text.split("<")[1:]:
+        degrees: Counter[str] = Counter()
+        for first, second, exponent in _OVERLAP.findall(bracket):
+            degrees.update([first, second] * int(exponent or 1))
+        if 1 in degrees.values():
+            return "*" not in text and "^" not in text
+    return True
 
 
 def _shifts(monomial: Monomial) -> Iterator[Term]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hjsym.calculus.centred import survives_centring
 from hjsym.calculus.enumeration import listed_derivative
 from hjsym.calculus.forms import Calculus, Spelled
 from hjsym.calculus.kernel import Outside
@@ -13,10 +14,11 @@ from hjsym.calculus.kernel.scalars import ONE, Scalar
 from hjsym.calculus.kernel.terms import Form, collect, scaled
 from hjsym.errors import InputError, LimitError
 from hjsym.files import PathLike
-from hjsym.model.model import Model
+from hjsym.model.model import Model, names_in
 from hjsym.model.reading import read_expression
 from hjsym.model.shapes import real_constants, resolve
 from hjsym.syntax import tree
+from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Node
 
@@ -89,11 +91,23 @@ class Derivation(Calculus):
         return self.normal_form(self.node)
 
     def terms(self) -> Spelled:
-        listed = None if self.record else self.listed()
+        listed = None if self.record else self.listed
         if listed is None:
             return self.spelled(self.result)
         return {value: [(text,) for text in texts] for value, texts in listed.items()}
 
+    def centred_terms(self) -> Spelled:
+        """Past first order, side channels do not see a shift of the signal, so centring only drops terms with leaves."""
+        variables = {name for part in tree.walk(self.node) if isinstance(part, tree.Diff) for name in part.variables}
+        products = [channel for channel in self.model.channels if self.model.ranks[channel.noise] > 1]
+        moves_product = any(variables & {*names_in(each.snr), *names_in(each.observes)} for each in products)
+        if self.record or moves_product or self.listed is None:
+            return self.spelled(self.result, centred=True)
+        kept = ((text, value) for value, texts in self.listed.items() for text in texts if survives_centring(text))
+        forms = (scaled(self.expand(parse_expression(text)), value) for text, value in kept)
+        return self._grouped(collect(term for form in forms for term in form.items()), centred=True)
+
+    @cached_property
     def listed(self) -> dict[Scalar, list[str]] | None:
         """The terms, if the expression is a multiple of a high derivative of Fbar that can be listed."""
         node, factor, variables = self.node, ONE, list[str]()

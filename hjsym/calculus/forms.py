@@ -45,8 +45,11 @@ class Calculus(expand.Expander):
         return {(i, j): self.inner(a, b, mean) for (i, a), (j, b) in combinations_with_replacement(forms, 2)}
 
     def spelled(self, form: Form, *, centred: bool = False, literal: bool = False) -> Spelled:
+        return self._grouped(centre(form, self) if centred else form, centred=centred, literal=literal)
+
+    def _grouped(self, form: Form, *, centred: bool, literal: bool = False) -> Spelled:
         totals: dict[tuple[str, ...], Scalar] = defaultdict(Scalar)
-        for monomial, value in (centre(form, self) if centred else form).items():
+        for monomial, value in form.items():
             logarithms = sum(factor.name == LOG_Z for factor in monomial)
             totals[spell(monomial, self.model, centred=centred, literal=literal)] += value * self.scale**logarithms
         groups: Spelled = defaultdict(list)
@@ -73,7 +76,9 @@ class Calculus(expand.Expander):
                 shared[value.terms[0][0]] += [(factors, value.terms[0][1]) for factors in monomials]
             else:
                 terms += [self.coefficients.times(value, _nodes(factors)) for factors in sorted(monomials, key=_rank)]
-        return to_text(total([*(node for pair in shared.items() for node in self._gathered(*pair)), *terms]))
+        terms = [*(node for pair in shared.items() for node in self._gathered(*pair)), *terms]
+        first = next((place for place, term in enumerate(terms) if not isinstance(term, tree.Neg)), 0)
+        return to_text(total([*terms[first : first + 1], *terms[:first], *terms[first + 1 :]]))
 
     def _gathered(self, powers: Powers, members: list[tuple[tuple[str, ...], Rational]]) -> list[Node]:
         members.sort(key=lambda member: _rank(member[0]))

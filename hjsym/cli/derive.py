@@ -49,7 +49,7 @@ def _document(derivation: Derivation, form: str) -> dict[str, Any]:
     terms = derivation.terms()
     document: dict[str, Any] = {"result": "", "terms": sum(map(len, terms.values())), "form": form}
     if form == "centred":
-        return document | {"result": derivation.to_text(derivation.result, centred=True)}
+        return document | {"result": derivation.written(derivation.centred_terms())}
     if form == "squares":
         if (node := squares(derivation)) is not None:
             return document | {"result": to_text(node)}

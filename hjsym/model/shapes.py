@@ -44,7 +44,7 @@ def resolve(node: Tree, model: Model, real: Collection[str] = (), *, free_indice
             raise InputError(f"{name} is already a symbol of the model; give the real constant another name")
     if model.unit_dimensions:
         with suppress(InputError):
-            shape(scalars := _as_scalars(node, model), model, real, free_indices=free_indices)
+            shape(scalars := _as_scalars(node, model, real), model, real, free_indices=free_indices)
             return cast(Tree, scalars)
     shape(node, model, real, free_indices=free_indices)
     return node
@@ -68,12 +68,17 @@ def index_dimensions(node: Node, model: Model, real: Collection[str] = ()) -> di
     return {index: dimension for index, (dimension, _) in checker.indices.items()}
 
 
-def _as_scalars(node: Node, model: Model) -> Node:
+def _as_scalars(node: Node, model: Model, real: Collection[str]) -> Node:
+    """A contraction that is valid as written, such as x.W.y, keeps its operands."""
     if isinstance(node, tree.Component):
         return node
-    if not (isinstance(node, tree.Name) and node.name in model.roles):
-        return tree.map_children(node, lambda child: _as_scalars(child, model))
-    slots = shape(node, model)
+    if not isinstance(node, tree.Name | tree.Dot):
+        return tree.map_children(node, lambda child: _as_scalars(child, model, real))
+    try:
+        slots = shape(node, model, real, free_indices=True)
+    except InputError:
+        node = tree.map_children(node, lambda child: _as_scalars(child, model, real))
+        slots = shape(node, model, real, free_indices=True)
     if not slots or not model.unit_dimensions.issuperset(slots):
         return node
     indices = tuple(f"i{place or ''}" for place in range(len(slots)))

@@ -88,7 +88,7 @@ def test_a_derivative_in_t_sees_the_product_of_the_signals(order):
     assert at_origin(hjsym.derive(f"diff(Fbar, t, {order})"), raw) == expected
 
 
-@pytest.mark.parametrize(("order", "count"), list(enumerate([1, 2, 5, 11, 34], 2)))
+@pytest.mark.parametrize(("order", "count"), list(enumerate([1, 2, 5, 11, 34, 87, 279], 2)))
 def test_centred_replicas_are_far_fewer(order, count):
     assert len(sympy.Add.make_args(hjsym.derive(f"diff(Fbar, h1, {order})", form="centred"))) == count
 
@@ -110,6 +110,20 @@ def test_centred_replicas_are_far_fewer(order, count):
 )
 def test_listed_terms_are_those_that_the_kernel_derives(model, expression):
     derivation = Derivation(expression, MODELS[model], ["u"])
-    assert derivation.listed()
+    assert derivation.listed
     assert sum(map(len, derivation.terms().values())) == len(derivation.result)
     assert proves(f"{expression} = {derivation.written(derivation.terms())}", model)
+
+
+@pytest.mark.parametrize(
+    ("model", "expression"),
+    [
+        ("nonsymmetric", "diff(Fbar, h1, h2, h1, h2)"),
+        ("nonsymmetric", "diff(Fbar, t, h1, h1)"),
+        ("path", "diff(Fbar, I, 3)"),
+        ("twice", "diff(Fbar, b, 4)"),
+    ],
+)
+def test_centring_a_list_agrees_with_taylor_s_formula(model, expression):
+    derivation = Derivation(expression, MODELS[model], ())
+    assert derivation.written(derivation.centred_terms()) == derivation.to_text(derivation.result, centred=True)

@@ -53,7 +53,7 @@ TRUE = {
     "chained": ["E[U.U] = alpha*n", "diff(Fbar, h) = E<x.X>/(2*n*(1 + alpha))"],
     "sphere": ["E<|x|^2*|y|^2> = E<|x|^2>*E<|y|^2>", "|E<y>|^2 = 0", "|X|^2 = m"],
     "bounded": ["E<1 - |x'|^2> >= 0", "|t - 1| = 1 - t"],
-    "column": ["E<(x.x')^2> = E<|x|^2*|x'|^2>"],
+    "column": ["E<(x.x')^2> = E<|x|^2*|x'|^2>", "E<W.(x*y)> = sqrt(2*t/N)*E<x^2*|y|^2 - x*X*(y.Y)>", "x*(W.y) = x.W.y"],
 }
 
 NOT_TRUE = {
