@@ -34,12 +34,33 @@ def _not_a_claim(claim: tree.Claim, link: Link, vocabulary: Vocabulary) -> str:
         {vocabulary.roles[node.name] for node in tree.walk(side) if isinstance(node, tree.Name)}
         for side in (claim.left, claim.right)
     )
-    roles = left | right
-    if roles & {*ENERGIES, "noise"} or any(isinstance(node, tree.Bracket | tree.Diff) for node in tree.walk(claim)):
+    roles, nodes = left | right, list(tree.walk(claim))
+    for node in nodes:
+        if reason := _other_meaning(node, vocabulary):
+            return f"it is not proved as read, and {reason}"
+    if roles & {*ENERGIES} or any(isinstance(node, tree.Bracket | tree.Diff) for node in nodes):
         return ""
+    if "noise" in roles:
+        is_bound = claim.relation != "=" and not any(isinstance(node, tree.Mean) for node in nodes)
+        return "it is a bound on the noise, which may be meant to hold on an event" * is_bound
     if "replica" in roles and left & {*RANDOM} and right & {*RANDOM}:
         return ""
     return f"it is a condition on {'the prior' if roles & {*RANDOM} else 'the parameters'}, not an identity"
+
+
+def _other_meaning(node: tree.Node, vocabulary: Vocabulary) -> str:
+    if not isinstance(node, tree.Diff | tree.Bracket | tree.Norm):
+        return ""
+    parts = list(tree.walk(node.body))
+    roles = {vocabulary.roles[part.name] for part in parts if isinstance(part, tree.Name)}
+    if isinstance(node, tree.Diff):
+        varies = roles & {"parameter", *ENERGIES} or any(isinstance(part, tree.Bracket) for part in parts)
+        return "" if varies else "it differentiates what does not vary in the model"
+    if isinstance(node, tree.Bracket):
+        is_idle = "noise" in roles and not roles & {"replica", "hamiltonian"}
+        return "⟨…⟩ without a replica may be the mean over the noise" * is_idle
+    is_matrix = isinstance(node.body, tree.Name) and vocabulary.ranks.get(node.body.name, 0) > 1
+    return "the norm of the noise may be its operator norm" * is_matrix
 
 
 def require_no_premise(prose: list[Token], vocabulary: Vocabulary, is_proved: Callable[[tree.Claim], bool]) -> None:

@@ -19,7 +19,10 @@ _DEFINING = re.compile(
     r"|writing|overlaps?(?: is| are)?)\b(?:(?!\b(?:then|so|hence|have|get|obtain|find|see|yields?|gives?)\b)[^.])*$"
     r"|\b(?:where|with)\W*$"
 )
-_BINDING = re.compile(r"(?i)\b(?:let|fix|any|every|all|some|each|exists?|by|constants?|numbers?|parameters?)[ ~]*$")
+_BINDING = re.compile(
+    r"(?i)\b(?:let|fix|any|every|all|some|each|exists?|by"
+    r"|constants?|numbers?|parameters?|functions?|bounded|measurable|smooth|arbitrary)[ ~]*$"
+)
 
 
 class Glossary:
@@ -27,7 +30,7 @@ class Glossary:
         self.abbreviations: list[Abbreviation] = []
         self.numbered = False
         self.redefined: dict[str, int] = {}
-        """The model's sizes and parameters that the author uses for something else, with the line that says so."""
+        """The model's symbols that the author uses for something else, with the line that says so."""
 
     def applied(self, vocabulary: Vocabulary) -> Vocabulary:
         return replace(vocabulary, numbered=self.numbered, abbreviations=tuple(self.abbreviations))
@@ -68,7 +71,8 @@ class Glossary:
             return False
         self.forget(left)
         is_circular = any(stem(atom) == stem(left[0]) and atom.sub == left[0].sub for atom in every(right))
-        if not is_circular and not (is_known and link.sign.text == "=") and not link.doubt:
+        is_constant = left[0].text in "CcK" and not left[0].font and not vocabulary.averages(right)  # soon reused
+        if not (is_circular or is_constant or link.doubt or (is_known and link.sign.text == "=")):
             self.abbreviations = [_abbreviation(left, right, vocabulary), *self.abbreviations[: MAX_ABBREVIATIONS - 1]]
         return True
 
@@ -86,10 +90,11 @@ class Glossary:
                 ]
 
     def note_redefinition(self, left: Atoms, right: Atoms, vocabulary: Vocabulary) -> None:
-        """After m = ⟨x·X⟩/N, the letter m is no longer the model's size."""
-        name, rest = vocabulary.name(left[0])
-        is_random = vocabulary.averages(right) or any(vocabulary.role(atom) in RANDOM for atom in every(right))
-        if vocabulary.roles.get(name) in ("size", "parameter") and not rest and not left[0].sup and is_random:
+        """After m = ⟨x·X⟩/N the letter m is no longer the model's size, and after Y = X + U, Y is no signal."""
+        (name, rest), roles = vocabulary.name(left[0]), {vocabulary.role(atom) for atom in every(right)}
+        is_random = vocabulary.averages(right) or not roles.isdisjoint(RANDOM)
+        is_scalar = vocabulary.roles.get(name) in ("size", "parameter") and not rest and is_random
+        if not left[0].sup and (is_scalar or (vocabulary.roles.get(name) == "truth" and "noise" in roles)):
             self.redefined.setdefault(name, line_of(left[0].span))
 
 

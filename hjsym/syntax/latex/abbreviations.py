@@ -56,7 +56,7 @@ class Abbreviation:
             if call.arguments != self.arguments.arguments or call.sub or (sup and call.sup):
                 raise InputError(f"{spelled((atom, call))[:60]} has other arguments than its definition", call.span)
             sup = sup or call.sup
-        elif call and not call.sup and not any(part.text in ("+", "-", r"\cdot") for part in call.arguments[0]):
+        elif call and not call.sup and not any(part.text in ("+", "-", ",", r"\cdot") for part in call.arguments[0]):
             raise InputError(f"{spelled((atom,))[:60]} is defined without arguments", call.span)
         taken = {part.text for part in every(self.body)} - self.variables
         for value in values.values():

@@ -1,18 +1,14 @@
-"""Telling a remark from a side condition, in a display and in the sentence around it."""
+"""Telling a remark from a side condition."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Literal
 
-from hjsym.errors import InputError
-from hjsym.syntax.latex.atoms import Atoms, atoms_of, every, spelled
+from hjsym.syntax.latex.atoms import Atoms, every, spelled
 from hjsym.syntax.latex.fences import is_relation
-from hjsym.syntax.latex.tokens import Token, inline_parts, source_of
 from hjsym.syntax.latex.vocabulary import RANDOM, Vocabulary, letter
 
 _PRIORS = r"rademacher|gaussian|spherical|bernoulli|ising|binary|sparse|product|cent(?:er|r)ed|symmetric|i\.?i\.?d\.?"
-_SPECIAL_CASE = (
+SPECIAL_CASE = (
     rf"(?:{_PRIORS})[ ~]+(?:prior|signal|spin|input|source|entries|case)|prior is (?:{_PRIORS})|on the sphere"
 )
 _CONNECTIVE = re.compile(
@@ -22,7 +18,7 @@ _CONNECTIVE = re.compile(
 _QUANTIFIER = re.compile(r"(?i)[\s,(]*(?:and\s+)?(?:for(?:\s+(?:all|every|each|any))?|all|every|on|where|with)\s*")
 _CONDITION = re.compile(
     rf"(?i)\b(?:if|iff|at|when(?:ever)?|provided|unless|otherwise|only|for|under|assum\w*|suppos\w*|hypothes\w*"
-    rf"|independen\w*|limit|up to|in (?:law|distribution|probability)|case|rademacher|spherical|{_SPECIAL_CASE})\b"
+    rf"|independen\w*|limit|up to|in (?:law|distribution|probability)|case|rademacher|spherical|{SPECIAL_CASE})\b"
 )
 _REMARK = re.compile(
     r"(?i)^\W*(?:by|using|use|from|since|because|see|via|cf|thanks|due|according|recall|step|lemma|prop\w*|theorem|eq)\b"
@@ -31,22 +27,7 @@ _REMARK = re.compile(
     r"|chain rule|linearity|expand|tower|\\(?:eq|c|C)?ref|^\W*(?:a\.s|almost surely)\W*$|^\W*[\d.]+\W*$"
 )
 _ALWAYS = re.compile(r"(?i)\W*(?:for|under|with) (?:all|every|any|each) (?:priors?|sizes?)\W*")
-_ASSUMED = r"assum(?:e|ed?|ing|ption)|suppos(?:e|ing)|hypothesis|ansatz|under (?:\w+ ){0,2}condition|constraint"
-_OF_THE_PRIOR = (
-    r"boundedness|(?:bounded|compact) support|(?:prior|signal|entries|spins)\b[^.,]{0,20}\b(?:bounded|independent"
-    r"|lie in|normali[sz]ed|cent(?:er|r)ed|symmetric|i\.i\.d)|unit (?:variance|norm|sphere)|zero[ -]mean|mean[ -]zero"
-    r"|normali[sz]ation|independence of the (?:entries|signals|components|coordinates)"
-)
-_ASYMPTOTIC = (
-    r"(?:leading|first|lowest|second) order in|(?:leading|lowest) order|in the (?:[\w$-]+ ){0,2}limit|asymptotically"
-    r"|approximat\w+|heuristic\w*|formally|neglect\w*|up to (?:an? )?(?:\w+ )?(?:error|term|constant|correction)"
-    r"|(?:large|small) \$|\$ (?:large|small)|(?:in|within) the (?:[\w-]+ ){1,2}(?:phase|regime)|below the threshold"
-)
-_TO_BE_SOLVED = r"solutions? (?:of|to)|solve|solving|(?:saddle|fixed|critical|stationary)[ -]point|we (?:say|call)"
-_HYPOTHESIS = re.compile(
-    rf"(?i)(?<!\w)(?:{_ASSUMED}|{_SPECIAL_CASE}|{_OF_THE_PRIOR}|{_ASYMPTOTIC}|{_TO_BE_SOLVED})s?(?!\w)"
-    r"|\b(?:if|iff|when(?:ever)?|provided(?: that)?|such that|unless|satisfying|condition|event)(?=\W*%display)"
-)
+_RESTATED = r"N(:?=|\\coloneqq)(\\sqrt\{(mn|nm)\}|\((mn|nm)\)\^.*)|h:?=\(h_1.*|m=m\(n\)|[UVW]\\simN\(0.*"
 _NAME = r"(?:[A-Za-z]|\\[a-z]+ )(?:_(?:\w|\{\w+\}))?"
 _NAMES = rf"\(?(?P<names>{_NAME}(?:,{_NAME})*)\)?"
 _ORTHANT = r"(?:[RN](?:_(?:\+|\{\+\+\}|\{(?:>|\\geq )0\}))?|[\[(]0,\+?\\infty \))(?:\^(?:\w|\{[^{}]*\}))?"
@@ -56,7 +37,7 @@ _CLAUSES = [
         rf"{_NAMES}(?:=|\\in )(?:\\\{{ )?(?P<values>[1-9](?:,[1-9])+)(?:\\\}} )?",
         rf"{_NAMES}\\in \[(?P<count>[1-9])\]",
         rf"{_NAMES}\\in {_ORTHANT}(?:\\times {_ORTHANT})*",
-        rf"{_NAMES}(?P<positive>(?:>|\\geq )0)",
+        rf"{_NAMES}(?P<positive>(?:>|\\geq |\\neq )0)",
         rf"(?P<positive>0(?:<|\\leq )){_NAMES}",
         rf"{_NAMES}(?P<whole>\\geq 1)",
         _NAMES,
@@ -113,33 +94,8 @@ def restricts(atoms: Atoms, vocabulary: Vocabulary) -> bool:
     if place is None or vocabulary.averages(atoms) or ranges_in(atoms, vocabulary) is not None:
         return False
     left, right = every(atoms[:place]), every(atoms[place + 1 :])
-    if re.fullmatch(r"N=(\\sqrt\{(mn|nm)\}|\((mn|nm)\)\^.*)|h=\(h_1.*", spelled(atoms)):
+    if re.fullmatch(_RESTATED, spelled(atoms)):
         return False
     subject = next((atom for atom in [*left, *right] if letter(atom)), None)
     is_identity = all(any(vocabulary.role(atom) in RANDOM for atom in side) for side in (left, right))
     return bool(subject and vocabulary.role(subject)) and not is_identity
-
-
-def _inline(prose: list[Token], vocabulary: Vocabulary) -> Iterator[tuple[list[Token], Atoms]]:
-    for is_formula, part in inline_parts(prose):
-        with suppress(InputError):
-            yield part, vocabulary.translated(atoms_of(part)) if is_formula else ()
-
-
-def ranges_around(prose: list[Token], vocabulary: Vocabulary) -> dict[str, str]:
-    """The values that a sentence gives to indices, as in "for each $i ∈ {1, 2}$"."""
-    found = [ranges_in(atoms, vocabulary) for _, atoms in _inline(prose, vocabulary) if any(map(is_relation, atoms))]
-    if None in found:  # such as i ≠ j
-        return {}
-    return {index: values for ranges in found if ranges for index, values in ranges.items()}
-
-
-def hypothesis_in(prose: list[Token], vocabulary: Vocabulary) -> str:
-    """The words or the inline formula with which a sentence narrows the model; "" if there are none."""
-    words = ""
-    for part, atoms in _inline(prose, vocabulary):
-        if restricts(atoms, vocabulary):
-            return f"${source_of(part)}$"
-        words += "$" if atoms else "".join(token.text for token in part)
-    match = _HYPOTHESIS.search(words)
-    return match[0] if match else ""

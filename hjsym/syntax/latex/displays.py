@@ -13,6 +13,7 @@ _CLOSERS = {r"\[": r"\]", "$$": "$$"} | {
 }
 _PROSE_KEPT = 1_500  # tokens on each side of a display in which its sentence is sought
 _CARRIES_ON = re.compile(r"(?i)(then|in (this|that) (case|setting|regime)|for such|there,|this (gives|yields))\b")
+_STATEMENT = re.compile(r"(?i)\\(begin|end)\{(?:lem|the?o?r?e?m|prop|cor|claim|def|assum|hyp|cond|conj)")
 _FULL_STOP = re.compile(r"(?<!right)\.(?:\s|\\[\\,;]|\\(?:label|tag\*?|end)\{[^{}]*\}|\\(?:nonumber|notag|qedhere))*$")
 _ABBREVIATION = re.compile(r"(?i)\b(i\.e|e\.g|i\.i\.d|w\.r\.t|a\.s|resp|cf|eqs?|sec|i|e|i\.i|w|w\.r|a)$")
 
@@ -119,8 +120,13 @@ def _sentence_starts(tokens: list[Token]) -> list[int]:
 
 
 def _last_sentence(tokens: list[Token]) -> list[Token]:
-    """With the sentence before it, if it only draws a conclusion from that one."""
+    """With the sentence before it, if it only draws a conclusion from that one. In a lemma, all of its text."""
     *earlier, start = _sentence_starts(tokens)
+    for place in reversed(range(len(tokens))):
+        if tokens[place].text.startswith("\\") and (edge := _STATEMENT.match(tokens[place].text)):
+            if edge[1] == "begin":
+                return tokens[place:]
+            break
     opening = source_of(tokens[start : start + 30])
     return tokens[earlier[-1] if earlier and (not opening or _CARRIES_ON.match(opening)) else start :]
 

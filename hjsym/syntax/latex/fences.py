@@ -85,7 +85,10 @@ def _closes(atom: Atom, levels: list[list[Atom]]) -> bool:
 
 
 def _close(closer: Atom, levels: list[list[Atom]]) -> None:
-    wanted = _OPENER_OF[closer.text]
+    wanted, innermost = _OPENER_OF[closer.text], levels[-1]
+    if len(levels) > 1 and innermost[0].text + closer.text in ("(]", "[)") and any(a.text == "," for a in innermost):
+        levels[-2].append(Atom(BROKEN, levels.pop()[0].span, words="an interval is not part of the language"))
+        return
     if not any(level[0].text == wanted for level in levels[1:]):
         reason = f"{UNBALANCED}: this {closer.text} closes nothing"
         if closer.text == "|" and closer.sub:

@@ -118,6 +118,8 @@ class Reader:
                 yield Factor(joiner, self.mean_to_power(atom, following), atom.span)
                 place += 2
             elif prefix := self.prefix(atom, following):
+                if prefix.kind == "derivative" and symbols.is_raised_energy(atoms[place + 1 : place + 3], self.reading):
+                    self.reading.doubt = "∂F² may stand for (∂F)²"
                 yield prefix._replace(joiner=joiner)
                 place += 1
             else:

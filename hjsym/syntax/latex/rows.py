@@ -7,10 +7,11 @@ from itertools import accumulate, pairwise
 
 from hjsym.errors import InputError, Span
 from hjsym.syntax.latex.atoms import GAP, TEXT, Atom, atoms_of
-from hjsym.syntax.latex.conditions import hypothesis_in, kind_of, restricts
+from hjsym.syntax.latex.conditions import kind_of, restricts
 from hjsym.syntax.latex.definitions import literal
 from hjsym.syntax.latex.displays import Display
 from hjsym.syntax.latex.fences import SIGNS, is_relation, step
+from hjsym.syntax.latex.prose import hypothesis_in
 from hjsym.syntax.latex.vocabulary import Vocabulary
 
 FOR = r"\forall"

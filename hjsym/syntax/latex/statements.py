@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from hjsym.errors import InputError, LimitError, Span, shown
 from hjsym.syntax.latex.atoms import BROKEN, GAP, Atom, Atoms, commands, every, spelled, with_values
-from hjsym.syntax.latex.conditions import hypothesis_in, kind_of, ranges_around, ranges_in, restricts
+from hjsym.syntax.latex.conditions import kind_of, ranges_in, restricts
 from hjsym.syntax.latex.displays import Display
 from hjsym.syntax.latex.fences import SIGNS, fenced, is_relation, step
+from hjsym.syntax.latex.prose import hypothesis_in, ranges_around
 from hjsym.syntax.latex.rows import FOR, Row, chains, joined, rows_of, source_between
 from hjsym.syntax.latex.tokens import Token, source_of
 from hjsym.syntax.latex.vocabulary import Vocabulary
@@ -22,6 +23,7 @@ MAX_INSTANCES = 100  # of one statement, over the values of its indices
 _LONGEST_INLINE = 500
 _CHECKED: dict[str, Relation] = {"=": "=", r"\leq": "<=", r"\geq": ">="}
 DEFINITIONS = commands("coloneqq coloneq eqqcolon triangleq doteq equiv")
+_BINDERS = commands("sum prod max min sup inf")
 _ARROWS = commands("Rightarrow Longrightarrow implies Leftrightarrow Longleftrightarrow iff therefore")
 _REFERENCE = re.compile(r"\((?:[\d.]+|[a-c]|[ivx]+|\*+|\\(?:star|ast|dagger)|[A-Z]\.?\d*)\)")
 
@@ -248,10 +250,10 @@ def _side_condition(atoms: Atoms) -> InputError:
 
 
 def _axis_indices(atoms: Atoms) -> set[str]:
-    """The i of each h_i that no sum binds."""
+    """The i of each h_i that no sum or maximum binds."""
     inside = every(atoms)
     indices = {index for atom in inside if atom.text == "h" and (index := spelled(atom.sub)) in tuple("ijkl")}
-    return indices - {mark.text for atom in inside if atom.text == r"\sum" for mark in atom.sub}
+    return indices - {mark.text for atom in inside if atom.text in _BINDERS for mark in atom.sub}
 
 
 def _instances(atoms: Atoms, ranges: dict[str, str]) -> Iterator[Atoms]:

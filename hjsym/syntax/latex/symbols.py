@@ -11,6 +11,7 @@ from hjsym.syntax.latex.atoms import FENCE, KNOWN, TEXT, Atom, Atoms, every, spe
 from hjsym.syntax.latex.printer import rank
 from hjsym.syntax.latex.tensors import AXIS, Value
 from hjsym.syntax.latex.vocabulary import ENERGIES, Vocabulary, letter
+from hjsym.syntax.parser import MAX_ORDER
 from hjsym.syntax.tree import Node
 
 _DECLARE = "declare it in a `% hjsym:` comment or in the model's [notation]"
@@ -161,8 +162,12 @@ def _energy(atom: Atom, call: Atom | None, reading: Reading) -> tuple[Value, Ato
     if sizes and reading.sizes.setdefault(name[0], sizes) != sizes:
         raise InputError(f"it compares {name[0]} at two sizes", atom.span)
     primes = next((place for place, mark in enumerate(atom.sup) if mark.text != r"\prime"), len(atom.sup))
+    parameters = tuple(other for other, role in vocabulary.roles.items() if role == "parameter")
     if primes and name == "H":
         reading.doubt = "H' may be a derivative and not a replica"
+    elif 0 < primes <= MAX_ORDER and len(parameters) == 1:
+        value, sup, is_called = _energy(replace(atom, sup=atom.sup[primes:]), call, reading)
+        return Value(tree.Diff(value.node, parameters * primes, span=atom.span)), sup, is_called
     elif primes:
         raise InputError(rf"a prime on {name[0]} names no variable; write \partial_t", atom.span)
     sup = atom.sup[primes:]
@@ -172,6 +177,12 @@ def _energy(atom: Atom, call: Atom | None, reading: Reading) -> tuple[Value, Ato
     if len(replicas) > 1 or call.sub or (sup and call.sup) or primes:
         raise _at_other_point(name, call)
     return Value(tree.Name(name, min(replicas, default=0), span=atom.span)), sup or call.sup, True
+
+
+def is_raised_energy(atoms: Atoms, reading: Reading) -> bool:
+    """Whether they start with F² or F(t, h)²."""
+    is_energy = bool(atoms) and reading.vocabulary.role(atoms[0]) in ENERGIES
+    return is_energy and any(spelled(atom.sup).isdigit() for atom in atoms if atom is atoms[0] or atom.words == "(")
 
 
 def is_own_point(atom: Atom, before: Atom, reading: Reading) -> bool:
