@@ -1,4 +1,4 @@
-"""A ledger as JSON, Markdown or one HTML page. Every cell stays text."""
+"""A ledger as plain text, JSON, Markdown or one HTML page. Every cell stays text."""
 
 import html
 import json
@@ -27,6 +27,10 @@ def _remarks(entry: Entry) -> list[str]:
     leads = {"statement": "", "witness": "Witness: ", "reason": "Reason: "}
     leads["corrected"] = f"Corrected ({entry.get('corrected_evidence')}): "
     return [lead + entry[key] for key, lead in leads.items() if entry.get(key)]
+
+
+def described(entry: Entry) -> str:
+    return "\n  ".join([f"{entry['label']} as printed: {entry['as_printed']} ({entry['evidence']})", *_remarks(entry)])
 
 
 def _json(entries: Sequence[Entry]) -> str:

@@ -7,36 +7,47 @@ from typing import Any
 
 import pytest
 
-from hjsym.errors import InputError
+from hjsym.errors import InputError, unknown
 from hjsym.files import writable, write_text
 from hjsym.ledger.entries import INDEX, Check, Role, entries, read_index
-from hjsym.ledger.pages import WRITERS, summary
+from hjsym.ledger.pages import WRITERS, described, summary
+from hjsym.pytest_plugin import ClaimItem
 
 _CORRECTED = " corrected"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    description = "write a ledger of the checked statements to FILE, which ends in .json, .md or .html"
-    parser.getgroup("hjsym").addoption("--claims-report", metavar="FILE", help=description)
+    group = parser.getgroup("hjsym")
+    group.addoption("--claims-report", metavar="FILE", help="write the ledger to FILE: .json, .md or .html")
+    group.addoption("--statement", metavar="LABEL", help="run the checks of one statement, and print its entry")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "hjsym_statement: set by hjsym.ledger.holds, fails and corrects")
-    if (target := config.getoption("claims_report")) is not None:
-        try:
-            config.pluginmanager.register(Ledger(writable(config.invocation_params.dir / target, WRITERS)))
-        except InputError as error:
-            raise pytest.UsageError(f"--claims-report: {error}") from None
+    name, label = config.getoption("claims_report"), config.getoption("statement")
+    try:
+        target = None if name is None else writable(config.invocation_params.dir / name, WRITERS)
+    except InputError as error:
+        raise pytest.UsageError(f"--claims-report: {error}") from None
+    if target or label is not None:
+        config.pluginmanager.register(Ledger(target, label))
 
 
 class Ledger:
     """Checks travel on pytest's reports as plain lists, so that they also arrive from parallel workers."""
 
-    def __init__(self, target: Path) -> None:
-        self.target = target
+    def __init__(self, target: Path | None, label: str | None) -> None:
+        self.target, self.label = target, label
         self.checks: list[Check] = []
         self.folders: set[Path] = set()
-        self.outcome = ""
+        self.lines: list[str] = []
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        if self.label is not None:
+            labels = {item: {check.label for check in _checks(item, passed=False)} for item in items}
+            items[:] = [item for item in items if self.label in labels[item]]
+            if not items:
+                raise pytest.UsageError(f"--statement: {unknown('label', self.label, set().union(*labels.values()))}")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
@@ -56,38 +67,38 @@ class Ledger:
         if hasattr(session.config, "workerinput"):
             return
         if not self.checks or exitstatus == pytest.ExitCode.INTERRUPTED:
-            self.outcome = f"{self.target} was not written: the run was cut short or checked no statement"
+            self.lines = ["there is no ledger: the run was cut short or checked no statement"]
             return
         try:
             paths = [folder / INDEX for folder in sorted(self.folders) if (folder / INDEX).exists()]
             ledger = entries({label: line for path in paths for label, line in read_index(path).items()}, self.checks)
-            write_text(self.target, WRITERS[self.target.suffix.lower()](ledger))
-            self.outcome = f"{self.target}: {summary(ledger)}"
+            self.lines = [described(entry) for entry in ledger if entry["label"] == self.label]
+            if self.target:
+                write_text(self.target, WRITERS[self.target.suffix.lower()](ledger))
+                self.lines.append(f"{self.target}: {summary(ledger)}")
         except InputError as error:
-            self.outcome, session.exitstatus = f"--claims-report: {error}", pytest.ExitCode.USAGE_ERROR
+            self.lines, session.exitstatus = [f"error: {error}"], pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        terminalreporter.write_line(self.outcome)
+        terminalreporter.write_line("\n".join(self.lines))
 
 
 def _checks(item: pytest.Item, passed: bool) -> Iterator[Check]:
     facts: dict[str, Any] = dict(item.user_properties)
-    if item.path.suffix.lower() == ".hj" and "label" in facts:
-        yield from _of_claim(item.nodeid, facts, passed)
+    if isinstance(item, ClaimItem) and item.entry.label:
+        yield from _of_claim(item, facts, passed)
     statement = " ".join((getdoc(item.function) or "").split()) if isinstance(item, pytest.Function) else ""
     for mark in item.iter_markers("hjsym_statement"):
         role, evidence, witness = mark.kwargs["role"], mark.kwargs["evidence"], str(facts.get("witness", ""))
         yield from (Check(label, role, evidence, statement, witness, item.nodeid, passed) for label in mark.args)
 
 
-def _of_claim(test: str, facts: dict[str, Any], passed: bool) -> Iterator[Check]:
+def _of_claim(item: ClaimItem, facts: dict[str, Any], passed: bool) -> Iterator[Check]:
     """A label may name several statements, with semicolons between. One that ends in "corrected" is a correction."""
-    links = facts.get("findings", [])
-    statement = "; ".join(link["claim"] for link in links) + "."
+    statement = "; ".join(link["claim"] for link in facts.get("findings", [])) + "."
     witness = facts.get("witness", "")
     evidence = "certificate" if witness or " <= " in statement or " >= " in statement else "proof"
-    for label in map(str.strip, facts["label"].split(";")):
-        role: Role = (
-            "fails" if facts["expected"] == "refuted" else "corrects" if label.endswith(_CORRECTED) else "holds"
-        )
-        yield Check(label.removesuffix(_CORRECTED), role, evidence, statement, witness, test, passed)
+    for label in map(str.strip, item.entry.label.split(";")):
+        unless_refuted: Role = "corrects" if label.endswith(_CORRECTED) else "holds"
+        role: Role = "fails" if item.entry.expected == "refuted" else unless_refuted
+        yield Check(label.removesuffix(_CORRECTED), role, evidence, statement, witness, item.nodeid, passed)
