@@ -19,7 +19,8 @@ __all__ = ["Certificate", "as_squares", "find", "replay", "save"]
 def find(claim: Claim, model: Model, real: Collection[str] = (), *, quick: bool = False) -> Certificate | None:
     """A certificate that the kernel has accepted, or None, which says nothing about whether `claim` is true.
 
-    An identity needs no search, and `quick` tries short squares only. Like the kernel, this raises Outside for what the calculus lacks.
+    An identity needs no search, and `quick` tries short squares only. Like the kernel, this raises Outside for what
+    the calculus lacks.
     """
     kernel = Kernel(model, real)
     if kernel.proves(claim):

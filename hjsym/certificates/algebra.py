@@ -155,6 +155,10 @@ def unlabelled(monomial: Monomial, labels: Collection[int]) -> Monomial:
     )
 
 
+def is_hinted(body: Body) -> bool:
+    return any(flag.node for _, flag in body)
+
+
 def summed(body: Body) -> Form:
     return collect((monomial, value * factor) for factor, flag in body for monomial, value in flag.terms)
 

@@ -7,11 +7,11 @@ is lost by giving each number of labels a block of its own, and the blocks stay 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import combinations, combinations_with_replacement, product
+from itertools import combinations_with_replacement, product
 from typing import NamedTuple
 
 from hjsym.calculus.kernel.scalars import Scalar
-from hjsym.calculus.kernel.terms import QUENCHED, Form, Monomial, fresh, identify
+from hjsym.calculus.kernel.terms import QUENCHED, Form, Monomial
 from hjsym.calculus.labelling import connected
 from hjsym.certificates.algebra import (
     EVERYTHING,
@@ -56,13 +56,12 @@ class Blocks:
         self._halves: set[tuple[Weight, Scope, Monomial]] = set()
         self._entries: dict[tuple[Kind, Flag, Flag], Form] = {}
 
-    def add_cuts(self, cuts: Iterable[Cut], limit: int, traces: bool = False) -> None:
+    def add_cuts(self, cuts: Iterable[Cut], limit: int) -> None:
         for cut in cuts:
             if self.algebra.work > limit:
                 return
-            for half in (cut.first, cut.second):
-                for flag in (half, *(_traces(half) if traces else ())):
-                    self._add_half(cut, flag)
+            self._add_half(cut, cut.first)
+            self._add_half(cut, cut.second)
 
     def _add_half(self, cut: Cut, half: Monomial) -> None:
         weight, scope, pinned = cut.weight, cut.scope, cut.pinned
@@ -99,47 +98,37 @@ class Blocks:
 
     def build(self, limit: int) -> list[Block]:
         """The blocks, small ones first, for as long as the work stays under `limit`."""
-        chosen = []
+        chosen, reach, halfway = [], set(self.support.target), (self.algebra.work + limit) // 2
         for kind, flags in sorted(self._flags.items(), key=lambda item: len(item[1])):
-            if self.algebra.work < limit:
-                chosen.append(
-                    (kind, [member for flag in list(flags)[:MAX_FLAGS] for member in self._members(kind, flag)])
-                )
-        reach = set(self.support.target)
-        for kind, members in chosen:
-            reach.update(key for c, flag in members for key in vector(self._entry(kind, flag, flag), c * c))
-        return [b for kind, members in chosen if self.algebra.work < limit for b in self._split(kind, members, reach)]
+            if self.algebra.work < halfway:
+                members = [member for flag in list(flags)[:MAX_FLAGS] for member in self._members(kind, flag)]
+                reach.update(key for c, flag in members for key in vector(self._entry(kind, flag, flag), c * c))
+                chosen.append((kind, members[: 2 * MAX_FLAGS]))
+        return [block for kind, members in chosen for block in self._split(kind, members, reach, limit)]
 
     def _members(self, kind: Kind, flag: Flag) -> Iterator[tuple[Scalar, Flag]]:
         """`flag` times each root of a multiplier of its square, and times each irrational number of the target."""
         surds = {atom for _, powers in self.support.target for atom, _ in powers if atom.kind == "number"}
         roots = []
-        for powers in self.support.multipliers(self._entry(kind, flag, flag), by_degree=True):
+        square = self._entry(kind, flag, flag)
+        for powers in self.support.multipliers(square, by_degree=not flag.node, share=0.5 if flag.node else 0):
             if all(self.algebra.domain.is_positive(atom) or k % 2 == 0 for atom, k in powers):
                 root = combined((powers, Fraction(1, 2)))
                 roots += [root, *(combined((root, 1), (((surd, Fraction(1, 2)),), 1)) for surd in sorted(surds))]
         return ((scalar_of(root), flag) for root in dict.fromkeys(roots))
 
-    def _split(self, kind: Kind, members: list[tuple[Scalar, Flag]], reach: set[Key]) -> Iterator[Block]:
+    def _split(self, kind: Kind, members: list[tuple[Scalar, Flag]], reach: set[Key], limit: int) -> Iterator[Block]:
         """Members need share a block only if their product has a term that the target or some square has."""
-        members = members[: 2 * MAX_FLAGS]
-        gram = {
-            (i, j): vector(self._entry(kind, first, second), a * b)
-            for (i, (a, first)), (j, (b, second)) in combinations_with_replacement(enumerate(members), 2)
-        }
-        self.algebra.work += sum(2 + len(entry) for entry in gram.values())
+        gram: dict[tuple[int, int], Vector] = {}
+        for j, (b, second) in enumerate(members):
+            if self.algebra.work > limit:
+                members = members[:j]
+                break
+            for i, (a, first) in enumerate(members[: j + 1]):
+                gram[i, j] = vector(self._entry(kind, first, second), a * b)
+                self.algebra.work += 2 + len(gram[i, j])
         links = [pair for pair, entry in gram.items() if not reach.isdisjoint(entry)]
         for group in connected([pair for pair in links if place in pair] for place in range(len(members))):
             group = group[:MAX_BLOCK]
             pairs = combinations_with_replacement(enumerate(group), 2)
             yield Block(kind, [members[k] for k in group], {(i, j): gram[p, q] for (i, p), (j, q) in pairs})
-
-
-def _traces(flag: Monomial) -> Iterator[Monomial]:
-    """The flag averaged over one slot or traced over two, and put back as a vector of ones or an identity matrix."""
-    slots, new = [factor for factor in flag if factor.is_slot], fresh(flag)
-    for chosen in (*combinations(slots, 2), *combinations(slots, 1)):
-        rest = [factor for factor in flag if factor not in chosen]
-        if chosen[0].name == chosen[-1].name:
-            traced, _ = identify(rest, [(chosen[0].indices[0], chosen[-1].indices[0], chosen[0].dimension)])
-            yield (*traced, *(slot._replace(indices=(new,)) for slot in chosen))

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from hjsym.calculus.kernel import Goal, Kernel
+from hjsym.calculus.kernel import Kernel
 from hjsym.files import PathLike, write_text
 from hjsym.model import Model
+from hjsym.model.shapes import shape
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim, Node
@@ -41,10 +42,10 @@ class Certificate:
         if self.claim.relation == "=":
             return _IDENTITY
         lines = []
-        for goal, cases, terms in self._steps():
+        for gap, cases, terms in self._steps():
             lines += [f"where {' and '.join(f'{to_text(case)} >= 0' for case in cases)}:"] * bool(cases)
             rows = [f"  {'+' if place else '='} {to_text(term)}" for place, term in enumerate(terms)]
-            lines += ["  " * bool(cases) + row for row in (to_text(goal.gap), *rows, "  >= 0")]
+            lines += ["  " * bool(cases) + row for row in (to_text(gap), *rows, "  >= 0")]
         return "\n".join(lines)
 
     def latex(self) -> str:
@@ -54,10 +55,10 @@ class Certificate:
         if self.claim.relation == "=":
             return _IDENTITY
         lines, ranks = [], self.model.ranks
-        for goal, cases, terms in self._steps():
+        for gap, cases, terms in self._steps():
             conditions = " and ".join(rf"${to_latex(case, ranks)} \geq 0$" for case in cases)
             rows = [rf"&\quad {'+' if place else '='} {to_latex(term, ranks)}" for place, term in enumerate(terms)]
-            body = " \\\\\n".join([f"& {to_latex(goal.gap, ranks)}", *rows])
+            body = " \\\\\n".join([f"& {to_latex(gap, ranks)}", *rows])
             lines += [f"Where {conditions},"] * bool(cases) + [r"\begin{align*}", rf"{body} \geq 0.", r"\end{align*}"]
         return "\n".join(lines)
 
@@ -75,13 +76,23 @@ class Certificate:
     def save(self, path: PathLike) -> None:
         save([self], path)
 
-    def _steps(self) -> Iterator[tuple[Goal, list[Node], tuple[Node, ...]]]:
-        """Each goal, with the signs that set its case apart from the others and the terms of its evidence."""
+    def _steps(self) -> Iterator[tuple[Node, list[Node], tuple[Node, ...]]]:
+        """Each goal's gap, with the signs that set its case apart from the others and the terms of its evidence."""
         goals = Kernel(self.model, self.real).goals(self.claim)
         for place, goal in enumerate(goals):
-            cases = [fact for fact in goal.facts if not all(fact in other.facts for other in goals)]
-            node = self.evidence[place] if self.evidence else goal.gap
-            yield goal, cases, () if node == goal.gap else node.terms if isinstance(node, tree.Add) else (node,)
+            cases = [plainly(fact, self.model) for fact in goal.facts if not all(fact in g.facts for g in goals)]
+            gap = plainly(goal.gap, self.model)
+            node = self.evidence[place] if self.evidence else gap
+            yield gap, cases, () if node == gap else node.terms if isinstance(node, tree.Add) else (node,)
+
+
+def plainly(node: Node, model: Model) -> Node:
+    """`node` with x for the one entry of a tensor x that has no other, which the kernel writes as a sum."""
+    match node:
+        case tree.Sum(tree.Component(tree.Name() as name, inner), outer) if inner == outer:
+            if model.unit_dimensions.issuperset(shape(name, model)):
+                return name
+    return tree.map_children(node, lambda child: plainly(child, model))
 
 
 def save(certificates: Iterable[Certificate], path: PathLike) -> None:

@@ -7,7 +7,7 @@ from itertools import combinations, count, product
 from typing import NamedTuple
 
 from hjsym.calculus.kernel.scalars import ONE, Powers, Rational, Scalar
-from hjsym.calculus.kernel.terms import QUENCHED, Monomial
+from hjsym.calculus.kernel.terms import QUENCHED, UNIT, Monomial, fresh, identify, mapped
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Body,
@@ -18,7 +18,9 @@ from hjsym.certificates.algebra import (
     Vector,
     Weight,
     combined,
+    is_hinted,
     scalar_of,
+    summed,
     vector,
 )
 from hjsym.certificates.cuts import MAX_PROMOTED, labelled, openings, pieces, replicas
@@ -54,14 +56,24 @@ class Columns:
             if square not in self._seen:
                 self._seen.add(square)
                 value = self.algebra.value(square)
-                for powers in self.support.multipliers(value):
+                for powers in self.support.multipliers(value, share=0.5 * is_hinted(square.body)):
                     multiplier = scalar_of(powers)
                     self._keep(Column(square, multiplier, vector(value, multiplier), _length(square)))
 
-    def widen(self) -> None:
-        """Let the next squares cancel what these bring in."""
-        self.support.add(key for column in self for key in column.value)
-        self._seen.clear()
+    def chain(self, limit: int) -> None:
+        """Bound the terms that the columns bring in by facts, again and again, as in |x|⁴ ≤ m |x|² ≤ m²."""
+        while self.algebra.work < limit:
+            brought = (key for column in self for key, value in column.value.items() if value > 0)
+            new = [(m, powers) for m, powers in dict.fromkeys(brought) if powers not in self.support.powers.get(m, ())]
+            if not new:
+                return
+            self.support.add(new)
+            for cut in self.support.bounds(dict.fromkeys(monomial for monomial, _ in new)):
+                square = Square(cut.weight, cut.scope, (), ((ONE, Flag.of(cut.first)),))
+                self._seen.discard(square)
+                self.extend([square], limit)
+                if self.algebra.work > limit:
+                    return
 
     def _keep(self, column: Column) -> None:
         self.algebra.work += 5 + 2 * len(column.value)
@@ -75,7 +87,9 @@ def _length(square: Square) -> float:
     flags = [flag for _, flag in square.body + square.partner]
     symbols = sum(min(3.5, _symbols(flag) - 0.1) if flag.node else _symbols(flag) for flag in flags)
     copies = 2 ** len(square.centring) + 0.2 * sum(group != EVERYTHING for group in square.centring)
-    return 3 + 2 * len(square.weight.nodes) + symbols * copies
+    numbers = (Fraction(value) for factor, _ in square.body for _, value in factor.terms)
+    bits = sum((number.numerator * number.denominator).bit_length() for number in numbers)
+    return 3 + 2 * len(square.weight.nodes) + (symbols + bits / 20) * copies
 
 
 def _symbols(flag: Flag) -> float:
@@ -156,6 +170,25 @@ def _completions(support: Support, cut: Cut) -> Iterator[Body]:
         # A real constant may vanish, so it multiplies the other flag in place of dividing this one.
         cleared = tuple((atom, -k) for atom, k in ratio if k < 0 and not support.algebra.domain.is_positive(atom))
         yield (scalar_of(cleared), first), (scalar_of(combined((ratio, 1), (cleared, 1))).times(size), second)
+
+
+def deviations(support: Support, squares: Iterable[Square]) -> Iterator[Square]:
+    """A vector less the mean of its entries, and a matrix less its multiple of the identity: (tr A)² ≤ m |A|²."""
+    for square in squares:
+        form = summed(square.body)
+        slots = [factor for factor in next(iter(form), ()) if factor.is_slot]
+        if square.partner or len(slots) not in (1, 2) or slots[0].name != slots[-1].name or UNIT in slots[0].indices:
+            continue
+        share = -support.algebra.domain.power(support.algebra.dimensions[slots[0].dimension], -1)
+        trace = mapped(form, _traced)
+        for part in (trace, *[support.algebra.average(trace, EVERYTHING)] * (square.scope is Scope.MEAN)):
+            yield square._replace(body=(*square.body, *((share * c, Flag.of(m)) for m, c in part.items())))
+
+
+def _traced(flag: Monomial) -> Monomial:
+    slots, rest = [factor for factor in flag if factor.is_slot], [factor for factor in flag if not factor.is_slot]
+    traced, _ = identify(rest, [(slots[0].indices[0], slots[-1].indices[0], slots[0].dimension)])
+    return (*traced, *(slot._replace(indices=(fresh(flag),)) for slot in slots))
 
 
 def determinants(support: Support) -> Iterator[Square]:

@@ -7,12 +7,12 @@ from math import floor
 from typing import TypeAlias
 
 from hjsym.calculus.kernel import Goal, Outside
-from hjsym.calculus.kernel.scalars import Atom, Scalar
-from hjsym.calculus.kernel.terms import Form
+from hjsym.calculus.kernel.scalars import Atom, Powers, Scalar
+from hjsym.calculus.kernel.terms import Form, rank
 from hjsym.certificates import linear, sources
-from hjsym.certificates.algebra import Algebra, Square, vector
+from hjsym.certificates.algebra import Algebra, Square, combined, scalar_of, vector
 from hjsym.certificates.blocks import Blocks
-from hjsym.certificates.columns import Columns, determinants, from_cuts, from_hints
+from hjsym.certificates.columns import Columns, determinants, deviations, from_cuts, from_hints
 from hjsym.certificates.seeds import Support
 from hjsym.certificates.writing import written
 from hjsym.model import Model
@@ -86,14 +86,18 @@ def _attempts(algebra: Algebra, goal: Goal) -> Iterator[Node | None]:
     sums = _denominators(form)
     # A square of a rational function has the square of its denominator.
     for power in (1, 2) if sums else (1,):
-        factor, inverse = (Scalar(((tuple((a, k * p) for a, k in sums), 1),)) for p in (power, -power))
-        if len(target := vector(form, factor)) > MAX_TERMS:
+        inverse = scalar_of((atom, -k * power) for atom, k in sums)
+        target = vector({monomial: _cleared(scalar, tuple(sums), power) for monomial, scalar in form.items()})
+        if len(target) > MAX_TERMS:
             return
-        search = _Search(Support(algebra, goal, target))
-        for terms in search.stages() if power == 1 else search.wide_stages():
+        for terms in _Search(Support(algebra, goal, target)).stages() if target else ():
             yield written(algebra, [(multiplier * inverse, square) for multiplier, square in terms]) if terms else None
             if algebra.work > MAX_WORK:
                 return
+
+
+def _cleared(scalar: Scalar, sums: Powers, power: int) -> Scalar:
+    return sum((scalar_of(combined((own, 1), (sums, power))).times(value) for own, value in scalar.terms), Scalar())
 
 
 def _denominators(form: Form) -> list[tuple[Atom, int]]:
@@ -115,41 +119,31 @@ class _Search:
 
     def stages(self) -> Iterator[Terms | None]:
         support, columns, blocks = self.support, self.columns, self.blocks
-        columns.extend(from_hints(support, support.hints), self.allowance())
+        covariances = sources.covariances(self.algebra, support.by_degree)
+        columns.extend(from_hints(support, [*covariances, *support.hints]), self.allowance())
         yield self.linear(solver=False)
-        columns.extend(from_cuts(support, support.cuts(mixed=False, weighted=False)), self.allowance())
+        columns.extend(from_cuts(support, support.cuts(mixed=False)), self.allowance())
         yield self.linear()
-        limit = self.allowance()
-        columns.extend(chain(determinants(support), from_cuts(support, support.cuts(mixed=True, weighted=True))), limit)
+        columns.extend(chain(determinants(support), from_cuts(support, support.cuts(mixed=True))), self.allowance())
+        if support.facts:
+            columns.chain(self.allowance())
         yield self.linear()
         blocks.add_hints(support.hints)
-        blocks.add_cuts(support.cuts(mixed=False, weighted=False), self.allowance())
         yield self.semidefinite()
-        yield from self.chained_stages()
-        yield from self.wide_stages()
-
-    def chained_stages(self) -> Iterator[Terms | None]:
-        """Bounds that pass through terms which the claim lacks, as m² ≥ m |x|² ≥ |x|⁴ ≥ (x·x′)² does."""
-        columns = Columns(support := Support(self.algebra, self.support.goal, self.support.target))
-        limit = self.allowance()
-        for _ in range(3 if support.facts else 0):
-            columns.extend(from_cuts(support, support.cuts(mixed=True, weighted=True)), limit)
-            yield self.linear(columns=columns)
-            columns.widen()
-            limit += STAGE_WORK // 2
-
-    def wide_stages(self) -> Iterator[Terms | None]:
-        support, noises = self.support, sources.noises(self.algebra)
-        self.columns.extend(from_hints(support, noises), self.allowance())
+        columns.extend(deviations(support, [column.square for column in columns]), self.allowance())
+        columns.extend(from_hints(support, noises := sources.noises(self.algebra)), self.allowance())
         yield self.linear()
-        self.blocks.add_cuts(support.cuts(mixed=True, weighted=True), self.allowance(), traces=True)
+        # Open slots come last, as they multiply the flags by the number of their orders.
+        blocks.add_cuts((cut for cut in support.cuts(mixed=False) if not rank(cut.first)), self.allowance())
         yield self.semidefinite()
-        self.blocks.add_hints([*support.hints, *noises])
+        blocks.add_cuts(chain(support.cuts(mixed=False), support.cuts(mixed=True)), self.allowance())
+        yield self.semidefinite()
+        blocks.add_hints(noises)
         yield self.semidefinite()
 
-    def linear(self, solver: bool = True, columns: Columns | None = None) -> Terms | None:
+    def linear(self, solver: bool = True) -> Terms | None:
         target = self.support.target
-        if not (useful := linear.useful(target, list(columns or self.columns))):
+        if not (useful := linear.useful(target, list(self.columns))):
             return None
         found = linear.by_inspection(target, useful) or (linear.by_programming(target, useful) if solver else None)
         return [(column.multiplier.times(weight), column.square) for weight, column in found or ()]

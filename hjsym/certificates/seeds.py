@@ -1,7 +1,8 @@
 """The terms that a certificate has to account for, and the cuts that they suggest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from operator import eq
 from typing import NamedTuple
 
@@ -32,50 +33,60 @@ class Support:
     """The terms of the target, and then also those that the squares tried so far bring in."""
 
     def __init__(self, algebra: Algebra, goal: Goal, target: Vector) -> None:
-        self.algebra, self.goal, self.target = algebra, goal, target
+        self.algebra, self.target = algebra, target
         self.powers: dict[Monomial, dict[Powers, None]] = defaultdict(dict)
         self.by_degree: dict[Degree, dict[Powers, None]] = defaultdict(dict)
         self.add(target)
         monomials = list(self.powers)
         self.scopes = {scope_of(monomial) for monomial in monomials if monomial} or {Scope.MEAN}
         self.cutter = Cutter(algebra, monomials)
+        if algebra.model.assume:
+            self.powers.setdefault((), {})  # a fact alone can be a term of the certificate
         self.facts = sources.weights(algebra, goal, monomials)
         self.hints = sources.hints(algebra, goal.gap)
-        self._cuts: dict[tuple[Weight, Scope, Monomial, bool, int], list[Cut]] = {}
 
     def add(self, keys: Iterable[Key]) -> None:
         for monomial, powers in keys:
             self.powers[monomial][powers] = self.by_degree[degree(monomial)][powers] = None
 
-    def multipliers(self, value: Form, by_degree: bool = False) -> list[Powers]:
-        """The nonnegative products of parameters that carry a term of `value` to a term of the support."""
+    def multipliers(self, value: Form, by_degree: bool = False, share: float = 0) -> list[Powers]:
+        """The nonnegative products of parameters that carry over `share` of the terms of `value` into the support.
+
+        With `by_degree`, a longest term need only land on one of the same degree.
+        """
         top = max(map(len, value), default=0)
-        ratios: dict[Powers, None] = {}
+        ratios: Counter[Powers] = Counter()
         for monomial, scalar in value.items():
             loose = by_degree and len(monomial) == top
             for wanted in self.by_degree.get(degree(monomial), ()) if loose else self.powers.get(monomial, ()):
                 self.algebra.work += 2 * len(scalar.terms)
-                ratios.update((combined((wanted, 1), (own, -1)), None) for own, _ in scalar.terms)
-        return list(filter(self.algebra.is_nonnegative, ratios))
+                ratios.update(combined((wanted, 1), (own, -1)) for own, _ in scalar.terms)
+        least = share * sum(len(scalar.terms) for scalar in value.values())
+        return [ratio for ratio, count in ratios.items() if count >= least and self.algebra.is_nonnegative(ratio)]
 
-    def cuts(self, mixed: bool, weighted: bool) -> Iterator[Cut]:
+    def cuts(self, mixed: bool) -> Iterator[Cut]:
         """The cuts whose halves have degrees that the support can balance."""
-        degrees = set(self.by_degree)
-        weights = [Weight(), *self.facts, *(self._square_factors() if weighted else ())]
-        for weight in weights:
-            extra = [degree(monomial) for monomial, _ in weight.terms]
+        for weight in [Weight(), *self.facts, *(self._square_factors() if mixed else ())]:
+            yield from self._cuts(weight, list(self.powers), partial(self._fits, weight), mixed)
 
-            def fits(*halves: Degree) -> bool:
-                return len(halves[0]) == len(halves[1]) or all(
-                    any(tuple(sorted(half * 2 + more)) in degrees for more in extra)  # noqa: B023
-                    for half in halves
-                )
+    def bounds(self, monomials: Collection[Monomial]) -> Iterator[Cut]:
+        """Each way to see one of `monomials` as a square times the leading term of a fact."""
+        cuts = (cut for weight in self.facts for cut in self._cuts(weight, monomials, eq, True))
+        return (cut for cut in cuts if cut.first == cut.second)
 
-            for scope, seed in dict.fromkeys(seed for m in [*self.powers, ()] for seed in self._quotients(m, weight)):
-                if (key := (weight, scope, seed, mixed, len(degrees))) not in self._cuts:
-                    halves = dict.fromkeys(self.cutter.cuts(seed, scope, fits, mixed))
-                    self._cuts[key] = [Cut(weight, scope, *pair) for pair in halves]
-                yield from self._cuts[key]
+    def _fits(self, weight: Weight, *halves: Degree) -> bool:
+        # An assumption can lower the degree of a square.
+        if self.algebra.model.assume and len(halves[0]) == len(halves[1]):
+            return True
+        squares = ((tuple(sorted(half * 2 + degree(term))) for term, _ in weight.terms) for half in halves)
+        return all(any(square in self.by_degree for square in each) for each in squares)
+
+    def _cuts(
+        self, weight: Weight, monomials: Iterable[Monomial], fits: Callable[[Degree, Degree], bool], mixed: bool
+    ) -> Iterator[Cut]:
+        for monomial in monomials:
+            for scope, seed in dict.fromkeys(self._quotients(monomial, weight)):
+                yield from (Cut(weight, scope, *pair) for pair in self.cutter.cuts(seed, scope, fits, mixed))
 
     def _quotients(self, monomial: Monomial, weight: Weight) -> Iterator[tuple[Scope, Monomial]]:
         top = max(len(term) for term, _ in weight.terms)

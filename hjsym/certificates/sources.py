@@ -1,15 +1,17 @@
 """What a goal offers besides its monomials: facts to use as weights, and expressions to use as flags."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations, islice
+from itertools import combinations, combinations_with_replacement, islice
 
 from hjsym.calculus.kernel import Goal, Outside
 from hjsym.calculus.kernel.scalars import Scalar
 from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Form, Monomial, mapped
-from hjsym.certificates.algebra import Algebra, Flag, Weight
+from hjsym.calculus.spelling import product
+from hjsym.certificates.algebra import Algebra, Degree, Flag, Weight, degree
 from hjsym.errors import InputError
+from hjsym.model.model import names_in
 from hjsym.model.shapes import index_dimensions, resolve
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
@@ -26,7 +28,8 @@ def weights(algebra: Algebra, goal: Goal, monomials: Sequence[Monomial]) -> list
         with suppress(Outside, InputError):
             singles += _instances(algebra, fact, monomials) if fact in algebra.facts else [_weight(algebra, fact)]
     cases = [fact for fact in goal.facts if fact not in algebra.facts]
-    singles = list({(w.terms, w.inner): w for w in singles if w.terms and not _has_slots(w)}.values())
+    names = {factor.name for monomial in monomials for factor in monomial if not factor.is_probe}
+    singles = list({(w.terms, w.inner): w for w in singles if _bears_on(w, names)}.values())
     products = (
         Weight(tuple(algebra.times(dict(a.terms), dict(b.terms)).items()), a.nodes + b.nodes, a.inner or b.inner)
         for a, b in combinations(singles, 2)
@@ -44,8 +47,11 @@ def _weight(algebra: Algebra, node: Node, inner: bool = False) -> Weight:
     return Weight(tuple(algebra.normal_form(node).items()), (node,), inner)
 
 
-def _has_slots(weight: Weight) -> bool:
-    return any(factor.is_slot for monomial, _ in weight.terms for factor in monomial)
+def _bears_on(weight: Weight, names: set[str]) -> bool:
+    """Whether it is a scalar, and about parameters or about something in the target."""
+    factors = [factor for monomial, _ in weight.terms for factor in monomial]
+    is_relevant = not factors or any(factor.name in names for factor in factors)
+    return bool(weight.terms) and is_relevant and not any(factor.is_slot for factor in factors)
 
 
 def _is_fixed(weight: Weight) -> bool:
@@ -91,43 +97,58 @@ def _positive_first(node: Node) -> Node:
 
 
 def hints(algebra: Algebra, gap: Node) -> list[Flag]:
-    """What the claim squares, and the rate of H in each variable in which it differentiates twice."""
+    """What the claim squares, and what the derivatives that it takes of a free energy are squares of."""
     parts = list(tree.walk(gap))
     bases = (part.base for part in parts if isinstance(part, tree.Pow) and _is_even(part.exponent))
     nodes = [base.body if isinstance(base, tree.Norm) else base for base in bases]
-    variables = (name for part in parts if isinstance(part, tree.Diff) for name in part.variables)
-    rates = [tree.Diff(tree.Name("H"), (name,)) for name in variables]
-    noisy = not algebra.model.planted or any(f.world == QUENCHED for m in algebra.normal_form(gap) for f in m)
-    return _flags(algebra, nodes + rates * noisy)
+    variables = dict.fromkeys(name for part in parts if isinstance(part, tree.Diff) for name in part.variables)
+    if not algebra.model.planted or any(f.world == QUENCHED for m in algebra.normal_form(gap) for f in m):
+        return _flags(algebra, [*nodes, *(tree.Diff(tree.Name("H"), (name,)) for name in variables)])
+    observed = [row.observes for row in algebra.model.channels if not variables.keys().isdisjoint(names_in(row.snr))]
+    kernels = [tree.Dot((tensor, _renamed(algebra, tensor, lambda name: tree.Name(name, 1)))) for tensor in observed]
+    return _flags(algebra, [*nodes, *kernels])
+
+
+def covariances(algebra: Algebra, degrees: Collection[Degree]) -> list[Flag]:
+    """⟨φ ψ⟩ − ⟨φ⟩⟨ψ⟩ for what two channels observe, and ⟨φ⟩, where the target has the degree of their square."""
+    channels, nodes = algebra.model.channels, list[Node]()
+    for rows in (*combinations(channels, 1), *combinations_with_replacement(channels, 2)):
+        if tuple(sorted(2 * [n for row in rows for n in degree(next(iter(algebra.observed[row.noise])))])) in degrees:
+            tensors = [row.observes for row in rows]
+            joint = tree.Bracket(product([factor for tensor in tensors for factor in _factors(tensor)]))
+            nodes.append(tree.Add((joint, tree.Neg(product([*map(tree.Bracket, tensors)])))) if rows[1:] else joint)
+    return _flags(algebra, nodes)
+
+
+def _factors(node: Node) -> tuple[Node, ...]:
+    return node.factors if isinstance(node, tree.Mul) else (node,)
+
+
+def _renamed(algebra: Algebra, node: Node, rename: Callable[[str], Node]) -> Node:
+    if isinstance(node, tree.Name) and node.name in algebra.model.signals:
+        return rename(node.name)
+    return tree.map_children(node, lambda child: _renamed(algebra, child, rename))
 
 
 def noises(algebra: Algebra) -> list[Flag]:
     """For each channel: what it observes, its noise on that scale, and the error of the observation as an estimate."""
     nodes: list[Node] = []
-    truths = {signal: truth for truth, signal in algebra.model.truths.items()}
-
-    def true(node: Node) -> Node:
-        return (
-            tree.Name(truths.get(node.name, node.name))
-            if isinstance(node, tree.Name)
-            else tree.map_children(node, true)
-        )
-
+    truths = {signal: tree.Name(truth) for truth, signal in algebra.model.truths.items()}
     for channel in algebra.model.channels:
         noise = tree.Mul((tree.Name(channel.noise), tree.Inverse(tree.Call("sqrt", (channel.snr,)))))
-        estimate = tree.Neg(tree.Bracket(channel.observes))
         nodes += [noise, tree.Dot((noise, channel.observes))]
-        nodes += [true(channel.observes), tree.Add((true(channel.observes), noise, estimate))] * bool(truths)
-    return _flags(algebra, nodes, keep_monomials=True)
+        if truths:
+            true = _renamed(algebra, channel.observes, truths.__getitem__)
+            nodes += [true, tree.Add((true, noise, tree.Neg(tree.Bracket(channel.observes))))]
+    return _flags(algebra, nodes)
 
 
-def _flags(algebra: Algebra, nodes: Iterable[Node], keep_monomials: bool = False) -> list[Flag]:
+def _flags(algebra: Algebra, nodes: Iterable[Node]) -> list[Flag]:
     flags: dict[object, Flag] = {}
     for node in dict.fromkeys(nodes):
         with suppress(Outside, InputError):
             terms = tuple(algebra.normal_form(_resolved(algebra, node)).items())
-            is_plain = len(terms) == 1 and all(f.name in algebra.model.signals or f.is_probe for f in terms[0][0])
-            if 0 < len(terms) <= MAX_HINT_TERMS and any(m for m, _ in terms) and (keep_monomials or not is_plain):
+            if len(terms) <= MAX_HINT_TERMS and any(monomial for monomial, _ in terms):
                 flags.setdefault(frozenset(terms), Flag(terms, node))
     return list(flags.values())[:MAX_HINTS]
 

@@ -12,7 +12,19 @@ from hjsym.calculus.kernel.expand import squared
 from hjsym.calculus.kernel.scalars import ONE, ZERO, Scalar
 from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Factor, Form, Monomial, mapped, rank
 from hjsym.calculus.spelling import product
-from hjsym.certificates.algebra import EVERYTHING, Algebra, Body, Centring, Flag, Scope, Square, scalar_of, summed
+from hjsym.certificates.algebra import (
+    EVERYTHING,
+    Algebra,
+    Body,
+    Centring,
+    Flag,
+    Scope,
+    Square,
+    is_hinted,
+    scalar_of,
+    summed,
+)
+from hjsym.certificates.certificate import plainly
 from hjsym.certificates.cuts import permuted
 from hjsym.syntax import tree
 from hjsym.syntax.parser import KEYWORDS, parse_expression
@@ -33,12 +45,12 @@ def written(algebra: Algebra, terms: Iterable[tuple[Scalar, Square]]) -> Node:
         multipliers[square._replace(body=body)] += multiplier * unit * unit
     nodes = [algebra.coefficients.times(value, _factors(algebra, square)) for square, value in multipliers.items()]
     nodes.sort(key=lambda node: -len(to_text(node)))
-    return parse_expression(to_text(total(nodes)), functions=algebra.model.functions)
+    return parse_expression(to_text(plainly(total(nodes), algebra.model)), functions=algebra.model.functions)
 
 
 def _arranged(body: Body) -> Body:
     """As a covariance is written: ⟨x y⟩ before ⟨x⟩⟨y⟩, with the slots of each bracket side by side."""
-    if any(flag.node for _, flag in body):
+    if is_hinted(body):
         return body
 
     def brackets(monomial: Monomial) -> int:
@@ -149,7 +161,7 @@ def _spellings(algebra: Algebra, body: Body, centring: Centring) -> Iterator[Nod
         parts = [(factor, _centred_in_place(algebra, flag, {group[0] for group in centring})) for factor, flag in body]
         if all(node for _, node in parts):
             yield _combination(algebra, [(factor, node) for factor, node in parts if node])
-    if (centring and centring not in ((EVERYTHING,), (labels,))) or not any(flag.node for _, flag in body):
+    if (centring and centring not in ((EVERYTHING,), (labels,))) or not is_hinted(body):
         yield algebra.to_tree(algebra.centred(form, centring))
 
 
@@ -166,28 +178,42 @@ def _combination(algebra: Algebra, parts: list[tuple[Scalar, Node]]) -> Node:
 
 
 def _centred_in_place(algebra: Algebra, flag: Flag, labels: set[int]) -> Node | None:
-    """(x − ⟨x⟩)·(x′ − ⟨x⟩) and the like, for a monomial that is linear in one tensor of each centred label."""
-    if flag.node or len(flag.terms) > 1 or not labels <= set(flag.labels):
-        return None
+    """(x − ⟨x⟩)·(x′ − ⟨x⟩) and the like, where each centred label occurs in one tensor."""
+    signals = algebra.model.signals
+
+    def is_label(node: Node) -> bool:
+        return isinstance(node, tree.Name) and node.name in signals
+
+    def inside(node: Node) -> list[int]:
+        """The label of each occurrence of a free replica."""
+        if isinstance(node, tree.Name):
+            return [node.primes] * is_label(node)
+        return [] if isinstance(node, tree.Bracket) else [k for child in tree.children(node) for k in inside(child)]
+
+    def unprimed(node: Node) -> Node:
+        if isinstance(node, tree.Name):
+            return tree.Name(node.name)
+        return node if isinstance(node, tree.Bracket) else tree.map_children(node, unprimed)
+
+    def centred(node: Node) -> Node | None:
+        own = set(inside(node))
+        if own.isdisjoint(labels):
+            return node
+        if len(own) == 1 and not (isinstance(node, tree.Dot) and len(inside(node)) == 1):
+            return tree.Add((node, tree.Neg(tree.Bracket(unprimed(node)))))
+        parts = list(tree.children(node))
+        is_multilinear = isinstance(node, tree.Dot | tree.Mul) and sum(len(set(inside(p))) for p in parts) == len(own)
+        children = [child for child in map(centred, parts) if child] if is_multilinear else []
+        return type(node)(tuple(children)) if len(children) == len(parts) else None  # type: ignore[arg-type, call-arg]
+
+    node = _as_kernel(flag) or _flag(algebra, flag)
+    return centred(node) if labels <= set(inside(node)) and (not flag.node or isinstance(node, tree.Dot)) else None
+
+
+def _as_kernel(flag: Flag) -> Node | None:
+    """(x y)·(x′ y′) for the monomial (x·x′)(y·y′)."""
     monomial = flag.terms[0][0]
-
-    def less_bracket(names: list[str], label: int) -> Node:
-        own, mean = (product([tree.Name(name, primes) for name in names]) for primes in (label, 0))
-        return tree.Add((own, tree.Neg(tree.Bracket(mean))))
-
-    def centred(node: Node) -> Node:
-        if isinstance(node, tree.Name) and node.name in algebra.model.signals and node.primes in labels:
-            return less_bracket([node.name], node.primes)
-        return node if isinstance(node, tree.Bracket | tree.Mean) else tree.map_children(node, centred)
-
     owned = [sorted((f.name, f.indices) for f in monomial if f.is_free_replica and f.replica == k) for k in flag.labels]
-    if all(len(own) == 1 for label, own in zip(flag.labels, owned, strict=True) if label in labels):
-        return centred(_flag(algebra, flag))
-    if len(owned) == 2 and owned[0] == owned[1] and len(monomial) == 2 * len({own for _, own in owned[0]}):
-        names = [name for name, _ in owned[0]]
-        sides = (
-            less_bracket(names, label) if label in labels else product([tree.Name(name, label) for name in names])
-            for label in flag.labels
-        )
-        return None if algebra.model.unit_dimensions else tree.Dot(tuple(sides))
-    return None
+    if flag.node or len(owned) != 2 or owned[0] != owned[1] or len(monomial) != 2 * len({i for _, i in owned[0]}):
+        return None
+    return tree.Dot(tuple(product([tree.Name(name, label) for name, _ in owned[0]]) for label in flag.labels))
