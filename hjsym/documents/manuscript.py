@@ -35,6 +35,7 @@ class Manuscript:
         self.symbols = vocabulary_of(scope.model, scope.real)
         self.notation: dict[str, Node] = {}
         self.glossary = Glossary()
+        self.verdicts: dict[object, Verdict] = {}
         self.other_hamiltonian = ""
         """A note for each refutation, once the manuscript has defined H in a way that the model does not."""
         self.mark = ""
@@ -121,7 +122,11 @@ class Manuscript:
         return replace(verdict, notes=(*verdict.notes, *filter(None, [self.other_hamiltonian])))
 
     def decide(self, claim: tree.Claim) -> Verdict:
-        return decide(claim, self.scope.model, self.scope.real)
+        """A manuscript often repeats a formula, and a chain's other readings repeat its links."""
+        key = (claim, self.scope.model, self.scope.real)
+        if key not in self.verdicts:
+            self.verdicts[key] = decide(*key)
+        return self.verdicts[key]
 
     def is_proved(self, claim: tree.Claim) -> bool:
         """An identity needs no search for a witness that no one would see."""

@@ -1,5 +1,6 @@
 """Findings as one HTML page. Formulas are MathML, so it has no script, font or image to fetch."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -96,4 +97,7 @@ def _content(row: Row) -> str:
 
 @lru_cache(maxsize=4096)
 def _mathml(latex: str) -> str:
-    return convert(latex)
+    """An empty group keeps a leading sign binary. Bars must be groups, and ′ is raised in the fonts already."""
+    latex = re.sub(r"(\\left)?\\lvert", r"{\\left|", re.sub(r"(\\right)?\\rvert", r"\\right|}", latex))
+    latex = re.sub("'+", lambda primes: rf"\text{{{'′' * len(primes[0])}}}", latex)
+    return convert(r"\text{}" * latex.startswith(("+ ", "- ", "=", r"\leq", r"\geq")) + latex)

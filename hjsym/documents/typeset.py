@@ -44,7 +44,9 @@ def witness_rows(finding: Finding) -> list[Row]:
 def certificate_rows(finding: Finding) -> list[Row]:
     """Each gap between the sides as a sum of terms that are visibly nonnegative."""
     evidence = finding.certificate.evidence if finding.certificate else ()
-    return [Row("gap", "", ("= ", *_pieces(node, finding), r"\geq 0")) for node in evidence]
+    gap = "right − left" if finding.statement and finding.statement.claim.relation == "<=" else "left − right"
+    titles = [f"{gap}, sign case {number}" if evidence[1:] else gap for number in range(1, len(evidence) + 1)]
+    return [Row(title, "", (*_pieces(node, finding), r"\geq 0")) for title, node in zip(titles, evidence, strict=True)]
 
 
 def step_rows(finding: Finding) -> list[tuple[Row, list[Row]]]:

@@ -14,10 +14,13 @@ psi omega varepsilon vartheta varrho varphi Gamma Delta Theta Lambda Xi Pi Sigma
 GREEK = frozenset(_GREEK.split())
 OPERATORS = frozenset({"exp", "log", "sinh", "cosh", "tanh", "sin", "cos", "max", "min"})
 RELATIONS = {"=": "=", "<=": r"\leq", ">=": r"\geq"}
+_IN_MESSAGES = {"⟨": r"\langle", "⟩": r"\rangle", "≤": r"\leq", "≥": r"\geq", "∂": r"\partial", "∇": r"\nabla"}
+_IN_MESSAGES |= {"−": "-", "𝔼": r"\mathbb{E}"}  # pdfLaTeX stops at any of them
 _ESCAPES = str.maketrans(
     {sign: "\\" + sign for sign in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
+    | {sign: rf"\ensuremath{{{command}}}" for sign, command in _IN_MESSAGES.items()}
 )
 
 
