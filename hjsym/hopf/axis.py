@@ -48,7 +48,7 @@ class Axis:
     @cached_property
     def is_null(self) -> bool:
         """Whether z = 0 at x = 0."""
-        return not self.field and not self.prior.moment(1)
+        return not self.field and not self.prior.law.moment(1)
 
     @cached_property
     def _starts(self) -> dict[int, arb]:
@@ -82,7 +82,7 @@ class Axis:
         with precision(ctx.prec + 64):
             y = ball(self.field) + x
         # Priors are fastest at exact points, and ψ′ ≤ E X² pays for the move.
-        move = arb(0, y.rad()) * ball(self.prior.moment(2))
+        move = arb(0, y.rad()) * ball(self.prior.law.moment(2))
         return self.weight.ball() * (self.prior.balls(y.mid(), [0])[0] + move)
 
 

@@ -21,6 +21,7 @@ MAX_SECONDS = 30  # of CPU time, up to 100 digits; it grows as the square of the
 
 _GUARD = 6
 _ROUGH = 24  # bits at which rival maxima are compared first
+_CHEAP = 250  # bits up to which a single rival of u = 0 is evaluated in full at once
 _GUESSED = 46  # bits that one step from a guess in float64 may give
 
 
@@ -41,7 +42,7 @@ class Search:
         self.origin: start.Origin | None = None
         self.may_rest, self.lost = True, 0
         axes = self.branch.axes
-        if t * self.branch.coefficient and axes and all(axis.prior.moment(2) for axis in axes):
+        if t * self.branch.coefficient and axes and all(axis.prior.law.moment(2) for axis in axes):
             with precision(64):
                 self.floor = floor(self.branch, t)
                 self.origin, self.cells = sieve(self.branch, t, float(self.floor)) or (start.whole(self.branch, t), [])
@@ -50,7 +51,9 @@ class Search:
         self.deadline = thread_time() + MAX_SECONDS * max(1, bits / 333) ** 2
         with precision(bits + 64):
             self._narrow_origin(_ROUGH)
-            if len(self.cells) + self.may_rest > 1 and bits > _ROUGH:
+            if len(self.cells) == 1 and self.may_rest and bits < _CHEAP:
+                self.lost = max(self.lost, _GUARD)  # near a jump the value is a difference
+            elif len(self.cells) + self.may_rest > 1 and bits > _ROUGH:
                 self._narrow(_ROUGH // 2)
                 self.lost = max(self.lost, min(_missing([self._compare(_ROUGH)], _ROUGH + _GUARD), 16) - _GUARD)
             while True:
@@ -73,7 +76,13 @@ class Search:
         """Data of n bits seldom come nearer than 2^−n to a threshold or a tie without being on it."""
         data = [self.t, self.branch.coefficient]
         for axis in self.branch.axes:
-            data += [axis.field, axis.weight.square, axis.prior.mean, axis.prior.moment(2), axis.prior.moment(3)]
+            data += [
+                axis.field,
+                axis.weight.square,
+                axis.prior.mean,
+                axis.prior.law.moment(2),
+                axis.prior.law.moment(3),
+            ]
         return 200 + 2 * bits + 4 * max(max(each.numerator, each.denominator).bit_length() for each in data)
 
     def _narrow_origin(self, goal: int) -> None:

@@ -36,7 +36,7 @@ class Origin(NamedTuple):
 
 def whole(branch: Branch, t: Fraction) -> Origin:
     """As much of the branch as can hold a maximiser: x = t∇H(z) is at most t∇H of any bound on z."""
-    slopes, last = [axis.weight.ball() * ball(axis.prior.moment(2)) for axis in branch.axes], None
+    slopes, last = [axis.weight.ball() * ball(axis.prior.law.moment(2)) for axis in branch.axes], None
     for _ in range(_DESCENTS):
         u = ball(t * branch.coefficient) * prod(z**axis.degree for axis, z in zip(branch.axes, slopes, strict=True))
         if last is not None and not 4 * u < last:
@@ -114,7 +114,7 @@ def _is_stable(branch: Branch, t: Fraction) -> bool:
         if variance is None:  # ψ′(h) is not known to be rational
             return False
         slope = prior.mean**2 + 2 * axis.field * variance**2 / (1 + 2 * axis.field * variance)
-        square = 2 * axis.power * prior.moment(2) ** 2 if axis.is_null else slope**2
+        square = 2 * axis.power * prior.law.moment(2) ** 2 if axis.is_null else slope**2
         fourth_power *= (axis.weight.square ** (2 - axis.is_null) * square**2) ** axis.degree
     return fourth_power <= 1
 
@@ -125,7 +125,7 @@ def _is_receding(branch: Branch, origin: Origin) -> bool:
     for axis, stretch, (least, most) in zip(branch.axes, origin.stretches, origin.rates, strict=True):
         share = axis.power / axis.weight.ball()
         if axis.is_null:  # κ = ψ″(0) + xψ‴/2, x = √(ku/wκ), and log(1 + a) ≤ a
-            rise = axis.over(ZERO, stretch.high, 3, origin.bits) / ball(8 * axis.prior.moment(2) ** 2)
+            rise = axis.over(ZERO, stretch.high, 3, origin.bits) / ball(8 * axis.prior.law.moment(2) ** 2)
             total += axis.degree * rise.upper() * (share / (most if rise < 0 else least)).sqrt()
         else:  # ψ′ = ψ′(h) + xψ″ and x = ku/z
             rise = axis.over(ZERO, stretch.high, 2, origin.bits).upper() / (least * least)

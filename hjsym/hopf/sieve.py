@@ -19,7 +19,7 @@ from hjsym.hopf.equation import Floats
 from hjsym.hopf.origin import Origin
 
 _SLACK = 1e-8
-_RANGE = 1e24  # data within this factor of 1 keep every step clear of overflow and underflow
+_RANGE_BITS = 79  # data within a factor 10²⁴ of 1 keep every step clear of overflow and underflow
 _PASSES = 5
 _STEEP = 0.98  # a run gets a finer grid until Σ kσ is below this, or is known to be well below 1
 _MOST_NODES, _FINER_GRID = 44, np.linspace(0, 1, 24)  # grids are laid out in log x
@@ -37,9 +37,9 @@ def sieve(branch: Branch, t: Fraction, floor: float) -> tuple[Origin, list[Cell]
     """
     try:
         _check_range(t * branch.coefficient, *(axis.weight.square for axis in branch.axes))
-        _check_range(*(axis.prior.moment(2) for axis in branch.axes), *(axis.field or 1 for axis in branch.axes))
+        _check_range(*(axis.prior.law.moment(2) for axis in branch.axes), *(axis.field or 1 for axis in branch.axes))
         time = float(t * branch.coefficient)
-        slopes = [float(axis.weight) * float(axis.prior.moment(2)) for axis in branch.axes]
+        slopes = [float(axis.weight) * float(axis.prior.law.moment(2)) for axis in branch.axes]
         logs = [axis.degree * log(rho) for axis, rho in zip(branch.axes, slopes, strict=True)]
         if sum(map(abs, logs)) > 400:
             raise _Unresolved
@@ -58,7 +58,9 @@ def sieve(branch: Branch, t: Fraction, floor: float) -> tuple[Origin, list[Cell]
 
 
 def _check_range(*numbers: Fraction | float) -> None:
-    if not all(1 / _RANGE < number < _RANGE for number in numbers):
+    # Comparing a Fraction with a float is slow, and converting it first could overflow.
+    ratios = (number.as_integer_ratio() for number in numbers)
+    if not all(top and abs(top.bit_length() - bottom.bit_length()) < _RANGE_BITS for top, bottom in ratios):
         raise _Unresolved
 
 
@@ -76,12 +78,15 @@ def _log(x: Floats) -> Floats:
 def _first_grid(axis: Axis, floor: float, reach: float) -> tuple[float, float, Floats]:
     """Around the x that a maximiser can have, but not from before ψ″ has begun to change."""
     field = float(axis.field)
-    least = max(1e-5 * field, min(reach / 200, 0.004 * float(axis.prior.moment(2)) / float(axis.prior.moment(4))))
+    least = max(
+        1e-5 * field, min(reach / 200, 0.004 * float(axis.prior.law.moment(2)) / float(axis.prior.law.moment(4)))
+    )
     _check_range(least, reach)
     if least > reach / 4:
         raise _Unresolved
     least = max(least, 0.95 * floor)
-    grid = np.linspace(0, 1, min(_MOST_NODES, 8 + int(8 * log(reach / least)))) ** 0.6  # ψ″ changes little at small x
+    steps = min(_MOST_NODES, 7 + int(6 * log(reach / least)))
+    grid = (np.arange(steps + 1) / steps) ** 0.6  # ψ″ changes little at small x
     return field + least, field + 1.02 * reach, grid
 
 
@@ -122,7 +127,7 @@ class _Table:
         field = ball(self.axis.field)
         low, high = arb(self.y[first]) - field, arb(self.y[last]) - field
         # The ends round outwards, and ψ″ ≤ 2 E X⁴ bounds what that adds to ψ′.
-        slip = plus_or_minus((low - low.lower()).max(high.upper() - high) * ball(2 * self.axis.prior.moment(4)))
+        slip = plus_or_minus((low - low.lower()).max(high.upper() - high) * ball(2 * self.axis.prior.law.moment(4)))
         z = self.axis.weight.ball() * (arb(self.least[first]).union(arb(self.most[last])) + slip)
         return Stretch(low.lower(), high.upper(), z)
 

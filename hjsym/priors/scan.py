@@ -5,7 +5,7 @@ The sums use only + − × ÷ √, which IEEE 754 rounds correctly, and each has
 
 from fractions import Fraction
 from functools import cache
-from math import inf, pi, sqrt
+from math import inf, nextafter, pi, sqrt
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -47,14 +47,16 @@ def _powers() -> Floats:
 
 def decay(x: Floats) -> Floats:
     """exp(−min(x, FLOOR)) for x ≥ 0, with a relative error below 3e-12."""
-    scaled = np.minimum(x * 16, 16 * _FLOOR)
-    whole = np.rint(scaled)
-    rest = whole - scaled
+    rest = np.minimum(x, _FLOOR) * 16
+    whole = np.rint(rest)
+    np.subtract(whole, rest, out=rest)
     result = rest * (1 / 120 / 16**5)
     for coefficient in (1 / 24 / 16**4, 1 / 6 / 16**3, 1 / 2 / 16**2, 1 / 16):
         result += coefficient
         result *= rest
-    return (result + 1) * _powers().take(whole.astype(np.intp))
+    result += 1
+    result *= _powers().take(whole.astype(np.intp))
+    return result
 
 
 def _errors(half_width: Floats, step: Floats, reach: float) -> tuple[Floats, Floats, float]:
@@ -169,12 +171,12 @@ class Scanner:
     def __call__(self, h: Floats) -> Scan:
         with np.errstate(all="ignore"):
             bounds = np.full((4, len(h)), np.nan)
-            moderate = np.flatnonzero(h < 1e60)
+            moderate = slice(h.searchsorted(1e60))
             if self.is_closed:
                 bounds[:, moderate] = self._gaussian(h[moderate])
-            elif self.rules and len(moderate):
+            elif self.rules and moderate.stop:
                 bounds[:, moderate] = self._summed(self.rules, h[moderate])
-            for index in np.flatnonzero(np.isnan(bounds).any(0)):
+            for index in np.isnan(bounds.sum(0)).nonzero()[0]:
                 with precision(_BALL_BITS):
                     found = values.derivatives(self.law, arb(float(h[index])), (1, 2))
                 bounds[:, index] = (*_ends(found[1]), *_ends(found[2]))
@@ -214,7 +216,7 @@ class Scanner:
         raised = np.maximum(h, least)
         bounds, nodes = rules.shortcut(raised)
         bounds[:, nodes > _MOST_NODES] = np.nan
-        pending = [np.flatnonzero((nodes > 0) & (nodes <= _MOST_NODES))]
+        pending = [((nodes > 0) & (nodes <= _MOST_NODES)).nonzero()[0]]
         while pending:
             if not len(batch := pending.pop()):
                 continue
@@ -269,16 +271,16 @@ class Scanner:
                     low, high = np.array([_ends(ranges.over(self.law, arb(a), arb(b), 2)) for a, b in cells]).T
                     return np.maximum(low, 0), high
             down, up = np.array([[_ends(rate)[1] for rate in pair or ()] for pair in rates]).T
-        exponent = np.diff(h) / (1 / down + 1 / up) * 1.001
-        swing = np.where(exponent < _FLOOR, decay(np.nan_to_num(exponent)) * (1 - 1e-11), 0)
+        exponent = (h[1:] - h[:-1]) / (1 / down + 1 / up) * 1.001
+        swing = np.where(exponent < _FLOOR, decay(np.fmin(exponent, _FLOOR)) * (1 - 1e-11), 0)
         # ψ″ = 2 E V² ≤ 2 max V · MMSE, where down = 4 max V.
         mmse = np.minimum(_up(self.law.moment(2)) - bounds[0, :-1], 0.5 / h[:-1])
         high = np.fmin(np.maximum(bounds[3, 1:], bounds[3, :-1]) / swing, down * mmse * 0.501 + 1e-300)
-        return np.minimum(bounds[2, 1:], bounds[2, :-1]) * swing, np.nan_to_num(high, nan=inf, posinf=inf)
+        return np.minimum(bounds[2, 1:], bounds[2, :-1]) * swing, np.fmin(high, inf)
 
 
 def _up(number: Fraction) -> float:
-    return float(np.nextafter(float(number), inf)) if number < 1e300 else inf
+    return nextafter(float(number), inf) if number < 10**300 else inf
 
 
 def _ends(value: arb) -> tuple[float, float]:
@@ -286,4 +288,4 @@ def _ends(value: arb) -> tuple[float, float]:
     if not value.is_finite():
         return -inf, inf
     with precision(53):
-        return float(np.nextafter(float(value.lower()), -inf)), float(np.nextafter(float(value.upper()), inf))
+        return nextafter(float(value.lower()), -inf), nextafter(float(value.upper()), inf)

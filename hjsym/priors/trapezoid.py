@@ -21,7 +21,7 @@ _MOST_ATOMS = 100  # beyond this panels do better, since they leave out the atom
 
 
 class _Grid:
-    """The nodes iη from `first` to `last`, which reach R beyond [low, high], for errors of about e^−nats and e^−tail_nats."""
+    """The nodes iη from `first` to `last`, R beyond [low, high], for errors of about e^−nats and e^−tail_nats."""
 
     def __init__(
         self, half_width: float, nats: float, tail_nats: float, low: float, high: float, *, is_even: bool
@@ -48,21 +48,24 @@ class _Grid:
     def linear(self, factor: arb, rate: arb) -> Balls:
         """factor·exp(rate·y) at the nodes."""
         rate *= self.step
-        return _powers(factor * (rate * self.first).exp(), rate.exp(), self.count)
+        return powers(factor * (rate * self.first).exp(), rate.exp(), self.count)
 
     def combined(self, factors: list[list[arb]], rates: list[arb]) -> list[Balls]:
         """Σⱼ factorⱼ·exp(rateⱼ·y) for each list of factors. As r^(am + b) = r^(am) r^b, it is a product of matrices."""
         steps, side = [rate * self.step for rate in rates], isqrt(self.count) + 1
-        across = arb_mat([_powers(arb(1), step.exp(), side).tolist() for step in steps])
-        down = np.array([_powers((step * self.first).exp(), (step * side).exp(), side) for step in steps]).T
+        across = arb_mat([powers(arb(1), step.exp(), side).tolist() for step in steps])
+        down = np.array([powers((step * self.first).exp(), (step * side).exp(), side) for step in steps]).T
         return [np.fromiter((arb_mat((down * row).tolist()) * across).entries(), object, self.count) for row in factors]
 
     def quadratic(self, factor: arb, rate: arb) -> Balls:
         """factor·exp(rate·y²/2) at the nodes."""
-        rate *= self.step * self.step
-        ratios = accumulate(repeat(rate.exp(), self.count - 2), mul, initial=(rate * (self.first + 0.5)).exp())
-        start = factor * (rate * self.first**2 / 2).exp()
-        return np.fromiter(accumulate(ratios, mul, initial=start), object, self.count)
+        return bell(factor, rate * self.step * self.step, self.first, self.count)
+
+    def squares(self, factor: arb) -> Balls:
+        """factor·y² at the nodes, from its differences."""
+        unit = factor * self.step * self.step
+        odd = accumulate(repeat(2 * unit), initial=unit * (2 * self.first + 1))
+        return np.fromiter(accumulate(odd, initial=unit * self.first**2), object, self.count)
 
     def weights(self) -> Balls:
         """The rule's weights, times φ."""
@@ -71,8 +74,14 @@ class _Grid:
         return weights
 
 
-def _powers(start: arb, ratio: arb, count: int) -> Balls:
+def powers(start: arb, ratio: arb, count: int) -> Balls:
     return np.fromiter(accumulate(repeat(ratio, count - 1), mul, initial=start), object, count)
+
+
+def bell(factor: arb, rate: arb, first: int, count: int) -> Balls:
+    """factor·exp(rate·i²/2) for `count` integers i from `first` on."""
+    ratios = accumulate(repeat(rate.exp(), count - 2), mul, initial=(rate * (first + 0.5)).exp())
+    return np.fromiter(accumulate(ratios, mul, initial=factor * (rate * first**2 / 2).exp()), object, count)
 
 
 def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, arb]) -> dict[int, arb] | None:
@@ -100,7 +109,7 @@ def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, ar
         grid = _Grid(half_width, relative, nats, low, high, is_even=strip.law.centred.is_even)
     if not grid.is_short():
         return None
-    # Terms are as large as the prior's size, moments cancel where pairs do not, and the recurrence for φ loses count² ulps.
+    # Moments cancel where pairs do not. Terms are as large as the prior's size, and the recurrence loses count² ulps.
     bulk = max(nats, grid.nats) if len(strip.law.pieces) > _FEW_ATOMS else grid.nats
     with precision(ceil(1.45 * bulk) + 2 * grid.count.bit_length() + log2_of(h * size)):
         if isinstance(strip, SlabStrip):
@@ -176,7 +185,7 @@ def _spike_and_slab(strip: SlabStrip, h: arb, grid: _Grid, orders: Mapping[int, 
         results[0] = (tau.sqrt() / slab).log() - spike * beta / 2 - mixing
     if max(orders):
         error = plus_or_minus(aliasing * (square + 3) ** 2 / kappa**3 + 2 * tail * (1 + grid.reach**2) ** 2)
-        u = np.arange(grid.count, dtype=object) ** 2 * (beta * grid.step * grid.step)
+        u = grid.squares(beta)
         shared, scaled = weights / total, u / total
         if 1 in orders:
             results[1] = sigma2 * (slab + spike * shared.dot(u) + error)

@@ -10,7 +10,7 @@ from math import factorial, perm
 from flint import arb, ctx
 
 from hjsym.balls import ball, plus_or_minus, precision
-from hjsym.priors import panels, series, trapezoid
+from hjsym.priors import mellin, panels, series, trapezoid
 from hjsym.priors.ceilings import ceiling, confusion
 from hjsym.priors.channel import log2_of
 from hjsym.priors.groups import outline
@@ -27,7 +27,7 @@ def derivatives(law: Law, h: arb, orders: Iterable[int], *, loose: bool = False)
     if h.is_zero():
         coefficients = series.taylor(law, max(wanted := list(orders)))
         return {k: ball(coefficients[k] * factorial(k)) for k in wanted}
-    scales = {k: _least_psi(law, h, k) if k < 2 else _guess(law, h, k) for k in orders}
+    scales = {k: _least_psi(law, h, k) if k < 2 else _guess(law, h, k) for k in orders if k < 2 or not loose}
     if loose:
         scales[2] = scales[1] / h * 2 ** (ctx.prec // 2)
     cancelled = max((log2_of(ball(law.variance) * (1 if k else h) / scales[k]) for k in scales if k < 2), default=0)
@@ -67,6 +67,8 @@ def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, ar
         return {k: _gaussian(ball(law.variance), h, k) for k in tolerances}
     shortcuts = ((k, _saturated(law, h, k, t) or _near_zero(law, h, k, t)) for k, t in tolerances.items())
     values = {k: found[0] for k, found in shortcuts if found}
+    if 0 in tolerances and 0 not in values and (direct := mellin.information(law, h, tolerances[0])) is not None:
+        values[0] = direct
     if not (rest := {k: tolerance for k, tolerance in tolerances.items() if k not in values}):
         return values
     if (strip := strip_of(law)) and (found := trapezoid.quantities(strip, h, rest)):
