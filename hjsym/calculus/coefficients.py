@@ -8,11 +8,7 @@ from hjsym.calculus.kernel.expand import Expander
 from hjsym.calculus.kernel.scalars import Atom, Powers, Rational, Scalar
 from hjsym.calculus.spelling import power, product
 from hjsym.syntax import tree
-from hjsym.syntax.tree import Node
-
-
-def total(terms: Sequence[Node]) -> Node:
-    return tree.Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else tree.Number(Fraction(0))
+from hjsym.syntax.tree import Node, total
 
 
 def content(values: Sequence[Rational]) -> Fraction:
@@ -60,7 +56,7 @@ class Coefficients:
     def _side(self, number: int, powers: Iterable[tuple[Atom, Rational]]) -> list[Node]:
         plain: list[Node] = [tree.Number(Fraction(number))] * (number > 1)
         roots: list[Node] = []
-        for atom, exponent in powers:
+        for atom, exponent in sorted(powers, key=lambda pair: pair[0].kind != "number"):
             if exponent != Fraction(1, 2):
                 plain.append(power(self._atom(atom), exponent))
             elif atom.kind == "base":

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 MAX_STEP_TERMS = 2_000
 
 _LISTED_FROM_ORDER = 3
+_MANY_OBJECTS = 50_000
 
 
 class Step(NamedTuple):
@@ -55,6 +56,9 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+            gc.freeze()  # and back: they join the oldest generation without a search
+            gc.unfreeze()
         if enabled:
             gc.enable()
 
@@ -97,7 +101,7 @@ class Derivation(Calculus):
         return {value: [(text,) for text in texts] for value, texts in listed.items()}
 
     def centred_terms(self) -> Spelled:
-        """Past first order, side channels do not see a shift of the signal, so centring only drops terms with leaves."""
+        """Past first order a side channel is blind to a shift of the signal, so centring only drops terms."""
         variables = {name for part in tree.walk(self.node) if isinstance(part, tree.Diff) for name in part.variables}
         products = [channel for channel in self.model.channels if self.model.ranks[channel.noise] > 1]
         moves_product = any(variables & {*names_in(each.snr), *names_in(each.observes)} for each in products)

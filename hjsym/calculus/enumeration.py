@@ -10,9 +10,9 @@ where a graph on v vertices counts 2^k (−1)^v (v−2)! over its symmetries. Th
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby, product
+from itertools import compress, product
 from math import comb, factorial, prod
-from operator import getitem, mul, sub
+from operator import getitem, itemgetter, mul, sub
 from typing import TypeAlias
 
 from hjsym.calculus.kernel.expand import HALF, Expander
@@ -23,8 +23,6 @@ from hjsym.calculus.overlaps import (
     bracketed,
     edge_text,
     grown,
-    movers,
-    orbit,
     skeleton_of,
     weight_of,
 )
@@ -98,8 +96,7 @@ def _grouped(jets: dict[Orders, Scalar], census: "_Census") -> dict[Scalar, list
 def _mean_of_product(brackets: Sequence[str]) -> str:
     """The mean of a product of brackets that are in sorted order."""
     if len(set(brackets)) < len(brackets):
-        counts = ((text, len(list(copies))) for text, copies in groupby(brackets))
-        brackets = [f"{text}^{count}" if count > 1 else text for text, count in counts]
+        brackets = [f"{text}^{k}" if (k := brackets.count(text)) > 1 else text for text in dict.fromkeys(brackets)]
     return f"E[{'*'.join(brackets)}]"
 
 
@@ -152,14 +149,15 @@ class _Census:
         values = {weight for weights in spreads for weight in weights}
         edges = {edge for skeleton in skeletons for edge in skeleton.edges}
         texts = {edge: {weight: edge_text(edge, weight, self.signals) for weight in values} for edge in edges}
-        descending = sorted(spreads.items(), reverse=True)
-        classes: dict[object, list[tuple[Weights, int]]] = {frozenset(): descending}
+        places = {weights: place for place, weights in enumerate(sorted(spreads, reverse=True))}
+        descending = [(weights, spreads[weights] << order) for weights in places]
+        groups = {skeleton.moves for skeleton in skeletons}
+        images = {move: [*map(places.__getitem__, map(itemgetter(*move), places))] for move in set().union(*groups)}
+        classes = {moves: _representatives(descending, [images[move] for move in moves]) for moves in groups}
         for skeleton in skeletons:
-            if skeleton.moves not in classes:
-                classes[skeleton.moves] = _representatives(descending, skeleton)
             rows, symmetries = [texts[edge] for edge in skeleton.edges], skeleton.symmetries
             listed = classes[skeleton.moves]
-            yield skeleton, [(bracketed(map(getitem, rows, each)), (n << order) // symmetries) for each, n in listed]
+            yield skeleton, [(bracketed("*".join(map(getitem, rows, each))), n // symmetries) for each, n in listed]
 
     def spreads(self, orders: Orders, size: int) -> dict[Weights, int]:
         """How often the numbered edges, laid on `size` places with none left empty, give each list of weights."""
@@ -181,11 +179,18 @@ def _splits(orders: Orders) -> Iterator[tuple[Orders, Orders, int]]:
         yield part, tuple(map(sub, orders, part)), prod(map(comb, orders, part))
 
 
-def _representatives(descending: list[tuple[Weights, int]], skeleton: Skeleton) -> list[tuple[Weights, int]]:
-    """The greatest weights of each orbit, with the count of the whole orbit."""
-    seen: set[Weights] = set()
-    moves = movers(skeleton)
-    return [(each, count * len(orbit(each, moves, seen))) for each, count in descending if each not in seen]
+def _representatives(spreads: list[tuple[Weights, int]], moves: list[list[int]]) -> list[tuple[Weights, int]]:
+    """The first weights of each orbit, with the count of the whole orbit. A move permutes the places in `spreads`."""
+    unseen, found = [True] * len(spreads), []
+    for start in compress(range(len(spreads)), unseen):
+        orbit, unseen[start] = [start], False
+        for place in orbit:
+            for move in moves:
+                if unseen[image := move[place]]:
+                    unseen[image] = False
+                    orbit.append(image)
+        found.append((spreads[start][0], spreads[start][1] * len(orbit)))
+    return found
 
 
 def _add_unions(

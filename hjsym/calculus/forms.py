@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement
 from typing import TypeAlias
 
 from hjsym.calculus.centred import centre
-from hjsym.calculus.coefficients import Coefficients, content, total
+from hjsym.calculus.coefficients import Coefficients, content
 from hjsym.calculus.kernel import expand
 from hjsym.calculus.kernel.scalars import Powers, Rational, Scalar
 from hjsym.calculus.kernel.terms import LOG_Z, Form
@@ -16,7 +16,7 @@ from hjsym.model.model import Model, names_in
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
-from hjsym.syntax.tree import Node
+from hjsym.syntax.tree import Node, total
 
 Spelled: TypeAlias = dict[Scalar, list[tuple[str, ...]]]
 """For each coefficient, the monomials that have it, each as the texts of its independent factors."""

@@ -166,13 +166,21 @@ class Setting:
         if len(templates) < len(groups) or any(sympy.Mul.make_args(each)[-1] != sample for each in templates):
             pairs = ((self.scalar(value), texts) for value, texts in groups.items())
             return total(*(value * self.moment(text) for value, texts in pairs for text in texts))
-        terms, times = [], sympy.Mul._from_args
+        terms = []
         for template in sorted(templates, key=cmp_to_key(sympy.Basic.compare)):
-            head = sympy.Mul.make_args(template)[:-1]
-            for text in sorted(templates[template]):
-                moment = _new(Moment, Label.__new__(Label, text, self), *self.parameters)
-                terms.append(times((*head, moment), True) if head else moment)
+            terms += self._multiples(sympy.Mul.make_args(template)[:-1], sorted(templates[template]))
         return total._from_args(terms, True)
+
+    def _multiples(self, head: tuple[Any, ...], texts: list[str]) -> Iterator[Any]:
+        """The factors `head` times each moment. This loop is a third of a high derivative, so it calls little."""
+        for text in texts:
+            label = _new(Label)
+            label.text, label.setting = text, self
+            term = _new(Moment, label, *self.parameters)
+            if head:
+                term = _new(sympy.Mul, *head, term)
+                term.is_commutative = True
+            yield term
 
     def _templates(self, scalars: Iterable[Scalar], sample: Any) -> Iterator[Any]:
         """Each scalar times `sample`. Most differ only by a rational, so their common part is built once."""

@@ -5,7 +5,7 @@ automorphism carries one's weights to the other's, so all of them can be listed 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import combinations
 from operator import itemgetter
@@ -63,21 +63,14 @@ def grown(skeletons: Iterable[Skeleton]) -> list[Skeleton]:
     return list(found.values())
 
 
-def movers(skeleton: Skeleton) -> list[Callable[[Weights], Weights]]:
-    return [itemgetter(*move) for move in skeleton.moves]
-
-
-def orbit(weights: Weights, moves: Sequence[Callable[[Weights], Weights]], seen: set[Weights]) -> list[Weights]:
-    """What automorphisms make of these weights, also added to `seen`. It stops just past MAX_ORBIT."""
-    found = [weights]
-    seen.add(weights)
+def _orbit(weights: Weights, skeleton: Skeleton) -> list[Weights]:
+    """What automorphisms make of these weights. It stops just past MAX_ORBIT."""
+    found, seen, moves = [weights], {weights}, [itemgetter(*move) for move in skeleton.moves]
     for current in found:
-        for move in moves:
-            if (image := move(current)) not in seen:
-                seen.add(image)
-                found.append(image)
-                if len(found) > MAX_ORBIT:
-                    return found
+        found += (images := {move(current) for move in moves} - seen)
+        seen |= images
+        if len(found) > MAX_ORBIT:
+            break
     return found
 
 
@@ -89,10 +82,11 @@ def canonical_text(overlaps: Sequence[tuple[str, int, int]], signals: Sequence[s
         weights[replicas.index(min(first, second)), replicas.index(max(first, second))] += weight_of([name], signals)
     skeleton, renamed = skeleton_of(len(replicas), list(weights))
     ordered = tuple(weight for _, weight in sorted(zip(renamed, weights.values(), strict=True)))
-    equals = orbit(ordered, movers(skeleton), set())
+    equals = _orbit(ordered, skeleton)
     if len(equals) > MAX_ORBIT:
         return None
-    return bracketed([edge_text(*pair, tuple(signals)) for pair in zip(skeleton.edges, max(equals), strict=True)])
+    texts = [edge_text(*pair, tuple(signals)) for pair in zip(skeleton.edges, max(equals), strict=True)]
+    return bracketed("*".join(texts))
 
 
 @lru_cache(maxsize=100_000)
@@ -102,6 +96,5 @@ def edge_text(edge: Edge, weight: int, signals: tuple[str, ...]) -> str:
     return "*".join(f"({name}{first}.{name}{second})" + f"^{power}" * (power > 1) for name, power in powers if power)
 
 
-def bracketed(edges: Iterable[str]) -> str:
-    text = "*".join(edges)
+def bracketed(text: str) -> str:
     return f"<{text}>" if "*" in text or "^" in text else f"<{text[1:-1]}>"

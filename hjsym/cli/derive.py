@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Output:
     arguments.form = form_named(arguments.form)
     if arguments.equation == (arguments.expression is not None):
-        raise InputError(f"give either an expression or --equation, as in {EXAMPLE}")
+        raise InputError(f"give either an expression, before any --real, or --equation, as in {EXAMPLE}")
     if arguments.equation:
         if arguments.steps or arguments.form != "replicas":
             raise InputError('--equation takes no --steps or --form; use them on "diff(Fbar, t)"')

@@ -50,7 +50,7 @@ def _built_in(name: str) -> Model:
 def _from_file(path: PathLike, name: str) -> Model:
     text = read_text(path)
     try:
-        return declare(tomllib.loads(text), name)
+        return declare(tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " ")), name)
     except InputError as error:
         raise type(error)(f"{path}: {error.message}", error.span) from None
     except (ValueError, RecursionError) as error:

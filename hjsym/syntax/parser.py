@@ -18,7 +18,7 @@ MAX_ORDER = 12
 MAX_SHORTHAND_NODES = 10_000  # each shorthand doubles its argument
 
 FUNCTIONS = frozenset({"sqrt", "exp", "log", "log1p", "sinh", "cosh", "tanh", "sin", "cos", "max", "min"})
-_SYNONYMS = {"ln": "log", "Abs": "abs", "Derivative": "diff", "Max": "max", "Min": "min"}  # the capitals are sympy's
+_SYNONYMS = {"ln": "log", "MMSE": "mmse", "Abs": "abs", "Derivative": "diff", "Max": "max", "Min": "min"}
 KEYWORDS = FUNCTIONS | {"E", "abs", "diff", "sum", *SHORTHANDS, *_SYNONYMS}
 _INDICES = re.compile(r"\[\s*\w+\s*(?:,\s*\w+\s*)*\]")
 _CLOSERS = {"(": ")", "[": "]", "<": ">", "|": "|"}
@@ -28,6 +28,8 @@ def parse_expression(source: str | Span, *, functions: Collection[str] = ()) -> 
     """Read an expression. `functions` are further names that take arguments; any other `t(…)` is a product."""
     parser = _Parser(source, functions)
     node = parser.expression()
+    if parser.next.text in ("=", "<="):
+        raise InputError("an expression must stand here, not a claim; give one side of it", parser.next.span)
     parser.finish()
     return node
 

@@ -1,6 +1,6 @@
 """The expression tree. A node says how something was written; a model says what its names mean."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
@@ -126,6 +126,10 @@ class Claim(Node):
     left: Node
     relation: Relation
     right: Node
+
+
+def total(terms: Sequence[Node]) -> Node:
+    return Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else Number(Fraction(0))
 
 
 def children(node: Node) -> Iterator[Node]:

@@ -23,6 +23,7 @@ TRUE = {
         "E[|<x*y>|^2] = E<(x.X)*(y.Y)>",
         "E[(U.U)^3] = m*(m + 2)*(m + 4)",
         "E[U[i]^6] = 15",
+        "E[U[i]^20] = 654729075",
         "E[(U.X)^4] = 3*E[|X|^4]",
         "sum(W[i, j]*x[i]*y[j], i, j) = x.W.y",
         "E[F*(U.X)] = sqrt(2*h1)*E<x.X>/N",
@@ -95,6 +96,8 @@ NOT_TRUE = {
         "|<x.X>| = <x.X>",
         "|E<x>| >= 1",
         "-|x| >= |x|",
+        "-|x| - 1 >= -2*|x|",
+        "-2*|x| >= -|x|",
         "u*|x| >= |u*x|",
         "u*E<|x|^2> >= 0",
         "u^3 >= 0",
@@ -164,3 +167,9 @@ def test_the_labeller_is_not_trusted(monkeypatch):
     monkeypatch.setattr(rules, "canonical_order", lambda monomial: [0] * len(monomial))
     with pytest.raises(AssertionError):
         proves("E<x.X> = E<|x|^2>")
+
+
+@pytest.mark.parametrize("text", ["-<x.X> >= -|X|*|<x>|", "|X|*|<x>| - <x.X> >= 0", "0 <= <x.X> + |X|*|<x>|"])
+def test_a_root_is_squared_on_the_side_where_it_is_positive(text):
+    kernel, (claim,) = Kernel(MODELS["nonsymmetric"]), parse_claims(text)
+    assert kernel.proves(claim, [parse_expression("|X|^2*|<x>|^2 - (X.<x>)^2")])

@@ -32,7 +32,12 @@ def load(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    [TOML, "\ufeff" + TOML.replace("\n", "\r\n\r\n"), TOML.replace("scale", "Scale"), TOML.replace("2*h1", "2·h₁")],
+    [
+        TOML,
+        "\ufeff" + TOML.replace("\n", "\r\n\r\n"),
+        TOML.replace("scale ", "Scale\u00a0"),
+        TOML.replace("2*h1", "2·h₁"),
+    ],
 )
 def test_the_contract_s_file_is_the_default_model(load, text):
     assert str(hjsym.derive("H", load(text))) == str(hjsym.derive("H"))

@@ -63,6 +63,7 @@ def test_latex_is_read_whole():
         ("sqrt(-t)", "root of a negative", 1),
         ("exp(x.X)", "not a polynomial", 5),
         ("t; t", "no meaning", 2),
+        ("t = t", "not a claim", 3),
     ],
 )
 def test_errors_point_at_the_place(text, message, column):

@@ -54,7 +54,8 @@ class Kernel:
         small, big = (claim.left, claim.right) if claim.relation == "<=" else (claim.right, claim.left)
         assumed = tuple(self._expander.facts)
         difference = gap(big, small)
-        if any(map(self._is_root, _pointwise_parts(difference))):
+        if self._has_root(difference):
+            small, big = self._sides(difference)
             # small ≤ big follows from big ≥ 0 and small² ≤ big².
             radicands = self._radicands(difference)
             rest = [f for f in _factors(big) if not (self._is_sqrt(f) or isinstance(f, tree.Norm))]
@@ -66,6 +67,19 @@ class Kernel:
         # At each point |A| is A with A ≥ 0, or −A with −A ≥ 0.
         cases = product(*((norm.body, tree.Neg(norm.body)) for norm in norms))
         return [Goal(_replaced(difference, dict(zip(norms, case, strict=True))), assumed + case) for case in cases]
+
+    def _has_root(self, node: Node) -> bool:
+        return any(map(self._is_root, _pointwise_parts(node)))
+
+    def _sides(self, difference: Node) -> tuple[Node, Node]:
+        """A small and a big side with this difference, where each root stands on the side that gives it a plus."""
+        terms = list(_signed_terms(difference, positive=True))
+        rest_is_big = not any(positive and self._has_root(term) for positive, term in terms)
+        sides: dict[bool, list[Node]] = {False: [], True: []}
+        for positive, term in terms:
+            is_big = positive if self._has_root(term) else rest_is_big
+            sides[is_big].append(term if is_big == positive else tree.Neg(term))
+        return tree.total(sides[False]), tree.total(sides[True])
 
     def _resolved(self, node: Tree) -> Tree:
         return resolve(node, self._model, self._real, free_indices=True)
@@ -187,6 +201,14 @@ def _pointwise_parts(node: Node) -> Iterator[Node]:
             yield from _pointwise_parts(child)
     else:
         yield node
+
+
+def _signed_terms(node: Node, positive: bool) -> Iterator[tuple[bool, Node]]:
+    if isinstance(node, tree.Add | tree.Neg):
+        for child in tree.children(node):
+            yield from _signed_terms(child, positive != isinstance(node, tree.Neg))
+    else:
+        yield positive, node
 
 
 def _replaced(node: Node, values: dict[tree.Norm, Node]) -> Node:

@@ -58,8 +58,9 @@ class Rules:
 
     def reduce(self, form: Form) -> Form:
         """Integrate the noise of every mean away; only then is the signal one more replica."""
-        if any(sum(map(self._is_integrable, monomial)) > MAX_NOISE_DEGREE for monomial in form):
-            raise LimitError(f"a term has over {MAX_NOISE_DEGREE} factors of noise; use a smaller power")
+        for monomial in form:
+            if sum(map(self._is_integrable, monomial)) > MAX_NOISE_DEGREE and any(f.is_gibbs for f in monomial):
+                raise LimitError(f"a term has replicas and over {MAX_NOISE_DEGREE} factors of noise; lower its power")
         for noise in self.couplings:
             before = form
             while any(f.name == noise and f.world > QUENCHED for monomial in form for f in monomial):
