@@ -4,11 +4,13 @@ The search loads on first use, so replaying a file runs none of it.
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 from fractions import Fraction
 
 from hjsym.calculus.kernel import Kernel
 from hjsym.certificates.certificate import Certificate, save
 from hjsym.certificates.stored import replay
+from hjsym.errors import LimitError
 from hjsym.model import Model
 from hjsym.model.shapes import resolve, shape
 from hjsym.syntax.tree import Claim, Neg, Node, Number
@@ -29,8 +31,11 @@ def find(claim: Claim, model: Model, real: Collection[str] = (), *, quick: bool 
         return None
     from hjsym.certificates.search import evidence_for
 
-    evidence = evidence_for(kernel.goals(claim), model, real, quick)
-    return Certificate(claim, model, tuple(real), evidence) if evidence and kernel.proves(claim, evidence) else None
+    goals = kernel.goals(claim)
+    with suppress(LimitError):
+        if (evidence := evidence_for(goals, model, real, quick)) and kernel.proves(claim, evidence):
+            return Certificate(claim, model, tuple(real), evidence)
+    return None
 
 
 def as_squares(expression: Node, model: Model, real: Collection[str] = ()) -> Node | None:

@@ -4,10 +4,10 @@ A *flag* is a combination of monomials that stands under a square. Its free repl
 share them, as they share the quenched disorder, and its open slots are contracted between the two.
 """
 
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from enum import Enum
-from fractions import Fraction
+from math import inf
 from typing import NamedTuple, TypeAlias
 
 from hjsym.calculus.forms import Calculus
@@ -15,6 +15,7 @@ from hjsym.calculus.kernel.expand import bracket, mean
 from hjsym.calculus.kernel.rules import applied
 from hjsym.calculus.kernel.scalars import ONE, Atom, Powers, Rational, Scalar
 from hjsym.calculus.kernel.terms import QUENCHED, Form, Monomial, Term, collect, fresh, mapped, outer, scaled
+from hjsym.errors import LimitError
 from hjsym.model import Model
 from hjsym.syntax.tree import Node
 
@@ -76,19 +77,41 @@ class Square(NamedTuple):
     outer_mean: bool = False
 
 
+Terms: TypeAlias = list[tuple[Scalar, Square]]
+"""Squares, each with its nonnegative multiplier."""
+
+
+class _Spent(Exception):
+    pass
+
+
 class Algebra(Calculus):
-    """`work` counts the factors that were relabelled and the like, so that a search ends alike on every machine."""
+    """`work` counts relabelled factors and the like, in place of time, so that a search ends alike on every machine."""
 
     def __init__(self, model: Model, real: Collection[str]) -> None:
-        self.work = 0
+        self.work, self._ceiling = 0, inf
         self._relabelled: dict[Monomial, Monomial] = {}
-        super().__init__(model, real)
         self._products: dict[tuple[Monomial, Monomial, Monomial, Scope], Form] = {}
+        super().__init__(model, real)
+
+    @contextmanager
+    def allowing(self, work: int) -> Iterator[None]:
+        """Leave the block, keeping what it has done, once it has cost `work` or has met a limit of the calculus."""
+        outer_ceiling, self._ceiling = self._ceiling, min(self._ceiling, self.work + work)
+        with suppress(_Spent, LimitError):
+            yield
+        self._ceiling = outer_ceiling
+
+    def spend(self, work: int) -> None:
+        """Call this before the work, which is not counted if it is not allowed."""
+        if self.work + work > self._ceiling:
+            raise _Spent
+        self.work += work
 
     def relabel(self, monomial: Monomial) -> Monomial:
-        self.work += 1
-        if (known := self._relabelled.get(monomial)) is None:
-            self.work += 2 + len(monomial)
+        known = self._relabelled.get(monomial)
+        self.spend(1 if known is not None else 3 + len(monomial) + len(monomial) ** 2 // 40)
+        if known is None:
             known = self._relabelled[monomial] = super().relabel(monomial)
         return known
 
@@ -96,14 +119,15 @@ class Algebra(Calculus):
         return self.reduce(applied(form, self._tie))
 
     def times(self, first: Form, second: Form) -> Form:
+        self.spend(len(first) * len(second))
         return self.tidy(outer(first, second))
 
     def product(self, first: Monomial, second: Monomial, scope: Scope, weight: Monomial = ()) -> Form:
         """The average of weight · first · second."""
-        self.work += 1
+        self.spend(1)
         key = (first, second, weight, scope)
         if (form := self._products.get(key)) is None:
-            self.work += 8
+            self.spend(8)
             form = self.dot([{first: ONE}, {second: ONE}])
             form = outer({weight: ONE}, form) if weight else form
             form = form if scope is Scope.POINT else bracket(form)
@@ -129,8 +153,8 @@ class Algebra(Calculus):
             return self.pairing(body, body, square.weight, square.scope, square.centring)
         pairs = ((body, body), (partner, partner), (body, partner))
         first, second, cross = (self.pairing(*pair, Weight(), square.scope, square.centring) for pair in pairs)
-        form = collect([*outer(first, second).items(), *scaled(outer(cross, cross), -ONE).items()])
-        return self.tidy(mean(form) if square.outer_mean else form)
+        form = collect([*self.times(first, second).items(), *scaled(self.times(cross, cross), -ONE).items()])
+        return self.tidy(mean(form)) if square.outer_mean else form
 
     def centred(self, form: Form, centring: Centring) -> Form:
         for group in centring:
@@ -173,10 +197,10 @@ def degree(monomial: Monomial) -> Degree:
 
 def combined(*parts: tuple[Powers, Rational]) -> Powers:
     """The product of each `powers` to its exponent, up to a rational factor and with sums left whole."""
-    exponents: dict[Atom, Fraction] = Counter()  # type: ignore[assignment]
+    exponents: dict[Atom, Rational] = {}
     for powers, exponent in parts:
         for atom, k in powers:
-            exponents[atom] += k * exponent
+            exponents[atom] = exponents.get(atom, 0) + k * exponent
     reduced = ((atom, k % 1 if atom.kind == "number" else k) for atom, k in sorted(exponents.items()))
     return tuple((atom, int(k) if k.denominator == 1 else k) for atom, k in reduced if k)
 

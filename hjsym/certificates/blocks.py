@@ -8,28 +8,32 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import combinations_with_replacement, product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from hjsym.calculus.kernel.scalars import Scalar
+from hjsym.calculus.kernel.scalars import Powers, Scalar
 from hjsym.calculus.kernel.terms import QUENCHED, Form, Monomial
 from hjsym.calculus.labelling import connected
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Centring,
+    Degree,
     Flag,
-    Key,
     Scope,
     Vector,
     Weight,
     combined,
+    degree,
     scalar_of,
     vector,
 )
-from hjsym.certificates.seeds import Cut, Support
+from hjsym.certificates.seeds import Cut, Support, share_of
 from hjsym.syntax import tree
 
 MAX_FLAGS = 40
 MAX_BLOCK = 36
+
+
+Grade: TypeAlias = tuple[Degree, Powers]
 
 
 class Kind(NamedTuple):
@@ -56,10 +60,8 @@ class Blocks:
         self._halves: set[tuple[Weight, Scope, Monomial]] = set()
         self._entries: dict[tuple[Kind, Flag, Flag], Form] = {}
 
-    def add_cuts(self, cuts: Iterable[Cut], limit: int) -> None:
+    def add_cuts(self, cuts: Iterable[Cut]) -> None:
         for cut in cuts:
-            if self.algebra.work > limit:
-                return
             self._add_half(cut, cut.first)
             self._add_half(cut, cut.second)
 
@@ -91,44 +93,47 @@ class Blocks:
         self._flags[Kind(weight, scope, centring, self.cutter.kinds(flag.terms[0][0]))][flag] = None
 
     def _entry(self, kind: Kind, first: Flag, second: Flag) -> Form:
-        self.algebra.work += 1
+        self.algebra.spend(1)
         if (key := (kind, first, second)) not in self._entries:
             self._entries[key] = self.algebra.pairing(dict(first.terms), dict(second.terms), *kind[:3])
         return self._entries[key]
 
-    def build(self, limit: int) -> list[Block]:
-        """The blocks, small ones first, for as long as the work stays under `limit`."""
-        chosen, reach, halfway = [], set(self.support.target), (self.algebra.work + limit) // 2
-        for kind, flags in sorted(self._flags.items(), key=lambda item: len(item[1])):
-            if self.algebra.work < halfway:
+    def build(self, work: int) -> list[Block]:
+        """The blocks, small ones first, for as long as `work` lasts."""
+        chosen, blocks, reach = [], list[Block](), _grades(self.support.target)
+        with self.algebra.allowing(work // 2):
+            for kind, flags in sorted(self._flags.items(), key=lambda item: len(item[1])):
                 members = [member for flag in list(flags)[:MAX_FLAGS] for member in self._members(kind, flag)]
-                reach.update(key for c, flag in members for key in vector(self._entry(kind, flag, flag), c * c))
-                chosen.append((kind, members[: 2 * MAX_FLAGS]))
-        return [block for kind, members in chosen for block in self._split(kind, members, reach, limit)]
+                reach.update(*(_grades(vector(self._entry(kind, flag, flag), c * c)) for c, flag in members))
+                chosen.append((kind, members[:MAX_FLAGS]))
+        with self.algebra.allowing(work):
+            for kind, members in sorted(chosen, key=lambda item: len(item[1])):
+                blocks += self._split(kind, members, reach)
+        return blocks
 
     def _members(self, kind: Kind, flag: Flag) -> Iterator[tuple[Scalar, Flag]]:
         """`flag` times each root of a multiplier of its square, and times each irrational number of the target."""
         surds = {atom for _, powers in self.support.target for atom, _ in powers if atom.kind == "number"}
         roots = []
         square = self._entry(kind, flag, flag)
-        for powers in self.support.multipliers(square, by_degree=not flag.node, share=0.5 if flag.node else 0):
+        for powers in self.support.multipliers(square, by_degree=len(flag.terms) == 1, share=share_of([flag])):
             if all(self.algebra.domain.is_positive(atom) or k % 2 == 0 for atom, k in powers):
                 root = combined((powers, Fraction(1, 2)))
                 roots += [root, *(combined((root, 1), (((surd, Fraction(1, 2)),), 1)) for surd in sorted(surds))]
         return ((scalar_of(root), flag) for root in dict.fromkeys(roots))
 
-    def _split(self, kind: Kind, members: list[tuple[Scalar, Flag]], reach: set[Key], limit: int) -> Iterator[Block]:
-        """Members need share a block only if their product has a term that the target or some square has."""
+    def _split(self, kind: Kind, members: list[tuple[Scalar, Flag]], reach: set[Grade]) -> Iterator[Block]:
+        """Members need share a block only if their product has a grade that the target or some square has."""
         gram: dict[tuple[int, int], Vector] = {}
-        for j, (b, second) in enumerate(members):
-            if self.algebra.work > limit:
-                members = members[:j]
-                break
-            for i, (a, first) in enumerate(members[: j + 1]):
-                gram[i, j] = vector(self._entry(kind, first, second), a * b)
-                self.algebra.work += 2 + len(gram[i, j])
-        links = [pair for pair, entry in gram.items() if not reach.isdisjoint(entry)]
+        for (i, (a, first)), (j, (b, second)) in combinations_with_replacement(enumerate(members), 2):
+            gram[i, j] = vector(self._entry(kind, first, second), a * b)
+            self.algebra.spend(2 + len(gram[i, j]))
+        links = [pair for pair, entry in gram.items() if not reach.isdisjoint(_grades(entry))]
         for group in connected([pair for pair in links if place in pair] for place in range(len(members))):
             group = group[:MAX_BLOCK]
             pairs = combinations_with_replacement(enumerate(group), 2)
             yield Block(kind, [members[k] for k in group], {(i, j): gram[p, q] for (i, p), (j, q) in pairs})
+
+
+def _grades(entry: Vector) -> set[Grade]:
+    return {(degree(monomial), powers) for monomial, powers in entry}

@@ -18,13 +18,12 @@ from hjsym.certificates.algebra import (
     Vector,
     Weight,
     combined,
-    is_hinted,
     scalar_of,
     summed,
     vector,
 )
 from hjsym.certificates.cuts import MAX_PROMOTED, labelled, openings, pieces, replicas
-from hjsym.certificates.seeds import Cut, Support
+from hjsym.certificates.seeds import Cut, Support, share_of
 
 
 class Column(NamedTuple):
@@ -45,38 +44,37 @@ class Columns:
     def __iter__(self) -> Iterator[Column]:
         return iter(self._shortest.values())
 
-    def __len__(self) -> int:
-        return len(self._shortest)
-
-    def extend(self, squares: Iterable[Square], limit: int) -> None:
-        """Take each square with every multiplier that fits, until the work reaches `limit`."""
+    def extend(self, squares: Iterable[Square]) -> None:
         for square in squares:
-            if self.algebra.work > limit:
-                return
             if square not in self._seen:
                 self._seen.add(square)
-                value = self.algebra.value(square)
-                for powers in self.support.multipliers(value, share=0.5 * is_hinted(square.body)):
-                    multiplier = scalar_of(powers)
-                    self._keep(Column(square, multiplier, vector(value, multiplier), _length(square)))
+                self._add(square)
 
-    def chain(self, limit: int) -> None:
+    def chain(self) -> None:
         """Bound the terms that the columns bring in by facts, again and again, as in |x|⁴ ≤ m |x|² ≤ m²."""
-        while self.algebra.work < limit:
+        while self.support.facts:
             brought = (key for column in self for key, value in column.value.items() if value > 0)
             new = [(m, powers) for m, powers in dict.fromkeys(brought) if powers not in self.support.powers.get(m, ())]
             if not new:
                 return
             self.support.add(new)
             for cut in self.support.bounds(dict.fromkeys(monomial for monomial, _ in new)):
-                square = Square(cut.weight, cut.scope, (), ((ONE, Flag.of(cut.first)),))
-                self._seen.discard(square)
-                self.extend([square], limit)
-                if self.algebra.work > limit:
-                    return
+                self._add(Square(cut.weight, cut.scope, (), ((ONE, Flag.of(cut.first)),)))
+
+    def recentre(self, square: Square) -> None:
+        """Take `square` as it is and with every other centring, which can merge it with squares from other blocks."""
+        for other in (square, *_centred(square.weight, square.scope, square.body, int(square.weight.inner))):
+            self._keep(Column(other, ONE, vector(self.algebra.value(other)), _length(other)))
+
+    def _add(self, square: Square) -> None:
+        """Take `square` with every multiplier that fits."""
+        value = self.algebra.value(square)
+        for powers in self.support.multipliers(value, share=share_of(flag for _, flag in square.body)):
+            multiplier = scalar_of(powers)
+            self._keep(Column(square, multiplier, vector(value, multiplier), _length(square)))
 
     def _keep(self, column: Column) -> None:
-        self.algebra.work += 5 + 2 * len(column.value)
+        self.algebra.spend(5 + 2 * len(column.value))
         size = Fraction(max(map(abs, column.value.values()), default=1))
         ray = frozenset((key, value / size) for key, value in column.value.items())
         if ray and (ray not in self._shortest or column.length < self._shortest[ray].length):

@@ -112,9 +112,9 @@ class Cutter:
         bare = tuple(factor for factor in monomial if not factor.is_probe)
         pinned = 1 + max((f.replica for f in bare if f.is_free_replica), default=-1)
         ways: list[Ties] = [lambda f: indices(f) + _worlds(f), _owners, *[_worlds] * mixed]
-        seen = set()
-        for left, right in (split for ties in ways for split in _splits(grouped(bare, ties))):
-            self.algebra.work += 1
+        seen, named = set(), {UNIT, *(probe.indices[0] for probe in probes)}
+        for left, right in (split for ties in ways for split in _splits(grouped(bare, ties), named)):
+            self.algebra.spend(2)
             if (left, right) in seen or not fits(degree(left), degree(right)):
                 continue
             seen.add((left, right))
@@ -144,7 +144,7 @@ class Cutter:
 
         new, ordered = fresh(flag), flag
         if sum(map(loose, flag)) > 1 or sum(factor.is_slot for factor in flag) > 1:
-            self.algebra.work += 2 + len(flag)
+            self.algebra.spend(2 + len(flag))
             nameless = [Factor(f"{f.name}*", QUENCHED, new + f.replica, f.indices) if loose(f) else f for f in flag]
             order = canonical_order(renumbered(f._replace(replica=0) if f.is_slot else f for f in nameless))
             ordered = tuple(flag[place] for place in order)
@@ -194,15 +194,19 @@ def permuted(monomial: Monomial, labels: Mapping[int, int], slots: Mapping[int, 
     )
 
 
-def _splits(groups: Sequence[Monomial]) -> Iterator[tuple[Monomial, Monomial]]:
-    """Each way to deal the groups into two hands, once."""
-    counts = Counter(groups)
-    if prod(count + 1 for count in counts.values()) > MAX_SPLITS:
+def _splits(groups: Sequence[Monomial], kept: Collection[int]) -> Iterator[tuple[Monomial, Monomial]]:
+    """Each way to deal the groups into two hands, once. Only the indices `kept` tell like groups apart."""
+    holders = Counter(index for group in groups for index in {i for factor in group for i in factor.indices})
+    alike: dict[object, list[Monomial]] = {}
+    for group in groups:
+        own = {i: place for place, f in enumerate(group) for i in f.indices if holders[i] == 1 and i not in kept}
+        key = tuple((*f[:3], *(~own[i] - 1 if i in own else i for i in f.indices)) for f in group)
+        alike.setdefault(key, []).append(group)
+    piles = list(alike.values())
+    if prod(len(pile) + 1 for pile in piles) > MAX_SPLITS:
         return
-    for taken in product(*(range(count + 1) for count in counts.values())):
-        rest = tuple(count - k for count, k in zip(counts.values(), taken, strict=True))
-        if taken >= rest:
-            left, right = (
-                tuple([f for group, k in zip(counts, hand, strict=True) for f in group * k]) for hand in (taken, rest)
-            )
-            yield left, right
+    for taken in product(*(range(len(pile) + 1) for pile in piles)):
+        if taken >= tuple([len(pile) - k for pile, k in zip(piles, taken, strict=True)]):
+            dealt = list(zip(piles, taken, strict=True))
+            left = tuple([factor for pile, k in dealt for group in pile[:k] for factor in group])
+            yield left, tuple([factor for pile, k in dealt for group in pile[k:] for factor in group])

@@ -1,19 +1,18 @@
 """The search for evidence: from a few short squares that need no solver to Gram matrices of many flags."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import chain, islice, zip_longest
 from math import floor
-from typing import TypeAlias
 
 from hjsym.calculus.kernel import Goal, Outside
 from hjsym.calculus.kernel.scalars import Atom, Powers, Scalar
 from hjsym.calculus.kernel.terms import Form, rank
 from hjsym.certificates import linear, sources
-from hjsym.certificates.algebra import Algebra, Square, combined, scalar_of, vector
+from hjsym.certificates.algebra import Algebra, Flag, Square, Terms, combined, scalar_of, vector
 from hjsym.certificates.blocks import Blocks
 from hjsym.certificates.columns import Columns, determinants, deviations, from_cuts, from_hints
-from hjsym.certificates.seeds import Support
+from hjsym.certificates.seeds import Cut, Support
 from hjsym.certificates.writing import written
 from hjsym.model import Model
 from hjsym.syntax import tree
@@ -24,7 +23,6 @@ MAX_WORK = 250_000
 STAGE_WORK = 25_000
 QUICK_STAGES = 3
 
-Terms: TypeAlias = list[tuple[Scalar, Square]]
 
 _ZERO = tree.Number(Fraction(0))
 
@@ -114,47 +112,46 @@ class _Search:
         self.support, self.algebra = support, support.algebra
         self.columns, self.blocks = Columns(support), Blocks(support)
 
-    def allowance(self) -> int:
-        return self.algebra.work + STAGE_WORK
-
-    def stages(self) -> Iterator[Terms | None]:
-        support, columns, blocks = self.support, self.columns, self.blocks
+    def stages(self) -> Iterator[Terms]:
+        support, columns = self.support, self.columns
         covariances = sources.covariances(self.algebra, support.by_degree)
-        columns.extend(from_hints(support, [*covariances, *support.hints]), self.allowance())
-        yield self.linear(solver=False)
-        columns.extend(from_cuts(support, support.cuts(mixed=False)), self.allowance())
-        yield self.linear()
-        columns.extend(chain(determinants(support), from_cuts(support, support.cuts(mixed=True))), self.allowance())
-        if support.facts:
-            columns.chain(self.allowance())
-        yield self.linear()
-        blocks.add_hints(support.hints)
-        yield self.semidefinite()
-        columns.extend(deviations(support, [column.square for column in columns]), self.allowance())
-        columns.extend(from_hints(support, noises := sources.noises(self.algebra)), self.allowance())
-        yield self.linear()
+        yield self.linear(from_hints(support, [*covariances, *support.hints]), solver=False)
+        yield self.linear(from_cuts(support, support.cuts(mixed=False)))
+        yield self.linear(chain(determinants(support), from_cuts(support, support.cuts(mixed=True))), chained=True)
+        yield self.semidefinite(hints=support.hints)
+        noises = sources.noises(self.algebra)
+        yield self.linear(chain(from_hints(support, noises), deviations(support, [c.square for c in columns])))
         # Open slots come last, as they multiply the flags by the number of their orders.
-        blocks.add_cuts((cut for cut in support.cuts(mixed=False) if not rank(cut.first)), self.allowance())
-        yield self.semidefinite()
-        blocks.add_cuts(chain(support.cuts(mixed=False), support.cuts(mixed=True)), self.allowance())
-        yield self.semidefinite()
-        blocks.add_hints(noises)
-        yield self.semidefinite()
+        yield self.semidefinite(cut for cut in support.cuts(mixed=False) if not rank(cut.first))
+        yield self.semidefinite(chain(support.cuts(mixed=False), support.cuts(mixed=True)))
+        yield self.semidefinite(hints=noises)
 
-    def linear(self, solver: bool = True) -> Terms | None:
+    def linear(self, squares: Iterable[Square], solver: bool = True, chained: bool = False) -> Terms:
+        with self.algebra.allowing(STAGE_WORK):
+            self.columns.extend(squares)
+        with self.algebra.allowing(STAGE_WORK * chained):
+            self.columns.chain()
         target = self.support.target
-        if not (useful := linear.useful(target, list(self.columns))):
-            return None
-        found = linear.by_inspection(target, useful) or (linear.by_programming(target, useful) if solver else None)
+        useful = linear.useful(target, list(self.columns))
+        found = linear.by_inspection(target, useful)
+        if useful and solver and not found:
+            found = linear.by_programming(target, useful)
         return [(column.multiplier.times(weight), column.square) for weight, column in found or ()]
 
-    def semidefinite(self) -> Terms | None:
-        from hjsym.certificates.semidefinite import Program
+    def semidefinite(self, cuts: Iterable[Cut] = (), hints: Iterable[Flag] = ()) -> Terms:
+        with self.algebra.allowing(STAGE_WORK // 2):
+            self.blocks.add_hints(hints)
+            self.blocks.add_cuts(cuts)
+        terms: Terms = []
+        if blocks := self.blocks.build(STAGE_WORK):
+            from hjsym.certificates.semidefinite import Program
 
-        blocks = self.blocks.build(self.allowance())
-        terms = []
-        for number, weight, line in Program(self.algebra, self.support.target, blocks, self.allowance()).solve() or ():
-            kind, members, _ = blocks[number]
-            body = tuple((members[place][0].times(value), members[place][1]) for place, value in sorted(line.items()))
-            terms.append((Scalar.number(weight), Square(kind.weight, kind.scope, kind.centring, body)))
-        return terms
+            with self.algebra.allowing(STAGE_WORK):
+                terms = Program(self.algebra, self.support.target, blocks).solve()
+        return self.shortened(terms) if len(terms) > 1 else terms
+
+    def shortened(self, terms: Terms) -> Terms:
+        with self.algebra.allowing(STAGE_WORK // 2):
+            for _, square in terms:
+                self.columns.recentre(square)
+        return self.linear(()) or terms

@@ -29,6 +29,11 @@ class Cut(NamedTuple):
         return 1 + max((f.replica for f in self.first + self.second if f.is_free_replica), default=-1)
 
 
+def share_of(flags: Iterable[Flag]) -> float:
+    """A long flag meets the support somewhere under almost any multiplier, so half of its square must meet it."""
+    return 0.5 if any(len(flag.terms) > 1 for flag in flags) else 0
+
+
 class Support:
     """The terms of the target, and then also those that the squares tried so far bring in."""
 
@@ -59,7 +64,7 @@ class Support:
         for monomial, scalar in value.items():
             loose = by_degree and len(monomial) == top
             for wanted in self.by_degree.get(degree(monomial), ()) if loose else self.powers.get(monomial, ()):
-                self.algebra.work += 2 * len(scalar.terms)
+                self.algebra.spend(2 * len(scalar.terms))
                 ratios.update(combined((wanted, 1), (own, -1)) for own, _ in scalar.terms)
         least = share * sum(len(scalar.terms) for scalar in value.values())
         return [ratio for ratio, count in ratios.items() if count >= least and self.algebra.is_nonnegative(ratio)]

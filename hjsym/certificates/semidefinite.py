@@ -15,18 +15,16 @@ import clarabel
 import numpy as np
 from scipy import linalg, sparse
 
-from hjsym.calculus.kernel.scalars import Rational
-from hjsym.certificates.algebra import Algebra, Vector
+from hjsym.calculus.kernel.scalars import Rational, Scalar
+from hjsym.certificates.algebra import Algebra, Square, Terms, Vector
 from hjsym.certificates.blocks import Block
 from hjsym.certificates.linear import Equations
 
 Line: TypeAlias = dict[int, Rational]
 """A sparse vector."""
-Found: TypeAlias = list[tuple[int, Fraction, Line]]
-"""For each square its block, its weight and the coefficients of the block's members."""
 
 MAX_REDUCTIONS = 4
-MAX_UNKNOWNS = 4000
+
 
 _DENOMINATORS = (1, 2, 4, 12, 48, 240, 2**12, 2**18, 2**26)
 
@@ -62,8 +60,8 @@ def _sum(terms: Iterator[tuple[Rational, Line]]) -> Line:
 
 
 class Program:
-    def __init__(self, algebra: Algebra, target: Vector, blocks: Sequence[Block], limit: int) -> None:
-        self.algebra, self.limit = algebra, limit
+    def __init__(self, algebra: Algebra, target: Vector, blocks: Sequence[Block]) -> None:
+        self.algebra, self.blocks = algebra, blocks
         rows: dict[object, int] = {}
 
         def line(entry: Vector) -> Line:
@@ -76,12 +74,16 @@ class Program:
             for number, block in enumerate(blocks)
         ]
 
-    def solve(self) -> Found | None:
+    def solve(self) -> Terms:
         """The least trace picks out few members, and the middle of what they allow is the easiest to round."""
         faces = self._pruned(self.faces)
-        if not faces or (sparse_solution := self._numerical(faces, None)) is None:
-            return None
-        diagonals = [np.diag(matrix) for matrix in sparse_solution]
+        if not faces:
+            return []
+        if len(faces) < 4 and (found := self._exact(faces, None, 0)):
+            return found
+        if (least := self._numerical(faces, None)) is None:
+            return []
+        diagonals = [np.diag(matrix) for matrix in least]
         trace, tried = sum(map(sum, diagonals)), []
         for threshold in (1e-4, 1e-7, -1):
             kept = [np.flatnonzero(diagonal > threshold * trace).tolist() for diagonal in diagonals]
@@ -90,7 +92,7 @@ class Program:
                 narrow = [face.keeping(places) for face, places in zip(faces, kept, strict=True)]
                 if found := self._exact(narrow, 2 * trace, MAX_REDUCTIONS):
                     return found
-        return None
+        return []
 
     def _pruned(self, faces: Sequence[Face]) -> list[Face]:
         """Without the members whose square has a term that nothing cancels; empty if the target is out of reach."""
@@ -108,18 +110,18 @@ class Program:
     def _can_cancel(self, square: Line, signs: set[tuple[int, bool]]) -> bool:
         return bool(square) and all(row in self.target or (row, value < 0) in signs for row, value in square.items())
 
-    def _exact(self, faces: Sequence[Face], trace: float, reductions: int) -> Found | None:
+    def _exact(self, faces: Sequence[Face], trace: float | None, reductions: int) -> Terms | None:
         faces = self._pruned(faces)
         columns = [e if i == j else _sum(iter([(2, e)])) for face in faces for (i, j), e in face.gram.items()]
-        self.algebra.work += len(columns) * (5 + len(columns) // 20)
-        if not faces or self.algebra.work > self.limit:
+        self.algebra.spend(len(columns) * (5 + len(columns) // 20))
+        if not faces:
             return None
         equations = Equations(columns, self.target)
         if not equations.is_solvable:
             return None
         if found := self._factored(faces, equations.solution()):
             return found
-        if (matrices := self._numerical(faces, trace)) is None:
+        if trace is None or (matrices := self._numerical(faces, trace)) is None:
             return None
         guess = [matrix[pair] for face, matrix in zip(faces, matrices, strict=True) for pair in face.gram]
         for denominator in _DENOMINATORS:
@@ -132,13 +134,18 @@ class Program:
                 return found
         return None
 
-    def _factored(self, faces: Sequence[Face], entries: list[Fraction] | None) -> Found | None:
+    def _factored(self, faces: Sequence[Face], entries: list[Fraction] | None) -> Terms | None:
         values, found = iter(entries or ()), []
         for face in faces:
             squares = ldl({pair: next(values) for pair in face.gram}, len(face.basis))
             if squares is None:
                 return None
-            found += [(face.block, weight * self.scale, face.lifted(line)) for weight, line in squares]
+            kind, members, _ = self.blocks[face.block]
+            for weight, line in squares:
+                body = tuple(
+                    (members[k][0].times(value), members[k][1]) for k, value in sorted(face.lifted(line).items())
+                )
+                found.append((Scalar.number(weight * self.scale), Square(kind.weight, kind.scope, kind.centring, body)))
         return found
 
     def _numerical(self, faces: Sequence[Face], trace: float | None) -> list[Any] | None:
@@ -146,9 +153,7 @@ class Program:
         sizes = [len(face.basis) for face in faces]
         places = [(k, i, j) for k, size in enumerate(sizes) for j in range(size) for i in range(j + 1)]
         rows = {row: k for k, row in enumerate({row for face in faces for e in face.gram.values() for row in e})}
-        self.algebra.work += 300 + 10 * len(places) + sum(size**6 for size in sizes) // 40_000 + len(rows) ** 3 // 8000
-        if len(places) > MAX_UNKNOWNS or self.algebra.work > self.limit:
-            return None
+        self.algebra.spend(300 + 10 * len(places) + sum(size**6 for size in sizes) // 40_000 + len(rows) ** 3 // 8000)
         # Clarabel takes the upper triangle by columns, with √2 on each entry off the diagonal.
         scales = np.array([1 if i == j else np.sqrt(2) for _, i, j in places])
         entries = [

@@ -179,4 +179,4 @@ FALSE = {
 
 def certify(text, model="nonsymmetric"):
     model = MODELS[model]
-    return find(parse_claims(text, functions=model.functions)[0], model, ("a", "b", "c"))
+    return find(parse_claims(text, functions=model.functions)[0], model, [c for c in "abc" if c not in model.roles])
