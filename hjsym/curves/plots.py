@@ -22,7 +22,7 @@ LINE_STYLES: dict[str, dict[str, Any]] = {
     "instability": {"color": GREEN, "linestyle": "-.", "linewidth": 1, "label": "instability of $z = 0$"},
     "lower_spinodal": {"color": GREY, "linestyle": ":", "linewidth": 1.2, "label": "lower spinodal"},
     "upper_spinodal": {"color": PURPLE, "linestyle": "--", "linewidth": 1.1, "label": "upper spinodal"},
-    "second_order": {"color": "black", "linestyle": "--", "linewidth": 1.1, "label": "second-order transition"},
+    "second_order": {"color": "black", "gapcolor": "white", "linestyle": "--", "label": "second-order transition"},
     "first_order": {"color": "black", "linestyle": "-", "linewidth": 1.1, "label": "first-order transition"},
 }
 
