@@ -20,24 +20,26 @@ def numbers(text: str) -> Vector:
 
 
 class Level(NamedTuple):
-    """What to draw from. A repeated entry is drawn more often."""
+    """What to draw from. A repeated entry is drawn more often. `silence` is the chance that a channel is off."""
 
     atoms: Sequence[int]
     dimensions: Sequence[int]
     entries: Vector
     shares: Sequence[int]
     parameters: Vector
+    silence: float
 
 
 LEVELS = (
-    Level((2,), (1,), numbers("0 1 1 -1 2"), (1, 1, 3), numbers("1 1/2 1/4")),
-    Level((2, 2, 3), (1, 2, 2), numbers("0 1 -1 2 -2 1/2 -1/2 3"), (1, 1, 3, 4), numbers("1 1/2 2 1/4 1/8")),
+    Level((2,), (1,), numbers("0 1 1 -1 2"), (1, 1, 3), numbers("1 1/2 1/4"), 0.7),
+    Level((2, 2, 3), (1, 2, 2), numbers("0 1 -1 2 -2 1/2 -1/2 3"), (1, 1, 3, 4), numbers("1 1/2 2 1/4 1/8"), 0.4),
     Level(
         (2, 2, 2, 2, 3, 3, 4, 6),
         (1, 1, 1, 2, 2, 3, 4),
         numbers("0 0 0 1 -1 1 -1 2 -2 3 -3 5 -5 10 1/2 -1/2 1/4 -1/4 1/10 3/2"),
         (1, 1, 1, 2, 3, 4, 9, 19, 99),
         numbers("1 1/2 2 1/4 4 1/10 1/20 1/100 1/10000 10"),
+        0.4,
     ),
 )
 FUNCTIONS = (numbers("1"), numbers("0 1"), numbers("1 1"), numbers("1 -1 1/2"), numbers("1/4 1 -1/2 1/8 1/16 1/32"))
@@ -62,7 +64,7 @@ class Candidates:
         self.real = [name for name in comparison.formula.real if name in comparison.names]
         self.sizes = [n for n, role in self.model.roles.items() if role == "size" and n not in self.model.definitions]
         self._zero_rates = {
-            name: 0 if name in comparison.formula.variables else 0.1 if name in comparison.names else 0.4
+            name: 0 if name in comparison.formula.variables else 0.25 if name in comparison.names else 1
             for name in filter(admission.may_vanish, self.model.parameters)
         }
         self._styles = dict.fromkeys(self.model.signals, _Style())
@@ -73,7 +75,7 @@ class Candidates:
         values = {name: self._size(name, level) for name in self.sizes}
         for name in self.model.parameters:
             # Each atom past the second adds a dimension to the quadrature, unless few channels are on.
-            is_zero = self.random.random() < self._zero_rates.get(name, 0) * min(count / 2, 2)
+            is_zero = self.random.random() < self._zero_rates.get(name, 0) * min(level.silence * count / 2, 0.8)
             values[name] = Fraction(0) if is_zero else choice(level.parameters)
         values |= {name: choice(level.entries) for name in self.real}
         if not (dimensions := self.admission.dimensions(values)):

@@ -1,4 +1,4 @@
-"""From a claim to its verdict: the kernel, a short search for a witness, a certificate, and then a long search."""
+"""From a claim to its verdict: first the kernel, then the searches for a witness and for a certificate."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -18,7 +18,6 @@ from hjsym.syntax.tree import Claim
 if TYPE_CHECKING:
     from hjsym.certificates import Certificate
     from hjsym.claims.refutation import Refutation
-    from hjsym.claims.witness import Witness
 
 
 def check(claim: str, model: Model | PathLike = "nonsymmetric", *, real: Collection[str] = ()) -> Verdict:
@@ -36,31 +35,37 @@ def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
     """The verdict on one link. A claim that has no meaning in `model`, or is past a limit, raises InputError."""
     statement = Statement(claim, model, tuple(real))
     verdict = Verdict("proved", None, claim.span.line if claim.span else None, to_text(claim), statement=statement)
+    kernel, obstacle = None, None
     try:
-        if Kernel(model, real).proves(claim):
+        if (kernel := Kernel(model, real)).proves(claim):
             return verdict
-        obstacle = None
     except Outside as error:
         obstacle = error.reason
-    from hjsym.claims.refutation import FULL_WORK, QUICK_WORK, Refutation
+    searched = _searched(verdict, statement, obstacle)
+    return _explained(searched, statement, kernel) if kernel and searched.verdict != "proved" else searched
+
+
+def _searched(verdict: Verdict, statement: Statement, obstacle: str | None) -> Verdict:
+    """The two searches take turns with growing budgets, so that true and false claims are both quick."""
+    from hjsym.claims.refutation import FULL_WORK, GLANCE_WORK, QUICK_WORK, Refutation
 
     search = Refutation(statement)
-    if not (witness := search.witness(QUICK_WORK)):
-        if not obstacle and (certificate := _certificate(statement)):
+    for budget, quick in ((GLANCE_WORK, True), (QUICK_WORK, False)):
+        if witness := search.witness(budget):
+            return replace(verdict, verdict="refuted", witness=witness)
+        if not obstacle and (certificate := _certificate(statement, quick=quick)):
             return replace(verdict, certificate=certificate)
-        witness = search.witness(FULL_WORK) or search.close_look()
-    reason = None if witness else _why_undecided(claim, obstacle, search)
-    return _explained(
-        replace(verdict, verdict="refuted" if witness else "undecided", reason=reason), statement, witness
-    )
+    if witness := search.witness(FULL_WORK) or search.close_look():
+        return replace(verdict, verdict="refuted", witness=witness)
+    return replace(verdict, verdict="undecided", reason=_why_undecided(statement.claim, obstacle, search))
 
 
-def _certificate(statement: Statement) -> "Certificate | None":
+def _certificate(statement: Statement, *, quick: bool) -> "Certificate | None":
     if statement.claim.relation != "=":
         from hjsym.certificates import find
 
         with suppress(Outside, LimitError):
-            return find(*statement)
+            return find(*statement, quick=quick)
     return None
 
 
@@ -71,31 +76,30 @@ def _why_undecided(claim: Claim, obstacle: str | None, search: "Refutation") -> 
     return f"{obstacle or lacking}, and no witness is among {len(search.tried)} small systems"
 
 
-def _explained(verdict: Verdict, statement: Statement, witness: "Witness | None") -> Verdict:
+def _explained(verdict: Verdict, statement: Statement, kernel: Kernel) -> Verdict:
     from hjsym.claims.mending import Mending
 
-    mending = Mending(statement)
-    notes = [*_conditions(statement), mending.holds_if_independent()]
+    mending = Mending(statement, kernel)
+    notes = [*(() if mending.is_long else _conditions(statement)), mending.holds_if_independent()]
     is_identity = statement.claim.relation == "="
     return replace(
         verdict,
-        witness=witness,
         difference=mending.difference() if is_identity else None,
-        corrected=mending.corrected() if witness else None,
+        corrected=mending.corrected() if verdict.witness else None,
         notes=tuple(note for note in notes if note),
     )
 
 
 def _conditions(statement: Statement) -> Iterator[str]:
     from hjsym.claims.mending import restrictions
-    from hjsym.claims.refutation import QUICK_WORK, Refutation
+    from hjsym.claims.refutation import GLANCE_WORK, Refutation
 
     for words, model in restrictions(statement):
         narrower = statement._replace(model=model)
         with suppress(Outside, InputError):
             if Kernel(model, statement.real).proves(statement.claim) or (
                 statement.claim.relation != "="
-                and not Refutation(narrower).seems_false(QUICK_WORK)
-                and _certificate(narrower)
+                and not Refutation(narrower).seems_false(GLANCE_WORK)
+                and _certificate(narrower, quick=True)
             ):
                 yield words

@@ -1,19 +1,43 @@
-"""What helps a reader with a verdict: the steps, and how a false identity can be mended."""
+"""What a reader may ask of a verdict later: its steps, and a table for a notebook."""
 
-from contextlib import suppress
+from functools import lru_cache
 
 from hjsym.calculus.derivation import Derivation, Step
 from hjsym.calculus.kernel import Outside
-from hjsym.claims.verdict import Statement
+from hjsym.claims.verdict import Statement, Verdict
 from hjsym.errors import InputError
+from hjsym.model import Model
+from hjsym.syntax.latex import to_latex
+from hjsym.syntax.latex.notebook import as_text, table
+from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
 
 
 def steps(statement: Statement) -> tuple[Step, ...]:
-    found: list[Step] = []
-    for side in (statement.claim.left, statement.claim.right):
-        with suppress(Outside, InputError):
-            derivation = Derivation(to_text(side), statement.model, statement.real, record=True)
-            derivation.terms()
-            found += derivation.steps
-    return tuple(dict.fromkeys(found))
+    claim, model, real = statement
+    sides = (_steps_of(to_text(side), model, real) for side in (claim.left, claim.right))
+    return tuple(dict.fromkeys(step for side in sides for step in side))
+
+
+@lru_cache(maxsize=4)  # neighbouring links of a chain share a side
+def _steps_of(side: str, model: Model, real: tuple[str, ...]) -> tuple[Step, ...]:
+    try:
+        derivation = Derivation(side, model, real, record=True)
+        derivation.terms()
+    except (Outside, InputError):
+        return ()
+    return tuple(derivation.steps)
+
+
+def notebook_table(verdict: Verdict) -> str:
+    texts = [("reason", verdict.reason), *(verdict.witness.rows() if verdict.witness else ())]
+    rows = [(heading, as_text(text)) for heading, text in texts if text]
+    if not verdict.statement:
+        return table([(verdict.verdict, as_text(verdict.claim)), *rows])
+    claim, model, _ = verdict.statement
+    formulas = (("difference", verdict.difference), ("should be", verdict.corrected))
+    nodes = [(heading, parse_expression(text, functions=model.functions)) for heading, text in formulas if text]
+    nodes += [("certificate", node) for node in (verdict.certificate.evidence if verdict.certificate else ())]
+    rows += [(heading, to_latex(node, model.ranks)) for heading, node in nodes]
+    notes = [("note", as_text(note)) for note in verdict.notes]
+    return table([(verdict.verdict, to_latex(claim, model.ranks)), *rows, *notes])

@@ -22,11 +22,14 @@ from hjsym.syntax.tree import Node
 
 MAX_SHOWN_TERMS = 40
 _MAX_EDITED_NUMBERS = 12
+_MAX_MENDED_TERMS = 500
+_ZERO = tree.Number(Fraction(0))
 
 
 class Mending:
-    def __init__(self, statement: Statement) -> None:
+    def __init__(self, statement: Statement, kernel: Kernel) -> None:
         self.claim, self.model, self.real = statement
+        self.kernel = kernel
         self.calculus = Calculus(self.model, self.real)
 
     def _normal_form(self, left: Node, right: Node) -> Form:
@@ -40,6 +43,11 @@ class Mending:
             return self._normal_form(self.claim.left, self.claim.right)
         return {}
 
+    @property
+    def is_long(self) -> bool:
+        """Whether each further normal form of this claim would take seconds."""
+        return bool(self.gap) and sum(map(len, self.calculus.memo.values())) > _MAX_MENDED_TERMS
+
     def difference(self) -> str | None:
         with suppress(Outside, InputError):
             if 0 < len(self.gap) <= MAX_SHOWN_TERMS:
@@ -48,11 +56,10 @@ class Mending:
 
     def corrected(self) -> str | None:
         """The right side with one number changed if that will do, and else the left side's normal form."""
-        if self.claim.relation == "=" and self.gap:
+        if self.claim.relation == "=" and self.gap and not self.is_long:
             with suppress(Outside, InputError):
-                kernel = Kernel(self.model, self.real)
                 for right in self._right_sides():
-                    if right != self.claim.left and kernel.proves(replace(self.claim, right=right)):
+                    if right != self.claim.left and self.kernel.proves(replace(self.claim, right=right)):
                         return to_text(right)
         return None
 
@@ -66,7 +73,7 @@ class Mending:
                 value = number.value - Fraction(self.gap[monomial].terms[0][1]) / slope.terms[0][1]
                 if value > 0:
                     yield _with_number(right, number, value)
-        form = self._normal_form(left, tree.Number(Fraction(0)))
+        form = self._normal_form(left, _ZERO)
         if len(form) <= MAX_SHOWN_TERMS:
             yield self.calculus.to_tree(form)
         elif len(self.gap) <= MAX_SHOWN_TERMS:
@@ -82,8 +89,7 @@ class Mending:
                 if not any(_at_zero(self.calculus.snr[noise], name).terms for noise in joining):
                     terms = ((_split(monomial, model), _at_zero(value, name)) for monomial, value in self.gap.items())
                     rest = self.calculus.to_tree(collect(terms))
-                    kernel, zero = Kernel(model, self.real), tree.Number(Fraction(0))
-                    if kernel.proves(tree.Claim(rest, "=", zero)):
+                    if self.kernel.proves(tree.Claim(rest, "=", _ZERO)):
                         place = f" at {name} = 0" * bool(name)
                         return f"it holds{place} if {' and '.join(model.signals)} are independent"
         return None

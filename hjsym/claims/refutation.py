@@ -25,12 +25,13 @@ from hjsym.tiny.system import System, Vector
 from hjsym.tiny.values import GUARD_BITS
 
 # Work is counted as in hjsym.tiny.arithmetic, where about 2e8 take a second.
-QUICK_WORK = 3e7
-FULL_WORK = 4e8
+GLANCE_WORK = 5e6
+QUICK_WORK = 6e7
+FULL_WORK = 3e8
 _SIMPLIFYING_WORK = 2e8
-_CERTIFYING_WORK = 1e9
-_CLOSE_LOOK_WORK = 1e8
-_MOST_ALLOWANCE = 5e7
+_CERTIFYING_WORK = 2e9
+_CLOSE_LOOK_WORK = 6e7
+_LEAST_ALLOWANCE, _MOST_ALLOWANCE = 3e6, 5e7  # for one system in float64
 
 _DRAWS = (6, 24)  # at each level but the last
 _ROUND, _PATIENCE = 40, 30
@@ -57,7 +58,7 @@ class Refutation:
         self.admission = Admission(statement.model, Balls(np.inf))
         self.candidates = Candidates(self.comparison, self.admission)
         self.tried: list[System] = []
-        self._work, self._allowance, self._floor = 0, QUICK_WORK / 10, _LEAST_EXCESS
+        self._work, self._allowance, self._floor = 0, _LEAST_ALLOWANCE, _LEAST_EXCESS
         self._trials = self._search()
 
     @property
@@ -125,7 +126,6 @@ class Refutation:
     def _trial(self, system: System | None, digits: int = _SEARCH_DIGITS) -> _Trial | None:
         floats = Floats(self._allowance * (digits / _SEARCH_DIGITS) ** 4)
         try:
-            floats.charge(60_000)
             if not (system and self.admission.allows(system)):
                 return None
             sides = Sides(self.comparison, system, floats, digits)
@@ -134,7 +134,7 @@ class Refutation:
         except InputError:
             return None
         finally:
-            self._work += floats.work
+            self._work += floats.work + _setting_up(system)
         self.tried.append(system)
         entry = int(np.nan_to_num(ratios, nan=-np.inf).argmax())
         return _Trial(float(ratios.flat[entry]), float(excess.flat[entry]), system)
@@ -143,10 +143,10 @@ class Refutation:
         end = self.work + _SIMPLIFYING_WORK
 
         def fails(system: System) -> bool:
-            other = self._trial(system) if self.work < end else None
+            other = self._trial(system)
             return other is not None and other.ratio > min(trial.ratio / 2, _CLEAR_RATIO) and self._is_steady(other)
 
-        return simplest(trial.system, self.candidates, fails)
+        return simplest(trial.system, self.candidates, fails, lambda: self.work < end)
 
     def _certified(self, system: System) -> Witness | None:
         return self._enclosed(system, _DIGITS, _CERTIFYING_WORK)
@@ -169,6 +169,11 @@ class Refutation:
 def _searching() -> Iterator[None]:
     with precision(bits_for(_DIGITS) + GUARD_BITS), np.errstate(all="ignore"):
         yield
+
+
+def _setting_up(system: System | None) -> int:
+    """The work, in fractions, of drawing a system and reading it."""
+    return 60_000 + (2_000 * len(system.weights) * sum(system.dimensions().values()) if system else 0)
 
 
 def _better(best: _Trial | None, trial: _Trial | None) -> _Trial | None:

@@ -3,18 +3,27 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import takewhile
 
 from hjsym.claims.candidates import FUNCTIONS, Candidates, normalised, numbers, scaled, with_entry
 from hjsym.tiny.system import System
 
 _PLAIN = numbers("0 1 -1 2 1/2 -2 -1/2")
 _PLAIN_SHARES = ((1, 1), (1, 3), (3, 1), (1, 9), (9, 1), (1, 99), (99, 1))
+_MOST_UNITS = 4
 
 Move = Callable[[System], Iterator[System | None]]
 
 
-def simplest(system: System, candidates: Candidates, fails: Callable[[System], bool]) -> System:
-    """A system on which the claim still `fails`, and on which no single move keeps it failing."""
+def simplest(
+    system: System, candidates: Candidates, fails: Callable[[System], bool], has_budget: Callable[[], bool]
+) -> System:
+    """A system on which the claim still `fails`. Unless the budget ends first, no single move keeps it failing."""
+
+    def first_failure(others: Iterator[System | None]) -> System | None:
+        affordable = takewhile(lambda _: has_budget(), others)
+        return next((other for other in affordable if other and is_new_failure(other)), None)
+
     tried = set()
 
     def is_new_failure(other: System) -> bool:
@@ -27,7 +36,7 @@ def simplest(system: System, candidates: Candidates, fails: Callable[[System], b
     while system is not before:
         before = system
         for move in _moves(system, candidates):
-            while found := next((other for other in move(system) if other and is_new_failure(other)), None):
+            while found := first_failure(move(system)):
                 system = found
     return system
 
@@ -65,7 +74,8 @@ def _whole_signals(system: System) -> Iterator[System]:
         entries = [entry for row in rows for entry in row]
         constants = [tuple((value,) * len(row) for row in rows) for value in _PLAIN[:2]]
         signs = tuple(tuple(Fraction((entry > 0) - (entry < 0)) for entry in row) for row in rows)
-        for other in (*constants, signs, *(scaled(rows, 1 / entry) for entry in dict.fromkeys(entries) if entry)):
+        units = [entry for entry in dict.fromkeys(entries) if entry][:_MOST_UNITS]
+        for other in (*constants, signs, *(scaled(rows, 1 / unit) for unit in units)):
             if sum(_cost(entry) for row in other for entry in row) < sum(map(_cost, entries)):
                 yield replace(system, atoms={**system.atoms, signal: other})
 

@@ -11,6 +11,7 @@ from hjsym.syntax.tree import Claim
 
 if TYPE_CHECKING:
     from hjsym.calculus.derivation import Step
+    from hjsym.certificates import Certificate
 
 
 class Statement(NamedTuple):
@@ -35,7 +36,7 @@ class Verdict:
     reason: str | None = None
     difference: str | None = None
     corrected: str | None = None
-    certificate: Any = None
+    certificate: "Certificate | None" = None
     witness: Witness | None = None
     notes: tuple[str, ...] = ()
     links: tuple["Verdict", ...] = ()
@@ -89,13 +90,9 @@ class Verdict:
     __repr__ = __str__
 
     def _repr_latex_(self) -> str:
-        from hjsym.syntax.latex import escape, to_latex
+        from hjsym.claims.explain import notebook_table
 
-        if self.links:
-            return "\n\n".join(link._repr_latex_() for link in self.links)
-        shown = to_latex(self.statement.claim, self.statement.model.ranks) if self.statement else ""
-        rows = [rf"\textbf{{{self.verdict}}}\quad {shown}", *(rf"\text{{{escape(line)}}}" for line in self.details())]
-        return r"$\displaystyle\begin{array}{l}" + r" \\ ".join(rows) + r"\end{array}$"
+        return "\n\n".join(notebook_table(link) for link in self.links or [self])
 
 
 def of_chain(claims: list[Claim], links: list[Verdict]) -> Verdict:

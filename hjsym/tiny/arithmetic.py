@@ -14,6 +14,7 @@ from hjsym.errors import InputError, LimitError
 Array: TypeAlias = NDArray[Any]
 
 MAX_ENTRIES = 8_000_000
+_MOST_RATIONAL_BITS = 20_000
 _COST_OF_A_CALL = 3_000  # in entries of a float64 array
 
 
@@ -46,6 +47,10 @@ class Arithmetic(ABC):
         if entries * self.cost > _COST_OF_A_CALL:
             entries = first.size if first.shape == second.shape else _broadcast_size(first, second)
         self.charge(entries)
+
+    def compact(self, values: Array) -> Array:
+        """The same values, in a form whose cost does not grow with repeated squaring."""
+        return values
 
     @abstractmethod
     def number(self, value: Fraction | int) -> Any: ...
@@ -148,6 +153,9 @@ class Balls(Arithmetic):
     def array(self, values: Any) -> Array:
         return self._each(self.number, np.array(values, dtype=object))
 
+    def compact(self, values: Array) -> Array:
+        return self._each(lambda value: _compact(value, 1), values)
+
     def apply(self, function: str, values: Array) -> Array:
         return self._each(lambda value: _apply(function, value), values)
 
@@ -206,9 +214,13 @@ def _power(value: Any, exponent: Fraction) -> Any:
         return fmpq(int(top == 0))
     if bottom > 1:
         value = _root(value, bottom)
-    if isinstance(value, fmpq):
-        return value**top
-    return _finite_ball(value**top)
+    result = _compact(value, abs(top)) ** top
+    return result if isinstance(result, fmpq) else _finite_ball(result)
+
+
+def _compact(value: Any, exponent: int) -> Any:
+    is_long = isinstance(value, fmpq) and value.height_bits() * exponent > _MOST_RATIONAL_BITS
+    return arb(value) if is_long else value
 
 
 def _root(value: Any, degree: int) -> Any:

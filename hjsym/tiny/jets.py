@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import reduce
 from math import factorial, perm, prod
-from operator import add, le, sub
+from operator import add, le, neg, sub
 from typing import TypeAlias
 
 from hjsym.tiny.arithmetic import Arithmetic, Array
@@ -52,7 +52,7 @@ class Taylor:
     def whole_power(self, jet: Jet, exponent: int) -> Jet:
         if exponent < 2:
             return jet if exponent else {self.origin: self.arithmetic.array([1]).reshape(_ones(jet[self.origin]))}
-        half = self.whole_power(jet, exponent // 2)
+        half = each(self.whole_power(jet, exponent // 2), self.arithmetic.compact)
         return reduce(self.times, [half, half] + [jet] * (exponent % 2))
 
     def power(self, jet: Jet, exponent: Fraction) -> Jet:
@@ -96,6 +96,36 @@ class Taylor:
             terms.append(self.times(power, {self.origin: coefficient}))
             power = self.times(power, rest)
         return self.total(terms)
+
+    def expm1(self, small: Jet) -> Jet:
+        """For a series with no constant term, as in the next two. With D the total degree, D e^s = e^s · D s."""
+        rates = self._by_degree(small, 1)
+        return self._solved(rates, rates, lambda key: Fraction(1, sum(key)))
+
+    def over_one_plus(self, top: Jet, small: Jet) -> Jet:
+        return self._solved(top, each(small, neg), lambda _: Fraction(1))
+
+    def log1p(self, small: Jet) -> Jet:
+        return self._by_degree(self.over_one_plus(self._by_degree(small, 1), small), -1)
+
+    def _by_degree(self, jet: Jet, power: int) -> Jet:
+        return {key: self._multiple(value, Fraction(sum(key)) ** power) for key, value in jet.items()}
+
+    def _solved(self, given: Jet, small: Jet, factor: Callable[[Orders], Fraction]) -> Jet:
+        """The series y with y[key] = factor(key) · (given + small · y)[key], from the lowest key up."""
+        pending, result = dict(given), {}
+        while pending:
+            key = min(pending)
+            result[key] = self._multiple(pending.pop(key), factor(key))
+            for later, value in self.times({key: result[key]}, small).items():
+                self._accumulate(pending, later, value)
+        return result
+
+    def _multiple(self, value: Array, factor: Fraction) -> Array:
+        if factor == 1:
+            return value
+        self.arithmetic.charge(value.size)
+        return value * self.arithmetic.array([factor])
 
     def increment(self, jet: Jet) -> Jet:
         return {key: value for key, value in jet.items() if key != self.origin}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, partial, reduce
-from math import factorial, perm
+from math import perm
 from operator import add
 from typing import TYPE_CHECKING
 
@@ -31,7 +31,8 @@ class World:
         self.formula, self.system, self.arithmetic = disorder.formula, disorder.system, disorder.arithmetic
         self.first = self.formula.replica_axes[0]
         self._values: dict[tuple[int, Orders], Jet] = {}
-        self._posteriors: dict[Orders, tuple[Jet, Jet]] = {}
+        self._tilts: dict[Orders, tuple[Jet, Jet]] = {}
+        self._posteriors: dict[Orders, Jet] = {}
 
     def value(self, node: Node, taylor: Taylor) -> Jet:
         memo = self._values if self.formula.profile(node).random else self.disorder.constants
@@ -101,7 +102,7 @@ class World:
             case "free_energy":
                 inverse_scale = taylor.power(self.value(formula.scale, taylor), Fraction(-1))
                 return taylor.times(
-                    taylor.total([self._posterior(taylor)[1], {taylor.origin: self.log_z}]), inverse_scale
+                    taylor.total([taylor.log1p(self._tilted(taylor)[1]), {taylor.origin: self.log_z}]), inverse_scale
                 )
             case "mean_energy":
                 return self.value(formula.mean_energy, taylor)
@@ -186,7 +187,7 @@ class World:
     def _bracket(self, jet: Jet, taylor: Taylor) -> Jet:
         for axis in self.formula.replica_axes.values():
             if any(array.shape[axis] > 1 for array in jet.values()):
-                weighted = taylor.times(jet, self._of_replica(self._posterior(taylor)[0], axis))
+                weighted = taylor.times(jet, self._of_replica(self._posterior(taylor), axis))
                 jet = each(weighted, partial(np.add.reduce, axis=axis, keepdims=True))
         return jet
 
@@ -222,29 +223,19 @@ class World:
         shift, _, total = self._boltzmann
         return shift + self.arithmetic.apply("log", total)
 
-    def _posterior(self, taylor: Taylor) -> tuple[Jet, Jet]:
-        """The Gibbs weights, and the change in log Z. Both are polynomials in `weights` and the change in H."""
+    def _tilted(self, taylor: Taylor) -> tuple[Jet, Jet]:
+        """With δH the change in H: weights · exp(δH), and ⟨exp(δH)⟩ − 1. Both are polynomials in weights and δH."""
+        if taylor.orders not in self._tilts:
+            change = taylor.increment(self.hamiltonian(taylor)) if any(taylor.orders) else {}
+            growth = taylor.times({taylor.origin: self.weights}, taylor.expm1(change))
+            mean = each(growth, lambda array: array.sum(self.first, keepdims=True))
+            self._tilts[taylor.orders] = {taylor.origin: self.weights} | growth, mean
+        return self._tilts[taylor.orders]
+
+    def _posterior(self, taylor: Taylor) -> Jet:
         if taylor.orders not in self._posteriors:
-            weights, change = {taylor.origin: self.weights}, {}
-            if any(taylor.orders) and (change := taylor.increment(self.hamiltonian(taylor))):
-                orders = range(1, sum(taylor.orders) + 1)
-                growth = taylor.times(weights, _series(taylor, change, [Fraction(1, factorial(k)) for k in orders]))
-                mean = each(growth, lambda array: array.sum(self.first, keepdims=True))
-                tilted = taylor.total([weights, growth])
-                correction = _series(taylor, mean, [Fraction((-1) ** k) for k in orders])
-                weights = taylor.total([tilted, taylor.times(tilted, correction)])
-                change = _series(taylor, mean, [Fraction(-((-1) ** k), k) for k in orders])
-            self._posteriors[taylor.orders] = weights, change
+            self._posteriors[taylor.orders] = taylor.over_one_plus(*self._tilted(taylor))
         return self._posteriors[taylor.orders]
-
-
-def _series(taylor: Taylor, small: Jet, coefficients: Sequence[Fraction]) -> Jet:
-    """Σ coefficients[k−1] · small^k, where `small` has no constant term."""
-    terms, power = [], small
-    for coefficient in coefficients:
-        terms.append(power if coefficient == 1 else taylor.scaled(power, coefficient))
-        power = taylor.times(power, small)
-    return taylor.total(terms)
 
 
 def _hyperbolic(taylor: Taylor, jet: Jet, sign: int) -> Jet:
