@@ -4,7 +4,8 @@ These integrands do not cancel, so each value is accurate relative to itself; `t
 """
 
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
+from itertools import pairwise
 from math import comb, erfc, log, pi, prod, sqrt
 from typing import Any, TypeAlias
 
@@ -15,7 +16,8 @@ from numpy.typing import NDArray
 from hjsym.balls import precision
 from hjsym.priors import cumulants, values
 from hjsym.priors.groups import Group, gathered
-from hjsym.priors.law import Law, Piece, normal_moment
+from hjsym.priors.law import ZERO, Law, Piece, normal_moment
+from hjsym.priors.strips import logarithm
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -35,10 +37,14 @@ class Sampler:
         self.law = law
         self.pieces = np.array([[float(entry) for entry in piece] for piece in law.pieces]).T
         self.decay = float(law.gap**2) / 4 if law.is_atomic else 0.0
-        self.rarity = log(law.lightest.denominator) - log(law.lightest.numerator)
+        self.rarity = -logarithm(law.lightest)
         self.hull = float(law.hull[0]), float(law.hull[1])
         atoms = [float(piece.centre) for piece in law.pieces if piece.is_atom]
         is_nested = not law.diameter or (len(law.pieces) == 2 and atoms and not law.has_uniform)
+        centres, _, radii, _ = self.pieces
+        self.jump = float(np.maximum(np.diff(centres) - radii[1:] - radii[:-1], 0).max(initial=0))
+        # Atoms far closer than the rest would lose their distance in rounding, so each centre keeps a remainder.
+        self.has_close_atoms = law.is_atomic and law.gap < 1 / 50
         self.focus = (atoms or [0.0])[0] if law.widest and is_nested else None
 
     def __call__(self, h: Floats, top: int) -> Floats:
@@ -47,6 +53,10 @@ class Sampler:
         if len(self.law.pieces) == 1:
             far = h * float(self.law.diameter**2) > _SEPARATE_EDGES
             result[:, far] = _wide_uniform(h[far], float(self.law.diameter), top)
+        if self.law.is_atomic and 0 < 3 * self.law.gap < self.jump:
+            far = h * (self.jump**2 / 16 - self.decay) > self._negligible(top)
+            if far.any():
+                result[:, far] = sum(self._island(*island, h[far], top) for island in self._islands)
         for refinement in (1, 2, 4):
             todo = np.flatnonzero(np.isnan(result[0]))
             if len(todo):
@@ -54,6 +64,32 @@ class Sampler:
                     result[:, todo] = self._trapezoid(h[todo], top, refinement)
         for index in np.flatnonzero(np.isnan(result[0])):
             result[:, index] = self._from_balls(float(h[index]), top)
+        return result
+
+    def _negligible(self, top: int) -> float:
+        """An exponent past which a switch between atoms adds nothing to that between the closest two."""
+        return 42 + self.rarity + top * (2 + 2 * logarithm(1 / self.law.gap))
+
+    @cached_property
+    def _islands(self) -> list[tuple[float, float, "Sampler"]]:
+        """The runs of atoms between gaps over half the widest: the weight of each, its unit of X², and its sampler."""
+        runs = [[self.law.pieces[0]]]
+        for left, right in pairwise(self.law.pieces):
+            if 2 * (right.centre - left.centre) > self.jump:
+                runs.append([])
+            runs[-1].append(right)
+        weighted = ((sum(atom.weight for atom in run), run) for run in runs if len(run) > 1)
+        laws = ((total, Law(tuple(a._replace(weight=a.weight / total) for a in run))) for total, run in weighted)
+        return [(float(total), *normalised(law)) for total, law in laws]
+
+    def _island(self, weight: float, unit: float, sampler: "Sampler", h: Floats, top: int) -> Floats:
+        """Once the channel tells the runs apart, each adds its own MMSE and derivatives."""
+        lag = float(sampler.law.gap**2 * Fraction(unit) - self.law.gap**2) / 4 * h
+        result, kept = np.zeros((top, len(h))), lag < self._negligible(top)
+        if kept.any():
+            own = h[kept] * unit
+            ratios = (unit * (1 + h[kept]) / (1 + own)) ** np.arange(1, top + 1)[:, None]
+            result[:, kept] = sampler(own, top) * ratios * (weight * np.exp(-lag[kept]))
         return result
 
     def _from_balls(self, h: float, top: int) -> list[float]:
@@ -87,9 +123,8 @@ class Sampler:
         """The first node, the step and the number of blocks. The step follows the steepest switch between pieces."""
         s, widest = np.sqrt(2 * h), float(self.law.widest)
         centres, variances, radii, _ = self.pieces
-        jump = np.maximum(np.diff(centres) - radii[1:] - radii[:-1], 0).max(initial=0)
         spread = 1 + 2 * h * widest
-        steepness = (s * jump) ** 2 / (1 + 2 * h * variances.min()) / (spread if len(centres) == 2 else 1)
+        steepness = (s * self.jump) ** 2 / (1 + 2 * h * variances.min()) / (spread if len(centres) == 2 else 1)
         steepness += (1 - 1 / spread) * (2 * self.rarity + np.log(spread) + 4) + 2 * np.minimum(h * radii.max() ** 2, 1)
         step = (4 + steepness * ((32 + 5 * top) / (2 * pi**2)) ** 2) ** -0.5 / refinement
         margin = np.sqrt(spread * (76 + 4 * top + 2 * self.rarity))
@@ -100,21 +135,25 @@ class Sampler:
         nodes = (ends[1] - start) / step
         is_affordable = (nodes < _MOST_NODES) & (nodes * (len(centres) + 5 * s * radii.sum()) < _MOST_ENTRIES)
         is_affordable &= s * radii.max() < 100
-        # Atoms far closer than the rest lose their distance in rounding, which shows once the rest are resolved.
-        is_affordable &= (h * jump**2 < 10) | (not 0 < float(self.law.gap) < jump / 100)
+        if not self.law.is_atomic and 0 < 100 * self.law.gap < self.jump:  # rounding would blur the closest pieces
+            is_affordable &= h * self.jump**2 < 10
         return start, step, np.where(is_affordable, nodes / _BLOCK + 1, 0).astype(np.int64)
 
     def _bells(self, s: float) -> Floats:
-        """Centres, variances and log weights, with the atoms of a Gauss rule for each uniform piece or crowd."""
+        """Centres, variances, log weights and remainders, with a Gauss rule for each uniform piece or crowd of atoms."""
         centres, variances, radii, weights = self.pieces
         is_crowded = len(centres) > 4 * _GAUSS_ATOMS and self.law.lightest > 1e-12
-        columns = [np.array([centres, variances, weights])[:, (radii == 0) & ((variances > 0) | (not is_crowded))]]
+        is_exact = self.has_close_atoms and not is_crowded
+        rests = [_rest(piece.centre) for piece in self.law.pieces] if is_exact else 0 * radii
+        columns = [
+            np.array([centres, variances, weights, rests])[:, (radii == 0) & ((variances > 0) | (not is_crowded))]
+        ]
         if is_crowded:
             with precision(53):
                 columns += map(_gauss_atoms, gathered(self.law, arb(s * s / 8)))
         for centre, _, radius, weight in self.pieces[:, radii > 0].T:
             points, masses = legendre(8 * int(2 + 0.55 * s * radius))
-            columns.append(np.array([centre + radius * points, 0 * points, weight * masses / 2]))
+            columns.append(np.array([centre + radius * points, 0 * points, weight * masses / 2, 0 * points]))
         result = np.hstack(columns)
         result[2] = np.log(result[2])
         return result[:, :, None, None]
@@ -126,7 +165,7 @@ class Sampler:
         return np.concatenate(list(parts), axis=2)
 
     def _chunk(self, pieces: Floats, h: Floats, u: Floats, top: int) -> Floats:
-        centres, variances, log_weights = pieces
+        centres, variances, log_weights, rests = pieces
         s = np.sqrt(2 * h)
         if self.focus is not None:
             centres = centres - self.focus
@@ -140,7 +179,11 @@ class Sampler:
         peak = exponents.max(0)
         exponents -= peak
         # Means are measured from the likeliest piece, or rounding would put a floor under a tiny variance.
-        means = means - np.where(exponents == 0, means, -np.inf).max(0)
+        if self.has_close_atoms:
+            leader = exponents.argmax(0)
+            means = (centres - centres.take(leader)) + (rests - rests.take(leader))
+        else:
+            means = means - np.where(exponents == 0, means, -np.inf).max(0)
         shares = np.exp(np.maximum(exponents, -700, out=exponents), out=exponents)
         total = shares.sum(0)
         shares /= total
@@ -152,19 +195,29 @@ class Sampler:
         return np.array([density * cumulants.evaluate(k, kappa) for k in range(1, top + 1)])
 
 
+def normalised(law: Law) -> tuple[float, Sampler]:
+    """A power of 4 near the law's size, and a sampler for the centred law in that unit of X²."""
+    exponent = (law.size.numerator.bit_length() - law.size.denominator.bit_length()) // 2
+    return 4.0**exponent, Sampler(law.centred.mapped(Fraction(2) ** -exponent, ZERO))
+
+
+def _rest(number: Fraction) -> float:
+    return float(number - Fraction(float(number)))
+
+
 def _gauss_atoms(entry: Piece | Group) -> Floats:
-    """Centres, variances and weights of a few atoms with the first moments of a group, by the Lanczos method."""
+    """A few atoms with the first moments of a group, by the Lanczos method, in the form that `_bells` returns."""
     atoms = entry.atoms if isinstance(entry, Group) else [entry]
-    centres, weights = np.array([(float(atom.centre), float(atom.weight)) for atom in atoms]).T
+    middle = atoms[len(atoms) // 2].centre
+    offsets, weights = np.array([(float(atom.centre - middle), float(atom.weight)) for atom in atoms]).T
     if len(atoms) > _GAUSS_ATOMS:
-        middle = atoms[len(atoms) // 2].centre
-        offsets = np.array([float(atom.centre - middle) for atom in atoms])
         basis = np.sqrt(weights / weights.sum())[:, None]
         while basis.shape[1] < _GAUSS_ATOMS:
             basis = np.linalg.qr(np.column_stack([basis, offsets * basis[:, -1]]))[0]
-        nodes, vectors = np.linalg.eigh(basis.T * offsets @ basis)
-        centres, weights = nodes + float(middle), weights.sum() * vectors[0] ** 2
-    return np.array([centres, 0 * centres, weights])
+        offsets, vectors = np.linalg.eigh(basis.T * offsets @ basis)
+        weights = weights.sum() * vectors[0] ** 2
+    centres = offsets + float(middle)
+    return np.array([centres, 0 * centres, weights, (float(middle) - centres + offsets) + _rest(middle)])
 
 
 def _cumulants(shares: Floats, offsets: Floats, blur: Floats | None, scale: Floats, top: int) -> list[Any]:

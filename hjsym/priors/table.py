@@ -6,7 +6,6 @@ quantity, less its behaviour at 0 and ∞, so that values are accurate relative 
 
 import threading
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import cache
 from math import factorial, isfinite
 from typing import NamedTuple
@@ -18,8 +17,8 @@ from numpy.typing import ArrayLike
 from hjsym.balls import precision
 from hjsym.errors import InputError, LimitError, shown
 from hjsym.priors import values
-from hjsym.priors.law import ZERO, Law
-from hjsym.priors.samples import Floats, Sampler, legendre
+from hjsym.priors.law import Law
+from hjsym.priors.samples import Floats, Sampler, legendre, normalised
 
 MAX_FLOAT_ORDER = 4
 
@@ -184,15 +183,13 @@ class Table:
     """Float64 values for one law."""
 
     def __init__(self, law: Law) -> None:
-        size = law.size
-        exponent = (size.numerator.bit_length() - size.denominator.bit_length()) // 2
-        if abs(exponent) > 100 or law.moment(2) > 1e100 or law.lightest < 1e-100:
+        if 0 < law.size < 1e-60 or max(law.size * 10**40, law.moment(2)) > 1e100 or law.lightest < 1e-100:
             raise LimitError("float64 needs a prior of size 1e-30 to 1e30 and weights above 1e-100; use digits instead")
-        self.law, self.unit, self.mean_square = law, 4.0**exponent, float(law.moment(1) ** 2)
+        self.law, self.mean_square = law, float(law.moment(1) ** 2)
         self.fits: dict[int, _Fit] = {}
         self.lock = threading.Lock()
         if not law.is_gaussian:
-            self.sampler = Sampler(law.centred.mapped(Fraction(2) ** -exponent, ZERO))
+            self.unit, self.sampler = normalised(law)
             self.saturation = _UNDERFLOW / self.sampler.decay if self.sampler.decay else 1e300
 
     def derivatives(self, h: ArrayLike, orders: Sequence[int]) -> list[Floats]:
