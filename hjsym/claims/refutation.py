@@ -30,14 +30,14 @@ QUICK_WORK = 6e7
 FULL_WORK = 3e8
 _SIMPLIFYING_WORK = 2e8
 _CERTIFYING_WORK = 2e9
-_CLOSE_LOOK_WORK = 6e7
+_CLOSE_LOOK_WORK = 1.2e8
 _LEAST_ALLOWANCE, _MOST_ALLOWANCE = 3e6, 5e7  # for one system in float64
 
 _DRAWS = (6, 24)  # at each level but the last
 _ROUND, _PATIENCE = 40, 30
 _SEARCH_DIGITS = 6
 _DIGITS = 10
-_CLOSE_DIGITS = 120
+_CLOSE_DIGITS, _EXACT_DIGITS = 30, 120
 _LEAST_RATIO, _LEAST_EXCESS = 1e-7, 1e-8
 _CLEAR_RATIO = 1e-3
 
@@ -91,8 +91,9 @@ class Refutation:
         for system in self.tried[:_ROUND]:
             # Where no channel is on, the answer is exact.
             silent = {name: Fraction(0) for name in system.values if self.admission.may_vanish(name)}
-            for other in (replace(system, values={**system.values, **silent}), system):
-                if self.work < end and (found := self._enclosed(other, _CLOSE_DIGITS, end - self.work)):
+            exact = replace(system, values={**system.values, **silent})
+            for other, digits in ((exact, _EXACT_DIGITS), (system, _CLOSE_DIGITS)):
+                if self.work < end and (found := self._enclosed(other, digits, end - self.work)):
                     return found
         return None
 
