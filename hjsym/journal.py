@@ -1,6 +1,7 @@
 """The journal of a long run: a header that names the job, then one line of JSON for each finished task."""
 
 import base64
+import codecs
 import dataclasses
 import hashlib
 import io
@@ -50,12 +51,13 @@ class Journal:
         try:
             with self.path.open("a+b") as file:
                 file.seek(0)
-                start = file.read(len(self._header))
-                if not self._header.startswith(start):
-                    raise InputError(f"{self.path} {_what_it_is(start)}; name another file, or delete it to start anew")
+                first = file.readline(2 * len(self._header))
+                is_prefix = self._header.startswith(first)
+                if not is_prefix and _unedited(first) != self._header:
+                    raise InputError(f"{self.path} {_what_it_is(first)}; name another file, or delete it to start anew")
                 saved = dict(filter(None, map(_entry, file)))
                 # The line end closes a torn last line, which would otherwise swallow the next result.
-                file.write(self._header[len(start) :] or b"\n")
+                file.write(is_prefix * self._header[len(first) :] or b"\n")
         except OSError as error:
             raise self._failure(error) from None
         return saved
@@ -73,7 +75,12 @@ class Journal:
         return InputError(f"cannot write the journal {self.path}: {error.strerror}; name a file that you can write")
 
 
-def _what_it_is(start: bytes) -> str:
+def _unedited(line: bytes) -> bytes:
+    return line.removeprefix(codecs.BOM_UTF8).strip() + b"\n"
+
+
+def _what_it_is(line: bytes) -> str:
+    start = _unedited(line)
     if not start.startswith(_line({"format": FORMAT})[:-2]):
         return "is not a journal of hjsym"
     if not start.startswith(_line({"format": FORMAT, "version": VERSION})[:-2] + b","):

@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--sizes", nargs="+", metavar="N", help="the values of n; m is αn, rounded")
     parser.add_argument("--box", metavar="M", help="t and each h run over [0, M] (default 1)")
     parser.add_argument("--nodes", metavar="G", help="grid points on each axis of the box (default 5)")
-    parser.add_argument("--samples", metavar="S", help="draws at each size (default: 100 to 5000, by their cost)")
+    parser.add_argument("--samples", metavar="S", help="draws at each size (default: 50 to 5000, by their cost)")
     options.add_seed(parser)
     parser.add_argument("--sparse", nargs="+", metavar="RHO", help="the sparsities, each as ρ or ρ1:ρ2")
     parser.add_argument("--t", nargs="+", metavar="T", help="with --sparse, one for each size (default: twice t_c)")
@@ -82,7 +82,7 @@ def _sparse(arguments: Namespace) -> Any:
 
 
 def _text(result: "Convergence") -> str:
-    columns = [["n", *result.sizes, "rate"], ["m", *result.m, ""]]
+    columns = [["n", *result.sizes, "rate"], ["m", *result.m, ""], ["samples", *result.samples, ""]]
     columns += [[name, *_cells(series), series.rate or "-"] for name, series in result.series.items()]
     sides = zip(result.sizes, *result.lemma_sides(), strict=True)
     lemma = [("n", "Lemma 3.1, left", f"right, at t = {result.box / 2}, h = {result.box / 16}"), *sides]

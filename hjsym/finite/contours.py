@@ -10,6 +10,7 @@ so that the trapezoid rule converges geometrically. Both priors have unit varian
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import ceil, cos, lgamma, log, pi, sin
 from typing import Any, NamedTuple, TypeAlias
 
@@ -26,10 +27,12 @@ _STEP = 0.125
 _REACH = 4.75
 _CROSS_REACH = 2.25
 _RADII = 24
+_RADIUS_STEP = 0.3  # at most, in log |x|², where a low dimension leaves a long tail beside the peak
 _NATS = 23.0
 _TOLERANCE = 2e-4  # between the rule and that of twice the step; the error of the rule is about its square
 _MOST_HALVINGS = 5
-_PROBES = 33
+_PROBES = 65
+_BLOCK = 1 << 13
 
 
 class Kernel(NamedTuple):
@@ -50,18 +53,38 @@ class Kernel(NamedTuple):
 
     def parts(self, gap: Any) -> tuple[Any, Any, Any]:
         """A, B and C at w = top + gap, such that log E exp(x·Ay + a·x + b·y) = (μA + λB)/2 + C."""
-        resolvent = self.resolvent(gap)
-        a, b, cross = np.moveaxis(resolvent @ self.sums[:, :3], -1, 0)
-        ratios = resolvent * (self.top + gap)[..., None]
-        if np.iscomplexobj(ratios):  # the real functions are vectorised, and the complex logarithm is not
-            logs = np.log(np.abs(ratios)) @ self.counts + 1j * (np.angle(ratios) @ self.counts)
+        if np.iscomplexobj(gap):
+            sums, logs = self._off_axis(gap.ravel())
+            (a, b, cross), logs = sums.reshape(3, *gap.shape), logs.reshape(gap.shape)
         else:
-            logs = np.log(ratios) @ self.counts
-        return a, b, cross + logs / 2
+            distances = gap[..., None] + self.depths
+            sums, logs = 1 / distances @ self.sums, np.log(distances) @ self.counts
+            a, b, cross = sums[..., 0], sums[..., 1], sums[..., 2]
+        return a, b, cross + (min(self.m, self.n) * _log(self.top + gap) - logs) / 2
+
+    def _off_axis(self, gap: Complexes) -> tuple[Complexes, Complexes]:
+        """Σ sums/(gap + depth) and Σ counts·log(gap + depth), in real arithmetic and in blocks that stay in cache."""
+        sums, logs = np.empty((3, len(gap)), complex), np.empty(len(gap), complex)
+        size, weights = max(64, _BLOCK // len(self.depths)), self.sums[:, :3].T
+        for block in (slice(start, start + size) for start in range(0, len(gap), size)):
+            x, y = gap.real[block] + self.depths[:, None], gap.imag[block].copy()
+            squares = x * x + y * y
+            logs.real[block], logs.imag[block] = self.counts @ np.log(squares) / 2, self.counts @ np.arctan2(y, x)
+            inverse = 1 / squares
+            sums.real[:, block], sums.imag[:, block] = weights @ (x * inverse), -y * (weights @ inverse)
+        return sums, logs
 
     def exponent(self, gap: Any, lam: Any, mu: Any) -> Any:
         a, b, rest = self.parts(gap)
-        return (mu * a + lam * b - self.m * np.log(lam) - self.n * np.log(mu)) / 2 + rest
+        return (mu * a + lam * b - self.m * _log(lam) - self.n * _log(mu)) / 2 + rest
+
+
+def _log(z: Any) -> Any:
+    """numpy vectorises the real functions, and not the complex logarithm."""
+    if not np.iscomplexobj(z):
+        return np.log(z)
+    x, y = z.real.copy(), z.imag.copy()
+    return np.log(x * x + y * y) / 2 + 1j * np.arctan2(y, x)
 
 
 class Nodes(NamedTuple):
@@ -95,7 +118,7 @@ def two_spheres(kernel: Kernel, c: float, h1: float, h2: float) -> Nodes:
         p, dp = _hyperbola(along, bend)
         first, second = 1 + (1 - share) * width * p + 1j * q, 1 + share * width * p - 1j * q
         lams, mus, gaps = w / mu * first**2, mu * second**2, gap + w * ((first * second) ** 2 - 1)
-        logs = kernel.exponent(gaps, lams, mus) + (m * lams + n * mus) / 2 + np.log(first * second * width * dp * dq)
+        logs = kernel.exponent(gaps, lams, mus) + (m * lams + n * mus) / 2 + _log(first * second * (width * dp * dq))
         return Nodes(gaps, lams, mus, np.array(float(m)), logs + constant)
 
     return _refined(rule)
@@ -133,9 +156,10 @@ def two_gaussians(kernel: Kernel, c: float, h1: float, h2: float) -> Nodes:
     low, high = log(kernel.m) - 20 - 3 * _NATS / kernel.m, log(kernel.m) + 20
     logs, values = _window(laplace, low, high, _NATS)
     first, last = _ends(values, _NATS)
+    radii = max(_RADII, 2 * ceil((logs[last] - logs[first]) / (2 * _RADIUS_STEP)))
 
     def rule(across: int, along: int) -> Nodes:
-        nodes, step = np.linspace(logs[first], logs[last], (_RADII << across) + 1, retstep=True)
+        nodes, step = np.linspace(logs[first], logs[last], (radii << across) + 1, retstep=True)
         radius, mu, density = shell(nodes)
         return _shells(kernel, radius, mu, density + log(step), along)
 
@@ -147,7 +171,7 @@ def _shells(kernel: Kernel, radius: Floats, mu: Floats, constant: Floats, halvin
     path, steps = _hyperbola(halvings, sin(_ANGLE))
     gaps, mus, radii = gap + 1.5 * width * path, mu[:, None], radius[:, None]
     lams = (kernel.top + gaps) / mus
-    logs = kernel.exponent(gaps, lams, mus) + lams * radii / 2 + np.log(1.5 * width * steps / (2 * pi * mus))
+    logs = kernel.exponent(gaps, lams, mus) + lams * radii / 2 + _log(1.5 * width * steps / (2 * pi * mus))
     return Nodes(gaps, lams, mus + 0j, radii, logs + constant[:, None])
 
 
@@ -174,6 +198,7 @@ def _normaliser(dimension: int) -> float:
     return lgamma(dimension / 2) + (1 - dimension / 2) * log(dimension / 2)
 
 
+@lru_cache(maxsize=16)
 def _hyperbola(halvings: int, bend: float) -> tuple[Complexes, Complexes]:
     """The upper half of the path from 0, and the weights of dz/i, doubled for the lower half."""
     u = _STEP / 2**halvings * np.arange((ceil(_REACH / _STEP) << halvings) + 1)

@@ -24,8 +24,10 @@ MAX_SIZES = 100
 MAX_NODES = 21
 MAX_BOX = 1_000_000
 
-_DEFAULT_SECONDS = 30
-_LEMMA_POINTS = np.array([[1 / 2, 1 / 16, 1 / 16], [1, 1 / 16, 1], [1, 1, 1]])  # in units of M
+_DEFAULT_SECONDS = 10
+_LEMMA_POINTS = np.array(
+    [[1 / 2, 1 / 16, 1 / 16], [1 / 2, 1 / 16, 1], [1 / 2, 1, 1]]
+)  # in units of M; one t, one decomposition
 
 
 def converge(
@@ -43,14 +45,14 @@ def converge(
     """Measure both sides of the paper's estimates for each n in `sizes`, with m the whole number nearest to αn.
 
     `box` is M. Suprema and integrals over [0, M]³ are taken on a grid with `nodes` points on each axis.
-    By default there are as many `samples`, from 100 to 5,000, as a forecast fits into half a minute of CPU time.
+    By default each size has as many `samples`, from 50 to 5,000, as a fixed forecast fits into ten CPU seconds.
     """
-    ratio, side = positive(alpha, name="alpha"), _read_box(box)
+    ratio, side = read_alpha(alpha), _read_box(box)
     grid = distances.Box.of(float(side), whole(nodes, name="nodes", least=2, most=MAX_NODES))
     problem = Problem.nonsymmetric(x, y, alpha=ratio)
     systems = sized([(x, y)] * len(listed := read_sizes(sizes, least=2)), listed, ratio)
-    draws = read_draws(_affordable(_jobs(systems, grid, 1, 0)) if samples is None else samples, seed)
-    jobs = _jobs(systems, grid, *draws)
+    counts = [_affordable(_jobs(system, grid, 1, 0)) if samples is None else samples for system in systems]
+    jobs = [job for at, count in zip(systems, counts, strict=True) for job in _jobs(at, grid, *read_draws(count, seed))]
     done, limit = kept(jobs, running), problem.sweep(grid.points[:, 0], grid.points.T[1:]).f
     rows = [
         distances.sampled(job, found, grid, limit) | distances.decoupled(job.ensemble, ratio, float(side))
@@ -59,22 +61,25 @@ def converge(
     series = {name: Series(np.array(listed), *np.array([row[name] for row in rows]).T) for name in rows[0]}
     estimates = tuple(map(lemmas.measured, jobs[1::3], done[1::3], done[2::3]))
     m, ensemble = tuple(system.m for system in systems), systems[0].ensemble
+    draws = tuple(job.samples for job in jobs[::3]), jobs[0].seed
     result = Convergence(systems[0].priors, ratio, side, len(grid.points), *draws, m, listed, series, estimates)
     return replace(result, bounds=_bounds(result, ensemble), notes=_notes(result, ensemble))
 
 
-def _jobs(systems: list[FiniteSystem], grid: distances.Box, samples: int, seed: int) -> list[Job]:
-    """Three for each size: the box, and the two of the lemmas."""
-    jobs = []
-    for system in systems:
-        jobs.append(Job(system.ensemble, grid.points, samples, seed))
-        jobs += lemmas.jobs(system.ensemble, grid.points.max() * _LEMMA_POINTS, samples, seed)
-    return jobs
+def _jobs(system: FiniteSystem, grid: distances.Box, samples: int, seed: int) -> list[Job]:
+    """The box, and the two jobs of the lemmas."""
+    box = Job(system.ensemble, grid.points, samples, seed)
+    return [box, *lemmas.jobs(system.ensemble, grid.points.max() * _LEMMA_POINTS, samples, seed)]
 
 
 def _affordable(single_draws: list[Job]) -> int:
-    hundreds = _DEFAULT_SECONDS / sum(job.seconds for job in single_draws) / 100
-    return 100 * int(np.clip(hundreds, 1, 50))
+    return 50 * int(np.clip(_DEFAULT_SECONDS / sum(job.seconds for job in single_draws) / 50, 1, 100))
+
+
+def read_alpha(alpha: Typed) -> Fraction:
+    if not Fraction(1, MAX_SIZE) <= (ratio := positive(alpha, name="alpha")) <= MAX_SIZE:
+        raise LimitError(f"alpha={spell(ratio)} is no ratio of two sizes; give from {1 / MAX_SIZE:g} to {MAX_SIZE:g}")
+    return ratio
 
 
 def _read_box(box: Typed) -> Fraction:

@@ -86,4 +86,4 @@ def _excess(law: Prior, size: int, h: Floats) -> Floats:
     """ψ of a vector of this size, per entry, less its limit."""
     if not law.is_spherical:
         return np.zeros_like(h)
-    return np.array([float(law.psi(entry, size=size).value - law.psi(entry).value) for entry in h])
+    return np.array([float(law.psi(entry, size=size).value) - float(law.psi(entry).value) for entry in h])

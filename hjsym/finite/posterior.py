@@ -51,7 +51,7 @@ class Posterior:
         if self.is_spectral:
             k, times = min(inner.m, inner.n), len(set(points[:, 0]))
             spectrum = times * (4e-10 * k + 1e-7) * entries if dense else 1e-7 * k * k
-            return spectrum + len(points) * (3e-3 + moments * (4e-3 + 3e-8 * k * k))
+            return spectrum + len(points) * (1.2e-3 + moments * (2e-3 + 3e-8 * k * k))
         rate = 1e-10 if has_products(inner) and not moments else 5e-9 * (1 + moments + 2 * inner.y.is_spherical)
         tables = 1e-8 * longer_half(inner) * entry_width(inner)
         return 2e-8 * entries + len(points) * (2e-6 + 5e-9 * entries + tables + rate * _terms(inner))

@@ -31,7 +31,7 @@ class Convergence:
     alpha: Fraction
     box: Fraction
     points: int
-    samples: int
+    samples: tuple[int, ...]
     seed: int
     m: tuple[int, ...]
     sizes: tuple[int, ...]
@@ -57,7 +57,7 @@ class Convergence:
 
     def columns(self) -> dict[str, Any]:
         """Flat arrays by name, one row a size; `pandas.DataFrame` takes this."""
-        columns: dict[str, Any] = {"n": self.sizes, "m": self.m, "beta": self.beta}
+        columns: dict[str, Any] = {"n": self.sizes, "m": self.m, "samples": self.samples, "beta": self.beta}
         for name, series in self.series.items():
             columns |= {name: series.values, f"{name}_stderr": series.stderr}
         columns |= {f"{name}_resolved": self.series[name].resolved for name in ("error", "uniform")}
@@ -68,7 +68,7 @@ class Convergence:
     def record(self) -> dict[str, Any]:
         """Everything, ready for JSON."""
         inputs = {"priors": list(self.priors), "alpha": spell(self.alpha), "box": spell(self.box)}
-        counts = {key: getattr(self, key) for key in ("points", "samples", "seed")}
+        counts = {"points": self.points, "samples": list(self.samples), "seed": self.seed}
         sizes = {"sizes": list(self.sizes), "m": list(self.m), "beta": self.beta.tolist()}
         found = {
             "series": {name: series.record() for name, series in self.series.items()},

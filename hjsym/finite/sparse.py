@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from hjsym.errors import InputError
-from hjsym.exact import Typed, exact, nonnegative, orthant_point, positive, spell
+from hjsym.exact import Typed, exact, nonnegative, orthant_point, spell
 from hjsym.files import PathLike
-from hjsym.finite.convergence import entries, read_sizes, sized
+from hjsym.finite.convergence import entries, read_alpha, read_sizes, sized
 from hjsym.finite.disorder import Floats
 from hjsym.finite.results import FreeEnergy, header
 from hjsym.finite.system import free_energies, read_draws, require_scale
@@ -98,7 +98,7 @@ def sparse_model(
 
     `sizes` adds F̄_n(t_n, h), with one n for each of `rho`. `t` lists the t_n, which are 2 t_c by default.
     """
-    laws, ratio = (_read_law(x), _read_law(x if y is None else y)), positive(alpha, name="alpha")
+    laws, ratio = (_read_law(x), _read_law(x if y is None else y)), read_alpha(alpha)
     pairs = [_read_pair(pair) for pair in entries(rho, name="rho", example="[1e-2, 1e-4, 1e-8]")]
     priors = [tuple(map(_diluted, laws, pair)) for pair in pairs]
     problems = [Problem.of(pair, alpha=ratio) for pair in priors]

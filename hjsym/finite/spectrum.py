@@ -40,7 +40,10 @@ class Diagonal(NamedTuple):
 def decomposed(draw: Disorder, snr: float) -> tuple[Diagonal, Floats, Floats]:
     """The diagonal form of one given draw, and as columns the bases that it is written in."""
     X, Y, W, U, V = draw
-    left, singular, right = np.linalg.svd(W + sqrt(snr) * np.outer(X, Y), full_matrices=False)
+    if snr:
+        left, singular, right = np.linalg.svd(W + sqrt(snr) * np.outer(X, Y), full_matrices=False)
+    else:  # the posterior ignores W
+        left, singular, right = np.eye(len(X), k := min(W.shape)), np.zeros(k), np.eye(k, len(Y))
     (left, (X, U)), (right, (Y, V)) = _extended(left, X, U), _extended(right.T, Y, V)
     return Diagonal(np.pad(singular, (0, 2)), X, Y, U, V), left, right
 

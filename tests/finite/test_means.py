@@ -110,9 +110,12 @@ def test_the_weights_of_psi_are_the_square_roots_of_alpha():
 
 
 def test_spheres_of_size_2000_are_near_their_limit():
-    result = FiniteSystem("spherical", "spherical", m=2000, n=2000).free_energy(1, (1, 1), samples=2, journal=False)
+    """One draw fluctuates by about 0.05 in F and 0.01 in the overlap, whose limit is 1 − w/5 with w = 2/(1 + √0.68)."""
+    system = FiniteSystem("spherical", "spherical", m=2000, n=2000)
+    result = system.free_energy(1, (1, 1), samples=2, moments=True, journal=False)
     assert result.limit == pytest.approx(1.434277921326883, abs=1e-14)
-    assert result.free_energy == pytest.approx(result.limit, abs=0.01)
+    assert result.free_energy == pytest.approx(result.limit, abs=0.1)
+    assert result.moments["overlap_x"].value == pytest.approx(1 - 0.4 / (1 + sqrt(0.68)), abs=0.025)
 
 
 def test_a_plain_signal_costs_its_entropy_less_one_sign():
