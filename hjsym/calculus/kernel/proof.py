@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hjsym.calculus.kernel.domain import Outside
 from hjsym.calculus.kernel.expand import Expander, gap, squared
+from hjsym.calculus.kernel.terms import Form
 from hjsym.model.model import Model, Shape
 from hjsym.model.shapes import Tree, resolve, shape
 from hjsym.syntax import tree
@@ -47,6 +48,11 @@ class Kernel:
             self._is_scalar(node) and self._equal(goal.gap, node) and self._is_nonnegative(node, goal.facts)
             for goal, node in zip(goals, evidence, strict=True)
         )
+
+    def difference(self, claim: Claim) -> Form:
+        """The normal form of the left side less the right. Whatever `proves` has expanded is not expanded again."""
+        claim = self._resolved(claim)
+        return self._expander.normal_form(gap(claim.left, claim.right))
 
     def goals(self, claim: Claim) -> list[Goal]:
         """Inequalities between polynomials that together imply the inequality `claim`."""

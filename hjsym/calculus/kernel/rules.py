@@ -59,8 +59,9 @@ class Rules:
     def reduce(self, form: Form) -> Form:
         """Integrate the noise of every mean away; only then is the signal one more replica."""
         for monomial in form:
-            if sum(map(self._is_integrable, monomial)) > MAX_NOISE_DEGREE and any(f.is_gibbs for f in monomial):
-                raise LimitError(f"a term has replicas and over {MAX_NOISE_DEGREE} factors of noise; lower its power")
+            responds = any(f.is_gibbs or f.name == LOG_Z for f in monomial)
+            if responds and sum(map(self._is_integrable, monomial)) > MAX_NOISE_DEGREE:
+                raise LimitError(f"a bracket meets over {MAX_NOISE_DEGREE} factors of noise; lower its power")
         for noise in self.couplings:
             before = form
             while any(f.name == noise and f.world > QUENCHED for monomial in form for f in monomial):
