@@ -8,7 +8,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from hjsym.calculus.kernel import Kernel
-from hjsym.certificates.certificate import Certificate, save
+from hjsym.certificates.certificate import ZERO, Certificate, save
 from hjsym.certificates.stored import replay
 from hjsym.errors import LimitError
 from hjsym.model import Model
@@ -45,7 +45,7 @@ def as_squares(expression: Node, model: Model, real: Collection[str] = ()) -> No
     if shape(expression := resolve(expression, model, real, free_indices=True), model, real, free_indices=True):
         return None
     sign, squares = signed_squares(expression, model, real) or (0, expression)
-    claim = Claim(expression, ">=" if sign > 0 else "<=", Number(Fraction(0)))
+    claim = Claim(expression, ">=" if sign > 0 else "<=", ZERO)
     if not (sign and Kernel(model, real).proves(claim, [squares])):
         return None
     return squares if sign > 0 else Neg(squares)

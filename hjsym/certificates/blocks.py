@@ -7,7 +7,7 @@ is lost by giving each number of labels a block of its own, and the blocks stay 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import combinations_with_replacement, product
+from itertools import combinations_with_replacement, islice, product
 from typing import NamedTuple, TypeAlias
 
 from hjsym.calculus.kernel.scalars import Powers, Scalar
@@ -56,7 +56,7 @@ class Block(NamedTuple):
 class Blocks:
     def __init__(self, support: Support) -> None:
         self.support, self.algebra, self.cutter = support, support.algebra, support.cutter
-        self._flags: dict[Kind, dict[Flag, None]] = defaultdict(dict)
+        self._flags: dict[Kind, dict[object, Flag]] = defaultdict(dict)
         self._halves: set[tuple[Weight, Scope, Monomial]] = set()
         self._entries: dict[tuple[Kind, Flag, Flag], Form] = {}
 
@@ -90,7 +90,7 @@ class Blocks:
             for monomial in self.algebra.average(dict(flag.terms), EVERYTHING):
                 self._add(weight, scope, Flag.of(monomial), pinned)
             centring = () if weight.inner else (EVERYTHING,)
-        self._flags[Kind(weight, scope, centring, self.cutter.kinds(flag.terms[0][0]))][flag] = None
+        self._flags[Kind(weight, scope, centring, self.cutter.kinds(flag.terms[0][0]))].setdefault(flag.terms, flag)
 
     def _entry(self, kind: Kind, first: Flag, second: Flag) -> Form:
         self.algebra.spend(1)
@@ -103,7 +103,7 @@ class Blocks:
         chosen, blocks, reach = [], list[Block](), _grades(self.support.target)
         with self.algebra.allowing(work // 2):
             for kind, flags in sorted(self._flags.items(), key=lambda item: len(item[1])):
-                members = [member for flag in list(flags)[:MAX_FLAGS] for member in self._members(kind, flag)]
+                members = [member for flag in islice(flags.values(), MAX_FLAGS) for member in self._members(kind, flag)]
                 reach.update(*(_grades(vector(self._entry(kind, flag, flag), c * c)) for c, flag in members))
                 chosen.append((kind, members[:MAX_FLAGS]))
         with self.algebra.allowing(work):

@@ -1,9 +1,11 @@
 """A proved claim with its evidence, as a proof to read and as a record to store."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple
 
 from hjsym.calculus.kernel import Kernel
 from hjsym.files import PathLike, write_text
@@ -15,7 +17,15 @@ from hjsym.syntax.tree import Claim, Node
 
 FORMAT, VERSION = "hjsym certificates", 1
 
-_IDENTITY = "Both sides have the same normal form."
+ZERO = tree.Number(Fraction(0))
+
+
+class _Step(NamedTuple):
+    """Where `cases` hold, `gap` is the sum of `terms`."""
+
+    cases: list[Claim]
+    gap: Node
+    terms: tuple[Node, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,28 +49,24 @@ class Certificate:
 
     def text(self) -> str:
         """The proof, with one term a line."""
-        if self.claim.relation == "=":
-            return _IDENTITY
         lines = []
-        for gap, cases, terms in self._steps():
-            lines += [f"where {' and '.join(f'{to_text(case)} >= 0' for case in cases)}:"] * bool(cases)
-            rows = [f"  {'+' if place else '='} {to_text(term)}" for place, term in enumerate(terms)]
-            lines += ["  " * bool(cases) + row for row in (to_text(gap), *rows, "  >= 0")]
-        return "\n".join(lines)
+        for step in self._steps():
+            rows = [f"  {'+' if place else '='} {to_text(term)}" for place, term in enumerate(step.terms)]
+            lines += [f"Where {' and '.join(map(to_text, step.cases))}:"] * bool(step.cases)
+            lines += ["  " * bool(step.cases) + row for row in (to_text(step.gap), *rows, "  >= 0")]
+        return "\n".join([*lines, *self._reasons(to_text)])
 
     def latex(self) -> str:
         """The proof as text and align* displays, for a document that loads amsmath and amssymb."""
         from hjsym.syntax.latex import to_latex
 
-        if self.claim.relation == "=":
-            return _IDENTITY
-        lines, ranks = [], self.model.ranks
-        for gap, cases, terms in self._steps():
-            conditions = " and ".join(rf"${to_latex(case, ranks)} \geq 0$" for case in cases)
-            rows = [rf"&\quad {'+' if place else '='} {to_latex(term, ranks)}" for place, term in enumerate(terms)]
-            body = " \\\\\n".join([f"& {to_latex(gap, ranks)}", *rows])
-            lines += [f"Where {conditions},"] * bool(cases) + [r"\begin{align*}", rf"{body} \geq 0.", r"\end{align*}"]
-        return "\n".join(lines)
+        write, lines = partial(to_latex, ranks=self.model.ranks), list[str]()
+        for step in self._steps():
+            rows = [rf"&\quad {'+' if place else '='} {write(term)}" for place, term in enumerate(step.terms)]
+            body = " \\\\\n".join([f"& {write(step.gap)}", *rows])
+            lines += [f"Where {' and '.join(f'${write(case)}$' for case in step.cases)},"] * bool(step.cases)
+            lines += [r"\begin{align*}", rf"{body} \geq 0.", r"\end{align*}"]
+        return "\n".join([*lines, *self._reasons(lambda node: f"${write(node)}$")])
 
     def record(self) -> dict[str, Any]:
         """The entry of a certificate file: all that the kernel needs, as text."""
@@ -76,14 +82,40 @@ class Certificate:
     def save(self, path: PathLike) -> None:
         save([self], path)
 
-    def _steps(self) -> Iterator[tuple[Node, list[Node], tuple[Node, ...]]]:
-        """Each goal's gap, with the signs that set its case apart from the others and the terms of its evidence."""
-        goals = Kernel(self.model, self.real).goals(self.claim)
+    def _steps(self) -> list[_Step]:
+        goals = [] if self.claim.relation == "=" else Kernel(self.model, self.real).goals(self.claim)
+        steps = []
         for place, goal in enumerate(goals):
-            cases = [plainly(fact, self.model) for fact in goal.facts if not all(fact in g.facts for g in goals)]
+            facts = (plainly(fact, self.model) for fact in goal.facts if not all(fact in g.facts for g in goals))
+            cases = [Claim(f.body, "<=", ZERO) if isinstance(f, tree.Neg) else Claim(f, ">=", ZERO) for f in facts]
             gap = plainly(goal.gap, self.model)
             node = self.evidence[place] if self.evidence else gap
-            yield gap, cases, () if node == gap else node.terms if isinstance(node, tree.Add) else (node,)
+            steps.append(
+                _Step(cases, gap, () if node == gap else node.terms if isinstance(node, tree.Add) else (node,))
+            )
+        return steps
+
+    def _reasons(self, write: Callable[[Node], str]) -> Iterator[str]:
+        """What a reader needs besides the displays."""
+        steps = self._steps()
+        if len(steps) > 1 and not steps[0].cases:
+            yield "The last display compares squares, and the others give the signs that this needs."
+        rules = "integration by parts, " + "Nishimori, " * self.model.planted + "replica symmetry"
+        if not steps:
+            yield f"Both sides have the same normal form ({rules})."
+        elif any(step.terms for step in steps):
+            yield f"Each equality holds in normal form ({rules})."
+        if any(map(_is_determinant, (part for node in self.evidence for part in tree.walk(node)))):
+            yield "A product of two averages less a squared average is nonnegative by Cauchy-Schwarz."
+        if self.model.assume:
+            yield f"The model assumes {', '.join(map(write, self.model.assume))}."
+
+
+def _is_determinant(node: Node) -> bool:
+    match node:
+        case tree.Add((tree.Mul((tree.Mean() | tree.Bracket(), _)), tree.Neg(tree.Pow()))):
+            return True
+    return False
 
 
 def plainly(node: Node, model: Model) -> Node:

@@ -1,7 +1,6 @@
 """The search for evidence: from a few short squares that need no solver to Gram matrices of many flags."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from fractions import Fraction
 from itertools import chain, islice, zip_longest
 from math import floor
 
@@ -11,6 +10,7 @@ from hjsym.calculus.kernel.terms import Form, rank
 from hjsym.certificates import linear, sources
 from hjsym.certificates.algebra import Algebra, Flag, Square, Terms, combined, scalar_of, vector
 from hjsym.certificates.blocks import Blocks
+from hjsym.certificates.certificate import ZERO
 from hjsym.certificates.columns import Columns, determinants, deviations, from_cuts, from_hints
 from hjsym.certificates.seeds import Cut, Support
 from hjsym.certificates.writing import written
@@ -22,9 +22,6 @@ MAX_TERMS = 400
 MAX_WORK = 250_000
 STAGE_WORK = 25_000
 QUICK_STAGES = 3
-
-
-_ZERO = tree.Number(Fraction(0))
 
 
 def evidence_for(goals: Sequence[Goal], model: Model, real: Collection[str], quick: bool) -> tuple[Node, ...] | None:
@@ -57,7 +54,7 @@ def _signed(algebra: Algebra, goal: Goal, stages: int | None) -> tuple[int, Node
 def _by_factors(algebra: Algebra, goal: Goal) -> Node | None:
     """A product of averages is nonnegative if each has a sign, though it may be no sum of squares."""
     sign, node = 1, goal.gap
-    if isinstance(node, tree.Add) and len(node.terms) == 2 and node.terms[0] == _ZERO:
+    if isinstance(node, tree.Add) and len(node.terms) == 2 and node.terms[0] == ZERO:
         node = node.terms[1]
     while isinstance(node, tree.Neg):
         sign, node = -sign, node.body
@@ -79,7 +76,7 @@ def _by_factors(algebra: Algebra, goal: Goal) -> Node | None:
 def _attempts(algebra: Algebra, goal: Goal) -> Iterator[Node | None]:
     """What each stage of the search finds."""
     if not (form := algebra.normal_form(goal.gap)):
-        yield _ZERO
+        yield ZERO
         return
     sums = _denominators(form)
     # A square of a rational function has the square of its denominator.

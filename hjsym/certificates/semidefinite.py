@@ -9,21 +9,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations_with_replacement
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-import clarabel
 import numpy as np
-from scipy import linalg, sparse
 
 from hjsym.calculus.kernel.scalars import Rational, Scalar
 from hjsym.certificates.algebra import Algebra, Square, Terms, Vector
 from hjsym.certificates.blocks import Block
 from hjsym.certificates.linear import Equations
-
-Line: TypeAlias = dict[int, Rational]
-"""A sparse vector."""
+from hjsym.certificates.numerical import Gram, Line, Relaxation, ranges
 
 MAX_REDUCTIONS = 4
+MAX_SPREAD = 10**12  # beyond it, floats cannot tell the small entries of a Gram matrix from 0
 
 
 _DENOMINATORS = (1, 2, 4, 12, 48, 240, 2**12, 2**18, 2**26)
@@ -34,7 +31,7 @@ class Face(NamedTuple):
 
     block: int
     basis: list[Line]
-    gram: dict[tuple[int, int], Line]
+    gram: Gram
 
     def within(self, lines: Sequence[Line]) -> "Face":
         def entry(first: Line, second: Line) -> Line:
@@ -77,15 +74,16 @@ class Program:
     def solve(self) -> Terms:
         """The least trace picks out few members, and the middle of what they allow is the easiest to round."""
         faces = self._pruned(self.faces)
-        if not faces:
+        sizes = (abs(value) for face in faces for entry in face.gram.values() for value in entry.values())
+        if not faces or not all(1 / MAX_SPREAD < size < MAX_SPREAD for size in sizes):
             return []
         if len(faces) < 4 and (found := self._exact(faces, None, 0)):
             return found
-        if (least := self._numerical(faces, None)) is None:
+        if (least := self._relaxation(faces).least()) is None:
             return []
         diagonals = [np.diag(matrix) for matrix in least]
         trace, tried = sum(map(sum, diagonals)), []
-        for threshold in (1e-4, 1e-7, -1):
+        for threshold in (1e-4, 1e-6, -1):
             kept = [np.flatnonzero(diagonal > threshold * trace).tolist() for diagonal in diagonals]
             if kept not in tried:
                 tried.append(kept)
@@ -121,15 +119,15 @@ class Program:
             return None
         if found := self._factored(faces, equations.solution()):
             return found
-        if trace is None or (matrices := self._numerical(faces, trace)) is None:
+        if trace is None or (matrices := self._relaxation(faces).deepest(trace)) is None:
             return None
         guess = [matrix[pair] for face, matrix in zip(faces, matrices, strict=True) for pair in face.gram]
         for denominator in _DENOMINATORS:
             unit = 1 / (self.scale * denominator) if 1 <= self.scale <= 1000 else Fraction(1, denominator)
             if found := self._factored(faces, equations.solution([round(value / unit) * unit for value in guess])):
                 return found
-        for ranges in _ranges(matrices) if reductions else ():
-            smaller = [face.within(lines) for face, lines in zip(faces, ranges, strict=True)]
+        for spans in ranges(matrices) if reductions else ():
+            smaller = [face.within(lines) for face, lines in zip(faces, spans, strict=True)]
             if found := self._exact(smaller, 2 * trace, reductions - 1):
                 return found
         return None
@@ -148,74 +146,13 @@ class Program:
                 found.append((Scalar.number(weight * self.scale), Square(kind.weight, kind.scope, kind.centring, body)))
         return found
 
-    def _numerical(self, faces: Sequence[Face], trace: float | None) -> list[Any] | None:
-        """Gram matrices of the least trace, or with a bound on the trace those in the middle of the feasible set."""
+    def _relaxation(self, faces: Sequence[Face]) -> Relaxation:
         sizes = [len(face.basis) for face in faces]
-        places = [(k, i, j) for k, size in enumerate(sizes) for j in range(size) for i in range(j + 1)]
-        rows = {row: k for k, row in enumerate({row for face in faces for e in face.gram.values() for row in e})}
-        self.algebra.spend(300 + 10 * len(places) + sum(size**6 for size in sizes) // 40_000 + len(rows) ** 3 // 8000)
-        # Clarabel takes the upper triangle by columns, with √2 on each entry off the diagonal.
-        scales = np.array([1 if i == j else np.sqrt(2) for _, i, j in places])
-        entries = [
-            (float(v), rows[row], c) for c, (k, i, j) in enumerate(places) for row, v in faces[k].gram[i, j].items()
-        ]
-        values, *where = zip(*entries, strict=True)
-        equalities = sparse.csc_array((values * scales[list(where[1])], tuple(where)), shape=(len(rows), len(places)))
-        diagonal = np.array([1 + i / 100 + k / 1000 if i == j else 0 for k, i, j in places])
-        wanted = [float(self.target.get(row, 0)) for row in rows]
-        solution = _clarabel(equalities, wanted, sizes, diagonal, trace)
-        if solution is None:
-            return None
-        matrices = [np.zeros((size, size)) for size in sizes]
-        for (k, i, j), value in zip(places, solution / scales, strict=True):
-            matrices[k][i, j] = matrices[k][j, i] = value
-        return matrices
-
-
-def _clarabel(equalities: Any, wanted: list[float], sizes: list[int], cost: Any, bound: float | None) -> Any:
-    count = equalities.shape[1]
-    matrix, sides = [equalities, -sparse.eye_array(count)], [wanted, np.zeros(count)]
-    cones = [clarabel.ZeroConeT(len(wanted)), *map(clarabel.PSDTriangleConeT, sizes)]
-    if bound is not None:
-        matrix, sides = [*matrix, sparse.csc_array([cost])], [*sides, [bound]]
-        cones.append(clarabel.NonnegativeConeT(1))
-    settings = clarabel.DefaultSettings()
-    settings.verbose, settings.max_iter, settings.max_threads = False, 40, 1
-    settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = 1e-11
-    problem = (cost * (bound is None), sparse.csc_matrix(sparse.vstack(matrix)), np.concatenate(sides))
-    solution = np.array(clarabel.DefaultSolver(sparse.csc_matrix((count, count)), *problem, cones, settings).solve().x)
-    residual = abs(equalities @ solution - wanted).max()
-    return solution if residual < 1e-5 else None
-
-
-def _ranges(matrices: Sequence[Any]) -> Iterator[list[list[Line]]]:
-    """Guesses at a rational basis of the range of each matrix, the likeliest first."""
-    spectra = [np.linalg.eigh(matrix) for matrix in matrices]
-    values = np.sort(np.concatenate([spectrum.eigenvalues for spectrum in spectra]))
-    values = np.maximum(values, 1e-10 * values[-1])
-    gaps = values[1:] / values[:-1]
-    tried = []
-    for place in (place for place in np.argsort(-gaps)[:2] if gaps[place] > 30):
-        for tolerance in (1e-2, 1e-4, 1e-6):
-            guess = [_rational_span(vectors[:, own > values[place]].T, tolerance) for own, vectors in spectra]
-            if guess not in tried:
-                tried.append(guess)
-                yield guess
-
-
-def _rational_span(rows: Any, tolerance: float) -> list[Line]:
-    if not len(rows):
-        return []
-    pivots = np.sort(linalg.qr(rows, pivoting=True)[2][: len(rows)])
-    echelon = np.linalg.solve(rows[:, pivots], rows)
-    return [
-        {k: near for k, value in enumerate(row) if (near := _simplest(value, tolerance))} for row in echelon.tolist()
-    ]
-
-
-def _simplest(value: float, tolerance: float) -> Fraction:
-    candidates = (Fraction(value).limit_denominator(2**bits) for bits in range(40))
-    return next(near for near in candidates if abs(near - value) <= tolerance)
+        unknowns = sum(len(face.gram) for face in faces)
+        rows = len({row for face in faces for entry in face.gram.values() for row in entry})
+        factorisations = sum(size**6 for size in sizes) // 40_000 + rows**2 * (rows + unknowns) // 30_000
+        self.algebra.spend(400 + 10 * unknowns + factorisations)
+        return Relaxation([face.gram for face in faces], sizes, self.target)
 
 
 def ldl(matrix: dict[tuple[int, int], Fraction], size: int) -> list[tuple[Fraction, Line]] | None:
