@@ -140,7 +140,7 @@ class Sampler:
         return start, step, np.where(is_affordable, nodes / _BLOCK + 1, 0).astype(np.int64)
 
     def _bells(self, s: float) -> Floats:
-        """Centres, variances, log weights and remainders, with a Gauss rule for each uniform piece or crowd of atoms."""
+        """Centres, variances, log weights and remainders, with a Gauss rule for each uniform piece or crowd."""
         centres, variances, radii, weights = self.pieces
         is_crowded = len(centres) > 4 * _GAUSS_ATOMS and self.law.lightest > 1e-12
         is_exact = self.has_close_atoms and not is_crowded

@@ -17,7 +17,7 @@ MAX_NESTING = 20
 _MARKS = re.compile(r"[(\[{（)\]}）,，;:：]")
 _CALL = re.compile(r"([^\W\d][\w\s\-−–‐]*?)\s*(?:[(\[{（](.*)[)\]}）])?", re.DOTALL)
 _BLANK = " \t\r\n\u00a0\u2009\u202f\u200b\u2060\ufeff"
-_FILE = re.compile(r"(?:csv\s*\(\s*['\"]?(.+?)['\"]?\s*\)|([^(]+\.(?:csv|tsv|txt)))", re.IGNORECASE)
+_FILE = re.compile(r"(?:csv\s*\(\s*['\"]?(.+?)['\"]?\s*\)|(.+\.(?:csv|tsv|txt)))", re.IGNORECASE)
 
 
 class Reading(NamedTuple):

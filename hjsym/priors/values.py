@@ -10,12 +10,15 @@ from math import factorial, perm
 from flint import arb, ctx
 
 from hjsym.balls import ball, plus_or_minus, precision
+from hjsym.errors import LimitError
 from hjsym.priors import mellin, panels, series, trapezoid
 from hjsym.priors.ceilings import ceiling, confusion
 from hjsym.priors.channel import log2_of
 from hjsym.priors.groups import outline
 from hjsym.priors.law import Law
 from hjsym.priors.strips import strip_of
+
+MAX_SIGNAL = 1e105
 
 _GUARD_BITS = 6
 _SERIES_TERMS = 10
@@ -73,6 +76,10 @@ def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, ar
         return values
     if (strip := strip_of(law)) and (found := trapezoid.quantities(strip, h, rest)):
         return values | found
+    if h * ball(law.size) > MAX_SIGNAL:
+        raise LimitError(
+            f"h times the prior's squared width is over {MAX_SIGNAL:.0e}; use a smaller h or a narrower prior"
+        )
     with precision(ctx.prec + _conditioning(law, h, max(rest))):
         # Cumulants of the noise are those of the signal times sⁿ, and each d/dh is 2 d/ds².
         snr = 2 * h
