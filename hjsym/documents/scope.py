@@ -15,7 +15,7 @@ from hjsym.syntax.lexer import plain_name
 from hjsym.syntax.parser import KEYWORDS, MAX_NESTING, parse_claims, parse_expression
 from hjsym.syntax.tree import Claim, Node
 
-MAX_ABBREVIATED = 100_000  # nodes of one formula with its abbreviations written out
+MAX_ABBREVIATED = 20_000  # nodes of one formula with its abbreviations written out
 
 Tree = TypeVar("Tree", bound=Node)
 _NAME = r"[^\W\d_]\w*"

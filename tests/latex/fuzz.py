@@ -12,21 +12,21 @@ from tempfile import TemporaryDirectory
 import atheris
 
 with atheris.instrument_imports(include=["hjsym"]):
+    from hjsym.documents.glossary import Glossary
     from hjsym.errors import InputError
     from hjsym.model import Model
-    from hjsym.model.shapes import shape
+    from hjsym.model.reading import vocabulary_of
     from hjsym.syntax.latex import to_latex
     from hjsym.syntax.latex.claims import read
     from hjsym.syntax.latex.definitions import literal
     from hjsym.syntax.latex.displays import Display, displays
     from hjsym.syntax.latex.macros import Expander
     from hjsym.syntax.latex.statements import links_of
-    from hjsym.syntax.latex.vocabulary import Vocabulary
     from hjsym.syntax.parser import parse_claims
     from hjsym.syntax.printer import to_text
 
 MODEL = Model.load()
-VOCABULARY = Vocabulary(MODEL.roles, MODEL.ranks, lambda node: shape(node, MODEL))
+VOCABULARY = vocabulary_of(MODEL)
 HERE = Path(__file__).parent
 
 
@@ -48,11 +48,16 @@ def reads_back(claim):
 
 
 def latex(data):
+    glossary = Glossary()
     with suppress(InputError):
         for display in displays(Expander(literal(data.decode(errors="ignore")))):
-            for link in links_of(display, VOCABULARY) if isinstance(display, Display) else ():
+            if not isinstance(display, Display):
+                continue
+            glossary.read_text(display.text, VOCABULARY)
+            for link in links_of(display, glossary.applied(VOCABULARY)):
+                glossary.read_display(link, display, VOCABULARY)
                 with suppress(InputError):
-                    claim = read(link, VOCABULARY).claim
+                    claim = read(link, glossary.applied(VOCABULARY)).claim
                     to_text(claim), to_latex(claim, MODEL.ranks)
 
 
@@ -61,7 +66,13 @@ def seeds(target):
         return ["diff(Fbar, h1, 2) >= E[|<x*y>|^2]/N", "E<x.W.y'> = sum(U[i]*X[i], i) <= var(t)", "∂_t F̄ ≥ −⟨x·x′⟩²"]
     lines = [line for path in HERE.rglob("*.tex") for line in path.read_text(encoding="utf-8").splitlines()]
     spellings = re.findall(r'r"(.*?)"', (HERE / "test_spellings.py").read_text(encoding="utf-8"))
-    return ["\n".join(lines[k : k + 4]) for k in range(0, len(lines), 2)] + [rf"\[{text}=0\]" for text in spellings]
+    spellings += re.findall(r'r"(.*?)"', (HERE / "test_layout.py").read_text(encoding="utf-8"))
+    defined = [r"Let $R_{a,b}(t):=x^a\cdot x^b$, $C_{ij}:=\langle x_ix_j\rangle$. \[\langle R_{12}^2\rangle=C_{kl}\]"]
+    return (
+        defined
+        + ["\n".join(lines[k : k + 4]) for k in range(0, len(lines), 2)]
+        + [rf"\[{text}=0\]" for text in spellings]
+    )
 
 
 if __name__ == "__main__":

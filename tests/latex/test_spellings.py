@@ -64,6 +64,7 @@ SPELLINGS = {
     "diff(F, h1)^2 + diff(F, h2)^2": [r"|\nabla F|^2", r"\|\nabla_h F\|_2^2"],
     "h1*diff(F, h1) + h2*diff(F, h2)": [r"h\cdot\nabla F", r"\langle h,\nabla F\rangle"],
     "diff(1/N*E<x.X>, t)": [r"\partial_t\frac1N\mathbb E\langle x\cdot X\rangle"],
+    "diff(N*diff(F, t), t)": [r"\partial_tN\partial_tF"],
     "|x|^2": [r"\|x\|^2", r"\lVert x\rVert_2^2", r"||x||^2", r"\left\vert x\right\vert^{2}", r"\norm*{x}^2", "‖x‖²"],
     "|x|^2*|y|^2": [r"|x|^2|y|^2", r"\abs[\big]{x}^2\times\abs y^2"],
     "|2*|x|^2 - 1|": [r"\big|2|x|^2-1\big|"],

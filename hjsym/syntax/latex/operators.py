@@ -1,6 +1,7 @@
 """How far 𝔼, ∂, Σ and / reach along a product. Where the field has two habits, both readings are kept."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from hjsym.errors import InputError, LimitError, Span
@@ -59,7 +60,9 @@ def _reach(prefix: Prefix, factors: list[Factor], reading: Reading) -> int:
 def _derivative_reach(prefix: Prefix, factors: list[Factor], reading: Reading) -> int:
     """∂F ∂F and ∂H x·x' are products. A coefficient or a vector is only the start of the operand."""
     vocabulary, first = reading.vocabulary, factors[0].value
-    reach = next((place for place, f in enumerate(factors[1:], 1) if isinstance(f.value.node, tree.Diff)), len(factors))
+    start = 1 + sum(1 for _ in takewhile(lambda f: is_coefficient(f.value.node, vocabulary), factors))
+    later = (place for place, f in enumerate(factors[start:], start) if isinstance(f.value.node, tree.Diff))
+    reach = next(later, len(factors))
     inner = first.node
     while isinstance(inner, tree.Diff):
         inner = inner.body

@@ -1,0 +1,45 @@
+"""Whole manuscripts, and the start-up of `hjsym check`. No two displays are alike, so no verdict is reused."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+from harness import Row, process
+
+PREAMBLE = r"""\newcommand{\gibbs}[1]{\mathbb{E}\left\langle #1 \right\rangle}
+\newcommand{\Fb}{\overline{F}_n}
+"""
+# Each is multiplied through by #. Six are true identities, two are false, one is an inequality and one is no claim.
+DISPLAYS = [
+    r"#N\partial_{h_1}\Fb &= #\gibbs{\partial_{h_1}H_n} \\ &= #\gibbs{x\cdot x'}",
+    r"#N^2\partial_t\Fb &= #\gibbs{(x\cdot X)(y\cdot Y)}",
+    r"#\gibbs{(V\cdot y)(y\cdot Y)} &= #\sqrt{2h_2}\gibbs{|y|^2(y\cdot y')-(y\cdot y')(y\cdot y'')}",
+    r"#N\partial_{h_1}\partial_{h_2}\Fb &= 2\cdot#\mathbb{E}|\langle xy^T\rangle-\langle x\rangle\langle y\rangle^T|^2",
+    r"#\gibbs{x\cdot Wy} &= #\sqrt{2t/N}\sum_{i,j}\gibbs{x_i^2y_j^2-x_iy_jX_iY_j}",
+    r"#\gibbs{|x-X|^2} &= 2\cdot#\mathbb{E}|X-\langle x\rangle|^2",
+    r"#\gibbs{(U\cdot x)|x|^2} &= #\sqrt{2h_1}\gibbs{|x|^4+|x|^2(x\cdot x')}",
+    r"#N\partial_{h_2}^2\Fb &= #\gibbs{(y\cdot y')^2-(y\cdot y')(y\cdot y'')}",
+    r"#\gibbs{(x\cdot x')(x\cdot x'')} &\leq #\gibbs{(x\cdot x')^2}",
+    r"|\nabla\Fb| &\leq #C",
+]
+
+
+def manuscript(count: int, random: Random) -> str:
+    factors = random.sample(range(2, 10_000), count)
+    rows = (DISPLAYS[place % len(DISPLAYS)].replace("#", f"{factor}\\,") for place, factor in enumerate(factors))
+    return PREAMBLE + "\n".join(rf"For every $t > 0$ we have \begin{{align}} {row}. \end{{align}}" for row in rows)
+
+
+def measure(random: Random) -> Iterator[Row]:
+    check = ["-m", "hjsym", "check"]
+    one = process([*check, f"E<(x.X)^{(power := random.randint(1, 4))}> = E<(x.x')^{power}>"])
+    yield Row("one identity, whole process", one, "import sympy", process(["-c", "import sympy"]), "at most 2× as long")
+    with TemporaryDirectory() as folder:
+        short, long, report = (str(Path(folder, name)) for name in ("short.tex", "long.tex", "out.html"))
+        Path(short).write_text(manuscript(200, random))
+        Path(long).write_text(manuscript(800, random))
+        seconds = process([*check, short], repeats=1)
+        yield Row("200 displays, whole process", seconds, goal="under 30 s")
+        yield Row("800 displays", process([*check, long], repeats=1), "200 displays", seconds, "at most 4× as long")
+        yield Row("200 displays with --report", process([*check, short, "--report", report], repeats=1))

@@ -1,0 +1,228 @@
+"""Whole manuscripts, and the surroundings that decide whether a display is a claim."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+import hjsym
+from hjsym.documents import manuscript
+
+FOLDER = Path(__file__).parent / "manuscripts"
+MACROS = r"\def\la{\langle}\def\ra{\rangle}\def\Fb{\bar F_n}\def\Q{\E\la x\cdot x'\ra}\def\D{N\partial_{h_1}\Fb}"
+TRUE, FALSE, NORM = r"\[\D=\Q\]", r"\[\D=2\Q\]", r"\[\E\la|x|^2\ra=m\]"
+
+
+@pytest.fixture
+def check(tmp_path):
+    def run(text, **options):
+        (tmp_path / "paper.tex").write_text(f"{MACROS}\n{text}\n", encoding="utf-8")
+        return hjsym.check_file(tmp_path / "paper.tex", **options)
+
+    return run
+
+
+def initials(findings):
+    return "".join(finding.verdict[0] for finding in findings)
+
+
+def test_section_3_of_the_paper():
+    findings = hjsym.check_file(FOLDER / "section3.tex")
+    lines = defaultdict(list)
+    for finding in findings:
+        lines[finding.verdict].append(finding.line)
+    assert lines["refuted"] == [101, 107, 133, 147]
+    assert not lines["undecided"]
+    arbitrary, constants = {11, 15, 19, 23, 27, 31, 123}, {115, 116, 118, 119}
+    assert set(lines["skipped"]) == arbitrary | constants | {35, 64, 88, 127, 128}
+    assert len(lines["proved"]) == 47
+    by_label = {finding.label: finding for finding in findings}
+    assert by_label["3.2"].reason.startswith("shapes do not match")
+    assert by_label["3.11"].reason.startswith("unbalanced brackets")
+    assert by_label["3.11"].fault.column == 234
+    assert all(finding.witness for finding in findings if finding.verdict == "refuted")
+
+
+@pytest.mark.parametrize("author", ["physicist", "probabilist", "information"])
+def test_each_display_gets_the_verdict_that_its_label_names(author):
+    path = FOLDER / f"{author}.tex"
+    findings = hjsym.check_file(path)
+    wanted = {"true": "proved", "false": "refuted", "open": "skipped", "broken": "skipped"}
+    assert [(one.label, one.verdict) for one in findings] == [
+        (one.label, wanted[one.label.partition(":")[0]]) for one in findings
+    ]
+    text = path.read_text(encoding="utf-8")
+    assert len({one.label for one in findings}) == sum(text.count(f"{{{kind}:") for kind in wanted)
+    misprints = [one.label for one in findings if (one.reason or "").startswith(("unbalanced", "shapes"))]
+    assert misprints == [one.label for one in findings if one.label.startswith("broken")]
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        r"For $(t,h)\in\mathbb R_+^3$ and $x\in\mathbb R^m$,",
+        r"Set $N:=\sqrt{mn}$. Then",
+        r"Since $W$ has i.i.d.\ standard Gaussian entries,",
+        r"By replica symmetry and $\Fb=\E F_n$,",
+        r"Without any assumption on the prior,",
+        r"\begin{lemma} Assume that $h_1>0$. Then",
+        r"\begin{lemma} Let $t=0$. \end{lemma} In general,",
+        "Suppose that $t=0$.\n\nIn general,",
+    ],
+)
+def test_harmless_words_excuse_no_mistake(check, before):
+    assert initials(check(before + FALSE)) == "r"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rf"Since $|x|^2=m$, {NORM}",
+        rf"For $\pm1$ spins, {NORM}",
+        rf"We have {NORM} if the spins are unit vectors.",
+        rf"\begin{{lemma}} Assume (1.1). Fix a size. We have {NORM} \end{{lemma}}",
+        rf"\begin{{assumption}} {NORM} \end{{assumption}}",
+        r"Since $\E X=0$, \[\E\la x\ra=0\]",
+        r"\[\E[U_iU_j]=0\]",
+        r"\[\E\la x_a\cdot x_b\ra=\E\la x_a\cdot X_b\ra\]",
+        r"\[\frac{dx}{dt}=-x\]",
+        r"\[\la|U|^2\ra=m\]",
+        r"\[\E\|W\|^2=9N\]",
+        r"\[|U|\le\sqrt m\]",
+        r"\[\partial_t\Fb^2=(\partial_t\Fb)^2\]",
+        r"\[\la x;x\ra=|x|^2\]",
+        r"\[\E(\la x\cdot X\ra)^2=(\Q)^2\]",
+        r"With $m:=\la x\cdot X\ra$ in hand we go on. Next, \[\la x\cdot X\ra=m\]",
+        r"\[\Fb\in(0,1]\]",
+    ],
+)
+def test_what_may_be_meant_otherwise_is_skipped_with_a_place(check, text):
+    (finding,) = check(text)
+    assert finding.verdict == "skipped"
+    assert "(line 2, column " in finding.reason
+    assert not finding.reason.startswith(("unbalanced", "shapes"))
+
+
+@pytest.mark.parametrize(
+    ("text", "verdicts"),
+    [
+        (r"Put \[Q=x\cdot x'\] Then \[\D=\E\la Q\ra=2\E\la Q\ra\]", "spr"),
+        (r"\[x\cdot x'=:Q\] \[\D=\E\la Q\ra\]", "sp"),
+        (r"We found \[q=\Q\] \[q=2\Q\]", "ss"),
+        (r"Let $Q:=y\cdot y'$. Now $Q:=x\cdot x'$. \[\D=\E\la Q\ra\]", "p"),
+        (r"Let $Q:=y\cdot y'$ and $P:=Q$. Let $Q$ be another. \[\D=\E\la Q\ra\] \[\D=\E\la P\ra\]", "ss"),
+        (r"Let $C_{ij}:=\la x_ix_j\ra-\la x_i\ra\la x_j\ra$. \[\partial_{h_1}\D=2\sum_{j,i}\E C_{ji}C_{ij}\]", "p"),
+        (r"Let $v_i:=\sum_jW_{ij}Y_j$. \[\sum_j\E v_j=0\]", "s"),
+        (r"Let $f(t,h):=\Fb$. \[N\partial_{h_1}f(t,h)=\Q\] \[N\partial_{h_1}f(0,h)=2\Q\]", "ps"),
+        (
+            r"Let $R_{a,b}:=x^a\cdot x^b$. \[\D=\E\la R_{2,3}\ra\] \[\D=\E\la R_{1,0}\ra\] \[\D=\E\la R_{a,b}\ra\]",
+            "pss",
+        ),
+        (r"Let $R_{1,2}:=x^1\cdot x^2$. \[\E\la R_{1,2}^2\ra=\E\la R_{1,2}R_{1,3}\ra\]", "s"),
+        (r"Let $C:=2$. \[\D=C\]", "s"),
+        (r"\[q:=q/2\] \[q=\Q\]", "ss"),
+        (r"\[N\partial_{h_i}\Fb=\Q\]", "ps"),
+        (r"For $i\in\{1,2\}$, \[N\partial_{h_i}\Fb=\Q\]", "pr"),
+    ],
+)
+def test_the_manuscripts_own_definitions(check, text, verdicts):
+    assert initials(check(text)) == verdicts
+
+
+def test_comments_declare_notation_constants_and_expectations(check):
+    findings = check(
+        "% hjsym: \\sigma = x\n% hjsym: real a\n\\[a\\E\\la\\sigma^1\\cdot\\sigma^2\\ra=a\\D\\]\n"
+        f"% hjsym: skip\n{FALSE}\n% hjsym: expect refuted\n{FALSE}\n{FALSE}"
+    )
+    assert [finding.outcome for finding in findings] == ["proved", "skipped", "proved", "refuted"]
+    with pytest.raises(hjsym.InputError, match=r"paper\.tex:2:"):
+        check("% hjsym: prove it")
+
+
+def test_a_models_notation_table(check, tmp_path):
+    (tmp_path / "glass.toml").write_text(
+        """scale = "N"
+        planted = false
+        signals = { sigma = "N" }
+        assume = ["|sigma|^2 = N"]
+        channels = [{ observes = "sigma*sigma", snr = "beta^2/N", noise = "g" }]
+        [notation]
+        'R_{12}' = "sigma.sigma'/N"
+        """
+    )
+    assert initials(check(r"\[\Fb'(\beta)=\beta(1-\E\la R_{12}^2\ra)\]", model=tmp_path / "glass.toml")) == "p"
+
+
+def test_another_hamiltonian_is_named_beside_each_refutation(check):
+    definition, finding = check(r"\[H_n(x,y):=\sqrt{h_1}U\cdot x+h_1x\cdot X-\frac{h_1}2|x|^2\]" + FALSE)
+    assert definition.verdict == "skipped"
+    assert "line 2 defines H otherwise" in finding.notes[-1]
+
+
+def test_included_files_keep_their_own_lines(check, tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "mine.sty").write_text(r"\newcommand{\twice}[1]{2#1}")
+    (tmp_path / "parts" / "one.tex").write_text("\n\n\\[2\\D=\\twice{\\Q}\\]\\input{paper}")
+    findings = check(r"\usepackage{mine}\input{parts/one}\input{absent}" + TRUE)
+    assert initials(findings) == "pssp"
+    assert (Path(findings[0].file).name, findings[0].line) == ("one.tex", 3)
+    assert "includes itself" in findings[1].reason
+    assert "cannot find" in findings[2].reason
+
+
+@pytest.mark.parametrize(
+    ("bad", "reason"),
+    [
+        (r"\def\a{\a}\[\a=1\]", "never ends"),
+        (r"\def\a{\a\a}\[\a=1\]", "never ends"),
+        (r"\def\a#1{\a{#1#1}}\[\a x=1\]", "never ends"),
+        (r"\def\a{\b}\def\b{x\a}\[\a=1\]", "never ends"),
+        (r"\[" + "(" * 3000 + "t" + ")" * 3000 + r"=t\]", "nested"),
+        (r"\[" + r"\frac{1}{" * 300 + "t" + "}" * 300 + r"=t\]", "nested"),
+        (r"\[\frac{1}{N=t\]", "unbalanced braces"),
+        (r"\begin{equation}t=t", "never closed"),
+        (r"\[\Q=9^{9^{9^9}}\]", ""),
+        ("".join(rf"$A_{{{k + 1}}}:=A_{{{k}}}A_{{{k}}}$ " for k in range(60)) + r"$A_0:=t$ \[A_{60}=\Q\]", ""),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_one_bad_display_stops_no_other(check, bad, reason):
+    findings = check(f"{TRUE}\n\n{bad}\n\n{TRUE}")
+    assert initials(findings) == "psp"
+    assert reason in findings[1].reason
+
+
+def test_a_fault_of_ours_spoils_one_display_and_the_status(cli, tmp_path, monkeypatch):
+    decide = manuscript.decide
+    monkeypatch.setattr(
+        manuscript, "decide", lambda claim, *rest: decide(claim, *rest) if claim.relation == "=" else 1 / 0
+    )
+    (tmp_path / "paper.tex").write_text(rf"{MACROS}\[\D\ge0\]{TRUE}")
+    run = cli("check", tmp_path / "paper.tex", "--json")
+    assert (run.status, [entry["verdict"] for entry in run.json]) == (70, ["undecided", "proved"])
+
+
+@pytest.mark.parametrize(
+    ("body", "verdicts"),
+    [
+        (r"$$\eqalign{\D&=\Q\cr&=\E\la x\cdot X\ra}\eqno(1)$$", "pp"),
+        (r"\[\begin{cases}\D=\Q,\\ \Q=\D\end{cases}\]", "pp"),
+        (r"\[\left.\begin{aligned}\D&=\Q\\ \Q&=\D\end{aligned}\right\}\]", "pp"),
+        (r"\[\text{(i)}\quad\D=\Q,\qquad\text{(ii)}\quad\Q=\D\]", "pp"),
+        (r"\newcommand\two[2][2]{#1#2}\renewcommand\Q{\D}\[\two{\D}=\two[3]\Q-\Q\]", "p"),
+        (rf"{{\def\Q{{0}}}}{TRUE}", "p"),
+        (rf"\begin{{comment}}{FALSE}\end{{comment}}\verb|\[|%{FALSE}" + f"\n\\end{{document}}{FALSE}", ""),
+        ("\\[ N∂_{h₁}F̄ = 𝔼⟨x·x′⟩ − 0 \\]", "p"),
+    ],
+)
+def test_layouts_and_macros(check, body, verdicts):
+    assert initials(check(body)) == verdicts
+
+
+def test_a_file_saved_on_windows_reads_alike(tmp_path):
+    text = f"% hjsym: Q = x.x'\n{MACROS}\n\\begin{{align}}\n\\D % note\n&= \\E\\la Q\\ra \\\\\n&= \\Q\n\\end{{align}}\n"
+    (tmp_path / "PAPER.TEX").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert [(one.line, one.verdict) for one in hjsym.check_file(tmp_path / "PAPER.TEX")] == [
+        (5, "proved"),
+        (6, "proved"),
+    ]
