@@ -72,6 +72,7 @@ class Derivation(Calculus):
         self.premises: list[Step] = []
         self.moves: list[Step] = []
         self.places: list[Node] = []
+        self.rates: dict[str, Form] = {}
         self.record = False
         with refusing_outside():
             super().__init__(Model.load(model), real_constants(real))
@@ -128,6 +129,11 @@ class Derivation(Calculus):
         return listed_derivative(self, variables, factor)
 
     def rate(self, variable: str) -> Form:
+        if variable not in self.rates:
+            self.rates[variable] = self._rate_by_sympy(variable)
+        return self.rates[variable]
+
+    def _rate_by_sympy(self, variable: str) -> Form:
         import sympy
 
         parts: dict[Any, Form] = {}

@@ -85,12 +85,12 @@ def _embeddings(
         return
     source, tried = wanted[len(places)], set()
     owner = ("free" if source.world == FIXED else "world", source.world)
+    index = ("index", source.indices[0])
+    holder, indices = image.get(owner), image.get(index)
     for place, target in enumerate(monomial):
-        if target.name != source.name or place in places or target in tried:
+        if indices not in (None, target.indices) or holder not in (None, target[1:3]) or target.name != source.name:
             continue
-        tried.add(target)
-        extended = dict(image)
-        pairs = [(owner, (target.world, target.replica)), (("index", source.indices[0]), target.indices)]
-        fits = source.world == FIXED or target.world > QUENCHED
-        if fits and all(extended.setdefault(key, value) == value for key, value in pairs):
+        if place not in places and target not in tried and (source.world == FIXED or target.world > QUENCHED):
+            tried.add(target)
+            extended = {**image, owner: (target.world, target.replica), index: target.indices}
             yield from _embeddings(wanted, monomial, (*places, place), extended)
