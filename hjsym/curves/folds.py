@@ -8,6 +8,7 @@ from typing import NamedTuple
 from flint import arb
 
 from hjsym.balls import ball, midpoint, precision
+from hjsym.curves.sifting import sifted
 from hjsym.curves.trace import Point
 from hjsym.hopf import origin as origins
 from hjsym.hopf.axis import ONE, ZERO, Axis, Stretch
@@ -144,9 +145,15 @@ def _opening(branch: Branch, origin: origins.Origin) -> arb:
 
 def _judged(branch: Branch, cells: list[Cell], finest: int) -> list[_Verdict]:
     """Bisect, widest first, until the slope has one sign or is monotone."""
-    queue, verdicts, count = deque(cells), [], len(cells)
+    queue, count = deque((cell, True) for cell in cells), len(cells)
+    verdicts: list[_Verdict] = []
     while queue:
-        cell = queue.popleft()
+        cell, may_sift = queue.popleft()
+        with precision(_BITS):
+            if parts := may_sift and sifted(branch, cell):
+                verdicts += [_Verdict(part, sign) for part, sign in parts if sign]
+                queue += [(part, False) for part, sign in parts if not sign]
+                continue
         bits = 32 + 2 * cell.flatness + int(2 * max(0, cell.accuracy))
         with precision(bits + _BITS):
             survey = branch.survey(cell, bits)
@@ -158,7 +165,8 @@ def _judged(branch: Branch, cells: list[Cell], finest: int) -> list[_Verdict]:
                 verdicts.append(_Verdict(cell, doubt=log_t))
             else:
                 middle = ((cell.low + cell.high) / 2).mid()
-                queue += survey.part(cell.low, middle), survey.part(middle, cell.high)
+                halves = survey.part(cell.low, middle), survey.part(middle, cell.high)
+                queue += [(half, may_sift and cell.accuracy < 0) for half in halves]
                 count += 2
     return verdicts
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from hjsym.curves.grids import float_grid
-from hjsym.curves.path import Path, has_path, require_path
+from hjsym.curves.path import Path, has_path
 from hjsym.curves.results import Branch, Sweep, Values
 from hjsym.curves.shortcuts import gaussian_shift
 from hjsym.curves.stationary import Stationary, objective, stationary_points
@@ -47,8 +47,6 @@ def sweep(
         return certified_sweep(equation, t, h, digits, **running)
     if given := [name for name, value in running.items() if value is not None]:
         raise InputError(f"a sweep in float64 takes no {given[0]}; its options are branches and digits")
-    if branches:
-        require_path(equation, "branches")
     grid = float_grid(t, h, equation.dimension)
     if prod(grid.shape) * equation.dimension > MAX_ENTRIES:
         raise LimitError(f"this sweep has more than {MAX_ENTRIES:,} entries of h; split it")
@@ -101,25 +99,39 @@ def _pieces(path: Path, t: Floats, h: Sequence[Floats], *, falling: bool) -> Ite
 
 
 def _with_branches(equation: Equation, t: Floats, h: tuple[Floats, ...], flat: Sequence[Floats]) -> Sweep:
-    best, reached, tables = _blank(equation, t.size), _blank(equation, t.size), {}
-    for found in _pieces(Path.of(equation, flat, latest=t.max()), t.ravel(), flat, falling=True):
+    best, reached = _blank(equation, t.size), _blank(equation, t.size)
+    if has_path(equation):
+        pieces = _pieces(Path.of(equation, flat, latest=t.max()), t.ravel(), flat, falling=True)
+    else:
+        from hjsym.curves.newton import Newton
+
+        newton = Newton(equation)
+        best[0], best[1:] = maximum(equation, t.ravel(), flat)
+        pieces = newton.pieces(t.ravel(), flat, best[1:])
+    tables, least = {}, np.full(t.size, np.inf)
+    for found in pieces:
         if (piece := int(found.piece[0])) not in tables:
             tables[piece] = _blank(equation, t.size)
         _keep(tables[piece], found)
         if piece % 2 == 0:
             _keep(best, found, ~(found.f <= best[0, found.point]))
             # State evolution preserves order, so from below it stops at the least stable point.
-            _keep(reached, found, np.isnan(reached[0, found.point]))
-    # Where z = ∇ψ(h) is stationary for all t, it stays so after the path has left it.
-    psi, start = equation.initial.floats([entry.ravel() for entry in h])
-    is_left = equation.hamiltonian(list(reached[1:])) > 0
-    for partial in equation.hamiltonian.partials:
-        is_left &= partial(start) == 0
-    if is_left.any():
-        tables[-1] = np.where(is_left, [psi, *start], np.nan)
+            _keep(reached, found, (size := sum(found.z)) < least[found.point])
+            least[found.point] = np.minimum(least[found.point], size)
+    if has_path(equation):
+        tables |= _left_behind(equation, h, reached[1:])
 
     def parts(table: Floats) -> tuple[Any, ...]:
         return equation, t, h, table[0].reshape(t.shape), table[1:].reshape(-1, *t.shape)
 
     branches = tuple(Branch(*parts(tables[piece]), stable=piece % 2 == 0) for piece in sorted(tables))  # type: ignore[misc]
     return Sweep(*parts(best), branches=branches, state_evolution=Values(*parts(reached)))  # type: ignore[misc]
+
+
+def _left_behind(equation: Equation, h: tuple[Floats, ...], reached: Floats) -> dict[int, Floats]:
+    """Where z = ∇ψ(h) is stationary for all t, it stays so after the path has left it."""
+    psi, start = equation.initial.floats([entry.ravel() for entry in h])
+    is_left = equation.hamiltonian(list(reached)) > 0
+    for partial in equation.hamiltonian.partials:
+        is_left &= partial(start) == 0
+    return {-1: np.where(is_left, [psi, *start], np.nan)} if is_left.any() else {}

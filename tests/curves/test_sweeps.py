@@ -112,18 +112,30 @@ def test_branches_are_stationary_and_alternate():
     assert np.nanmax([branch.f for branch in sweep.branches], axis=0) == pytest.approx(problem.sweep(t).f, abs=1e-15)
 
 
+def test_branches_of_a_formula_are_those_of_its_prior():
+    psi = " + ".join(f"h{i} - log(1 + 2*h{i})/2" for i in (1, 2, 3))
+    problems = Problem.of(psi=psi, hamiltonian="p1*p2*p3"), Problem.of(["spherical"] * 3)
+    found, expected = (problem.sweep("0.5:6:14", [0.02, 0.03, 0.02], branches=True) for problem in problems)
+    assert [branch.stable for branch in found.branches] == [True, False, True]
+    for one, other in zip(
+        (*found.branches, found.state_evolution), (*expected.branches, expected.state_evolution), strict=True
+    ):
+        assert one.grad == pytest.approx(other.grad, abs=1e-10, nan_ok=True)
+
+
 @pytest.mark.parametrize(
     ("priors", "t", "h"),
     [
         (["sparse_rademacher(1/20)"] * 2, [140, 160, 195, 210], (0, 0)),
         (["bernoulli(1/100)", "bernoulli(1/50)"], [300, 600, 800, 3000], (0.01, 0)),
+        (["joint((1,1):1/4, (-1,-1):1/4, (0,0):1/2)"], [0.2, 3], (0, 0)),
         (["rademacher"] * 3, [1, 3, 30], (0, 0, 0)),
         (["rademacher", "rademacher", "spherical"], [0.3, 1, 3], (0, 0, 2)),
     ],
 )
 def test_state_evolution_is_the_limit_of_its_iteration(priors, t, h):
     problem, z = Problem.of(priors), np.full((len(h), len(t)), 1e-9)
-    for _ in range(600):
+    for _ in range(60 if len(priors) == 1 else 600):
         z = problem.initial.floats(
             [entry + t * pull(z) for entry, pull in zip(h, problem.hamiltonian.partials, strict=True)]
         )[1]
