@@ -166,7 +166,7 @@ class Setting:
         if len(templates) < len(groups) or any(sympy.Mul.make_args(each)[-1] != sample for each in templates):
             pairs = ((self.scalar(value), texts) for value, texts in groups.items())
             return total(*(value * self.moment(text) for value, texts in pairs for text in texts))
-        terms = []
+        terms: list[Any] = []
         for template in sorted(templates, key=cmp_to_key(sympy.Basic.compare)):
             terms += self._multiples(sympy.Mul.make_args(template)[:-1], sorted(templates[template]))
         return total._from_args(terms, True)
