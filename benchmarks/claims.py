@@ -15,7 +15,13 @@ def measure(random: Random) -> Iterator[Row]:
     misprint = f"E<(U.x)*(x.X)>/sqrt(2*h1) = E<|x|^2*(x.x') - {k}*(x.x')*(x.x'')>"
     sympy = process(["-c", "import sympy"])
     command = ["-m", "hjsym", "check"]
-    yield Row("hjsym check of an identity, whole process", process([*command, identity]), "import sympy", sympy, "0.5×")
+    yield Row(
+        "hjsym check of an identity, whole process",
+        process([*command, identity]),
+        "import sympy",
+        sympy,
+        "at most twice as long",
+    )
     yield Row("hjsym check of a false identity, whole process", process([*command, misprint]), "import sympy", sympy)
     _expect("refuted", "diff(Fbar, h1, h2) <= 0")
     _expect("proved", "diff(Fbar, h1) >= 0")

@@ -32,7 +32,7 @@ class Level(NamedTuple):
 
 LEVELS = (
     Level((2,), (1,), numbers("0 1 1 -1 2"), (1, 1, 3), numbers("1 1/2 1/4"), 0.7),
-    Level((2, 2, 3), (1, 2, 2), numbers("0 1 -1 2 -2 1/2 -1/2 3"), (1, 1, 3, 4), numbers("1 1/2 2 1/4 1/8"), 0.4),
+    Level((2, 2, 3), (1, 2, 2), numbers("0 1 -1 2 -2 1/2 -1/2 3"), (1, 1, 3, 4, 9), numbers("1 1/2 2 1/4 1/8"), 0.4),
     Level(
         (2, 2, 2, 2, 3, 3, 4, 6),
         (1, 1, 1, 2, 2, 3, 4),
@@ -77,7 +77,7 @@ class Candidates:
             # Each atom past the second adds a dimension to the quadrature, unless few channels are on.
             is_zero = self.random.random() < self._zero_rates.get(name, 0) * min(level.silence * count / 2, 0.8)
             values[name] = Fraction(0) if is_zero else choice(level.parameters)
-        values |= {name: choice(level.entries) for name in self.real}
+        values |= {name: choice(level.entries) or Fraction(-1) for name in self.real}
         if not (dimensions := self.admission.dimensions(values)):
             return None
         weights = normalised(self.random.choices(level.shares, k=count))

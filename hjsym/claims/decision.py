@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from hjsym.calculus.kernel import Kernel, Outside
 from hjsym.claims.verdict import Statement, Verdict, of_chain
+from hjsym.claims.witness import Witness
 from hjsym.errors import InputError, LimitError
 from hjsym.files import PathLike
 from hjsym.model import Model
@@ -47,15 +48,15 @@ def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
 
 def _searched(verdict: Verdict, statement: Statement, obstacle: str | None) -> Verdict:
     """The two searches take turns with growing budgets, so that true and false claims are both quick."""
-    from hjsym.claims.refutation import FULL_WORK, GLANCE_WORK, QUICK_WORK, Refutation
+    from hjsym.claims.refutation import FULL, GLANCE, QUICK, Refutation
 
     search = Refutation(statement)
-    for budget, quick in ((GLANCE_WORK, True), (QUICK_WORK, False)):
+    for budget, quick in ((GLANCE, True), (QUICK, False)):
         if witness := search.witness(budget):
             return replace(verdict, verdict="refuted", witness=witness)
         if not obstacle and (certificate := _certificate(statement, quick=quick)):
             return replace(verdict, certificate=certificate)
-    if witness := search.witness(FULL_WORK) or search.close_look():
+    if witness := search.witness(FULL) or search.close_look():
         return replace(verdict, verdict="refuted", witness=witness)
     return replace(verdict, verdict="undecided", reason=_why_undecided(statement.claim, obstacle, search))
 
@@ -80,7 +81,7 @@ def _explained(verdict: Verdict, statement: Statement, kernel: Kernel) -> Verdic
     from hjsym.claims.mending import Mending
 
     mending = Mending(statement, kernel)
-    notes = [*(() if mending.is_long else _conditions(statement)), mending.holds_if_independent()]
+    notes = [*(() if mending.is_long else _conditions(statement, verdict.witness)), mending.holds_if_independent()]
     is_identity = statement.claim.relation == "="
     return replace(
         verdict,
@@ -90,16 +91,16 @@ def _explained(verdict: Verdict, statement: Statement, kernel: Kernel) -> Verdic
     )
 
 
-def _conditions(statement: Statement) -> Iterator[str]:
+def _conditions(statement: Statement, witness: Witness | None) -> Iterator[str]:
     from hjsym.claims.mending import restrictions
-    from hjsym.claims.refutation import GLANCE_WORK, Refutation
+    from hjsym.claims.refutation import SCREEN, Refutation
 
-    for words, model in restrictions(statement):
+    for words, model in restrictions(statement, witness):
         narrower = statement._replace(model=model)
         with suppress(Outside, InputError):
             if Kernel(model, statement.real).proves(statement.claim) or (
                 statement.claim.relation != "="
-                and not Refutation(narrower).seems_false(GLANCE_WORK)
+                and not Refutation(narrower).seems_false(SCREEN)
                 and _certificate(narrower, quick=True)
             ):
                 yield words

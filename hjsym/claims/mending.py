@@ -8,21 +8,20 @@ from functools import cached_property
 
 from hjsym.calculus.forms import Calculus
 from hjsym.calculus.kernel import Kernel, Outside
-from hjsym.calculus.kernel.expand import gap
 from hjsym.calculus.kernel.scalars import Atom, Scalar
 from hjsym.calculus.kernel.terms import FIXED, LOG_Z, Factor, Form, Monomial, collect
 from hjsym.calculus.spelling import product
 from hjsym.claims.verdict import Statement
+from hjsym.claims.witness import Witness
 from hjsym.errors import InputError
 from hjsym.model.model import Model, names_in
-from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Node
 
 MAX_SHOWN_TERMS = 40
 _MAX_EDITED_NUMBERS = 12
-_MAX_MENDED_TERMS = 500
+_MAX_MENDED_TERMS = 150
 _ZERO = tree.Number(Fraction(0))
 
 
@@ -33,8 +32,7 @@ class Mending:
         self.calculus = Calculus(self.model, self.real)
 
     def _normal_form(self, left: Node, right: Node) -> Form:
-        claim = resolve(tree.Claim(left, "=", right), self.model, self.real, free_indices=True)
-        return self.calculus.normal_form(gap(claim.left, claim.right))
+        return self.kernel.difference(tree.Claim(left, "=", right))
 
     @cached_property
     def gap(self) -> Form:
@@ -43,10 +41,13 @@ class Mending:
             return self._normal_form(self.claim.left, self.claim.right)
         return {}
 
-    @property
+    @cached_property
     def is_long(self) -> bool:
         """Whether each further normal form of this claim would take seconds."""
-        return bool(self.gap) and sum(map(len, self.calculus.memo.values())) > _MAX_MENDED_TERMS
+        with suppress(Outside, InputError):
+            sides = (self.claim.left, self.claim.right)
+            return any(len(self._normal_form(side, _ZERO)) > _MAX_MENDED_TERMS for side in sides)
+        return False
 
     def difference(self) -> str | None:
         with suppress(Outside, InputError):
@@ -95,8 +96,8 @@ class Mending:
         return None
 
 
-def restrictions(statement: Statement) -> Iterator[tuple[str, Model]]:
-    """The model under each common extra assumption, with that assumption in words."""
+def restrictions(statement: Statement, witness: Witness | None) -> Iterator[tuple[str, Model]]:
+    """The model under each common extra assumption, with that assumption in words, unless `witness` meets it."""
     model = statement.model
     names = {model.truths.get(name, name) for name in names_in(statement.claim)}
     is_named = names.isdisjoint({"H", "F", "Fbar"}) and not names.isdisjoint(model.signals)
@@ -104,8 +105,11 @@ def restrictions(statement: Statement) -> Iterator[tuple[str, Model]]:
     norms = [f"|{signal}|^2 = {size}" for signal, size in signals.items()]
     sizes = [size for size in dict.fromkeys(signals.values()) if not size.isdigit()]
     units = [f"{size} = 1" for size in sizes if size not in model.definitions]
-    for words, assumptions in (("for fixed norms", norms), ("in dimension 1", units)):
-        if assumptions:
+    vectors = [[*map(Fraction, atom.signals[name])] for atom in witness.prior for name in signals] if witness else []
+    has_norms = vectors and all(sum(entry**2 for entry in vector) == len(vector) for vector in vectors)
+    has_units = vectors and all(len(vector) == 1 for vector in vectors)
+    for words, assumptions, is_met in (("for fixed norms", norms, has_norms), ("in dimension 1", units, has_units)):
+        if assumptions and not is_met:
             with suppress(InputError):
                 table = {**model.declaration, "assume": [*model.declaration["assume"], *assumptions]}
                 yield f"it holds {words}: {' and '.join(assumptions)}", Model.declare(**table)

@@ -24,17 +24,25 @@ from hjsym.tiny.comparison import Comparison, Sides
 from hjsym.tiny.system import System, Vector
 from hjsym.tiny.values import GUARD_BITS
 
-# Work is counted as in hjsym.tiny.arithmetic, where about 2e8 take a second.
-GLANCE_WORK = 5e6
-QUICK_WORK = 6e7
-FULL_WORK = 3e8
+
+class Budget(NamedTuple):
+    """A search goes on until it has done `work` and tried `systems`, but never past twice the work of FULL.
+
+    Work is counted as in hjsym.tiny.arithmetic, where about 2e8 take a second.
+    """
+
+    work: float
+    systems: int = 0
+
+
+GLANCE, SCREEN, QUICK, FULL = Budget(5e6, 10), Budget(1e7, 50), Budget(6e7, 100), Budget(3e8)
+
 _SIMPLIFYING_WORK = 2e8
 _CERTIFYING_WORK = 2e9
 _CLOSE_LOOK_WORK = 1.2e8
 _LEAST_ALLOWANCE, _MOST_ALLOWANCE = 3e6, 5e7  # for one system in float64
 
-_DRAWS = (6, 24)  # at each level but the last
-_ROUND, _PATIENCE = 40, 30
+_PLAIN_DRAWS, _ROUND, _PATIENCE = 6, 40, 25
 _SEARCH_DIGITS = 6
 _DIGITS = 10
 _CLOSE_DIGITS, _EXACT_DIGITS = 30, 120
@@ -59,13 +67,13 @@ class Refutation:
         self.candidates = Candidates(self.comparison, self.admission)
         self.tried: list[System] = []
         self._work, self._allowance, self._floor = 0, _LEAST_ALLOWANCE, _LEAST_EXCESS
-        self._trials = self._search()
+        self._trials, self._count = self._search(), 0
 
     @property
     def work(self) -> float:
         return self._work + self.admission.arithmetic.work
 
-    def witness(self, budget: float) -> Witness | None:
+    def witness(self, budget: Budget) -> Witness | None:
         with _searching():
             while trial := self._next_failure(budget):
                 system = self._simplest(trial)
@@ -74,13 +82,14 @@ class Refutation:
                 self._floor = 4 * trial.excess
         return None
 
-    def seems_false(self, budget: float) -> bool:
+    def seems_false(self, budget: Budget) -> bool:
         """In float64, which is no refutation."""
         with _searching():
             return self._next_failure(budget) is not None
 
-    def _next_failure(self, budget: float) -> _Trial | None:
-        while self.work < budget:
+    def _next_failure(self, budget: Budget) -> _Trial | None:
+        while self.work < (2 * FULL.work if self._count < budget.systems else budget.work):
+            self._count += 1
             if (trial := next(self._trials)) and trial.ratio > _LEAST_RATIO and self._is_steady(trial):
                 return trial
         return None
@@ -98,24 +107,27 @@ class Refutation:
         return None
 
     def _search(self) -> Iterator[_Trial | None]:
-        """Fresh systems, and after each round of them a climb from the one that came closest."""
-        for level, draws in zip(LEVELS, _DRAWS, strict=False):
-            for _ in range(draws):
-                yield self._trial(self.candidates.drawn(level))
-                if not self.tried:  # even the plainest systems may be dear for this claim
-                    self._allowance = min(2 * self._allowance, _MOST_ALLOWANCE)
+        """Rounds of fresh systems, each followed by a climb from the one that came closest."""
+        for _ in range(_PLAIN_DRAWS):
+            yield self._trial(self.candidates.drawn(LEVELS[0]))
+            if not self.tried:  # even the plainest systems may be dear for this claim
+                self._allowance = min(2 * self._allowance, _MOST_ALLOWANCE)
         least = self._allowance
-        for rounds in count(1):
-            self._allowance, best = min(rounds, 8) * least, None
-            for _ in range(_ROUND):
-                yield (trial := self._trial(self.candidates.drawn(LEVELS[-1])))
+        for done in count():
+            self._allowance, best = min(max(1, done), 8) * least, None
+            for _ in range(_ROUND if done else _ROUND // 2):
+                yield (trial := self._trial(self.candidates.drawn(LEVELS[2 if done else 1])))
                 best = _better(best, trial)
-            stalled = 0
-            while best and stalled < _PATIENCE:
-                yield (trial := self._trial(self.candidates.changed(best.system)))
-                gain = trial.ratio - best.ratio if trial else 0
-                stalled = 0 if gain > 0.02 * min(abs(best.ratio), 1 + best.ratio) else stalled + 1
-                best = _better(best, trial)
+            if best and self.comparison.relation != "=" and (best.ratio > -1 or done > 1):
+                yield from self._climb(best)
+
+    def _climb(self, best: _Trial) -> Iterator[_Trial | None]:
+        stalled = 0
+        while stalled < _PATIENCE:
+            yield (trial := self._trial(self.candidates.changed(best.system)))
+            gain = trial.ratio - best.ratio if trial else 0
+            stalled = 0 if gain > 0.02 * min(abs(best.ratio), 1 + best.ratio) else stalled + 1
+            best = _better(best, trial) or best
 
     def _is_steady(self, trial: _Trial) -> bool:
         """Whether a failure is too large to come from the quadrature, or stays on a finer one."""
@@ -200,8 +212,8 @@ def _witness(system: System, left: Enclosure, right: Enclosure, choices: dict[st
         return tuple(map(str, entries))
 
     prior = tuple(
-        Atom(weight, {signal: spelled(rows[k]) for signal, rows in system.atoms.items()})
-        for k, weight in enumerate(system.weights)
+        Atom(weight, dict(zip(system.atoms, map(spelled, vectors), strict=True)))
+        for *vectors, weight in sorted(zip(*system.atoms.values(), system.weights, strict=True))
     )
     sizes = {name: value for name, value in system.values.items() if system.model.roles.get(name) == "size"}
     sizes |= {size: Fraction(value) for size, value in system.dimensions().items() if not size.isdigit()}

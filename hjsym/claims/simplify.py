@@ -52,7 +52,7 @@ def _moves(system: System, candidates: Candidates) -> list[Move]:
         return lambda system: (candidates.resized(system, name, new) for new in _simpler(system.values[name]))
 
     others = [name for name in system.values if name not in system.model.signals.values()]
-    return [_fewer_atoms, smaller, *map(value, others), _functions, _whole_signals, _weights, _entries]
+    return [_fewer_atoms, smaller, *map(value, others), _functions, _coins, _whole_signals, _weights, _entries]
 
 
 def _fewer_atoms(system: System) -> Iterator[System]:
@@ -67,6 +67,15 @@ def _functions(system: System) -> Iterator[System]:
     for name, polynomial in system.functions.items():
         for simpler in FUNCTIONS[: FUNCTIONS.index(polynomial)]:
             yield replace(system, functions={**system.functions, name: simpler})
+
+
+def _coins(system: System) -> Iterator[System]:
+    """A fair coin for one signal. Its weights and entries may serve together where neither does alone."""
+    for signal, rows in system.atoms.items() if len(system.weights) == 2 else ():
+        for sides in (numbers("0 1"), numbers("-1 1")):
+            if sum(_cost(row[0]) for row in rows) > sum(map(_cost, sides)):
+                atoms = {**system.atoms, signal: tuple((side,) * len(rows[0]) for side in sides)}
+                yield replace(system, atoms=atoms, weights=normalised((1, 1)))
 
 
 def _whole_signals(system: System) -> Iterator[System]:

@@ -53,9 +53,6 @@ class Arithmetic(ABC):
         return values
 
     @abstractmethod
-    def number(self, value: Fraction | int) -> Any: ...
-
-    @abstractmethod
     def array(self, values: Any) -> Array:
         """From nested lists of ints or Fractions."""
 
@@ -87,14 +84,11 @@ def _broadcast_size(first: Array, second: Array) -> int:
 class Floats(Arithmetic):
     dtype, cost, is_rigorous = float, 1, False
 
-    def number(self, value: Fraction | int) -> float:
+    def array(self, values: Any) -> Array:
         try:
-            return float(value)
+            return np.array(values, dtype=float)
         except OverflowError:
             raise Undefined("a number is too large for float64") from None
-
-    def array(self, values: Any) -> Array:
-        return np.array(values, dtype=float)
 
     def apply(self, function: str, values: Array) -> Array:
         self.charge(values.size)
@@ -147,11 +141,10 @@ class Balls(Arithmetic):
 
     dtype, cost, is_rigorous = object, 150, True
 
-    def number(self, value: Fraction | int) -> fmpq:
-        return fmpq(int(value.numerator), int(value.denominator))
-
     def array(self, values: Any) -> Array:
-        return self._each(self.number, np.array(values, dtype=object))
+        return self._each(
+            lambda value: fmpq(int(value.numerator), int(value.denominator)), np.array(values, dtype=object)
+        )
 
     def compact(self, values: Array) -> Array:
         return self._each(lambda value: _compact(value, 1), values)

@@ -244,10 +244,8 @@ class _AnyPosterior(World):
 
 def _spread(slopes: Sequence[Any]) -> float:
     """At least the largest distance between two of the slopes and 0, and never 0."""
-    if isinstance(slopes[0], float):
-        return max(max(*slopes, 0) - min(*slopes, 0), 1e-9)
     balls = [arb(0), *map(arb, slopes)]
     spread = float((max(ball.upper() for ball in balls) - min(ball.lower() for ball in balls)).upper())
-    if not spread < 1e9:
+    if not (all(ball.is_finite() for ball in balls) and spread < 1e9):
         raise LimitError("an snr is too large for quadrature; use a smaller one")
     return max(nextafter(spread, inf), 1e-9)

@@ -5,7 +5,6 @@ from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
-from hjsym.errors import LimitError
 from hjsym.model.model import Channel, Model, names_in
 from hjsym.model.shapes import index_dimensions, shape
 from hjsym.syntax import tree
@@ -14,8 +13,6 @@ from hjsym.syntax.tree import Node
 
 TRUTH, POLYNOMIAL, POSTERIOR = -3, -2, -1
 """The last axes of every array: the true atom, then the nodes in the noise that the posterior ignores and feels."""
-
-_MAX_AXES = 24
 
 
 class Profile(NamedTuple):
@@ -70,8 +67,6 @@ class Formula:
         self.replica_axes = {count: TRUTH - 1 - place for place, count in enumerate(primes)}
         self.index_axes = {index: TRUTH - 1 - len(primes) - place for place, index in enumerate(indices)}
         self.axes = len(primes) + len(indices) - TRUTH
-        if self.axes > _MAX_AXES:
-            raise LimitError(f"this has over {_MAX_AXES + TRUTH} replicas and indices; reuse some of their names")
 
     def profile(self, node: Node) -> Profile:
         return self._profiles[id(node)]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hjsym.errors import LimitError
 from hjsym.model.shapes import contraction
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
@@ -20,6 +21,7 @@ from hjsym.tiny.jets import Jet, Orders, Taylor, each
 if TYPE_CHECKING:
     from hjsym.tiny.disorder import Disorder
 
+_MAX_AXES = 32  # numpy broadcasts no more
 _HALF = Fraction(1, 2)
 
 
@@ -83,6 +85,7 @@ class World:
 
     def placed(self, table: Array, axis: int) -> Array:
         """A table whose last axis goes to `axis`, and whose others are slots."""
+        _check_axes(table.ndim - 1 + self.formula.axes)
         return table.reshape(table.shape[:-1] + (1,) * (self.formula.axes + axis) + (-1,) + (1,) * (-1 - axis))
 
     def _constant(self, number: Fraction, taylor: Taylor) -> Jet:
@@ -120,6 +123,7 @@ class World:
     def _spaced(self, jet: Jet, before: int, after: int) -> Jet:
         """With `before` and `after` empty slots around its own."""
         axes = self.formula.axes
+        _check_axes(before + self._rank(jet) + after + axes)
         return each(jet, lambda a: a.reshape((1,) * before + a.shape[:-axes] + (1,) * after + a.shape[-axes:]))
 
     def _outer(self, taylor: Taylor, first: Jet, second: Jet) -> Jet:
@@ -236,6 +240,11 @@ class World:
         if taylor.orders not in self._posteriors:
             self._posteriors[taylor.orders] = taylor.over_one_plus(*self._tilted(taylor))
         return self._posteriors[taylor.orders]
+
+
+def _check_axes(count: int) -> None:
+    if count > _MAX_AXES:
+        raise LimitError(f"this has over {_MAX_AXES + TRUTH} replicas, indices and slots; use fewer")
 
 
 def _hyperbolic(taylor: Taylor, jet: Jet, sign: int) -> Jet:

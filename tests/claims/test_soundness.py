@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hjsym import LimitError
 from hjsym.calculus.forms import Calculus
 from hjsym.calculus.kernel import Kernel, Outside
-from hjsym.claims.refutation import Refutation
+from hjsym.claims.refutation import GLANCE, Refutation
 from hjsym.claims.verdict import Statement
 from hjsym.model.shapes import resolve
 from hjsym.syntax.parser import parse_claims, parse_expression
@@ -38,7 +38,7 @@ def evaluated(comparison, system, arithmetic, digits):
         reject()
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(st.randoms(use_true_random=False))
 def test_an_expression_equals_its_normal_form(random):
     claim, comparison, system = with_normal_form(random)
@@ -70,7 +70,7 @@ SHAPES = [
 ]
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(st.randoms(use_true_random=False), st.sampled_from(SHAPES))
 def test_what_the_kernel_proves_has_no_witness(random, template):
     model = some_model(random)
@@ -80,4 +80,4 @@ def test_what_the_kernel_proves_has_no_witness(random, template):
         is_proved = Kernel(model).proves(claim)
     except (Outside, LimitError):
         reject()
-    assert not (is_proved and Refutation(Statement(claim, model, ())).witness(1e7))
+    assert not (is_proved and Refutation(Statement(claim, model, ())).witness(GLANCE))

@@ -25,8 +25,8 @@ def norms(witness, signal):
 
 @pytest.fixture
 def short_search(monkeypatch):
-    monkeypatch.setattr(refutation, "QUICK_WORK", 1e7)
-    monkeypatch.setattr(refutation, "FULL_WORK", 2e7)
+    monkeypatch.setattr(refutation, "QUICK", refutation.GLANCE)
+    monkeypatch.setattr(refutation, "FULL", refutation.Budget(2e7))
 
 
 @pytest.mark.parametrize("case", IDENTITIES, ids=range(len(IDENTITIES)))
@@ -195,6 +195,19 @@ def test_hard_inputs(tmp_path, monkeypatch):
     with pytest.raises(LimitError):
         check("9^9^9^9 = 1")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "1e400*E<x.X> = E<x.x'>",
+        "sqrt(x.x') = ((t^1000)^1000)^1000",
+        "E<" + "*".join(f"(X.x{chr(39) * k})" for k in range(35)) + "> = 0",
+        "abs(" + "*".join(["x"] * 40) + ") = 1",
+    ],
+)
+def test_extreme_claims_end_in_a_verdict(claim, short_search):
+    assert check(claim).verdict in ("refuted", "undecided")
 
 
 def test_the_callers_precision_neither_matters_nor_changes(monkeypatch):
