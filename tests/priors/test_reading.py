@@ -69,6 +69,7 @@ def test_bad_priors_are_refused(text, words):
         "My prior\n# fitted\nvalue;weight\n-1;0,25\n0;0,25\n0,5;0,5",
         "probability\tx\n0.25\t-1\n0.25\t0\n0.5\t0.5\n",
         "value,count\n-1,10\n0,10\n0.5,20\n",
+        ",value,note,weight\n0,-1,low,0.25\n1,0,,0.25\n2,0.5,high,0.5\n",
         "0.5\n-1\n0\n0.5\n",
     ],
 )
@@ -85,6 +86,9 @@ def test_files_as_people_save_them(content, tmp_path):
         ("0,0.5\n1,0.4\n", "sum to 0.9"),
         ("0,0.5\n1,half\n", ":2: number"),
         ("0,0.5\n1\n", ":2:"),
+        ("value,weight\n0,\n1,\n", ":2: a cell is empty"),
+        ("weight\n0.5\n0.5\n", "no values"),
+        ("value,weight\n0,0,5\n1,0,5\n", ":2:"),
         ("x,0.5\n1,1\n", ":1: this row"),
         ("1,250;0,5\n0;0,5\n", "two readings"),
     ],

@@ -1,4 +1,4 @@
-"""Certified values against quadrature in mpmath, published hard points, and identities that the package does not use."""
+"""Certified values against quadrature in mpmath, known hard points, and identities that the package does not use."""
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
