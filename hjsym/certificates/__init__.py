@@ -5,7 +5,6 @@ The search loads on first use, so replaying a file runs none of it.
 
 from collections.abc import Collection
 from contextlib import suppress
-from fractions import Fraction
 
 from hjsym.calculus.kernel import Kernel
 from hjsym.certificates.certificate import ZERO, Certificate, save
@@ -13,7 +12,7 @@ from hjsym.certificates.stored import replay
 from hjsym.errors import LimitError
 from hjsym.model import Model
 from hjsym.model.shapes import resolve, shape
-from hjsym.syntax.tree import Claim, Neg, Node, Number
+from hjsym.syntax.tree import Claim, Neg, Node
 
 __all__ = ["Certificate", "as_squares", "find", "replay", "save"]
 

@@ -7,6 +7,7 @@ share them, as they share the quenched disorder, and its open slots are contract
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum
+from fractions import Fraction
 from math import inf
 from typing import NamedTuple, TypeAlias
 
@@ -98,9 +99,11 @@ class Algebra(Calculus):
     def allowing(self, work: int) -> Iterator[None]:
         """Leave the block, keeping what it has done, once it has cost `work` or has met a limit of the calculus."""
         outer_ceiling, self._ceiling = self._ceiling, min(self._ceiling, self.work + work)
-        with suppress(_Spent, LimitError):
-            yield
-        self._ceiling = outer_ceiling
+        try:
+            with suppress(_Spent, LimitError):
+                yield
+        finally:
+            self._ceiling = outer_ceiling
 
     def spend(self, work: int) -> None:
         """Call this before the work, which is not counted if it is not allowed."""
@@ -189,6 +192,11 @@ def summed(body: Body) -> Form:
 
 def vector(form: Form, factor: Scalar = ONE) -> Vector:
     return {(monomial, powers): value for monomial, scalar in form.items() for powers, value in (scalar * factor).terms}
+
+
+def largest(values: Iterable[Rational]) -> Fraction:
+    """The largest absolute value, or 1 if there is none."""
+    return Fraction(max((max(value, -value) for value in values), default=1))
 
 
 def degree(monomial: Monomial) -> Degree:

@@ -18,6 +18,7 @@ from hjsym.certificates.algebra import (
     Vector,
     Weight,
     combined,
+    largest,
     scalar_of,
     summed,
     vector,
@@ -75,7 +76,7 @@ class Columns:
 
     def _keep(self, column: Column) -> None:
         self.algebra.spend(5 + 2 * len(column.value))
-        size = Fraction(max(map(abs, column.value.values()), default=1))
+        size = largest(column.value.values())
         ray = frozenset((key, value / size) for key, value in column.value.items())
         if ray and (ray not in self._shortest or column.length < self._shortest[ray].length):
             self._shortest[ray] = column
@@ -84,7 +85,7 @@ class Columns:
 def _length(square: Square) -> float:
     flags = [flag for _, flag in square.body + square.partner]
     symbols = sum(min(3.5, _symbols(flag) - 0.1) if flag.node else _symbols(flag) for flag in flags)
-    copies = 2 ** len(square.centring) + 0.2 * sum(group != EVERYTHING for group in square.centring)
+    copies: float = 2 ** len(square.centring) + 0.2 * sum(group != EVERYTHING for group in square.centring)
     numbers = (Fraction(value) for factor, _ in square.body for _, value in factor.terms)
     bits = sum((number.numerator * number.denominator).bit_length() for number in numbers)
     return 3 + 2 * len(square.weight.nodes) + (symbols + bits / 20) * copies
@@ -200,8 +201,8 @@ def determinants(support: Support) -> Iterator[Square]:
         if _slots(first) == _slots(second)
     ]
     for scope, outer_mean, seed in dict.fromkeys(_squared_averages(support)):
-        for first, second in dict.fromkeys(support.cutter.cuts(seed, scope, lambda a, b: bool(a and b), False)):
-            pairs.append(((scope, outer_mean), Flag.of(first), Flag.of(second)))
+        halves = dict.fromkeys(support.cutter.cuts(seed, scope, lambda a, b: bool(a and b), mixed=False))
+        pairs += [((scope, outer_mean), Flag.of(left), Flag.of(right)) for left, right in halves]
     for (scope, outer_mean), first, second in pairs:
         for centring in centrings(sorted({*first.labels, *second.labels}), scope, 0):
             yield Square(Weight(), scope, centring, ((ONE, first),), ((ONE, second),), outer_mean)

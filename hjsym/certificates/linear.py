@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias, TypeVar
 
 from hjsym.calculus.kernel.scalars import Rational
-from hjsym.certificates.algebra import Vector
+from hjsym.certificates.algebra import Vector, largest
 from hjsym.certificates.columns import Column
 
 Row = TypeVar("Row", bound=Hashable)
@@ -75,7 +75,7 @@ def floats(columns: Sequence[Mapping[Row, Rational]], target: Mapping[Row, Ratio
     rows: dict[Row, int] = {}
     entries = []
     for place, column in enumerate([*columns, target]):
-        size = max(map(abs, column.values()))
+        size = largest(column.values())
         entries += [(float(value / size), rows.setdefault(key, len(rows)), place) for key, value in column.items()]
     values, *places = zip(*entries, strict=True)
     whole = csc_array((values, tuple(places)))

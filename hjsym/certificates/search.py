@@ -19,26 +19,31 @@ from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
 MAX_TERMS = 400
-MAX_WORK = 250_000
+MAX_WORK = 220_000
+QUICK_WORK = 15_000
 STAGE_WORK = 25_000
-QUICK_STAGES = 3
+
+_LINEAR_STAGES = 3
 
 
 def evidence_for(goals: Sequence[Goal], model: Model, real: Collection[str], quick: bool) -> tuple[Node, ...] | None:
     """A proposal for the kernel, with one expression for each goal."""
     algebra, evidence = Algebra(model, real), []
-    for goal in goals:
-        attempts = islice(_attempts(algebra, goal), QUICK_STAGES if quick else None)
-        if not (node := _by_factors(algebra, goal) or next(filter(None, attempts), None)):
-            return None
-        evidence.append(node)
-    return tuple(evidence)
+    with algebra.allowing(QUICK_WORK if quick else MAX_WORK):
+        for goal in goals:
+            attempts = islice(_attempts(algebra, goal), _LINEAR_STAGES if quick else None)
+            if not (node := _by_factors(algebra, goal) or next(filter(None, attempts), None)):
+                break
+            evidence.append(node)
+    return tuple(evidence) if len(evidence) == len(goals) else None
 
 
 def signed_squares(expression: Node, model: Model, real: Collection[str]) -> tuple[int, Node] | None:
     """A proposal that `expression` is this sign times this sum of squares."""
-    algebra = Algebra(model, real)
-    return _signed(algebra, Goal(expression, tuple(algebra.facts)), None)
+    algebra, found = Algebra(model, real), None
+    with algebra.allowing(MAX_WORK):
+        found = _signed(algebra, Goal(expression, tuple(algebra.facts)), None)
+    return found
 
 
 def _signed(algebra: Algebra, goal: Goal, stages: int | None) -> tuple[int, Node] | None:
@@ -63,7 +68,7 @@ def _by_factors(algebra: Algebra, goal: Goal) -> Node | None:
     factors = []
     for factor in node.factors:
         try:
-            signed = _signed(algebra, goal._replace(gap=factor), QUICK_STAGES)
+            signed = _signed(algebra, goal._replace(gap=factor), _LINEAR_STAGES)
         except Outside:  # |x| is no polynomial, though |x|·|x| is
             return None
         if not signed or any(f.is_slot for monomial in algebra.normal_form(factor) for f in monomial):
@@ -87,8 +92,6 @@ def _attempts(algebra: Algebra, goal: Goal) -> Iterator[Node | None]:
             return
         for terms in _Search(Support(algebra, goal, target)).stages() if target else ():
             yield written(algebra, [(multiplier * inverse, square) for multiplier, square in terms]) if terms else None
-            if algebra.work > MAX_WORK:
-                return
 
 
 def _cleared(scalar: Scalar, sums: Powers, power: int) -> Scalar:

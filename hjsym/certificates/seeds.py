@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hjsym.calculus.kernel import Goal
 from hjsym.calculus.kernel.scalars import ONE, Powers
-from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Form, Monomial
+from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Factor, Form, Monomial
 from hjsym.certificates import sources
 from hjsym.certificates.algebra import Algebra, Degree, Flag, Key, Scope, Square, Vector, Weight, combined, degree
 from hjsym.certificates.cuts import Cutter, labelled, openings, pieces, replicas, scope_of
@@ -107,7 +107,7 @@ class Support:
     def _divided(self, monomial: Monomial, divisor: Monomial) -> list[Monomial]:
         if not divisor:
             return [monomial]
-        wanted, rest = Counter(map(self.algebra.relabel, pieces(divisor))), []
+        wanted, rest = Counter(map(self.algebra.relabel, pieces(divisor))), list[Factor]()
         for piece in pieces(monomial):
             if wanted[name := self.algebra.relabel(piece)]:
                 wanted[name] -= 1

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hjsym.calculus.kernel.scalars import Rational, Scalar
-from hjsym.certificates.algebra import Algebra, Square, Terms, Vector
+from hjsym.certificates.algebra import Algebra, Square, Terms, Vector, largest
 from hjsym.certificates.blocks import Block
 from hjsym.certificates.linear import Equations
 from hjsym.certificates.numerical import Gram, Line, Relaxation, ranges
@@ -23,6 +23,7 @@ MAX_REDUCTIONS = 4
 MAX_SPREAD = 10**12  # beyond it, floats cannot tell the small entries of a Gram matrix from 0
 
 
+_FEW_BLOCKS = 3  # with so few, the equations often fix the matrices, whatever the size of their entries
 _DENOMINATORS = (1, 2, 4, 12, 48, 240, 2**12, 2**18, 2**26)
 
 
@@ -64,7 +65,7 @@ class Program:
         def line(entry: Vector) -> Line:
             return {rows.setdefault(key, len(rows)): value for key, value in entry.items()}
 
-        self.scale = Fraction(max(map(abs, target.values())))
+        self.scale = largest(target.values())
         self.target: Line = {row: value / self.scale for row, value in line(target).items()}
         self.faces = [
             Face(number, [{k: 1} for k in range(len(block.members))], {p: line(e) for p, e in block.gram.items()})
@@ -74,10 +75,10 @@ class Program:
     def solve(self) -> Terms:
         """The least trace picks out few members, and the middle of what they allow is the easiest to round."""
         faces = self._pruned(self.faces)
-        sizes = (abs(value) for face in faces for entry in face.gram.values() for value in entry.values())
+        sizes = (largest([value]) for face in faces for entry in face.gram.values() for value in entry.values())
         if not faces or not all(1 / MAX_SPREAD < size < MAX_SPREAD for size in sizes):
             return []
-        if len(faces) < 4 and (found := self._exact(faces, None, 0)):
+        if len(faces) <= _FEW_BLOCKS and (found := self._exact(faces, None, 0)):
             return found
         if (least := self._relaxation(faces).least()) is None:
             return []
@@ -123,6 +124,7 @@ class Program:
             return None
         guess = [matrix[pair] for face, matrix in zip(faces, matrices, strict=True) for pair in face.gram]
         for denominator in _DENOMINATORS:
+            # In a claim with small whole coefficients, round in its own units.
             unit = 1 / (self.scale * denominator) if 1 <= self.scale <= 1000 else Fraction(1, denominator)
             if found := self._factored(faces, equations.solution([round(value / unit) * unit for value in guess])):
                 return found

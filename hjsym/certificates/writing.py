@@ -6,7 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import count
 
-from hjsym.calculus.coefficients import content, total
+from hjsym.calculus.coefficients import content
 from hjsym.calculus.kernel import Outside
 from hjsym.calculus.kernel.expand import squared
 from hjsym.calculus.kernel.scalars import ONE, ZERO, Scalar
@@ -29,7 +29,7 @@ from hjsym.certificates.cuts import permuted
 from hjsym.syntax import tree
 from hjsym.syntax.parser import KEYWORDS, parse_expression
 from hjsym.syntax.printer import to_text
-from hjsym.syntax.tree import Node
+from hjsym.syntax.tree import Node, total
 
 
 def written(algebra: Algebra, terms: Iterable[tuple[Scalar, Square]]) -> Node:
@@ -73,7 +73,7 @@ def _content(algebra: Algebra, body: Body) -> Scalar:
     size = abs(content(values))
     exponents = [dict(powers) for powers, _ in terms]
     atoms = {atom for each in exponents for atom in each if algebra.domain.is_positive(atom)}
-    shared = ((atom, min((each.get(atom, 0) for each in exponents), key=abs)) for atom in atoms)
+    shared = ((atom, min((each.get(atom, 0) for each in exponents), key=lambda k: k * k)) for atom in atoms)
     return scalar_of((atom, k) for atom, k in shared if k).times(size if values[0] > 0 else -size)
 
 

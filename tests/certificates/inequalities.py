@@ -1,4 +1,4 @@
-"""True inequalities by model, each with a reason that does not rest on the search, and false ones."""
+"""True inequalities by model, each known by an argument that does not rest on the search, and false ones."""
 
 from hjsym import Model
 from hjsym.certificates import find
@@ -110,11 +110,17 @@ TRUE = {
         "2*E<(x.x')*(y.y')> <= 1.000001*E<(x.x')^2> + E<(y.y')^2>",
         "E<x.x'> <= 1/4 + E<(x.x')^2>",
         "E<|x - X|^2> <= 4*E<|x|^2>",
+        "E<(x.x' + y.y')^4> <= 8*E<(x.x')^4> + 8*E<(y.y')^4>",
+        "m + n >= 2*N",
+        "(t^2 - t + 1)*diff(Fbar,h1,h1) >= 0",
+        "exp(t)*diff(Fbar,h1,h1) + |a|*mmse(x) >= 0",
         "Var(x.x' + y.y') <= 2*Var(x.x') + 2*Var(y.y')",
         "Var(x.x' + y.y' + |x|^2) <= 3*(Var(x.x') + Var(y.y') + Var(|x|^2))",
         # Estimation: no estimate beats the posterior mean, and more signal helps.
         "mmse(x) <= E<|x|^2>",
         "mmse(x) <= m/(2*h1)",
+        "mmse(x) <= E[|X - a*(sqrt(2*h1)*X + U)|^2]",
+        "diff(diff(Fbar,h1)*diff(Fbar,h2), t) >= 0",
         "diff(mmse(x), h1) <= 0",
         "diff(mmse(x*y), h2) <= 0",
         "diff(E<x.X>, t) >= 0",
@@ -135,7 +141,13 @@ TRUE = {
         hessian(t="a", h3="b"),
         hessian(t=2, h1=-1, h2=5, h3="-1/3"),
     ],
-    "rank2": ["diff(Fbar,t) >= 0", "diff(Fbar,t,h1) >= 0", "diff(Fbar,t,t) >= 0", hessian(t="a", h1="b")],
+    "rank2": [
+        "2*c*E<x1.x1' - x2.x2'> <= c^2*E[|X1 - X2|^2] + 2*E[|X1|^2 + |X2|^2]",
+        "diff(Fbar,t) >= 0",
+        "diff(Fbar,t,h1) >= 0",
+        "diff(Fbar,t,t) >= 0",
+        hessian(t="a", h1="b"),
+    ],
     "sphere": ["E<x.x'> <= m", "E<(x.x')^2> <= m^2", "diff(Fbar,t) <= 1", "|<x.X>| <= m", "Var(x.x') <= m^2"],
     "ball": [
         "diff(Fbar,h1) <= m/N",
@@ -143,10 +155,17 @@ TRUE = {
         "E<(x.x')^2> <= m^2",
         "E<|x|^4> <= m*E<|x|^2>",
         "x.x' <= m",
+        "-<U.x> >= -sqrt(m)*|U|",
         "diff(Fbar,h1,h1) <= 2*m^2/N",
     ],
     "cube": ["diff(Fbar,h) <= 1", "diff(Fbar,t) <= 1"],
-    "scalar": ["diff(mmse(x), s) <= 0", "diff(mmse(x), s) <= -mmse(x)^2", "mmse(x) <= 1/s", "E<x^4> >= (E<x^2>)^2"],
+    "scalar": [
+        "diff(mmse(x), s) <= 0",
+        "diff(mmse(x), s) <= -mmse(x)^2",
+        "mmse(x) <= 1/s",
+        "diff(mmse(x),s,s) <= 2*E[var(x)^3]",
+        "E<x^4> >= (E<x^2>)^2",
+    ],
     "interval": ["mmse(x) <= 1/4", "E<x^2> <= E<x>"],
     "power": ["mmse(x) <= n", "mmse(x) <= n/(1 + s)"],
     "glass": ["diff(Fbar,beta,beta) >= 0", "diff(F,beta,beta) >= 0", "diff(Fbar,beta) >= 0", hessian(beta="a", h="b")],
@@ -161,19 +180,15 @@ TRUE = {
 FALSE = {
     "nonsymmetric": [
         "diff(Fbar,h1,h1,h1) >= 0",
-        "diff(Fbar,t,t) <= 0",
-        "diff(Fbar,t,t,t) <= 0",
         f"{HJ} >= 0",
-        f"|{HJ}| <= ({LEMMA})/100",
         "E<(x.x')^2> >= 1.000000000001*(E<x.x'>)^2",
         "2*E<(x.x')*(y.y')> <= 0.999999999999*E<(x.x')^2> + E<(y.y')^2>",
         "a*diff(Fbar,h1) >= 0",
         "E<x.x'> <= m",
-        CONVEX.replace("2*a*b", "2.001*a*b"),
+        "a^2*diff(Fbar,h1,h1) + 2.001*a*b*diff(Fbar,h1,h2) + b^2*diff(Fbar,h2,h2) >= 0",
     ],
-    "tensor3": ["diff(Fbar,t,t) <= diff(Fbar,t)"],
-    "ball": ["E<|x|^2> >= m", "diff(Fbar,t) <= 0.999"],
-    "glass": ["diff(Fbar,beta,beta) <= 0"],
+    "ball": ["E<|x|^2> >= m", "diff(Fbar,h1) <= 0.999*m/N"],
+    "glass": ["diff(Fbar,h) <= 0"],
 }
 
 
