@@ -83,7 +83,7 @@ class Newton:
 
 
 def _linked(roots: list[list[tuple[bool, Floats]]]) -> list[tuple[bool, Any, Floats]]:
-    """Whether each branch is stable, its points and its roots. A root joins the free branch that ended nearest to it."""
+    """Whether each branch is stable, its points and its roots. A root joins the nearest free branch."""
     branches: list[tuple[bool, list[int], list[Floats]]] = []
     for point, own in enumerate(roots):
         pairs = [

@@ -1,7 +1,7 @@
 """A first, rigorous pass over the slope in float64, which leaves balls only the folds and the nearly level parts."""
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import numpy as np
 from flint import arb
@@ -37,8 +37,8 @@ def _runs(tables: list[Table], cell: Cell) -> Iterator[tuple[Cell, int, bool]]:
     spans = [[table.nodes(float(low), float(high)) for table in tables] for low, high in pairwise(cuts)]
     slopes = np.array([_slope(tables, span) for span in spans])
     signs = (slopes[:, 0] > 0).astype(int) - (slopes[:, 1] < 0)
-    for sign, run in groupby(range(_PARTS), key=signs.item):
-        ends = [first := next(run), last := first + 1 + len(list(run))]
+    for first, last in pairwise([0, *np.flatnonzero(np.diff(signs)) + 1, _PARTS]):
+        sign, ends = int(signs[first]), [first, last]
         size, is_shorter = abs(slopes[first:last]).max(), last - first <= _PARTS // 2
         if is_halved := not (sign or is_shorter) and size > _LEVEL:
             ends.insert(1, (first + last) // 2)

@@ -1,8 +1,7 @@
-"""Every transition, spinodal and instability in t, enclosed. docs/curves.md says what is proved."""
+"""Every transition, spinodal and instability in t, enclosed. docs/bounds-curves.md says what is proved."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
-from fractions import Fraction
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from flint import arb, ctx
@@ -73,10 +72,10 @@ def thresholds(equation: Equation, h: Any = None, *, digits: Typed = 15) -> Thre
     # Each pass starts from the last one's answers, so the dearest takes the fewest steps.
     for halvings in range((bits_for(wanted) // 150).bit_length(), 0, -1):
         with precision(spare + (bits_for(wanted) >> halvings)):
-            list(locator.thresholds(1))
+            locator.thresholds(1)
     for attempt in range(_ATTEMPTS if shape.is_complete else 1):
         with precision(bits_for(wanted) + (spare << attempt * 3 // 2)):
-            found[:] = sorted(locator.thresholds(wanted), key=lambda threshold: Fraction(threshold.value_text))
+            found[:] = locator.thresholds(wanted)
         if all(threshold.certified for threshold in found):
             break
     found.complete = shape.is_complete and all(threshold.certified for threshold in found)
@@ -122,13 +121,15 @@ class _Locator:
         self.pieces: list[_Piece | None] = []
         self.unstable = arb.pos_inf()
 
-    def thresholds(self, digits: int) -> Iterator[Threshold]:
-        def threshold(t: arb, is_proved: bool, kind: str, **details: Any) -> Threshold:
+    def thresholds(self, digits: int) -> list[Threshold]:
+        """In the order of their balls, which can tell apart two that print alike."""
+        found = []
+        for t, is_proved, details in sorted(self._times(), key=lambda entry: entry[0].mid()):
             enclosure = Enclosure.of(t, digits)
-            return Threshold(
-                **asdict(replace(enclosure, certified=enclosure.certified and is_proved)), kind=kind, **details
-            )
+            found.append(Threshold(**asdict(enclosure) | {"certified": enclosure.certified and is_proved} | details))
+        return found
 
+    def _times(self) -> Iterator[tuple[arb, bool, dict[str, Any]]]:
         degree, shape = self.branch.null_degree, self.shape
         self.unstable = instability(self.branch) if degree == 2 else arb.pos_inf()
         folds = [self._fold(number, gap) for number, gap in enumerate(shape.folds)]
@@ -140,11 +141,11 @@ class _Locator:
         self.pieces = [None] * (degree >= 2)
         self.pieces += [_Piece(low, high, early, late) for (low, early), (high, late) in zip(begins, ends, strict=True)]
         for t, order, is_proved in self._transitions():
-            yield threshold(t, is_proved, "transition", order=order)
+            yield t, is_proved, {"kind": "transition", "order": order}
         if degree == 2:
-            yield threshold(self.unstable, True, "instability")
+            yield self.unstable, True, {"kind": "instability"}
         for (_, _, t), gap in zip(folds, shape.folds, strict=True):
-            yield threshold(t, True, "spinodal", side="lower" if gap.after > 0 else "upper")
+            yield t, True, {"kind": "spinodal", "side": "lower" if gap.after > 0 else "upper"}
 
     def _fold(self, number: int, gap: Gap) -> tuple[arb, arb, arb]:
         """Two values of s between which the slope changes its sign, and t there."""

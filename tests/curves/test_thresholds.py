@@ -122,10 +122,18 @@ def test_float64_and_solve_see_the_same_thresholds(x, y, alpha, field):
             assert_jumps_across(problem, h, threshold)
 
 
-def test_a_search_that_is_cut_short_says_so(monkeypatch, cli):
-    monkeypatch.setattr(folds, "MAX_CELLS", 8)
-    run = cli("thresholds", *["--prior", "bernoulli(1/100)"] * 2)
+def test_a_search_that_is_cut_short_says_so(monkeypatch):
+    monkeypatch.setattr(folds, "MAX_CELLS", 0)
+    assert not Problem.of(["bernoulli(0.0413915632)"] * 2).thresholds().complete
+
+
+def test_an_exact_cusp_is_left_open(cli):
+    run = cli("thresholds", *["--prior", "spherical"] * 3, "--h", *["1/16"] * 3)
     assert run.status == 3 and "NOT PROVED" in run.out
+
+
+def test_thresholds_that_print_alike_keep_their_order():
+    assert names(Problem.of(["spherical"] * 3).thresholds(["0.062"] * 3, digits=1)) == LOOP
 
 
 @pytest.mark.parametrize(
