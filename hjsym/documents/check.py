@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from hjsym.documents.claimfile import entries
@@ -33,8 +34,6 @@ class Findings(list[Finding]):
 
     def save_certificates(self, path: PathLike) -> None:
         """Write the proof of every proved claim, for `hjsym replay`."""
-        from dataclasses import replace
-
         from hjsym.certificates import Certificate, save
 
         proved = [(finding, finding.statement) for finding in self if finding and finding.statement]

@@ -48,7 +48,8 @@ def summary(findings: Sequence[Finding]) -> str:
         "refuted": f" ({expected} as expected)" * bool(expected),
         "skipped": f" ({misprints} for unbalanced brackets or mismatched shapes)" * bool(misprints),
     }
-    return ", ".join(f"{counts[name]} {name}{remarks.get(name, '')}" for name in VERDICTS)
+    listed = ", ".join(f"{counts[name]} {name}{remarks.get(name, '')}" for name in VERDICTS)
+    return listed if findings else "nothing was checked: there is no claim and no displayed formula"
 
 
 def described(finding: Finding, *, steps: bool = False) -> str:

@@ -136,6 +136,7 @@ REFUSED = {
     "of order": [r"\frac{\partial^2F}{\partial t}"],
     "as a function": ["m(n)"],
     "not part of the language": [r"t\pm 1", r"\foo t", "t!", r"\int F"],
+    "no delimiter": [r"\big\frac12"],
     "missing": ["t+", "()"],
 }
 

@@ -238,7 +238,9 @@ class _Builder:
         """`size` is "l" or "r" where the author marked the side, and otherwise the size that a partner must share."""
         size, text = token.text, token.text
         if text in _SIZES:
-            self.stream.peek()
+            if self.stream.peek() in (*_ARITIES, "{"):
+                self.atoms.append(Atom(BROKEN, token.span, words=f"no delimiter follows {size}"))
+                return
             text = (self.stream.take() or token).text
         text, side = _SIDED.get(text, (_SYNONYMS.get(text, text), ""))
         if size.endswith(("left", "gl")):

@@ -44,6 +44,7 @@ class Expander:
         """For each open conditional, whether its value is known."""
         self.files: list[Path] = []
         self.includes = self.added = 0
+        self.budget = MAX_EXPANSION
 
     @classmethod
     def of_file(cls, path: Path) -> "Expander":
@@ -178,11 +179,12 @@ class Expander:
             if len(result) > MAX_EXPANSION + sum(map(len, arguments.values())):
                 break
         self.added += 1 + max(0, len(result) - sum(map(len, arguments.values()))) + len(result) // 20
-        if self.added <= MAX_EXPANSION:
+        if self.added <= self.budget:
             self.stream.put_back(result)
             return
         self.stream.pending.clear()
-        reason = f"the macro {token.text} never ends, or expands to more than {MAX_EXPANSION} tokens"
+        reason = f"the macro {token.text} never ends, or expands to more than {self.budget} tokens"
+        self.budget = max(MAX_EXPANSION // 10, self.budget // 2)  # an endless macro tends to be in every display
         yield Token(FAULT + reason, token.span)
 
     def _argument(self, parameter: Parameter, use: Token) -> list[Token]:
