@@ -87,9 +87,12 @@ class Axis:
 
 
 class Probe:
-    """ψ′ and ψ″ at one point near `x`, to `bits` bits, and what follows for a stretch around it."""
+    """ψ′ and ψ″ at one point near `x`, and what follows for a stretch around it.
 
-    def __init__(self, axis: Axis, x: arb, bits: int) -> None:
+    ψ′ has `bits` bits, and ψ″ has half as many unless `is_sharp`.
+    """
+
+    def __init__(self, axis: Axis, x: arb, bits: int, *, is_sharp: bool = False) -> None:
         self.axis, self.bits, self.weight = axis, bits, axis.weight.ball()
         hidden = max(0, int(float((ball(axis.field) / x + 1).log()) * 1.5))  # the bits of h above those of x
         with precision(ctx.prec + hidden):
@@ -97,7 +100,7 @@ class Probe:
             y = (field + x).mid()
             self.x = y - field
         with precision(bits):
-            self.first, self.second = axis.prior.tangent(y)
+            self.first, self.second = axis.prior.balls(y, (1, 2)) if is_sharp else axis.prior.tangent(y)
         self.log_z = (self.weight * self.first).log()
         self.s = self.log_z + (self.x / axis.power).log()
         self.sigma, self.curvature, self.is_free = UNIT, self.second, False

@@ -16,6 +16,8 @@ from hjsym.hopf.axis import ZERO, Axis, Probe, Stretch, meet
 from hjsym.hopf.equation import Equation, Separable
 from hjsym.hopf.maximum import Region
 
+_FLAT = 10  # bits that the slope may lose before ψ″ is needed in full
+
 
 class Cell(NamedTuple):
     """The branch from s = `low` to s = `high`, both exact, which stays within one stretch on each axis.
@@ -66,7 +68,8 @@ class Branch:
     def survey(self, cell: Cell, bits: int) -> "Survey":
         """Evaluate each prior once, to `bits` bits. The working precision must resolve the cell."""
         points = map(arb, cell.guess) if cell.guess else ((each.low * each.high).sqrt() for each in cell.stretches)
-        survey = Survey(self, [Probe(axis, x, bits) for axis, x in zip(self.axes, points, strict=True)])
+        pairs = zip(self.axes, points, strict=True)
+        survey = Survey(self, [Probe(axis, x, bits, is_sharp=cell.flatness > _FLAT) for axis, x in pairs])
         survey.cover(cell)
         return survey
 
@@ -86,7 +89,7 @@ class Branch:
         """Enclose the objective on the whole cell; to second order in its width if t(u) = t somewhere in it."""
         unused = [ZERO] * len(self.idle)
         z = self._spread([each.z for each in cell.stretches], unused)
-        total = self.potential([each.low for each in cell.stretches])
+        total: arb = self.potential([each.low for each in cell.stretches])
         total += t * self.hamiltonian([entry.mid() for entry in z], ball)
         for axis, (low, high, slope, _) in zip(self.axes, cell.stretches, strict=True):
             x, pull = low.union(high), t * self.hamiltonian.partials[axis.places[0]](z, ball)

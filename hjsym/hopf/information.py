@@ -7,9 +7,12 @@ from functools import reduce
 from flint import arb
 
 from hjsym.balls import ball
+from hjsym.errors import LimitError
 from hjsym.hopf.equation import Equation, Separable
 from hjsym.hopf.hamiltonian import Hamiltonian
 from hjsym.hopf.maximum import Maximum, Region
+from hjsym.priors.base import Prior
+from hjsym.priors.ceilings import ceiling
 
 
 def measures(equation: Equation, t: Fraction, h: Sequence[Fraction], maximum: Maximum) -> tuple[arb, arb]:
@@ -24,10 +27,17 @@ def measures(equation: Equation, t: Fraction, h: Sequence[Fraction], maximum: Ma
     return mmse, sum((ball(entry) * rho for entry, rho in zip(h, slopes, strict=True)), ball(t) * most) - maximum.value
 
 
+def _mmse(prior: Prior, y: arb) -> arb:
+    try:
+        return prior.mmse_ball(y)
+    except LimitError:  # an snr too high for quadrature must not cost the user f
+        return ceiling(prior.law, y.lower(), 1).union(0)
+
+
 def _separable(initial: Separable, hamiltonian: Hamiltonian, t: Fraction, region: Region) -> tuple[arb, arb]:
     """With m = ρ − z, the information is Σ wᵢIᵢ(yᵢ) + t (H(z + m) − H(z) − m·∇H(z))."""
     axes = list(zip(initial.priors, initial.weights, region.y, strict=True))
-    errors = [weight.ball() * prior.mmse_ball(y) for prior, weight, y in axes]
+    errors = [weight.ball() * _mmse(prior, y) for prior, weight, y in axes]
     scalar = sum((weight.ball() * prior.information_ball(y) for prior, weight, y in axes), arb(0))
     linear = higher = arb(0)
     for powers, coefficient in hamiltonian.terms:

@@ -14,6 +14,7 @@ from hjsym.hopf.branch import Branch, Cell, Survey
 from hjsym.hopf.equation import Equation
 from hjsym.hopf.floor import floor
 from hjsym.hopf.maximum import Maximum, Region
+from hjsym.hopf.onset import Onset
 from hjsym.hopf.sieve import sieve
 from hjsym.progress import progress
 
@@ -87,18 +88,28 @@ class Search:
 
     def _narrow_origin(self, goal: int) -> None:
         """Cut the origin until the objective is monotone on it, or x is below about 2^−goal."""
-        while self.origin:
-            with precision(self.origin.bits + 32):
-                if trend := start.trend(self.branch, self.origin, self.t):
+        while origin := self.origin:
+            with precision(origin.bits + 32):
+                if trend := start.trend(self.branch, origin, self.t):
                     self.origin, self.may_rest = None, trend < 0
-                elif self.floor > (self.origin.high - 2 * self.origin.stride).exp():
-                    self.cells += start.above(self.branch, self.origin, self.floor)
+                elif self.floor > (origin.high - 2 * origin.stride).exp():
+                    self.cells += start.above(self.branch, origin, self.floor)
                     self.origin, self.may_rest = None, False
-                elif self.origin.stride > 2 * goal or self._is_spent():
+                elif origin.depth > 2 * goal or self._is_spent():
                     return
-                else:
-                    self.origin, cells = start.cut(self.branch, self.origin)
+                elif self.branch.null_degree != 2 or not self._expand(origin):
+                    self.origin, cells = start.cut(self.branch, origin)
                     self.cells += cells
+
+    def _expand(self, origin: start.Origin) -> bool:
+        """Shorten the origin or replace it with cells, if its expansion in √u allows that."""
+        onset = Onset(self.branch, origin, self.t)
+        if shorter := onset.shorter():
+            self.origin = shorter
+        elif (cells := onset.cells()) is not None:
+            self.cells += cells
+            self.origin, self.may_rest = None, not onset.excess > 0
+        return self.origin is not origin
 
     def _narrow(self, goal: int) -> None:
         """Drop or shrink every cell until its width is below 2^−goal, and join those that touch."""
@@ -125,7 +136,8 @@ class Search:
             while len(parts) == 1 and survey.is_free and survey.cell.accuracy + 3 < parts[0].accuracy < min(goal, bits):
                 survey.cover(parts[0])
                 parts = _rising(survey, log_t)
-            if len(parts) == 1 and parts[0].accuracy <= cell.accuracy and not cell.guess:
+            is_stuck = len(parts) == 1 and parts[0].accuracy <= cell.accuracy and not cell.guess
+            if is_stuck and parts[0].flatness < cell.flatness + 16:  # otherwise more bits may be all that it needs
                 low, high = parts[0].low, parts[0].high
                 middle = ((low + high) / 2).mid()
                 return [survey.part(low, middle), survey.part(middle, high)]

@@ -20,18 +20,23 @@ _DESCENTS = 4
 class Origin(NamedTuple):
     """The branch up to s = `high`. `rates` has exact bounds on it: of ψ″ for a null axis, and of ψ′ for the others.
 
-    The next cut will divide x by 2^`stride` on the null axes.
+    The next cut will divide x by 2^`stride` on the null axes, where it has been divided by 2^`depth` so far.
     """
 
     high: arb
     stretches: tuple[Stretch, ...]
     rates: tuple[tuple[arb, arb], ...]
     stride: int = 3
+    depth: int = 0
 
     @property
     def bits(self) -> int:
         """A precision that resolves the change of ψ″ over the stretches."""
-        return 48 + 2 * self.stride
+        return _bits(self.stride, self.depth)
+
+
+def _bits(stride: int, depth: int) -> int:
+    return 48 + 2 * max(stride, depth)
 
 
 def whole(branch: Branch, t: Fraction) -> Origin:
@@ -42,9 +47,9 @@ def whole(branch: Branch, t: Fraction) -> Origin:
         if last is not None and not 4 * u < last:
             break
         # The factor 2 outweighs the radius of ψ′ at the end.
-        probes = [_probe(axis, 2 * axis.power * u / z) for axis, z in zip(branch.axes, slopes, strict=True)]
+        probes = [probe_at(axis, 2 * axis.power * u / z) for axis, z in zip(branch.axes, slopes, strict=True)]
         slopes, last = [(probe.weight * probe.first).upper() for probe in probes], u
-    return _up_to(probes, 3)
+    return up_to(probes, 3, 0)
 
 
 def above(branch: Branch, origin: Origin, floor: arb) -> list[Cell]:
@@ -57,8 +62,8 @@ def above(branch: Branch, origin: Origin, floor: arb) -> list[Cell]:
 def cut(branch: Branch, origin: Origin) -> tuple[Origin, list[Cell]]:
     """A shorter origin, and the rest as a cell."""
     pairs = zip(branch.axes, origin.stretches, strict=True)
-    probes = [_probe(axis, each.high / 2 ** (origin.stride * (2 - axis.is_null))) for axis, each in pairs]
-    shorter = _up_to(probes, 2 * origin.stride)
+    probes = [probe_at(axis, each.high / 2 ** (origin.stride * (2 - axis.is_null))) for axis, each in pairs]
+    shorter = up_to(probes, 2 * origin.stride, origin.depth + origin.stride)
     if shorter.high >= origin.high:
         return shorter, []
     # log x grows no faster than s.
@@ -67,25 +72,26 @@ def cut(branch: Branch, origin: Origin) -> tuple[Origin, list[Cell]]:
     return shorter, [Cell(shorter.high, origin.high, stretches)]
 
 
-def _probe(axis: Axis, x: arb) -> Probe:
+def probe_at(axis: Axis, x: arb) -> Probe:
     bits = 32
     while (probe := Probe(axis, x.mid(), bits)).first.rel_accuracy_bits() < 8:
         bits *= 2
     return probe
 
 
-def _up_to(probes: list[Probe], stride: int) -> Origin:
+def up_to(probes: list[Probe], stride: int, depth: int) -> Origin:
+    """The origin that ends at the first of these probes."""
     stretches, rates = [], []
     for probe in probes:
         axis, high = probe.axis, probe.x.upper()
-        with precision(48 + 2 * stride):
+        with precision(_bits(stride, depth)):
             start = axis.start()
             curvature = axis.over(ZERO, high, 2, ctx.prec) if axis.is_null else UNIT * axis.ceiling(ZERO)
             # Between the probe and `high`, ψ′ grows by at most ψ″ times the distance.
             most = min((probe.first + curvature * (high - probe.x)).upper(), (start + curvature * high).upper())
             rates.append((curvature.lower(), curvature.upper()) if axis.is_null else (start.lower(), most))
             stretches.append(Stretch(ZERO, high, axis.weight.ball() * start.union(most)))
-    return Origin(min(probe.s.lower() for probe in probes), tuple(stretches), tuple(rates), stride)
+    return Origin(min(probe.s.lower() for probe in probes), tuple(stretches), tuple(rates), stride, depth)
 
 
 def trend(branch: Branch, origin: Origin, t: Fraction) -> int:
@@ -103,31 +109,4 @@ def trend(branch: Branch, origin: Origin, t: Fraction) -> int:
         return 1
     if branch.null_degree >= 2 and excess(1) < 0:
         return -1
-    return -1 if branch.null_degree == 2 and _is_stable(branch, t) and _is_receding(branch, origin) else 0
-
-
-def _is_stable(branch: Branch, t: Fraction) -> bool:
-    """Whether exact arithmetic shows t ≤ t(0). A null axis has ψ″(0) = 2(E X²)²."""
-    fourth_power = (t * branch.coefficient) ** 4
-    for axis in branch.axes:
-        prior, variance = axis.prior, axis.prior.gaussian_variance if axis.field else 0
-        if variance is None:  # ψ′(h) is not known to be rational
-            return False
-        slope = prior.mean**2 + 2 * axis.field * variance**2 / (1 + 2 * axis.field * variance)
-        square = 2 * axis.power * prior.law.moment(2) ** 2 if axis.is_null else slope**2
-        fourth_power *= (axis.weight.square ** (2 - axis.is_null) * square**2) ** axis.degree
-    return fourth_power <= 1
-
-
-def _is_receding(branch: Branch, origin: Origin) -> bool:
-    """Whether t(u) > t(0) on the whole origin, from a bound on log(t(0)/t(u))/√u."""
-    total = ZERO
-    for axis, stretch, (least, most) in zip(branch.axes, origin.stretches, origin.rates, strict=True):
-        share = axis.power / axis.weight.ball()
-        if axis.is_null:  # κ = ψ″(0) + xψ‴/2, x = √(ku/wκ), and log(1 + a) ≤ a
-            rise = axis.over(ZERO, stretch.high, 3, origin.bits) / ball(8 * axis.prior.law.moment(2) ** 2)
-            total += axis.degree * rise.upper() * (share / (most if rise < 0 else least)).sqrt()
-        else:  # ψ′ = ψ′(h) + xψ″ and x = ku/z
-            rise = axis.over(ZERO, stretch.high, 2, origin.bits).upper() / (least * least)
-            total += axis.degree * rise * share * (origin.high / 2).exp()
-    return bool(total < 0)
+    return 0

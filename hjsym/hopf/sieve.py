@@ -26,7 +26,7 @@ _MOST_NODES, _FINER_GRID = 44, np.linspace(0, 1, 24)  # grids are laid out in lo
 _LOG_2, _ROOT_2 = 0.6931471805599453, 1.4142135623730951
 
 
-class _Unresolved(Exception):
+class Unresolved(Exception):
     """Float64 cannot see this part of the branch."""
 
 
@@ -36,32 +36,32 @@ def sieve(branch: Branch, t: Fraction, floor: float) -> tuple[Origin, list[Cell]
     The origin may reach up to u = `floor`.
     """
     try:
-        _check_range(t * branch.coefficient, *(axis.weight.square for axis in branch.axes))
-        _check_range(*(axis.prior.law.moment(2) for axis in branch.axes), *(axis.field or 1 for axis in branch.axes))
+        check_range(t * branch.coefficient, *(axis.weight.square for axis in branch.axes))
+        check_range(*(axis.prior.law.moment(2) for axis in branch.axes), *(axis.field or 1 for axis in branch.axes))
         time = float(t * branch.coefficient)
         slopes = [float(axis.weight) * float(axis.prior.law.moment(2)) for axis in branch.axes]
         logs = [axis.degree * log(rho) for axis, rho in zip(branch.axes, slopes, strict=True)]
         if sum(map(abs, logs)) > 400:
-            raise _Unresolved
+            raise Unresolved
         u = prod((rho for axis, rho in zip(branch.axes, slopes, strict=True) for _ in range(axis.degree)), start=time)
         shares = [axis.power / rho for axis, rho in zip(branch.axes, slopes, strict=True)]
         grids = [_first_grid(axis, floor * k, u * k) for axis, k in zip(branch.axes, shares, strict=True)]
-        tables = [_Table(axis, *grid, from_start=True) for axis, grid in zip(branch.axes, grids, strict=True)]
+        tables = [Table(axis, *grid, from_start=True) for axis, grid in zip(branch.axes, grids, strict=True)]
         low = max(table.s[0] + table.fuzz for table in tables)
         high = min(table.s[-1] - table.fuzz for table in tables)
         if low >= high:
-            raise _Unresolved
+            raise Unresolved
         stretches, rates = zip(*(table.start(low) for table in tables), strict=True)
         return Origin(arb(low), stretches, rates), _sift(tables, float(arb(time).log()), low, high, 1)
-    except _Unresolved:
+    except Unresolved:
         return None
 
 
-def _check_range(*numbers: Fraction | float) -> None:
+def check_range(*numbers: Fraction | float) -> None:
     # Comparing a Fraction with a float is slow, and converting it first could overflow.
     ratios = (number.as_integer_ratio() for number in numbers)
     if not all(top and abs(top.bit_length() - bottom.bit_length()) < _RANGE_BITS for top, bottom in ratios):
-        raise _Unresolved
+        raise Unresolved
 
 
 def _log(x: Floats) -> Floats:
@@ -69,7 +69,7 @@ def _log(x: Floats) -> Floats:
     mantissa, exponent = np.frexp(x)
     scaled = mantissa * _ROOT_2
     a = (scaled - 1) / (scaled + 1)
-    square, series = a * a, 2 / 11
+    square, series = a * a, np.full_like(a, 2 / 11)
     for odd in range(9, 0, -2):
         series = series * square + 2 / odd
     return np.asarray(a * series + (exponent - 0.5) * _LOG_2)
@@ -81,16 +81,16 @@ def _first_grid(axis: Axis, floor: float, reach: float) -> tuple[float, float, F
     least = max(
         1e-5 * field, min(reach / 200, 0.004 * float(axis.prior.law.moment(2)) / float(axis.prior.law.moment(4)))
     )
-    _check_range(least, reach)
+    check_range(least, reach)
     if least > reach / 4:
-        raise _Unresolved
+        raise Unresolved
     least = max(least, 0.95 * floor)
     steps = min(_MOST_NODES, 7 + int(6 * log(reach / least)))
     grid = (np.arange(steps + 1) / steps) ** 0.6  # ψ″ changes little at small x
     return field + least, field + 1.02 * reach, grid
 
 
-class _Table:
+class Table:
     """One axis on a grid of y. Its nodes (`s`, `log_z`) are within `fuzz` of the branch in each coordinate."""
 
     def __init__(self, axis: Axis, first: float, last: float, grid: Floats, *, from_start: bool = False) -> None:
@@ -102,10 +102,10 @@ class _Table:
         self.least, self.most, low, high, flattest, steepest = (column[self.skip :] for column in scan)
         x, step = self.x, y[1:] - y[:-1]
         if not (self.least.min() > 1e-100 and (step > 1e-4 * x[1:]).all() and steepest.max() < 1e100):
-            raise _Unresolved
+            raise Unresolved
         self.fuzz = float((self.most / self.least).max()) - 1 + _SLACK
         if not 16 * self.fuzz < min(0.02, (step / x[1:]).min()):
-            raise _Unresolved
+            raise Unresolved
         slope = (self.least + self.most) / 2
         self.log_z, log_x = _log(np.array([weight * slope, x / axis.power]))
         self.s = self.log_z + log_x
@@ -160,7 +160,7 @@ class _Table:
         return estimate
 
 
-def _sift(tables: list[_Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
+def _sift(tables: list[Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
     """Cells that hold every local maximum with s from `low` to `high`."""
     cuts = np.sort(np.concatenate([table.s for table in tables]))
     cuts = np.concatenate(([low], cuts[(low < cuts) & (cuts < high)], [high]))
@@ -174,7 +174,7 @@ def _sift(tables: list[_Table], log_time: float, low: float, high: float, depth:
     return [cell for a, b in runs for cell in _examine(tables, log_time, a, b, depth)]
 
 
-def _examine(tables: list[_Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
+def _examine(tables: list[Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
     """A run of s on which t(s) may cross t."""
     spans = [(table, *table.nodes(low, high)) for table in tables]
     lows = [float(table.sigma_low[first:last].min()) for table, first, last in spans]
@@ -185,8 +185,8 @@ def _examine(tables: list[_Table], log_time: float, low: float, high: float, dep
     if least > 1:
         return []  # t(s) falls, so a crossing is a local minimum
     if most > _STEEP and most - least > 1 - most and depth < _PASSES:
-        with suppress(_Unresolved):
-            finer = [_Table(table.axis, table.y[first], table.y[last], _FINER_GRID) for table, first, last in spans]
+        with suppress(Unresolved):
+            finer = [Table(table.axis, table.y[first], table.y[last], _FINER_GRID) for table, first, last in spans]
             return _sift(finer, log_time, low, high, depth + 1)
     stretches = tuple(table.stretch(first, last) for table, first, last in spans)
     if most >= 1:
@@ -196,7 +196,7 @@ def _examine(tables: list[_Table], log_time: float, low: float, high: float, dep
     return [Cell(arb(low), arb(high), stretches, -frexp(1 - most)[1], _guess(tables, log_time, low, high))]
 
 
-def _guess(tables: list[_Table], log_time: float, low: float, high: float) -> tuple[float, ...]:
+def _guess(tables: list[Table], log_time: float, low: float, high: float) -> tuple[float, ...]:
     """The x of the crossing, by Newton's method on the interpolants."""
     s = (low + high) / 2
     interpolants = [(table.axis, table.interpolant(s)) for table in tables]

@@ -1,15 +1,17 @@
 """The value of the Hopf formula at one point, as users get it, print it and store it."""
 
+import json
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from hjsym import __version__
 from hjsym.enclosure import Digits, Enclosure
 from hjsym.errors import InputError, shown
 from hjsym.exact import exact, significant_digits, spell
+from hjsym.files import PathLike, read_text
 
 FORMAT = 1
 
@@ -67,7 +69,7 @@ class Solution:
     def certified(self) -> bool:
         return self.enclosure.certified
 
-    @cached_property
+    @property
     def details(self) -> Details:
         return self._find_details()
 
@@ -79,12 +81,12 @@ class Solution:
     @property
     def mmse(self) -> Digits | None:
         """H(ρ) − H(∇f); None without priors, or where separate maximisers tie."""
-        return self.details.mmse and self.details.mmse.value
+        return _value(self.details.mmse)
 
     @property
     def mutual_information(self) -> Digits | None:
         """t H(ρ) + h·ρ − f, in nats per N and side channels included; None without priors."""
-        return self.details.mutual_information and self.details.mutual_information.value
+        return _value(self.details.mutual_information)
 
     @property
     def maximisers(self) -> tuple[Box, ...]:
@@ -110,10 +112,11 @@ class Solution:
         return document | {"notes": list(notes), "version": __version__, "format": FORMAT}
 
     @classmethod
-    def load(cls, record: Mapping[str, Any]) -> Self:
-        """The solution that `record` describes, such as `json.load` of the output of `hjsym hopf --json`."""
+    def load(cls, source: Mapping[str, Any] | PathLike) -> Self:
+        """The solution in a `record`, or in a file that holds the output of `hjsym hopf --json`."""
+        record = _parsed(source) if isinstance(source, str | os.PathLike) else source
         if not isinstance(record, Mapping) or record.get("format") != FORMAT:
-            rule = f"is no record of format {FORMAT}; give the parsed output of hjsym hopf --json"
+            rule = f"is no record of format {FORMAT}; give the output of hjsym hopf --json, parsed or as a file"
             raise InputError(f"{shown(record)} {rule}")
         try:
             enclosure = _read(record["f"], record["radius"], record["digits"], record["certified"])
@@ -146,8 +149,20 @@ class Solution:
         return "\n".join(f"{name:20}{text}" for name, text in rows)
 
 
+def _value(entry: Enclosure | None) -> Digits | None:
+    return None if entry is None else entry.value
+
+
 def _brief(entry: Enclosure) -> str:
     return entry.value_text if entry.radius_text == "inf" else str(entry)
+
+
+def _parsed(path: PathLike) -> Any:
+    text = read_text(path)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON ({error}); make it again with hjsym hopf --json") from None
 
 
 def _read(value: str, radius: str, digits: int, certified: bool) -> Enclosure:

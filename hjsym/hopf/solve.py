@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import Any, Protocol
 
 from flint import arb
@@ -54,8 +54,9 @@ def solve(
         maximum, details = task.detailed(search)
     else:
         maximum, details = search(task.bits, gradient=False), None
-    others, value = conventions(equation, time, field), task.rounded(maximum.value)
-    return Solution(equation.record(), time, field, method, value, others, lambda: details or task.detailed(search)[1])
+    others, value = conventions(equation, time, field), task.value(maximum)
+    find_details = cache(lambda: details or task.detailed(search)[1])
+    return Solution(equation.record(), time, field, method, value, others, find_details)
 
 
 @dataclass(frozen=True)
@@ -83,30 +84,48 @@ class _Task:
 
         return partial(maximise, self.equation, self.t, self.h)
 
-    def rounded(self, value: arb) -> Enclosure:
-        enclosure = Enclosure.of(value, self.digits)
+    def rounded(self, value: arb, *, may_vanish: bool = True) -> Enclosure:
+        enclosure = self._reached(value, may_vanish=may_vanish)
         if self.method == "mpmath":
             return replace(enclosure, radius_text="inf", certified=False)
         return enclosure if self.equation.initial.rigorous else replace(enclosure, certified=False)
 
+    def value(self, maximum: Maximum) -> Enclosure:
+        return self.rounded(maximum.value, may_vanish=self._may_vanish(maximum))
+
+    def _reached(self, value: arb, *, may_vanish: bool = True) -> Enclosure:
+        """A ball around 0, however small, has no significant digit of a number that is known to be positive."""
+        enclosure = Enclosure.of(value, self.digits)
+        is_blank = not may_vanish and value.contains(0) and not value.is_zero()
+        return replace(enclosure, certified=False) if is_blank else enclosure
+
+    def _may_vanish(self, maximum: Maximum) -> bool:
+        """For priors f ≥ ψ(h) ≥ 0, and f = 0 needs z = 0 to maximise."""
+        initial = self.equation.initial
+        if not isinstance(initial, Separable) or not maximum.value.contains(0):
+            return True
+        if any(field and prior.moment(2) for field, prior in zip(self.h, initial.priors, strict=True)):
+            return False
+        return any(not all(entry > 0 for entry in region.z) for region in maximum.regions)
+
     def detailed(self, search: _Searcher) -> tuple[Maximum, Details]:
         """An MMSE as small as e^−y needs y to more bits than it has itself, so this may search again."""
-        bits = self.bits + 8
+        bits, steepness = self.bits + 8, 0
         for _ in range(_ATTEMPTS):
             maximum = search(bits, gradient=True)
             if not self.equation.initial.from_priors:
                 return maximum, self._details(maximum, ())
-            with precision(bits + 16):
+            with precision(bits + 16 - steepness):
                 measured = measures(self.equation, self.t, self.h, maximum)
             missing = self.bits - min(max(0, entry.rel_accuracy_bits()) for entry in measured)
-            if missing <= 0 or not _is_point(maximum) or not all(map(self._is_reached, maximum.regions[0].z)):
+            is_sharp = _is_point(maximum) and all(self._reached(z).certified for z in maximum.regions[0].z)
+            if missing <= 0 or not is_sharp:
                 break
-            steepness = -min(0, *map(scarcity, maximum.regions[0].y))
-            bits += missing + 8 + int(steepness) * isinstance(self.equation.initial, Separable)
+            if isinstance(self.equation.initial, Separable) and not steepness:
+                steepness = int(-min(0, *map(scarcity, maximum.regions[0].y)))
+                bits += steepness
+            bits += missing + 8
         return maximum, self._details(maximum, measured)
-
-    def _is_reached(self, value: arb) -> bool:
-        return Enclosure.of(value, self.digits).certified
 
     def _details(self, maximum: Maximum, measured: Sequence[arb]) -> Details:
         from hjsym.hopf.general.scope import notes
@@ -115,13 +134,18 @@ class _Task:
         grad = first.z if is_point and not any(self._flat_axes(first)) else None
         mmse, information = measured or (None, None)
         mmse = mmse if is_point else None
+        may_vanish = not isinstance(self.equation.initial, Separable)  # sums of products of priors vanish exactly
         numbers = {
-            "f": [maximum.value],
-            "the gradient": grad or [],
-            "the MMSE": [mmse],
-            "the information": [information],
+            "f": ([maximum.value], self._may_vanish(maximum)),
+            "the gradient": (grad or [], True),
+            "the MMSE": ([mmse], may_vanish),
+            "the information": ([information], may_vanish),
         }
-        short = [name for name, row in numbers.items() if not all(x is None or self._is_reached(x) for x in row)]
+        short = [
+            name
+            for name, (row, may) in numbers.items()
+            if not all(x is None or self._reached(x, may_vanish=may).certified for x in row)
+        ]
         remarks = [f"{self.digits} digits were not reached for {', '.join(short)}; see the radii"] * bool(short)
         if grad is None:
             remarks.append("the maximiser is not unique" if is_point else "could not tell the maximisers apart")
@@ -129,8 +153,8 @@ class _Task:
             remarks.append("not certified: the method mpmath bounds no error and may miss the global maximum")
         return Details(
             None if grad is None else tuple(map(self.rounded, grad)),
-            None if mmse is None else self.rounded(mmse),
-            None if information is None else self.rounded(information),
+            None if mmse is None else self.rounded(mmse, may_vanish=may_vanish),
+            None if information is None else self.rounded(information, may_vanish=may_vanish),
             tuple(map(self._box, maximum.regions)),
             (*remarks, *notes(self.equation)),
             not short,

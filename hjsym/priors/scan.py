@@ -181,7 +181,11 @@ class Scanner:
                     found = values.derivatives(self.law, arb(float(h[index])), (1, 2))
                 bounds[:, index] = (*_ends(found[1]), *_ends(found[2]))
             bounds = np.maximum(bounds, 0) * np.array([[1 - 1e-15], [1 + 1e-15]] * 2)
-            return Scan(bounds[0], bounds[1], bounds[2], bounds[3], *self._cells(h, bounds))
+            low, high = self._cells(h, bounds)
+            if ((high > 100 * low) & (h[:-1] > 0)).any():
+                floor, ceiling = _scale_free(h, bounds)
+                low, high = np.fmax(low, floor), np.fmin(high, ceiling)
+            return Scan(bounds[0], bounds[1], bounds[2], bounds[3], low, high)
 
     def curvature(self, low: arb, high: arb) -> arb | None:
         """ψ″ on [low, high] from a scan, unless the interval is too narrow or too wide for that to be sharp."""
@@ -189,7 +193,7 @@ class Scanner:
         if not (self.rules and stop < 1e60):
             return None
         with np.errstate(all="ignore"):
-            swing = float(self._rates(np.array([start, stop]))[0][0]) * (stop - start)
+            swing = min(float(self._rates(np.array([start, stop]))[0][0]), 80 / (start + 1e-300)) * (stop - start)
             is_long = self.rules.shortcut(np.array([stop]))[1][0] > _MOST_NODES
         if is_long or not 1e-5 < swing < 100 or stop - start < 1e-9 * stop:
             return None
@@ -271,12 +275,25 @@ class Scanner:
                     low, high = np.array([_ends(ranges.over(self.law, arb(a), arb(b), 2)) for a, b in cells]).T
                     return np.maximum(low, 0), high
             down, up = np.array([[_ends(rate)[1] for rate in pair or ()] for pair in rates]).T
-        exponent = (h[1:] - h[:-1]) / (1 / down + 1 / up) * 1.001
-        swing = np.where(exponent < _FLOOR, decay(np.fmin(exponent, _FLOOR)) * (1 - 1e-11), 0)
+        swing = _at_most_decay((h[1:] - h[:-1]) / (1 / down + 1 / up) * 1.001)
         # ψ″ = 2 E V² ≤ 2 max V · MMSE, where down = 4 max V.
         mmse = np.minimum(_up(self.law.moment(2)) - bounds[0, :-1], 0.5 / h[:-1])
         high = np.fmin(np.maximum(bounds[3, 1:], bounds[3, :-1]) / swing, down * mmse * 0.501 + 1e-300)
         return np.minimum(bounds[2, 1:], bounds[2, :-1]) * swing, np.fmin(high, inf)
+
+
+def _scale_free(h: Floats, bounds: Floats) -> tuple[Floats, Floats]:
+    """ψ″ on each cell, for any law: (log(ψ″ + η))′ lies in [−2R²/h, 4.5R²/h], where η = (448/R + 5R) φ(R)/h²."""
+    start, least, most = h[:-1], np.minimum(bounds[2, 1:], bounds[2, :-1]), np.maximum(bounds[3, 1:], bounds[3, :-1])
+    square = np.fmin(np.fmax(2 * np.log(1e5 / (start * start * most)), 25), 100)
+    slack = 0.4 * (448 + 5 * square) / np.sqrt(square) * decay(square / 2) / (start * start)
+    swing = _at_most_decay(1.39 * square * (h[1:] - start) / start)
+    return least * swing - slack, (most + slack) / swing
+
+
+def _at_most_decay(x: Floats) -> Floats:
+    """A lower bound of exp(−x)."""
+    return np.where(x < _FLOOR, decay(np.fmin(x, _FLOOR)) * (1 - 1e-11), 0)
 
 
 def _up(number: Fraction) -> float:
