@@ -27,6 +27,9 @@ class _Step(NamedTuple):
     gap: Node
     terms: tuple[Node, ...]
 
+    def rows(self) -> Iterator[tuple[str, Node]]:
+        return zip(["=", *"+" * len(self.terms)], self.terms, strict=False)
+
 
 @dataclass(frozen=True, repr=False)
 class Certificate:
@@ -51,7 +54,7 @@ class Certificate:
         """The proof, with one term a line."""
         lines = []
         for step in self._steps():
-            rows = [f"  {'+' if place else '='} {to_text(term)}" for place, term in enumerate(step.terms)]
+            rows = [f"  {sign} {to_text(term)}" for sign, term in step.rows()]
             lines += [f"Where {' and '.join(map(to_text, step.cases))}:"] * bool(step.cases)
             lines += ["  " * bool(step.cases) + row for row in (to_text(step.gap), *rows, "  >= 0")]
         return "\n".join([*lines, *self._reasons(to_text)])
@@ -62,7 +65,7 @@ class Certificate:
 
         write, lines = partial(to_latex, ranks=self.model.ranks), list[str]()
         for step in self._steps():
-            rows = [rf"&\quad {'+' if place else '='} {write(term)}" for place, term in enumerate(step.terms)]
+            rows = [rf"&\quad {sign} {write(term)}" for sign, term in step.rows()]
             body = " \\\\\n".join([f"& {write(step.gap)}", *rows])
             lines += [f"Where {' and '.join(f'${write(case)}$' for case in step.cases)},"] * bool(step.cases)
             lines += [r"\begin{align*}", rf"{body} \geq 0.", r"\end{align*}"]
@@ -90,9 +93,8 @@ class Certificate:
             cases = [Claim(f.body, "<=", ZERO) if isinstance(f, tree.Neg) else Claim(f, ">=", ZERO) for f in facts]
             gap = plainly(goal.gap, self.model)
             node = self.evidence[place] if self.evidence else gap
-            steps.append(
-                _Step(cases, gap, () if node == gap else node.terms if isinstance(node, tree.Add) else (node,))
-            )
+            terms = node.terms if isinstance(node, tree.Add) and not _is_determinant(node) else (node,)
+            steps.append(_Step(cases, gap, () if node == gap else terms))
         return steps
 
     def _reasons(self, write: Callable[[Node], str]) -> Iterator[str]:

@@ -19,7 +19,7 @@ from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
 MAX_TERMS = 400
-MAX_WORK = 220_000
+MAX_WORK = 180_000
 QUICK_WORK = 15_000
 STAGE_WORK = 25_000
 
@@ -40,10 +40,10 @@ def evidence_for(goals: Sequence[Goal], model: Model, real: Collection[str], qui
 
 def signed_squares(expression: Node, model: Model, real: Collection[str]) -> tuple[int, Node] | None:
     """A proposal that `expression` is this sign times this sum of squares."""
-    algebra, found = Algebra(model, real), None
+    algebra = Algebra(model, real)
     with algebra.allowing(MAX_WORK):
-        found = _signed(algebra, Goal(expression, tuple(algebra.facts)), None)
-    return found
+        return _signed(algebra, Goal(expression, tuple(algebra.facts)), None)
+    return None
 
 
 def _signed(algebra: Algebra, goal: Goal, stages: int | None) -> tuple[int, Node] | None:
@@ -117,7 +117,10 @@ class _Search:
         covariances = sources.covariances(self.algebra, support.by_degree)
         yield self.linear(from_hints(support, [*covariances, *support.hints]), solver=False)
         yield self.linear(from_cuts(support, support.cuts(mixed=False)))
-        yield self.linear(chain(determinants(support), from_cuts(support, support.cuts(mixed=True))), chained=True)
+        wider = determinants(support), from_cuts(support, support.cuts(mixed=True))
+        yield self.linear(
+            chain(from_hints(support, sources.averages(self.algebra, support.hints)), *wider), chained=True
+        )
         yield self.semidefinite(hints=support.hints)
         noises = sources.noises(self.algebra)
         yield self.linear(chain(from_hints(support, noises), deviations(support, [c.square for c in columns])))

@@ -109,6 +109,12 @@ def hints(algebra: Algebra, gap: Node) -> list[Flag]:
     return _flags(algebra, [*nodes, *kernels])
 
 
+def averages(algebra: Algebra, flags: Iterable[Flag]) -> list[Flag]:
+    """The bracket and the mean of each hint, which are what is left of its square once it is centred."""
+    brackets = [tree.Bracket(flag.node) if flag.labels else flag.node for flag in flags if flag.node]
+    return _flags(algebra, [*brackets, *map(tree.Mean, brackets)])
+
+
 def covariances(algebra: Algebra, degrees: Collection[Degree]) -> list[Flag]:
     """⟨φ ψ⟩ − ⟨φ⟩⟨ψ⟩ for what two channels observe, and ⟨φ⟩, where the target has the degree of their square."""
     channels, nodes = algebra.model.channels, list[Node]()

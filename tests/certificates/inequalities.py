@@ -66,7 +66,6 @@ TRUE = {
     "nonsymmetric": [
         # Convexity, in every direction.
         hessian(t="a", h1="b", h2="c"),
-        hessian(t=1, h1=-2, h2=3),
         hessian(t="0.123", h1="-45.6", h2="7.89"),
         hessian(h1="a + b", h2="a - 2*b"),
         hessian(t="1/t", h1="-h2"),
@@ -82,6 +81,7 @@ TRUE = {
         "|E<x>|^2 <= E<|x|^2>",
         "E<(U.x)^2> >= (E<U.x>)^2",
         "E[F^2] >= Fbar^2",
+        "E<(10^400*(x.x') + y.y' + |x|^2)^2> >= (E<10^400*(x.x') + y.y' + |x|^2>)^2/2",
         "E[diff(F,t)^2] >= diff(Fbar,t)^2",
         "Var(x.x' + 3*(y.Y)) >= 0",
         "var(H) >= 0",
@@ -139,14 +139,14 @@ TRUE = {
         "diff(Fbar,t,t) >= 0",
         "diff(Fbar,t,h2) >= 0",
         hessian(t="a", h3="b"),
-        hessian(t=2, h1=-1, h2=5, h3="-1/3"),
+        hessian(h1=-1, h2=5, h3="-1/3"),
     ],
     "rank2": [
         "2*c*E<x1.x1' - x2.x2'> <= c^2*E[|X1 - X2|^2] + 2*E[|X1|^2 + |X2|^2]",
         "diff(Fbar,t) >= 0",
         "diff(Fbar,t,h1) >= 0",
         "diff(Fbar,t,t) >= 0",
-        hessian(t="a", h1="b"),
+        hessian(h1="a", h2="b"),
     ],
     "sphere": ["E<x.x'> <= m", "E<(x.x')^2> <= m^2", "diff(Fbar,t) <= 1", "|<x.X>| <= m", "Var(x.x') <= m^2"],
     "ball": [

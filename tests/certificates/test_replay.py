@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hjsym
@@ -94,7 +94,6 @@ def test_a_stronger_claim_is_rejected_even_with_evidence_to_match(replay, entry,
 SLIPS = [("x'", "X'"), (" - ", " + "), ("^2", "^3"), ("^2", "^4"), ("x", "y"), ("<x>", "E<x>"), ("N", "m"), ("E<", "<")]
 
 
-@settings(max_examples=80)
 @given(inequalities, st.data())
 def test_a_slip_of_one_symbol_is_rejected(replay, entry, data):
     evidence = list(entry["evidence"])

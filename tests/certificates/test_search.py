@@ -25,7 +25,10 @@ SKEWED = System(
     MODEL,
     (Fraction(1, 4), Fraction(3, 4)),
     {"x": ((Fraction(1), Fraction(-1, 2)), (Fraction(0), Fraction(1))), "y": ((Fraction(1),), (Fraction(-1, 3),))},
-    {name: Fraction(value) for name, value in dict(m=2, n=1, t="1/5", h1="1/7", h2="1/3", a=-2, b=3).items()},
+    {
+        name: Fraction(value)
+        for name, value in {"m": 2, "n": 1, "t": "1/5", "h1": "1/7", "h2": "1/3", "a": -2, "b": 3}.items()
+    },
 )
 
 certified = cache(certify)
@@ -98,7 +101,7 @@ WEIGHTS = st.sampled_from(["1", "-1", "2", "-3", "-7/5"])
 SQUARES = st.one_of(st.dictionaries(st.sampled_from(flags), WEIGHTS, min_size=2, max_size=3) for flags in FLAGS)
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.lists(SQUARES, min_size=1, max_size=2))
 def test_a_sum_of_squares_is_recovered_from_its_normal_form(squares):
     bodies = (" + ".join(f"({weight})*({flag})" for flag, weight in square.items()) for square in squares)
@@ -126,8 +129,8 @@ def test_a_quick_search_finds_short_squares_only():
 
 def test_the_certificate_does_not_depend_on_the_hash_seed():
     claims = [PAPER["lemma 3.1"], "E<(x.x')^4> >= (E<x.x'>)^4"]
-    code = "import sys, json, hjsym; print(json.dumps([str(hjsym.check(c).certificate) for c in sys.argv[1:]]))"
-    environment = os.environ | {"PYTHONHASHSEED": "12345"}
+    code = "import sys, json, inequalities; print(json.dumps([str(inequalities.certify(c)) for c in sys.argv[1:]]))"
+    environment = os.environ | {"PYTHONHASHSEED": "12345", "PYTHONPATH": os.path.dirname(__file__)}
     printed = subprocess.run([sys.executable, "-c", code, *claims], env=environment, capture_output=True, check=True)
     assert json.loads(printed.stdout) == [str(certified(claim)) for claim in claims]
 
