@@ -63,7 +63,7 @@ def race(source: str | dict[Fraction, Fraction], h: np.ndarray) -> tuple[float, 
 
 def measure(random: Random) -> Iterator[Row]:
     prior("bernoulli(1/3)").floats([1.0])  # imports
-    for points in (1_000, 100_000):
+    for points in (1_000, 10_000):
         sources = {
             "5 atoms": atoms(random, 5),
             "sparse": f"sparse_rademacher({random.randint(20, 300)}/1000)",

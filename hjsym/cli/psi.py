@@ -56,11 +56,11 @@ class _Report:
 
 
 def run(arguments: Namespace) -> Output:
-    from hjsym.priors.base import MAX_ORDER, MAX_SIZE, prior
+    from hjsym.priors.base import MAX_SERIES_ORDER, MAX_SIZE, prior
 
     given, digits, h = prior(arguments.prior), significant_digits(arguments.digits), _point(arguments)
     size = None if arguments.size is None else whole(arguments.size, name="size", most=MAX_SIZE)
-    order = None if arguments.order is None else whole(arguments.order, name="order", least=0, most=MAX_ORDER)
+    order = None if arguments.order is None else whole(arguments.order, name="order", least=0, most=MAX_SERIES_ORDER)
     _check_options(arguments, given, h)
     report = _Report(given, digits)
     report.record |= {"size": size, "order": order, "meets_assumption": given.meets_assumption}

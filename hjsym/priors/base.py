@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 MAX_ORDER = 20
 MAX_SERIES_ORDER = 100
+MAX_QUADRATURE_DIGITS = 3_000
 MAX_SIZE = 10**18
 
 
@@ -107,22 +108,30 @@ class Prior:
 
     def psi(self, h: Typed, *, order: Typed = 0, digits: Typed = 15, size: Typed | None = None) -> "Enclosure":
         """ψ(h), or its derivative of this order. With `size`, the exact value per entry for a vector of that length."""
-        k = whole(order, name="order", least=0, most=MAX_ORDER)
+        is_closed = self.law.is_gaussian or not nonnegative(h, name="h")
+        k = whole(order, name="order", least=0, most=MAX_SERIES_ORDER if is_closed else MAX_ORDER)
         if n := self._dimension(size):
             return self._on_sphere(n, h, k, digits, is_deficit=False)
-        return _enclosed(lambda point: self.balls(point, [k])[0], h, digits)
+        return _enclosed(lambda point: self.balls(point, [k])[0], h, self._digits(digits))
 
     def mmse(self, h: Typed, *, digits: Typed = 15, size: Typed | None = None) -> "Enclosure":
         """E X² − ψ′(h), the least mean square error of X given √(2h) X + Z."""
         if n := self._dimension(size):
             return self._on_sphere(n, h, 1, digits, is_deficit=True)
-        return _enclosed(self.mmse_ball, h, digits)
+        return _enclosed(self.mmse_ball, h, self._digits(digits))
 
     def mutual_information(self, h: Typed, *, digits: Typed = 15, size: Typed | None = None) -> "Enclosure":
         """h E X² − ψ(h), in nats."""
         if n := self._dimension(size):
             return self._on_sphere(n, h, 0, digits, is_deficit=True)
-        return _enclosed(self.information_ball, h, digits)
+        return _enclosed(self.information_ball, h, self._digits(digits))
+
+    def _digits(self, digits: Typed) -> int:
+        return (
+            significant_digits(digits)
+            if self.law.is_gaussian
+            else whole(digits, name="digits", most=MAX_QUADRATURE_DIGITS)
+        )
 
     def _dimension(self, size: Typed | None) -> int | None:
         """The size if ψ depends on it, which it does not for independent entries."""
@@ -132,14 +141,14 @@ class Prior:
     def _on_sphere(self, size: int, h: Typed, order: int, digits: Typed, *, is_deficit: bool) -> "Enclosure":
         from hjsym.priors import sphere
 
-        point = nonnegative(h, name="h")
-        return sphere.enclosure(size, self.variance, point, order, significant_digits(digits), is_deficit=is_deficit)
+        point, wanted = nonnegative(h, name="h"), whole(digits, name="digits", most=MAX_QUADRATURE_DIGITS)
+        return sphere.enclosure(size, self.variance, point, order, wanted, is_deficit=is_deficit)
 
     def conjugate(self, z: Typed, *, digits: Typed = 15) -> "Enclosure":
         """ψ*(z) = sup over h ≥ 0 of z h − ψ(h). It is +∞ above E X², and at E X² unless the support is finite."""
         from hjsym.priors.conjugate import conjugate
 
-        return conjugate(self.law, nonnegative(z, name="z"), significant_digits(digits))
+        return conjugate(self.law, nonnegative(z, name="z"), self._digits(digits))
 
     @property
     def conjugate_domain(self) -> tuple[Fraction, bool]:
@@ -220,11 +229,11 @@ def _middle(h: arb) -> arb:
     return h.mid() if h.mid() > 0 else arb(0)
 
 
-def _enclosed(function: "Callable[[arb], arb]", h: Typed, digits: Typed) -> "Enclosure":
+def _enclosed(function: "Callable[[arb], arb]", h: Typed, digits: int) -> "Enclosure":
     from hjsym.enclosure import enclose
 
     point = nonnegative(h, name="h")
-    return enclose(lambda: function(ball(point)), significant_digits(digits), most_bits=4_000)
+    return enclose(lambda: function(ball(point)), digits, most_bits=4_000)
 
 
 def prior(source: "str | Prior | os.PathLike[str] | Mapping[Any, Typed]") -> Prior:

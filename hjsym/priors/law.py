@@ -68,7 +68,10 @@ class Law:
 
     def mapped(self, factor: Fraction, offset: Fraction) -> Self:
         """The law of factor·X + offset."""
-        return self.of(Piece(factor * c + offset, factor**2 * v, abs(factor) * r, w) for c, v, r, w in self.pieces)
+        pieces = (
+            Piece(factor * c + offset, v and factor**2 * v, r and abs(factor) * r, w) for c, v, r, w in self.pieces
+        )
+        return type(self)(tuple(pieces)) if factor > 0 else self.of(pieces)
 
     def moment(self, order: int) -> Fraction:
         known = self._moments

@@ -9,7 +9,7 @@ from hjsym.balls import ball, plus_or_minus, precision
 from hjsym.priors.ceilings import ceiling, growth, moment_ratios, ratio_ceiling
 from hjsym.priors.channel import log2_of
 from hjsym.priors.law import Law
-from hjsym.priors.values import deficit, derivatives
+from hjsym.priors.values import deficit, derivatives, gaussian
 
 _ROUGH_BITS = 16
 _TAYLOR_TERMS = 3
@@ -75,6 +75,8 @@ def widened(law: Law, h: arb, order: int, value: arb, slope: Callable[[arb, arb]
         low, high = h.lower().max(0), h.upper().max(0)
     if slope:
         return value + plus_or_minus(h.rad() * slope(low, high))
+    if law.is_gaussian and order:  # every derivative is largest at the left end
+        return value + plus_or_minus(h.rad() * gaussian(ball(law.variance), low, order + 1))
     shift = h.rad() * (ceiling(law, low, order + 1) if order else ball(law.moment(2)))
     if shift > abs(value) * arb(2) ** (10 - ctx.prec):
         with precision(_ROUGH_BITS):

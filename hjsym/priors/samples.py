@@ -44,7 +44,7 @@ class Sampler:
         centres, _, radii, _ = self.pieces
         self.jump = float(np.maximum(np.diff(centres) - radii[1:] - radii[:-1], 0).max(initial=0))
         # Atoms far closer than the rest would lose their distance in rounding, so each centre keeps a remainder.
-        self.has_close_atoms = law.is_atomic and law.gap < 1 / 50
+        self.has_close_atoms = 0 < 50 * law.gap < 1
         self.focus = (atoms or [0.0])[0] if law.widest and is_nested else None
 
     def __call__(self, h: Floats, top: int) -> Floats:
@@ -126,7 +126,7 @@ class Sampler:
         spread = 1 + 2 * h * widest
         steepness = (s * self.jump) ** 2 / (1 + 2 * h * variances.min()) / (spread if len(centres) == 2 else 1)
         steepness += (1 - 1 / spread) * (2 * self.rarity + np.log(spread) + 4) + 2 * np.minimum(h * radii.max() ** 2, 1)
-        step = (4 + steepness * ((32 + 5 * top) / (2 * pi**2)) ** 2) ** -0.5 / refinement
+        step = (4 + steepness * ((38 + 5 * top) / (2 * pi**2)) ** 2) ** -0.5 / refinement
         margin = np.sqrt(spread * (76 + 4 * top + 2 * self.rarity))
         ends = s * self.hull[0] - margin, s * self.hull[1] + margin
         if self.focus is not None:
@@ -134,9 +134,7 @@ class Sampler:
         start = np.zeros_like(h) if self.law.is_even else ends[0]
         nodes = (ends[1] - start) / step
         is_affordable = (nodes < _MOST_NODES) & (nodes * (len(centres) + 5 * s * radii.sum()) < _MOST_ENTRIES)
-        is_affordable &= s * radii.max() < 100
-        if not self.law.is_atomic and 0 < 100 * self.law.gap < self.jump:  # rounding would blur the closest pieces
-            is_affordable &= h * self.jump**2 < 10
+        is_affordable &= s * radii.max() < 300
         return start, step, np.where(is_affordable, nodes / _BLOCK + 1, 0).astype(np.int64)
 
     def _bells(self, s: float) -> Floats:
@@ -173,16 +171,17 @@ class Sampler:
         if self.law.widest:
             spread = 1 + 2 * h * variances
             exponents = z * z * (-0.5 / spread) + (log_weights - np.log(spread) / 2)
-            means, blur = centres + z * (s * variances / spread), variances / spread
+            drifts, blur = z * (s * variances / spread), variances / spread
         else:
-            exponents, means, blur = z * z * -0.5 + log_weights, centres, None
+            exponents, drifts, blur = z * z * -0.5 + log_weights, 0, None
         peak = exponents.max(0)
         exponents -= peak
         # Means are measured from the likeliest piece, or rounding would put a floor under a tiny variance.
         if self.has_close_atoms:
             leader = exponents.argmax(0)
-            means = (centres - centres.take(leader)) + (rests - rests.take(leader))
+            means = (centres - centres.take(leader)) + (rests - rests.take(leader)) + drifts
         else:
+            means = centres + drifts
             means = means - np.where(exponents == 0, means, -np.inf).max(0)
         shares = np.exp(np.maximum(exponents, -700, out=exponents), out=exponents)
         total = shares.sum(0)
@@ -198,7 +197,7 @@ class Sampler:
 def normalised(law: Law) -> tuple[float, Sampler]:
     """A power of 4 near the law's size, and a sampler for the centred law in that unit of X²."""
     exponent = (law.size.numerator.bit_length() - law.size.denominator.bit_length()) // 2
-    return 4.0**exponent, Sampler(law.centred.mapped(Fraction(2) ** -exponent, ZERO))
+    return 4.0**exponent, Sampler(law.centred.mapped(Fraction(2) ** -exponent, ZERO) if exponent else law.centred)
 
 
 def _rest(number: Fraction) -> float:

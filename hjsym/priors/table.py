@@ -183,7 +183,7 @@ class Table:
     """Float64 values for one law."""
 
     def __init__(self, law: Law) -> None:
-        if 0 < law.size < 1e-60 or max(law.size * 10**40, law.moment(2)) > 1e100 or law.lightest < 1e-100:
+        if 0 < law.size * 10**60 < 1 or law.size > 10**60 or law.moment(2) > 10**100 or law.lightest * 10**100 < 1:
             raise LimitError("float64 needs a prior of size 1e-30 to 1e30 and weights above 1e-100; use digits instead")
         self.law, self.mean_square = law, float(law.moment(1) ** 2)
         self.fits: dict[int, _Fit] = {}

@@ -17,6 +17,7 @@ from hjsym.priors.channel import Balls, log, log2_of
 from hjsym.priors.strips import KAPPA, AtomStrip, SlabStrip
 
 _FEW_ATOMS = 4  # up to here the posterior variance is summed by pairs, and beyond it by matrices
+_MOST_BITS = 400_000_000  # of one array of balls
 _MOST_ATOMS = 100  # beyond this panels do better, since they leave out the atoms that are far away
 
 
@@ -34,8 +35,9 @@ class _Grid:
         self.nats, self.d, self.step, self.reach = nats, arb(d), arb(step), arb(reach)
 
     def is_short(self) -> bool:
-        """Whether this rule beats panels, whose number of nodes grows like the precision."""
-        return bool(self.count < (9 if self.is_even else 14) * (ctx.prec + 30) * max(1, ctx.prec / 800))
+        """Whether this rule beats panels, whose number of nodes grows like the precision, and fits in memory."""
+        most = (9 if self.is_even else 14) * (ctx.prec + 30) * max(1, ctx.prec / 800)
+        return bool(self.count < min(most, _MOST_BITS / ctx.prec))
 
     def aliasing(self) -> arb:
         """The rule's error for B = e^{d²/2}."""

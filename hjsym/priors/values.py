@@ -67,7 +67,7 @@ def _refined(law: Law, h: arb, scales: dict[int, arb], guessed: list[int], cance
 
 def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, arb]:
     if law.is_gaussian:
-        return {k: _gaussian(ball(law.variance), h, k) for k in tolerances}
+        return {k: gaussian(ball(law.variance), h, k) for k in tolerances}
     shortcuts = ((k, _saturated(law, h, k, t) or _near_zero(law, h, k, t)) for k, t in tolerances.items())
     values = {k: found[0] for k, found in shortcuts if found}
     if 0 in tolerances and 0 not in values and (direct := mellin.information(law, h, tolerances[0])) is not None:
@@ -97,7 +97,8 @@ def _conditioning(law: Law, h: arb, order: int) -> int:
     return bits
 
 
-def _gaussian(variance: arb, h: arb, order: int) -> arb:
+def gaussian(variance: arb, h: arb, order: int) -> arb:
+    """A quantity of one Gaussian, in closed form."""
     if not order:
         return (2 * h * variance).log1p() / 2
     mmse = variance / (1 + 2 * h * variance)

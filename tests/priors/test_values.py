@@ -137,6 +137,11 @@ def test_high_derivatives_are_differences_of_psi(text):
     assert holds(law.psi(1, order=7, digits=10), difference / number(2 * step) ** 7, slack=1e-11)
 
 
+def test_closed_forms_have_very_high_orders():
+    assert holds(prior("spherical").psi("0.1", order=60), factorial(59) * (mpmath.mpf(5) / 3) ** 60 / 2)
+    assert holds(prior("rademacher").psi(0, order=30), number(prior("rademacher").taylor(30)[30] * factorial(30)))
+
+
 def test_taylor_coefficients_are_exact():
     assert prior("gaussian").taylor(9)[2:] == [Fraction((-2) ** k, 2 * k) for k in range(2, 10)]
     # Guo, Wu, Shamai and Verdú expand the MMSE in the third and fourth moments of a standardised law.
@@ -189,6 +194,7 @@ def test_crowd_of_atoms_is_a_riemann_sum():
         ({"h": "1e999999999"}, LimitError, "out of range"),
         ({"h": [1, 2]}, InputError, "number"),
         ({"h": 1, "digits": 0}, InputError, "digits"),
+        ({"h": 1, "digits": 10_000}, LimitError, "3000"),
         ({"h": 1, "order": 1000}, LimitError, "order"),
         ({"h": 1, "size": 2.5}, InputError, "size"),
         ({"h": "1e900", "order": 2}, LimitError, "1e"),
