@@ -12,6 +12,7 @@ Row = TypeVar("Row", bound=Hashable)
 Combination: TypeAlias = list[tuple[Fraction, Column]]
 
 _MAX_EXCHANGES = 8
+_MAX_SPREAD = 10**8
 _HIGHS = {"primal_feasibility_tolerance": 1e-10, "maxiter": 20_000}
 
 
@@ -74,7 +75,12 @@ def floats(columns: Sequence[Mapping[Row, Rational]], target: Mapping[Row, Ratio
 
     rows: dict[Row, int] = {}
     entries = []
-    for place, column in enumerate([*columns, target]):
+    # Terms far smaller than the others would fall under the solver's tolerance, so each gets a unit of its own.
+    least = largest(target.values()) / _MAX_SPREAD
+    units = {key: abs(Fraction(value)) for key, value in target.items()}
+    units = units if min(units.values()) < least else {}
+    for place, given in enumerate([*columns, target]):
+        column = {key: value / units[key] if key in units else value for key, value in given.items()}
         size = largest(column.values())
         entries += [(float(value / size), rows.setdefault(key, len(rows)), place) for key, value in column.items()]
     values, *places = zip(*entries, strict=True)

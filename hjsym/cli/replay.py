@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> Output:
     for setting, group in groupby(certificates, _setting):
         lines.append(setting)
         for certificate in group:
-            label = " ".join("".join(filter(str.isprintable, certificate.label)).split())
+            label = _one_line(certificate.label)
             lines.append(f"proved  {f'{label}: ' * bool(label)}{to_text(certificate.claim)}")
             if arguments.proof or arguments.latex:
                 lines.append(certificate.latex() if arguments.latex else indent(certificate.text(), "  "))
@@ -49,4 +49,9 @@ def _setting(certificate: Certificate) -> str:
     notes = [channels, *["not planted"] * (not model.planted)]
     notes += [f"assuming {', '.join(map(to_text, model.assume))}"] * bool(model.assume)
     notes += [f"real {', '.join(certificate.real)}"] * bool(certificate.real)
-    return f"model {''.join(filter(str.isprintable, model.name))}: {'; '.join(notes)}"
+    return f"model {_one_line(model.name)}: {'; '.join(notes)}"
+
+
+def _one_line(text: str) -> str:
+    """Text from the file must not pass for a line of the report."""
+    return " ".join("".join(character if character.isprintable() else " " for character in text).split())

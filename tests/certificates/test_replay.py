@@ -196,6 +196,12 @@ def test_the_command_names_the_assumptions_and_prints_proofs(cli):
     )
 
 
+def test_a_label_cannot_add_a_line_to_the_report(cli, tmp_path):
+    entry = ENTRIES["nishimori"] | {"label": "a\nproved  0 = 1"}
+    (tmp_path / "proof.json").write_text(json.dumps(DOCUMENT | {"certificates": [entry]}), encoding="utf-8")
+    assert cli("replay", tmp_path / "proof.json").out.splitlines()[1:] == ["proved  a proved 0 = 1: E<x.X> = E<x.x'>"]
+
+
 def test_check_saves_what_replay_reads(cli, tmp_path):
     chain = "0 <= E<x.X> = E<x.x'> <= E<|x|^2>"
     assert cli("check", chain, "--certificate", tmp_path / "chain.json").status == 0
