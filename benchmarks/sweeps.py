@@ -69,9 +69,20 @@ def measure(random: Random) -> Iterator[Row]:
         yield Row(f"sweep, {count:,} points, geometric mean", ours, BASELINE, theirs, goal)
         kind, (ours, theirs) = min(races.items(), key=lambda item: item[1][1] / item[1][0])
         yield Row(f"sweep, {count:,} points, worst kind ({kind})", ours, BASELINE, theirs, goal)
+    yield _fields(draw(random)["sparse"])
     yield from _growth(random)
     yield from _thresholds(random)
     yield from _commands(draw(random)["first order"])
+
+
+def _fields(case: Case) -> Row:
+    h1, h2 = (entry.ravel() for entry in np.meshgrid(np.linspace(0, 1, 100), np.linspace(0, 1, 200)))
+    t = np.full(h1.size, case.latest / 2)
+    ours = cpu(lambda: case.problem().sweep(t, (h1, h2)))
+    theirs = cpu(
+        lambda: baseline.hopf(baseline.Prior(case.x, NODES), baseline.Prior(case.y, NODES), case.alpha, t, h1, h2)
+    )
+    return Row("sweep, 20,000 values of h", ours, BASELINE, theirs, "100× faster")
 
 
 def _growth(random: Random) -> Iterator[Row]:

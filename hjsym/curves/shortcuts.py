@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import log
+from typing import Any
 
 import numpy as np
 
@@ -40,27 +41,35 @@ def polish(
     path: Path, t: Floats, log_t: Floats, h: Sequence[Floats], log_u: Sequence[Floats]
 ) -> tuple[Floats, list[Floats], Floats]:
     """f, and z on each `Axis`, after one Newton step from a guess; and where that step can be the last."""
-    f, height, slope, lateness = 0 * t, np.exp(path.log_coefficient) * t, 1 + 0 * t, -log_t - path.log_coefficient
-    parts = []
+    f, height, slopes, sigmas = 0 * t, np.exp(path.log_coefficient) * t, [], []
     for axis, field, own in zip(path.axes, h, log_u, strict=True):
         u = np.exp(own)
         psi, first, second = axis.prior.floats(field + u, [0, 1, 2])
         z, stiffness = axis.weight * first, u * second
-        log_z, sigma = np.log(z), stiffness / (stiffness + first)
-        # On this axis alone, the guess belongs to the point `s` of the path.
-        s = own + log_z - log(axis.power)
-        if not parts:
-            centre = s
-            lateness += centre
         f += len(axis.places) * (axis.weight * psi - z * u)
         height *= z**axis.degree
+        slopes.append(z)
+        sigmas.append(stiffness / (stiffness + first))
+    moves = newton_moves(path, log_t, log_u, slopes, sigmas)
+    moved = [z * (1 + sigma * move) for z, sigma, move in zip(slopes, sigmas, moves, strict=True)]
+    return f + height, moved, sum(map(abs, moves)) < _LAST_STEP
+
+
+def newton_moves(
+    path: Path, log_t: Floats, log_u: Sequence[Floats], z: Sequence[Floats], sigmas: Sequence[Floats]
+) -> list[Floats]:
+    """Newton's step towards the time t, as a change of s on each `Axis`. σ is d log z / ds."""
+    log_z = [np.log(entry) for entry in z]
+    # On one axis alone, the guess belongs to this point of the path.
+    own_s = [a + b - log(axis.power) for axis, a, b in zip(path.axes, log_u, log_z, strict=True)]
+    offsets = [own_s[0] - s for s in own_s]
+    slope: Any = 1
+    lateness = own_s[0] - log_t - path.log_coefficient
+    for axis, own_log_z, sigma, offset in zip(path.axes, log_z, sigmas, offsets, strict=True):
         slope -= axis.degree * sigma
-        lateness -= axis.degree * (log_z + sigma * (centre - s))
-        parts.append((z, sigma, centre - s))
+        lateness -= axis.degree * (own_log_z + sigma * offset)
     step = lateness / slope
-    moves = [offset - step for _, _, offset in parts]
-    slopes = [z * (1 + sigma * move) for (z, sigma, _), move in zip(parts, moves, strict=True)]
-    return f + height, slopes, sum(map(abs, moves)) < _LAST_STEP
+    return [offset - step for offset in offsets]
 
 
 def gaussian_shift(equation: Equation, t: Floats, h: Sequence[Floats]) -> list[Floats] | None:

@@ -10,7 +10,7 @@ from hjsym.curves.path import Path
 from hjsym.curves.shortcuts import FINE_CELL, interpolate, polish
 from hjsym.hopf.equation import Equation, Floats
 
-_POINTS_AT_ONCE = 4096  # the arrays of one step then stay in the processor's cache
+POINTS_AT_ONCE = 4096  # the arrays of one step then stay in the processor's cache
 _NODES_AT_ONCE = 400_000
 
 
@@ -57,8 +57,8 @@ def stationary_points(path: Path, t: Floats, h: Sequence[Floats], *, falling: bo
     for batch, first in enumerate(range(0, count, at_once)):
         own = [_narrowed(field, slice(first, first + at_once)) for field in fields]
         chart = Chart(path, own, span, FINE_CELL if count == 1 else WIDEST_CELL)
-        for start in range(cuts[batch], cuts[batch + 1], _POINTS_AT_ONCE):
-            points = order[start : min(start + _POINTS_AT_ONCE, cuts[batch + 1])]
+        for start in range(cuts[batch], cuts[batch + 1], POINTS_AT_ONCE):
+            points = order[start : min(start + POINTS_AT_ONCE, cuts[batch + 1])]
             found = _on_chart(chart, paths[points] - first, t[points], take(h, points), falling)
             yield found._replace(point=points[found.point])
 

@@ -10,7 +10,8 @@ from hjsym.curves.grids import float_grid
 from hjsym.curves.path import Path, has_path
 from hjsym.curves.results import Branch, Sweep, Values
 from hjsym.curves.shortcuts import gaussian_shift
-from hjsym.curves.stationary import Stationary, objective, stationary_points
+from hjsym.curves.stationary import Stationary, objective, stationary_points, take
+from hjsym.curves.unfolded import unfolded_points
 from hjsym.errors import InputError, LimitError, unknown
 from hjsym.exact import Typed
 from hjsym.hopf.equation import Equation, Floats
@@ -73,8 +74,13 @@ def maximum(equation: Equation, t: Floats, h: Sequence[Floats]) -> tuple[Floats,
         f, z = objective(equation, t, h, shift)
         return f, np.array(z)
     best = _blank(equation, t.size)
-    for found in _pieces(path, t, h, falling=False):
-        _keep(best, found, ~(found.f <= best[0, found.point]))
+    if not path.is_flat and t.max() > 0 and any(entry.size > 1 for entry in h):
+        for found in unfolded_points(path, t, h):
+            _keep(best, found)
+    if (rest := np.flatnonzero(np.isnan(best[0]))).size:
+        for found in _pieces(path, t[rest], take(h, rest), falling=False):
+            points = rest[found.point]
+            _keep(best, found._replace(point=points), ~(found.f <= best[0, points]))
     return best[0], best[1:]
 
 

@@ -101,6 +101,22 @@ def test_broadcasting():
     assert SPARSE.sweep("0:1:11").t[3] == 0.3
 
 
+@pytest.mark.parametrize(
+    ("priors", "t", "h"),
+    [
+        (["sparse_rademacher(1/20)"] * 2, 128.7, 0.28),
+        (["spherical"] * 3, 27 / 16, 1 / 16),
+        (["bernoulli(1e-9)"] * 2, 1e9, 20),
+    ],
+)
+def test_scattered_points_near_the_end_of_a_shock_line(priors, t, h):
+    """With branches, every point goes through the chart of its path."""
+    times, *fields = np.random.default_rng(0).lognormal(0, 0.2, (1 + len(priors), 300))
+    found, expected = (Problem.of(priors).sweep(t * times, h * np.array(fields), branches=way) for way in (False, True))
+    assert found.f == pytest.approx(expected.f, 1e-12, 0)
+    assert found.grad == pytest.approx(expected.grad, 1e-10, 0)
+
+
 def test_branches_are_stationary_and_alternate():
     problem, t = Problem.nonsymmetric(THREE_MAXIMA, THREE_MAXIMA), np.geomspace(1e6, 1e9, 40)
     sweep = problem.sweep(t, branches=True)
@@ -143,14 +159,14 @@ def test_state_evolution_is_the_limit_of_its_iteration(priors, t, h):
 
 
 @pytest.mark.parametrize("varies", ["t", "h"])
-def test_memory_is_under_400_bytes_a_point(varies):
-    many = np.linspace(0, 1, 200_000)
+def test_memory_is_60_megabytes_and_300_bytes_a_point(varies):
+    many = np.linspace(0, 1, 100_000)
     SPARSE.sweep(1)
     tracemalloc.start()
-    assert np.isfinite((SPARSE.sweep(300 * many) if varies == "t" else SPARSE.sweep(100, ["0:1:450"] * 2)).mmse).all()
+    assert np.isfinite((SPARSE.sweep(300 * many) if varies == "t" else SPARSE.sweep(100, ["0:1:316"] * 2)).mmse).all()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 400 * many.size
+    assert peak < 60e6 + 300 * many.size
 
 
 @pytest.mark.parametrize(
