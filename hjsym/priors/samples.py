@@ -27,6 +27,7 @@ _CHUNK = 40_000  # entries of one array, so that it stays in the cache
 _MOST_NODES = 200_000
 _MOST_ENTRIES = 30_000_000
 _STRETCH = 10.0  # beyond this distance from a lone atom the nodes spread out geometrically
+_WINDOW = 10.0  # a node sees no x further than this many deviations of the noise beyond the nearest
 _SEPARATE_EDGES = 90.0  # h D² at which the two edges of a uniform prior no longer feel each other
 
 
@@ -133,12 +134,15 @@ class Sampler:
             ends = tuple(_STRETCH * np.arcsinh((end - s * self.focus) / _STRETCH) for end in ends)  # type: ignore[assignment]
         start = np.zeros_like(h) if self.law.is_even else ends[0]
         nodes = (ends[1] - start) / step
-        is_affordable = (nodes < _MOST_NODES) & (nodes * (len(centres) + 5 * s * radii.sum()) < _MOST_ENTRIES)
-        is_affordable &= s * radii.max() < 300
+        is_affordable = (nodes < _MOST_NODES) & (nodes * (len(centres) + 60 * np.count_nonzero(radii)) < _MOST_ENTRIES)
+        is_affordable &= s * radii.max() < 1000
         return start, step, np.where(is_affordable, nodes / _BLOCK + 1, 0).astype(np.int64)
 
     def _bells(self, s: float) -> Floats:
-        """Centres, variances, log weights and remainders, with a Gauss rule for each uniform piece or crowd."""
+        """Centres, variances, log weights and remainders, with a Gauss rule for each uniform piece or crowd.
+
+        Two more rows give, for the atoms of a wide uniform piece, its centre and radius.
+        """
         centres, variances, radii, weights = self.pieces
         is_crowded = len(centres) > 4 * _GAUSS_ATOMS and self.law.lightest > 1e-12
         is_exact = self.has_close_atoms and not is_crowded
@@ -150,8 +154,11 @@ class Sampler:
             with precision(53):
                 columns += map(_gauss_atoms, gathered(self.law, arb(s * s / 8)))
         for centre, _, radius, weight in self.pieces[:, radii > 0].T:
-            points, masses = legendre(8 * int(2 + 0.55 * s * radius))
-            columns.append(np.array([centre + radius * points, 0 * points, weight * masses / 2, 0 * points]))
+            points, masses = legendre(8 * int(2 + 0.55 * min(s * radius, _WINDOW + 1)))
+            is_wide = s * radius > _WINDOW
+            atoms = [centre + radius * points, 0 * points, weight * masses / 2, 0 * points]
+            columns.append(np.array([*atoms, 0 * points + centre, 0 * points + radius * is_wide]))
+        columns = [np.vstack([each, np.zeros((6 - len(each), each.shape[1]))]) for each in columns]
         result = np.hstack(columns)
         result[2] = np.log(result[2])
         return result[:, :, None, None]
@@ -163,8 +170,13 @@ class Sampler:
         return np.concatenate(list(parts), axis=2)
 
     def _chunk(self, pieces: Floats, h: Floats, u: Floats, top: int) -> Floats:
-        centres, variances, log_weights, rests = pieces
+        centres, variances, log_weights, rests, middles, radii = pieces
         s = np.sqrt(2 * h)
+        if radii.any():  # a wide uniform piece puts its atoms on the window that each node sees
+            shrink = np.where(radii > 0, np.minimum(1, _WINDOW / (s * radii)), 1)
+            room = radii * (1 - shrink)
+            centres = (centres - middles) * shrink + middles + np.clip(u / s - middles, -room, room)
+            log_weights = log_weights + np.log(shrink)
         if self.focus is not None:
             centres = centres - self.focus
         z = (u if self.focus is None else _STRETCH * np.sinh(u / _STRETCH)) - s * centres
@@ -177,7 +189,7 @@ class Sampler:
         peak = exponents.max(0)
         exponents -= peak
         # Means are measured from the likeliest piece, or rounding would put a floor under a tiny variance.
-        if self.has_close_atoms:
+        if self.has_close_atoms and not radii.any():
             leader = exponents.argmax(0)
             means = (centres - centres.take(leader)) + (rests - rests.take(leader)) + drifts
         else:

@@ -20,6 +20,7 @@ CROWD = {Fraction(k, 10**5): Fraction(1, 300) for k in Random(0).sample(range(10
         ("discrete(1:1/5, 1.00002:3/5, 2:1/5)", 1e4),
         ("mixture(gaussian(-1, 1/100):1/3, gaussian(2, 3):2/3)", 50),
         ("mixture(1:1/5, 1.00002:3/5, gaussian(0, 1/100):1/5)", 500),
+        ("mixture(0:1/2, uniform(0, 1):1/2)", 3000),
         (CROWD, 5),
     ],
     ids=lambda value: str(value)[:20],
