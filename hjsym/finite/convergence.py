@@ -14,7 +14,7 @@ from hjsym.finite import distances, lemmas
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.rates import Bound, Series
 from hjsym.finite.report import Convergence
-from hjsym.finite.sampling import Job, kept
+from hjsym.finite.sampling import Job, kept, require_feasible
 from hjsym.finite.system import MAX_SIZE, FiniteSystem, read_draws
 from hjsym.priors import Prior
 from hjsym.problem import Problem
@@ -53,7 +53,8 @@ def converge(
     systems = sized([(x, y)] * len(listed := read_sizes(sizes, least=2)), listed, ratio)
     counts = [_affordable(_jobs(system, grid, 1, 0)) if samples is None else samples for system in systems]
     jobs = [job for at, count in zip(systems, counts, strict=True) for job in _jobs(at, grid, *read_draws(count, seed))]
-    done, limit = kept(jobs, running), problem.sweep(grid.points[:, 0], grid.points.T[1:]).f
+    require_feasible(jobs, running)
+    limit, done = problem.sweep(grid.points[:, 0], grid.points.T[1:]).f, kept(jobs, running)
     rows = [
         distances.sampled(job, found, grid, limit) | distances.decoupled(job.ensemble, ratio, float(side))
         for job, found in zip(jobs[::3], done[::3], strict=True)

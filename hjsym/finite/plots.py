@@ -65,8 +65,8 @@ def _draw_series(panel: Axes, series: Series) -> None:
 def _log_axis(panel: Axes) -> None:
     """A short range gets several labels in each decade."""
     panel.set_yscale("log")
-    if panel.dataLim.y1 < 100 * panel.dataLim.minposy:
-        panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    if (span := panel.dataLim.y1 / panel.dataLim.minposy) < 100:
+        panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span > 8 else (1, 1.5, 2, 3, 4, 6, 8)))
         panel.yaxis.set_major_formatter("{x:g}")
         panel.yaxis.set_minor_formatter("")
 

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hjsym import __version__
 from hjsym.exact import spell
 from hjsym.finite.averages import Estimate
 from hjsym.problem import Problem
+
+if TYPE_CHECKING:
+    from hjsym.hopf.solution import Solution
 
 VERSION = 1
 
@@ -33,19 +36,26 @@ class FreeEnergy:
     moments: dict[str, Estimate]
 
     @cached_property
+    def solution(self) -> "Solution":
+        """The Hopf solution at α = m/n, with its radius and gradient. It is computed when first read."""
+        return Problem.of(self.priors, alpha=Fraction(self.m, self.n)).solve(self.t, self.h)
+
+    @property
     def limit(self) -> float:
-        """The Hopf value f(t, h) at α = m/n, computed when it is first read."""
-        return float(Problem.of(self.priors, alpha=Fraction(self.m, self.n)).solve(self.t, self.h).f)
+        """f(t, h)."""
+        return float(self.solution.f)
 
     def record(self) -> dict[str, Any]:
         """Everything, ready for JSON."""
         inputs = {"priors": list(self.priors), "m": self.m, "n": self.n, "t": spell(self.t)}
         inputs |= {"h": list(map(spell, self.h)), "samples": self.samples, "seed": self.seed}
         values = {"free_energy": self.free_energy, "stderr": self.stderr, "limit": self.limit}
+        values["limit_radius"] = float(self.solution.radius)
         moments = {name: estimate._asdict() for name, estimate in self.moments.items()}
         return header("finite") | inputs | values | ({"moments": moments} if moments else {})
 
     def __str__(self) -> str:
-        rows = {"free energy": Estimate(self.free_energy, self.stderr), "limit": f"{self.limit:.10g}"}
+        limit = f"{self.limit:.10g}" if self.solution.certified else f"{self.solution.enclosure}, not certified"
+        rows = {"free energy": Estimate(self.free_energy, self.stderr), "limit": limit}
         rows |= {"difference": Estimate(self.free_energy - self.limit, self.stderr), **self.moments}
         return "\n".join(f"{name:{max(map(len, rows))}}  {value}" for name, value in rows.items())

@@ -113,15 +113,22 @@ def require_moderate(ensemble: Ensemble, points: Floats) -> None:
 Task: TypeAlias = tuple[int, int, int]
 
 
-def kept(jobs: Sequence[Job], running: Running) -> list[Draws]:
-    """Every draw of each job."""
+def require_feasible(jobs: Sequence[Job], running: Running) -> None:
+    """Refuse at once what `kept` could not finish."""
     for job in jobs:
         job.require_room()
+    _require_time(jobs, running)
+
+
+def kept(jobs: Sequence[Job], running: Running) -> list[Draws]:
+    """Every draw of each job."""
+    require_feasible(jobs, running)
     return [_joined(parts) for parts in _run(_draw, jobs, running)]
 
 
 def tallied(jobs: Sequence[Job], running: Running) -> list[list[Tally]]:
     """The folds of jobs at one point each, compressed. Their values are F and, with `moments`, `MOMENTS`."""
+    _require_time(jobs, running)
     return [[Tally.merged(fold) for fold in zip(*parts, strict=True)] for parts in _run(_tally, jobs, running)]
 
 
@@ -143,8 +150,6 @@ def _tally(jobs: Sequence[Job], task: Task) -> list[Tally]:
 
 
 def _run(function: Callable[[Sequence[Job], Task], Any], jobs: Sequence[Job], running: Running) -> list[list[Any]]:
-    if running.get("executor") is None and running.get("scheduler") is None:
-        _require_time(jobs)
     seconds, tasks = sum(job.seconds for job in jobs), []
     for number, job in enumerate(jobs):
         size = ceil(job.samples / job.seconds * max(_TASK_SECONDS, seconds / _MOST_TASKS))
@@ -156,9 +161,9 @@ def _run(function: Callable[[Sequence[Job], Task], Any], jobs: Sequence[Job], ru
     return results
 
 
-def _require_time(jobs: Sequence[Job]) -> None:
+def _require_time(jobs: Sequence[Job], running: Running) -> None:
     most, job = MAX_LOCAL_DAYS * 86_400, max(jobs, key=lambda job: job.seconds)
-    if job.seconds <= most:
+    if job.seconds <= most or running.get("executor") or running.get("scheduler"):
         return
     remedies = [f"take at most {int(job.samples * most / job.seconds):,} samples"]
     if best := largest(job.ensemble, lambda smaller: replace(job, ensemble=smaller).seconds <= most):

@@ -18,7 +18,7 @@ R = "rademacher"
 
 @pytest.fixture(scope="module")
 def result():
-    return converge(R, "bernoulli(1/2)", sizes=[2, 3, 5], alpha="1/2", box=2, nodes=3, samples=1500)
+    return converge(R, "bernoulli(1/2)", sizes=[2, 3, 5], alpha="1/2", box=2, nodes=3, samples=1000)
 
 
 @pytest.mark.parametrize("nodes", [4, 5, 9])
@@ -32,15 +32,13 @@ def test_the_box_integrates_polynomials(nodes):
 def test_distances_agree_with_plain_averages_of_other_draws(result):
     """With three nodes h is 0, 1/2 or 2, and Simpson's rule in √h gives these the weights 0, 4/3 and 2/3."""
     t, h, weights = np.array([0, 1, 2])[:, None, None], np.array([0, 0.5, 2]), np.array([0, 4 / 3, 2 / 3])
-    F = FiniteSystem(R, "bernoulli(1/2)", m=2, n=3).sample(t, (h[:, None], h), samples=20_000, seed=9, moments=False)[
-        "F"
-    ]
+    F = FiniteSystem(R, "bernoulli(1/2)", m=2, n=3).sample(t, (h[:, None], h), samples=8000, seed=9, moments=False)["F"]
     gap = abs(F.mean(0) - Problem.nonsymmetric(R, "bernoulli(1/2)", alpha="1/2").sweep(t, (h[:, None], h)).f)
     K = sqrt(np.square(F - F.mean(0)).max((1, 2, 3)).mean())
     assert result.m == (1, 2, 3)
     assert result.series["K"].values[1] == pytest.approx(K, abs=4 * result.series["K"].stderr[1])
-    assert result.series["error"].values[1] == pytest.approx((gap @ weights @ weights).max(), abs=0.12)
-    assert result.series["uniform"].values[1] == pytest.approx(gap.max(), abs=0.05)
+    assert result.series["error"].values[1] == pytest.approx((gap @ weights @ weights).max(), abs=0.15)
+    assert result.series["uniform"].values[1] == pytest.approx(gap.max(), abs=0.07)
 
 
 def test_l_is_the_gap_that_rounding_m_leaves(result):

@@ -69,7 +69,7 @@ def test_only_long_work_moves_to_all_cores(forecast, pools, monkeypatch):
 
 
 def test_a_killed_process_resumes_with_what_it_had(cli, tmp_path):
-    journal, words = tmp_path / "run.jsonl", [*WORDS, "--samples", "60000"]
+    journal, words = tmp_path / "run.jsonl", [*WORDS, "--samples", "30000"]
     process = subprocess.Popen([sys.executable, "-m", "hjsym", *words, "--workers", "1", "--journal", journal])
     wait_for(lambda: saved(journal) or process.poll() is not None)
     process.kill()
@@ -77,8 +77,8 @@ def test_a_killed_process_resumes_with_what_it_had(cli, tmp_path):
     kept = saved(journal)
     system = FiniteSystem("rademacher", "bernoulli(1/3)", m=8, n=8)
     with Counting(1) as rest, Counting(1) as whole:
-        resumed = system.free_energy(1, samples=60_000, journal=journal, executor=rest)
-        assert resumed == system.free_energy(1, samples=60_000, executor=whole)
+        resumed = system.free_energy(1, samples=30_000, journal=journal, executor=rest)
+        assert resumed == system.free_energy(1, samples=30_000, executor=whole)
     assert rest.submitted == whole.submitted - kept > 0
     assert cli(*words, "--journal", journal).json["free_energy"] == resumed.free_energy
 
@@ -165,7 +165,12 @@ def test_a_dask_cluster_outlives_one_of_its_workers(cli, short_tasks, tmp_path):
     from distributed import Client, LocalCluster
 
     journal, before_the_kill = tmp_path / "run.jsonl", []
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path), "silence_logs": 50}
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "local_directory": str(tmp_path),
+        "silence_logs": 50,
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
         victim = next(iter(client.run(os.getpid).values()))
 
