@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hjsym.finite.disorder import Floats
+from hjsym.finite.disorder import Floats, triangular
 
 FOLDS = 8
 _DRAWS_A_CONTROL = 6
@@ -37,7 +37,7 @@ class Tally(NamedTuple):
     def compressed(self) -> Self:
         """Fewer rows with the same inner products. Unlike a Gram matrix, they keep the digits of small residuals."""
         is_tall = len(self.rows) > self.rows.shape[1]
-        return self._replace(rows=np.linalg.qr(self.rows, mode="r")) if is_tall else self
+        return self._replace(rows=triangular(self.rows)) if is_tall else self
 
     @classmethod
     def merged(cls, parts: Sequence[Sequence[Floats]]) -> Self:

@@ -172,7 +172,7 @@ def _shells(kernel: Kernel, radius: Floats, mu: Floats, constant: Floats, halvin
     gaps, mus, radii = gap + 1.5 * width * path, mu[:, None], radius[:, None]
     lams = (kernel.top + gaps) / mus
     logs = kernel.exponent(gaps, lams, mus) + lams * radii / 2 + _log(1.5 * width * steps / (2 * pi * mus))
-    return Nodes(gaps, lams, mus + 0j, radii, logs + constant[:, None])
+    return Nodes(gaps, lams, mus.astype(complex), radii, logs + constant[:, None])
 
 
 def _saddles(kernel: Kernel, radius: Floats, mu: Floats) -> tuple[Floats, Floats]:

@@ -32,7 +32,7 @@ class Disorder(NamedTuple):
         rows = np.concatenate([self.W, self.Y[:, None], self.V[:, None]], axis=1)
         if rows.shape[1] >= rows.shape[2]:
             return self
-        rows = np.linalg.qr(rows.swapaxes(1, 2), mode="r").swapaxes(1, 2)
+        rows = triangular(rows.swapaxes(1, 2)).swapaxes(1, 2)
         return type(self)(self.X, rows[:, -2], rows[:, :-2], self.U, rows[:, -1])
 
 
@@ -85,3 +85,8 @@ def dot(first: Floats, second: Floats) -> Floats:
     """The entrywise inner product, for each draw."""
     product: Floats = np.einsum("ki,ki->k", first.reshape(len(first), -1), second.reshape(len(second), -1))
     return product
+
+
+def triangular(matrix: Floats) -> Floats:
+    """R of the QR decomposition: at most as many rows as columns, whose columns have the same inner products."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))

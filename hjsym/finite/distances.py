@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial.legendre import Legendre
 
 from hjsym.finite.averages import controlled
-from hjsym.finite.disorder import Floats
+from hjsym.finite.disorder import Floats, triangular
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.sampling import Draws, Job
 from hjsym.priors import Prior
@@ -52,7 +52,7 @@ def sampled(job: Job, draws: Draws, box: Box, limit: Floats) -> dict[str, Measur
     with one_thread():
         rows = controlled(job.unplanted(draws), draws.controls)
         mean, random = rows.mean(0), np.random.default_rng(job.seed)
-        root = np.linalg.qr(rows - mean, mode="r") / sqrt(job.samples * (job.samples - 1))
+        root = triangular(rows - mean) / sqrt(job.samples * (job.samples - 1))
         # Errors with the covariance of the mean show what sampling does to a norm.
         noise = random.standard_normal((_REPLICAS, len(root))) @ root
     noise += random.standard_normal((_REPLICAS, 1)) * job.unseen()[:, 0]

@@ -135,7 +135,8 @@ class Ensemble:
     def planted(self, controls: Floats, points: Floats) -> Floats:
         """H(X, Y) less its mean, for each draw and each row (t, h₁, h₂)."""
         slopes = points / [self.scale, 1, 1]
-        return controls[:, :6] @ np.concatenate([np.sqrt(2 * slopes), slopes], axis=1).T
+        energies: Floats = controls[:, :6] @ np.concatenate([np.sqrt(2 * slopes), slopes], axis=1).T
+        return energies
 
     @cached_property
     def _norm_means(self) -> tuple[float, float, float]:
@@ -173,7 +174,7 @@ def _surprises(entries: Floats, atoms: Floats, weights: Floats) -> Floats:
     """The centred sum of log weights over those entries that lie on one of the sorted `atoms`."""
     # Atoms that round to one float count as one.
     atoms, merged = np.unique(atoms, return_inverse=True)
-    weights = np.bincount(merged, weights)
+    weights = np.bincount(merged, weights).astype(float)
     logs = np.log(np.maximum(weights, 1e-300))
     nearest = np.minimum(np.searchsorted(atoms, entries), len(atoms) - 1)
     return _centred((logs[nearest] * (atoms[nearest] == entries)).sum(1), entries.shape[1] * float(weights @ logs))

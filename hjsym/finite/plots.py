@@ -37,7 +37,8 @@ def plot_convergence(result: "Convergence") -> list[Axes]:
         else:
             _draw_constants(panel, result)
     for side, name in zip(result.lemma_sides(), ("left side", "right side"), strict=True):
-        panels[-1].errorbar(n, *np.array(side).T, fmt="o-", markersize=4, label=f"Lemma 3.1, {name}")
+        values, errors = np.array(side).T
+        panels[-1].errorbar(n, values, errors, fmt="o-", markersize=4, label=f"Lemma 3.1, {name}")
     _log_axis(panels[-1])
     label(panels[-1], y=r"at $t = M/2$, $h_i = M/16$")
     for panel in panels[-2:]:

@@ -54,7 +54,7 @@ class Posterior:
             return spectrum + len(points) * (1.2e-3 + moments * (2e-3 + 3e-8 * k * k))
         rate = 1e-10 if has_products(inner) and not moments else 5e-9 * (1 + moments + 2 * inner.y.is_spherical)
         tables = 1e-8 * longer_half(inner) * entry_width(inner)
-        return 2e-8 * entries + len(points) * (2e-6 + 5e-9 * entries + tables + rate * _terms(inner))
+        return 8e-6 + 5e-8 * entries + len(points) * (2e-6 + 5e-9 * entries + tables + rate * _terms(inner))
 
     def accuracy(self, energy: Floats) -> Floats:
         """Roughly the error of log 𝒵, in nats, when one entry adds `energy` to the Hamiltonian."""

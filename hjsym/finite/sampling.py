@@ -14,7 +14,7 @@ from hjsym.finite.disorder import Disorder, Floats
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.observables import NAMES, RANDOM, jumps
 from hjsym.finite.posterior import Posterior, largest
-from hjsym.finite.spectrum import drawn
+from hjsym.finite.spectrum import drawn, load_solver
 from hjsym.tasks import Running, one_thread, run_tasks
 
 MAX_SAMPLES = 100_000_000
@@ -143,6 +143,7 @@ def _draw(jobs: Sequence[Job], task: Task) -> Draws:
 
 
 def _tally(jobs: Sequence[Job], task: Task) -> list[Tally]:
+    load_solver(jobs[task[0]].ensemble)
     with one_thread():
         draws = _draw(jobs, task)
         values = np.hstack([jobs[task[0]].unplanted(draws), draws.values[:, 0, len(RANDOM) :]])

@@ -23,7 +23,7 @@ from hjsym.tasks import Running
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LEAST_RHO = 1e-15
+LEAST_RHO = Fraction(1, 10**15)
 
 _RATIOS = np.arange(801) / 200
 _DEFAULT_RATIO = 2
@@ -131,9 +131,11 @@ def _read_law(given: str | Prior) -> Prior:
 def _read_pair(given: Any) -> tuple[Fraction, Fraction]:
     is_pair = isinstance(given, tuple | list) and len(given) == 2
     first, second = (exact(entry, name="rho") for entry in (given if is_pair else (given, given)))
-    if not (LEAST_RHO <= float(min(first, second, 1)) < 1 and max(first, second) <= 1):
+    if not (LEAST_RHO <= min(first, second) < 1 and max(first, second) <= 1):
         value = spell(first) if first == second else f"({spell(first)}, {spell(second)})"
-        raise InputError(f"rho={value} is out of range; give from {LEAST_RHO:g} to 1, and below 1 on at least one side")
+        raise InputError(
+            f"rho={value} is out of range; give from {spell(LEAST_RHO)} to 1, and below 1 on at least one side"
+        )
     return first, second
 
 

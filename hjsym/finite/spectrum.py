@@ -4,6 +4,7 @@ There Z is diagonal, with min(m, n) singular values. Two more coordinates hold t
 the side noise that lie in the kernel, on the longer side.
 """
 
+from importlib import import_module
 from math import hypot, sqrt
 from typing import NamedTuple, Self
 
@@ -70,14 +71,20 @@ def drawn(ensemble: Ensemble, snr: float, random: np.random.Generator) -> Diagon
     size_x, size_y = _length(ensemble.x, m, random), _length(ensemble.y, n, random)
     along, across = random.standard_normal() + sqrt(snr) * size_x * size_y, float(_chi(n - 1, random))
     corner = hypot(along, across)
-    diagonal = np.concatenate([[corner], _chi(n - np.arange(1, m), random)])
-    singular, left = _first_entries(diagonal, _chi(m - np.arange(1, m), random))
+    diagonal = np.concatenate([[corner], _chi(n - np.arange(1.0, m), random)])
+    singular, left = _first_entries(diagonal, _chi(m - np.arange(1.0, m), random))
     right = singular * left / corner
     rest = np.concatenate([random.standard_normal(m), [_chi(n - m, random), 0]])
     rest -= (rest @ right) * right
     Y = size_y / corner * (along * right + (across / np.linalg.norm(rest) * rest if n > 1 else 0))
     V = np.concatenate([random.standard_normal(m), [(n > m) * random.standard_normal(), _chi(n - m - 1, random)]])
     return Diagonal(singular, size_x * left, Y, np.pad(random.standard_normal(m), (0, 2)), V)
+
+
+def load_solver(ensemble: Ensemble) -> None:
+    """Import what `drawn` will need. A limit on threads reaches only the libraries that are already loaded."""
+    if min(ensemble.m, ensemble.n) > _DENSE_SIZE:
+        import_module("scipy.linalg")
 
 
 def _chi(freedom: Floats | int, random: np.random.Generator) -> Floats:

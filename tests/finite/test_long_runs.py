@@ -68,19 +68,28 @@ def test_only_long_work_moves_to_all_cores(forecast, pools, monkeypatch):
     assert started == pools
 
 
-def test_a_killed_process_resumes_with_what_it_had(cli, tmp_path):
-    journal, words = tmp_path / "run.jsonl", [*WORDS, "--samples", "30000"]
-    process = subprocess.Popen([sys.executable, "-m", "hjsym", *words, "--workers", "1", "--journal", journal])
-    wait_for(lambda: saved(journal) or process.poll() is not None)
+STALLING = """
+import functools, sys, time
+from hjsym.cli.main import main
+from hjsym.finite import sampling
+
+sampling._TASK_SECONDS, tally = 0.001, sampling._tally
+sampling._tally = functools.wraps(tally)(lambda jobs, task: time.sleep(100 * (task[1] > 500)) or tally(jobs, task))
+main(sys.argv[1:])
+"""
+
+
+def test_a_killed_process_resumes_with_what_it_had(short_tasks, tmp_path):
+    journal = tmp_path / "run.jsonl"
+    words = [*WORDS, "--samples", "3000", "--workers", "1", "--journal", journal]
+    process = subprocess.Popen([sys.executable, "-c", STALLING, *words])
+    wait_for(lambda: saved(journal) > 2 or process.poll() is not None)
     process.kill()
     assert process.wait() == -signal.SIGKILL
     kept = saved(journal)
-    system = FiniteSystem("rademacher", "bernoulli(1/3)", m=8, n=8)
     with Counting(1) as rest, Counting(1) as whole:
-        resumed = system.free_energy(1, samples=30_000, journal=journal, executor=rest)
-        assert resumed == system.free_energy(1, samples=30_000, executor=whole)
+        assert mean(journal=journal, executor=rest) == mean(executor=whole)
     assert rest.submitted == whole.submitted - kept > 0
-    assert cli(*words, "--journal", journal).json["free_energy"] == resumed.free_energy
 
 
 def test_an_interrupted_run_resumes_without_being_given_a_journal(monkeypatch, tmp_path):

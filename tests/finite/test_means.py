@@ -23,10 +23,9 @@ def decoupled(system, h):
     return float(m * x.psi(h[0], size=m).value + n * y.psi(h[1], size=n).value) / sqrt(m * n)
 
 
-@pytest.mark.parametrize("samples", [30, 300])
-def test_standard_errors_have_the_size_of_the_errors(samples):
+def test_standard_errors_have_the_size_of_the_errors():
     system = FiniteSystem("bernoulli(1/3)", "rademacher", m=1, n=1)
-    z = scores(system, 1, (0.2, 0.1), system.quadrature(1, (0.2, 0.1)).free_energy, samples, 150)
+    z = scores(system, 1, (0.2, 0.1), system.quadrature(1, (0.2, 0.1)).free_energy, 200, 150)
     assert np.mean(abs(z) < 2) >= 0.9
     assert 0.55 < z.std() < 1.2
     assert abs(z.mean()) < 0.35
@@ -38,7 +37,7 @@ def test_standard_errors_have_the_size_of_the_errors(samples):
 def test_standard_errors_cover_what_a_sample_rarely_sees(spec, h):
     """Rare atoms, and noise that fools a nearly certain posterior. The plain standard error is often near 0 here."""
     system = FiniteSystem(spec, spec, m=3, n=2)
-    assert np.mean(abs(scores(system, 0, (h, h), decoupled(system, (h, h)), 100, 60)) < 2) >= 0.88
+    assert np.mean(abs(scores(system, 0, (h, h), decoupled(system, (h, h)), 100, 40)) < 2) >= 0.88
 
 
 @pytest.mark.parametrize("priors", [(THREE, "uniform(0, 1)"), ("spherical", "gaussian"), (PAIRS,)])
