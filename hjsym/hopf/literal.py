@@ -85,13 +85,18 @@ class Literal:
                 found = [self._polish(mp, start) for start in progress(self.starts, "polishing maxima")]
                 value, z, y = max(found, key=lambda each: each[0])
                 self.starts = [each[2] for each in found]
-                size = max(0, -mp.mag(value)) if value else 0  # quadrature errs absolutely
+                size = max(0, -mp.mag(value)) if value else self._hidden(mp, found)  # quadrature errs absolutely
                 if size <= lost + _GUARD_BITS // 2 or lost > 4 * bits + 1000:
                     break
             lost = size
         if value < self.floor:
             raise InputError(_NOT_SMOOTH)
         return Maximum(_exact(value), (Region(tuple(map(_exact, z)), tuple(map(_exact, y))),))
+
+    def _hidden(self, mp: Any, found: list[tuple[Any, list[Any], list[Any]]]) -> int:
+        """If Newton's method stalled on its way to 0, f may be the cube of the distance from t to a threshold."""
+        has_stalled = any(mp.eps < max(y) < 1e-6 for _, _, y in found)
+        return 3 * max(self.t.numerator, self.t.denominator).bit_length() * has_stalled
 
     def _scan(self) -> Floats:
         """Where y ← h + t∇H(∇ψ(y)) settles from many starts; it climbs the objective if H is convex along the way."""

@@ -42,7 +42,7 @@ class Scan(NamedTuple):
 @cache
 def _powers() -> Floats:
     with precision(64):
-        return np.cumprod(np.r_[1.0, np.full(16 * _FLOOR, float(arb(-1 / 16).exp()))])
+        return np.cumprod(np.r_[1.0, np.full(16 * _FLOOR, float(arb(-1 / 16).exp()))], dtype=np.float64)
 
 
 def decay(x: Floats) -> Floats:
@@ -50,7 +50,7 @@ def decay(x: Floats) -> Floats:
     rest = np.minimum(x, _FLOOR) * 16
     whole = np.rint(rest)
     np.subtract(whole, rest, out=rest)
-    result = rest * (1 / 120 / 16**5)
+    result: Floats = rest * (1 / 120 / 16**5)
     for coefficient in (1 / 24 / 16**4, 1 / 6 / 16**3, 1 / 2 / 16**2, 1 / 16):
         result += coefficient
         result *= rest
@@ -66,7 +66,7 @@ def _errors(half_width: Floats, step: Floats, reach: float) -> tuple[Floats, Flo
 
 
 def _step(half_width: Floats, nats: float) -> Floats:
-    d = np.minimum(half_width, sqrt(2 * nats))
+    d: Floats = np.minimum(half_width, sqrt(2 * nats))
     return np.minimum(2 * pi * d / (nats + d * d / 2), 0.75)
 
 
@@ -182,7 +182,7 @@ class Scanner:
                 bounds[:, index] = (*_ends(found[1]), *_ends(found[2]))
             bounds = np.maximum(bounds, 0) * np.array([[1 - 1e-15], [1 + 1e-15]] * 2)
             low, high = self._cells(h, bounds)
-            if ((high > 100 * low) & (h[:-1] > 0)).any():
+            if ((high - low) * h[:-1] > 35 * low * (h[1:] - h[:-1])).any():  # otherwise it cannot be sharper
                 floor, ceiling = _scale_free(h, bounds)
                 low, high = np.fmax(low, floor), np.fmin(high, ceiling)
             return Scan(bounds[0], bounds[1], bounds[2], bounds[3], low, high)

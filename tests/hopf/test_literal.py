@@ -14,6 +14,8 @@ from hjsym import InputError, Problem
         ({"priors": ["sparse_rademacher(1/20)"] * 2}, 149, None, 10),
         ({"priors": ["gauss_bernoulli(1/5)"], "hamiltonian": "p1^2"}, 9, 0, 10),
         ({"priors": ["uniform(0,1)"], "hamiltonian": "p1^3"}, 9, 1, 8),
+        ({"priors": ["spherical"] * 2}, "0.500000000000000000000000000001", None, 12),
+        ({"priors": ["spherical"] * 2}, "1/2", None, 12),
         ({"priors": ["spherical"] * 2, "hamiltonian": "p1*p2 + p1^2"}, 1, (0, 1), 10),
         ({"psi": "sqrt(1 + h1^2) + h2"}, 1, (1, 1), 30),
     ],

@@ -2,12 +2,15 @@
 
 import json
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from pathlib import Path
 
 import flint
 import mpmath
 import pytest
+import tqdm
 
 from hjsym import InputError, Problem, Solution
 from hjsym.hopf import monomial
@@ -149,6 +152,32 @@ def test_records_and_pickles_keep_everything(t):
         assert copy == solution and copy.details == solution.details and str(copy) == str(solution)
         assert (copy.lower, copy.upper) == (solution.lower, solution.upper)
     assert Problem.of(**copy.problem).solve(copy.t, copy.h, digits=copy.digits) == solution
+
+
+def test_a_stored_record_of_format_1_still_loads(tmp_path):
+    stored = Path(__file__).parent / "data" / "record.json"
+    solution = Solution.load(stored)
+    assert solution.certified and solution.lower <= sphere_value(mpmath.mpf(1)) <= solution.upper
+    assert solution.grad == (0.5, 0.5) and solution.upper - solution.lower < 1e-25
+    assert Problem.of(**solution.problem).solve(solution.t, solution.h, digits=solution.digits).f == solution.f
+    (cut := tmp_path / "cut.json").write_text(stored.read_text()[:100])
+    with pytest.raises(InputError, match="not JSON"):
+        Solution.load(cut)
+
+
+def test_a_positive_number_is_never_certified_as_zero(monkeypatch):
+    beyond = SIGNS.solve("1e500")
+    assert beyond.certified and not beyond.details.is_complete and not beyond.details.mmse.certified
+    monkeypatch.setattr(monomial.Search, "_most_lost", lambda *_: -1)
+    tiny = SPHERES.solve(Fraction(1, 2) + Fraction("1e-35"), digits=20)
+    assert tiny.f == 0 and 0 < tiny.radius < 1e-20 and not tiny.certified
+
+
+def test_long_runs_report_their_progress(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(tqdm, "tqdm", lambda items, desc, **_: print(desc) or items)
+    assert SPHERES.solve(1, digits=1000).certified
+    assert "isolating maxima" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("damage", [{"format": 2}, {"f": "one"}, {"radius": "-1"}, {"grad": ["1"]}, {"h": None}])
