@@ -41,10 +41,10 @@ def nodes(path: Path, fields: Sequence[Floats], earliest: float, latest: float) 
     high = np.log(latest) + path.log_hamiltonian([axis.second_moment for axis in path.axes]) + 0.1
     # A prior fits its table sooner if it is shown its largest argument first.
     reaches = [values[-1] + np.exp(axis.bounds(high)[1]) for axis, values in zip(path.axes, fields, strict=True)]
-    start = [
-        axis.prior.floats(np.append(values, reach), [1])[0][:-1]
-        for axis, values, reach in zip(path.axes, fields, reaches, strict=True)
-    ]
+    start = []
+    for axis, values in zip(path.axes, fields, strict=True):
+        reach = max(own for other, own in zip(path.axes, reaches, strict=True) if other.prior is axis.prior)
+        start.append(axis.prior.floats(np.append(values, reach), [1])[0][:-1])
     floor = low = np.inf
     for axis, slopes in zip(path.axes, start, strict=True):
         quiet = log(axis.quiet_below())

@@ -50,7 +50,7 @@ def stationary_points(path: Path, t: Floats, h: Sequence[Floats], *, falling: bo
         yield Stationary(np.arange(t.size), np.zeros(t.size, np.intp), f, z)
         return
     fields, paths = _distinct([h[axis.places[0]] for axis in path.axes], t.size)
-    span = nodes(path, [field.values for field in fields], t.min(), t.max())
+    span = nodes(path, [field.values for field in fields], t.min(where=t > 0, initial=t.max()), t.max())
     count, order = fields[0].index.size, np.argsort(paths, kind="stable")
     at_once = max(1, int(_NODES_AT_ONCE / (3 + (span[2] - span[1]) / WIDEST_CELL)))
     cuts = np.searchsorted(paths[order], np.arange(0, count + at_once, at_once))

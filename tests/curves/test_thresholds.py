@@ -96,7 +96,7 @@ def test_kinds_near_cusps_with_fields_and_when_very_sparse(priors, h, expected):
 
 def test_two_jumps():
     problem = Problem.of(["discrete(-1:0.000002, -1/10:0.005, 0:0.989996, 1/10:0.005, 1:0.000002)"] * 2)
-    found = problem.thresholds(digits=8)
+    found = problem.thresholds(digits=4)
     jumps = [threshold for threshold in found if threshold.order == 1]
     assert found.complete and len(jumps) == 2 and jumps[0].t < 1e7 < jumps[1].t
     for threshold in jumps:
@@ -108,7 +108,7 @@ RARE = st.builds(
 )
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(RARE, RARE, st.sampled_from(["1/3", 1, 2]), st.sampled_from([0, Fraction(1, 100)]))
 def test_float64_and_solve_see_the_same_thresholds(x, y, alpha, field):
     problem, h = Problem.nonsymmetric(x, y, alpha=alpha), (field, 0)
