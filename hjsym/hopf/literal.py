@@ -73,14 +73,15 @@ class Literal:
 
     def __init__(self, equation: Equation, t: Fraction, h: Sequence[Fraction]) -> None:
         self.equation, self.t, self.h = equation, t, h
+        self.lost = 0  # bits added because f is small
         self.floor = -np.inf  # the best value that float64 has seen, less its rounding
         self.starts: list[Any] = list(self._scan())
 
     def __call__(self, bits: int, *, gradient: bool) -> Maximum:
         # Priors get a context of their own. Any other ψ reads mpmath's global one, so threads take turns.
         mp = mpmath.mp.clone() if isinstance(self.equation.initial, Separable) else mpmath.mp
-        lost = 0
         while True:
+            lost = self.lost
             with precision(bits + lost + _GUARD_BITS), mp.workprec(bits + lost + _GUARD_BITS):
                 found = [self._polish(mp, start) for start in progress(self.starts, "polishing maxima")]
                 value, z, y = max(found, key=lambda each: each[0])
@@ -88,15 +89,16 @@ class Literal:
                 size = max(0, -mp.mag(value)) if value else self._hidden(mp, found)  # quadrature errs absolutely
                 if size <= lost + _GUARD_BITS // 2 or lost > 4 * bits + 1000:
                     break
-            lost = size
+            self.lost = size
         if value < self.floor:
             raise InputError(_NOT_SMOOTH)
         return Maximum(_exact(value), (Region(tuple(map(_exact, z)), tuple(map(_exact, y))),))
 
     def _hidden(self, mp: Any, found: list[tuple[Any, list[Any], list[Any]]]) -> int:
-        """If Newton's method stalled on its way to 0, f may be the cube of the distance from t to a threshold."""
-        has_stalled = any(mp.eps < max(y) < 1e-6 for _, _, y in found)
-        return 3 * max(self.t.numerator, self.t.denominator).bit_length() * has_stalled
+        """The bits that a value of 0 may hide: f can be the cube of h, or of the distance from t to a threshold."""
+        if not (any(self.h) or any(mp.eps < max(y) < 1e-6 for _, _, y in found)):
+            return 0
+        return 3 * max(max(each.numerator, each.denominator).bit_length() for each in (self.t, *self.h))
 
     def _scan(self) -> Floats:
         """Where y ← h + t∇H(∇ψ(y)) settles from many starts; it climbs the objective if H is convex along the way."""
@@ -141,15 +143,21 @@ class Literal:
         hamiltonian, (psi, gradient) = self.equation.hamiltonian, self._functions(mp, number)
         t, h, y = number(self.t), mp.matrix(list(map(number, self.h))), mp.matrix(list(start))
         tolerance = mp.ldexp(1, _GUARD_BITS // 2 - mp.prec)
+
+        def outcome(handicap: Any) -> tuple[Any, list[Any], list[Any]]:
+            z = gradient(list(y))
+            return mp.fdot(z, h - y) + psi(list(y)) + t * hamiltonian(z, number) - handicap, z, list(y)
+
         for _ in range(_NEWTON_STEPS):
             gap = residual(y)
             if all(abs(gap[i]) <= tolerance * (y[i] or 1) or abs(gap[i]) < tolerance**2 for i in range(len(y))):
-                z = gradient(list(y))
-                return mp.fdot(z, h - y) + psi(list(y)) + t * hamiltonian(z, number), z, list(y)
+                return outcome(0)
             jacobian = mp.zeros(len(y))
             for i in range(len(y)):
                 step = mp.sqrt(tolerance) * (y[i] or 1)
                 jacobian[:, i] = (residual(y + step * mp.eye(len(y))[:, i]) - gap) / step
+            if abs(mp.det(jacobian)) < mp.sqrt(tolerance):  # a threshold; such a point must not win by rounding alone
+                return outcome(tolerance)
             y = (y - mp.lu_solve(jacobian, gap)).apply(lambda entry: max(entry, 0))
         raise InputError(_NOT_SMOOTH)
 

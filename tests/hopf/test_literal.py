@@ -16,6 +16,7 @@ from hjsym import InputError, Problem
         ({"priors": ["uniform(0,1)"], "hamiltonian": "p1^3"}, 9, 1, 8),
         ({"priors": ["spherical"] * 2}, "0.500000000000000000000000000001", None, 12),
         ({"priors": ["spherical"] * 2}, "1/2", None, 12),
+        ({"priors": ["spherical"] * 2}, "1/2", ("1e-30", 0), 12),
         ({"priors": ["spherical"] * 2, "hamiltonian": "p1*p2 + p1^2"}, 1, (0, 1), 10),
         ({"psi": "sqrt(1 + h1^2) + h2"}, 1, (1, 1), 30),
     ],
