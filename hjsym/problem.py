@@ -12,7 +12,8 @@ from hjsym.hopf.hamiltonian import MAX_DIMENSION, Hamiltonian
 from hjsym.priors.base import Prior
 
 if TYPE_CHECKING:
-    from hjsym.curves import Sweep, Threshold
+    from hjsym.curves import Sweep
+    from hjsym.curves.transitions import Thresholds
     from hjsym.files import PathLike
     from hjsym.hopf.solution import Solution
     from hjsym.model import Model
@@ -80,7 +81,7 @@ class Problem(Equation):
 
         return sweep(self, t, h, **options)
 
-    def thresholds(self, h: Any = None, *, digits: int = 15) -> "Sequence[Threshold]":
+    def thresholds(self, h: Any = None, *, digits: int = 15) -> "Thresholds":
         """Every transition, spinodal and instability in t, in increasing order."""
         from hjsym.curves import thresholds
 
@@ -141,7 +142,9 @@ def _hamiltonian(text: str | None, dimension: int) -> Hamiltonian:
 def _separable(priors: list[Any], weights: tuple[Weight, ...] | None) -> Initial:
     from hjsym.priors import prior
 
-    return Separable(tuple(map(prior, priors)), weights or (Weight(Fraction(1)),) * len(priors))
+    read = [(each, each.label) for each in map(prior, priors)]
+    shared = tuple(read[read.index(each)][0] for each in read)  # a repeated prior builds its tables once
+    return Separable(shared, weights or (Weight(Fraction(1)),) * len(priors))
 
 
 def _joint(priors: list[Any], weights: tuple[Weight, ...] | None) -> Initial:
