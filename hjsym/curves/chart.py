@@ -29,10 +29,10 @@ class Field(NamedTuple):
     """h on one `Axis`: its distinct values, and which of them each path has."""
 
     values: Floats
-    index: Indices
+    choice: Indices
 
     def of(self, paths: Indices) -> Floats:
-        return self.values if self.values.size == 1 else self.values[self.index[paths]]
+        return self.values if self.values.size == 1 else self.values[self.choice[paths]]
 
 
 def nodes(path: Path, fields: Sequence[Floats], earliest: float, latest: float) -> tuple[float, float, float]:
@@ -68,7 +68,7 @@ class Chart:
             log_u, rate = axis.locate(np.tile(self.s, values.size), h, None)
             self._log_u.append(log_u.reshape(values.size, -1))
             rates.append(rate.reshape(values.size, -1))
-        spread = [[rows[f.index] for rows, f in zip(table, fields, strict=True)] for table in (self._log_u, rates)]
+        spread = [[rows[f.choice] for rows, f in zip(table, fields, strict=True)] for table in (self._log_u, rates)]
         self.grid = path.place(self.s, *spread)
         self._log_t, self._slope = self.grid.log_t, self.grid.slope
         self.ends, self.times = self._cut()
@@ -81,7 +81,7 @@ class Chart:
         part = (s - self.s[cell]) / (self.s[cell + 1] - self.s[cell])
         guesses = []
         for log_u, field in zip(self._log_u, self.fields, strict=True):
-            corner = field.index[paths] * self.s.size + cell
+            corner = field.choice[paths] * self.s.size + cell
             left = log_u.take(corner)
             guesses.append(left + part * (log_u.take(corner + 1) - left))
         return guesses

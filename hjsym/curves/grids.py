@@ -49,7 +49,7 @@ class Range:
         if self.is_log:
             return np.geomspace(float(self.start), float(self.stop), self.count)
         steps, scale = max(1, self.count - 1), lcm(self.start.denominator, self.stop.denominator)
-        if max(abs(self.start), abs(self.stop), 1) * scale * steps >= 2**53:
+        if max(abs(self.start), abs(self.stop), Fraction(1)) * scale * steps >= 2**53:
             return np.linspace(float(self.start), float(self.stop), self.count)
         # Whole numbers and one division round correctly, so 0:1:11 holds 0.3 and not 0.30000000000000004.
         numerators = int(self.start * scale * steps) + int((self.stop - self.start) * scale) * np.arange(self.count)

@@ -19,7 +19,7 @@ _LOG_RATIO = 30  # times that differ by more than this get a logarithmic axis
 
 def plot_phases(diagram: "PhaseDiagram", ax: "Axes | None", scaled: bool) -> "Axes":
     ax, x, lines = axes_or_new(ax), diagram.values, diagram.columns()
-    scale = diagram.scale if scaled else np.ones_like(x)
+    scale = np.where(diagram.scale > 0, diagram.scale, np.nan) if scaled else np.ones_like(x)
     lines = {name: line * scale for name, line in lines.items() if name != "parameter"}
     # The scale is close to a power of the parameter, so its logarithm interpolates well.
     tips = [(float(point.parameter), float(point.t)) for point in diagram.tricritical]

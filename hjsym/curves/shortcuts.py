@@ -39,7 +39,7 @@ def interpolate(chart: Chart, piece: int, log_t: Floats) -> list[Floats] | None:
 
 def polish(
     path: Path, t: Floats, log_t: Floats, h: Sequence[Floats], log_u: Sequence[Floats]
-) -> tuple[Floats, list[Floats], Floats]:
+) -> tuple[Floats, list[Floats], Any]:
     """f, and z on each `Axis`, after one Newton step from a guess; and where that step can be the last."""
     f, height, slopes, sigmas = 0 * t, np.exp(path.log_coefficient) * t, [], []
     for axis, field, own in zip(path.axes, h, log_u, strict=True):

@@ -51,7 +51,7 @@ def stationary_points(path: Path, t: Floats, h: Sequence[Floats], *, falling: bo
         return
     fields, paths = _distinct([h[axis.places[0]] for axis in path.axes], t.size)
     span = nodes(path, [field.values for field in fields], t.min(where=t > 0, initial=t.max()), t.max())
-    count, order = fields[0].index.size, np.argsort(paths, kind="stable")
+    count, order = fields[0].choice.size, np.argsort(paths, kind="stable")
     at_once = max(1, int(_NODES_AT_ONCE / (3 + (span[2] - span[1]) / WIDEST_CELL)))
     cuts = np.searchsorted(paths[order], np.arange(0, count + at_once, at_once))
     for batch, first in enumerate(range(0, count, at_once)):
@@ -106,6 +106,6 @@ def _distinct(h: Sequence[Floats], size: int) -> tuple[list[Field], Indices]:
 
 def _narrowed(field: Field, paths: slice) -> Field:
     if field.values.size == 1:
-        return Field(field.values, field.index[paths])
-    used, index = np.unique(field.index[paths], return_inverse=True)
+        return Field(field.values, field.choice[paths])
+    used, index = np.unique(field.choice[paths], return_inverse=True)
     return Field(field.values[used], index)

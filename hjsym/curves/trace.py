@@ -66,10 +66,8 @@ class Point:
     def cost(self) -> arb:
         """ψ*(z) − z·h, so that the Hopf objective here is t·`height` − `cost` at every t."""
         axes = zip(self.branch.axes, self.u, strict=True)
-        return sum(
-            axis.degree * self.s.exp() - len(axis.places) * axis.weight.ball() * self._derivatives(axis, u, [0])[0]
-            for axis, u in axes
-        )
+        potentials = (len(axis.places) * axis.weight.ball() * self._derivatives(axis, u, [0])[0] for axis, u in axes)
+        return sum(axis.degree for axis in self.branch.axes) * self.s.exp() - sum(potentials, ZERO)
 
 
 class Tracer:

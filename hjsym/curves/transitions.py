@@ -1,7 +1,7 @@
 """Every transition, spinodal and instability in t, enclosed. docs/bounds-curves.md says what is proved."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from flint import arb, ctx
@@ -44,9 +44,8 @@ class Threshold(Enclosure):
 
     @property
     def name(self) -> str:
-        return " ".join(
-            filter(None, (self.side, self.order and ("first-order", "second-order")[self.order - 1], self.kind))
-        )
+        order = {1: "first-order", 2: "second-order", None: None}[self.order]
+        return " ".join(filter(None, (self.side, order, self.kind)))
 
     def __repr__(self) -> str:
         return f"<{self.name} at t = {self}{'' if self.certified else ', not certified'}>"
@@ -126,7 +125,8 @@ class _Locator:
         found = []
         for t, is_proved, details in sorted(self._times(), key=lambda entry: entry[0].mid()):
             enclosure = Enclosure.of(t, digits)
-            found.append(Threshold(**asdict(enclosure) | {"certified": enclosure.certified and is_proved} | details))
+            is_certified = enclosure.certified and is_proved
+            found.append(Threshold(enclosure.value_text, enclosure.radius_text, digits, is_certified, **details))
         return found
 
     def _times(self) -> Iterator[tuple[arb, bool, dict[str, Any]]]:

@@ -134,6 +134,13 @@ def test_a_phase_diagram_fills_its_regions():
         assert [name for name, path in regions.items() if path.contains_point((1.01, t))] == expected
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_column_without_a_signal():
+    diagram = phase_diagram(lambda rho: Problem.of([f"sparse_rademacher({rho})", "rademacher"]), "0:1:3")
+    assert diagram.columns()["impossible_below"] == pytest.approx([np.inf, 1, 0.5])
+    assert lines(diagram.plot(scaled=True), "second-order")[0].get_ydata()[1:] == pytest.approx(0.5)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
