@@ -225,8 +225,8 @@ class _Majorant(World):
     def log_z(self) -> Array:
         """Its real part is within max|H| + log 2 of zero, and its imaginary part within max|H|."""
         energies = self.hamiltonian(self.disorder.plain)[self.disorder.plain.origin]
-        total: Array = (energies * np.array([Magnitude(2)])).sum(self.first, keepdims=True)
-        return total + np.array([Magnitude(1)])
+        total = (energies * np.array([Magnitude(2)])).sum(self.first, keepdims=True)
+        return np.asarray(total + np.array([Magnitude(1)]))
 
 
 class _AnyPosterior(World):
@@ -239,7 +239,8 @@ class _AnyPosterior(World):
         corners = [corner for corner in product(range(pieces), repeat=count - 1) if sum(corner) < pieces]
         boxes = [[arb(k).union(k + 1) / pieces for k in corner] for corner in corners]
         table = np.array([[*box, (1 - sum(box, arb(0))).nonnegative_part()] for box in boxes], dtype=object).T
-        return table.reshape((1,) * (self.formula.axes + self.first) + (count,) + (1,) * (-2 - self.first) + (-1,))
+        shape = (1,) * (self.formula.axes + self.first) + (count,) + (1,) * (-2 - self.first) + (-1,)
+        return np.reshape(table, shape)
 
 
 def _spread(slopes: Sequence[Any]) -> float:

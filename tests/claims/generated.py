@@ -79,9 +79,9 @@ class Writer:
         return self.leaf()
 
 
-def some_expression(random, model):
+def some_expression(random, model, depths=(1, 2, 3)):
     writer = Writer(random, model)
-    return writer.pick(["E<{}>", "E<{}>", "E<{}>", "<{}>", "E[{}]", "{}"]).format(writer.scalar(writer.pick([1, 2, 3])))
+    return writer.pick(["E<{}>", "E<{}>", "E<{}>", "<{}>", "E[{}]", "{}"]).format(writer.scalar(writer.pick(depths)))
 
 
 def some_system(random, comparison):

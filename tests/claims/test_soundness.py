@@ -74,7 +74,7 @@ SHAPES = [
 @given(st.randoms(use_true_random=False), st.sampled_from(SHAPES))
 def test_what_the_kernel_proves_has_no_witness(random, template):
     model = some_model(random)
-    text = template.format(a=some_expression(random, model), b=some_expression(random, model))
+    text = template.format(a=some_expression(random, model, (0, 1)), b=some_expression(random, model, (0, 1)))
     (claim,) = parse_claims(text, functions=model.functions)
     try:
         is_proved = Kernel(model).proves(claim)

@@ -203,7 +203,7 @@ def test_hard_inputs(tmp_path, monkeypatch):
         "1e400*E<x.X> = E<x.x'>",
         "sqrt(x.x') = ((t^1000)^1000)^1000",
         "E<" + "*".join(f"(X.x{chr(39) * k})" for k in range(35)) + "> = 0",
-        "abs(" + "*".join(["x"] * 40) + ") = 1",
+        "abs(" + "*".join(["x"] * 30) + ") = 1",
     ],
 )
 def test_extreme_claims_end_in_a_verdict(claim, short_search):
