@@ -91,9 +91,8 @@ def _likelihood(piece: Piece) -> Expr:
 
 
 def sphere_psi(size: int, variance: Fraction) -> Expr:
-    """ψ on a sphere in `size` dimensions. L depends on q = |y|² alone, which without a signal has the law χ²."""
-    q, half, signal = sympy.Symbol("q", positive=True), Rational(size, 2), size * Rational(variance) * h
-    likelihood = exp(-signal) * sympy.hyper((), (half,), signal * q / 2)
-    # Written out, the constant would have about `size` digits.
-    density = q ** (half - 1) * exp(-q / 2 - half * log(2) - sympy.loggamma(half, evaluate=False), evaluate=False)
-    return Integral(density * likelihood * log(likelihood) / size, (q, 0, oo))
+    """ψ on a sphere in `size` dimensions. L depends on r = |y|²/2 alone, which without a signal has a gamma law."""
+    r, half, signal = sympy.Symbol("r", positive=True), Rational(size, 2), size * Rational(variance) * h
+    likelihood = exp(-signal) * sympy.hyper((), (half,), signal * r)
+    density = r ** (half - 1) * exp(-r) / sympy.gamma(half, evaluate=False)
+    return Integral(density * likelihood * log(likelihood) / size, (r, 0, oo))

@@ -5,11 +5,22 @@ from math import factorial
 
 from flint import fmpq, fmpq_poly
 
+from hjsym.errors import LimitError
 from hjsym.priors.law import Law, normal_moment
+
+_SHORT_SERIES = 20
+_MOST_WORK = 2e10  # the order to the fourth power, times the bits that each order adds to a coefficient
+
+
+def _most_terms(law: Law) -> int:
+    bits = max(part.bit_length() for part in law.centred.moment(4).as_integer_ratio()) / 2
+    return max(_SHORT_SERIES, int((_MOST_WORK / bits) ** 0.25))
 
 
 def taylor(law: Law, order: int) -> list[Fraction]:
     """c₀, …, c_order, from ψ = E L log L and L = Σ mₙ sⁿ Heₙ(z)/n! for the centred law, with s² = 2h."""
+    if order > _SHORT_SERIES and order > (most := _most_terms(law)):
+        raise LimitError(f"order={order}: this prior's numbers are long; round them, or give an order up to {most}")
     size, z = 2 * order, fmpq_poly([0, 1])
     hermite = [fmpq_poly([1]), z]
     for n in range(1, size):

@@ -95,6 +95,10 @@ def test_large_sizes_approach_the_limit_like_one_over_n():
     assert gaps[0] > 0.01
 
 
+def test_formula_stays_short_at_any_size():
+    assert len(str(SPHERE.formula(size=10**18))) < 400
+
+
 def test_extreme_fields_at_finite_size():
     with mpmath.workdps(30):
         assert holds(SPHERE.psi("1e-30", size=5), mpmath.mpf("1e-60"))

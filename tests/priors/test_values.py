@@ -151,6 +151,11 @@ def test_taylor_coefficients_are_exact():
     assert law.taylor(4) == [0, 0, 1, (2 * third**2 - 4) / 3, last]
 
 
+def test_series_of_very_long_numbers_is_refused():
+    with pytest.raises(LimitError, match="round them"):
+        prior("bernoulli(1e-1000)").taylor(100)
+
+
 def test_taylor_series_is_the_limit_of_the_derivatives():
     law = prior("uniform(0, 1)")
     assert holds(law.psi("1e-12", order=6, digits=8), number(law.taylor(6)[6] * factorial(6)))
