@@ -32,7 +32,7 @@ class AtomStrip:
         logs = [logarithm(piece.weight) for piece in law.pieces]
         self.span = float(law.diameter) / 1.45
         self.narrow_span = min(self.span, max(gaps) / 1.3)
-        # From here on, at every y, each inner atom has over 1/0.115 times the weighted geometric mean of its neighbours.
+        # From here on each inner atom has, at every y, over 1/0.115 times its neighbours' weighted geometric mean.
         self.narrow_from = max(
             (
                 ((right * logs[j - 1] + left * logs[j + 1]) / (left + right) - logs[j] - log(0.115)) / (left * right)
