@@ -21,11 +21,12 @@ class Finding(Verdict):
     fault: Span | None = field(default=None, compare=False)
 
     @classmethod
-    def at(cls, verdict: Verdict, place: Span, label: str, **extra: Any) -> "Finding":
+    def at(cls, verdict: Verdict, place: Span, label: str, fault: Span | None = None) -> "Finding":
         line = line_of(place)
         known = {part.name: getattr(verdict, part.name) for part in fields(Verdict) if part.init}
         label = label or f"{place.file or 'claim'}:{line}"
-        return cls(**known | {"label": label, "line": line, "file": place.file} | extra)
+        known.update(label=label, line=line, file=place.file)
+        return cls(**known, fault=fault)
 
     @property
     def outcome(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hjsym.documents.finding import line_of
 from hjsym.syntax.latex.abbreviations import Abbreviation, marks, stem
-from hjsym.syntax.latex.atoms import FENCE, Atoms, every, spelled
+from hjsym.syntax.latex.atoms import BROKEN, FENCE, Atom, Atoms, every, spelled
 from hjsym.syntax.latex.displays import Display
 from hjsym.syntax.latex.statements import Link, inline_links
 from hjsym.syntax.latex.symbols import has_first_replica, is_index_of_size
@@ -35,9 +35,9 @@ class Glossary:
     def applied(self, vocabulary: Vocabulary) -> Vocabulary:
         return replace(vocabulary, numbered=self.numbered, abbreviations=tuple(self.abbreviations))
 
-    def read_text(self, text: list[Token], vocabulary: Vocabulary) -> None:
-        """Outside a display only a definition counts, and any other statement may give its symbol a new meaning."""
-        words = ""
+    def read_text(self, text: list[Token], vocabulary: Vocabulary) -> list[Link]:
+        """Returns the links of the inline formulas. Any but a definition may give its symbol an unknown meaning."""
+        words, found = "", list[Link]()
         for is_formula, part in inline_parts(text):
             if not is_formula:
                 words = source_of(part[-200:])
@@ -48,6 +48,8 @@ class Glossary:
                 is_statement = link.is_first and link.sign and link.sign.text in ("=", r"\in")
                 if not self.learn(link, words, vocabulary) and (is_statement or _BINDING.search(words)):
                     self.forget(link.left)
+            found += links
+        return found
 
     def read_display(self, link: Link, display: Display, vocabulary: Vocabulary) -> bool:
         """Whether the link is a definition."""
@@ -61,6 +63,11 @@ class Glossary:
         if not link.sign or link.sign.text not in ("=", r"\coloneqq", r"\eqqcolon"):
             return False
         left, right = (link.right, link.left) if link.sign.text == r"\eqqcolon" else (link.left, link.right)
+        if left and left[0].text == r"\Delta" and right:
+            if any(atom.text in (r"\partial", r"\nabla") for atom in every(right)):
+                return False  # the Laplacian, as in the model
+            if left[1:]:  # ΔF := F − F̄
+                left, right = left[:1], (Atom(BROKEN, left[0].span, words="Δ is not the Laplacian here"),)
         if not (right and _is_symbol(left)) or (link.sign.text == "=" and not link.is_first):
             return False
         if vocabulary.role(left[0]) or (vocabulary.is_mean(left[0]) and left[0].font):

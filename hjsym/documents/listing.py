@@ -41,7 +41,7 @@ def excerpt(finding: Finding) -> str:
 
 
 def summary(findings: Sequence[Finding]) -> str:
-    counts = Counter(finding.verdict for finding in findings)
+    counts = Counter[str](finding.verdict for finding in findings)
     expected = sum(finding.verdict == finding.expected == "refuted" for finding in findings)
     misprints = sum(map(is_misprint, findings))
     remarks = {

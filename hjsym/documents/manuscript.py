@@ -1,13 +1,12 @@
 """A manuscript's displays, each proved, refuted, left undecided, or skipped with the reason."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from hjsym.calculus.kernel import Kernel, Outside
 from hjsym.claims import Verdict, decide
 from hjsym.documents import alarms
+from hjsym.documents.conventions import Conventions, is_identity
 from hjsym.documents.finding import INTERNAL_ERROR, Finding, expecting_refutation, line_of
 from hjsym.documents.glossary import Glossary
 from hjsym.documents.scope import Scope
@@ -36,8 +35,7 @@ class Manuscript:
         self.notation: dict[str, Node] = {}
         self.glossary = Glossary()
         self.verdicts: dict[object, Verdict] = {}
-        self.other_hamiltonian = ""
-        """A note for each refutation, once the manuscript has defined H in a way that the model does not."""
+        self.conventions = Conventions()
         self.mark = ""
         """"skip" or "expect", if a comment has asked that of the next display."""
 
@@ -47,7 +45,11 @@ class Manuscript:
             if isinstance(item, Span):
                 self.obey(item)
             else:
-                findings += self.findings(item)
+                vocabulary = self.vocabulary()
+                try:
+                    findings += self.findings(item, vocabulary)
+                except Exception as error:
+                    findings.append(_unchecked(Link("", item.opener.span, ""), error))
                 self.mark = ""
         return findings
 
@@ -77,11 +79,13 @@ class Manuscript:
     def vocabulary(self) -> Vocabulary:
         """Keys are expanded at each display, since they may be the author's macros."""
         declared = {key: self.meaning(text) for key, text in self.scope.model.notation.items()} | self.notation
-        return self.symbols.with_notation(declared, self.expander.expand)
+        return self.symbols.with_notation(self.conventions.notation | declared, self.expander.expand)
 
-    def findings(self, display: Display) -> list[Finding]:
-        vocabulary, glossary = self.vocabulary(), self.glossary
-        glossary.read_text(display.text, vocabulary)
+    def findings(self, display: Display, vocabulary: Vocabulary) -> list[Finding]:
+        glossary = self.glossary
+        for link in glossary.read_text(display.text, vocabulary):
+            self.conventions.compare(link, vocabulary, self.scope)
+        vocabulary = self.vocabulary()
         links = links_of(display, glossary.applied(vocabulary))
         glossary.note_replicas(links, vocabulary)
         findings = []
@@ -95,31 +99,23 @@ class Manuscript:
 
     def finding(self, link: Link, display: Display, vocabulary: Vocabulary) -> Finding:
         try:
-            self.compare_hamiltonian(link, vocabulary)
+            self.conventions.compare(link, vocabulary, self.scope)
             reading = read(link, vocabulary)
             verdict = self.verdict(reading, link, display, vocabulary)
-        except InputError as error:
-            return _skipped(link, error)
-        except RecursionError:
-            return _skipped(link, InputError("it is nested too deep; simplify the formula", link.row))
-        except Exception as error:  # a fault of ours in one display must not cost the others their verdicts
-            reason = f"{INTERNAL_ERROR} ({type(error).__name__}: {error})"
-            return Finding.at(Verdict("undecided", claim=link.source, reason=reason), link.row, link.label)
+        except Exception as error:
+            return _unchecked(link, error)
         return Finding.at(verdict, reading.claim.span or link.row, link.label)
 
     def verdict(self, reading: Read, link: Link, display: Display, vocabulary: Vocabulary) -> Verdict:
         """Raises the reason, if there is one, why a claim that is not proved may still be no mistake."""
         claim, doubt = reading.claim, alarms.doubt_about(reading, link, vocabulary, self.glossary.redefined)
-        verdict = (
-            Verdict("skipped") if doubt and claim.relation == "=" and not self.is_proved(claim) else self.decide(claim)
-        )
-        if verdict.verdict == "proved":
-            return verdict
-        if doubt:
+        if doubt and not self.is_proved(claim):
             raise InputError(doubt, claim.span)
+        if verdict := self.decide(claim):
+            return verdict
         alarms.require_no_premise(display.prose, vocabulary, self.is_proved)
         alarms.require_one_verdict(verdict.verdict, reading, link, vocabulary, self.decide)
-        return replace(verdict, notes=(*verdict.notes, *filter(None, [self.other_hamiltonian])))
+        return replace(verdict, notes=(*verdict.notes, *filter(None, [self.conventions.remark])))
 
     def decide(self, claim: tree.Claim) -> Verdict:
         """A manuscript often repeats a formula, and a chain's other readings repeat its links."""
@@ -130,24 +126,16 @@ class Manuscript:
 
     def is_proved(self, claim: tree.Claim) -> bool:
         """An identity needs no search for a witness that no one would see."""
-        if claim.relation != "=":
-            return bool(self.decide(claim))
-        with suppress(Outside):
-            return Kernel(self.scope.model, self.scope.real).proves(claim)
-        return False
-
-    def compare_hamiltonian(self, link: Link, vocabulary: Vocabulary) -> None:
-        """A manuscript about another model would have every display refuted, and should be told why."""
-        if not (link.is_first and link.left and vocabulary.role(link.left[0]) == "hamiltonian" and link.sign):
-            return
-        with suppress(InputError):
-            claim = read(replace(link, fault=None), vocabulary).claim
-            if claim.left == tree.Name("H") and link.sign.text in ("=", r"\coloneqq"):
-                note = f"line {line_of(link.row)} defines H otherwise than the model {self.scope.model.name} does"
-                self.other_hamiltonian = "" if self.is_proved(claim) else f"{note}; see --model"
+        return is_identity(claim, self.scope) if claim.relation == "=" else bool(self.decide(claim))
 
 
-def _skipped(link: Link, error: InputError) -> Finding:
+def _unchecked(link: Link, error: Exception) -> Finding:
+    """Whatever stops one display, even a fault of ours, must not cost the others their verdicts."""
+    if isinstance(error, RecursionError):
+        error = InputError("it is nested too deep; simplify the formula")
+    if not isinstance(error, InputError):
+        reason = f"{INTERNAL_ERROR} ({type(error).__name__}: {error})"
+        return Finding.at(Verdict("undecided", claim=link.source, reason=reason), link.row, link.label)
     place = error.span if error.span and error.span.file else link.row
     where = f"{place.file}, " * (place.file != link.row.file) + f"line {line_of(place)}, column {place.column}"
     verdict = Verdict("skipped", claim=link.source, reason=f"{error.message} ({where})")

@@ -49,7 +49,7 @@ def page(findings: Sequence[Finding]) -> str:
 
 
 def _navigation(findings: Sequence[Finding]) -> str:
-    counts = Counter(finding.verdict for finding in findings)
+    counts = Counter[str](finding.verdict for finding in findings)
     filters = "".join(
         f'<label class="{name}"><input type="checkbox" id="show-{name}" checked> <b>{counts[name]} {name}</b></label> '
         for name in VERDICTS

@@ -94,6 +94,7 @@ def test_harmless_words_excuse_no_mistake(check, before):
         r"\[\E(\la x\cdot X\ra)^2=(\Q)^2\]",
         r"With $m:=\la x\cdot X\ra$ in hand we go on. Next, \[\la x\cdot X\ra=m\]",
         r"\[\Fb\in(0,1]\]",
+        r"\[\E\la x\cdot X^2\ra=\E\la x\cdot x'^2\ra\]",
     ],
 )
 def test_what_may_be_meant_otherwise_is_skipped_with_a_place(check, text):
@@ -119,13 +120,20 @@ def test_what_may_be_meant_otherwise_is_skipped_with_a_place(check, text):
             "pss",
         ),
         (r"Let $R_{1,2}:=x^1\cdot x^2$. \[\E\la R_{1,2}^2\ra=\E\la R_{1,2}R_{1,3}\ra\]", "s"),
+        (r"\[F_n=\frac1N\E\log Z_n\] \[N\partial_{h_1}F_n(t,h)=\Q=\D\]", "spp"),
+        (r"Let $F:=-N^{-1}\ln\int e^H$. \[N\partial_{h_1}\bar F=-\Q\] \[N\partial_{h_1}\bar F=\Q\]", "pr"),
+        (r"\[F_n:=\frac1N\log Z_n\] \[N\partial_{h_1}F_n=\Q\]", "sr"),
+        (r"Let $\Delta F:=F-\Fb$. \[\E\Delta F=0\]", "s"),
+        (r"Let $\Delta:=\partial_{h_1}^2+\partial_{h_2}^2$. \[\E\Delta F=\Delta\Fb\]", "p"),
+        (rf"\begin{{lemma}} Assume (1.1). Then \[\D=0.\] Also {NORM} \end{{lemma}} Next, {NORM}", "ssr"),
+        (r"If \[\E\la x\ra=0,\] then \[\E\la x\ra=2\E X.\]", "ss"),
         (r"Let $C:=2$. \[\D=C\]", "s"),
         (r"\[q:=q/2\] \[q=\Q\]", "ss"),
         (r"\[N\partial_{h_i}\Fb=\Q\]", "ps"),
         (r"For $i\in\{1,2\}$, \[N\partial_{h_i}\Fb=\Q\]", "pr"),
     ],
 )
-def test_the_manuscripts_own_definitions(check, text, verdicts):
+def test_definitions_and_hypotheses_reach_later_displays(check, text, verdicts):
     assert initials(check(text)) == verdicts
 
 

@@ -1,7 +1,6 @@
 """Symbols that a manuscript defines for itself, such as R_{a,b} := x^a·x^b/N, and their uses."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from hjsym.errors import InputError
@@ -30,13 +29,9 @@ class Abbreviation:
     body: Atoms
     numbered: bool
 
-    @cached_property
-    def stem(self) -> Atom:
-        return stem(self.head)
-
     def values(self, atom: Atom) -> dict[str, Atom] | None:
         """What `atom` has in place of each variable; None if it is another symbol."""
-        if atom.text != self.head.text or stem(atom) != self.stem:
+        if atom.text != self.head.text or stem(atom) != stem(self.head):
             return None
         values: dict[str, Atom] = {}
         for wanted, given in ((self.head.sub, atom.sub), (self.head.sup, atom.sup)):
@@ -66,8 +61,9 @@ class Abbreviation:
         return Use(body, () if self.head.sub else atom.sub, sup, bool(call and self.arguments))
 
 
-def stem(atom: Atom) -> Atom:
-    return replace(atom, sub=(), sup=())
+def stem(atom: Atom) -> tuple[object, ...]:
+    """What tells a symbol from others, apart from its scripts."""
+    return atom.text, atom.font, atom.arguments, atom.words
 
 
 def marks(script: Atoms) -> Atoms:

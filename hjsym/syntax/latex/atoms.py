@@ -272,8 +272,8 @@ class _Builder:
         elif token.text != "_" and all(atom.text == r"\prime" for atom in base.sup):
             self.atoms.append(replace(base, sup=base.sup + script))
         elif base.text.isalpha() or base.text == KNOWN:  # {x^1}^\top
-            scripts = (script, ()) if token.text == "_" else ((), script)
-            self.atoms.append(Atom(FENCE, base.span, "", ((base,),), *scripts, words="("))
+            sub, sup = (script, ()) if token.text == "_" else ((), script)
+            self.atoms.append(Atom(FENCE, base.span, "", ((base,),), sub, sup, words="("))
         else:
             self.atoms += [base, Atom(BROKEN, token.span, words="a symbol has two superscripts or two subscripts")]
 

@@ -18,7 +18,7 @@ def operator(atom: Atom, vocabulary: Vocabulary) -> tuple[str, ...]:
         inner = operator(atom.arguments[0][0], vocabulary)
         return inner and _checked(inner * _order(atom), None, atom.span)
     if atom.text == r"\frac" and not atom.sub + atom.sup:
-        found = leibniz(*atom.arguments[:2], vocabulary=vocabulary)
+        found = leibniz(atom.arguments[0], atom.arguments[1], vocabulary)
         return found[0] if found and not found[1] else ()
     return ()
 

@@ -38,6 +38,7 @@ def displays(tokens: Iterable[Token]) -> Iterator[Display | Span]:
     stream = Stream(_paired_dollars(tokens))
     prose: list[Token] = []
     text: list[Token] = []
+    lemma: list[Token] = []  # the text so far of a lemma or the like, whose hypotheses hold to its end
     while token := stream.take():
         if token.text == DIRECTIVE:
             yield token.span
@@ -47,7 +48,7 @@ def displays(tokens: Iterable[Token]) -> Iterator[Display | Span]:
             display, text = Display(token, text=text), []
             yield from _fill(display, stream)
             ends_sentence = bool(_FULL_STOP.search(source_of(display.tokens[-100:])))
-            before = _last_sentence(prose[-_PROSE_KEPT:])
+            before = lemma[:_PROSE_KEPT] or _last_sentence(prose[-_PROSE_KEPT:])
             after = [] if ends_sentence else _rest_of_sentence(stream)
             display.prose = [*before, token._replace(text="%display"), *after]
             yield display
@@ -58,6 +59,10 @@ def displays(tokens: Iterable[Token]) -> Iterator[Display | Span]:
         else:
             text.append(token)
             prose.append(token)
+            if edge := _STATEMENT.match(token.text):
+                lemma = [token] * (edge[1] == "begin")
+            elif lemma:
+                lemma.append(token)
 
 
 def _paired_dollars(tokens: Iterable[Token]) -> Iterator[Token]:
@@ -120,13 +125,8 @@ def _sentence_starts(tokens: list[Token]) -> list[int]:
 
 
 def _last_sentence(tokens: list[Token]) -> list[Token]:
-    """With the sentence before it, if it only draws a conclusion from that one. In a lemma, all of its text."""
+    """With the sentence before it, if it only draws a conclusion from that one."""
     *earlier, start = _sentence_starts(tokens)
-    for place in reversed(range(len(tokens))):
-        if tokens[place].text.startswith("\\") and (edge := _STATEMENT.match(tokens[place].text)):
-            if edge[1] == "begin":
-                return tokens[place:]
-            break
     opening = source_of(tokens[start : start + 30])
     return tokens[earlier[-1] if earlier and (not opening or _CARRIES_ON.match(opening)) else start :]
 

@@ -122,9 +122,9 @@ class _Printer:
             case tree.Call():
                 return self.call(node)
             case tree.Component(body, indices):
-                base = self.bound(body, _ATOM)
-                base = f"({base})" if isinstance(body, tree.Name) and "_" in base else base
-                return f"{base}_{{{','.join(map(symbol, indices))}}}", _ATOM
+                head = self.bound(body, _ATOM)
+                head = f"({head})" if isinstance(body, tree.Name) and "_" in head else head
+                return f"{head}_{{{','.join(map(symbol, indices))}}}", _ATOM
             case tree.Claim(left, relation, right):
                 return f"{self.text(left)} {RELATIONS[relation]} {self.text(right)}", _SUM
         raise TypeError(node)

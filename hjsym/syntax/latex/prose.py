@@ -32,6 +32,7 @@ _IF = r"if|iff|when(?:ever)?|provided(?: that)?|unless"
 _HYPOTHESIS = re.compile(
     rf"(?i)(?<!\w)(?:{_ASSUMED}|{SPECIAL_CASE}|{_OF_THE_PRIOR}|{_ASYMPTOTIC}|{_TO_BE_SOLVED})s?(?!\w)"
     rf"|\b(?:{_IF}|such that|satisfying|condition|event)(?=\W*%display)|(?<=%display)\W*(?:only )?(?:{_IF})\b(?! %true)"
+    r"|\bif(?=\W*then\b)"
 )
 _IDLE = re.compile(r"(?i)(?:assume|suppose)(?: that)? %true(?:(?:,| and) %true)*[.,]")
 _OF_THE_NOISE = re.compile(r"(?i)entries|mean|variance")

@@ -124,6 +124,8 @@ class Reader:
                 place += 1
             else:
                 value, used = self.number(atoms, place) if atom.text.isdigit() else self.factor(atom, following)
+                if r"\cdot" in (joiner, following and following.text) and _is_squared_vector(atom, value):
+                    raise InputError("this square may be of the vector or of the product; add parentheses", atom.span)
                 yield Factor(joiner, value, atom.span)
                 place += used
 
@@ -132,6 +134,7 @@ class Reader:
         reading = self.reading
         if unread := next((atom for atom in every(use.body) if atom.text == BROKEN), None):
             raise InputError(f"the definition of a symbol in it cannot be read: {unread.words}", unread.span)
+        self.count(100 + 10 * len(use.body), span)  # finding and copying cost far more than reading
         outside, reading.numbered, self.in_mean = (reading.numbered, self.in_mean), numbered, False
         value = self.expression(use.body, span)
         reading.numbered, self.in_mean = outside
@@ -313,6 +316,11 @@ class Reader:
             advice = r"write |x|^2 for a square and x^{(2)} for a replica, or declare it in a `% hjsym:` comment"
             raise InputError(f"the superscript {text[:40]} is no power of a scalar; {advice}", span)
         return Value(tree.Pow(value.node, self.scalar(sup, span), span=span))
+
+
+def _is_squared_vector(atom: Atom, value: Value) -> bool:
+    has_bars = atom.words in ("|", r"\|")
+    return isinstance(value.node, tree.Pow) and isinstance(value.node.base, tree.Norm) and not has_bars
 
 
 def _differentiated(value: Value, variables: tuple[str, ...], span: Span) -> Value:

@@ -45,7 +45,7 @@ def rows_of(display: Display, vocabulary: Vocabulary) -> list[Row]:
     """Rows without formulas are kept only for their labels."""
     atoms = vocabulary.translated(atoms_of(display.tokens))
     breaks = [place for place, atom in enumerate(atoms) if atom.text in ("\\\\", r"\intertext")]
-    rows, doubt, start = [], "", display.tokens[0].span if display.tokens else display.opener.span
+    rows, doubt, start = list[Row](), "", display.tokens[0].span if display.tokens else display.opener.span
     for first, last in zip([-1, *breaks], [*breaks, len(atoms)], strict=True):
         end = atoms[last].span if last < len(atoms) else (display.closer or display.opener).span
         row = Row(start, source_between(start, end), doubt=doubt)

@@ -18,6 +18,7 @@ from hjsym.syntax.latex.vocabulary import Vocabulary
 from hjsym.syntax.tree import Relation
 
 MAX_DISPLAY_TOKENS = 100_000
+MAX_ROWS = 500  # of one display
 MAX_INSTANCES = 100  # of one statement, over the values of its indices
 
 _LONGEST_INLINE = 500
@@ -58,7 +59,8 @@ def links_of(display: Display, vocabulary: Vocabulary) -> list[Link]:
             raise display.fault
         if len(display.tokens) > MAX_DISPLAY_TOKENS:
             raise LimitError(f"this display has more than {MAX_DISPLAY_TOKENS} tokens; split it", display.opener.span)
-        rows = rows_of(display, vocabulary)
+        if len(rows := rows_of(display, vocabulary)) > MAX_ROWS:
+            raise LimitError(f"this display has more than {MAX_ROWS} rows; split it", display.opener.span)
     except InputError as fault:
         return [_unread(display, fault)]
     words = hypothesis_in(display.prose, vocabulary)
@@ -160,15 +162,15 @@ def _with_relation(link: Link, sign: Atom) -> Link:
 def _pieces(atoms: list[Atom]) -> list[_Piece]:
     """Cut at separators outside brackets. A gap separates only where no sign or relation stands beside it."""
     pieces: list[tuple[str, list[Atom]]] = [(",", [])]
-    depth = 0
+    depth, last_relation = 0, max((place for place, atom in enumerate(atoms) if is_relation(atom)), default=-1)
     for place, atom in enumerate(atoms):
         following = next((atoms[k] for k in range(place + 1, min(place + 9, len(atoms))) if atoms[k].text != GAP), atom)
         current = pieces[-1][1]
         separator = {";": ",", ":": GAP}.get(atom.text, atom.text)
         if atom.text == "." and atoms[place + 1 : place + 2] and atoms[place + 1].text == GAP:
             separator = ","
-        starts_column = atom.words == "&" and following.text == "-" and any(map(is_relation, atoms[place:]))
-        if atom.text == GAP and current and not starts_column and _glues(current, following, atoms[place + 1 :]):
+        starts_column = atom.words == "&" and following.text == "-" and place < last_relation
+        if atom.text == GAP and current and not starts_column and _glues(current, following, place < last_relation):
             continue
         if atom.text in _ARROWS:
             raise InputError("an implication is not part of the language", atom.span)
@@ -182,10 +184,10 @@ def _pieces(atoms: list[Atom]) -> list[_Piece]:
     return [_Piece(separator, tuple(piece)) for separator, piece in pieces if piece]
 
 
-def _glues(before: list[Atom], following: Atom, rest: list[Atom]) -> bool:
+def _glues(before: list[Atom], following: Atom, relation_follows: bool) -> bool:
     if before[-1].text in SIGNS or is_relation(before[-1]):
         return True
-    if following.text == "-" and any(map(is_relation, before)) and any(map(is_relation, rest)):
+    if following.text == "-" and relation_follows and any(map(is_relation, before)):
         raise InputError("cannot tell if a new statement starts here; put a comma before it", following.span)
     return following.text in SIGNS or is_relation(following)
 
@@ -222,6 +224,8 @@ def _without_qualifiers(pieces: list[_Piece], vocabulary: Vocabulary) -> tuple[l
     ranges: dict[str, str] = {}
     if len(pieces) == 1 and pieces[0].separator != FOR:
         return pieces, ranges
+    if len(pieces) > MAX_INSTANCES:
+        raise LimitError(f"this line lists more than {MAX_INSTANCES} formulas; split it", pieces[0].atoms[0].span)
     pieces = [piece for piece in pieces if not _REFERENCE.fullmatch(spelled(piece.atoms))]
     for averages, group in groupby(pieces, lambda piece: vocabulary.averages(piece.atoms)):
         run = list(group)
