@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+import hjsym
 from hjsym.cli.main import COMMANDS
 
 ROOT = Path(__file__).parent.parent
@@ -91,3 +92,16 @@ def test_help_shows_an_example(command, cli, capsys):
     with pytest.raises(SystemExit):
         cli(command, "--help")
     assert import_module(f"hjsym.cli.{command}").EXAMPLE in capsys.readouterr().out
+
+
+def test_the_table_of_limits_is_true():
+    rows = re.findall(r"\| ([\d,e]+) \| `([\w.]+)\.(\w+)` \|", (ROOT / "docs/limits.md").read_text("utf-8"))
+    stated = {(module, name): float(value.replace(",", "")) for value, module, name in rows}
+    assert len(stated) > 30
+    assert stated == {(module, name): getattr(import_module(f"hjsym.{module}"), name) for module, name in stated}
+
+
+def test_the_api_page_lists_every_public_name():
+    table = (ROOT / "docs/api.md").read_text("utf-8").partition("| Module |")[0]
+    cells = [line.split("|")[1] for line in table.splitlines() if line.startswith("| `")]
+    assert sorted(re.findall(r"`(\w+)`", " ".join(cells))) == sorted(hjsym.__all__)

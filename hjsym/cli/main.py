@@ -4,6 +4,7 @@ A command's module has a docstring, an `EXAMPLE`, `configure(parser)` and `run(a
 """
 
 import argparse
+import io
 import json
 import os
 import sys
@@ -41,6 +42,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     as_json = "--json" in words
     try:
         content, status = _run([word for word in words if word != "--json"], as_json)
