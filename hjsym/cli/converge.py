@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     add_priors(parser)
     parser.add_argument("--sizes", nargs="+", metavar="N", help="the values of n; m is αn, rounded")
     parser.add_argument("--box", metavar="M", help="t and each h run over [0, M] (default 1)")
-    parser.add_argument("--nodes", metavar="G", help="grid points on each axis of the box (default 5)")
+    parser.add_argument("--nodes", metavar="G", help="grid points on each axis of the box (default 4)")
     parser.add_argument("--samples", metavar="S", help="draws at each size (default: 50 to 5000, by their cost)")
     options.add_seed(parser)
     parser.add_argument("--sparse", nargs="+", metavar="RHO", help="the sparsities, each as ρ or ρ1:ρ2")

@@ -37,7 +37,7 @@ def converge(
     sizes: Iterable[Typed],
     alpha: Typed = 1,
     box: Typed = 1,
-    nodes: Typed = 5,
+    nodes: Typed = 4,
     samples: Typed | None = None,
     seed: Typed = 0,
     **running: Unpack[Running],

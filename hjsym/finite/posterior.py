@@ -21,6 +21,7 @@ MAX_TERMS = 1 << 34  # states of x times terms of y, for one draw
 MAX_TABLE = 1 << 24  # states of half of x times terms of y, which are held at once
 MAX_SINGULAR_VALUES = 3000
 MAX_ENTRIES = 10_000_000  # of W, when it is drawn in full
+MAX_LENGTH = 1_000_000  # of X and Y, then
 
 
 class Posterior:
@@ -42,8 +43,8 @@ class Posterior:
 
     def require_dense(self) -> None:
         """Refuse a size at which W cannot be drawn in full, as one draw at several t needs."""
-        if self.ensemble.m * self.ensemble.n > MAX_ENTRIES:
-            raise _too_large(self.ensemble, lambda smaller: smaller.m * smaller.n <= MAX_ENTRIES)
+        if not _can_draw(self.ensemble):
+            raise _too_large(self.ensemble, _can_draw)
 
     def seconds(self, points: Floats, moments: bool, dense: bool) -> float:
         """A forecast of the CPU time of one draw. It depends on the job alone, since it sets the size of tasks."""
@@ -140,10 +141,14 @@ def _terms(ensemble: Ensemble) -> float:
     return terms if terms <= MAX_TERMS and longer_half(ensemble) * entry_width(ensemble) <= MAX_TABLE else inf
 
 
+def _can_draw(ensemble: Ensemble) -> bool:
+    return ensemble.m * ensemble.n <= MAX_ENTRIES and max(ensemble.m, ensemble.n) <= MAX_LENGTH
+
+
 def _fits(ensemble: Ensemble) -> bool:
     if is_round(ensemble.x) and is_round(ensemble.y):
         return min(ensemble.m, ensemble.n) <= MAX_SINGULAR_VALUES
-    return ensemble.m * ensemble.n <= MAX_ENTRIES and min(_terms(ensemble), _terms(ensemble.transposed)) < inf
+    return _can_draw(ensemble) and min(_terms(ensemble), _terms(ensemble.transposed)) < inf
 
 
 def largest(ensemble: Ensemble, fits: Callable[[Ensemble], bool]) -> Ensemble | None:
@@ -158,10 +163,12 @@ def largest(ensemble: Ensemble, fits: Callable[[Ensemble], bool]) -> Ensemble | 
 
 
 def _too_large(ensemble: Ensemble, fits: Callable[[Ensemble], bool]) -> LimitError:
-    if is_round(ensemble.x) and is_round(ensemble.y):
-        rule = f"the limits are {MAX_SINGULAR_VALUES} singular values, and m·n = {MAX_ENTRIES} for several t at once"
+    if is_round(ensemble.x) and is_round(ensemble.y) and not _fits(ensemble):
+        rule = f"the limit is {MAX_SINGULAR_VALUES:,} singular values"
+    elif not _can_draw(ensemble):
+        rule = f"W is drawn in full, with at most {MAX_ENTRIES:,} entries and {MAX_LENGTH:,} on a side"
     else:
-        rule = f"the exact sum takes at most 2^24 states of one side, 2^34 terms and m·n = {MAX_ENTRIES}"
+        rule = "the exact sum takes at most 2^24 states of one side, and 2^34 terms with 2^24 of them at once"
     best = largest(ensemble, fits)
     remedy = f"at this ratio the largest size that can is m={best.m}, n={best.n}" if best else "use fewer atoms"
     return LimitError(f"m={ensemble.m}, n={ensemble.n} cannot finish: {rule}; {remedy}")
