@@ -13,6 +13,7 @@ from harness import Row, cpu, process
 from hjsym import Problem
 
 BASELINE = "mpmath_baseline.py"
+ORDINARY = ("discrete", "sparse", "Gauss–Bernoulli", "first order")
 
 
 class Case(NamedTuple):
@@ -56,6 +57,8 @@ def draw(random: Random, atoms: int = 3) -> dict[str, Case]:
         "Gauss–Bernoulli": case(*(f"gauss_bernoulli({number(0.2, 0.5)})" for _ in "xy"), number(8, 20), 0.2),
         "first order": case(*[f"sparse_rademacher({rare})"] * 2, number(9, 11) / rare, 0),
         "high snr": case("rademacher", discrete(), number(30, 200), 2),
+        "near a threshold": case("rademacher", "rademacher", number(0.51, 0.6), 0),
+        "below a threshold": case("rademacher", "rademacher", number(0.1, 0.5), 0),
     }
 
 
@@ -63,12 +66,17 @@ def measure(random: Random) -> Iterator[Row]:
     for warm_up in draw(random).values():
         warm_up.solve(50)
     races = {digits: {kind: case.race(digits) for kind, case in draw(random).items()} for digits in (15, 50, 100)}
-    ordinary = [races[50][kind] for kind in races[50] if kind != "high snr"]
+    ordinary = [races[50][kind] for kind in ORDINARY]
+    ordinary += [cases[kind].race(50) for cases in (draw(random), draw(random)) for kind in ORDINARY]
     ours, theirs = map(geometric_mean, zip(*ordinary, strict=True))
     yield Row("certified value, 50 digits, geometric mean", ours, BASELINE, theirs, "150× faster")
     for digits, times in races.items():
         kind, (ours, theirs) = min(times.items(), key=lambda item: item[1][1] / item[1][0])
         yield Row(f"certified value, {digits} digits, worst kind ({kind})", ours, BASELINE, theirs, "30× faster")
+    # The baseline's float64 scan finds no maximum here, so it integrates nothing in mpmath.
+    idle = Case(*["gauss_bernoulli(1/10)"] * 2, Fraction(1), Fraction(random.randint(5, 25)), (Fraction(0),) * 2)
+    ours, theirs = idle.race(50)
+    yield Row("proof that f = 0, Gauss–Bernoulli below its spinodal", ours, BASELINE, theirs)
     yield from _growth(random)
     command = ["-m", "hjsym", "hopf", "--prior", "rademacher", "--prior", "sparse_rademacher(1/20)", "--t", "30"]
     imports = process(["-c", "import numpy, mpmath, flint"])

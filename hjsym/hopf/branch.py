@@ -6,7 +6,9 @@ holds the maximisers for all t. The objective rises along it while t exceeds t(u
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import reduce
 from math import inf
+from operator import mul
 from typing import NamedTuple
 
 from flint import arb
@@ -64,6 +66,15 @@ class Branch:
         self.axes = [axis for axis in merged if axis.power]
         self.idle = [axis for axis in merged if not axis.power]
         self.null_degree = sum(axis.degree for axis in self.axes if axis.is_null)
+
+    def saturation(self) -> list[arb]:
+        """ρ = w E X² on each of `axes`, which bounds z."""
+        return [axis.weight.ball() * ball(axis.prior.law.moment(2)) for axis in self.axes]
+
+    def energy(self, t: Fraction, z: Sequence[arb]) -> arb:
+        """u = tH(z), for a z on each of `axes`."""
+        powers = (entry**axis.degree for axis, entry in zip(self.axes, z, strict=True))
+        return reduce(mul, powers, ball(t) * ball(self.coefficient))
 
     def survey(self, cell: Cell, bits: int) -> "Survey":
         """Evaluate each prior once, to `bits` bits. The working precision must resolve the cell."""

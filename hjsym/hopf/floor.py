@@ -31,18 +31,11 @@ class _Gaussian:
 
 def floor(branch: Branch, t: Fraction) -> arb:
     """An exact number, possibly 0. It takes the better gain of x = 0 and of a few steps down from saturation."""
-    gaussians, time = list(map(_Gaussian, branch.axes)), ball(t) * ball(branch.coefficient)
-
-    def energy(z: list[arb]) -> arb:
-        u = time
-        for axis, entry in zip(branch.axes, z, strict=True):
-            u *= entry**axis.degree
-        return u
-
-    z = [each.weight * (each.square + each.variance) for each in gaussians]
+    gaussians, z = list(map(_Gaussian, branch.axes)), branch.saturation()
     for _ in range(_STEPS):
-        u = energy(z)
+        u = branch.energy(t, z)
         x = [(axis.power * u / entry).mid() for axis, entry in zip(branch.axes, z, strict=True)]
         z = list(map(_Gaussian.slope, gaussians, x))
     cost = sum(len(each.axis.places) * each.cost(step) for each, step in zip(gaussians, x, strict=True))
-    return max(ZERO, (energy(z) - cost).lower(), energy([each.slope(ZERO) for each in gaussians]).lower())
+    at_rest = branch.energy(t, [each.slope(ZERO) for each in gaussians])
+    return max(ZERO, (branch.energy(t, z) - cost).lower(), at_rest.lower())

@@ -46,7 +46,9 @@ class Search:
         if t * self.branch.coefficient and axes and all(axis.prior.law.moment(2) for axis in axes):
             with precision(64):
                 self.floor = floor(self.branch, t)
-                self.origin, self.cells = sieve(self.branch, t, float(self.floor)) or (start.whole(self.branch, t), [])
+                if self.floor > 0 or not start.is_quiet(self.branch, t):
+                    found = sieve(self.branch, t, float(self.floor))
+                    self.origin, self.cells = found or (start.whole(self.branch, t), [])
 
     def __call__(self, bits: int, *, gradient: bool) -> Maximum:
         self.deadline = thread_time() + MAX_SECONDS * max(1, bits / 333) ** 2

@@ -5,7 +5,6 @@ degree of H in the null axes, and u = 0 can be a maximum only if ν ≥ 2.
 """
 
 from fractions import Fraction
-from math import prod
 from typing import NamedTuple
 
 from flint import arb, ctx
@@ -13,6 +12,7 @@ from flint import arb, ctx
 from hjsym.balls import ball, precision
 from hjsym.hopf.axis import UNIT, ZERO, Axis, Probe, Stretch
 from hjsym.hopf.branch import Branch, Cell
+from hjsym.priors.ceilings import moment_ratios
 
 _DESCENTS = 4
 
@@ -39,11 +39,29 @@ def _bits(stride: int, depth: int) -> int:
     return 48 + 2 * max(stride, depth)
 
 
+def is_quiet(branch: Branch, t: Fraction) -> bool:
+    """Whether bounds that need no quadrature leave u = 0 as the only maximiser."""
+    if branch.null_degree < 2:
+        return False
+    slopes, rates = branch.saturation(), []
+    u = branch.energy(t, slopes)
+    for axis, rho in zip(branch.axes, slopes, strict=True):
+        most, reach = ball(axis.prior.law.moment(2)), (axis.power * u / rho).upper()
+        if axis.is_null:
+            growth, ratios = axis.prior.growth(ZERO, reach), moment_ratios(axis.prior.law, ZERO, reach, 2)
+            if not (growth and ratios):
+                return False
+            # ψ″ = 2 E V² is at most 2 max V · E X², and starts at 2(E X²)².
+            most *= 2 * min(ratios[0].upper(), (most * (growth[1] * reach).exp()).upper())
+        rates.append((ZERO, most.upper()))
+    return trend(branch, Origin(u.log().upper(), (), tuple(rates)), t) < 0
+
+
 def whole(branch: Branch, t: Fraction) -> Origin:
     """As much of the branch as can hold a maximiser: x = t∇H(z) is at most t∇H of any bound on z."""
-    slopes, last = [axis.weight.ball() * ball(axis.prior.law.moment(2)) for axis in branch.axes], None
+    slopes, last = branch.saturation(), None
     for _ in range(_DESCENTS):
-        u = ball(t * branch.coefficient) * prod(z**axis.degree for axis, z in zip(branch.axes, slopes, strict=True))
+        u = branch.energy(t, slopes)
         if last is not None and not 4 * u < last:
             break
         # The factor 2 outweighs the radius of ψ′ at the end.

@@ -97,3 +97,19 @@ def test_the_floor_is_below_the_gain_and_near_it(priors, t, h):
         bound = float(floor(Branch(problem, list(map(Fraction, h))), Fraction(t)))
     gain = float(problem.solve(t, h).f - problem.solve(0, h).f)
     assert 0.9 * gain < bound <= gain * (1 + 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("priors", "t", "expected"),
+    [
+        (["rademacher", "spherical"], "0.499", True),
+        (["rademacher", "spherical"], "0.501", False),
+        (["rademacher"] * 3, "0.4", True),
+        ([SKEWED] * 2, "1/130", False),  # below the instability at 1/128, but past the jump
+    ],
+)
+def test_closed_forms_prove_rest_only_where_it_holds(priors, t, expected):
+    problem = Problem.of(priors)
+    with precision(64):
+        assert origin.is_quiet(Branch(problem, [Fraction(0)] * len(priors)), Fraction(t)) == expected
+    assert (problem.solve(t).f == 0) == expected

@@ -77,6 +77,24 @@ def test_partial_convexity(problem, t, h, first, second):
     assert corners[1][0] + corners[2][0] <= corners[0][1] + corners[3][1]
 
 
+@settings(max_examples=4)
+@given(problems, rationals(Fraction(1, 4), 6), fields)
+def test_the_literal_sup_inf_agrees(problem, t, h):
+    low, high = f(problem, t, h)
+    literal = Fraction(str(problem.solve(t, h, digits=8, method="mpmath").f))
+    assert low * (1 - Fraction("1e-7")) <= literal <= high * (1 + Fraction("1e-7"))
+
+
+@few
+@given(problems, st.integers(-30, 18), st.tuples(*[st.none() | st.integers(-30, 18)] * 2))
+def test_every_scale_is_certified_and_lies_between_its_bounds(problem, time, sizes):
+    """ψ(h) ≤ f ≤ h·ρ + tH(ρ), and fewer digits give an enclosure of the same number."""
+    t, h = Fraction(10) ** time, [0 if size is None else Fraction(10) ** size for size in sizes]
+    (low, high), rough = f(problem, t, h), problem.solve(t, h, digits=3)
+    assert rough.details.is_complete and rough.mutual_information >= 0 and f(problem, 0, h)[0] <= high
+    assert ends(rough.enclosure)[0] <= high and low <= ends(rough.enclosure)[1]
+
+
 @few
 @given(priors, priors, alphas, times, fields)
 def test_exchanging_the_signals_changes_nothing(x, y, alpha, t, h):
