@@ -74,6 +74,7 @@ _ARITIES = dict.fromkeys(commands("frac overset underset binom"), 2) | dict.from
     commands("sqrt bar hat widehat tilde widetilde dot ddot check substack"), 1
 )
 _VERBAL = commands("text intertext label tag eqref ref")
+_TEXT_STYLES = commands("bf it rm sf em boldmath tiny small scriptsize textbf textit textrm textsf emph") | {"{", "}"}
 _LENGTH = re.compile(r"[-+\d., ]*(?:pt|em|ex|mm|cm|in|bp|pc|\\\w*(?:skip|jot|amount|height|sep))")
 _INNER = {"aligned", "split", "gathered", "multlined", "alignedat", "array"}
 
@@ -167,10 +168,12 @@ class _Builder:
         if token.text != TEXT:
             self.atoms.append(Atom(token.text, token.span, words=source_of(content)))
             return
+        is_bold = any(part.text == r"\boldmath" for part in content)
         for is_formula, part in inline_parts(content):
             if is_formula:
-                self.atoms += atoms_of(part, self.depth)
-            elif words := source_of(part):
+                atoms = atoms_of(part, self.depth)
+                self.atoms += (replace(a, font="bold") if is_bold and _has_font(a) else a for a in atoms)
+            elif words := source_of(piece for piece in part if piece.text not in _TEXT_STYLES):
                 self.atoms.append(Atom(words, token.span) if words in ".,;" else Atom(TEXT, token.span, words=words))
 
     def layout(self, token: Token) -> bool:

@@ -18,6 +18,7 @@ PACKAGE_MACROS = r"""
 \NewDocumentCommand\pdv{s O{1} m g g}{\IfValueTF{#5}{\frac{\partial^2#3}{\partial#4\partial#5}}
   {\IfValueTF{#4}{\frac{\partial^{#2}#3}{\partial#4^{#2}}}{\frac{\partial^{#2}}{\partial#3^{#2}}}}}
 \let\dv\pdv \let\ev\expval \def\pqty#1{(#1)} \def\bqty#1{[#1]} \def\vqty#1{\lvert#1\rvert}
+\NewDocumentCommand\@ifstar{m m s}{\IfBooleanTF{#3}{#1}{#2}}
 \NewDocumentCommand\qty{g}{\IfValueT{#1}{\{#1\}}}
 """
 """What common packages define. The author's own definitions take precedence."""
@@ -91,18 +92,21 @@ def _operator(stream: Stream) -> Definitions:
     yield name, Macro([*literal(r"\operatorname{"), *stream.argument(), *literal("}")])
 
 
-def _delimiters(stream: Stream, *, with_body: bool = False) -> Definitions:
+def _delimiters(stream: Stream, variant: Literal["", "X", "XPP"] = "") -> Definitions:
+    """X has a body of its own, and XPP has text before and after the pair too."""
     name = _name(stream)
-    parameters = _counted(stream) if with_body else (Parameter("plain"),)
-    opener, closer = stream.argument(), stream.argument()
-    body = stream.argument() if with_body else literal("#1")
+    parameters = _counted(stream) if variant else (Parameter("plain"),)
+    head = stream.argument() if variant == "XPP" else []
+    opener, closer = stream.argument() or literal("."), stream.argument() or literal(".")
+    tail = stream.argument() if variant == "XPP" else []
+    inside = stream.argument() if variant else literal("#1")
+    body = [*head, *literal(r"\left"), *opener, *inside, *literal(r"\right"), *closer, *tail]
     # The star and the size come last in the numbering, so that #1 is the first real argument.
     shifted = [
         token._replace(text=str(int(token.text) + 2)) if before.text == "#" and token.text in "1234567" else token
         for before, token in zip([*literal(" x"), *body][1:], body, strict=False)
     ]
-    fenced = [*literal(r"\left"), *(opener or literal(".")), *shifted, *literal(r"\right"), *(closer or literal("."))]
-    yield name, Macro(fenced, (Parameter("star"), Parameter("optional"), *parameters))
+    yield name, Macro(shifted, (Parameter("star"), Parameter("optional"), *parameters))
 
 
 def _document_command(stream: Stream) -> Definitions:
@@ -143,7 +147,8 @@ DEFINERS = {
     **_commands("def gdef edef xdef", _primitive),
     **_commands("DeclareMathOperator", _operator),
     **_commands("DeclarePairedDelimiter", _delimiters),
-    **_commands("DeclarePairedDelimiterX", lambda stream: _delimiters(stream, with_body=True)),
+    **_commands("DeclarePairedDelimiterX", lambda stream: _delimiters(stream, "X")),
+    **_commands("DeclarePairedDelimiterXPP", lambda stream: _delimiters(stream, "XPP")),
     **_commands("NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand", _document_command),
     **_commands("newif", _conditional),
     **_commands("excludecomment", _excluded),

@@ -107,6 +107,8 @@ class Expander:
             self._test(*_TESTS[name])
         elif name in _INCLUDES or name in (r"\usepackage", r"\RequirePackage"):
             yield from self._include(token)
+        elif name in (r"\csname", r"\expandafter"):
+            yield from self._built_name(token)
         elif name == r"\endinput":
             self._end_file()
         elif name == r"\global":
@@ -121,6 +123,15 @@ class Expander:
             elif name in _OPENERS and self.groups and self.groups[-1][0] == _OPENERS[name]:
                 self._close_group()
             yield token
+
+    def _built_name(self, token: Token) -> Iterator[Token]:
+        """\\csname, alone or after \\expandafter. Any other \\expandafter stays, and is not understood."""
+        held = self.stream.argument() if token.text == r"\expandafter" else []
+        if token.text == r"\csname" or self.stream.accept(r"\csname"):
+            held.append(Token("\\" + source_of(self.stream.until(r"\endcsname")), token.span))
+        else:
+            yield token
+        self.stream.put_back(held)
 
     def _environment(self, token: Token) -> Iterator[Token]:
         """`\\begin{name}` becomes one token."""
