@@ -24,10 +24,10 @@ def decoupled(system, h):
 
 
 def test_standard_errors_have_the_size_of_the_errors():
-    system = FiniteSystem("bernoulli(1/3)", "rademacher", m=1, n=1)
-    z = scores(system, 1, (0.2, 0.1), system.quadrature(1, (0.2, 0.1)).free_energy, 200, 150)
+    system = FiniteSystem("rademacher", "rademacher", m=2, n=1)
+    z = scores(system, 1, None, system.quadrature(1).free_energy, 500, 150)
     assert np.mean(abs(z) < 2) >= 0.9
-    assert 0.55 < z.std() < 1.2
+    assert 0.8 < z.std() < 1.2
     assert abs(z.mean()) < 0.35
 
 
