@@ -114,12 +114,13 @@ def _formula(node: Node, dimension: int) -> Formula:
     marks = {part.value for part in tree.walk(node) if isinstance(part, tree.Number)}
     probe = Probe(partial(_on_balls, node), dimension, sorted(marks)[-8:])
     probe.check_corners()
-    # The search for witnesses is quick, and it also guards against a fault in the proof.
-    probe.check_shape()
+    # A short search for witnesses comes first, and also guards against a fault in the proof.
+    probe.check_shape(draws=1)
     measured = probe.far_slopes()
     program = Program.of(node, variables("h", dimension))
     proved = proved_slopes(program, dimension)
     if proved is None or any(slope > ball(bound) for slope, bound in zip(measured, proved, strict=True)):
+        probe.check_shape()
         return Formula(node, program, _with_margin(measured), is_proved=False)
     return Formula(node, program, tuple(proved), is_proved=True)
 

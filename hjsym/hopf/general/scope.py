@@ -25,9 +25,10 @@ def _own_psi(equation: Equation, unproved: str) -> list[str]:
     from hjsym.hopf.general.witnesses import Probe
 
     initial = equation.initial
-    if place := Probe(initial.ball, equation.dimension).mixed_difference():
+    is_separable = isinstance(initial, Formula) and initial.is_separable
+    if not is_separable and (place := Probe(initial.ball, equation.dimension).mixed_difference()):
         scope = f"ψ fails (4.4) {place}, so the Hopf formula is no weak solution and no result of the paper covers it"
-    elif isinstance(initial, Formula) and initial.is_separable and equation.hamiltonian.is_product:
+    elif is_separable and equation.hamiltonian.is_product:
         scope = "f is the unique weak solution (Proposition 4.3)"
     else:
         scope = unproved

@@ -16,6 +16,7 @@ from hjsym.exact import spell
 Point: TypeAlias = tuple[Fraction, ...]
 
 _BITS = 192
+_DRAWS = 12  # at each scale
 _RULE = "ψ must be convex, nondecreasing and Lipschitz for h ≥ 0"
 _SCALES = [Fraction(10) ** k for k in (0, 1, -1, 0, 2, -2, 3, -3, 4, -5, 6, -8, 9, 12)]
 
@@ -40,9 +41,9 @@ class Probe:
             for point in product(map(Fraction, (0, 1)), repeat=self.dimension):
                 self.value(point)
 
-    def check_shape(self) -> None:
+    def check_shape(self, draws: int = _DRAWS) -> None:
         with precision(_BITS):
-            for point, step in self._samples():
+            for point, step in self._samples(draws):
                 moves = [_along(axis, entry, self.dimension) for axis, entry in enumerate(step)]
                 for later in (_moved(point, tuple(map(abs, move))) for move in moves):
                     if self.value(later) < self.value(point):
@@ -82,11 +83,11 @@ class Probe:
                     return f"at h = {_written(point)} with λ = {spell(abs(step[0]))}, i = {i + 1} and j = {j + 1}"
         return None
 
-    def _samples(self) -> Iterator[tuple[Point, Point]]:
+    def _samples(self, draws: int = _DRAWS) -> Iterator[tuple[Point, Point]]:
         """Points and steps, the simplest first."""
         random, axes = Random(0), range(self.dimension)
         yield (Fraction(0),) * self.dimension, (Fraction(1),) * self.dimension
-        for scale, _ in product(self.scales, range(12)):
+        for scale, _ in product(self.scales, range(draws)):
             length = scale / random.choice((1, 4, 20))
             point = tuple(scale * Fraction(random.choice((0, random.randrange(20))), 10) for _ in axes)
             yield point, tuple(length * Fraction(random.choice((-2, -1, 1, 2)), 2) for _ in axes)
