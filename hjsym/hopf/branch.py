@@ -100,13 +100,13 @@ class Branch:
         """Enclose the objective on the whole cell; to second order in its width if t(u) = t somewhere in it."""
         unused = [ZERO] * len(self.idle)
         z = self._spread([each.z for each in cell.stretches], unused)
-        total: arb = self.potential([each.low for each in cell.stretches])
-        total += t * self.hamiltonian([entry.mid() for entry in z], ball)
+        total = self.potential([each.low for each in cell.stretches])
+        energy: arb = t * self.hamiltonian([entry.mid() for entry in z], ball)
         for axis, (low, high, slope, _) in zip(self.axes, cell.stretches, strict=True):
             x, pull = low.union(high), t * self.hamiltonian.partials[axis.places[0]](z, ball)
-            error = arb(0, slope.rad()) * (abs(x - low) + abs(pull - x))
+            error: arb = arb(0, slope.rad()) * (abs(x - low) + abs(pull - x))
             total += len(axis.places) * (error - slope.mid() * low)
-        return total
+        return total + energy
 
     def _spread(self, moving: Sequence[arb], idle: Sequence[arb]) -> tuple[arb, ...]:
         pairs = zip(self.axes + self.idle, [*moving, *idle], strict=True)
