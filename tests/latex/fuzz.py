@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing of both parsers: `python tests/latex/fuzz.py plain|latex -max_total_time=60`.
 
-Needs atheris. Any exception but InputError is a fault, and so is a formula that does not print and read back.
+Needs atheris. Any exception but InputError is a fault, and so is a valid formula that does not print and read back.
 """
 
 import re
@@ -16,6 +16,7 @@ with atheris.instrument_imports(include=["hjsym"]):
     from hjsym.errors import InputError
     from hjsym.model import Model
     from hjsym.model.reading import vocabulary_of
+    from hjsym.model.shapes import resolve
     from hjsym.syntax.latex import to_latex
     from hjsym.syntax.latex.claims import read
     from hjsym.syntax.latex.definitions import literal
@@ -35,8 +36,8 @@ def plain(data):
         claims = parse_claims(data.decode(errors="ignore"))
         for claim in claims:
             to_latex(claim, MODEL.ranks)
-            # Printing adds parentheses, which may pass the limit on nesting; an exotic name may not read back.
-            if len(data) < 50 and to_text(claim).isascii():
+            resolve(claim, MODEL, free_indices=True)
+            if len(data) < 50:  # printing adds parentheses, which may pass the limit on nesting
                 assert reads_back(claim), to_text(claim)
 
 
