@@ -35,9 +35,12 @@ _HOMES = {
     "replay": "certificates",
     "sparse_model": "finite.sparse",
 }
+_MODULES = ("strategies", "weak")
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from hjsym import strategies as strategies
+    from hjsym import weak as weak
     from hjsym.calculus.equation import derive_equations as derive_equations
     from hjsym.certificates import Certificate as Certificate
     from hjsym.certificates import replay as replay
@@ -66,8 +69,11 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
-        if name in ("strategies", "weak"):
+        if name in _MODULES:
             return import_module(f"hjsym.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'hjsym' has no attribute {name!r}")
         return getattr(import_module(f"hjsym.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*_HOMES, *_MODULES, "__version__"]

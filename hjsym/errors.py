@@ -1,5 +1,7 @@
 """The package's errors, and the places in a user's text that they point at."""
 
+import re
+import reprlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -54,23 +56,26 @@ class LimitError(InputError):
     """Input past one of the limits in docs/limits.md."""
 
 
+class _Brief(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        """Python refuses to print a very long integer."""
+        return f"an integer of {x.bit_length()} bits" if x.bit_length() > 200 else super().repr_int(x, level)
+
+
 def shown(value: object) -> str:
     """`value` as an error message quotes it: never more than a line."""
-    import reprlib
-
-    if isinstance(value, int) and value.bit_length() > 200:
-        return f"an integer of {value.bit_length()} bits"
-    printer = reprlib.Repr()
+    printer = _Brief()
     printer.maxstring = printer.maxother = 60
-    return printer.repr(value)
+    printer.maxlevel = 2
+    return re.sub(r"\s*\n\s*", " ", printer.repr(value))
 
 
-def unknown(kind: str, name: str, known: Iterable[str], span: Span | None = None) -> InputError:
+def unknown(kind: str, name: object, known: Iterable[str], span: Span | None = None) -> InputError:
     """The error for a misspelt name, with the nearest known one."""
     from difflib import get_close_matches
 
     choices = sorted(known)
     spellings = {choice.casefold(): choice for choice in choices}
-    nearest = get_close_matches(name[:100].casefold(), spellings, n=1)
+    nearest = get_close_matches(name[:100].casefold(), spellings, n=1) if isinstance(name, str) else []
     guess = f" did you mean {spellings[nearest[0]]!r}?" if nearest else ""
     return InputError(f"unknown {kind} {shown(name)};{guess} choose from {', '.join(choices)}", span)

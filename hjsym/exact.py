@@ -1,8 +1,9 @@
 """Typed numbers, read without rounding and validated once."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from fractions import Fraction
+from itertools import islice
 from numbers import Rational
 from typing import Any, SupportsFloat, TypeAlias
 
@@ -13,6 +14,7 @@ Typed: TypeAlias = str | SupportsFloat
 
 MAX_DIGITS = 10_000
 MAX_EXPONENT = 1_000
+MAX_SEED = 2**128
 MAX_CHARACTERS = 4_000  # Python converts no longer string to an integer by default
 
 _DECIMAL = r"(?:\d+(?:_\d+)*(?:\.(?:\d+(?:_\d+)*)?)?|\.\d+(?:_\d+)*)(?:[eE]([+-]?\d+))?"
@@ -28,8 +30,10 @@ def exact(value: Typed, *, name: str, span: Span | None = None) -> Fraction:
     elif hasattr(value, "_mpf_") and value._mpf_[1] and abs(value._mpf_[2]) < _MAX_BITS:
         sign, mantissa, exponent, _ = value._mpf_
         number = (-1) ** sign * int(mantissa) * Fraction(2) ** int(exponent)
-    else:
+    elif isinstance(value, str) or hasattr(value, "__float__"):
         number = _from_text(str(value), name, span)
+    else:
+        raise InputError(f"{name}={shown(value)} is not a number; write it as 2, 0.25, '1/4' or 1e-3", span)
     size = abs(number.numerator.bit_length() - number.denominator.bit_length())
     if size > 3.33 * MAX_EXPONENT or number.denominator.bit_length() > _MAX_BITS:
         raise _out_of_range(name, span)
@@ -81,15 +85,25 @@ def significant_digits(value: Typed) -> int:
     return whole(value, name="digits", most=MAX_DIGITS)
 
 
+def read_seed(value: Typed) -> int:
+    return whole(value, name="seed", least=0, most=MAX_SEED)
+
+
 def one_per_axis(values: Any, dimension: int, *, name: str) -> tuple[Any, ...]:
     """The entries of a vector such as h, still unread. None is the origin; for d = 1 a bare number will do."""
     if values is None:
         return (0,) * dimension
-    is_sequence = isinstance(values, Iterable) and not isinstance(values, str) and getattr(values, "ndim", 1) > 0
-    entries = tuple(values) if is_sequence else (values,)
+    entries = tuple(islice(values, dimension + 1)) if is_ordered(values) else (values,)
     if len(entries) != dimension:
-        raise InputError(f"{name}={shown(values)} has {len(entries)} entries; give {dimension}, one for each axis")
+        count = "too many entries" if len(entries) > dimension else "too few entries"
+        raise InputError(f"{name}={shown(values)} has {count}; give {dimension}, one for each axis")
     return entries
+
+
+def is_ordered(values: object) -> bool:
+    """Whether `values` lists entries in an order that the user chose, as a list or an array does and a set does not."""
+    is_single = isinstance(values, str | bytes | Mapping | Set) or getattr(values, "ndim", 1) == 0
+    return isinstance(values, Iterable) and not is_single
 
 
 def orthant_point(values: Any, dimension: int, *, name: str = "h") -> tuple[Fraction, ...]:

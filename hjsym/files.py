@@ -11,18 +11,26 @@ from hjsym.errors import InputError, LimitError, shown
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_CHARACTERS = 50_000_000
+_LONGEST_PATH = 4096
+
+
+def as_path(path: PathLike) -> Path:
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not (isinstance(name, str) and name.strip() and len(name) <= _LONGEST_PATH) or "\0" in name:
+        raise InputError(f"{shown(name)} is not the name of a file; give a path as text, or a pathlib.Path")
+    return Path(name)
 
 
 def read_text(path: PathLike) -> str:
     """The text of a UTF-8 file, without its byte-order mark and with \\n for every line end."""
+    source = as_path(path)
     try:
-        with open(os.fspath(path), encoding="utf-8-sig") as file:
+        with source.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_CHARACTERS + 1)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it with the encoding UTF-8") from None
-    except (OSError, ValueError, TypeError) as error:
-        reason = getattr(error, "strerror", error)
-        raise InputError(f"cannot read {shown(str(path))}: {reason}; give the path of a readable file") from None
+    except OSError as error:
+        raise InputError(f"cannot read '{path}': {error.strerror}; give the path of a readable file") from None
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"{path} has more than {MAX_CHARACTERS} characters; split it")
     return text
@@ -30,7 +38,7 @@ def read_text(path: PathLike) -> str:
 
 def writable(path: PathLike, suffixes: Collection[str] = ()) -> Path:
     """Refuse, before any work starts, an output path that could not be written or has none of `suffixes`."""
-    target = Path(path)
+    target = as_path(path)
     if suffixes and target.suffix.lower() not in suffixes:
         raise InputError(f"cannot tell the format of {shown(str(path))}; end its name in {', '.join(suffixes)}")
     with _draft(target):

@@ -8,14 +8,13 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import closing, contextmanager
 from itertools import islice
-from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
 
 from hjsym.errors import InputError, shown
 from hjsym.exact import Typed, whole
-from hjsym.files import PathLike
+from hjsym.files import PathLike, as_path
 from hjsym.journal import Journal, fingerprint
 from hjsym.progress import progress
 
@@ -132,7 +131,7 @@ class _Results:
             if self._journal.path.is_file():
                 self._save()
         elif journal is not False:
-            self._journal = Journal(Path(journal), job())
+            self._journal = Journal(as_path(journal), job())
             self._save()
 
     def add(self, number: int, result: Any) -> None:

@@ -1,6 +1,6 @@
 """The mean free energy at size m × n, by an exact sum over the posterior, beside its limit at α = m/n."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from hjsym.cli import options
 from hjsym.cli.output import Output
@@ -9,13 +9,14 @@ from hjsym.exact import positive, spell
 
 EXAMPLE = "hjsym finite --prior rademacher --prior rademacher --m 12 --n 12 --t 1 --samples 1000 --seed 0"
 
+_GENERAL = ("hamiltonian", "weights", "psi", "model")
+
 
 def configure(parser: ArgumentParser) -> None:
     add_priors(parser)
     parser.add_argument("--m", metavar="M", help="the number of entries of X (default: n, or αn with --alpha)")
     parser.add_argument("--n", required=True, metavar="N", help="the number of entries of Y")
-    parser.add_argument("--t", required=True, metavar="T", help="the time")
-    options.add_field(parser)
+    options.add_point(parser)
     parser.add_argument("--samples", default=1000, metavar="S", help="draws of the disorder (default 1000)")
     options.add_seed(parser)
     parser.add_argument("--moments", action="store_true", help="add the derivatives, the overlaps and the MMSE")
@@ -24,27 +25,36 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def add_priors(parser: ArgumentParser) -> None:
-    parser.add_argument("--prior", action="append", required=True, metavar="P", help="of X, then of Y; or one joint(…)")
+    parser.add_argument("--prior", action="append", default=[], metavar="P", help="of X, then of Y; or one joint(…)")
     parser.add_argument("--alpha", metavar="A", help="the ratio m/n (default 1)")
+    for name in _GENERAL:  # known, so that the refusal can say why
+        parser.add_argument(f"--{name}", nargs="+", help=SUPPRESS)
 
 
 def priors_of(arguments: Namespace) -> list[str]:
-    if (count := len(arguments.prior)) > 2:
-        raise InputError(f"got {count} priors, but finite sizes are for the paper's model; give one for X, one for Y")
+    rule = "finite sizes are for the paper's model"
+    for name in _GENERAL:
+        if getattr(arguments, name) not in (None, ["nonsymmetric"]):
+            raise InputError(f"--{name} does not apply, since {rule}; give only a --prior for X and one for Y")
+    if (count := len(arguments.prior)) not in (1, 2):
+        raise InputError(f"got {count} priors, but {rule}; give a --prior for X and one for Y")
     return list(arguments.prior)
 
 
 def run(arguments: Namespace) -> Output:
     from hjsym.finite.system import FiniteSystem
+    from hjsym.hopf.conventions import read_field, read_time
 
     ratio = positive(1 if arguments.alpha is None else arguments.alpha, name="alpha")
     implied = ratio * positive(arguments.n, name="n")
     system = FiniteSystem(*priors_of(arguments), m=implied if arguments.m is None else arguments.m, n=arguments.n)
     if arguments.alpha is not None and system.m != implied:
         raise InputError(f"alpha={spell(ratio)} is not m/n = {system.m}/{system.n}; leave out --alpha or --m")
+    t = read_time(system.problem, arguments.t, arguments.lam, arguments.delta)
+    h = read_field(system.problem, arguments.h, arguments.snr)
     if arguments.quadrature:
-        result = system.quadrature(arguments.t, arguments.h, moments=arguments.moments)
+        result = system.quadrature(t, h, moments=arguments.moments)
     else:
         settings = {key: getattr(arguments, key) for key in ("samples", "seed", "moments")}
-        result = system.free_energy(arguments.t, arguments.h, **settings, **options.running_of(arguments))
+        result = system.free_energy(t, h, **settings, **options.running_of(arguments))
     return Output(result.record() if arguments.json else str(result))

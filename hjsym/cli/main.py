@@ -3,17 +3,16 @@
 A command's module has a docstring, an `EXAMPLE`, `configure(parser)` and `run(arguments) -> Output`.
 """
 
-import argparse
 import io
 import json
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
 
 from hjsym import __version__
 from hjsym.cli.output import Output, Status, aligned
+from hjsym.cli.parser import Parser
 from hjsym.errors import InputError, unknown
 
 COMMANDS = {
@@ -31,15 +30,6 @@ COMMANDS = {
 }
 
 
-class _Parser(argparse.ArgumentParser):
-    def __init__(self, prog: str, description: str | None, epilog: str) -> None:
-        formatter = argparse.RawDescriptionHelpFormatter
-        super().__init__(prog, description=description, epilog=epilog, formatter_class=formatter, allow_abbrev=False)
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}; see {self.prog} --help")
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -50,6 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(json.dumps(content, allow_nan=False) if as_json else content, flush=True)
     except InputError as error:
         return _fail(str(error), Status.BAD_INPUT, as_json)
+    except MemoryError:
+        return _fail("out of memory; ask for a smaller size, fewer points or fewer digits", Status.BAD_INPUT, as_json)
     except KeyboardInterrupt:
         return _fail("interrupted", Status.INTERRUPTED, as_json)
     except BrokenPipeError:  # the reader has left, and Python would flush once more at exit
@@ -65,25 +57,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(words: list[str], as_json: bool) -> Output:
     listing = aligned((f"  {name}", summary) for name, summary in COMMANDS.items())
-    example = "example:\n  hjsym hopf --prior rademacher --prior spherical --t 1 --digits 30"
-    top = _Parser("hjsym", f"commands:\n{listing}", example)
+    top = Parser("hjsym", f"commands:\n{listing}", "hjsym hopf --prior rademacher --prior spherical --t 1 --digits 30")
     top.add_argument("--version", action="version", version=f"hjsym {__version__}")
     top.add_argument("command", help="see hjsym COMMAND --help")
-    name = top.parse_args(words[:1]).command
+    if not words:
+        raise InputError(f"there is no command; choose from {', '.join(COMMANDS)}, or see hjsym --help")
+    name = top.read(words[:1]).command
     if name not in COMMANDS:
         raise unknown("command", name, COMMANDS)
     command = import_module(f"hjsym.cli.{name}")
-    parser = _Parser(f"hjsym {name}", command.__doc__, f"example:\n  {command.EXAMPLE}")
+    parser = Parser(f"hjsym {name}", command.__doc__, command.EXAMPLE)
     command.configure(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON document")
-    values = list(map(_shield, words[1:]))
-    output: Output = command.run(parser.parse_args(values + ["--json"] * as_json))
+    arguments = parser.read(words[1:])
+    arguments.json = as_json
+    output: Output = command.run(arguments)
     return output
-
-
-def _shield(word: str) -> str:
-    """A leading space keeps argparse from taking -1/2 or -E<x.X> for an option."""
-    return f" {word}" if word.startswith("-") and not word.startswith("--") and word != "-h" else word
 
 
 def _fail(message: str, status: Status, as_json: bool) -> int:

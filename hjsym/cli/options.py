@@ -31,6 +31,15 @@ def add_field(parser: ArgumentParser) -> None:
     parser.add_argument("--h", nargs="+", metavar="H", help="the side information, one entry an axis (default 0)")
 
 
+def add_point(parser: ArgumentParser) -> None:
+    """One (t, h), in this paper's parameters or in those of others."""
+    parser.add_argument("--t", metavar="T", help="the time; or give --lambda or --delta")
+    parser.add_argument("--lambda", dest="lam", metavar="L", help="λ in place of t: 2t for a product, 2kt for p1^k")
+    parser.add_argument("--delta", metavar="D", help="Δ = 1/λ in place of t")
+    add_field(parser)
+    parser.add_argument("--snr", nargs="+", metavar="S", help="the side channels' snr = 2h in place of h")
+
+
 def add_digits(parser: ArgumentParser, default: int | None = 15) -> None:
     suffix = f" (default {default})" if default else ""
     parser.add_argument("--digits", default=default, metavar="D", help=f"significant digits to certify{suffix}")

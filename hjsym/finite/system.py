@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 import numpy as np
 
 from hjsym.errors import InputError, LimitError, shown
-from hjsym.exact import Typed, nonnegative, orthant_point, whole
+from hjsym.exact import Typed, nonnegative, orthant_point, read_seed, whole
 from hjsym.finite.averages import Estimate, averaged
 from hjsym.finite.disorder import Disorder, Floats
 from hjsym.finite.ensemble import Ensemble
@@ -29,7 +29,6 @@ Case: TypeAlias = "tuple[FiniteSystem, Fraction, tuple[Fraction, ...]]"
 MAX_SIZE = 1_000_000_000
 MAX_POINTS = 100_000
 MAX_SCALE = 1e12  # of an entry; sums of controls hold its sixteenth power
-MAX_SEED = 2**128
 
 
 class FiniteSystem:
@@ -161,9 +160,7 @@ def free_energies(cases: Sequence[Case], samples: int, seed: int, moments: bool,
 
 def read_draws(samples: Typed, seed: Typed, least: int = 2) -> tuple[int, int]:
     """A standard error needs two samples."""
-    return whole(samples, name="samples", least=least, most=MAX_SAMPLES), whole(
-        seed, name="seed", least=0, most=MAX_SEED
-    )
+    return whole(samples, name="samples", least=least, most=MAX_SAMPLES), read_seed(seed)
 
 
 def one_point(t: Fraction, h: tuple[Fraction, ...]) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hjsym.errors import InputError, LimitError, unknown
-from hjsym.exact import Typed, positive, spell, whole
+from hjsym.exact import Typed, positive, read_seed, spell, whole
 from hjsym.problem import Problem
 from hjsym.progress import progress
 from hjsym.weak.consequences import CONSEQUENCES, Against
@@ -57,7 +57,7 @@ def check(
     `examples` is per property. `only` picks from `LABELS`; a label's result does not depend on the others.
     """
     options = {"box": box, "examples": examples, "seed": seed, "tolerance": tolerance}
-    seed, given = _seed(seed), None if tolerance is None else read_size(tolerance, "tolerance", 1e-30, 1)
+    seed, given = read_seed(seed), None if tolerance is None else read_size(tolerance, "tolerance", 1e-30, 1)
     with np.errstate(all="ignore"):
         scene = _scene(problem, candidate, box, examples, seed, given, vectorized)
         threshold = (given or FORMULA_TOLERANCE) if isinstance(scene.f, Formula) else 0.0
@@ -84,13 +84,13 @@ def compare(
     Each of the two is a formula, a function, another problem for its Hopf solution, or None for that of `problem`.
     """
     with np.errstate(all="ignore"):
-        scene = _scene(problem, lower, box, examples, _seed(seed), None, False)
-        other = _scene(problem, upper, box, examples, _seed(seed), None, False)
+        scene = _scene(problem, lower, box, examples, read_seed(seed), None, False)
+        other = _scene(problem, upper, box, examples, read_seed(seed), None, False)
         landmarks = np.hstack([scene.terrain.landmarks, other.terrain.landmarks])
         scene.terrain = replace(scene.terrain, landmarks=landmarks)
         law = Against(scene, other.f, "upper(t, h) ≥ lower(t, h)", is_equality=False)
         count = _count(examples, min(scene.f.examples, other.f.examples))
-        return judge("comparison", [law], count, FORMULA_TOLERANCE, _stream(_seed(seed), "comparison"))
+        return judge("comparison", [law], count, FORMULA_TOLERANCE, _stream(read_seed(seed), "comparison"))
 
 
 def read_size(value: Typed, name: str, least: float = 1 / MAX_BOX, most: float = MAX_BOX) -> float:
@@ -98,10 +98,6 @@ def read_size(value: Typed, name: str, least: float = 1 / MAX_BOX, most: float =
     if number > most or float(number) < least:
         raise LimitError(f"{name}={spell(number)} is out of range; give a number from {least:g} to {most:g}")
     return float(number)
-
-
-def _seed(seed: Typed) -> int:
-    return whole(seed, name="seed", least=0, most=2**128)
 
 
 def _count(examples: Typed | None, default: int) -> int:
