@@ -47,7 +47,7 @@ def nodes(path: Path, fields: Sequence[Floats], earliest: float, latest: float) 
         start.append(axis.prior.floats(np.append(values, reach), [1])[0][:-1])
     floor = low = np.inf
     for axis, slopes in zip(path.axes, start, strict=True):
-        quiet = log(axis.quiet_below())
+        quiet = log(axis.quiet_below)
         doubling = np.log(slopes[slopes > 0].min(initial=np.inf)) - 2 * log(axis.second_moment)
         floor, low = min(floor, axis.s_below(min(quiet, doubling) - 40)), min(low, axis.s_below(quiet - 11))
     floor = max(floor, _LEAST_S)

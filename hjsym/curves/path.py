@@ -8,6 +8,7 @@ stationary points form one path. They are local maxima where the slope d log t /
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from math import log
 from typing import Any, NamedTuple, Self
 
@@ -56,9 +57,12 @@ class Axis:
     def degree(self) -> int:
         return self.power * len(self.places)
 
+    @cached_property
     def quiet_below(self) -> float:
         """A u below which no part of the prior is resolved: about 1/max x², rare atoms included."""
-        return float(self.prior.moment(6) / self.prior.moment(8))
+        if (variance := self.prior.gaussian_variance) and not self.prior.mean:
+            return 1 / (7 * float(variance))
+        return float(self.prior.law.moment(6) / self.prior.law.moment(8))
 
     def s_below(self, log_u: float) -> float:
         """An s at which u is at most about e^log_u. The best linear estimator gives ψ′(u) ≥ 2uρ²/(1 + 2uρ)."""
@@ -128,6 +132,11 @@ class Path:
     def is_flat(self) -> bool:
         """A signal is 0, so H(z) = 0 whatever t."""
         return not all(axis.second_moment for axis in self.axes)
+
+    @cached_property
+    def exponents(self) -> tuple[Floats, Floats]:
+        """The degree of each `Axis`, and a column with the logarithm of its power."""
+        return np.array([float(axis.degree) for axis in self.axes]), np.log([[axis.power] for axis in self.axes])
 
     def log_hamiltonian(self, slopes: Sequence[Any]) -> Any:
         """log H(z), given ψ′ on each `Axis`."""

@@ -1,8 +1,7 @@
 """Quicker ways to the stationary points in two common cases: many times at one h, and two Gaussian priors."""
 
 from collections.abc import Sequence
-from math import log
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,61 +14,72 @@ FINE_CELL = 0.06  # in s; cubics on such cells then need one Newton step, except
 _LAST_STEP = 3e-7  # in log u
 
 
-def interpolate(chart: Chart, piece: int, log_t: Floats) -> list[Floats] | None:
-    """Guesses of log u on one piece of a chart's only path, from Hermite's cubics in log t."""
-    ends, times = chart.ends[0], chart.grid.log_t[0]
+def cubics(values: Floats, left: Floats, right: Floats) -> Floats:
+    """The coefficients of Hermite's cubic on each cell, taken as [0, 1], given the tangents at its ends."""
+    rise = values[..., 1:] - values[..., :-1]
+    return np.array([values[..., :-1], left, 3 * rise - 2 * left - right, left + right - 2 * rise])
+
+
+def interpolate(chart: Chart, piece: int, log_t: Floats) -> Floats | None:
+    """Guesses of log u on one piece of a chart's only path, from cubics in log t."""
+    ends, grid = chart.ends[0], chart.grid
     inside = np.flatnonzero((chart.s > ends[piece]) & (chart.s <= ends[piece + 1]))[:: -1 if piece % 2 else 1]
     if inside.size < 2:
         return None
-    times, slopes = times[inside], chart.grid.slope[0, inside]
+    times, values = grid.log_t[0, inside], np.concatenate(grid.log_u)[:, inside]
+    tangents, widths, rise = (
+        np.concatenate(grid.rate)[:, inside] / grid.slope[0, inside],
+        np.diff(times),
+        np.diff(values),
+    )
+    # A cubic through these values stays between them if its tangents are at most three times the chord.
+    left, right = (rise * np.fmin(abs(side * widths / rise), 3) for side in (tangents[:, :-1], tangents[:, 1:]))
     position = np.interp(log_t, times, np.arange(inside.size))
     cell = np.minimum(position.astype(np.intp), inside.size - 2)
-    part, widths, guesses = position - cell, np.diff(times), []
-    for log_u, rate in zip(chart.grid.log_u, chart.grid.rate, strict=True):
-        values, tangents = log_u[0, inside], rate[0, inside] / slopes
-        rise = np.diff(values)
-        # A cubic through these values stays between them if its tangents are at most three times the chord.
-        left, right = (rise * np.fmin(abs(side * widths / rise), 3) for side in (tangents[:-1], tangents[1:]))
-        a, b, c, d = np.array([values[:-1], left, 3 * rise - 2 * left - right, left + right - 2 * rise]).take(
-            cell, axis=1
-        )
-        guesses.append(a + part * (b + part * (c + part * d)))
-    return guesses
+    part, (a, b, c, d) = position - cell, cubics(values, left, right).take(cell, axis=2)
+    return np.asarray(a + part * (b + part * (c + part * d)))
 
 
-def polish(
-    path: Path, t: Floats, log_t: Floats, h: Sequence[Floats], log_u: Sequence[Floats]
-) -> tuple[Floats, list[Floats], Any]:
-    """f, and z on each `Axis`, after one Newton step from a guess; and where that step can be the last."""
-    f, height, slopes, sigmas = 0 * t, np.exp(path.log_coefficient) * t, [], []
-    for axis, field, own in zip(path.axes, h, log_u, strict=True):
-        u = np.exp(own)
-        psi, first, second = axis.prior.floats(field + u, [0, 1, 2])
-        z, stiffness = axis.weight * first, u * second
-        f += len(axis.places) * (axis.weight * psi - z * u)
-        height *= z**axis.degree
-        slopes.append(z)
-        sigmas.append(stiffness / (stiffness + first))
-    moves = newton_moves(path, log_t, log_u, slopes, sigmas)
-    moved = [z * (1 + sigma * move) for z, sigma, move in zip(slopes, sigmas, moves, strict=True)]
-    return f + height, moved, sum(map(abs, moves)) < _LAST_STEP
+class Polished(NamedTuple):
+    f: Floats
+    z: list[Floats]
+    is_settled: Any  # where this step can be the last
+    log_u: Floats
 
 
-def newton_moves(
-    path: Path, log_t: Floats, log_u: Sequence[Floats], z: Sequence[Floats], sigmas: Sequence[Floats]
-) -> list[Floats]:
-    """Newton's step towards the time t, as a change of s on each `Axis`. σ is d log z / ds."""
-    log_z = [np.log(entry) for entry in z]
-    # On one axis alone, the guess belongs to this point of the path.
-    own_s = [a + b - log(axis.power) for axis, a, b in zip(path.axes, log_u, log_z, strict=True)]
-    offsets = [own_s[0] - s for s in own_s]
-    slope: Any = 1
-    lateness = own_s[0] - log_t - path.log_coefficient
-    for axis, own_log_z, sigma, offset in zip(path.axes, log_z, sigmas, offsets, strict=True):
-        slope -= axis.degree * sigma
-        lateness -= axis.degree * (own_log_z + sigma * offset)
-    step = lateness / slope
-    return [offset - step for offset in offsets]
+def polish(path: Path, t: Floats, log_t: Floats, h: Sequence[Floats], log_u: Floats) -> Polished:
+    """One Newton step from a guess of log u on each `Axis`. Where t = 0 it takes u = 0."""
+    is_moved = t > 0
+    u = np.exp(log_u) * is_moved
+    psi, first, second = np.empty((3, *u.shape))
+    for row, axis in enumerate(path.axes):
+        psi[row], first[row], second[row] = axis.prior.floats(h[axis.places[0]] + u[row], [0, 1, 2])
+    weights, counts = np.array([(axis.weight, len(axis.places)) for axis in path.axes]).T
+    slopes, stiffness = weights[:, None] * first, u * second
+    sigmas = stiffness / (stiffness + first)
+    moves = newton_moves(path, log_t, log_u, np.log(slopes), sigmas)
+    if not is_moved.all():
+        moves[:, ~is_moved] = sigmas[:, ~is_moved] = 0
+    f, height, z = (weights * counts) @ (psi - first * u), np.exp(path.log_coefficient) * t, {}
+    for axis, slope, moved in zip(path.axes, slopes, slopes * (1 + sigmas * moves), strict=True):
+        height *= slope**axis.degree
+        z |= dict.fromkeys(axis.places, moved)
+    initial = path.equation.initial
+    assert isinstance(initial, Separable)
+    for idle in set(range(len(h))) - z.keys():
+        value, slope = float(initial.weights[idle]) * np.array(initial.priors[idle].floats(h[idle], [0, 1]))
+        f, z[idle] = f + value, slope + 0 * t
+    is_settled = abs(moves).sum(axis=0) < _LAST_STEP
+    return Polished(f + height, [z[place] for place in range(len(h))], is_settled, log_u + moves * (1 - sigmas))
+
+
+def newton_moves(path: Path, log_t: Floats, log_u: Floats, log_z: Floats, sigmas: Floats) -> Floats:
+    """Newton's step towards the time t, as a change of s with a row for each `Axis`. σ is d log z / ds."""
+    degrees, log_powers = path.exponents
+    own_s = log_u + log_z - log_powers  # on one axis alone, the guess belongs to this point of the path
+    offsets = own_s[0] - own_s
+    lateness = own_s[0] - log_t - path.log_coefficient - degrees @ (log_z + sigmas * offsets)
+    return np.asarray(offsets - lateness / (1 - degrees @ sigmas))
 
 
 def gaussian_shift(equation: Equation, t: Floats, h: Sequence[Floats]) -> list[Floats] | None:

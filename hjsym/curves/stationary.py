@@ -69,9 +69,13 @@ def _on_chart(chart: Chart, paths: Indices, t: Floats, h: Sequence[Floats], fall
     paths, t, log_t, h = paths[point], t[point], log_t[point], take(h, point)
     table = np.full((1 + len(h), t.size), np.nan)
     is_early = (piece == 0) & (log_t <= chart.times[paths, 0] + NOISE)
-    if len(chart.ends) == 1 and all(equation.hamiltonian.terms[0][0]):
+    if len(chart.ends) == 1:
         for number in range(piece[-1] + 1):
-            _interpolated(chart, number, np.flatnonzero((piece == number) & ~is_early), t, log_t, table)
+            rows = np.flatnonzero((piece == number) & ~is_early)
+            if rows.size and (guesses := interpolate(chart, number, log_t[rows])) is not None:
+                f, z, is_settled, _ = polish(chart.path, t[rows], log_t[rows], take(h, rows), guesses)
+                for row, values in zip(table, (np.where(is_settled, f, np.nan), *z), strict=True):
+                    row[rows] = values
     if (early := np.flatnonzero(is_early)).size:
         f, z = _at_start(equation, t[early], take(h, early))
         table[:, early] = f, *z
@@ -82,16 +86,6 @@ def _on_chart(chart: Chart, paths: Indices, t: Floats, h: Sequence[Floats], fall
         f, z = objective(equation, t[late], take(h, late), list(u))
         table[:, late] = f, *z
     return Stationary(point, piece, table[0], list(table[1:]))
-
-
-def _interpolated(chart: Chart, piece: int, rows: Indices, t: Floats, log_t: Floats, table: Floats) -> None:
-    """Fill the rows for which interpolation is enough."""
-    if rows.size and (guesses := interpolate(chart, piece, log_t[rows])):
-        f, z, is_settled = polish(chart.path, t[rows], log_t[rows], [field.values for field in chart.fields], guesses)
-        table[0][rows] = np.where(is_settled, f, np.nan)
-        for axis, entry in zip(chart.path.axes, z, strict=True):
-            for place in axis.places:
-                table[1 + place][rows] = entry
 
 
 def _distinct(h: Sequence[Floats], size: int) -> tuple[list[Field], Indices]:

@@ -74,7 +74,7 @@ def maximum(equation: Equation, t: Floats, h: Sequence[Floats]) -> tuple[Floats,
         f, z = objective(equation, t, h, shift)
         return f, np.array(z)
     best = _blank(equation, t.size)
-    if not path.is_flat and t.max() > 0 and any(entry.size > 1 for entry in h):
+    if not path.is_flat and t.max() > 0:
         for found in unfolded_points(path, t, h):
             _keep(best, found)
     if (rest := np.flatnonzero(np.isnan(best[0]))).size:

@@ -24,6 +24,8 @@ Floats: TypeAlias = NDArray[np.float64]
 _GAUSS_ATOMS = 16  # stand for a group that is up to three deviations of the noise wide
 _BLOCK = 16  # nodes that are kept or dropped together
 _CHUNK = 40_000  # entries of one array, so that it stays in the cache
+_PROBED = 4000  # blocks times pieces, from which it pays to drop the blocks that do not matter
+_MOST_PAIRED = 64  # atoms
 _MOST_NODES = 200_000
 _MOST_ENTRIES = 30_000_000
 _STRETCH = 10.0  # beyond this distance from a lone atom the nodes spread out geometrically
@@ -37,15 +39,16 @@ class Sampler:
     def __init__(self, law: Law) -> None:
         self.law = law
         self.pieces = np.array([[float(entry) for entry in piece] for piece in law.pieces]).T
+        self.gap = float(law.gap)
         self.decay = float(law.gap**2) / 4 if law.is_atomic else 0.0
         self.rarity = -logarithm(law.lightest)
         self.hull = float(law.hull[0]), float(law.hull[1])
         atoms = [float(piece.centre) for piece in law.pieces if piece.is_atom]
         is_nested = not law.diameter or (len(law.pieces) == 2 and atoms and not law.has_uniform)
-        centres, _, radii, _ = self.pieces
-        self.jump = float(np.maximum(np.diff(centres) - radii[1:] - radii[:-1], 0).max(initial=0))
+        rows = self.pieces.T.tolist()
+        self.jump = max([0.0, *(right[0] - left[0] - right[2] - left[2] for left, right in pairwise(rows))])
         # Atoms far closer than the rest would lose their distance in rounding, so each centre keeps a remainder.
-        self.has_close_atoms = 0 < 50 * law.gap < 1
+        self.has_close_atoms = bool(law.gap) and 50 * self.gap < 1
         self.focus = (atoms or [0.0])[0] if law.widest and is_nested else None
 
     def __call__(self, h: Floats, top: int) -> Floats:
@@ -54,15 +57,15 @@ class Sampler:
         if len(self.law.pieces) == 1:
             far = h * float(self.law.diameter**2) > _SEPARATE_EDGES
             result[:, far] = _wide_uniform(h[far], float(self.law.diameter), top)
-        if self.law.is_atomic and 0 < 3 * self.law.gap < self.jump:
+        if self.law.is_atomic and 0 < 3 * self.gap < self.jump:
             far = h * (self.jump**2 / 16 - self.decay) > self._negligible(top)
             if far.any():
                 result[:, far] = sum(self._island(*island, h[far], top) for island in self._islands)
         for refinement in (1, 2, 4):
-            todo = np.flatnonzero(np.isnan(result[0]))
-            if len(todo):
-                with np.errstate(all="ignore"):
-                    result[:, todo] = self._trapezoid(h[todo], top, refinement)
+            if not (todo := np.isnan(result[0]).nonzero()[0]).size:
+                return result
+            with np.errstate(all="ignore"):
+                result[:, todo] = self._trapezoid(h[todo], top, refinement)
         for index in np.flatnonzero(np.isnan(result[0])):
             result[:, index] = self._from_balls(float(h[index]), top)
         return result
@@ -107,7 +110,7 @@ class Sampler:
         pieces = self._bells(sqrt(2 * h[blocks > 0].max()))
         owner = np.repeat(np.arange(len(h)), blocks)
         first = start[owner] + (np.arange(len(owner)) - (np.cumsum(blocks) - blocks)[owner]) * (_BLOCK * step[owner])
-        if blocks.max() > 12:
+        if blocks.max() > 12 and owner.size * pieces.shape[1] > _PROBED:
             middle = (first + step[owner] * (_BLOCK / 2))[None]
             kept = _matters(self._integrands(pieces, h[owner], middle, 2)[:, 0], owner)
             owner, first = owner[kept], first[kept]
@@ -130,6 +133,10 @@ class Sampler:
         step = (4 + steepness * ((38 + 5 * top) / (2 * pi**2)) ** 2) ** -0.5 / refinement
         margin = np.sqrt(spread * (76 + 4 * top + 2 * self.rarity))
         ends = s * self.hull[0] - margin, s * self.hull[1] + margin
+        if self.decay:  # the integrands need a second atom within reach, and are at least about exp(−decay·h)
+            spare = self.rarity + 2 * top * log((self.hull[1] - self.hull[0]) / self.gap)
+            reach = np.sqrt(margin * margin + 2 * self.decay * h + 2 * spare)
+            ends = np.maximum(ends[0], s * centres[1] - reach), np.minimum(ends[1], s * centres[-2] + reach)
         if self.focus is not None:
             ends = tuple(_STRETCH * np.arcsinh((end - s * self.focus) / _STRETCH) for end in ends)  # type: ignore[assignment]
         start = np.zeros_like(h) if self.law.is_even else ends[0]
@@ -145,6 +152,8 @@ class Sampler:
         """
         centres, variances, radii, weights = self.pieces
         is_crowded = len(centres) > 4 * _GAUSS_ATOMS and self.law.lightest > 1e-12
+        if self.law.is_atomic and not is_crowded:
+            return self._atoms
         is_exact = self.has_close_atoms and not is_crowded
         rests = [_rest(piece.centre) for piece in self.law.pieces] if is_exact else 0 * radii
         columns = [
@@ -163,11 +172,38 @@ class Sampler:
         result[2] = np.log(result[2])
         return result[:, :, None, None]
 
+    @cached_property
+    def _atoms(self) -> Floats:
+        result = np.zeros((6, self.pieces.shape[1], 1, 1))
+        result[0, :, 0, 0], result[2, :, 0, 0] = self.pieces[0], np.log(self.pieces[3])
+        if self.has_close_atoms:
+            result[3, :, 0, 0] = [_rest(piece.centre) for piece in self.law.pieces]
+        return result
+
     def _integrands(self, pieces: Floats, h: Floats, u: Floats, top: int) -> Floats:
         """p Pₖ √(2π) for k = 1 to top, with column j of the nodes u at h[j]."""
         width = max(1, _CHUNK // (pieces.shape[1] * len(u)))
-        parts = (self._chunk(pieces, h[i : i + width], u[:, i : i + width], top) for i in range(0, len(h), width))
+        is_paired = top == 2 and pieces.shape[1] <= _MOST_PAIRED and not (self.law.widest or pieces[5].any())
+        compute = self._paired if is_paired else self._chunk
+        parts = (compute(pieces, h[i : i + width], u[:, i : i + width], top) for i in range(0, len(h), width))
         return np.concatenate(list(parts), axis=2)
+
+    def _paired(self, pieces: Floats, h: Floats, u: Floats, top: int) -> Floats:
+        """For a few atoms, the variance is half the mean square distance between two draws: one product of matrices."""
+        centres, rests = pieces[0, :, 0], pieces[3, :, 0]
+        exponents = u * sqrt(0.5) - np.sqrt(h) * pieces[0]
+        exponents *= exponents
+        np.subtract(pieces[2], exponents, out=exponents)
+        peak = exponents.max(0)
+        exponents -= peak
+        shares = np.exp(np.maximum(exponents, -700, out=exponents), out=exponents).reshape(len(centres), -1)
+        squares = ((centres - centres.T) + (rests - rests.T)) ** 2 / 2
+        total = shares.sum(0).reshape(u.shape)
+        spread = np.einsum("ij,ij->j", squares @ shares, shares).reshape(u.shape) * (1 + h) / total
+        result = np.empty((top, *u.shape))
+        np.multiply(spread, np.exp(np.minimum(np.maximum(peak + self.decay * h, -700), 300)), out=result[0])
+        np.multiply(result[0], 2 * spread / total, out=result[1])
+        return result
 
     def _chunk(self, pieces: Floats, h: Floats, u: Floats, top: int) -> Floats:
         centres, variances, log_weights, rests, middles, radii = pieces

@@ -6,8 +6,9 @@ quantity, less its behaviour at 0 and ∞, so that values are accurate relative 
 
 import threading
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import cache
-from math import factorial, isfinite
+from math import expm1, factorial, isfinite, log
 from typing import NamedTuple
 
 import numpy as np
@@ -22,13 +23,17 @@ from hjsym.priors.samples import Floats, Sampler, legendre, normalised
 
 MAX_FLOAT_ORDER = 4
 
+_LEAST_SIZE, _LEAST_WEIGHT = Fraction(1, 10**60), Fraction(1, 10**100)
 _ORIGIN = 1 / 32  # h₀, for a law of size 1
 _WIDTH = 1.25  # of a segment, in u
 _CHAINED = 12  # these first segments start from the one before, and later ones from a certified value
-_NODES, _PARTS, _TERMS = 22, 32, 8  # a panel's samples; the parts it is cut into for look-up; terms on each
+_NODES, _PARTS, _TERMS = 22, 64, 6  # a panel's samples; the parts it is cut into for look-up; terms on each
+_INNER = 8  # nodes between two samples, to integrate
 _MOST_HALVINGS = 5
-_CHUNK = 8192
+_SLOTS = _PARTS << _MOST_HALVINGS  # the narrowest parts in a segment
+_CHUNK = 4096
 _UNDERFLOW = 800.0
+_ATANH = np.append(1 / np.arange(11.0, 2, -2), 0)  # atanh(q)/q − 1, in q²
 _INFORMATION, _MMSE = -2, -1  # columns, after those of ψ's derivatives
 
 
@@ -37,10 +42,11 @@ class _Maps(NamedTuple):
 
     points: Floats
     tail: Floats  # to the last Chebyshev coefficients
-    inner: Floats  # the nodes of a rule from −1 to each point, and to 1
+    sites: Floats  # −1, the points, 1, and then the nodes of a rule from each of those to the next
     weights: Floats
-    to_inner: Floats
+    to_inner: Floats  # to those nodes
     to_parts: Floats  # to the powers of a local variable on each part
+    centres: Floats  # of the parts
 
 
 @cache
@@ -52,15 +58,19 @@ def _maps() -> _Maps:
         terms = np.sin(np.arccos(points)) * (-1.0) ** np.arange(_NODES) / (x.reshape(-1, 1) - points)
         return (terms / terms.sum(1, keepdims=True)).T  # type: ignore[no-any-return]
 
-    points, (nodes, weights), local = chebyshev(_NODES), legendre(24), chebyshev(_TERMS)
-    lengths = (np.append(points, 1.0)[:, None] + 1) / 2
-    inner = lengths * (nodes + 1) - 1
+    points, (nodes, weights), local = chebyshev(_NODES), legendre(_INNER), chebyshev(_TERMS)
+    ends, centres = np.array([-1, *points, 1]), (2 * np.arange(_PARTS) + 1) / _PARTS - 1
+    lengths = np.diff(ends) / 2
+    inner = ends[:-1] + lengths * (nodes[:, None] + 1)
     tail = np.cos(np.outer(np.arccos(points), np.arange(_NODES - 2, _NODES))) * 2 / _NODES
-    on_parts = interpolation((2 * np.arange(_PARTS)[:, None] + 1 + local) / _PARTS - 1).reshape(_NODES, _PARTS, _TERMS)
+    on_parts = interpolation(centres[:, None] + local / _PARTS).reshape(_NODES, _PARTS, _TERMS)
     middle = on_parts[..., :1]
     to_parts = (on_parts - middle) @ np.linalg.inv(np.vander(local, increasing=True)).T
     to_parts[..., :1] += middle
-    return _Maps(points, tail, inner, lengths * weights, interpolation(inner), to_parts.reshape(_NODES, -1))
+    to_parts = to_parts.transpose(2, 0, 1).copy()
+    return _Maps(
+        points, tail, np.append(ends, inner), lengths * weights[:, None], interpolation(inner), to_parts, centres
+    )
 
 
 class _Fit:
@@ -70,19 +80,26 @@ class _Fit:
         self.sampler, self.top = sampler, top
         self.segments: set[int] = set()
         self.covered, self.carried = -1.0, np.zeros(3)
-        # One column for each part: its left end in h, 1/(its middle + h₀), 1/(its half-width in u); then for each
-        # quantity a scale and the coefficients.
-        self.places, self.numbers = np.zeros((3, 0)), np.zeros((top + 3, _TERMS + 1, 0))
+        # One column for each part: 1/(its middle + h₀) and 1/(its half-width in u); then for each quantity the
+        # coefficients and a scale. `parts` says which column serves each slot of u.
+        self.places, self.numbers = np.zeros((2, 0)), np.zeros((top + 3, _TERMS + 1, 0))
+        self.parts = np.zeros(0, np.intp)
 
-    def cover(self, h: Floats) -> None:
-        needed = np.log(h + _ORIGIN) / _WIDTH - np.log(_ORIGIN) / _WIDTH
-        present = np.flatnonzero(np.bincount(np.concatenate([needed - 1e-9, needed + 1e-9]).astype(np.int64)))
-        last = int(present[present < _CHAINED].max(initial=-1))
+    def cover(self, h: Floats, most: float) -> None:
+        """Fit the segments of h, whose largest entry is `most`."""
+        last = int(log(1 + most / _ORIGIN) / _WIDTH + 1e-9)
+        present = {last}
+        if last >= _CHAINED:
+            needed = (np.log(h + _ORIGIN) - log(_ORIGIN)) / _WIDTH
+            present = set(np.flatnonzero(np.bincount(np.append(needed - 1e-9, needed + 1e-9).astype(np.intp))).tolist())
+        if (lacking := (last + 1) * _SLOTS - self.parts.size) > 0:
+            self.parts = np.concatenate([self.parts, np.zeros(lacking, np.intp)])
+        last = max((index for index in present if index < _CHAINED), default=-1)
         if chain := [index for index in range(last + 1) if index not in self.segments]:
             self.carried = self._add(chain, self.carried)
-            self.covered = float(_field(np.array((last + 1) * _WIDTH))) * (1 - 1e-8)
-        for index in sorted(set(present.tolist()) - self.segments):
-            self._add([index], self._anchor(float(_field(np.array(index * _WIDTH)))))
+            self.covered = _ORIGIN * expm1((last + 1) * _WIDTH) * (1 - 1e-8)
+        for index in sorted(present - self.segments):
+            self._add([index], self._anchor(_ORIGIN * expm1(index * _WIDTH)))
 
     def _anchor(self, h: float) -> Floats:
         with precision(56):
@@ -92,27 +109,28 @@ class _Fit:
     def _add(self, segments: list[int], start: Floats) -> Floats:
         """Fit consecutive segments, given ψ, ψ′ and the information at their left end; return those at the right."""
         middles, halves, samples = self._panels((np.array(segments) + 0.5) * _WIDTH)
-        maps, decay = _maps(), self.sampler.decay
-        h = _on_panels(middles, halves, maps.points)
-        integrals, end = self._integrals(middles, halves, samples, start)
+        maps, fields = _maps(), _on_panels(middles, halves, _maps().sites)
+        (psi, slope, nats), end = self._integrals(fields, halves, samples, start)
+        h = fields[:, 1 : _NODES + 1]
         ramp = h / (1 + h)
-        positive = np.array(
-            [integrals[0] / (h * ramp), integrals[1] / ramp, samples[1], integrals[2] / ramp, samples[0]]
+        positive = np.maximum(
+            [psi / (h * ramp), slope / ramp, *[samples[1]] * (self.top - 1), nats / ramp, samples[0]], 1e-300
         )
-        scales = np.maximum(positive[..., _NODES // 2, None], 1e-300)
-        columns = np.log(np.maximum(positive, 1e-300) / scales)
-        columns[[2, 4]] -= decay * h
-        columns = np.concatenate([columns[:3], samples[2:] / samples[1], columns[3:]])
-        scales = np.concatenate([scales[:3], np.ones((self.top - 2, len(h), 1)), scales[3:]])
-        coefficients = (columns @ maps.to_parts).reshape(len(columns), -1, _TERMS).transpose(0, 2, 1)
-        numbers = np.concatenate([np.repeat(scales[:, None, :, 0], _PARTS, axis=2), coefficients], axis=1)
-        lefts = 2 * np.arange(_PARTS) / _PARTS - 1
-        centres = _ORIGIN * np.exp(middles)[:, None] * np.exp(halves[:, None] * (lefts + 1 / _PARTS))
-        places = [_on_panels(middles, halves, lefts).ravel(), 1 / centres.ravel(), np.repeat(_PARTS / halves, _PARTS)]
-        places[0][0] *= bool(segments[0])
-        at = int(np.searchsorted(self.places[0], places[0][0]))
-        self.places = np.concatenate([self.places[:, :at], places, self.places[:, at:]], axis=1)
-        self.numbers = np.concatenate([self.numbers[..., :at], numbers, self.numbers[..., at:]], axis=2)
+        scales = positive[..., _NODES // 2, None]
+        columns = np.log(positive / scales)
+        columns[2 :: self.top] -= self.sampler.decay * h  # ψ″ and the MMSE
+        columns[3:-2] = samples[2:] / samples[1]
+        numbers = np.empty((len(columns), _TERMS + 1, len(h), _PARTS))
+        np.matmul(columns[:, None], maps.to_parts, out=numbers[:, :-1])
+        numbers[:, -1] = scales
+        places = np.empty((2, len(h), _PARTS))
+        places[0] = np.exp(-middles)[:, None] / _ORIGIN * np.exp(-halves[:, None] * maps.centres)
+        places[1] = _PARTS / halves[:, None]
+        widths = np.rint(halves * (2 * _SLOTS / _PARTS / _WIDTH)).astype(np.intp).repeat(_PARTS)
+        slots = slice(segments[0] * _SLOTS, (segments[-1] + 1) * _SLOTS)
+        self.parts[slots] = (self.places.shape[1] + np.arange(widths.size)).repeat(widths)
+        self.places = np.concatenate([self.places, places.reshape(2, -1)], axis=1)
+        self.numbers = np.concatenate([self.numbers, numbers.reshape(len(columns), _TERMS + 1, -1)], axis=2)
         self.segments.update(segments)
         return end
 
@@ -122,13 +140,16 @@ class _Fit:
         for halvings in range(_MOST_HALVINGS + 1):
             halves = np.full(len(middles), half)
             h = _on_panels(middles, halves, maps.points)
-            samples = np.maximum(found := self.sampler(h.ravel(), self.top).reshape(self.top, *h.shape), 1e-300)
-            samples[2:] = found[2:]
-            logs, ratios = np.log(samples[:2] / samples[:2, :, :1]), samples[2:] / samples[1]
-            ratios /= 100 * np.maximum(abs(ratios).max(2, keepdims=True), 1e-300)
-            errors = abs(np.concatenate([logs, ratios]) @ maps.tail).max((0, 2))
+            samples = self.sampler(h.ravel(), self.top).reshape(self.top, *h.shape)
+            np.maximum(samples[:2], 1e-300, out=samples[:2])
+            logs = np.log(samples[:2] / samples[:2, :, :1])
+            errors = abs(logs @ maps.tail).max((0, 2))
+            for ratios in samples[2:] / samples[1]:
+                errors = np.fmax(errors, abs(ratios @ maps.tail).max(1) / (100 * abs(ratios).max(1) + 1e-300))
             noise = 1 + self.sampler.decay * h[:, -1] + abs(logs).max((0, 2)) / 4
             is_done = (errors < 3e-14 * noise) | (halvings == _MOST_HALVINGS)
+            if not done and is_done.all():
+                return middles, halves, samples
             done.append((middles[is_done], halves[is_done], samples[:, is_done]))
             half /= 2
             if not len(middles := np.add.outer(middles[~is_done], (-half, half)).ravel()):
@@ -137,55 +158,56 @@ class _Fit:
         order = np.argsort(middles := np.concatenate(all_middles))
         return middles[order], np.concatenate(all_halves)[order], np.concatenate(all_samples, axis=1)[:, order]
 
-    def _integrals(self, middles: Floats, halves: Floats, samples: Floats, start: Floats) -> tuple[Floats, Floats]:
+    def _integrals(self, fields: Floats, halves: Floats, samples: Floats, start: Floats) -> tuple[Floats, Floats]:
         """ψ and ψ′ from ψ″, and the information from the MMSE: at every sample, and at the far end."""
-        maps, shape = _maps(), (len(halves), *_maps().inner.shape)
-        ends = _on_panels(middles, halves, np.append(maps.points, 1.0))
-        x = _on_panels(middles, halves, maps.inner.ravel()).reshape(shape)
+        maps = _maps()
+        ends, x = fields[:, : _NODES + 2], fields[:, _NODES + 2 :].reshape(-1, *maps.weights.shape)
         scales = samples[:2, :, _NODES // 2, None]
-        logs = (np.log(samples[:2] / scales) @ maps.to_inner).reshape(2, *shape) - self.sampler.decay * x
-        measure = (x + _ORIGIN) / (1 + x) * maps.weights * halves[:, None, None]
-        mmse, curvature = np.exp(np.maximum(logs, -600)) * scales[..., None] * measure
-        curvature /= 1 + x
-        gains = np.array([(curvature * (ends[..., None] - x)).sum(2), curvature.sum(2), mmse.sum(2)])
-        runs = ends - _on_panels(middles, halves, np.array([-1.0]))
-        for index in range(len(halves)):
-            gains[0, index] += start[1] * runs[index]
-            gains[:, index] += start[:, None]
-            start = gains[:, index, -1]
-        return gains[..., :-1], start
+        logs = (np.log(samples[:2] / scales) @ maps.to_inner).reshape(2, *x.shape) - self.sampler.decay * x
+        damping = 1 / (1 + x)
+        terms = np.exp(np.maximum(logs, -600)) * ((x + _ORIGIN) * damping * maps.weights)
+        terms *= (scales * halves[:, None])[..., None]
+        mmse, curvature = terms[0], terms[1] * damping
+        gains = np.array([(curvature * (ends[:, None, 1:] - x)).sum(1), curvature.sum(1), mmse.sum(1)])
+        totals = gains.reshape(3, -1).copy()
+        totals[1:] = totals[1:].cumsum(1) + start[1:, None]
+        steps = (ends[:, 1:] - ends[:, :-1]).ravel()
+        totals[0] = (totals[0] + steps * np.concatenate([start[1:2], totals[1, :-1]])).cumsum() + start[0]
+        return totals.reshape(gains.shape)[..., :-1], totals[:, -1]
 
-    def columns(self, h: Floats, columns: Sequence[int]) -> list[Floats]:
-        index = self.places[0].searchsorted(h, "right") - 1
-        x = np.log((h + _ORIGIN) * self.places[1].take(index)) * self.places[2].take(index)
-        results = []
-        for column in columns:
-            scale, *coefficients = self.numbers[column].take(index, axis=1)
-            value = coefficients.pop()
-            for coefficient in reversed(coefficients):
-                value *= x
-                value += coefficient
-            results.append(value if column > 2 else np.exp(value) * scale)
-        return results
-
-
-def _field(u: Floats) -> Floats:
-    return _ORIGIN * np.expm1(u)
+    def columns(self, h: Floats, first: int, stop: int) -> Floats:
+        """These consecutive quantities, without the factors that `Table` restores."""
+        shifted = h + _ORIGIN
+        index = self.parts.take(((np.log(shifted) - log(_ORIGIN)) * (_SLOTS / _WIDTH)).astype(np.intp))
+        inverse, stretch = self.places.take(index, axis=1)
+        x = np.log(shifted * inverse) * stretch
+        numbers = self.numbers[first:stop].take(index, axis=2)
+        value: Floats = numbers[:, _TERMS - 1] * x
+        for power in range(_TERMS - 2, 0, -1):
+            value += numbers[:, power]
+            value *= x
+        value += numbers[:, 0]
+        logs = value[: 3 - first] if 0 <= first < 3 else value  # the others are ratios to ψ″
+        np.exp(logs, out=logs)
+        logs *= numbers[: len(logs), _TERMS]
+        return value
 
 
 def _on_panels(middles: Floats, halves: Floats, x: Floats) -> Floats:
     """h at the points x of [−1, 1] on the panels with these middles in u. Rounding a large u would cost digits."""
-    u, offsets = middles[:, None], halves[:, None] * x
-    return np.where(u < 2, _field(u + offsets), _ORIGIN * (np.exp(u) * np.exp(offsets) - 1))
+    lefts = (middles - halves)[:, None]
+    fields: Floats = _ORIGIN * np.expm1(lefts) + _ORIGIN * np.exp(lefts) * np.expm1(halves[:, None] * (x + 1))
+    return fields
 
 
 class Table:
     """Float64 values for one law."""
 
     def __init__(self, law: Law) -> None:
-        if 0 < law.size * 10**60 < 1 or law.size > 10**60 or law.moment(2) > 10**100 or law.lightest * 10**100 < 1:
+        is_sized = not law.size or _LEAST_SIZE <= law.size <= 10**60
+        if not is_sized or law.moment(2) > 10**100 or law.lightest < _LEAST_WEIGHT:
             raise LimitError("float64 needs a prior of size 1e-30 to 1e30 and weights above 1e-100; use digits instead")
-        self.law, self.mean_square = law, float(law.moment(1) ** 2)
+        self.law, self.mean_square, self.variance = law, float(law.moment(1)) ** 2, float(law.widest)
         self.fits: dict[int, _Fit] = {}
         self.lock = threading.Lock()
         if not law.is_gaussian:
@@ -203,60 +225,64 @@ class Table:
 
     def _evaluate(self, h: ArrayLike, columns: Sequence[int]) -> list[Floats]:
         points = _points(h)
+        if points.ndim == 1 and 0 < points.size <= _CHUNK:
+            return self._chunk(points, columns)
         flat, results = points.ravel(), [np.empty(points.size) for _ in columns]
-        compute = self._gaussian if self.law.is_gaussian else self._fitted
         for start in range(0, len(flat), _CHUNK):
-            part = flat[start : start + _CHUNK]
-            if not (part.min() >= 0 and isfinite(part.max())):
-                raise InputError(
-                    f"h={part[~(np.isfinite(part) & (part >= 0))][0]} is not allowed; h must be finite and 0 or more"
-                )
-            for column, result, value in zip(columns, results, compute(part, columns), strict=True):
-                if self.mean_square and column in (0, 1):
-                    value = value + self.mean_square * (1 if column else part)
+            for result, value in zip(results, self._chunk(flat[start : start + _CHUNK], columns), strict=True):
                 result[start : start + _CHUNK] = value
         return [result.reshape(points.shape) for result in results]
 
+    def _chunk(self, h: Floats, columns: Sequence[int]) -> list[Floats]:
+        if not (isfinite(most := float(h.max())) and h.min() >= 0):
+            raise InputError(f"h={h[~(np.isfinite(h) & (h >= 0))][0]} is not allowed; h must be finite and 0 or more")
+        found = self._gaussian(h, columns) if self.law.is_gaussian else self._fitted(h, most, columns)
+        if not self.mean_square:
+            return found
+        pairs = zip(columns, found, strict=True)
+        return [value + self.mean_square * (1 if k else h) if k in (0, 1) else value for k, value in pairs]
+
     def _gaussian(self, h: Floats, columns: Sequence[int]) -> list[Floats]:
-        variance = float(self.law.variance)
-        snr = 2 * variance * h
-        mmse = variance / (1 + snr)
+        snr = 2 * self.variance * h
+        mmse = self.variance / (1 + snr)
 
         def value(column: int) -> Floats:
             if column == 0:
                 # x − log(1 + x) = x q − 2 (atanh q − q), with q = x/(2 + x), does not cancel for small x.
-                q = snr / (2 + snr)
-                rest = np.polyval(1 / np.arange(19.0, 2, -2), q * q) * q**3
-                return np.where(snr < 0.25, snr * q / 2 - rest, (snr - np.log1p(snr)) / 2)
+                psi = (snr - np.log1p(snr)) / 2
+                if (small := np.flatnonzero(snr < 0.1)).size:
+                    q = (x := snr[small]) / (2 + x)
+                    psi[small] = q * (x / 2 - np.polyval(_ATANH, q * q))
+                return psi
             if column > 1:
-                return (-2 * mmse) ** column * (factorial(column - 1) / 2)
+                return mmse**column * ((-2) ** column * factorial(column - 1) / 2)
             return np.log1p(snr) / 2 if column == _INFORMATION else mmse if column == _MMSE else mmse * snr
 
         return list(map(value, columns))
 
-    def _fitted(self, h: Floats, columns: Sequence[int]) -> list[Floats]:
-        top = MAX_FLOAT_ORDER if max(columns, default=0) > 2 else 2
-        whole = h * self.unit
-        h = np.minimum(whole, self.saturation)
+    def _fitted(self, h: Floats, most: float, columns: Sequence[int]) -> list[Floats]:
+        first, last = min(columns, default=0), max(columns, default=0)
+        top, whole = MAX_FLOAT_ORDER if last > 2 else 2, h * self.unit
+        is_saturated = most * self.unit > self.saturation
+        h = np.minimum(whole, self.saturation) if is_saturated else whole
         with self.lock:
             fit = self.fits.get(top) or self.fits.setdefault(top, _Fit(self.sampler, top))
-            if h.max() > fit.covered:
-                fit.cover(h)
-            needed = list(
-                {*columns, *(2 for column in columns if column > 2), *(1 for column in columns if not column)}
-            )
-            found = dict(zip(needed, fit.columns(h, needed), strict=True))
+            if (most := min(most * self.unit, self.saturation)) > fit.covered:
+                fit.cover(h, most)
+            first, last = min(first, 2), 1 if is_saturated and not last else last
+            found = dict(enumerate(fit.columns(h, first, last + 1 or top + 3), first))
         damping = 1 / (1 + h)
         ramp = h * damping
 
         def value(column: int) -> Floats:
             if column == 0:  # past saturation ψ is a straight line
-                return ramp * (found[0] * h + found[1] * (whole - h))
+                return ramp * (found[0] * h + found[1] * (whole - h) if is_saturated else found[0] * h)
             if column == _INFORMATION:
                 return found[column] * ramp
             if column in (1, _MMSE):
                 return found[column] * self.unit * (ramp if column == 1 else damping)
-            return found[2] * (self.unit * damping) ** column * (found[column] if column > 2 else 1)
+            curvature = found[2] * (self.unit * damping) ** column
+            return curvature * found[column] if column > 2 else curvature
 
         return list(map(value, columns))
 
