@@ -15,6 +15,7 @@ from math import comb, factorial, prod
 from operator import getitem, itemgetter, mul, sub
 from typing import TypeAlias
 
+from hjsym.calculus.factoring import lowest_terms
 from hjsym.calculus.kernel.expand import HALF, Expander
 from hjsym.calculus.kernel.scalars import ZERO, Scalar
 from hjsym.calculus.overlaps import (
@@ -90,7 +91,11 @@ def _grouped(jets: dict[Orders, Scalar], census: "_Census") -> dict[Scalar, list
         groups = defaultdict(list)
         for text, value in totals.items():
             groups[value].append(text)
-    return {value: texts for value, texts in groups.items() if not value.is_zero()}
+    lowest: dict[Scalar, list[str]] = defaultdict(list)
+    for value, texts in groups.items():
+        if not value.is_zero():
+            lowest[lowest_terms(value)] += texts
+    return lowest
 
 
 def _mean_of_product(brackets: Sequence[str]) -> str:

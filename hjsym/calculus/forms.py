@@ -1,13 +1,13 @@
 """Normal forms for callers that search or print. Nothing here can call a claim proved."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cached_property
-from itertools import combinations_with_replacement
 from typing import TypeAlias
 
 from hjsym.calculus.centred import centre
 from hjsym.calculus.coefficients import Coefficients, content
+from hjsym.calculus.factoring import lowest_terms
 from hjsym.calculus.kernel import expand
 from hjsym.calculus.kernel.scalars import Powers, Rational, Scalar
 from hjsym.calculus.kernel.terms import LOG_Z, Form
@@ -35,15 +35,6 @@ class Calculus(expand.Expander):
     def is_coefficient(self, node: Node) -> bool:
         return all(self.model.roles.get(name) in ("parameter", "size", None) for name in names_in(node))
 
-    def inner(self, first: Form, second: Form, mean: bool = True) -> Form:
-        """The normal form of E⟨first · second⟩, or of ⟨first · second⟩."""
-        form = expand.bracket(self.dot([first, second]))
-        return self.reduce(expand.mean(form) if mean else form)
-
-    def gram(self, flags: Sequence[Node], mean: bool = True) -> dict[tuple[int, int], Form]:
-        forms = list(enumerate(map(self.expand, flags)))
-        return {(i, j): self.inner(a, b, mean) for (i, a), (j, b) in combinations_with_replacement(forms, 2)}
-
     def spelled(self, form: Form, *, centred: bool = False, literal: bool = False) -> Spelled:
         return self._grouped(centre(form, self) if centred else form, centred=centred, literal=literal)
 
@@ -55,7 +46,7 @@ class Calculus(expand.Expander):
         groups: Spelled = defaultdict(list)
         for factors, value in totals.items():
             if not value.is_zero():
-                groups[value].append(factors)
+                groups[lowest_terms(value)].append(factors)
         return groups
 
     def to_text(self, form: Form, *, centred: bool = False, literal: bool = False) -> str:

@@ -42,6 +42,15 @@ class Label(AtomicExpr):  # type: ignore[misc]
     def _sympystr(self, printer: Any) -> str:
         return str(self.text)
 
+    def sort_key(self, order: str | None = None) -> Any:
+        """A mean is the last factor of a product, as in print 𝔼⟨A⟩ B would be read as 𝔼[⟨A⟩ B]."""
+        return (
+            self.class_key(),
+            (1, ("~" * self.text.startswith("E") + self.text,)),
+            sympy.S.One.sort_key(),
+            sympy.S.One,
+        )
+
 
 class Moment(sympy.Function):  # type: ignore[misc]
     """Moment(label, t, h1, h2) is the average that `label` spells, at those values of the parameters."""
@@ -52,7 +61,12 @@ class Moment(sympy.Function):  # type: ignore[misc]
     @property
     def precedence(self) -> int:
         """Between a product and a power, so that (E<A>)**2 keeps its parentheses; below a product for x.x'."""
-        return 55 if is_atomic(self.args[0].text) else 45
+        return 1000 if self._is_closed() else 55 if is_atomic(self.args[0].text) else 45
+
+    def _is_closed(self) -> bool:
+        """Whether it is a name or one bracket, whose powers need no parentheses."""
+        text = self.args[0].text
+        return (text.isidentifier() or (text[:1] == "<" and text[-1] == ">" and is_atomic(text))) and not self._moved()
 
     def fdiff(self, argindex: int = 1) -> Any:
         setting, point = self.args[0].setting, self.args[1:]
@@ -78,7 +92,7 @@ class Moment(sympy.Function):  # type: ignore[misc]
         text = to_latex(setting.read(self.args[0].text), setting.model.ranks)
         if point := ", ".join(f"{printer._print(name)} = {printer._print(value)}" for name, value in self._moved()):
             text = rf"\left. {text} \right|_{{{point}}}"
-        return rf"\left({text}\right)^{{{exp}}}" if exp else text
+        return text if not exp else f"{text}^{{{exp}}}" if self._is_closed() else rf"\left({text}\right)^{{{exp}}}"
 
 
 class Add(sympy.Add):  # type: ignore[misc]

@@ -94,7 +94,7 @@ class Certificate:
             gap = plainly(goal.gap, self.model)
             node = self.evidence[place] if self.evidence else gap
             terms = node.terms if isinstance(node, tree.Add) and not _is_determinant(node) else (node,)
-            steps.append(_Step(cases, gap, () if node == gap else terms))
+            steps.append(_Step(cases, gap, () if to_text(node) == to_text(gap) else terms))
         return steps
 
     def _reasons(self, write: Callable[[Node], str]) -> Iterator[str]:
@@ -109,6 +109,10 @@ class Certificate:
             yield f"Each equality holds in normal form ({rules})."
         if any(map(_is_determinant, (part for node in self.evidence for part in tree.walk(node)))):
             yield "A product of two averages less a squared average is nonnegative by Cauchy-Schwarz."
+        if steps and any(map(_is_mean_modulus, tree.walk(self.claim))):
+            yield "Jensen and Cauchy-Schwarz bound each average of an absolute value, which gives the displays."
+        if any(_bounds_energy(term) for step in steps for term in step.terms or [step.gap]):
+            yield "By Jensen, the mean of log Z lies between 0 and half the sum of snr times mean squared signal."
         if self.model.assume:
             yield f"The model assumes {', '.join(map(write, self.model.assume))}."
 
@@ -118,6 +122,20 @@ def _is_determinant(node: Node) -> bool:
         case tree.Add((tree.Mul((tree.Mean() | tree.Bracket(), _)), tree.Neg(tree.Pow()))):
             return True
     return False
+
+
+def _is_mean_modulus(node: Node) -> bool:
+    if not isinstance(node, tree.Bracket | tree.Mean):
+        return False
+    factors = node.body.factors if isinstance(node.body, tree.Mul) else [node.body]
+    return all(isinstance(factor, tree.Norm) for factor in factors)
+
+
+def _bounds_energy(node: Node) -> bool:
+    """Whether the free energy stands in it under no power and no derivative."""
+    if isinstance(node, tree.Add | tree.Neg | tree.Mul | tree.Mean):
+        return any(map(_bounds_energy, tree.children(node)))
+    return isinstance(node, tree.Name) and node.name in ("F", "Fbar")
 
 
 def plainly(node: Node, model: Model) -> Node:

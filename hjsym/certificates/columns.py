@@ -7,7 +7,7 @@ from itertools import combinations, count, product
 from typing import NamedTuple
 
 from hjsym.calculus.kernel.scalars import ONE, Powers, Rational, Scalar
-from hjsym.calculus.kernel.terms import QUENCHED, UNIT, Monomial, fresh, identify, mapped
+from hjsym.calculus.kernel.terms import LOG_Z, QUENCHED, UNIT, Monomial, fresh, identify, mapped
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Body,
@@ -111,6 +111,9 @@ def _centred(weight: Weight, scope: Scope, body: Body, pinned: int) -> Iterator[
 
 def from_hints(support: Support, flags: Iterable[Flag]) -> Iterator[Square]:
     weights = [Weight(), *(fact for fact in support.facts if not any(monomial for monomial, _ in fact.terms))]
+    for fact in support.facts:
+        if any(factor.name == LOG_Z for monomial, _ in fact.terms for factor in monomial):
+            yield Square(fact, Scope.MEAN, (), ((ONE, Flag.of(())),))
     for weight, flag, scope in product(weights, flags, [scope for scope in Scope if scope in support.scopes]):
         yield from _centred(weight, scope, ((ONE, flag),), 0)
 

@@ -7,7 +7,7 @@ from math import floor
 from hjsym.calculus.kernel import Goal, Outside
 from hjsym.calculus.kernel.scalars import Atom, Powers, Scalar
 from hjsym.calculus.kernel.terms import Form, rank
-from hjsym.certificates import linear, sources
+from hjsym.certificates import lemmas, linear, sources
 from hjsym.certificates.algebra import Algebra, Flag, Square, Terms, combined, scalar_of, vector
 from hjsym.certificates.blocks import Blocks
 from hjsym.certificates.certificate import ZERO
@@ -31,7 +31,7 @@ def evidence_for(goals: Sequence[Goal], model: Model, real: Collection[str], qui
     algebra, evidence = Algebra(model, real), []
     with algebra.allowing(QUICK_WORK if quick else MAX_WORK):
         for goal in goals:
-            attempts = islice(_attempts(algebra, goal), _LINEAR_STAGES if quick else None)
+            attempts = islice(_attempts(algebra, goal), _LINEAR_STAGES) if quick else _every_attempt(algebra, goal)
             if not (node := _by_factors(algebra, goal) or next(filter(None, attempts), None)):
                 break
             evidence.append(node)
@@ -78,11 +78,41 @@ def _by_factors(algebra: Algebra, goal: Goal) -> Node | None:
     return tree.Mul(tuple(factors)) if sign > 0 else None
 
 
+def _every_attempt(algebra: Algebra, goal: Goal) -> Iterator[Node | None]:
+    """That each dimension is at least 1 multiplies the squares to try, so it is used only after the short ones."""
+    attempts = _attempts(algebra, goal)
+    yield from islice(attempts, _LINEAR_STAGES)
+    if sizes := lemmas.on_sizes(algebra, algebra.normal_form(goal.gap)):
+        found = None
+        with algebra.allowing(STAGE_WORK // 2):
+            found = next(filter(None, islice(_attempts(algebra, goal._replace(facts=(*goal.facts, *sizes))), 2)), None)
+        yield found
+    yield from attempts
+
+
 def _attempts(algebra: Algebra, goal: Goal) -> Iterator[Node | None]:
     """What each stage of the search finds."""
     if not (form := algebra.normal_form(goal.gap)):
         yield ZERO
         return
+    if common := _common_sum(algebra, form):
+        nodes = _squares(algebra, goal, common[1])
+        yield from (node and tree.Mul((algebra.scalar_tree(common[0]), node)) for node in nodes)
+    else:
+        yield from _squares(algebra, goal, form)
+
+
+def _common_sum(algebra: Algebra, form: Form) -> tuple[Scalar, Form] | None:
+    """A nonnegative sum such as 1 − t that divides every coefficient, and the quotient."""
+    parts = {monomial: algebra.domain.split(value) for monomial, value in form.items()}
+    rests = {rest for _, rest in parts.values()}
+    for factor in (side for rest in sorted(rests)[:1] for side in (rest, -rest)):
+        if len(factor.terms) > 1 and rests <= {factor, -factor} and factor in algebra.domain.known:
+            return factor, {monomial: unit if rest == factor else -unit for monomial, (unit, rest) in parts.items()}
+    return None
+
+
+def _squares(algebra: Algebra, goal: Goal, form: Form) -> Iterator[Node | None]:
     sums = _denominators(form)
     # A square of a rational function has the square of its denominator.
     for power in (1, 2) if sums else (1,):
@@ -132,8 +162,9 @@ class _Search:
     def linear(self, squares: Iterable[Square], solver: bool = True, chained: bool = False) -> Terms:
         with self.algebra.allowing(STAGE_WORK):
             self.columns.extend(squares)
-        with self.algebra.allowing(STAGE_WORK * chained):
-            self.columns.chain()
+        if chained:
+            with self.algebra.allowing(STAGE_WORK):
+                self.columns.chain()
         target = self.support.target
         useful = linear.useful(target, list(self.columns))
         found = linear.by_inspection(target, useful)

@@ -9,6 +9,7 @@ from hjsym.calculus.kernel import Goal, Outside
 from hjsym.calculus.kernel.scalars import Scalar
 from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Form, Monomial, mapped
 from hjsym.calculus.spelling import product
+from hjsym.certificates import lemmas
 from hjsym.certificates.algebra import Algebra, Degree, Flag, Weight, degree
 from hjsym.errors import InputError
 from hjsym.model.model import names_in
@@ -27,6 +28,8 @@ def weights(algebra: Algebra, goal: Goal, monomials: Sequence[Monomial]) -> list
     for fact in goal.facts:
         with suppress(Outside, InputError):
             singles += _instances(algebra, fact, monomials) if fact in algebra.facts else [_weight(algebra, fact)]
+    known = [_weight(algebra, _resolved(algebra, node)) for node in lemmas.suggested(algebra, goal.gap, monomials)]
+    singles, monomials = singles + known, [*monomials, *(monomial for each in known for monomial, _ in each.terms)]
     cases = [fact for fact in goal.facts if fact not in algebra.facts]
     names = {factor.name for monomial in monomials for factor in monomial if not factor.is_probe}
     singles = list({(w.terms, w.inner): w for w in singles if _bears_on(w, names)}.values())

@@ -159,10 +159,13 @@ class Candidates:
         return tuple(entry * self.random.choice((1, -1)) for entry in self.random.sample(point, len(point)))
 
     def changed(self, system: System) -> System | None:
-        """A neighbour: one number, one signal or one weight is scaled, or a size grows."""
+        """A neighbour: one number, signal, function or weight is scaled, or a size grows."""
         choice, factor = self.random.choice, self.random.choice(_FACTORS)
         signal, atom = choice(list(system.atoms)), self.random.randrange(len(system.weights))
         rows = system.atoms[signal]
+        if system.functions and self.random.random() < 0.15:
+            name = choice(list(system.functions))
+            return replace(system, functions={**system.functions, name: scaled((system.functions[name],), factor)[0]})
         match choice(("value", "value", "entry", "entry", "signal", "weight")):
             case "value" if system.values:
                 name = choice(list(system.values))

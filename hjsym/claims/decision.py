@@ -14,11 +14,13 @@ from hjsym.model import Model
 from hjsym.model.reading import read_claims
 from hjsym.model.shapes import real_constants
 from hjsym.syntax.printer import to_text
-from hjsym.syntax.tree import Claim
+from hjsym.syntax.tree import Claim, Diff, Node, children
 
 if TYPE_CHECKING:
     from hjsym.certificates import Certificate
     from hjsym.claims.refutation import Refutation
+
+_HIGH_ORDER = 6  # from here on a witness costs less than a normal form, which would be too long to show
 
 
 def check(claim: str, model: Model | PathLike = "nonsymmetric", *, real: Collection[str] = ()) -> Verdict:
@@ -36,6 +38,11 @@ def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
     """The verdict on one link. A claim that has no meaning in `model`, or is past a limit, raises InputError."""
     statement = Statement(claim, model, tuple(real))
     verdict = Verdict("proved", None, claim.span.line if claim.span else None, to_text(claim), statement=statement)
+    if _order(claim) >= _HIGH_ORDER:
+        from hjsym.claims.refutation import QUICK, Refutation
+
+        if witness := Refutation(statement).witness(QUICK):
+            return replace(verdict, verdict="refuted", witness=witness)
     kernel, obstacle = None, None
     try:
         if (kernel := Kernel(model, real)).proves(claim):
@@ -44,6 +51,11 @@ def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
         obstacle = error.reason
     searched = _searched(verdict, statement, obstacle)
     return _explained(searched, statement, kernel) if kernel and searched.verdict != "proved" else searched
+
+
+def _order(node: Node) -> int:
+    inner = max(map(_order, children(node)), default=0)
+    return inner + len(node.variables) if isinstance(node, Diff) else inner
 
 
 def _searched(verdict: Verdict, statement: Statement, obstacle: str | None) -> Verdict:

@@ -82,6 +82,12 @@ class Refutation:
                 self._floor = 4 * trial.excess
         return None
 
+    def witness_on(self, system: System) -> Witness | None:
+        """`system` as a witness, if the claim fails on it."""
+        with _searching():
+            trial = self._trial(system)
+            return self._certified(system) if trial and trial.ratio > _LEAST_RATIO and self._is_steady(trial) else None
+
     def seems_false(self, budget: Budget) -> bool:
         """In float64, which is no refutation."""
         with _searching():

@@ -65,7 +65,7 @@ def _fewer_atoms(system: System) -> Iterator[System]:
 
 def _functions(system: System) -> Iterator[System]:
     for name, polynomial in system.functions.items():
-        for simpler in FUNCTIONS[: FUNCTIONS.index(polynomial)]:
+        for simpler in takewhile(polynomial.__ne__, FUNCTIONS):
             yield replace(system, functions={**system.functions, name: simpler})
 
 

@@ -69,16 +69,18 @@ def index_dimensions(node: Node, model: Model, real: Collection[str] = ()) -> di
 
 
 def _as_scalars(node: Node, model: Model, real: Collection[str]) -> Node:
-    """A contraction that is valid as written, such as x.W.y, keeps its operands."""
+    """A contraction that is valid as written, such as x.W.y, keeps its operands unless that leaves a needless slot."""
     if isinstance(node, tree.Component):
         return node
     if not isinstance(node, tree.Name | tree.Dot):
         return tree.map_children(node, lambda child: _as_scalars(child, model, real))
-    try:
+    slots = None
+    with suppress(InputError):
         slots = shape(node, model, real, free_indices=True)
-    except InputError:
-        node = tree.map_children(node, lambda child: _as_scalars(child, model, real))
-        slots = shape(node, model, real, free_indices=True)
+    if slots is None or len({size in model.unit_dimensions for size in slots}) > 1:
+        with suppress(InputError):
+            scalars = tree.map_children(node, lambda child: _as_scalars(child, model, real))
+            node, slots = scalars, shape(scalars, model, real, free_indices=True)
     if not slots or not model.unit_dimensions.issuperset(slots):
         return node
     indices = tuple(f"i{place or ''}" for place in range(len(slots)))

@@ -38,6 +38,34 @@ def test_result_works_with_sympy(name, text):
     assert sympy.latex(result) and sympy.pretty(result)
 
 
+@pytest.mark.parametrize(
+    ("snr", "slope"),
+    [
+        ("t/(1 - t)", 1 / (1 - t) ** 2),
+        ("t^2/(2 + 3*t)", t * (4 + 3 * t) / (2 + 3 * t) ** 2),
+        ("1/(1 - t)^2", 2 / (1 - t) ** 3),
+    ],
+)
+def test_a_rational_snr_gives_coefficients_in_lowest_terms(snr, slope):
+    model = declare({"x": "n"}, ("x", snr, "Z"))
+    result = hjsym.derive("diff(Fbar, t)", model)
+    coefficient = 2 * result / hjsym.derive("E<x.X>", model)
+    assert sympy.cancel(coefficient - slope) == 0
+    assert sympy.count_ops(coefficient) <= sympy.count_ops(slope) + 2
+    assert proves(f"diff(Fbar, t) = {result}", model)
+
+
+@pytest.mark.parametrize("text", ["(U.V)*E<x.X>", "X*E[|Y|^2]", "F*E<x.X>*<x.X>^2"])
+def test_in_latex_a_mean_does_not_reach_over_the_next_factor(text):
+    model = declare({"x": "n", "y": "n"}, ("x", "t", "U"), ("y", "t", "V"))
+    assert hjsym.derive(sympy.latex(hjsym.derive(text, model)), model) == hjsym.derive(text, model)
+
+
+def test_a_result_with_a_scalar_signal_beside_a_vector_reads_back_in():
+    model = declare({"x": 1, "y": "m"}, ("x*y", "t", "W"))
+    assert proves(f"E[Y*H] = {hjsym.derive('E[Y*H]', model)}", model)
+
+
 def test_results_from_different_routes_cancel():
     listed = hjsym.derive("diff(Fbar, t, h1, h2)")
     assert sympy.expand(hjsym.derive("Fbar").diff(h2, t, h1) - listed) == 0

@@ -28,6 +28,12 @@ MODELS = {
     "path": _variant(
         "symmetric", channels=_channels(("x*x", "(1 - t)/N", "W"), ("x", "r(t)", "U")), assume=["r'(t) >= 0"]
     ),
+    "guerra": _variant(
+        "symmetric",
+        planted=False,
+        channels=_channels(("x*x", "t*beta^2/(2*N)", "W"), ("x", "(1 - t)*beta^2*q", "U")),
+        assume=["x[i]^2 = 1"],
+    ),
     "rank2": Model.declare(
         scale="N",
         signals={"x1": "N", "x2": "N"},
@@ -101,6 +107,9 @@ TRUE = {
         "E<sum(x[i], i)^2> <= m*E<|x|^2>",
         "diff(Fbar,h1)*diff(Fbar,h2) <= E<|x|^2>*E<|y|^2>/N^2",
         "N*m*diff(Fbar,h1,h1) >= 2*mmse(x)^2",
+        "|E<x*y>|^2 <= E<|x|^2>*E<|y|^2>",
+        "E[|F - Fbar|] <= sqrt(Var(F))",
+        "mmse(x)/N <= mmse(x)",
         # AM–GM and the triangle inequality.
         "2*(x.x') <= |x|^2 + |x'|^2",
         "|E<(x.x')*(y.y')>| <= 7/2*E<(x.x')^2> + E<(y.y')^2>/14",
@@ -155,6 +164,7 @@ TRUE = {
         "E<(x.x')^2> <= m^2",
         "E<|x|^4> <= m*E<|x|^2>",
         "x.x' <= m",
+        "Fbar <= t + (h1*m + h2*n)/N",
         "-<U.x> >= -sqrt(m)*|U|",
         "diff(Fbar,h1,h1) <= 2*m^2/N",
     ],
@@ -170,6 +180,7 @@ TRUE = {
     "power": ["mmse(x) <= n", "mmse(x) <= n/(1 + s)"],
     "glass": ["diff(Fbar,beta,beta) >= 0", "diff(F,beta,beta) >= 0", "diff(Fbar,beta) >= 0", hessian(beta="a", h="b")],
     "sk": ["diff(Fbar,beta,beta) >= 0", "diff(Fbar,beta) >= 0", "diff(Fbar,beta) <= beta"],
+    "guerra": ["diff(Fbar,q) >= 0"],
     "path": [
         "(1 - t)*E<(x.x')^2> >= (1 - t)*(E<x.x'>)^2",
         "diff(Fbar,t) >= -E<(x.x')^2>/(2*N^2)",

@@ -5,21 +5,11 @@ from fractions import Fraction
 from typing import Literal
 
 from hjsym.calculus.kernel.scalars import ONE, ZERO, Atom, Rational, Scalar, number_power
-from hjsym.errors import HjsymError, InputError, Span
+from hjsym.calculus.limits import Outside
+from hjsym.errors import InputError
 
 Sign = Literal["positive", "nonnegative"]
 _SLOPES = {"exp": (1, "exp"), "sinh": (1, "cosh"), "cosh": (1, "sinh"), "sin": (1, "cos"), "cos": (-1, "sin")}
-
-
-class Outside(HjsymError):
-    """A valid expression that the calculus cannot handle. It says nothing about whether a claim is true."""
-
-    def __init__(self, reason: str, span: Span | None = None) -> None:
-        super().__init__(reason, span)
-        self.reason, self.span = reason, span
-
-    def __str__(self) -> str:
-        return self.reason
 
 
 class Domain:
@@ -28,14 +18,16 @@ class Domain:
     def __init__(self) -> None:
         self.strict = False
         self.known: dict[Scalar, Sign] = {}
+        self.counts: set[Atom] = set()
+        """The dimensions, each of which is at least 1."""
 
     def assume(self, scalar: Scalar, sign: Sign) -> None:
         rest = self.split(scalar)[1]
         if self.sign(rest) != "positive" and rest != ZERO:
             self.known[rest] = sign
             match rest.terms:
-                case ((((Atom("base", _, (base,)), exponent),), 1),) if sign == "positive" and exponent % 2:
-                    self.assume(base, sign)
+                case ((((Atom("base", _, (base,)), exponent),), 1),) if sign == "positive":
+                    self.assume(base if exponent % 2 else base * base, sign)
 
     def is_positive(self, atom: Atom) -> bool:
         if atom.kind == "base":
@@ -50,7 +42,14 @@ class Domain:
         evident = all(value > 0 for _, value in scalar.terms) and all(k % 2 != 1 for term in doubtful for k in term)
         if evident and not all(doubtful):
             return "positive"
-        return self.known.get(self.split(scalar)[1], "nonnegative" if evident else None)
+        rest = self.split(scalar)[1]
+        return self.known.get(rest, "nonnegative" if evident else self._sign_by_counts(rest))
+
+    def _sign_by_counts(self, scalar: Scalar) -> Sign | None:
+        """That of its value where each dimension is 1, if it grows with them and depends on nothing else."""
+        grows = all(value > 0 and k > 0 and atom in self.counts for powers, value in scalar.terms for atom, k in powers)
+        least = sum(value for _, value in scalar.terms)
+        return None if not grows or least < 0 else "positive" if least else "nonnegative"
 
     def split(self, scalar: Scalar) -> tuple[Scalar, Scalar]:
         """A positive term, and what is left of `scalar` after division by it."""
@@ -79,7 +78,8 @@ class Domain:
             if not is_whole:
                 raise InputError("this is a root of a negative number; change its sign")
             return self.power(-scalar, exponent) * number_power(-1, int(exponent))
-        self.require(exponent > 0 or self.sign(scalar) == "positive", "it divides by something that may vanish")
+        is_safe = exponent > 0 or self.sign(scalar) == "positive" or self.sign(scalar * scalar) == "positive"
+        self.require(is_safe, "it divides by something that may vanish")
         self.require(is_whole or self.sign(scalar), "it takes a root of something that may be negative")
         unit, rest = (scalar, ONE) if is_whole and len(scalar.terms) == 1 else self.split(scalar)
         ((powers, value),) = unit.terms

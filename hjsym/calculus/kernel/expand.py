@@ -4,16 +4,14 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, reduce
-from math import comb
 
+from hjsym.calculus import limits
 from hjsym.calculus.kernel.assumptions import rewrite_of
-from hjsym.calculus.kernel.domain import Outside
 from hjsym.calculus.kernel.rules import Rules, applied
 from hjsym.calculus.kernel.scalars import ONE, ZERO, Atom, Rational, Scalar
 from hjsym.calculus.kernel.terms import (
     FIXED,
     LOG_Z,
-    MAX_TERMS,
     QUENCHED,
     UNIT,
     Factor,
@@ -28,16 +26,14 @@ from hjsym.calculus.kernel.terms import (
     outer,
     rank,
     scaled,
-    too_large,
 )
-from hjsym.errors import InputError, LimitError
+from hjsym.calculus.limits import Outside
+from hjsym.errors import InputError
 from hjsym.model.model import Model, Shape
 from hjsym.model.shapes import contraction, index_dimensions, resolve, shape
 from hjsym.syntax import tree
 from hjsym.syntax.scalars import constant_exponent
 from hjsym.syntax.tree import Node
-
-MAX_DERIVED = 60_000
 
 HALF = Fraction(1, 2)
 
@@ -53,6 +49,7 @@ class Expander(Rules):
         self._learn_domain()
         for size in model.signals.values():
             self.dimensions[size] = Scalar.number(int(size)) if size.isdigit() else self.scalar(tree.Name(size))
+            self.domain.counts.add(Atom("positive", size))
         self.scale = self.scalar(model.scale)
         self.snr = {channel.noise: self.scalar(channel.snr) for channel in model.channels}
         self.observed = {channel.noise: self.expand(channel.observes) for channel in model.channels}
@@ -139,6 +136,8 @@ class Expander(Rules):
             case tree.Call(function, arguments, primes):
                 return constant(self.domain.call(function, [*map(self.scalar, arguments)], primes))
             case tree.Norm(body):
+                if any(map(rank, self.expand(body))):
+                    return self._power(squared(node), HALF)
                 return constant(self.domain.absolute(self.scalar(body)))
             case tree.Dot(operands):
                 return self.dot([self.expand(operand) for operand in operands])
@@ -157,7 +156,8 @@ class Expander(Rules):
         raise TypeError(node)
 
     def scalar(self, node: Node) -> Scalar:
-        if (form := self.expand(node)).keys() - {()}:
+        """The value of what depends on no replica and no disorder, as |x|² does not if the norm is fixed."""
+        if (form := self.expand(node)).keys() - {()} and (form := self.normal_form(node)).keys() - {()}:
             raise Outside("it is not a polynomial in the signals and the noise", node.span)
         return form.get((), ZERO)
 
@@ -201,6 +201,19 @@ class Expander(Rules):
         parts = (pair for noise in weights for pair in zip(self.energies(noise), weights[noise], strict=True))
         return collect(term for form, weight in parts for term in scaled(form, weight).items())
 
+    @cached_property
+    def energy_bounds(self) -> list[Node]:
+        """Two nonnegative expressions, which say that 0 ≤ E log Z ≤ Σ snr E⟨|φ|²⟩/2.
+
+        If the model is planted, E log Z is a relative entropy, and the upper bound less it is a mutual information.
+        If not, Jensen's inequality gives log Z ≥ ∫ H dP and log Z − Σ snr ⟨|φ|²⟩/2 ≤ log ∫ exp(H − Σ snr |φ|²/2) dP,
+        where the first integral has mean 0 and the second has mean 1.
+        """
+        half = tree.Inverse(tree.Mul((tree.Number(Fraction(2)), self.model.scale)))
+        moments = ((row.snr, tree.Mean(tree.Bracket(squared(tree.Norm(row.observes))))) for row in self.model.channels)
+        ceiling = [tree.Mul((*pair, half)) for pair in moments]
+        return [tree.Name("Fbar"), tree.Add((*ceiling, tree.Neg(tree.Name("Fbar"))))]
+
     def rate(self, variable: str) -> Form:
         """∂H/∂variable."""
         return collect((term, self.domain.derivative(value, variable)) for term, value in self.hamiltonian.items())
@@ -213,9 +226,7 @@ class Expander(Rules):
                 self.note(f"differentiate in {variable}", {}, self.differentiate(b, variable, rate)) for b in batches
             )
             form = collect(term for part in raw for term in self.reduce(part).items())
-            # The rate of growth so far foretells the size of the result, so that a refusal comes before the work.
-            if len(form) > self.batch and len(form) * (len(form) / len(terms)) ** (len(variables) - done) > MAX_DERIVED:
-                raise LimitError(f"this derivative has over {MAX_DERIVED} terms; lower its order")
+            limits.growth(len(terms), len(form), len(variables) - done)
         return form
 
     def _product(self, forms: Sequence[Form]) -> Form:
@@ -226,8 +237,10 @@ class Expander(Rules):
         return reduce(times, forms, constant(ONE))
 
     def _power(self, base: Node, exponent: Rational) -> Form:
-        if exponent.denominator > 1 or exponent < 0:
+        if exponent.denominator > 1:
             return constant(self.domain.power(self.scalar(base), exponent))
+        if exponent < 0:
+            return self._quotient(base, exponent)
         if isinstance(base, tree.Mul):
             return self._product([self._power(factor, exponent) for factor in base.factors])
         if isinstance(base, tree.Norm) and exponent % 2 == 0:
@@ -236,11 +249,18 @@ class Expander(Rules):
             form, count = self.expand(base), int(exponent)
         if form.keys() <= {()}:
             return constant(form.get((), ZERO) ** count)
-        if (
-            count > 1 and len(form) * comb(len(form) + count - 1, len(form)) * count > MAX_TERMS
-        ):  # products made, times their length
-            raise too_large()
+        limits.power(len(form), count)
         return self._product([form] * count)
+
+    def _quotient(self, base: Node, exponent: Rational) -> Form:
+        """Factor by factor where the domain allows, so that 1/(1 + t)^2 is a power of 1 + t and not of 1 + 2t + t²."""
+        value = self.scalar(base)
+        with suppress(Outside):
+            if isinstance(base, tree.Mul):
+                return self._product([self._power(factor, exponent) for factor in base.factors])
+            if isinstance(base, tree.Pow) and (inner := constant_exponent(base.exponent)):
+                return self._power(base.base, inner * exponent)
+        return constant(self.domain.power(value, exponent))
 
     def dot(self, forms: Sequence[Form]) -> Form:
         if not all(forms):

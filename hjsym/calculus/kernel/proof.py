@@ -1,15 +1,15 @@
 """When a claim is proved: an identity by an empty normal form, an inequality by one more look at the syntax."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from fractions import Fraction
+from functools import reduce
 from itertools import product
 from typing import NamedTuple
 
-from hjsym.calculus.kernel.domain import Outside
 from hjsym.calculus.kernel.expand import Expander, gap, squared
-from hjsym.calculus.kernel.terms import Form
+from hjsym.calculus.kernel.terms import LOG_Z, Form
+from hjsym.calculus.limits import Outside
 from hjsym.model.model import Model, Shape
 from hjsym.model.shapes import Tree, resolve, shape
 from hjsym.syntax import tree
@@ -19,6 +19,7 @@ from hjsym.syntax.tree import Claim, Node
 MAX_ABSOLUTE_VALUES = 6
 
 _POINTWISE = (tree.Add, tree.Neg, tree.Mul, tree.Pow)
+_TOTAL = (tree.Add, tree.Neg, tree.Mul, tree.Dot, tree.Norm, tree.Bracket, tree.Mean, tree.Sum)
 
 
 class Goal(NamedTuple):
@@ -45,7 +46,9 @@ class Kernel:
         goals = self.goals(claim)
         evidence = [self._resolved(node) for node in certificate] or [goal.gap for goal in goals]
         return len(evidence) == len(goals) and all(
-            self._is_scalar(node) and self._equal(goal.gap, node) and self._is_nonnegative(node, goal.facts)
+            self._is_scalar(node)
+            and (self._is_defined(node) if node is goal.gap else self._equal(goal.gap, node))
+            and self._is_nonnegative(node, goal.facts)
             for goal, node in zip(goals, evidence, strict=True)
         )
 
@@ -59,7 +62,7 @@ class Kernel:
         claim = self._resolved(claim)
         small, big = (claim.left, claim.right) if claim.relation == "<=" else (claim.right, claim.left)
         assumed = tuple(self._expander.facts)
-        difference = gap(big, small)
+        difference = self._bound(gap(big, small), below=True)
         if self._has_root(difference):
             small, big = self._sides(difference)
             # small ≤ big follows from big ≥ 0 and small² ≤ big².
@@ -73,6 +76,30 @@ class Kernel:
         # At each point |A| is A with A ≥ 0, or −A with −A ≥ 0.
         cases = product(*((norm.body, tree.Neg(norm.body)) for norm in norms))
         return [Goal(_replaced(difference, dict(zip(norms, case, strict=True))), assumed + case) for case in cases]
+
+    def _bound(self, node: Node, below: bool) -> Node:
+        """At most `node` if `below`, and else at least it, with no absolute value directly under an average."""
+        match node:
+            case tree.Add(terms):
+                return tree.Add(tuple(self._bound(term, below) for term in terms))
+            case tree.Neg(body):
+                return tree.Neg(self._bound(body, not below))
+        factors = _factors(node)
+        bounds = [_jensen(factor, below) for factor in factors]
+        others = (factor for factor, bound in zip(factors, bounds, strict=True) if not bound)
+        if any(bounds) and not self._is_polynomial(node) and all(self._is_nonnegative(factor, ()) for factor in others):
+            return _product([part for pair in zip(bounds, factors, strict=True) for part in pair[0] or pair[1:]])
+        return node
+
+    def _is_polynomial(self, node: Node) -> bool:
+        with suppress(Outside):
+            return self._expander.expand(node) is not None
+        return False
+
+    def _is_defined(self, node: Node) -> bool:
+        """Raises Outside unless it is. A square of a long polynomial need not be multiplied out for that."""
+        is_total = isinstance(node, _TOTAL) or (isinstance(node, tree.Pow) and _whole(node.exponent) > 0)
+        return all(map(self._is_defined, tree.children(node))) if is_total else self._expander.expand(node) is not None
 
     def _has_root(self, node: Node) -> bool:
         return any(map(self._is_root, _pointwise_parts(node)))
@@ -169,6 +196,8 @@ class Kernel:
             return True
         primes = {part.primes for part in tree.walk(node) if isinstance(part, tree.Name)}
         variants = [variant for fact in self._expander.facts for variant in self._variants(fact, primes)]
+        if any(factor.name == LOG_Z for monomial in form for factor in monomial):
+            variants += self._expander.energy_bounds
         return any(self._equal(node, fact) for fact in (*facts, *variants) if self._is_scalar(fact))
 
     def _is_scalar(self, node: Node) -> bool:
@@ -191,9 +220,43 @@ class Kernel:
         return (respelt(fact, names) for names in spellings)
 
 
-def _is_even(exponent: Node) -> bool:
+def _jensen(node: Node, below: bool) -> list[Node]:
+    """Nonnegative factors whose product bounds `node`, if that is an average of an absolute value or its square.
+
+    For any stack of brackets and means, |E A| ≤ E|A| ≤ √E|A|², and E|A||B| ≤ √E|A|² √E|B|².
+    """
+    is_square = isinstance(node, tree.Pow) and _whole(node.exponent) == 2
+    core, stack = next(tree.children(node)) if is_square else node, list[Callable[[Node], Node]]()
+    while isinstance(core, tree.Bracket | tree.Mean):
+        core, stack = core.body, [tree.Mean if isinstance(core, tree.Mean) else tree.Bracket, *stack]
+
+    def average(body: Node) -> Node:
+        return reduce(lambda inner, kind: kind(inner), stack, body)
+
+    norms = [factor for factor in _factors(core) if isinstance(factor, tree.Norm)]
+    if not stack or norms != _factors(core) or len(norms) > 2:
+        return []
+    parts = [factor for norm in norms for factor in _factors(norm.body)]
+    if below:
+        least = tree.Norm(average(_product(parts)))
+        return [squared(least) if is_square else least]
+    halves = parts if len(parts) == 2 else [norm.body for norm in norms]
+    squares = [average(squared(tree.Norm(half))) for half in halves]
+    return squares if is_square else [tree.Call("sqrt", (square,)) for square in squares]
+
+
+def _product(factors: Sequence[Node]) -> Node:
+    return tree.Mul(tuple(factors)) if len(factors) > 1 else factors[0]
+
+
+def _whole(exponent: Node) -> int:
+    """Its value if that is a whole number, and else 0."""
     value = constant_exponent(exponent)
-    return isinstance(value, Fraction) and value % 2 == 0
+    return int(value) if value and value.denominator == 1 else 0
+
+
+def _is_even(exponent: Node) -> bool:
+    return _whole(exponent) % 2 == 0 != _whole(exponent)
 
 
 def _is_open(node: Node) -> bool:

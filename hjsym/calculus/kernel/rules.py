@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from hjsym.calculus import limits
 from hjsym.calculus.kernel.assumptions import Rewrite
 from hjsym.calculus.kernel.domain import Domain
 from hjsym.calculus.kernel.scalars import ONE, Scalar
@@ -24,10 +25,7 @@ from hjsym.calculus.kernel.terms import (
     renumbered,
 )
 from hjsym.calculus.labelling import canonical_order
-from hjsym.errors import LimitError
 from hjsym.model.model import Shape
-
-MAX_NOISE_DEGREE = 16
 
 
 class Rules:
@@ -59,9 +57,8 @@ class Rules:
     def reduce(self, form: Form) -> Form:
         """Integrate the noise of every mean away; only then is the signal one more replica."""
         for monomial in form:
-            responds = any(f.is_gibbs or f.name == LOG_Z for f in monomial)
-            if responds and sum(map(self._is_integrable, monomial)) > MAX_NOISE_DEGREE:
-                raise LimitError(f"a bracket meets over {MAX_NOISE_DEGREE} factors of noise; lower its power")
+            if any(f.is_gibbs or f.name == LOG_Z for f in monomial):
+                limits.noise_degree(sum(f.world > QUENCHED and f.name in self.couplings for f in monomial))
         for noise in self.couplings:
             before = form
             while any(f.name == noise and f.world > QUENCHED for monomial in form for f in monomial):
@@ -76,9 +73,6 @@ class Rules:
             form = mapped(rewritten, self.relabel)
         form = self.note("assumptions", before, form)
         return {monomial: coefficient for monomial, coefficient in form.items() if not coefficient.is_zero()}
-
-    def _is_integrable(self, factor: Factor) -> bool:
-        return factor.world > QUENCHED and factor.name in self.couplings
 
     def _by_parts(self, monomial: Monomial, name: str) -> Iterator[Term]:
         """E[W g(W)] = E[∂g/∂W], for one factor W of the noise `name`."""

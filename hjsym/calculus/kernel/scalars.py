@@ -7,10 +7,7 @@ from functools import lru_cache
 from math import floor
 from typing import Literal, NamedTuple, TypeAlias
 
-from hjsym.errors import LimitError
-
-MAX_COEFFICIENT_PAIRS = 50_000
-MAX_COEFFICIENT_BITS = 12_000
+from hjsym.calculus import limits
 
 Rational: TypeAlias = int | Fraction
 Powers: TypeAlias = tuple[tuple["Atom", Rational], ...]
@@ -63,8 +60,7 @@ class Scalar:
     def __mul__(self, other: "Scalar") -> "Scalar":
         if self is ONE or other is ONE:
             return other if self is ONE else self
-        if len(self.terms) * len(other.terms) > MAX_COEFFICIENT_PAIRS:
-            raise LimitError(f"a coefficient expands to over {MAX_COEFFICIENT_PAIRS} terms; use a smaller power")
+        limits.coefficient_pairs(len(self.terms) * len(other.terms))
         pairs = ((_multiply(p, q), a * b) for p, a in self.terms for q, b in other.terms)
         return _collect((powers, value * c) for terms, value in pairs for powers, c in terms)
 
@@ -89,18 +85,13 @@ ZERO, ONE = Scalar(), Scalar((((), 1),))
 
 
 def number_power(number: Rational, exponent: int) -> Scalar:
-    _check_size(number, abs(exponent))
+    limits.bits(number, abs(exponent))
     return Scalar.number(Fraction(number) ** exponent)
-
-
-def _check_size(number: Rational, exponent: int = 1) -> None:
-    if ((abs(number.numerator) | number.denominator).bit_length() - 1) * exponent > MAX_COEFFICIENT_BITS:
-        raise LimitError(f"a coefficient has over {MAX_COEFFICIENT_BITS} bits; use a smaller power")
 
 
 def _plain(number: Rational) -> Rational:
     """An int where one will do, as it hashes and multiplies ten times faster."""
-    _check_size(number)
+    limits.bits(number)
     return number.numerator if number.denominator == 1 else number
 
 

@@ -7,11 +7,8 @@ is contracted with that index. Each E[…] is an independent copy of the disorde
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from hjsym.calculus import limits
 from hjsym.calculus.kernel.scalars import Scalar
-from hjsym.errors import LimitError
-
-MAX_FACTORS = 128
-MAX_TERMS = 200_000
 
 FIXED, QUENCHED = -1, 0
 UNIT = -1  # the one index of every slot of dimension 1
@@ -60,13 +57,8 @@ def collect(terms: Iterable[Term]) -> Form:
     form: Form = {}
     for monomial, coefficient in terms:
         form[monomial] = form[monomial] + coefficient if monomial in form else coefficient
-        if len(form) > MAX_TERMS:
-            raise too_large()
+        limits.terms(len(form))
     return {monomial: coefficient for monomial, coefficient in form.items() if coefficient.terms}
-
-
-def too_large() -> LimitError:
-    return LimitError(f"this takes over {MAX_TERMS} terms in one step; lower its order or its powers")
 
 
 def scaled(form: Form, factor: Scalar) -> Form:
@@ -105,10 +97,8 @@ def apart(monomial: Monomial, offset: int, slots: int = 0) -> Monomial:
 
 def outer(first: Form, second: Form) -> Form:
     """The product, in which the two share only the quenched disorder, the free replicas and the named indices."""
-    if len(first) * len(second) > MAX_TERMS:
-        raise too_large()
-    if max(map(len, first), default=0) + max(map(len, second), default=0) > MAX_FACTORS:
-        raise LimitError(f"a term has over {MAX_FACTORS} factors; use a smaller power")
+    limits.terms(len(first) * len(second))
+    limits.factors(max(map(len, first), default=0) + max(map(len, second), default=0))
     lefts = [(monomial, coefficient, fresh(monomial), rank(monomial)) for monomial, coefficient in first.items()]
     return collect((a + apart(b, offset, slots), c * d) for a, c, offset, slots in lefts for b, d in second.items())
 
