@@ -50,7 +50,7 @@ def _runs(tables: list[Table], cell: Cell) -> Iterator[tuple[Cell, int, bool]]:
 
 
 def _table(axis: Axis, stretch: Stretch) -> Table:
-    check_range(axis.weight.square, axis.prior.moment(2), axis.field or 1)
+    check_range(axis.weight.square, 1 + axis.prior.moment(2), axis.field or 1)  # `Table` refuses a ψ′ that is too small
     low, high, field = float(stretch.low) * 0.999, float(stretch.high) * 1.001, float(axis.field)
     check_range(low, high)
     if low < 1e-5 * field:

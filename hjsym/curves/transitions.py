@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 from typing import Any, NamedTuple
 
 from flint import arb, ctx
@@ -69,14 +70,15 @@ def thresholds(equation: Equation, h: Any = None, *, digits: Typed = 15) -> Thre
     locator = _Locator(branch, shape)
     spare = _GUARD_BITS + 2 * max((gap.flatness for gap in shape.gaps), default=0)
     # Each pass starts from the last one's answers, so the dearest takes the fewest steps.
-    for halvings in range((bits_for(wanted) // 150).bit_length(), 0, -1):
-        with precision(spare + (bits_for(wanted) >> halvings)):
-            locator.thresholds(1)
+    for bits in (0, *(bits_for(wanted) >> n for n in range((bits_for(wanted) // 150).bit_length(), 0, -1))):
+        with precision(spare + bits):
+            locator.rehearse()
     for attempt in range(_ATTEMPTS if shape.is_complete else 1):
         with precision(bits_for(wanted) + (spare << attempt * 3 // 2)):
             found[:] = locator.thresholds(wanted)
         if all(threshold.certified for threshold in found):
             break
+        locator.lag = inf
     found.complete = shape.is_complete and all(threshold.certified for threshold in found)
     return found
 
@@ -119,6 +121,7 @@ class _Locator:
         self._starts: dict[Any, arb] = {}
         self.pieces: list[_Piece | None] = []
         self.unstable = arb.pos_inf()
+        self.lag = 0.01  # in log t
 
     def thresholds(self, digits: int) -> list[Threshold]:
         """In the order of their balls, which can tell apart two that print alike."""
@@ -129,7 +132,14 @@ class _Locator:
             found.append(Threshold(enclosure.value_text, enclosure.radius_text, digits, is_certified, **details))
         return found
 
-    def _times(self) -> Iterator[tuple[arb, bool, dict[str, Any]]]:
+    def rehearse(self) -> None:
+        """Find the folds and the crossings, and prove nothing of them."""
+        self._cut()
+        for _ in self._leads():
+            pass
+
+    def _cut(self) -> list[arb]:
+        """Set `pieces`, and return the time of each fold."""
         degree, shape = self.branch.null_degree, self.shape
         self.unstable = instability(self.branch) if degree == 2 else arb.pos_inf()
         folds = [self._fold(number, gap) for number, gap in enumerate(shape.folds)]
@@ -140,11 +150,15 @@ class _Locator:
         ends.append(((shape.top + 4 * ctx.prec).mid(), arb.pos_inf()))
         self.pieces = [None] * (degree >= 2)
         self.pieces += [_Piece(low, high, early, late) for (low, early), (high, late) in zip(begins, ends, strict=True)]
+        return [t for _, _, t in folds]
+
+    def _times(self) -> Iterator[tuple[arb, bool, dict[str, Any]]]:
+        folds = self._cut()
         for t, order, is_proved in self._transitions():
             yield t, is_proved, {"kind": "transition", "order": order}
-        if degree == 2:
+        if self.branch.null_degree == 2:
             yield self.unstable, True, {"kind": "instability"}
-        for (_, _, t), gap in zip(folds, shape.folds, strict=True):
+        for t, gap in zip(folds, self.shape.folds, strict=True):
             yield t, True, {"kind": "spinodal", "side": "lower" if gap.after > 0 else "upper"}
 
     def _fold(self, number: int, gap: Gap) -> tuple[arb, arb, arb]:
@@ -162,12 +176,20 @@ class _Locator:
         slope = plus_or_minus(arb(degree)) if gap.doubts else left.slope.union(right.slope)
         return left.s, right.s, left.t * (slope * (right.s - left.s)).exp()
 
-    def _transitions(self) -> Iterator[tuple[arb, int, bool]]:
-        """The maximiser moves up the path as t grows, so each piece yields to the later one that overtakes it first."""
+    def _leads(self) -> Iterator[tuple[int, int, arb]]:
+        """Each piece that leads, the later one that seems to overtake it first, and about when."""
         current = 0
         while later := range(current + 1, len(self.pieces)):
-            guess, following = min((self._crossing(current, other), -other) for other in later)
-            following = -following
+            # A crossing that came clearly later at a lower precision is not worth refining.
+            known = {other: self._starts.get((current, other), arb.nan()) for other in later}
+            rivals = [other for other in later if not any(known[other] > each + self.lag for each in known.values())]
+            guess, following = min((self._crossing(current, other), -other) for other in rivals)
+            yield current, -following, guess
+            current = -following
+
+    def _transitions(self) -> Iterator[tuple[arb, int, bool]]:
+        """The maximiser moves up the path as t grows, so the lead only passes to later pieces."""
+        for current, following, guess in self._leads():
             if self._is_attached(current, following):
                 t, order, peak = self.unstable, 2, self._peak(current, None)
             else:
@@ -177,7 +199,6 @@ class _Locator:
             is_clear = not any(doubt.overlaps(t.log()) for gap in self.shape.gaps for doubt in gap.doubts)
             is_proved = peak.value.is_finite() and is_global and is_clear and self.shape.is_start_proved
             yield (t if t.is_finite() else guess), order, is_proved
-            current = following
 
     def _is_attached(self, first: int, second: int) -> bool:
         """Whether the second piece grows out of z = ∇ψ(h)."""
@@ -212,6 +233,7 @@ class _Locator:
     def _crossing(self, first: int, second: int) -> arb:
         """About the time at which the best point of the second piece overtakes that of the first."""
         if self._is_attached(first, second):
+            self._starts[first, second] = self.unstable.log().mid()
             return self.unstable.mid()
         early, late = self.pieces[first], self.pieces[second]
         assert late is not None
