@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from hjsym.claims import Verdict
 from hjsym.errors import InputError
 from hjsym.syntax import tree
 from hjsym.syntax.latex.claims import Read, read
+from hjsym.syntax.latex.prose import Hypothesis, Reach
 from hjsym.syntax.latex.statements import Link, inline_links
 from hjsym.syntax.latex.tokens import Token, inline_parts, source_of
 from hjsym.syntax.latex.vocabulary import ENERGIES, RANDOM, Vocabulary
@@ -73,6 +75,20 @@ def require_no_premise(prose: list[Token], vocabulary: Vocabulary, is_proved: Ca
             if premise and not is_proved(premise):
                 words = f"it is not proved in general, but the sentence around it says ${source_of(part)[:80]}$"
                 raise InputError(words, premise.span)
+
+
+def under_hypothesis(verdict: Verdict, hypothesis: Hypothesis, claim: tree.Claim) -> Verdict:
+    """A refutation stands against a hypothesis on the prior if the claim fails on independent uniform signs too."""
+    if hypothesis.reach <= (Reach.BOUND if claim.relation == "=" else Reach.NONE):
+        return verdict
+    from hjsym.documents.signs import fails_on_signs
+
+    said = f"the sentence around it says {hypothesis.words}"
+    if verdict.witness and verdict.statement and fails_on_signs(verdict.statement):
+        return replace(
+            verdict, notes=(*verdict.notes, f"{said}, but numerically it fails for the Rademacher prior too")
+        )
+    raise InputError(f"it is not proved in general, but {said}", claim.span)
 
 
 def require_one_verdict(

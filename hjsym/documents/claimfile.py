@@ -1,4 +1,4 @@
-"""`.hj` files: `label: claim` on a line, with `model`, `real` and `let` lines and `#` comments."""
+"""`.hj` files: `label: claim` on a line, with `model`, `real`, `assume` and `let` lines and `#` comments."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, Span
 from hjsym.files import read_text
 
-_DECLARATION = re.compile(r"(?i:(model|real|let))(?:\s+|\Z)(?:(?![^:]*:)|(?=[^:]*:=)|(?=\W?[A-Za-z]:[\\/]))")
+_DECLARATION = re.compile(r"(?i:(model|real|assume|let))(?:\s+|\Z)(?:(?![^:]*:)|(?=[^:]*:=)|(?=\W?[A-Za-z]:[\\/]))")
 _EXPECTATION = re.compile(r"(?i)(?:\A|:)\s*expect(?:ed)?\s+(\w+)\s*\Z")
 _OPEN_ENDED = tuple("=+-*/(,[:≤≥−·×")
 _OPENS_CHAIN = ("=", "<=", ">=", "≤", "≥")

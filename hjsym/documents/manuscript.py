@@ -6,38 +6,38 @@ from pathlib import Path
 
 from hjsym.claims import Verdict, decide
 from hjsym.documents import alarms
+from hjsym.documents.comments import requests
 from hjsym.documents.conventions import Conventions, is_identity
 from hjsym.documents.finding import INTERNAL_ERROR, Finding, expecting_refutation, line_of
 from hjsym.documents.glossary import Glossary
 from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, Span
-from hjsym.model.reading import vocabulary_of
+from hjsym.model.reading import is_latex, is_reversed, vocabulary_of
 from hjsym.model.shapes import resolve
 from hjsym.progress import progress
 from hjsym.syntax import tree
 from hjsym.syntax.latex.claims import Read, read
 from hjsym.syntax.latex.displays import Display, displays
+from hjsym.syntax.latex.formulas import expression_of
 from hjsym.syntax.latex.macros import Expander
 from hjsym.syntax.latex.statements import Link, links_of
 from hjsym.syntax.latex.vocabulary import Vocabulary
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.tree import Node
 
-_DIRECTIVE = re.compile(
-    r"\s*(?:(?P<keyword>model|real)\s+|(?P<skip>skip)\b|(?P<expect>expect\s+refuted)\s*$|(?:let\s+)?(?P<key>[^=]+?)\s*:?=)"
-)
-
 
 class Manuscript:
     def __init__(self, path: Path, scope: Scope) -> None:
         self.expander, self.scope = Expander.of_file(path), scope
-        self.symbols = vocabulary_of(scope.model, scope.real)
         self.notation: dict[str, Node] = {}
+        self.table: dict[str, Node] = {}
+        self.symbols = vocabulary_of(scope.model, scope.real)
         self.glossary = Glossary()
         self.verdicts: dict[object, Verdict] = {}
         self.conventions = Conventions()
         self.mark = ""
         """"skip" or "expect", if a comment has asked that of the next display."""
+        self.adopt_table()
 
     def check(self) -> list[Finding]:
         findings: list[Finding] = []
@@ -54,32 +54,60 @@ class Manuscript:
         return findings
 
     def obey(self, comment: Span) -> None:
-        match = _DIRECTIVE.match(comment.text, comment.start, comment.end)
-        if not match:
-            raise InputError(
-                r"this hjsym comment is none of: model NAME, real a b, skip, expect refuted, \sigma = x", comment
-            )
-        rest = comment._replace(start=match.end())
-        if match["keyword"]:
-            self.scope = self.scope.declare(match["keyword"], rest)
-            self.symbols = vocabulary_of(self.scope.model, self.scope.real)
-        elif match["key"]:
-            self.notation[match["key"]] = self.meaning(rest)
-        else:
-            self.mark = "skip" if match["skip"] else "expect"
+        for kind, rest, key in requests(comment):
+            if kind == "notation":
+                self.declare(key, rest)
+            elif kind in ("skip", "expect"):
+                self.mark = kind
+            else:
+                self.scope = self.scope.declare(kind, rest)
+                self.symbols = vocabulary_of(self.scope.model, self.scope.real)
+                if kind == "model":
+                    self.adopt_table()
 
-    def meaning(self, source: Span | str) -> Node:
-        """A plain formula, in which a symbol declared earlier by a plain name may stand."""
-        names = {key: ((), node) for key, node in self.notation.items() if key not in self.scope.model.roles}
-        formula = parse_expression(source, functions=self.scope.functions)
-        formula = replace(self.scope, abbreviations=names).written_out(formula)
-        resolve(formula, self.scope.model, self.scope.real)
-        return formula
+    def adopt_table(self) -> None:
+        """The model's [notation] takes the place of the last model's, and leaves the comments' alone."""
+        own = {key: node for key, node in self.notation.items() if self.table.get(key) is not node}
+        self.notation = {}
+        for key, text in self.scope.model.notation.items():
+            self.declare(key, Span(text, 0, len(text)))
+        self.table, self.notation = self.notation, self.notation | own
+
+    def declare(self, key: str, meaning: Span) -> None:
+        """In a meaning, plain or LaTeX, the symbols declared earlier may stand."""
+        scope, text = self.scope, meaning.text[meaning.start : meaning.end]
+        if is_reversed(key, text, scope.model):
+            self.notation[text] = tree.Name(key)
+        elif is_latex(meaning) or re.search(r"[_^]\{", text):
+            self.declare_latex(key, meaning)
+        elif re.fullmatch(r"\\?\w+\(\w+(, *\w+)*\)", key) and key.partition("(")[0] not in scope.model.roles:
+            line = key.lstrip("\\") + f" = {text}"
+            self.scope = scope.declare("let", Span(line, 0, len(line)))
+        else:
+            names = {name.lstrip("\\"): node for name, node in self.notation.items()}
+            known = {name: ((), node) for name, node in names.items() if name not in scope.model.roles}
+            formula = parse_expression(meaning, functions=scope.functions)
+            formula = replace(scope, abbreviations={**scope.abbreviations, **known}).written_out(formula)
+            resolve(formula, scope.model, scope.real)
+            self.notation[key] = formula
+
+    def declare_latex(self, key: str, meaning: Span) -> None:
+        """What is no formula by itself may be a definition with labels or indices, such as R_{a,b} = x^a·x^b."""
+        text = meaning.text[meaning.start : meaning.end].strip("$ ")
+        vocabulary = self.vocabulary()
+        try:
+            tokens = [token._replace(span=meaning) for token in self.expander.expand(text)]
+            self.notation[key] = expression_of(tokens, meaning, self.glossary.applied(vocabulary))
+        except InputError:
+            if not re.search(r"[_^]", key):
+                raise
+            definition = self.expander.expand(rf"${key.strip('$ ')} \coloneqq {text}$")
+            self.glossary.read_text([token._replace(span=meaning) for token in definition], vocabulary)
 
     def vocabulary(self) -> Vocabulary:
         """Keys are expanded at each display, since they may be the author's macros."""
-        declared = {key: self.meaning(text) for key, text in self.scope.model.notation.items()} | self.notation
-        return self.symbols.with_notation(self.conventions.notation | declared, self.expander.expand)
+        symbols = replace(self.symbols, templates=self.scope.templates)
+        return symbols.with_notation(self.conventions.notation | self.notation, self.expander.expand)
 
     def findings(self, display: Display, vocabulary: Vocabulary) -> list[Finding]:
         glossary = self.glossary
@@ -115,6 +143,7 @@ class Manuscript:
             return verdict
         alarms.require_no_premise(display.prose, vocabulary, self.is_proved)
         alarms.require_one_verdict(verdict.verdict, reading, link, vocabulary, self.decide)
+        verdict = alarms.under_hypothesis(verdict, link.hypothesis, claim)
         return replace(verdict, notes=(*verdict.notes, *filter(None, [self.conventions.remark])))
 
     def decide(self, claim: tree.Claim) -> Verdict:

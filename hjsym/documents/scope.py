@@ -1,19 +1,24 @@
 """What a file has declared so far: its model, its real constants and its abbreviations."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from hjsym.errors import InputError, LimitError, Span, shown
 from hjsym.files import PathLike
 from hjsym.model import Model
-from hjsym.model.reading import read_claims
+from hjsym.model.reading import is_latex, read_claims, with_notation
 from hjsym.syntax import tree
 from hjsym.syntax.lexer import plain_name
 from hjsym.syntax.parser import KEYWORDS, MAX_NESTING, parse_claims, parse_expression
+from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim, Node
+
+if TYPE_CHECKING:
+    from hjsym.syntax.latex.vocabulary import Vocabulary
 
 MAX_ABBREVIATED = 20_000  # nodes of one formula with its abbreviations written out
 
@@ -37,13 +42,23 @@ class Scope:
     def functions(self) -> set[str]:
         return {*self.model.functions, *(name for name, (parameters, _) in self.abbreviations.items() if parameters)}
 
+    @property
+    def templates(self) -> dict[str, Callable[[Sequence[Node], Span], Node]]:
+        """The abbreviations that take arguments."""
+        return {name: partial(self._called, name) for name, (parameters, _) in self.abbreviations.items() if parameters}
+
+    def _called(self, name: str, arguments: Sequence[Node], place: Span) -> Node:
+        return self.written_out(tree.Call(name, tuple(arguments), span=place))
+
     def declare(self, keyword: str, rest: Span) -> "Scope":
-        """The scope after a `model`, `real` or `let` line."""
+        """The scope after a `model`, `real`, `assume` or `let` line."""
         text = rest.text[rest.start : rest.end].strip()
         if not text:
             raise InputError(f"nothing follows {keyword!r}; write model NAME, real a b or let Q = x.x'", rest)
         if keyword == "real":
             return self.with_real(text, rest)
+        if keyword == "assume":
+            return self._with_assumption(rest)
         return self._with_model(text.strip("\"'"), rest) if keyword == "model" else self._with_abbreviation(rest)
 
     def _with_model(self, name: str, place: Span) -> "Scope":
@@ -53,6 +68,14 @@ class Scope:
             return replace(self, model=Model.load(Path(place.file or "").parent / name if is_path else name))
         except InputError as error:
             raise type(error)(error.message, error.span or place) from None
+
+    def _with_assumption(self, rest: Span) -> "Scope":
+        table = self.model.declaration
+        try:
+            narrower = Model.declare(**{**table, "assume": [*table["assume"], *map(to_text, self.claims(rest))]})
+        except InputError as error:
+            raise type(error)(error.message, rest) from None
+        return replace(self, model=replace(narrower, name=self.model.name))
 
     def with_real(self, text: str, place: Span | None) -> "Scope":
         names = [plain_name(name.lstrip("\\")) for name in text.replace(",", " ").split()]
@@ -75,14 +98,30 @@ class Scope:
         if name in self.real:
             raise InputError(f"{name} is already a real constant; choose another name", rest)
         inner = replace(self, abbreviations={k: v for k, v in self.abbreviations.items() if k not in parameters})
-        body = inner.written_out(parse_expression(rest._replace(start=match.end()), functions=inner.functions))
+        if is_latex(source := rest._replace(start=match.end())):
+            from hjsym.syntax.latex import formulas
+
+            body = formulas.parse_expression(source, inner._vocabulary())
+        else:
+            body = inner.written_out(parse_expression(source, functions=inner.functions))
         return replace(self, abbreviations={**self.abbreviations, name: (parameters, body)})
 
     def claims(self, source: Span) -> list[Claim]:
         """The links of a typed chain, with abbreviations written out."""
-        if not self.abbreviations or "\\" in source.text[source.start : source.end]:
+        if not self.abbreviations:
             return read_claims(source, self.model, self.real)
+        if is_latex(source):
+            from hjsym.syntax.latex import formulas
+
+            return formulas.parse_claims(source, self._vocabulary())
         return [self.written_out(claim) for claim in parse_claims(source, functions=self.functions)]
+
+    def _vocabulary(self) -> "Vocabulary":
+        from hjsym.syntax.latex.macros import Expander
+
+        meanings = {name: body for name, (parameters, body) in self.abbreviations.items() if not parameters}
+        symbols = replace(with_notation(self.model, self.real), templates=self.templates)
+        return symbols.with_notation(meanings, Expander([]).expand)
 
     def written_out(self, formula: Tree) -> Tree:
         """`formula` without abbreviations. Replicas in one are bound by the bracket in which it is used."""

@@ -1,5 +1,6 @@
 """A typed formula in a model's symbols: plain text, or LaTeX if it has a backslash."""
 
+import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -14,19 +15,19 @@ if TYPE_CHECKING:
 
 
 def read_claims(source: str | Span, model: Model, real: Collection[str] = ()) -> list[Claim]:
-    if not _is_latex(source):
+    if not is_latex(source):
         return parser.parse_claims(source, functions=model.functions)
     from hjsym.syntax.latex.formulas import parse_claims
 
-    return parse_claims(source, _with_notation(model, real))
+    return parse_claims(source, with_notation(model, real))
 
 
 def read_expression(source: str | Span, model: Model, real: Collection[str] = ()) -> Node:
-    if not _is_latex(source):
+    if not is_latex(source):
         return parser.parse_expression(source, functions=model.functions)
     from hjsym.syntax.latex.formulas import parse_expression
 
-    return parse_expression(source, _with_notation(model, real))
+    return parse_expression(source, with_notation(model, real))
 
 
 def vocabulary_of(model: Model, real: Collection[str] = ()) -> "Vocabulary":
@@ -40,13 +41,31 @@ def vocabulary_of(model: Model, real: Collection[str] = ()) -> "Vocabulary":
     return Vocabulary({**model.roles, **dict.fromkeys(real, "real")}, ranks, slots, model.functions)
 
 
-def _is_latex(source: object) -> bool:
+def is_latex(source: object) -> bool:
     text = source.text[source.start : source.end] if isinstance(source, Span) else source
     return isinstance(text, str) and "\\" in text
 
 
-def _with_notation(model: Model, real: Collection[str]) -> "Vocabulary":
+def is_reversed(key: str, meaning: str, model: Model) -> bool:
+    """Whether a line of notation names the model's symbol first, as x = '\\sigma' does."""
+    from hjsym.syntax.latex.printer import GREEK
+
+    names = re.findall(r"\\([A-Za-z]+)", meaning)
+    return key in model.roles and any(name in GREEK and name not in model.roles for name in names)
+
+
+def with_notation(model: Model, real: Collection[str]) -> "Vocabulary":
+    """The model's symbols and its [notation], for LaTeX that has no macros."""
+    from hjsym.syntax.latex.formulas import parse_expression
     from hjsym.syntax.latex.macros import Expander
 
-    meanings = {key: parser.parse_expression(text, functions=model.functions) for key, text in model.notation.items()}
-    return vocabulary_of(model, real).with_notation(meanings, Expander([]).expand)
+    vocabulary, expand = vocabulary_of(model, real), Expander([]).expand
+    for key, text in model.notation.items():
+        if is_reversed(key, text, model):
+            meanings: dict[str, Node] = {text: Name(key)}
+        elif is_latex(text):
+            meanings = {key: parse_expression(text, vocabulary)}
+        else:
+            meanings = {key: parser.parse_expression(text, functions=model.functions)}
+        vocabulary = vocabulary.with_notation(meanings, expand)
+    return vocabulary

@@ -57,6 +57,13 @@ def test_each_display_gets_the_verdict_that_its_label_names(author):
     assert misprints == [one.label for one in findings if one.label.startswith("broken")]
 
 
+@pytest.mark.parametrize("name", ["physicist.tex", "probabilist.tex", "thesis/main.tex"])
+def test_each_label_starts_with_its_verdict(name):
+    findings = hjsym.check_file(FOLDER.with_name("data") / name)
+    assert len(findings) > 10
+    assert [one.label for one in findings if not one.label.startswith(one.verdict)] == []
+
+
 @pytest.mark.parametrize(
     "before",
     [
@@ -68,6 +75,10 @@ def test_each_display_gets_the_verdict_that_its_label_names(author):
         r"\begin{lemma} Assume that $h_1>0$. Then",
         r"\begin{lemma} Let $t=0$. \end{lemma} In general,",
         "Suppose that $t=0$.\n\nIn general,",
+        r"For $(t,h)\in[0,M]^3$, $X\sim P$ and $W_{ij}\sim\mathcal N(0,1)$,",
+        r"Suppose $h_1,h_2>0$ and let $x'$ be a replica. Then",
+        r"Assuming that the integrals converge, and since the prior has bounded support,",
+        r"To obtain the approximate Hamilton--Jacobi equation that it solves, note that",
     ],
 )
 def test_harmless_words_excuse_no_mistake(check, before):
@@ -83,6 +94,12 @@ def test_harmless_words_excuse_no_mistake(check, before):
         rf"\begin{{lemma}} Assume (1.1). Fix a size. We have {NORM} \end{{lemma}}",
         rf"\begin{{assumption}} {NORM} \end{{assumption}}",
         r"Since $\E X=0$, \[\E\la x\ra=0\]",
+        rf"Assuming that the overlap concentrates, we get {FALSE}",
+        rf"Suppose that, for every $t>0$, {FALSE}",
+        rf"Assume that the moon is full. Then {FALSE}",
+        r"As the entries are bounded, \[\Q\le m\]",
+        r"\[\operatorname{Var}(x\cdot X)=\la(x\cdot X)^2\ra-\la x\cdot X\ra^2\]",
+        r"\[\operatorname{Var}_U(F)=0\]",
         r"\[\E[U_iU_j]=0\]",
         r"\[\E\la x_a\cdot x_b\ra=\E\la x_a\cdot X_b\ra\]",
         r"\[\frac{dx}{dt}=-x\]",
@@ -125,7 +142,7 @@ def test_what_may_be_meant_otherwise_is_skipped_with_a_place(check, text):
         (r"\[F_n:=\frac1N\log Z_n\] \[N\partial_{h_1}F_n=\Q\]", "sr"),
         (r"Let $\Delta F:=F-\Fb$. \[\E\Delta F=0\]", "s"),
         (r"Let $\Delta:=\partial_{h_1}^2+\partial_{h_2}^2$. \[\E\Delta F=\Delta\Fb\]", "p"),
-        (rf"\begin{{lemma}} Assume (1.1). Then \[\D=0.\] Also {NORM} \end{{lemma}} Next, {NORM}", "ssr"),
+        (rf"\begin{{lemma}} Assume (1.1). Then \[\D=0.\] Also {NORM} \end{{lemma}} Next, {NORM}", "rsr"),
         (r"If \[\E\la x\ra=0,\] then \[\E\la x\ra=2\E X.\]", "ss"),
         (r"Let $C:=2$. \[\D=C\]", "s"),
         (r"\[q:=q/2\] \[q=\Q\]", "ss"),
@@ -135,6 +152,56 @@ def test_what_may_be_meant_otherwise_is_skipped_with_a_place(check, text):
 )
 def test_definitions_and_hypotheses_reach_later_displays(check, text, verdicts):
     assert initials(check(text)) == verdicts
+
+
+@pytest.mark.parametrize(
+    ("before", "display"),
+    [
+        (r"Assume that the entries of $X$ are i.i.d.\ and $|X_i|\le1$. Then", FALSE),
+        (r"Under the assumptions of Theorem~\ref{main.1},", r"\[\partial_t\Fb\le0\]"),
+        (r"For the Rademacher prior,", r"\[\D=N\Q\]"),
+    ],
+)
+def test_a_hypothesis_on_the_prior_hides_no_slip_that_signs_show(check, before, display):
+    (finding,) = check(before + display)
+    assert finding.verdict == "refuted"
+    assert "Rademacher prior too" in finding.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        r"\sigma -> x, \mu -> X",
+        r"notation: sigma = x; mu = X",
+        r""" "\sigma" = "x", '\mu' = 'X'  % the signal""",
+        r"let $\sigma$ := $x$, let $\mu$ := $\mathbf X$",
+        r"x = \sigma, X = \mu",
+        "\\sigma is x\n%% HJSYM: \\mu: X",
+    ],
+)
+def test_comments_in_the_spellings_that_a_user_would_guess(check, comment):
+    assert initials(check(f"% hjsym: {comment}\n" + r"\[\D=\E\la\sigma\cdot\mu\ra=\E|\mu|^2\]")) == "pr"
+
+
+@pytest.mark.parametrize(
+    ("comment", "formula"),
+    [
+        ("let R12 = x.x'", "R_{1,2}"),
+        ("let R(a, b) = a.b", "R(x,X)"),
+        (r"R_{a,b} = x^a\cdot x^b", "R_{2,3}"),
+        (r"\sigma = x, \mathrm{ov} = \sigma\cdot X", r"\operatorname{ov}"),
+        (r"\mathbf u^* = X", r"\sum_iu_i^\ast x_i"),
+        ("assume |x|^2 = m", r"x\cdot X+|x|^2-m"),
+    ],
+)
+def test_comments_declare_abbreviations(check, comment, formula):
+    assert initials(check(f"% hjsym: {comment}\n" + rf"\[\D=\E\la {formula}\ra=2\Q\]")) == "pr"
+
+
+def test_abbreviations_of_a_claim_file_hold_in_its_latex(tmp_path):
+    lines = ["let R(a, b) = a.b", r"let q = \E\langle R(x, X)\rangle", r"q = N\partial_{h_1}\bar F", "q = 2*E<x.x'>"]
+    (tmp_path / "notes.hj").write_text("\n".join(lines))
+    assert initials(hjsym.check_file(tmp_path / "notes.hj")) == "pr"
 
 
 def test_comments_declare_notation_constants_and_expectations(check):
@@ -219,6 +286,14 @@ def test_a_fault_of_ours_spoils_one_display_and_the_status(cli, tmp_path, monkey
         (r"\[\text{(i)}\quad\D=\Q,\qquad\text{(ii)}\quad\Q=\D\]", "pp"),
         (r"\newcommand\two[2][2]{#1#2}\renewcommand\Q{\D}\[\two{\D}=\two[3]\Q-\Q\]", "p"),
         (rf"{{\def\Q{{0}}}}{TRUE}", "p"),
+        (r"\def\M{\@ifnextchar[{2\E}{\E}}\[\M[F]=2\M F=2\overline{F+0}\]", "pp"),
+        (r"\begin{align}&\D\\&\quad=\Q\\&2\D\\&\quad=\Q\end{align}", "pr"),
+        (r"\begin{align}\D&=2\Q\\-\Q&\end{align}", "p"),
+        (r"\begin{align}\D&=\Q\\&=0&&\text{if }h=0\\&=\Q\end{align}", "pss"),
+        (r"\begin{align}\D&=2\Q&&\text{(integration by parts for $U$)}\end{align}", "r"),
+        (r"\[\operatorname{Var}(F)=\E F^2-\Fb^2=\mathrm{Cov}[F,F]=\mathbb V\mathrm{ar}(2F)\]", "ppr"),
+        (r"\[\E\operatorname{Var}(x\cdot X)=\E\la(x\cdot X)^2\ra-\E\la x\cdot X\ra^2\]", "p"),
+        (r"\[\operatorname{Var}(x\cdot X)=\E\la(x\cdot X)^2\ra-(\Q)^2=\text{Var}(F)\]", "pr"),
         (r"\DeclarePairedDelimiterXPP\G[1]{\text{\bf E}}{\la}{\ra}{}{#1}\[\D=\G*{x\cdot X}\]", "p"),
         (r"\def\b#1{\expandafter\def\csname b#1\endcsname{\mbox{\boldmath$#1$}}}\b x\[\D=\E\la\bx\cdot X\ra\]", "p"),
         (r"\let\old\abs\def\abs{\@ifstar{\old}{\old*}}\[\D=\E\abs{\la x\ra}^2=\E\abs*{\la x\ra}^2\]", "pp"),

@@ -48,6 +48,7 @@ _SYNONYMS = {
         TEXT: "textrm textnormal textup textit textsf textbf textsc mbox hbox emph",
         "\\\\": "cr newline",
         "|": "vert",
+        "*": "ast",
         r"\|": "Vert",
         "[": "lbrack",
         "]": "rbrack",
@@ -263,8 +264,11 @@ class _Builder:
             content = self.argument()
         for is_letter, run in groupby(content, lambda atom: not font and atom.text.isalpha()):
             atoms = [replace(atom, font=atom.font or font) if _has_font(atom) else atom for atom in run]
+            is_letter |= len(atoms) > 1 and "".join(atom.text for atom in atoms).lower() in ("var", "cov", "tr")
             if is_letter and not any(atom.sub or atom.sup for atom in atoms[:-1]):
                 atoms = [replace(atoms[-1], text="".join(atom.text for atom in atoms), span=atoms[0].span)]
+            if atoms[0].text == "ar" and spelled(tuple(self.atoms[-1:])) == "V":  # 𝕍ar
+                atoms[0] = replace(atoms[0], text="Var", span=self.atoms.pop().span)
             self.atoms += [replace(atom, text="E") if atom.text == "IE" else atom for atom in atoms]  # I\!E is 𝔼
 
     def script(self, token: Token) -> None:

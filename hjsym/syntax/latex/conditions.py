@@ -7,10 +7,9 @@ from hjsym.syntax.latex.atoms import Atoms, every, spelled
 from hjsym.syntax.latex.fences import is_relation
 from hjsym.syntax.latex.vocabulary import RANDOM, Vocabulary, letter
 
-_PRIORS = r"rademacher|gaussian|spherical|bernoulli|ising|binary|sparse|product|cent(?:er|r)ed|symmetric|i\.?i\.?d\.?"
-SPECIAL_CASE = (
-    rf"(?:{_PRIORS})[ ~]+(?:prior|signal|spin|input|source|entries|case)|prior is (?:{_PRIORS})|on the sphere"
-)
+_PRIOR = r"(?:{0})[ ~]+(?:prior|signal|spin|input|source|entries|case)|prior is (?:{0})"
+PRIOR_OF_SIGNS = _PRIOR.format(r"rademacher|ising|product|cent(?:er|r)ed|symmetric|i\.?i\.?d\.?") + "|on the sphere"
+OTHER_PRIOR = _PRIOR.format("gaussian|spherical|bernoulli|binary|sparse")
 _CONNECTIVE = re.compile(
     r"(?i)(?:[\s,;]|\b(?:and|so|that|hence|thus|therefore|while|whereas|but|similarly|likewise|also|then|as well as"
     r"|in particular|that is)\b|i\.e\.)+"
@@ -18,19 +17,27 @@ _CONNECTIVE = re.compile(
 _QUANTIFIER = re.compile(r"(?i)[\s,(]*(?:and\s+)?(?:for(?:\s+(?:all|every|each|any))?|all|every|on|where|with)\s*")
 _CONDITION = re.compile(
     rf"(?i)\b(?:if|iff|at|when(?:ever)?|provided|unless|otherwise|only|for|under|assum\w*|suppos\w*|hypothes\w*"
-    rf"|independen\w*|limit|up to|in (?:law|distribution|probability)|case|rademacher|spherical|{SPECIAL_CASE})\b"
+    rf"|independen\w*|limit|up to|in (?:law|distribution|probability)|case|rademacher|spherical|{PRIOR_OF_SIGNS}|{OTHER_PRIOR})\b"
+)
+_RULE_APPLIED = re.compile(
+    r"(?i)(?:nishimori|\bg?ibp\b|by.parts|stein|cauchy|jensen|symmetry|replicas)(?!.*\b(?:large|small|prior|spin))"
 )
 _REMARK = re.compile(
     r"(?i)^\W*(?:by|using|use|from|since|because|see|via|cf|thanks|due|according|recall|step|lemma|prop\w*|theorem|eq)\b"
     r"|nishimori|\bg?ibp\b|by.parts|stein|cauchy|\bc\W*s\b|jensen|h.*lder|young|symmetry|exchangeab|replica|bayes|fubini"
     r"|^\W*\((?:[a-h]|[ivx]+)\)\W*$|definition|differentiat|rearrang|simplif|algebra|convexity|am.+gm"
-    r"|chain rule|linearity|expand|tower|\\(?:eq|c|C)?ref|^\W*(?:a\.s|almost surely)\W*$|^\W*[\d.]+\W*$"
+    r"|identity|inequality|decomposition|property|cancel|chain rule|linearity|expand|tower|\\(?:eq|c|C)?ref|^\W*(?:a\.s|almost surely)\W*$|^\W*[\d.]+\W*$"
 )
 _ALWAYS = re.compile(r"(?i)\W*(?:for|under|with) (?:all|every|any|each) (?:priors?|sizes?)\W*")
-_RESTATED = r"N(:?=|\\coloneqq)(\\sqrt\{(mn|nm)\}|\((mn|nm)\)\^.*)|h:?=\(h_1.*|m=m\(n\)|[UVW]\\simN\(0.*"
+_RESTATED = (
+    r"N(:?=|\\coloneqq)(\\sqrt\{(mn|nm)\}|\((mn|nm)\)\^.*)|N\^2=(mn|nm)|h:?=\(h_1.*|m=m\(n\)|m=\\alphan|m/n=\\alpha"
+    r"|[UVW](_.*)?\\simN\(0.*|[^=]*\\sim(P|p|\\mu|\\nu|\\pi|\\langle).*"
+)
 _NAME = r"(?:[A-Za-z]|\\[a-z]+ )(?:_(?:\w|\{\w+\}))?"
 _NAMES = rf"\(?(?P<names>{_NAME}(?:,{_NAME})*)\)?"
-_ORTHANT = r"(?:[RN](?:_(?:\+|\{\+\+\}|\{(?:>|\\geq )0\}))?|[\[(]0,\+?\\infty \))(?:\^(?:\w|\{[^{}]*\}))?"
+_ORTHANT = (
+    r"(?:[RN](?:_(?:\+|\{\+\+\}|\{(?:>|\\geq )0\}))?|[\[(]0,(?:\+?\\infty \)|[KLMRT][\])]))(?:\^(?:\w|\{[^{}]*\}))?"
+)
 _CLAUSES = [
     re.compile(rf"(?:{pattern})(?:[,;]+|$)")
     for pattern in (
@@ -38,7 +45,8 @@ _CLAUSES = [
         rf"{_NAMES}\\in \[(?P<count>[1-9])\]",
         rf"{_NAMES}\\in {_ORTHANT}(?:\\times {_ORTHANT})*",
         rf"{_NAMES}(?P<positive>(?:>|\\geq |\\neq )0)",
-        rf"(?P<positive>0(?:<|\\leq )){_NAMES}",
+        rf"(?P<positive>0(?:<|\\leq )){_NAMES}(?:(?:<|\\leq )[KLMRT])?",
+        rf"\|?{_NAMES}\|?(?P<positive>(?:<|\\leq )[KLMRT])",
         rf"{_NAMES}(?P<whole>\\geq 1)",
         _NAMES,
     )
@@ -56,8 +64,9 @@ def kind_of(words: str) -> Kind:
         return "quantifier"
     if _ALWAYS.fullmatch(words):
         return "remark"
-    if _CONDITION.search(words):
-        return "condition"
+    if conditions := _CONDITION.findall(words):
+        is_idle = {word.lower() for word in conditions} <= {"for", "under", "independence", "independent"}
+        return "remark" if is_idle and _RULE_APPLIED.search(words) else "condition"
     if _REMARK.search(words):
         return "remark"
     return "word" if re.fullmatch(r"[\w\\]+", words) else "condition"

@@ -52,7 +52,9 @@ def displays(tokens: Iterable[Token]) -> Iterator[Display | Span]:
             after = [] if ends_sentence else _rest_of_sentence(stream)
             display.prose = [*before, token._replace(text="%display"), *after]
             yield display
-            prose = [] if ends_sentence or not after else before
+            mark = token._replace(text="%earlier")
+            prose = [] if ends_sentence or not after else [*before, mark]
+            lemma += [mark] * bool(lemma)
         elif token.text == r"\par":
             prose = prose if stream.peek() in _CLOSERS else []
             text.append(token)

@@ -104,7 +104,8 @@ def _close(closer: Atom, levels: list[list[Atom]]) -> None:
         )
         levels[-1].append(Atom(BROKEN, opener.span, words=reason))
     else:
-        levels[-1].append(Atom(FENCE, opener.span, "", (tuple(body),), closer.sub, closer.sup, opener.text))
+        fence = Atom(FENCE, opener.span, "", (tuple(body),), closer.sub, closer.sup, opener.text, row=closer.row)
+        levels[-1].append(fence)
 
 
 def _abandon(levels: list[list[Atom]]) -> None:

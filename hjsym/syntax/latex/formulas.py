@@ -12,22 +12,31 @@ from hjsym.syntax.tree import Claim, Node
 
 def parse_claims(source: str | Span, vocabulary: Vocabulary) -> list[Claim]:
     """One claim for each link of a chain or a list."""
-    return [_certain(read(link, vocabulary)) for link in _links(source, vocabulary, [])]
+    return [_certain(read(link, vocabulary)) for link in _links(*_expanded(source), vocabulary, [])]
 
 
 def parse_expression(source: str | Span, vocabulary: Vocabulary) -> Node:
-    first, *others = _links(source, vocabulary, ["=", "0"])
+    return expression_of(*_expanded(source), vocabulary)
+
+
+def expression_of(tokens: list[Token], span: Span, vocabulary: Vocabulary) -> Node:
+    """`tokens` have had their macros expanded."""
+    first, *others = _links(tokens, span, vocabulary, ["=", "0"])
     if others:
         raise InputError("this is a claim or a list, not one expression", first.sign.span if first.sign else first.row)
     return _certain(read(first, vocabulary)).left
 
 
-def _links(source: str | Span, vocabulary: Vocabulary, ending: list[str]) -> list[Link]:
+def _expanded(source: str | Span) -> tuple[list[Token], Span]:
     span = Span(source, 0, len(source)) if isinstance(source, str) else source
-    end = span._replace(start=span.end)
     tokens = [
         token for token in Expander(tokenize(span)) if token.text not in ("$", r"\[", r"\]", r"\(", r"\)", r"\par")
     ]
+    return tokens, span
+
+
+def _links(tokens: list[Token], span: Span, vocabulary: Vocabulary, ending: list[str]) -> list[Link]:
+    end = span._replace(start=span.end)
     for text, place in tokens:
         if text.startswith(FAULT):
             raise InputError(text.removeprefix(FAULT), place)

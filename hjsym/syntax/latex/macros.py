@@ -105,6 +105,9 @@ class Expander:
             yield from self._conditional(token)
         elif name in _TESTS:
             self._test(*_TESTS[name])
+        elif name == r"\@ifnextchar":
+            wanted, *branches = (self.stream.argument() for _ in range(3))
+            self.stream.put_back(branches[self.stream.peek() != source_of(wanted)])
         elif name in _INCLUDES or name in (r"\usepackage", r"\RequirePackage"):
             yield from self._include(token)
         elif name in (r"\csname", r"\expandafter"):

@@ -10,11 +10,11 @@ from itertools import takewhile
 from hjsym.errors import InputError, LimitError, Span
 from hjsym.exact import exact
 from hjsym.syntax import tree
-from hjsym.syntax.latex import derivatives, sums, symbols
+from hjsym.syntax.latex import derivatives, moments, sums, symbols
 from hjsym.syntax.latex.abbreviations import Use
 from hjsym.syntax.latex.atoms import BROKEN, FENCE, TEXT, Atom, Atoms, every, spelled, with_values
 from hjsym.syntax.latex.operators import Prefix, resolved
-from hjsym.syntax.latex.printer import OPERATORS
+from hjsym.syntax.latex.printer import OPERATORS, rank
 from hjsym.syntax.latex.symbols import Reading
 from hjsym.syntax.latex.tensors import (
     AXIS,
@@ -27,6 +27,7 @@ from hjsym.syntax.latex.tensors import (
     multiplied,
     over_axes,
 )
+from hjsym.syntax.latex.vocabulary import moment
 from hjsym.syntax.parser import MAX_NESTING
 from hjsym.syntax.tree import Node
 
@@ -211,16 +212,36 @@ class Reader:
         vocabulary, name = self.vocabulary, self.vocabulary.name(atom)[0]
         if atom.text == FENCE:
             return self.fence(atom), 1
+        if following and following.text == FENCE and (moment(atom) or name in vocabulary.templates):
+            return self.shorthand(atom, following), 2
         if following and following.text == FENCE and (atom.text in _FUNCTIONS or name in vocabulary.functions):
             if following.sup or following.sub or following.words not in ("(", "[", r"\{"):
                 raise InputError("a script after a function's argument has two readings", following.span)
             return self.call(atom, [self.scalar(part, atom.span) for part in symbols.split(following.arguments[0])]), 2
         if atom.text == "e" and atom.sup and not atom.sub and "e" not in vocabulary.roles:
             return Value(tree.Call("exp", (self.scalar(atom.sup, atom.span),), span=atom.span)), 1
-        if atom.text in (r"\frac", r"\sqrt") or (atom.text == r"\bar" and r"\langle" in spelled(atom.arguments[0])):
+        is_overlined = atom.text == r"\bar" and not name and vocabulary.averages(atom.arguments[0])
+        if atom.text in (r"\frac", r"\sqrt") or is_overlined:
             return self.raised(symbols.component(self.built(atom), atom.sub, vocabulary), atom.sup), 1
         value, sup, is_called = symbols.symbol(atom, following, self.reading)
         return self.raised(value, sup), 1 + is_called
+
+    def shorthand(self, atom: Atom, fence: Atom) -> Value:
+        """A variance, a covariance, or a declared name with arguments."""
+        name, sub = self.vocabulary.name(atom)
+        is_bracket = bool(moment(atom)) and fence.words == r"\langle"
+        if atom.sup or (fence.sub and not is_bracket) or not (is_bracket or fence.words in ("(", "[", r"\{")):
+            raise InputError(f"this use of {spelled((atom,))[:40]} is not part of the language", atom.span)
+        parts = [(fence,)] if is_bracket else symbols.split(fence.arguments[0])
+        values = [self.expression(part, fence.span) for part in parts]
+        if moment(atom):
+            node = moments.spread(atom, values, self.reading, in_mean=self.in_mean)
+        elif sub or any(value.flipped for value in values):
+            raise InputError(f"{name} is declared without subscripts and transposes", atom.span)
+        else:
+            node = self.vocabulary.templates[name]([value.node for value in values], atom.span)
+        self.count(sum(1 for _ in tree.walk(node)), atom.span)
+        return self.raised(Value(node, rank(node, self.vocabulary.ranks)), () if is_bracket else fence.sup)
 
     def built(self, atom: Atom) -> Value:
         """A fraction, a root, or the physicists' overline for the mean."""

@@ -11,7 +11,7 @@ from hjsym.syntax.latex.conditions import kind_of, restricts
 from hjsym.syntax.latex.definitions import literal
 from hjsym.syntax.latex.displays import Display
 from hjsym.syntax.latex.fences import SIGNS, is_relation, step
-from hjsym.syntax.latex.prose import hypothesis_in
+from hjsym.syntax.latex.prose import Hypothesis, hypothesis_in
 from hjsym.syntax.latex.vocabulary import Vocabulary
 
 FOR = r"\forall"
@@ -21,7 +21,10 @@ _SHOWN = 300  # characters of a row's source
 
 @dataclass
 class Row:
-    """`lead` counts the atoms before the first &, and is None without one. `doubt` is a reason not to refute."""
+    """`lead` counts the atoms before the first &, and is None without one. `doubt` is a reason not to refute.
+
+    A `fault` spoils every row that is joined to this one, and a `condition` only the links that touch it.
+    """
 
     span: Span
     source: str = ""
@@ -33,7 +36,9 @@ class Row:
     unnumbered: bool = False
     closed: bool = False
     doubt: str = ""
+    hypothesis: Hypothesis = field(default_factory=Hypothesis)
     fault: InputError | None = None
+    condition: InputError | None = None
 
     @property
     def relations(self) -> list[int]:
@@ -45,16 +50,17 @@ def rows_of(display: Display, vocabulary: Vocabulary) -> list[Row]:
     """Rows without formulas are kept only for their labels."""
     atoms = vocabulary.translated(atoms_of(display.tokens))
     breaks = [place for place, atom in enumerate(atoms) if atom.text in ("\\\\", r"\intertext")]
-    rows, doubt, start = list[Row](), "", display.tokens[0].span if display.tokens else display.opener.span
+    rows, start = list[Row](), display.tokens[0].span if display.tokens else display.opener.span
+    hypothesis = hypothesis_in(display.prose, vocabulary)
     for first, last in zip([-1, *breaks], [*breaks, len(atoms)], strict=True):
         end = atoms[last].span if last < len(atoms) else (display.closer or display.opener).span
-        row = Row(start, source_between(start, end), doubt=doubt)
+        row = Row(start, source_between(start, end), hypothesis=hypothesis)
         _fill(row, atoms[first + 1 : last], len(rows))
         _drop_remarks(row, vocabulary)
         rows.append(row)
         start = end._replace(start=end.end)
-        if last < len(atoms) and (words := hypothesis_in(literal(atoms[last].words), vocabulary)):
-            doubt = f"the text before this row says {words}"
+        if last < len(atoms) and atoms[last].words:
+            hypothesis = max(hypothesis, hypothesis_in(literal(atoms[last].words), vocabulary))
     return rows
 
 
@@ -114,8 +120,11 @@ def _drop_remarks(row: Row, vocabulary: Vocabulary) -> None:
         if kind == "remark" and not (kept and (kept[-1].text in SIGNS or is_relation(kept[-1]))):
             place = _end_of_remark(row, place, vocabulary)
             continue
+        if kind == "condition" and _ends_formula(kept, atoms[place + 1 :], vocabulary):
+            row.condition = _side_condition(atom)
+            break
         if kind == "condition":
-            row.fault = InputError(f"the side condition {atom.words!r} is not part of the language", atom.span)
+            row.fault = _side_condition(atom)
         kept.append(replace(atom, text={"connective": ",", "quantifier": FOR}.get(kind, atom.text)))
         place += 1
     while kept and kept[-1].text in (*_PUNCTUATION, GAP):
@@ -126,6 +135,15 @@ def _drop_remarks(row: Row, vocabulary: Vocabulary) -> None:
     row.atoms = kept
 
 
+def _ends_formula(before: list[Atom], after: list[Atom], vocabulary: Vocabulary) -> bool:
+    """Whether words stand beside a row's formula, and not inside it."""
+    return bool(before) and before[-1].text in (GAP, *_PUNCTUATION) and not vocabulary.averages(tuple(after))
+
+
+def _side_condition(text: Atom) -> InputError:
+    return InputError(f"the side condition {text.words!r} is not part of the language", text.span)
+
+
 def _end_of_remark(row: Row, start: int, vocabulary: Vocabulary) -> int:
     """A remark runs to the end of its row, or to a separator that a further formula follows."""
     atoms, end = row.atoms, start + 1
@@ -133,7 +151,7 @@ def _end_of_remark(row: Row, start: int, vocabulary: Vocabulary) -> int:
         end += 1
     for atom in atoms[start + 1 : end]:
         if atom.text == TEXT and _is_condition(atom.words):
-            row.fault = InputError(f"the side condition {atom.words!r} is not part of the language", atom.span)
+            row.condition = _side_condition(atom)
     formula = tuple(atom for atom in atoms[start + 1 : end] if atom.text != TEXT)
     if any(map(is_relation, formula)):
         row.doubt = row.doubt or "the remark beside it brings in a formula of its own"
@@ -157,7 +175,7 @@ def chains(rows: list[Row], vocabulary: Vocabulary, environment: str) -> Iterato
                 row.atoms.insert(0, Atom(",", row.span))
                 for earlier in filled[:place] if row is filled[-1] else ():
                     earlier.doubt = earlier.doubt or "the last row may be a condition on it"
-            elif not _continues(group[-1], row, filled[place + 1 : place + 2], relations, depth, environment):
+            elif not _continues(group, row, filled[place + 1 : place + 2], relations, depth, environment):
                 yield group
                 group, relations, depth = [], 0, 0
         group.append(row)
@@ -173,8 +191,9 @@ def _is_qualifier(row: Row, vocabulary: Vocabulary) -> bool:
     return not is_relation(first) and first.text not in SIGNS and restricts(atoms, vocabulary)
 
 
-def _continues(above: Row, row: Row, below: list[Row], relations: int, depth: int, environment: str) -> bool:
+def _continues(group: list[Row], row: Row, below: list[Row], relations: int, depth: int, environment: str) -> bool:
     """`relations` and `depth` count the relations and the open brackets of the group so far."""
+    above = group[-1]
     first, last = row.atoms[0], above.atoms[-1]
     if is_relation(first) or is_relation(last) or last.text in SIGNS or first.text in SIGNS - {"-"}:
         if _has_columns(above):
@@ -186,12 +205,21 @@ def _continues(above: Row, row: Row, below: list[Row], relations: int, depth: in
         return False
     if not relations or (depth > 0 and not row.relations):
         return True
+    starts_chain = bool(below) and is_relation(below[0].atoms[0])
+    if row.lead and first.text == "-" and not (row.relations or starts_chain):
+        return True
+    if (
+        starts_chain
+        and first.text not in ("-", "(", "[")
+        and _is_laid_out_as(group[0], row)
+        and "multline" not in environment
+    ):
+        return False
     if row.lead or ((above.tag or above.label) and (row.tag or row.label) and row.relations):
         return False
     beyond_sign = above.lead is not None and (not above.relations or above.lead <= above.relations[0] < above.lead + 1)
     hangs = row.indented > above.indented or "multline" in environment or (row.lead == 0 and beyond_sign)
     if not row.relations:
-        starts_chain = bool(below) and is_relation(below[0].atoms[0])
         if first.text == "-" or not starts_chain or row.indented > above.indented or "multline" in environment:
             return True
     elif first.text != "-" and "multline" not in environment and not (hangs and first.text in ("(", "[")):
@@ -204,6 +232,11 @@ def _continues(above: Row, row: Row, below: list[Row], relations: int, depth: in
         "cannot tell if this row continues the last; indent it, or end the last with a comma", row.span
     )
     return True
+
+
+def _is_laid_out_as(head: Row, row: Row) -> bool:
+    """Whether both are left sides on rows of their own, in the same place."""
+    return not (head.relations or row.relations) and (head.lead, head.indented) == (row.lead, row.indented)
 
 
 def _has_columns(row: Row) -> bool:

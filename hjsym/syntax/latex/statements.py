@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby, product
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from hjsym.syntax.latex.atoms import BROKEN, GAP, Atom, Atoms, commands, every, 
 from hjsym.syntax.latex.conditions import kind_of, ranges_in, restricts
 from hjsym.syntax.latex.displays import Display
 from hjsym.syntax.latex.fences import SIGNS, fenced, is_relation, step
-from hjsym.syntax.latex.prose import hypothesis_in, ranges_around
+from hjsym.syntax.latex.prose import Hypothesis, Reach, ranges_around
 from hjsym.syntax.latex.rows import FOR, Row, chains, joined, rows_of, source_between
 from hjsym.syntax.latex.tokens import Token, source_of
 from hjsym.syntax.latex.vocabulary import Vocabulary
@@ -26,7 +26,7 @@ _CHECKED: dict[str, Relation] = {"=": "=", r"\leq": "<=", r"\geq": ">="}
 DEFINITIONS = commands("coloneqq coloneq eqqcolon triangleq doteq equiv")
 _BINDERS = commands("sum prod max min sup inf")
 _ARROWS = commands("Rightarrow Longrightarrow implies Leftrightarrow Longleftrightarrow iff therefore")
-_REFERENCE = re.compile(r"\((?:[\d.]+|[a-c]|[ivx]+|\*+|\\(?:star|ast|dagger)|[A-Z]\.?\d*)\)")
+_REFERENCE = re.compile(r"\((?:[\d.]+|[a-c]|[ivx]+|\*+|\\(?:star|dagger)|[A-Z]\.?\d*)\)")
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Link:
     relation: Relation = "="
     is_first: bool = False
     doubt: str = ""
+    hypothesis: Hypothesis = field(default_factory=Hypothesis)
     fault: InputError | None = None
 
 
@@ -63,9 +64,7 @@ def links_of(display: Display, vocabulary: Vocabulary) -> list[Link]:
             raise LimitError(f"this display has more than {MAX_ROWS} rows; split it", display.opener.span)
     except InputError as fault:
         return [_unread(display, fault)]
-    words = hypothesis_in(display.prose, vocabulary)
-    doubt = words and f"the sentence around it says {words}"
-    reader = _Chains(rows, vocabulary, display.opener.text, doubt, ranges_around(display.prose, vocabulary))
+    reader = _Chains(rows, vocabulary, display.opener.text, ranges_around(display.prose, vocabulary))
     groups = list(chains(rows, vocabulary, display.opener.text))  # a later row may cast doubt on an earlier one
     return [link for group in groups for link in reader.links(group)]
 
@@ -88,10 +87,8 @@ def _unread(display: Display, fault: InputError) -> Link:
 
 
 class _Chains:
-    def __init__(
-        self, rows: list[Row], vocabulary: Vocabulary, environment: str, doubt: str, ranges: dict[str, str]
-    ) -> None:
-        self.rows, self.vocabulary, self.doubt, self.ranges = rows, vocabulary, doubt, ranges
+    def __init__(self, rows: list[Row], vocabulary: Vocabulary, environment: str, ranges: dict[str, str]) -> None:
+        self.rows, self.vocabulary, self.ranges = rows, vocabulary, ranges
         labels = [row.label for row in rows if row.label]
         self.only_label = labels[0] if len(labels) == 1 else ""
         self.has_one_number = not re.search("align|gather|array", environment)
@@ -109,7 +106,9 @@ class _Chains:
 
     def links(self, group: list[Row]) -> Iterator[Link]:
         atoms = joined(group)
-        doubt = next((row.doubt for row in group if row.doubt), self.doubt)
+        doubt = next((row.doubt for row in group if row.doubt), "")
+        if any(row.condition for row in group):
+            doubt = doubt or "another row of its chain has a side condition"
         fault = next((row.fault for row in group if row.fault), None)
         if atoms[0].text in _ARROWS:
             atoms, doubt = atoms[1:], "it is drawn from what precedes it"
@@ -138,7 +137,16 @@ class _Chains:
             link = Link(self.label(sign.row, group), row.span, row.source, *sides, is_first=before < 0, doubt=doubt)
             link = _with_relation(link, sign)
             doubt = link.doubt
-            yield link
+            yield _qualified(link, self.rows[sign.row : max(sign.row, atoms[after - 1].row) + 1])
+
+
+def _qualified(link: Link, rows: list[Row]) -> Link:
+    """With what the text says beside and before the rows from its sign to its end."""
+    hypothesis = rows[-1].hypothesis
+    if hypothesis.reach == Reach.ALL:
+        link = replace(link, doubt=link.doubt or f"the sentence around it says {hypothesis.words}")
+    fault = link.fault or next((row.condition for row in rows if row.condition), None)
+    return replace(link, hypothesis=hypothesis, fault=fault)
 
 
 def _with_relation(link: Link, sign: Atom) -> Link:
@@ -154,7 +162,7 @@ def _with_relation(link: Link, sign: Atom) -> Link:
         reason = f"the relation {sign.text} is not one of =, ≤ and ≥"
     elif note and not _REFERENCE.fullmatch(note) and (kind_of(note) != "remark" or re.search(r"[=<>]", note)):
         link = replace(link, doubt=f"a relation of its chain is marked {note}")
-        if not re.fullmatch(r"[A-CE-Z][A-Z.-]*|\*|\\star|\\ast", note):
+        if not re.fullmatch(r"[A-CE-Z][A-Z.-]*|\*|\\star", note):
             reason = f"the mark {shown(note)} on the relation may be a side condition"
     return replace(link, fault=InputError(reason, sign.span)) if reason else replace(link, relation=_CHECKED[sign.text])
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from hjsym.errors import InputError, shown
-from hjsym.syntax.latex.abbreviations import Abbreviation
+from hjsym.errors import InputError, Span, shown
+from hjsym.syntax.latex.abbreviations import Abbreviation, marks
 from hjsym.syntax.latex.atoms import KNOWN, TEXT, Atom, Atoms, atoms_of, every, spelled
 from hjsym.syntax.latex.printer import GREEK
 from hjsym.syntax.latex.tokens import Token
@@ -14,6 +14,9 @@ from hjsym.syntax.tree import Node
 
 ENERGIES = ("hamiltonian", "free_energy", "mean_energy")
 RANDOM = ("replica", "truth", "noise")
+
+# Between double quotes TOML reads the start of \beta, \tau, \nu and \rho as one control character.
+_UNESCAPED = str.maketrans({"\b": r"\b", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Vocabulary:
     numbered: bool = False
     """Whether the manuscript has written x^1, so that x^2 may be a replica."""
     abbreviations: Sequence[Abbreviation] = ()
+    templates: Mapping[str, Callable[[Sequence[Node], Span], Node]] = field(default_factory=dict)
+    """Declared names that take arguments, as R does after `let R(a, b) = a.b`."""
 
     @cached_property
     def axes(self) -> list[str]:
@@ -36,9 +41,10 @@ class Vocabulary:
 
     def with_notation(self, meanings: Mapping[str, Node], expand: Callable[[str], list[Token]]) -> "Vocabulary":
         """With the author's symbols, which may be macros. Of two that print alike the later one holds."""
-        notation = [(atoms_of(expand(key.strip("$ "))), node) for key, node in meanings.items()]
-        for key, (atoms, _) in zip(meanings, notation, strict=True):
-            if not atoms:
+        notation = []
+        for key, node in meanings.items():
+            notation += [(atoms_of(expand(spelling)), node) for spelling in _spellings(key)]
+            if not notation[-1][0]:
                 raise InputError(f"the notation {shown(key)} prints nothing; give a symbol as the manuscript writes it")
         return replace(self, notation=[*reversed(notation), *self.notation])
 
@@ -72,6 +78,8 @@ class Vocabulary:
             or self.role(atom) in ENERGIES
             or (atom.text == KNOWN and not letter(atom))
             or self.abbreviation(atom)
+            or letter(atom) in self.templates
+            or moment(atom)
             for atom in every(atoms)
         )
 
@@ -111,14 +119,38 @@ def letter(atom: Atom) -> str:
     return atom.text if atom.text[0].isalpha() else ""
 
 
+def moment(atom: Atom) -> str:
+    """ "var" or "cov" for those operators, in any font; "" for any other atom."""
+    name = (atom.words if atom.text == TEXT else atom.text.lstrip("\\")).lower()
+    return "var" if (name, atom.font) == ("v", "blackboard") else name * (name in ("var", "cov"))
+
+
+def _spellings(key: str) -> list[str]:
+    """A plain name stands for its usual LaTeX too: sigma for \\sigma, R12 for R_{12}, mmse for \\mathrm{mmse}."""
+    key = key.translate(_UNESCAPED).strip("$ ")
+    if not (match := re.fullmatch(r"([A-Za-z]+)_?(\d*)", key)):
+        return [key]
+    word, script = match[1], f"_{{{match[2]}}}" * bool(match[2])
+    heads = (
+        [word] if len(word) == 1 else [f"\\{word}"] if word in GREEK else [rf"\mathrm{{{word}}}", rf"\text{{{word}}}"]
+    )
+    return [*(head + script for head in heads), *[key] * (len(word) > 1)]
+
+
 def _match(key: Atoms, atoms: Atoms, node: Node) -> Atom | None:
-    """Scripts that the key lacks stay on the symbol. A key that is not bold matches a bold symbol too."""
+    """Scripts that the key lacks stay on the symbol. A key that is not bold matches a bold symbol too.
+
+    A bold key matches its entries, which are not bold.
+    """
     if len(atoms) != len(key) or atoms[-1].text != key[-1].text or atoms[:-1] != key[:-1]:
         return None
     last, wanted = atoms[-1], key[-1]
     sub, sup = () if wanted.sub else last.sub, last.sup[len(wanted.sup) :]
-    font = "" if last.font == "bold" and not wanted.font else last.font
-    bare = replace(last, font=font, sub=last.sub if wanted.sub else (), sup=last.sup[: len(wanted.sup)])
-    if bare != wanted or (wanted.sup and sup and sup[0].text.isdigit() and wanted.sup[-1].text.isdigit()):
+    is_entry = wanted.font == "bold" and not last.font and sub
+    font = wanted.font if is_entry or (last.font == "bold" and not wanted.font) else last.font
+    bare = replace(last, font=font, sub=marks(last.sub) if wanted.sub else (), sup=last.sup[: len(wanted.sup)])
+    if bare != replace(wanted, sub=marks(wanted.sub)) or (
+        wanted.sup and sup and sup[0].text.isdigit() and wanted.sup[-1].text.isdigit()
+    ):
         return None
     return Atom(KNOWN, atoms[0].span, sub=sub, sup=sup, words=spelled(key), node=node, row=atoms[0].row)
