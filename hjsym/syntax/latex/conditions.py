@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from hjsym.syntax.latex.atoms import Atoms, every, spelled
+from hjsym.syntax.latex.atoms import GAP, Atoms, every, spelled
 from hjsym.syntax.latex.fences import is_relation
 from hjsym.syntax.latex.vocabulary import RANDOM, Vocabulary, letter
 
@@ -14,10 +14,13 @@ _CONNECTIVE = re.compile(
     r"(?i)(?:[\s,;]|\b(?:and|so|that|hence|thus|therefore|while|whereas|but|similarly|likewise|also|then|as well as"
     r"|in particular|that is)\b|i\.e\.)+"
 )
-_QUANTIFIER = re.compile(r"(?i)[\s,(]*(?:and\s+)?(?:for(?:\s+(?:all|every|each|any))?|all|every|on|where|with)\s*")
+_QUANTIFIER = re.compile(
+    r"(?i)[\s,(]*(?:and\s+)?(?:for(?:\s+(?:all|every|each|any))?|(?:at )?(?:all|every)|on|where|with)\s*"
+)
 _CONDITION = re.compile(
     rf"(?i)\b(?:if|iff|at|when(?:ever)?|provided|unless|otherwise|only|for|under|assum\w*|suppos\w*|hypothes\w*"
-    rf"|independen\w*|limit|up to|in (?:law|distribution|probability)|case|rademacher|spherical|{PRIOR_OF_SIGNS}|{OTHER_PRIOR})\b"
+    rf"|independen\w*|limit|up to|in (?:law|distribution|probability)|case|rademacher|spherical"
+    rf"|{PRIOR_OF_SIGNS}|{OTHER_PRIOR})\b"
 )
 _RULE_APPLIED = re.compile(
     r"(?i)(?:nishimori|\bg?ibp\b|by.parts|stein|cauchy|jensen|symmetry|replicas)(?!.*\b(?:large|small|prior|spin))"
@@ -26,9 +29,14 @@ _REMARK = re.compile(
     r"(?i)^\W*(?:by|using|use|from|since|because|see|via|cf|thanks|due|according|recall|step|lemma|prop\w*|theorem|eq)\b"
     r"|nishimori|\bg?ibp\b|by.parts|stein|cauchy|\bc\W*s\b|jensen|h.*lder|young|symmetry|exchangeab|replica|bayes|fubini"
     r"|^\W*\((?:[a-h]|[ivx]+)\)\W*$|definition|differentiat|rearrang|simplif|algebra|convexity|am.+gm"
-    r"|identity|inequality|decomposition|property|cancel|chain rule|linearity|expand|tower|\\(?:eq|c|C)?ref|^\W*(?:a\.s|almost surely)\W*$|^\W*[\d.]+\W*$"
+    r"|identity|inequality|decomposition|property|cancel|chain rule"
+    r"|linearity|expand|tower|\\(?:eq|c|C)?ref|^\W*(?:a\.s|almost surely)\W*$|^\W*[\d.]+\W*$"
 )
-_ALWAYS = re.compile(r"(?i)\W*(?:for|under|with) (?:all|every|any|each) (?:priors?|sizes?)\W*")
+_ALWAYS = re.compile(
+    r"(?i)\W*(?:(?:for|under|with) (?:all|every|any|each) (?:priors?|sizes?)"
+    r"|always|as (?:desired|claimed|required|announced|expected)"
+    r"|(?:and )?(?:similarly|likewise|analogously|(?:the )?same(?: holds)?) (?:for|with|in))\W*"
+)
 _RESTATED = (
     r"N(:?=|\\coloneqq)(\\sqrt\{(mn|nm)\}|\((mn|nm)\)\^.*)|N\^2=(mn|nm)|h:?=\(h_1.*|m=m\(n\)|m=\\alphan|m/n=\\alpha"
     r"|[UVW](_.*)?\\simN\(0.*|[^=]*\\sim(P|p|\\mu|\\nu|\\pi|\\langle).*"
@@ -48,6 +56,7 @@ _CLAUSES = [
         rf"(?P<positive>0(?:<|\\leq )){_NAMES}(?:(?:<|\\leq )[KLMRT])?",
         rf"\|?{_NAMES}\|?(?P<positive>(?:<|\\leq )[KLMRT])",
         rf"{_NAMES}(?P<whole>\\geq 1)",
+        rf"{_ORTHANT}(?:\\times {_ORTHANT})*",
         _NAMES,
     )
 ]
@@ -72,6 +81,15 @@ def kind_of(words: str) -> Kind:
     return "word" if re.fullmatch(r"[\w\\]+", words) else "condition"
 
 
+def always_holds(words: str, atoms: Atoms, vocabulary: Vocabulary) -> bool:
+    """Whether these words and the formula after them exclude nothing, as "if t > 0" and "in ℝ₊³" do."""
+    if not (match := re.fullmatch(r"(?i)[\s,]*(?:if|when(?:ever)?|provided(?: that)?|(in))[\s~]*", words)):
+        return False
+    formula = tuple(atom for atom in atoms if atom.text not in (".", GAP))
+    is_stated = re.search(r"R_|infty", spelled(formula)) if match[1] else any(map(is_relation, formula))
+    return bool(is_stated) and ranges_in(formula, vocabulary) == {}
+
+
 def ranges_in(atoms: Atoms, vocabulary: Vocabulary) -> dict[str, str] | None:
     """The values of each index in `i, j ∈ {1, 2}`; None unless all the rest, such as t > 0, holds anyway."""
     text = "".join(spelled((atom,)) + " " * (atom.text[0] == "\\" and not atom.sub + atom.sup) for atom in atoms)
@@ -85,7 +103,7 @@ def ranges_in(atoms: Atoms, vocabulary: Vocabulary) -> dict[str, str] | None:
         if not match:
             return None
         found = {key: value for key, value in match.groupdict().items() if value}
-        names = re.sub(r"[\\_{} ]", "", found["names"]).split(",")
+        names = re.sub(r"[\\_{} ]", "", found.get("names", "")).split(",")
         roles = {vocabulary.roles.get(name, "") for name in names}
         values = found.get("values", "").replace(",", "") or "123456789"[: int(found.get("count", 0))]
         if (values and roles != {""}) or ("whole" in found and roles != {"size"}):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from hjsym.errors import InputError, LimitError, Span
 from hjsym.exact import whole
@@ -21,6 +22,17 @@ def operator(atom: Atom, vocabulary: Vocabulary) -> tuple[str, ...]:
         found = leibniz(atom.arguments[0], atom.arguments[1], vocabulary)
         return found[0] if found and not found[1] else ()
     return ()
+
+
+def operators_summed(atom: Atom, vocabulary: Vocabulary) -> list[Atoms]:
+    """The signed terms of (∂_t − c Δ), each of which waits for the operand; [] for any other atom."""
+    if atom.text != FENCE or atom.words not in ("(", "[") or atom.sub or atom.sup:
+        return []
+    content = atom.arguments[0]
+    cuts = [place for place, part in enumerate(content) if place and part.text in ("+", "-")]
+    terms = [content[start:end] for start, end in pairwise([0, *cuts, len(content)])]
+    waits = cuts and all(term[-1].text == r"\Delta" or operator(term[-1], vocabulary) for term in terms)
+    return terms if waits and "Delta" not in vocabulary.roles else []
 
 
 def _subscripted(atom: Atom, vocabulary: Vocabulary) -> tuple[str, ...]:

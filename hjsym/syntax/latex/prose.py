@@ -64,20 +64,23 @@ _CONCLUSION = r"[.;]|\b(?:then|we|one (?:has|gets)|it (?:holds|follows)|and (?:l
 _CLAUSE = re.compile(
     rf"(?i)\b(assume|suppose)\b(.*?)(?={_CONCLUSION})"
     rf"|(?:\b(assum(?:ed|ing)|supposing|(?:assumption|hypothesis) that)|(?<=%display)\W*(?:only )?({_IF}))"
-    rf"\b(.*?)(?=,|{_CONCLUSION})"
+    rf"\b(.*?)(?=[,:]|{_CONCLUSION})"
 )
 _FILLER = r"that|now|first|also|further|moreover|throughout|here|for (?:simplicity|convenience|now|all|every)|wlog"
 _CONTENTS = {
-    Reach.ALL: r"%display|%earlier|%stated|contradiction|only if|concentrat|\bzero\b(?![ -]mean)|gaussian|uniform",
-    Reach.PRIOR: r"%ref|prior\b(?!.*bounded)|signal|spins|entries\b(?!.*bounded)|iid|independent|cent(?:er|r)ed|symmetric",
-    Reach.BOUND: r"bounded|compact",
+    Reach.ALL: r"%display|%earlier|%stated|contradiction|only if|concentrat|\bzero\b(?![ -]mean)|gaussian|uniform\b"
+    r"|spheric|bernoulli|sparse|binary|replica.symm",
+    Reach.PRIOR: r"%ref|(?:prior|signal|entries)s?\b(?!.*(?:bounded|compact|finite))|spins|iid|independent"
+    r"|cent(?:er|r)ed|symmetric|(?:drawn|sampled) from|distributed|has law|\b(?:above|previous|same)\b",
+    Reach.BOUND: r"bounded|compact|finite[\w -]* moment",
     Reach.NONE: r"\b(?:converges?|(?:well.)?defined|makes? sense|exists?|finite|integrable|differentiable|smooth"
-    rf"|positive|fixed)\W*$|^(?:\W|%true|%known|{_FILLER}|without loss of generality)*$",
+    rf"|positive|fixed|bayes.optimal(?: setting)?|well.specified)\W*$|^(?:\W|%true|%known|{_FILLER}|without loss of generality)*$",
 }
 _OF_THE_NOISE = re.compile(r"(?i)entries|mean|variance")
 _SIGNS = r"\\\{(?:\\pm1|-1,\+?1|\+?1,-1)\\\}"
 _FORMULAS = {
-    Reach.PRIOR: rf"(?:.*(?:=|\\in))?(?:\\pm1|{_SIGNS}(?:\^\w)?)|(?:\\?\|)[A-Za-z\\]+\\?\|(?:_2)?(?:\^2=[mnN]|=\\sqrt\{{[mnN]\}})"
+    Reach.PRIOR: rf"(?:.*(?:=|\\in))?(?:\\pm1|{_SIGNS}(?:\^\w)?)"
+    r"|(?:\\?\|)[A-Za-z\\]+\\?\|(?:_2)?(?:\^2=[mnN]|=\\sqrt\{[mnN]\})"
     r"|[A-Za-z\\]+_[ijk]\^2=1",
     Reach.BOUND: r"(?:0(?:<|\\leq))?(?:\\?\|)?[^=|]{1,8}?(?:\\?\|)?(?:\^2)?\\leq(?:1|[mnN]|\\sqrt\{[mnN]\})"
     r"|.*\\in[\[(](?:0|-1),1[\])](?:\^\w)?",

@@ -34,7 +34,7 @@ from hjsym.syntax.tree import Node
 MAX_SYMBOLS = 200_000  # read for one claim, with its short sums written out
 
 _JOINERS = {r"\cdot": r"\cdot", r"\times": r"\times", "*": r"\times", r"\otimes": r"\otimes", "/": "/"}
-_FUNCTIONS = {"\\" + name: name for name in OPERATORS} | {r"\ln": "log"}
+_FUNCTIONS = {"\\" + name: name for name in OPERATORS} | {r"\ln": "log", r"\surd": "sqrt"}
 _TWO = tree.Number(Fraction(2))
 
 
@@ -103,12 +103,10 @@ class Reader:
                 joiner = _JOINERS.get(atoms[place].text, "")
             place += bool(joiner)
             atom = atoms[place]
-            if atom.text == r"\sum" and (counted := sums.counted(atom)):
-                self.count(50 * len(atoms) * len(counted[1]), atom.span)  # copying costs far more than reading
-                terms = [self.term(with_values(atoms[place + 1 :], {counted[0]: k}), atom.span) for k in counted[1]]
-                yield Factor(joiner, self.total(terms, atom.span), atom.span)
-                return
             following = atoms[place + 1] if place + 1 < len(atoms) else None
+            if following and (whole := self.distributed(atom, atoms[place + 1 :])):
+                yield Factor(joiner, whole, atom.span)
+                return
             if place and not joiner and symbols.is_own_point(atom, atoms[place - 1], self.reading):
                 place += 1
             elif known := self.vocabulary.abbreviation(atom):
@@ -129,6 +127,19 @@ class Reader:
                     raise InputError("this square may be of the vector or of the product; add parentheses", atom.span)
                 yield Factor(joiner, value, atom.span)
                 place += used
+
+    def distributed(self, atom: Atom, rest: Atoms) -> Value | None:
+        """A short sum or product, or a sum of derivatives, written out over the rest of its term."""
+        if atom.text in (r"\sum", r"\prod") and (counted := sums.counted(atom)):
+            self.count(50 * len(rest) * len(counted[1]), atom.span)  # copying costs far more than reading
+            parts = [with_values(rest, {counted[0]: k}) for k in counted[1]]
+        elif not (parts := [part + rest for part in derivatives.operators_summed(atom, self.vocabulary)]):
+            return None
+        if atom.text != r"\prod":
+            return self.total([self.term(part, atom.span) for part in parts], atom.span)
+        if len(rest) > 1 + (rest[0].text == r"\partial"):
+            raise InputError("cannot tell where this product ends; put its factor in parentheses", atom.span)
+        return Value(multiplied([self.scalar(part, atom.span) for part in parts], atom.span))
 
     def written_out(self, use: Use, numbered: bool, span: Span) -> Value:
         """A definition is read as it was where it stood."""

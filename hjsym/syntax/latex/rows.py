@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from hjsym.errors import InputError, Span
 from hjsym.syntax.latex.atoms import GAP, TEXT, Atom, atoms_of
-from hjsym.syntax.latex.conditions import kind_of, restricts
+from hjsym.syntax.latex.conditions import always_holds, kind_of, restricts
 from hjsym.syntax.latex.definitions import literal
 from hjsym.syntax.latex.displays import Display
 from hjsym.syntax.latex.fences import SIGNS, is_relation, step
@@ -112,6 +112,8 @@ def _drop_remarks(row: Row, vocabulary: Vocabulary) -> None:
     while place < len(atoms):
         atom = atoms[place]
         kind = kind_of(atom.words) if atom.text == TEXT else "remark" if atom.text in (r"\eqref", r"\ref") else "word"
+        if atom.text == TEXT and kept and always_holds(atom.words, tuple(atoms[place + 1 :]), vocabulary):
+            kind = "quantifier"
         if kind == "remark" and kept and kept[-1].text in ("(", "["):
             kept.pop()
         if kind == "remark" and re.fullmatch(r"\(\w+\)", atom.words) and (not kept or kept[-1].text in (",", GAP)):
@@ -127,6 +129,13 @@ def _drop_remarks(row: Row, vocabulary: Vocabulary) -> None:
             row.fault = _side_condition(atom)
         kept.append(replace(atom, text={"connective": ",", "quantifier": FOR}.get(kind, atom.text)))
         place += 1
+    _trim(row, kept)
+
+
+def _trim(row: Row, kept: list[Atom]) -> None:
+    """Give the row these atoms, without punctuation at their ends or the sign for the end of a proof."""
+    if len(kept) > 1 and kept[-1].text in (r"\Box", r"\square") and kept[-2].text in (*_PUNCTUATION, GAP):
+        kept.pop()
     while kept and kept[-1].text in (*_PUNCTUATION, GAP):
         row.closed |= kept.pop().text != GAP
     while kept and kept[0].text in (",", GAP):
