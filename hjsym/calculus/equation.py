@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import sympy
 
 from hjsym.calculus.derivation import refusing_outside
+from hjsym.calculus.factoring import lowest_terms
 from hjsym.calculus.forms import Spelled
 from hjsym.calculus.kernel import Kernel, Outside
 from hjsym.calculus.kernel.scalars import Scalar
@@ -73,7 +74,7 @@ def _closed_equation(time: str, slope: Slope, fields: dict[str, Slope], setting:
 
 def _slope(variable: str, setting: Setting) -> Slope:
     form = setting.calculus.normal_form(tree.Diff(tree.Name("Fbar"), (variable,)))
-    return [(_overlaps(monomial, variable), value) for monomial, value in form.items()]
+    return [(_overlaps(monomial, variable), lowest_terms(value)) for monomial, value in form.items()]
 
 
 def _overlaps(monomial: Monomial, variable: str) -> Counter[Overlap]:

@@ -82,12 +82,6 @@ class Refutation:
                 self._floor = 4 * trial.excess
         return None
 
-    def witness_on(self, system: System) -> Witness | None:
-        """`system` as a witness, if the claim fails on it."""
-        with _searching():
-            trial = self._trial(system)
-            return self._certified(system) if trial and trial.ratio > _LEAST_RATIO and self._is_steady(trial) else None
-
     def seems_false(self, budget: Budget) -> bool:
         """In float64, which is no refutation."""
         with _searching():
@@ -103,7 +97,8 @@ class Refutation:
     def close_look(self) -> Witness | None:
         """For failures that float64 cannot see: the plainest systems, exactly or to many digits."""
         end = self.work + _CLOSE_LOOK_WORK
-        for system in self.tried[:_ROUND]:
+        untried = (self.candidates.drawn(LEVELS[0]) for _ in range(_PLAIN_DRAWS))  # where float64 has no range
+        for system in self.tried[:_ROUND] or filter(None, untried):
             # Where no channel is on, the answer is exact.
             silent = {name: Fraction(0) for name in system.values if self.admission.may_vanish(name)}
             exact = replace(system, values={**system.values, **silent})

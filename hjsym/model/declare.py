@@ -3,14 +3,14 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence, Sized
 from functools import cache
 from numbers import Number
 from pathlib import Path
 from typing import Any, TypeVar
 
 from hjsym.errors import InputError, shown, unknown
-from hjsym.exact import whole
+from hjsym.exact import exact, spell, whole
 from hjsym.files import PathLike, read_text
 from hjsym.model.model import Channel, Model
 from hjsym.model.validate import validate
@@ -105,7 +105,7 @@ def _tidy(given: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of the table with every key present, and text for every name and formula."""
     table = _keyed(given, "key", _KEYS)
     for key, example in (("signals", '{ x = "N" }'), ("channels", f"[{_CHANNEL_EXAMPLE}]")):
-        if not table.get(key):
+        if (value := table.get(key)) is None or (isinstance(value, Sized) and not len(value)):
             raise InputError(f"a model needs {key}; add {key} = {example}")
     if not isinstance(planted := table.get("planted", True), bool):
         raise InputError(f"planted={shown(planted)} is not true or false; write one of the two, without quotes")
@@ -182,6 +182,8 @@ def _dimension(value: Any, place: str) -> str:
 
 
 def _formula(value: object, place: str) -> str:
-    if isinstance(value, bool) or not (isinstance(value, str | Number) or hasattr(value, "free_symbols")):
+    if isinstance(value, Number) and not isinstance(value, bool):
+        return spell(exact(value, name=place))  # type: ignore[arg-type]
+    if not (isinstance(value, str) or hasattr(value, "free_symbols")):
         raise InputError(f"{place} is {shown(value)}, not a formula; give it as text in quotes")
     return str(value)

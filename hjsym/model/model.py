@@ -1,6 +1,6 @@
 """A model as the rest of the package sees it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -18,6 +18,13 @@ Shape: TypeAlias = tuple[str, ...]
 
 def names_in(node: Node) -> list[str]:
     return [part.name for part in tree.walk(node) if isinstance(part, tree.Name)]
+
+
+def _weights(observed: Node) -> Iterator[str]:
+    """The names before the last factor of each term of a sum. Elsewhere a new name may be a misspelt signal."""
+    for term in (term for part in tree.walk(observed) if isinstance(part, tree.Add) for term in part.terms):
+        if isinstance(body := term.body if isinstance(term, tree.Neg) else term, tree.Mul):
+            yield from (name for factor in body.factors[:-1] for name in names_in(factor))
 
 
 @dataclass(frozen=True)
@@ -84,6 +91,7 @@ class Model:
         """Every name that an expression may use. Parameters are in order of appearance."""
         formulas = [*(channel.snr for channel in self.channels), self.scale, *self.sizes.values(), *self.assume]
         used = [name for formula in formulas for name in names_in(formula)]
+        used += [name for row in self.channels for name in _weights(row.observes) if name not in self.signals]
         in_sizes = [name for formula in self.sizes.values() for name in names_in(formula)]
         sizes = [size for size in (*self.signals.values(), *self.sizes, *in_sizes) if not size.isdigit()]
         groups: dict[Role, Any] = {

@@ -1,7 +1,8 @@
 """The shape of an expression in a model. Every name, product and contraction is validated here, once."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import TypeVar, cast
 
 from hjsym.errors import InputError, LimitError, shown, unknown
@@ -10,6 +11,8 @@ from hjsym.syntax import tree
 from hjsym.syntax.lexer import plain_name
 from hjsym.syntax.parser import FUNCTIONS, KEYWORDS, MAX_ORDER
 from hjsym.syntax.tree import Node
+
+MAX_REAL_CONSTANTS = 1_000
 
 Tree = TypeVar("Tree", bound=Node)
 
@@ -52,9 +55,12 @@ def resolve(node: Tree, model: Model, real: Collection[str] = (), *, free_indice
 
 def real_constants(names: Iterable[str]) -> tuple[str, ...]:
     """The names of a claim's constants of either sign, from a list or from text such as "a b"."""
-    if not isinstance(names, Iterable):
+    is_list = isinstance(names, Iterable) and not isinstance(names, str | Mapping)
+    given = list(islice(names, MAX_REAL_CONSTANTS + 1)) if is_list else [names]
+    if not all(isinstance(name, str) or getattr(name, "is_Symbol", False) for name in given):
         raise InputError(f'real={shown(names)} is not a list of names; write it as ["a", "b"]')
-    words = " ".join([names] if isinstance(names, str) else map(str, names)).replace(",", " ").split()
+    if len(words := " ".join(map(str, given)).replace(",", " ").split()) > MAX_REAL_CONSTANTS:
+        raise LimitError(f"there are over {MAX_REAL_CONSTANTS} real constants; declare fewer")
     for name in (constants := tuple(map(plain_name, words))):
         if not (name.isidentifier() and name[0] != "_") or name in KEYWORDS:
             raise InputError(f"{shown(name)} cannot name a real constant; use a letter such as a")

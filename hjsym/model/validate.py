@@ -65,6 +65,8 @@ def _check_parts(formula: Node, place: str, model: Model, roles: Collection[Role
     for node in tree.walk(formula):
         if not isinstance(node, _ARITHMETIC):
             raise InputError(f"{place} takes only + - * / ^ and functions; remove this part", node.span)
+        if isinstance(node, tree.Pow) and node.base == tree.Name("e") and rational(node.exponent) is None:
+            raise InputError("e would be a parameter here, not Euler's number; write exp(…)", node.span)
         if isinstance(node, tree.Name):
             allowed = [name for name, role in model.roles.items() if role in roles]
             if node.name not in model.roles:

@@ -47,6 +47,7 @@ def test_the_contract_s_file_is_the_default_model(load, text):
     ("old", "new", "message"),
     [
         ("signals", "signal", "did you mean 'signals'"),
+        ('"2*h1"', '"e^(-h1)"', "write exp"),
         ('"x*y"', '"x*z"', "unknown symbol in observes of channel 1"),
         ('"x*y"', '"x + y"', "shapes do not match"),
         ('"x*y"', '"x.x"', "observes of channel 1"),
@@ -121,3 +122,37 @@ def test_overlaps_that_no_field_gives_stay_in_the_equation(name):
 def test_no_equation(name, message):
     with pytest.raises(InputError, match=message):
         hjsym.derive_equations(MODELS[name])
+
+
+def test_a_weight_in_a_sum_is_a_parameter():
+    model = declare({"x": "n", "y": "n"}, ("x - rho*y", "s", "Z"))
+    assert model.parameters == ("s", "rho")
+    assert proves("diff(Fbar, rho) = s*E<rho*(y.Y) - x.Y>", model)
+
+
+def test_a_field_with_a_rational_snr_closes_the_equation():
+    model = declare({"x": "N"}, ("x*x", "2*t/N", "W"), ("x", "2*h/(1 + h)", "U"), scale="N")
+    (equation,) = hjsym.derive_equations(model)
+    assert sympy.simplify(sympy.sympify(equation.hamiltonian) - sympy.sympify("(1 + h)^4*p1^2")) == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"scale": float("nan")}, {"scale": 1j}, {"scale": 10**5000}, {"assume": [10**5000]}, {"signals": sympy.eye(2)}],
+    ids=["nan", "complex", "huge scale", "huge assumption", "matrix"],
+)
+def test_a_value_of_the_wrong_kind_is_refused(change):
+    with pytest.raises(InputError):
+        Model.declare(**Model.load().declaration | change)
+
+
+@pytest.mark.parametrize("real", [[None], {"a": 1}, range(10**12), 3])
+def test_real_constants_are_names(real):
+    with pytest.raises(InputError, match="not a list of names"):
+        hjsym.derive("t", real=real)
+
+
+@pytest.mark.parametrize("text", ["log(0)", "log(-t)", "log1p(-1)"])
+def test_no_log_of_what_is_never_positive(text):
+    with pytest.raises(InputError, match="not positive"):
+        hjsym.derive(text)

@@ -231,3 +231,12 @@ def test_a_verdict_prints_pickles_and_goes_to_json():
     assert pickle.loads(pickle.dumps(verdict)) == verdict
     assert "should be" in verdict._repr_latex_() and "<" not in verdict._repr_latex_()
     assert {"Gaussian integration by parts in U", "Nishimori"} <= {step.rule for step in verdict.steps}
+
+
+def test_a_number_past_float64_is_compared_exactly(short_search):
+    assert check("1e400*t = 1").verdict == "refuted"
+
+
+def test_a_claim_of_high_order_is_refuted_without_its_normal_form(monkeypatch):
+    monkeypatch.setattr("hjsym.claims.decision.Kernel", None)
+    assert check("diff(Fbar, h1, 6) = 0").verdict == "refuted"

@@ -97,6 +97,8 @@ class Domain:
             terms = arguments[0].terms
             return Scalar.product({Atom("call", "exp", (Scalar(((powers, 1),)),), (0,)): k for powers, k in terms})
         if function == "log":
+            if self.sign(-arguments[0]):
+                raise InputError("this is the log of something that is not positive; change its argument")
             self.require(self.sign(arguments[0]) == "positive", "it takes the log of what may not be positive")
             if arguments[0] == ONE:
                 return ZERO
