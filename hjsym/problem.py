@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 from hjsym.errors import InputError, LimitError, shown
-from hjsym.exact import Typed, one_per_axis, positive
+from hjsym.exact import Typed, is_ordered, one_per_axis, positive
 from hjsym.hopf.equation import Equation, Initial, Separable, Weight
 from hjsym.hopf.hamiltonian import MAX_DIMENSION, Hamiltonian
 from hjsym.priors.base import Prior
@@ -46,7 +47,7 @@ class Problem(Equation):
         H is `hamiltonian`, a polynomial in p1, p2, …, or comes with the weights from the channels of `model`.
         By default it is the product of the pᵢ.
         """
-        listed = [priors] if isinstance(priors, str) or not isinstance(priors, Sequence) else list(priors)
+        listed: list[Any] = list(islice(priors, MAX_DIMENSION + 1)) if is_ordered(priors) else [priors]
         given = {"a prior": listed or None, "alpha": alpha, "weights": weights, "model": model}
         _refuse_clashes(given | {"hamiltonian": hamiltonian, "psi": psi})
         if psi is not None:
@@ -112,7 +113,7 @@ def _refuse_clashes(given: dict[str, Any]) -> None:
 
 def _check_count(count: int, is_product: bool, needs_two: bool) -> None:
     if count > MAX_DIMENSION:
-        raise LimitError(f"{count} priors are too many; give at most {MAX_DIMENSION}")
+        raise LimitError(f"there are too many priors; give at most {MAX_DIMENSION}")
     if count < 1 + is_product or (needs_two and count != 2):
         others = "or priors or a formula for ψ together with a hamiltonian"
         raise InputError(f"got {count} prior{'s' * (count != 1)}; give one for X and one for Y, one joint(…), {others}")

@@ -19,7 +19,10 @@ def read_time(equation: Equation, t: Typed | None, lam: Typed | None, delta: Typ
     if rate is None:
         scope = "it is defined only for priors of weight 1 with H = p1*…*pd or H = p1^k"
         raise InputError(f"papers differ on what {given[0]} means for this problem, and {scope}; give t")
-    return (1 / positive(delta, name="delta") if delta is not None else nonnegative(lam or 0, name="lambda")) / rate
+    if lam is not None:
+        return nonnegative(lam, name="lambda") / rate
+    assert delta is not None
+    return 1 / positive(delta, name="delta") / rate
 
 
 def read_field(equation: Equation, h: Any, snr: Any) -> tuple[Fraction, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import isqrt, sqrt
+from operator import mul
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from hjsym.balls import ball, precision
 from hjsym.errors import LimitError
 from hjsym.exact import Typed, positive, spell
-from hjsym.hopf.hamiltonian import MAX_GENERAL_DIMENSION, Hamiltonian
+from hjsym.hopf.hamiltonian import MAX_GENERAL_DIMENSION, Hamiltonian, Powers
 from hjsym.priors.base import Prior
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -61,6 +62,10 @@ class Initial(ABC):
         """Whether the enclosures of ψ, and its being convex, nondecreasing and Lipschitz, are proved."""
         return True
 
+    def moments(self, order: int) -> list[Fraction]:
+        """E Xᵢ^order for each signal; empty unless ψ comes from priors."""
+        return []
+
     def mpf(self, h: Sequence[Any]) -> Any:
         """ψ(h) at mpmath's working precision."""
         import mpmath
@@ -101,6 +106,9 @@ class Separable(Initial):
         pairs = [float(weight) * np.array(prior.floats(entry, [0, 1])) for prior, weight, entry in axes]
         return np.sum([value for value, _ in pairs], axis=0), [slope for _, slope in pairs]
 
+    def moments(self, order: int) -> list[Fraction]:
+        return [prior.law.moment(order) for prior in self.priors]
+
     def slopes(self) -> list[arb]:
         return [weight.ball() * ball(prior.moment(2)) for prior, weight in zip(self.priors, self.weights, strict=True)]
 
@@ -124,6 +132,22 @@ class Equation:
     @property
     def dimension(self) -> int:
         return self.hamiltonian.dimension
+
+    def is_positive(self, t: Fraction, h: Sequence[Fraction]) -> bool:
+        """Whether the priors' moments show that f(t, h) > 0.
+
+        A z of the squared means costs nothing, and a small zᵢ costs O(zᵢ²) where the mean is 0. So any term of H
+        gains that has at most one such factor.
+        """
+        means, squares = self.initial.moments(1), self.initial.moments(2)
+
+        def gains(powers: Powers) -> bool:
+            axes = [(k, mean, square) for k, mean, square in zip(powers, means, squares, strict=True) if k]
+            return all(square for _, _, square in axes) and sum(k for k, mean, _ in axes if not mean) < 2
+
+        if not squares:
+            return False
+        return any(map(mul, h, squares)) or any(t * c and gains(powers) for powers, c in self.hamiltonian.terms)
 
     def record(self) -> dict[str, Any]:
         """The keyword arguments of `Problem.of` that rebuild the problem, ready for JSON."""

@@ -15,16 +15,17 @@ from hjsym.priors.base import Prior
 from hjsym.priors.ceilings import ceiling
 
 
-def measures(equation: Equation, t: Fraction, h: Sequence[Fraction], maximum: Maximum) -> tuple[arb, arb]:
-    """Enclose H(ρ) − H(z) for every maximiser z, and t H(ρ) + h·ρ − f."""
+def measures(equation: Equation, t: Fraction, h: Sequence[Fraction], maximum: Maximum, bits: int) -> tuple[arb, arb]:
+    """Enclose H(ρ) − H(z) for every maximiser z, and t H(ρ) + h·ρ − f, by subtraction if that leaves `bits` bits."""
     initial, hamiltonian = equation.initial, equation.hamiltonian
-    if isinstance(initial, Separable):
-        pairs = [_separable(initial, hamiltonian, t, region) for region in maximum.regions]
-        return reduce(arb.union, (mmse for mmse, _ in pairs)), reduce(arb.union, (nats for _, nats in pairs))
     slopes = initial.slopes()
     most = hamiltonian(slopes, ball)
     mmse = reduce(arb.union, (most - hamiltonian(region.z, ball) for region in maximum.regions))
-    return mmse, sum((ball(entry) * rho for entry, rho in zip(h, slopes, strict=True)), ball(t) * most) - maximum.value
+    nats = sum((ball(entry) * rho for entry, rho in zip(h, slopes, strict=True)), ball(t) * most) - maximum.value
+    if not isinstance(initial, Separable) or min(mmse.rel_accuracy_bits(), nats.rel_accuracy_bits()) >= bits:
+        return mmse, nats
+    pairs = [_separable(initial, hamiltonian, t, region) for region in maximum.regions]
+    return reduce(arb.union, (mmse for mmse, _ in pairs)), reduce(arb.union, (nats for _, nats in pairs))
 
 
 def _mmse(prior: Prior, y: arb) -> arb:

@@ -18,6 +18,7 @@ from hjsym.balls import precision
 from hjsym.errors import InputError
 from hjsym.hopf.equation import Equation, Floats, Separable
 from hjsym.hopf.maximum import Maximum, Region
+from hjsym.priors.base import Prior
 from hjsym.priors.law import Piece
 from hjsym.progress import progress
 
@@ -51,8 +52,11 @@ def scalar_psi(mp: Any, pieces: Sequence[Piece], h: Any, order: int) -> Any:
                 p, m = p + mass, m + mass * (centre + s * variance * gap / spread)
         return m * m / p if order else p * (mp.log(p * root) + y * y / 2)
 
-    # Each piece is a bump, or a plateau with two edges; the rule must be told where they are.
     tail, cuts = mp.sqrt(2 * mp.ln2 * mp.prec) + 3, set()
+    if s * tail * max(abs(centre) + radius + mp.sqrt(variance) for centre, variance, radius, _ in parts) < 0.5:
+        step = 5 / tail  # a faint signal leaves all but a Gaussian, for which equal steps are the best rule
+        return step * mp.fsum(integrand(k * step) for k in range(-int(tail / step), int(tail / step) + 1))
+    # Each piece is a bump, or a plateau with two edges; the rule must be told where they are.
     for centre, variance, radius, _ in parts:
         width = mp.sqrt(1 + s * s * variance)
         cuts |= {s * (centre + side * radius) + k * tail * width for side in (-1, 1) for k in (-1, 0, 1)}
@@ -158,7 +162,11 @@ class Literal:
                 jacobian[:, i] = (residual(y + step * mp.eye(len(y))[:, i]) - gap) / step
             if abs(mp.det(jacobian)) < mp.sqrt(tolerance):  # a threshold; such a point must not win by rounding alone
                 return outcome(tolerance)
-            y = (y - mp.lu_solve(jacobian, gap)).apply(lambda entry: max(entry, 0))
+            move = mp.lu_solve(jacobian, gap)
+            # Just above a threshold the roots 0 and y look like a multiple root, until 0 is divided out.
+            if not any(h) and any(y) and 0.3 < (share := mp.fdot(move, y) / mp.fdot(y, y)) < 0.7:
+                move *= min(1 / (1 - share), 0.999 / share)
+            y = (y - move).apply(lambda entry: max(entry, 0))
         raise InputError(_NOT_SMOOTH)
 
     def _functions(self, mp: Any, number: Callable[[Fraction], Any]) -> tuple[Callable[..., Any], Callable[..., Any]]:
@@ -167,7 +175,11 @@ class Literal:
         if not isinstance(initial, Separable):
             orders = np.eye(self.equation.dimension, dtype=int).tolist()
             return initial.mpf, lambda y: [mp.diff(lambda *p: initial.mpf(p), y, n, direction=1) for n in orders]
-        scalar = cache(lambda prior, y, order: scalar_psi(mp, prior.law.pieces, y, order))
+
+        @cache
+        def scalar(prior: Prior, y: Any, order: int) -> Any:
+            with mp.extraprec(-mp.mag(y) // 2 if 0 < y < 1e-3 else 0):  # the posterior mean cancels to about √y
+                return scalar_psi(mp, prior.law.pieces, y, order)
 
         def terms(y: Sequence[Any], order: int) -> list[Any]:
             axes = zip(initial.priors, initial.weights, y, strict=True)

@@ -11,7 +11,7 @@ from flint import arb
 from hjsym.balls import bits_for, precision
 from hjsym.enclosure import Digits, Enclosure
 from hjsym.errors import unknown
-from hjsym.exact import Typed, significant_digits
+from hjsym.exact import Typed, flag, significant_digits
 from hjsym.hopf.branch import is_reducible, scarcity
 from hjsym.hopf.conventions import conventions, read_field, read_time
 from hjsym.hopf.equation import Equation, Separable
@@ -24,6 +24,7 @@ METHODS = ("arb", "mpmath")
 
 _ROUNDING_BITS = 3  # these leave room in the last digit for the rounding to decimals
 _POINT_BITS = 10  # a box of maximisers that is wider than this, for its size, is taken for a continuum
+_SPARE_BITS = 14  # as a rule these pay for the subtractions that give the MMSE and the information
 _ATTEMPTS = 3
 
 
@@ -50,7 +51,7 @@ def solve(
     time, field = read_time(equation, t, lam, delta), read_field(equation, h, snr)
     task = _Task(equation, time, field, significant_digits(digits), method)
     search = task.searcher()
-    if eager:
+    if flag(eager, name="eager"):
         maximum, details = task.detailed(search)
     else:
         maximum, details = search(task.bits, gradient=False), None
@@ -72,8 +73,8 @@ class _Task:
         return bits_for(self.digits) + _ROUNDING_BITS
 
     def searcher(self) -> _Searcher:
-        if self.method not in METHODS:
-            raise unknown("method", str(self.method), METHODS)
+        if not (isinstance(self.method, str) and self.method in METHODS):
+            raise unknown("method", self.method, METHODS)
         if self.method == "mpmath":
             from hjsym.hopf.literal import Literal
 
@@ -100,23 +101,22 @@ class _Task:
         return replace(enclosure, certified=False) if is_blank else enclosure
 
     def _may_vanish(self, maximum: Maximum) -> bool:
-        """For priors f ≥ ψ(h) ≥ 0, and f = 0 needs z = 0 to maximise."""
-        initial = self.equation.initial
-        if not isinstance(initial, Separable) or not maximum.value.contains(0):
+        """For priors f = 0 needs z = 0 to maximise."""
+        if not self.equation.initial.from_priors or not maximum.value.contains(0):
             return True
-        if any(field and prior.moment(2) for field, prior in zip(self.h, initial.priors, strict=True)):
+        if self.equation.is_positive(self.t, self.h):
             return False
         return any(not all(entry > 0 for entry in region.z) for region in maximum.regions)
 
     def detailed(self, search: _Searcher) -> tuple[Maximum, Details]:
         """An MMSE as small as e^−y needs y to more bits than it has itself, so this may search again."""
-        bits, steepness = self.bits + 8, 0
+        bits, steepness = self.bits + _SPARE_BITS, 0
         for _ in range(_ATTEMPTS):
             maximum = search(bits, gradient=True)
             if not self.equation.initial.from_priors:
                 return maximum, self._details(maximum, ())
             with precision(bits + 16 - steepness):
-                measured = measures(self.equation, self.t, self.h, maximum)
+                measured = measures(self.equation, self.t, self.h, maximum, self.bits)
             missing = self.bits - min(max(0, entry.rel_accuracy_bits()) for entry in measured)
             is_sharp = _is_point(maximum) and all(self._reached(z).certified for z in maximum.regions[0].z)
             if missing <= 0 or not is_sharp:

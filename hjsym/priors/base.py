@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hjsym.balls import ball
 from hjsym.errors import InputError, shown
-from hjsym.exact import Typed, exact, nonnegative, significant_digits, whole
+from hjsym.exact import Typed, exact, nonnegative, significant_digits, some_values, whole
 from hjsym.priors import ceilings, ranges, series, spec, values
 from hjsym.priors.law import ONE, ZERO, Law, Piece
 from hjsym.priors.strips import strip_of
@@ -161,7 +161,10 @@ class Prior:
 
     def floats(self, h: ArrayLike, orders: Sequence[int] = (0,)) -> list[NDArray[np.float64]]:
         """These derivatives of ψ (orders 0 to 4) at each entry of h in float64, with no bound."""
-        return self._table.derivatives(h, orders)
+        listed = some_values(orders, name="orders", most=MAX_ORDER, example="[0, 1]")
+        return self._table.derivatives(
+            h, [k if type(k) is int else whole(k, name="order", least=0, most=MAX_ORDER) for k in listed]
+        )
 
     def mmse_floats(self, h: ArrayLike) -> NDArray[np.float64]:
         """The MMSE at each entry of h in float64, accurate relative to itself until it underflows."""

@@ -4,6 +4,7 @@ Near a real point c each piece is pⱼ(c + t) = pⱼ(c) exp(−gⱼ t − aⱼ t
 Here gⱼ is the slope and 1 − aⱼ the spread: for a Gaussian or an atom, the posterior's mean and variance of z.
 """
 
+from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise, repeat
@@ -38,7 +39,7 @@ class Local(NamedTuple):
     density: arb
     slope: arb
     spread: arb
-    piece: "Bell | Slab | Swarm"
+    piece: "Bell | Slab | Cluster"
 
 
 class Frame(NamedTuple):
@@ -55,7 +56,8 @@ class Bell:
     """A Gaussian piece or an atom. Its output is N(s·centre, τ), with τ = 1 + s²·variance."""
 
     def __init__(self, piece: Piece, s: arb, root_two_pi: arb) -> None:
-        self.place, self.height = s * ball(piece.centre), ball(piece.weight) / root_two_pi
+        self.place, self.weight = s * ball(piece.centre), ball(piece.weight)
+        self.height = self.weight / root_two_pi
         self.curvature, self.spread, self.radius = arb(1), arb(0), arb(0)
         if piece.variance:
             signal = s * s * ball(piece.variance)
@@ -133,12 +135,36 @@ class Slab:
         return exp(z * z * -0.5) / self.root_two_pi
 
 
-class Swarm:
-    """A group of atoms at `place` + uⱼ, with |uⱼ| ≤ `radius` < 1.
+class Cluster(ABC):
+    """Many atoms at `place` + uⱼ. Their density at place + v is φ(v) Σ wⱼ exp(v uⱼ − uⱼ²/2)."""
 
-    Its density at place + v is φ(v) Σ wⱼ exp(v uⱼ − uⱼ²/2). The sum and its derivatives in v are power series,
-    whose cost does not grow with the number of atoms.
-    """
+    place: arb
+    root_two_pi: arb
+
+    @abstractmethod
+    def _sums(self, v: Balls, reach: arb, count: int) -> list[Balls]:
+        """Σ w uᵐ exp(v u − u²/2) for m < count, where |v| ≤ reach."""
+
+    @abstractmethod
+    def excess(self, local: Local, c: arb, r: arb) -> arb:
+        """An upper bound of |e(t)| for |t| ≤ r."""
+
+    def moments(self, local: Local, frame: Frame, count: int) -> list[Balls | None]:
+        v = frame.t + (frame.centre - self.place)
+        sums = self._sums(v, abs(frame.centre - self.place) + frame.width, count)
+        scale = exp(v * v * -0.5) / self.root_two_pi / frame.envelope
+        if count == 1:
+            return [sums[0] * scale]
+        offset = frame.t * frame.leader.spread + (frame.centre - self.place - frame.leader.slope)
+        moments: list[Balls | None] = []
+        for _ in range(count):  # z less the leader's mean is offset − u
+            moments.append(sums[0] * scale)
+            sums = [lower * offset - higher for lower, higher in pairwise(sums)]
+        return moments
+
+
+class Swarm(Cluster):
+    """A group of atoms with |uⱼ| ≤ `radius` < 1. Its sums are power series in v, whatever the number of atoms."""
 
     def __init__(self, group: Group, s: arb, root_two_pi: arb, order: int) -> None:
         centre, _, radius, weight = map(ball, group.outline)
@@ -159,14 +185,13 @@ class Swarm:
         return [product[n] + plus_or_minus(top * bell[n + 2 - n % 2]) for n in reversed(range(size))]
 
     def _sums(self, v: Balls, reach: arb, count: int) -> list[Balls]:
-        """Σ w uᵐ exp(v u − u²/2) for m < count, where |v| ≤ reach."""
-        size = (self.radius * reach).abs_upper()
-        sums = []
-        for m, series in enumerate(self.series[:count]):
-            terms = self.terms + len(self.series) - m
-            rest = self.weight * self.radius**m * size**terms / arb.fac_ui(terms) * size.exp()
-            sums.append(np.frompyfunc(series, 1, 1)(v) + plus_or_minus(rest))
-        return sums
+        rows = enumerate(self.series[:count])
+        return [np.frompyfunc(series, 1, 1)(v) + plus_or_minus(self.remainder(reach, m)) for m, series in rows]
+
+    def remainder(self, reach: arb, m: int) -> arb:
+        """Bound what `series[m]` leaves out, for complex |v| ≤ reach."""
+        size, terms = (self.radius * reach).abs_upper(), self.terms + len(self.series) - m
+        return self.weight * self.radius**m * size**terms / arb.fac_ui(terms) * size.exp()
 
     def at(self, c: arb) -> Local:
         v = c - self.place
@@ -178,19 +203,6 @@ class Swarm:
         """1 + e(t) = E exp(t (u − E u)), and a variable of range 2·radius has a variance of at most radius²."""
         size = 2 * r * self.radius
         return (size.expm1() - size) / 4
-
-    def moments(self, local: Local, frame: Frame, count: int) -> list[Balls | None]:
-        v = frame.t + (frame.centre - self.place)
-        sums = self._sums(v, abs(frame.centre - self.place) + frame.width, count)
-        scale = exp(v * v * -0.5) / self.root_two_pi / frame.envelope
-        if count == 1:
-            return [sums[0] * scale]
-        offset = frame.t * frame.leader.spread + (frame.centre - self.place - frame.leader.slope)
-        moments: list[Balls | None] = []
-        for _ in range(count):  # z less the leader's mean is offset − u
-            moments.append(sums[0] * scale)
-            sums = [lower * offset - higher for lower, higher in pairwise(sums)]
-        return moments
 
 
 def _series_terms(radius: arb) -> int:
@@ -208,7 +220,7 @@ class Channel:
 
     def __init__(self, law: Law, s: arb, order: int) -> None:
         root = (2 * arb.pi()).sqrt()
-        is_crowded = len(law.pieces) > FEW_PIECES
+        self.order, is_crowded = order, len(law.pieces) > FEW_PIECES
         self.crowd = [
             Swarm(entry, s, root, order) if isinstance(entry, Group) else Bell(entry, s, root)
             for entry in (gathered(law, s * s / 2) if is_crowded else ())
@@ -218,17 +230,16 @@ class Channel:
         self.others = [(Slab if piece.radius else Bell)(piece, s, root) for piece in others]
 
     def around(self, c: arb, reach: arb) -> tuple[Sequence[Local], arb | None]:
-        """The pieces at c, less the atoms `reach` beyond the nearest; and the least distance of one left out."""
+        """The crowd at c, less the atoms `reach` beyond the nearest; and the least distance of one left out."""
         if not self.crowd:
-            return [piece.at(c) for piece in self.others], None
+            return [], None
         middle = bisect_left(self.places, c.mid())
         nearest = min(abs(place - c).mid() for place in self.places[max(middle - 1, 0) : middle + 1])
         start = min(middle, bisect_left(self.places, (c - nearest - reach).mid()))
         stop = max(middle, bisect_right(self.places, (c + nearest + reach).mid()))
         distances = [c - atom.place - atom.radius for atom in self.crowd[max(start - 1, 0) : start]]
         distances += [atom.place - atom.radius - c for atom in self.crowd[stop : stop + 1]]
-        pieces = (*self.crowd[start:stop], *self.others)
-        return [piece.at(c) for piece in pieces], distances[0].min(distances[-1]) if distances else None
+        return [atom.at(c) for atom in self.crowd[start:stop]], distances[0].min(distances[-1]) if distances else None
 
 
 def log2_of(value: arb) -> int:

@@ -3,15 +3,19 @@
 The same lines serve exact numbers, balls and arrays of either.
 """
 
-from collections import Counter
+from bisect import bisect
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
-from itertools import combinations
+from functools import cache, reduce
+from itertools import combinations, starmap
 from math import comb, factorial, prod
+from operator import add
 from typing import Any, TypeAlias
 
 Monomial: TypeAlias = tuple[int, ...]
 """The orders of the cumulants in a product, sorted: κ₂κ₃² is (2, 3, 3)."""
+
+_LOW_ORDER = 5
 
 
 @cache
@@ -58,8 +62,21 @@ def evaluate(order: int, cumulants: Sequence[Any]) -> Any:
             products[monomial] = product(monomial[:-1]) * cumulants[monomial[-1]]
         return products[monomial]
 
-    first, *others = (product(m) if c == 1 else product(m) * c for m, c in polynomial(order).items())
-    return sum(others, first)
+    def factored(high: Monomial, lows: dict[Monomial, int]) -> Any:
+        total = reduce(add, (product(low) * c if low else c for low, c in lows.items()))
+        return total * product(high) if high else total
+
+    return reduce(add, starmap(factored, _factors(order).items()))
+
+
+@cache
+def _factors(order: int) -> dict[Monomial, dict[Monomial, int]]:
+    """Pₖ as a polynomial in the high cumulants, with the low ones in its coefficients. Few products are then needed."""
+    factors: defaultdict[Monomial, dict[Monomial, int]] = defaultdict(dict)
+    for monomial, coefficient in polynomial(order).items():
+        cut = bisect(monomial, _LOW_ORDER)
+        factors[monomial[cut:]][monomial[:cut]] = coefficient
+    return factors
 
 
 def majorant(order: int, sizes: Sequence[Any]) -> Any:

@@ -15,6 +15,7 @@ from flint import arb, ctx
 from hjsym.balls import ball, plus_or_minus, precision
 from hjsym.priors import cumulants
 from hjsym.priors.channel import Balls, Bell, Channel, Frame, add, exp, log
+from hjsym.priors.clouds import FEW_ATOMS, MOST_WIDTH, Cloud
 from hjsym.priors.law import Law
 from hjsym.progress import progress
 
@@ -33,9 +34,17 @@ class Rule(NamedTuple):
 class Panel:
     """The interval c ± w, and what the pieces at c say about p around it."""
 
-    def __init__(self, channel: Channel, c: arb, w: arb, reach: arb) -> None:
+    def __init__(self, channel: Channel, c: arb, w: arb, reach: arb, parent: "Panel | None") -> None:
         self.c, self.w = c, w
-        self.locals, self.far = channel.around(c, reach + 6 * w)
+        self.cloud: Cloud | None = None
+        self.far: arb | None
+        if parent and parent.cloud:
+            self.cloud, self.far = parent.cloud, None if parent.far is None else parent.far - w
+        else:
+            atoms, self.far = channel.around(c, reach + min(6 * w, 2 * w + 4))
+            if w <= MOST_WIDTH and len(atoms) > FEW_ATOMS and (cloud := Cloud(atoms, c, w, channel.order)).is_sharp:
+                self.cloud = cloud
+        self.locals = [*([self.cloud.at(c)] if self.cloud else atoms), *(piece.at(c) for piece in channel.others)]
         self.leader = leader = max(self.locals, key=lambda local: local.density.mid())
         self.density = sum((local.density for local in self.locals), arb(0))
         # Slopes are measured from the leader's, so that their mean keeps its digits however small it is.
@@ -73,8 +82,11 @@ class Panel:
         return self.density * (rise + curvature * minor * minor / 2).exp()
 
     def mass(self) -> arb:
-        """Bound ∫ p over the panel: each piece is log-concave, so it lies below its tangent."""
-        top = sum(local.density * (abs(local.slope) * self.w).exp() for local in self.locals)
+        """Bound ∫ p over the panel: each piece but a cloud is log-concave, so it lies below its tangent."""
+        tops = [local.density * (abs(local.slope) * self.w).exp() for local in self.locals]
+        if self.cloud:
+            tops[0] *= 1 + self.cloud.excess(self.locals[0], self.c, self.w)
+        top = sum(tops)
         if self.far is not None:
             clear = (self.far - self.w).max(0)
             top += (clear * clear / -2).exp()
@@ -120,17 +132,17 @@ class _Planner:
         margin = self.reach * self.deviation
         low, high = (self.s * ball(end) for end in self.law.hull)
         start, stop = arb(0) if self.law.is_even else (low - margin).lower().floor(), (high + margin).upper().ceil()
-        pending = [((start + stop) / 2, (stop - start) / 2)]
+        pending: list[tuple[arb, arb, Panel | None]] = [((start + stop) / 2, (stop - start) / 2, None)]
         while pending:
-            c, w = pending.pop()
-            panel = Panel(self.channel, c, w, self.window)
+            c, w, parent = pending.pop()
+            panel = Panel(self.channel, c, w, self.window, parent)
             if rule := self.best_rule(panel) or self.weightless(panel):
                 yield panel, rule
             elif not panel.density.is_finite() or w < (1 + abs(c)) * arb(2) ** (8 - ctx.prec):
                 yield panel, Rule(0, [arb(inf)] * len(self.orders))
                 return
             else:
-                pending += [(c + w / 2, w / 2), (c - w / 2, w / 2)]
+                pending += [(c + w / 2, w / 2, panel), (c - w / 2, w / 2, panel)]
 
     def weightless(self, panel: Panel) -> Rule | None:
         size = panel.mass().abs_upper() ** 0.875 * (1 + panel.w)

@@ -25,6 +25,7 @@ _FLOOR = 300  # exponents are raised to −FLOOR
 _TINY = 1e-120  # covers that, and underflow, in units of the prior's size
 _ENTRIES = 12_000
 _MOST_NODES = 6_000
+_MOST_TERMS = 400_000  # nodes times atoms, beyond which balls are quicker
 _BALL_BITS = 24
 
 
@@ -164,7 +165,8 @@ class _SpikeAndSlab:
 
 class Scanner:
     def __init__(self, law: Law, strip: AtomStrip | SlabStrip | None) -> None:
-        self.law = law
+        self.law, self.most_nodes = law, min(_MOST_NODES, _MOST_TERMS // len(law.pieces))
+        strip = strip if law.lightest * 10**30 >= 1 else None  # rarer pieces would underflow
         self.rules = strip and (_Atoms(strip) if isinstance(strip, AtomStrip) else _SpikeAndSlab(strip))
         self.is_closed = law.is_gaussian and law.moment(2) < 1e40 and (not law.widest or law.widest > 1e-40)
 
@@ -194,7 +196,7 @@ class Scanner:
             return None
         with np.errstate(all="ignore"):
             swing = min(float(self._rates(np.array([start, stop]))[0][0]), 80 / (start + 1e-300)) * (stop - start)
-            is_long = self.rules.shortcut(np.array([stop]))[1][0] > _MOST_NODES
+            is_long = self.rules.shortcut(np.array([stop]))[1][0] > self.most_nodes
         if is_long or not 1e-5 < swing < 100 or stop - start < 1e-9 * stop:
             return None
         found = self(np.linspace(start, stop, 16 if swing < 4 else 64))
@@ -219,8 +221,8 @@ class Scanner:
         least = 1e-30 / float(self.law.size)
         raised = np.maximum(h, least)
         bounds, nodes = rules.shortcut(raised)
-        bounds[:, nodes > _MOST_NODES] = np.nan
-        pending = [((nodes > 0) & (nodes <= _MOST_NODES)).nonzero()[0]]
+        bounds[:, nodes > self.most_nodes] = np.nan
+        pending = [((nodes > 0) & (nodes <= self.most_nodes)).nonzero()[0]]
         while pending:
             if not len(batch := pending.pop()):
                 continue

@@ -31,6 +31,7 @@ class AtomStrip:
         gaps = [float(right - left) for left, right in pairwise(self.places)]
         logs = [logarithm(piece.weight) for piece in law.pieces]
         self.span = float(law.diameter) / 1.45
+        self.log_rarity = 2 * log(self.span) - logarithm(law.variance)
         self.narrow_span = min(self.span, max(gaps) / 1.3)
         # From here on each inner atom has, at every y, over 1/0.115 times its neighbours' weighted geometric mean.
         self.narrow_from = max(
@@ -62,7 +63,7 @@ class SlabStrip:
 @lru_cache(maxsize=16)
 def strip_of(law: Law) -> AtomStrip | SlabStrip | None:
     """The strip of a law that has one, and whose numbers are moderate enough for float64."""
-    if law.is_gaussian or law.moment(2) > 10**40 or law.size * 10**40 < 1 or law.lightest * 10**30 < 1:
+    if law.is_gaussian or law.moment(2) > 10**40 or law.size * 10**40 < 1:
         return None
     if law.is_atomic:
         is_moderate = len(law.pieces) <= _MOST_ATOMS and law.gap > max(map(abs, law.hull)) / 10**14

@@ -107,7 +107,8 @@ def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, ar
     else:
         # Far out the variance is due to the second outermost atom, and the rule's error is relative to a small value.
         low, high = s * float(strip.places[1]), s * float(strip.places[-2])
-        relative = max(12.0, nats + 3 - float(h) * float(strip.law.gap) ** 2 / 4)
+        smallness = max(float(h) * float(strip.law.gap) ** 2 / 4, strip.log_rarity)
+        relative = max(12.0, nats + 3 - smallness)
         grid = _Grid(half_width, relative, nats, low, high, is_even=strip.law.centred.is_even)
     if not grid.is_short():
         return None

@@ -90,7 +90,7 @@ def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, ar
 
 def _conditioning(law: Law, h: arb, order: int) -> int:
     """Bits lost to large exponents, to an information far below the noise's entropy, and in narrow uniform pieces."""
-    bits = log2_of(h * ball(law.size)) + log2_of(1 / _guess(law, h, 0)) + 3 * order + 14
+    bits = log2_of(h * ball(law.size)) + log2_of(1 / _guess(law, h, 0)) + 4 * order + 14
     if law.has_uniform:
         narrowest = ball(min(piece.radius for piece in law.pieces if piece.radius))
         bits += (order + 2) * (log2_of(1 / (h * narrowest * narrowest)) // 2 + ctx.prec.bit_length())

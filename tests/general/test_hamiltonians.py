@@ -89,7 +89,7 @@ def test_model_without_a_hopf_formula_is_refused(channels, rest, message):
         ({"hamiltonian": "((p1 + p2)^20)^20"}, "too large"),
         ({"hamiltonian": "p1*p2", "alpha": 2}, "do not go together"),
         ({"psi": "h1"}, "do not go together"),
-        ({"weights": [1]}, "1 entries"),
+        ({"weights": [1]}, "too few entries"),
         ({"weights": [1, 0]}, "not positive"),
         ({"model": "symmetric"}, "one for each"),
         ({"model": "nonsymmetric", "weights": [1, 2]}, "give the weights"),
@@ -107,3 +107,11 @@ def test_notes_say_which_result_covers_the_problem():
     assert "Theorem 2.1" in notes(alpha=2)
     assert "Theorem 2.1" not in notes(weights=[1, 2]) and "Proposition 4.3" in notes(weights=[1, 2])
     assert "Proposition 4.3" not in notes(hamiltonian="p1*p2 + p1^2")
+
+
+def test_a_tiny_mean_is_not_taken_for_zero():
+    """With m = E X and t = 1/10 the objective is quadratic near 0, where ψ* = (z − m²)²/4, and peaks at 11m⁴/28."""
+    nearly_even = f"discrete(-1:1/2, 1.{'0' * 39}1:1/2)"
+    solution = Problem.of([nearly_even] * 2, hamiltonian="p1*p2 + p1^2").solve("1/10")
+    assert solution.certified
+    assert float(solution) == pytest.approx(11 / 28 * 5e-41**4, rel=1e-14, abs=0)

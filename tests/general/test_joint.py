@@ -86,3 +86,10 @@ def test_spelling_does_not_matter():
 def test_bad_joint_law_is_refused(priors, alpha, message):
     with pytest.raises(InputError, match=message):
         hjsym.Problem.nonsymmetric(*priors, alpha=alpha)
+
+
+def test_a_tiny_value_is_not_taken_for_zero():
+    """With z₁ = (E X)² and y₂ = t z₁, f is ψ(y₂) = (y₂ E Y²)² to first order."""
+    solution = Problem.nonsymmetric("joint((1e-8, 1e-8):1/2, (0, -1e-8):1/2)").solve(1, digits=5)
+    assert solution.certified
+    assert float(solution) == pytest.approx((1e-16 / 4) ** 2 * 1e-32, rel=1e-4, abs=0)

@@ -38,3 +38,9 @@ def test_the_command_says_that_nothing_is_certified(cli):
     run = cli("hopf", "--prior", "spherical", "--prior", "spherical", "--t", "1/4", "--method", "mpmath", "--json")
     assert (run.status, run.json["f"], run.json["certified"]) == (0, "0", False)
     assert run.json["notes"][0].startswith("not certified")
+
+
+def test_a_prior_with_atoms_just_above_its_threshold():
+    """f = 4ε³/3 to first order in ε = t − 1/2."""
+    solution = Problem.of(["rademacher"] * 2).solve("0.50000000000000000001", method="mpmath")
+    assert float(solution) == pytest.approx(4e-60 / 3, rel=1e-14, abs=0)

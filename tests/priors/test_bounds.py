@@ -5,11 +5,11 @@ from random import Random
 
 import numpy as np
 import pytest
-from flint import arb
+from flint import acb, arb
 
 from hjsym import prior
-from hjsym.balls import precision
-from hjsym.priors import ceilings, channel, mellin, panels, trapezoid, values
+from hjsym.balls import ball, precision
+from hjsym.priors import ceilings, channel, clouds, mellin, panels, trapezoid, values
 from hjsym.priors.strips import strip_of
 
 
@@ -119,3 +119,46 @@ def test_swarm_agrees_with_its_atoms(monkeypatch):
         for order, single in panels.integrals(law, arb(3), tolerances).items():
             assert abs(gathered[order] - single) < 1e-13
             assert gathered[order].overlaps(single)
+
+
+def crowded():
+    """Groups on the left, then a gap, then single atoms."""
+    places = [*Random(2).sample(range(-900, 0), 90), *range(250, 1000, 60)]
+    return prior({Fraction(k, 1000): Fraction(1, len(places)) for k in places}).law
+
+
+@pytest.mark.parametrize("centre", [-14, -5, 1, 6])
+def test_cloud_holds_its_atoms(centre, monkeypatch):
+    monkeypatch.setattr(clouds, "_exponential_terms", lambda r: 60)  # so few that the remainders matter
+    law, s, c = crowded(), arb(10), arb(centre)
+
+    def density(y):
+        bells = ((-((y - s * ball(x)) ** 2) / 2).exp() * ball(w) for x, _, _, w in law.pieces)
+        return sum(bells) / (2 * arb.pi()).sqrt()
+
+    with precision(200):
+        cloud = clouds.Cloud(channel.Channel(law, s, 2).around(c, arb(99))[0], c, arb(2), 2)
+        for point in (c, c + 1.875):
+            local = cloud.at(point)
+            assert local.density.overlaps(density(point))
+            assert local.density.rel_accuracy_bits() > 10
+            for t in (acb(0.5), acb(0, 0.5), acb(-0.5)):
+                model = local.density * (-t * (local.slope + (1 - local.spread) * t / 2)).exp()
+                assert abs(density(point + t) / model - 1) < cloud.excess(local, point, arb(0.5)).upper() < 1
+
+
+def test_clouds_agree_with_single_atoms_and_groups(monkeypatch):
+    law, tolerances = crowded(), dict.fromkeys((0, 1, 2), arb(1e-8))
+    with precision(70):
+        merged = panels.integrals(law, arb(10), tolerances)
+        monkeypatch.setattr(panels, "FEW_ATOMS", 1000)
+        for order, single in panels.integrals(law, arb(10), tolerances).items():
+            assert 0 < abs(merged[order].mid() - single.mid()) < merged[order].rad() + single.rad() < 1e-7
+
+
+def test_weights_beyond_float64():
+    """To first order in the weight ε, ψ is χ²/2 = ε²(e^2h − 1)/2."""
+    found = prior("bernoulli(1e-400)").psi(1, order=1)
+    with precision(80):
+        assert found.certified
+        assert found.ball().overlaps(arb(2).exp() * arb("1e-800"))

@@ -58,8 +58,11 @@ class Joint(Sheeted, Sheet):
     def _moment(self, *axes: int) -> Fraction:
         return sum((weight * prod(pair[i] for i in axes) for pair, weight in self.atoms), Fraction(0))
 
+    def moments(self, order: int) -> list[Fraction]:
+        return [self._moment(*[i] * order) for i in range(2)]
+
     def slopes(self) -> list[arb]:
-        return [ball(self._moment(i, i)) for i in range(2)]
+        return list(map(ball, self.moments(2)))
 
     def _ranges(self) -> list[arb]:
         """The squared diameter of each entry's support."""

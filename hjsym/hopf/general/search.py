@@ -63,8 +63,9 @@ class _Search:
         self.slopes = [Interval(arb(0), slope) for slope in self.initial.slopes()]
         self.deadline = time.process_time() + MAX_SECONDS
         # Near a threshold f is a small power of the distance to it, which the length of the input limits.
-        typed = sum(entry.numerator.bit_length() + entry.denominator.bit_length() for entry in (t, *h))
-        self.zero_bits = max(bits, 3 * typed) + 32
+        data = [*self.initial.moments(1), *self.initial.moments(2), *(c for _, c in self.hamiltonian.terms)]
+        self.zero_bits = max(bits, 3 * sum(map(_length, (t, *h))), 3 * max(map(_length, data), default=0)) + 32
+        self.is_positive = equation.is_positive(t, h)
         reach = (number(t) * self.hamiltonian(self.slopes, number)).high
         self.scale = reach if 0 < reach < 1 else arb(1)
         self.lower = arb.neg_inf()
@@ -112,9 +113,13 @@ class _Search:
     def tolerance(self) -> arb:
         return self.lower.abs_lower() / 2**self.bits if self.lower.is_finite() else arb(0)
 
+    def negligible(self) -> arb:
+        """The width at which a value that may be 0 is taken for 0."""
+        return arb(0) if self.is_positive or self.lower > 0 else self.scale / 2**self.zero_bits
+
     def is_settled(self, cell: _Cell) -> bool:
         gap = cell.upper - self.lower
-        return gap <= self.tolerance() or (self.lower <= 0 and gap < self.scale / 2**self.zero_bits)
+        return gap <= self.tolerance() or (self.lower <= 0 and gap < self.negligible())
 
     def is_narrow(self, cell: _Cell) -> bool:
         return all(
@@ -174,7 +179,7 @@ class _Search:
         bends, reach = self.bends(z), [abs(side - middle) for side, middle in zip(z, centre, strict=True)]
         remainder = sum((bends[i][j] * reach[i] * reach[j] for i in axes for j in axes), ZERO).high / 2
         noise = dual.width + plane.width if plane.low.is_finite() else dual.width
-        is_noisy = noise > 16 * remainder and 4 * noise > self.tolerance().max(self.scale / 2**self.zero_bits)
+        is_noisy = noise > 16 * remainder and 4 * noise > self.tolerance().max(self.negligible())
         return Interval.of(dual.high + remainder).high, is_noisy and noise.is_finite()
 
     def newton(
@@ -214,6 +219,10 @@ class _Search:
         halves = Interval(side.low, side.middle), Interval(side.middle, side.high)
         boxes = [(*cell.box[:axis], half, *cell.box[axis + 1 :]) for half in halves]
         return [replace(cell, box=box, splits=cell.splits + 1) for box in boxes]
+
+
+def _length(number: Fraction) -> int:
+    return number.numerator.bit_length() + number.denominator.bit_length()
 
 
 def _is_overweight(sheet: Sheet, weights: Sequence[Interval]) -> bool:
