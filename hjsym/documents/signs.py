@@ -17,7 +17,7 @@ from hjsym.tiny.comparison import Comparison, Sides
 MAX_ENTRIES = 4  # of all the signals together, so at most 16 atoms
 
 _DIGITS, _WORK = 4, 1e8
-_CLEAR_RATIO = 1e-2  # of a failure to the size of its terms: far above the error of the quadrature
+_CLEAR_RATIO = 1e-3  # of a failure to the size of its terms: ten times the error of the quadrature
 
 
 def fails_on_signs(statement: Statement) -> bool:

@@ -74,7 +74,8 @@ _CONTENTS = {
     r"|cent(?:er|r)ed|symmetric|(?:drawn|sampled) from|distributed|has law|\b(?:above|previous|same)\b",
     Reach.BOUND: r"bounded|compact|finite[\w -]* moment",
     Reach.NONE: r"\b(?:converges?|(?:well.)?defined|makes? sense|exists?|finite|integrable|differentiable|smooth"
-    rf"|positive|fixed|bayes.optimal(?: setting)?|well.specified)\W*$|^(?:\W|%true|%known|{_FILLER}|without loss of generality)*$",
+    r"|positive|fixed|bayes.optimal(?: setting)?|well.specified)\W*$"
+    rf"|^(?:\W|%true|%known|{_FILLER}|without loss of generality)*$",
 }
 _OF_THE_NOISE = re.compile(r"(?i)entries|mean|variance")
 _SIGNS = r"\\\{(?:\\pm1|-1,\+?1|\+?1,-1)\\\}"
