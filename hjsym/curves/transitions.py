@@ -1,15 +1,15 @@
 """Every transition, spinodal and instability in t, enclosed. docs/bounds-curves.md says what is proved."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from flint import arb, ctx
 
 from hjsym.balls import ball, bits_for, plus_or_minus, precision
 from hjsym.curves.folds import Gap, Outline, outline, sign_of
-from hjsym.curves.path import require_path
+from hjsym.curves.path import has_path
 from hjsym.curves.trace import Point, Tracer, rest_cost, rising_root, tolerance
 from hjsym.enclosure import Digits, Enclosure
 from hjsym.exact import Typed, orthant_point, whole
@@ -18,9 +18,13 @@ from hjsym.hopf.branch import Branch
 from hjsym.hopf.equation import Equation
 
 MAX_DIGITS = 1000
+MAX_GENERAL_DIGITS = 100  # without a path
 
 _GUARD_BITS = 32
 _ATTEMPTS = 4
+
+Time: TypeAlias = tuple[arb, bool, dict[str, Any]]
+"""A threshold's t, whether that and its kind are proved, and its kind."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +64,14 @@ class Thresholds(list[Threshold]):
 
 def thresholds(equation: Equation, h: Any = None, *, digits: Typed = 15) -> Thresholds:
     """Every transition, spinodal and instability in t, to `digits` significant digits."""
-    require_path(equation, "thresholds")
-    wanted = whole(digits, name="digits", most=MAX_DIGITS)
-    branch = Branch(equation, orthant_point(h, equation.dimension))
-    found = Thresholds()
+    field, found = orthant_point(h, equation.dimension), Thresholds()
+    wanted = whole(digits, name="digits", most=MAX_DIGITS if has_path(equation) else MAX_GENERAL_DIGITS)
+    if not has_path(equation):
+        from hjsym.curves.events import times
+
+        found[:], found.complete = _rounded(times(equation, field, wanted), wanted), False
+        return found
+    branch = Branch(equation, field)
     if not all(axis.prior.moment(2) for axis in branch.axes):
         return found
     shape = outline(branch)
@@ -75,11 +83,21 @@ def thresholds(equation: Equation, h: Any = None, *, digits: Typed = 15) -> Thre
             locator.rehearse()
     for attempt in range(_ATTEMPTS if shape.is_complete else 1):
         with precision(bits_for(wanted) + (spare << attempt * 3 // 2)):
-            found[:] = locator.thresholds(wanted)
+            found[:] = _rounded(locator.times(), wanted)
         if all(threshold.certified for threshold in found):
             break
         locator.lag = inf
     found.complete = shape.is_complete and all(threshold.certified for threshold in found)
+    return found
+
+
+def _rounded(times: Iterable[Time], digits: int) -> list[Threshold]:
+    """In the order of their balls, which can tell apart two that print alike."""
+    found = []
+    for t, is_proved, details in sorted(times, key=lambda entry: entry[0].mid()):
+        enclosure = Enclosure.of(t, digits)
+        is_certified = enclosure.certified and is_proved
+        found.append(Threshold(enclosure.value_text, enclosure.radius_text, digits, is_certified, **details))
     return found
 
 
@@ -123,15 +141,6 @@ class _Locator:
         self.unstable = arb.pos_inf()
         self.lag = 0.01  # in log t
 
-    def thresholds(self, digits: int) -> list[Threshold]:
-        """In the order of their balls, which can tell apart two that print alike."""
-        found = []
-        for t, is_proved, details in sorted(self._times(), key=lambda entry: entry[0].mid()):
-            enclosure = Enclosure.of(t, digits)
-            is_certified = enclosure.certified and is_proved
-            found.append(Threshold(enclosure.value_text, enclosure.radius_text, digits, is_certified, **details))
-        return found
-
     def rehearse(self) -> None:
         """Find the folds and the crossings, and prove nothing of them."""
         self._cut()
@@ -152,7 +161,7 @@ class _Locator:
         self.pieces += [_Piece(low, high, early, late) for (low, early), (high, late) in zip(begins, ends, strict=True)]
         return [t for _, _, t in folds]
 
-    def _times(self) -> Iterator[tuple[arb, bool, dict[str, Any]]]:
+    def times(self) -> Iterator[Time]:
         folds = self._cut()
         for t, order, is_proved in self._transitions():
             yield t, is_proved, {"kind": "transition", "order": order}
@@ -165,16 +174,17 @@ class _Locator:
         """Two values of s between which the slope changes its sign, and t there."""
         start = self._starts.get(("fold", number), (gap.low + gap.high) / 2)
         reach = tolerance() * 2 ** (gap.flatness // 2 + 4)
-        s = rising_root(lambda s: (gap.after * self.tracer.at(s).slope, None), start, gap.low, gap.high, reach)
-        self._starts["fold", number] = s
-        left, right = (
-            self.tracer.at(end) for end in (max(gap.low, (s - reach).mid()), min(gap.high, (s + reach).mid()))
-        )
-        if (sign_of(left.slope), sign_of(right.slope)) != (gap.before, gap.after):
-            left, right = self.tracer.at(gap.low), self.tracer.at(gap.high)
-        degree = sum(axis.degree for axis in self.branch.axes)
-        slope = plus_or_minus(arb(degree)) if gap.doubts else left.slope.union(right.slope)
-        return left.s, right.s, left.t * (slope * (right.s - left.s)).exp()
+        # t is level at a fold, so s and the slope need only half of its bits.
+        with precision(min(ctx.prec, ctx.prec // 2 + gap.flatness + 20)):
+            s = rising_root(lambda s: (gap.after * self.tracer.at(s).slope, None), start, gap.low, gap.high, reach)
+            self._starts["fold", number] = s
+            ends = max(gap.low, (s - reach).mid()), min(gap.high, (s + reach).mid())
+            left, right = map(self.tracer.at, ends)
+            if (sign_of(left.slope), sign_of(right.slope)) != (gap.before, gap.after):
+                left, right = self.tracer.at(gap.low), self.tracer.at(gap.high)
+            degree = sum(axis.degree for axis in self.branch.axes)
+            slope = plus_or_minus(arb(degree)) if gap.doubts else left.slope.union(right.slope)
+        return left.s, right.s, self.tracer.at(left.s).t * (slope * (right.s - left.s)).exp()
 
     def _leads(self) -> Iterator[tuple[int, int, arb]]:
         """Each piece that leads, the later one that seems to overtake it first, and about when."""
