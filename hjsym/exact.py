@@ -89,6 +89,23 @@ def read_seed(value: Typed) -> int:
     return whole(value, name="seed", least=0, most=MAX_SEED)
 
 
+def flag(value: object, *, name: str) -> bool:
+    """Read a switch. Text such as "no" is refused, since Python would take it for true."""
+    if getattr(value, "ndim", 0) or value not in (True, False):
+        raise InputError(f"{name}={shown(value)} is not a switch; give True or False")
+    return bool(value)
+
+
+def some_values(values: Any, *, name: str, most: int, example: str) -> list[Any]:
+    """A list of 1 to `most` values, still unread."""
+    found = list(islice(values, most + 1)) if is_ordered(values) else []
+    if not found:
+        raise InputError(f"{name}={shown(values)} is not a list of values; give one such as {example}")
+    if len(found) > most:
+        raise LimitError(f"{name} has more than {most} values; give fewer")
+    return found
+
+
 def one_per_axis(values: Any, dimension: int, *, name: str) -> tuple[Any, ...]:
     """The entries of a vector such as h, still unread. None is the origin; for d = 1 a bare number will do."""
     if values is None:

@@ -39,8 +39,9 @@ def derive(
 
 
 def form_named(word: object) -> str:
-    if (form := str(word).strip().lower().replace("centered", "centred")) not in FORMS:
-        raise unknown("form", str(word), FORMS)
+    form = word.strip().lower().replace("centered", "centred") if isinstance(word, str) else ""
+    if form not in FORMS:
+        raise unknown("form", word, FORMS)
     return form
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from hjsym.balls import precision
-from hjsym.errors import InputError, unknown
+from hjsym.errors import InputError, shown, unknown
 from hjsym.exact import Typed, positive, spell, whole
 from hjsym.hopf.hamiltonian import MAX_DIMENSION
 from hjsym.priors import Prior, prior
@@ -75,8 +75,8 @@ def psis(dimension: int = 2, *, kind: Kind | None = None, separable: bool = True
 
     Unless `separable`, a function of a positive combination of the axes is added, which keeps every ∂ᵢⱼψ ≥ 0.
     """
-    if kind is not None and kind not in _PROFILES:
-        raise unknown("kind", str(kind), _PROFILES)
+    if kind is not None and not (isinstance(kind, str) and kind in _PROFILES):
+        raise unknown("kind", kind, _PROFILES)
     names = _names("h", dimension)
     profiles = st.sampled_from(_PROFILES[kind] if kind else sum(_PROFILES.values(), ()))
 
@@ -122,6 +122,8 @@ def problems(dimension: int | None = None, *, formulas: bool = True) -> st.Searc
 @st.composite
 def hard_points(draw: st.DrawFn, problem: Problem) -> tuple[Fraction, Point]:
     """(t, h) on, next to and away from the problem's thresholds and shocks. t runs past the last of them."""
+    if not isinstance(problem, Problem):
+        raise InputError(f"{shown(problem)} is not a problem; give hjsym.Problem.of(…)")
     end, landmarks = _landmarks(problem)
     if not draw(st.integers(0, 3)):
         return draw(times(end)), draw(points(problem.dimension))

@@ -51,5 +51,5 @@ def _data(arguments: Namespace) -> tuple["Data", str]:
             raise
         reason = error.message.partition(";")[0]
         axes = range(1, Formulas("0", arguments.psi).dimension + 1)
-        hamiltonian = arguments.hamiltonian or "*".join(f"p{axis}" for axis in axes)
+        hamiltonian = "*".join(f"p{axis}" for axis in axes) if arguments.hamiltonian is None else arguments.hamiltonian
         return Formulas(hamiltonian, arguments.psi), f"Definition 4.1 alone is tested, since {reason}.\n"

@@ -8,8 +8,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from hjsym.errors import InputError, LimitError, shown
-from hjsym.exact import Typed, exact, positive, spell, whole
+from hjsym.errors import InputError, LimitError
+from hjsym.exact import Typed, exact, positive, some_values, spell, whole
 from hjsym.finite import distances, lemmas
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.rates import Bound, Series
@@ -25,9 +25,8 @@ MAX_NODES = 21
 MAX_BOX = 1_000_000
 
 _DEFAULT_SECONDS = 10
-_LEMMA_POINTS = np.array(
-    [[1 / 2, 1 / 16, 1 / 16], [1 / 2, 1 / 16, 1], [1 / 2, 1, 1]]
-)  # in units of M; one t, one decomposition
+# In units of M. They share one t, and so one decomposition.
+_LEMMA_POINTS = np.array([[1 / 2, 1 / 16, 1 / 16], [1 / 2, 1 / 16, 1], [1 / 2, 1, 1]])
 
 
 def converge(
@@ -89,19 +88,8 @@ def _read_box(box: Typed) -> Fraction:
     return side
 
 
-def entries(values: Any, *, name: str, example: str) -> list[Any]:
-    """A list of 1 to `MAX_SIZES` values, still unread."""
-    is_list = isinstance(values, Iterable) and not isinstance(values, str) and getattr(values, "ndim", 1) == 1
-    found = [value for value, _ in zip(values, range(MAX_SIZES + 1), strict=False)] if is_list else []
-    if not found:
-        raise InputError(f"{name}={shown(values)} is not a list of values; give one such as {example}")
-    if len(found) > MAX_SIZES:
-        raise LimitError(f"{name} has more than {MAX_SIZES} values; give fewer")
-    return found
-
-
 def read_sizes(sizes: Iterable[Typed], least: int) -> tuple[int, ...]:
-    given = entries(sizes, name="sizes", example="[4, 8, 12]")
+    given = some_values(sizes, name="sizes", most=MAX_SIZES, example="[4, 8, 12]")
     listed = tuple(whole(size, name="size", least=least, most=MAX_SIZE) for size in given)
     for before, after in pairwise(listed):
         if before >= after:

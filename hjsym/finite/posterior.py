@@ -31,8 +31,9 @@ class Posterior:
         self.ensemble = ensemble
         self.is_spectral = is_round(ensemble.x) and is_round(ensemble.y)
         if not (self.is_spectral or ensemble.x.atoms or ensemble.y.atoms):
-            remedy = "make one of them discrete, or both spherical or centred Gaussian"
-            raise InputError(f"the posterior of {ensemble.x} and {ensemble.y} has no exact sum; {remedy}")
+            rule = "at finite size the posterior is summed exactly, and with two continuous parts it has no exact sum"
+            remedy = "make one prior discrete, such as sparse_rademacher(0.1), or both spherical or centred Gaussian"
+            raise InputError(f"{ensemble.x} with {ensemble.y} is out of reach: {rule}; {remedy}")
         if not _fits(ensemble):
             raise _too_large(ensemble, _fits)
         if self.is_spectral:
@@ -73,7 +74,7 @@ class Posterior:
         else:
             batches = self._enumerated(disorder, points, moments)
             found.reshape(-1, found.shape[2])[:] = np.concatenate(list(batches))
-        found[:, ~points.any(1), 0] = 0.0  # exactly, whatever the rounding
+        found[:, self.ensemble.entry_energy(points) == 0, 0] = 0.0  # exactly, whatever the rounding
         return found
 
     def observe_diagonal(self, draw: Diagonal, points: Floats, moments: bool) -> Floats:

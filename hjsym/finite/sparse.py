@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from hjsym.errors import InputError
-from hjsym.exact import Typed, exact, nonnegative, orthant_point, spell
+from hjsym.errors import InputError, LimitError
+from hjsym.exact import Typed, exact, nonnegative, orthant_point, some_values, spell
 from hjsym.files import PathLike
-from hjsym.finite.convergence import entries, read_alpha, read_sizes, sized
+from hjsym.finite.convergence import MAX_SIZES, read_alpha, read_sizes, sized
 from hjsym.finite.disorder import Floats
 from hjsym.finite.results import FreeEnergy, header
-from hjsym.finite.system import free_energies, read_draws, require_scale
+from hjsym.finite.system import MAX_SCALE, free_energies, read_draws, require_scale
 from hjsym.priors import Prior, prior
 from hjsym.problem import Problem
 from hjsym.tables import json_cells, write_table
@@ -45,9 +45,9 @@ class SparseModel:
     mmse: Floats
     finite: tuple[FreeEnergy, ...]
 
-    def crossing(self, level: float) -> Floats:
+    def crossing(self, level: Typed) -> Floats:
         """The first of the `ratios` at which the rescaled MMSE is below `level`, or nan."""
-        is_below = self.mmse < level
+        is_below = self.mmse < float(min(1, nonnegative(level, name="level")))
         return np.where(is_below.any(1), self.ratios[is_below.argmax(1)], np.nan)
 
     def columns(self) -> dict[str, Any]:
@@ -99,7 +99,7 @@ def sparse_model(
     `sizes` adds F̄_n(t_n, h), with one n for each of `rho`. `t` lists the t_n, which are 2 t_c by default.
     """
     laws, ratio = (_read_law(x), _read_law(x if y is None else y)), read_alpha(alpha)
-    pairs = [_read_pair(pair) for pair in entries(rho, name="rho", example="[1e-2, 1e-4, 1e-8]")]
+    pairs = [_read_pair(pair) for pair in some_values(rho, name="rho", most=MAX_SIZES, example="[1e-2, 1e-4, 1e-8]")]
     priors = [tuple(map(_diluted, laws, pair)) for pair in pairs]
     problems = [Problem.of(pair, alpha=ratio) for pair in priors]
     powers = np.array([float(x.moment(2) * y.moment(2)) for x, y in priors])
@@ -107,7 +107,7 @@ def sparse_model(
     finite: list[FreeEnergy] = []
     if sizes is not None:
         systems = sized(priors, _one_each(read_sizes(sizes, least=1), pairs, "sizes"), ratio)
-        given = _DEFAULT_RATIO * critical if t is None else entries(t, name="t", example="[10, 20, 40]")
+        given = some_values(_DEFAULT_RATIO * critical if t is None else t, name="t", most=MAX_SIZES, example="[10, 20]")
         times = [nonnegative(time, name="t") for time in _one_each(given, pairs, "t")]
         cases = [(system, time, orthant_point(h, 2)) for system, time in zip(systems, times, strict=True)]
         finite = free_energies(cases, *read_draws(samples, seed), False, running)
@@ -125,6 +125,8 @@ def _read_law(given: str | Prior) -> Prior:
             f"{law} cannot be the law of the nonzero entries; give one such as rademacher or discrete(1:1)"
         )
     require_scale(law)
+    if law.moment(2) < MAX_SCALE**-2:
+        raise LimitError(f"the nonzero entries have E X² below {MAX_SCALE**-2:g}; give their sparsity as rho instead")
     return law
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 
 from hjsym.errors import InputError, LimitError, shown
-from hjsym.exact import Typed, nonnegative, orthant_point, read_seed, whole
+from hjsym.exact import Typed, flag, nonnegative, orthant_point, read_seed, whole
 from hjsym.finite.averages import Estimate, averaged
 from hjsym.finite.disorder import Disorder, Floats
 from hjsym.finite.ensemble import Ensemble
@@ -69,7 +70,7 @@ class FiniteSystem:
     ) -> FreeEnergy:
         """F̄_n(t, h) with its standard error. `moments` adds its derivatives, the overlaps and the MMSE."""
         case = self, nonnegative(t, name="t"), orthant_point(h, 2)
-        return free_energies([case], *read_draws(samples, seed), moments, running)[0]
+        return free_energies([case], *read_draws(samples, seed), flag(moments, name="moments"), running)[0]
 
     def estimates(
         self, t: Any, h: Any, *, samples: Typed = 200, seed: Typed = 0, **running: Unpack[Running]
@@ -85,8 +86,9 @@ class FiniteSystem:
         from hjsym.finite.quadrature import integrated, listed
 
         tiny, time, field = listed(self.ensemble), nonnegative(t, name="t"), orthant_point(h, 2)
+        names = MOMENTS if flag(moments, name="moments") else ()
         first = integrated(tiny, "F", time, field)
-        found = {name: integrated(tiny, name, time, field) for name in MOMENTS if moments}
+        found = {name: integrated(tiny, name, time, field) for name in names}
         return FreeEnergy(self.priors, self.m, self.n, time, field, 0, 0, *first, found)
 
     def sample(
@@ -100,7 +102,7 @@ class FiniteSystem:
         **running: Unpack[Running],
     ) -> dict[str, Floats]:
         """`observe(disorder(samples, seed), t, h)`, as a long run that does not hold the disorder."""
-        points, shape = read_points(t, h)
+        (points, shape), moments = read_points(t, h), flag(moments, name="moments")
         (draws,) = kept([Job(self.ensemble, points, *read_draws(samples, seed, least=1), moments)], running)
         return _named(draws.values, shape)
 
@@ -120,7 +122,9 @@ class FiniteSystem:
         (points, shape), posterior = read_points(t, h), Posterior(self.ensemble)
         require_moderate(self.ensemble, points)
         with one_thread():
-            return _named(posterior.observe(self._read_disorder(disorder), points, moments), shape)
+            return _named(
+                posterior.observe(self._read_disorder(disorder), points, flag(moments, name="moments")), shape
+            )
 
     def posterior_means(self, disorder: Any, t: Typed, h: Any = None) -> tuple[Floats, Floats, Floats]:
         """⟨x⟩, ⟨y⟩ and ⟨x yᵀ⟩ for given draws (X, Y, W, U, V), each with a first axis over the draws."""
@@ -136,9 +140,9 @@ class FiniteSystem:
         m, n = self.m, self.n
         rule = f"give finite arrays X, Y, W, U, V of shapes (k, {m}), (k, {n}), (k, {m}, {n}), (k, {m}), (k, {n})"
         try:
-            parts = Disorder(*(np.asarray(part, dtype=float) for part in given))
+            parts = Disorder(*(np.asarray(part, dtype=float) for part in islice(given, 6)))
             shapes = [(len(parts.X), *shape) for shape in ((m,), (n,), (m, n), (m,), (n,))]
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             raise InputError(f"disorder={shown(given)} is not five arrays; {rule}") from None
         if not all(p.size and p.shape == s and np.isfinite(p).all() for p, s in zip(parts, shapes, strict=True)):
             raise InputError(f"the disorder has the shapes {', '.join(str(part.shape) for part in parts)}; {rule}")

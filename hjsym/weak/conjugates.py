@@ -39,9 +39,20 @@ class Polyhedral:
     def __str__(self) -> str:
         if not self.planes:
             return "-inf"
-        planes = ", ".join(map(_written, self.planes))
+        needed = self._needed()
+        planes = ", ".join(map(_written, needed))
         walls = [f"{_written((*wall[:-1], Fraction(0)))} <= {spell(-wall[-1])}" for wall in self.walls]
-        return (planes if len(self.planes) == 1 else f"max({planes})") + " where " * bool(walls) + " and ".join(walls)
+        return (planes if len(needed) == 1 else f"max({planes})") + " where " * bool(walls) + " and ".join(walls)
+
+    def _needed(self) -> list[Affine]:
+        """The planes without those that never exceed all the others."""
+        cone, kept = Cone.orthant(self.dimension + 1), list(self.planes)
+        for wall in self.walls:
+            cone = cone.cut([-entry for entry in wall])
+        for plane in self.planes:
+            if cone.where_largest(plane, kept) is None:
+                kept.remove(plane)
+        return kept
 
     def _graph(self) -> list[tuple[Ray, Fraction]]:
         """The corners and infinite edges of the epigraph, with the height of each."""

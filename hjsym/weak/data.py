@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from hjsym.errors import InputError, shown
 from hjsym.hopf.general.polynomial import axes_used, variables
 from hjsym.problem import Problem
@@ -23,6 +25,10 @@ class Formulas:
     hamiltonian: str
     psi: str
 
+    def __post_init__(self) -> None:
+        for text in (self.hamiltonian, self.psi):
+            parse_expression(text)
+
     @cached_property
     def dimension(self) -> int:
         return max(1, axes_used(parse_expression(self.hamiltonian), "p"), axes_used(parse_expression(self.psi), "h"))
@@ -38,7 +44,13 @@ Candidate: TypeAlias = str | Callable[..., Any] | Problem
 def nonlinearity(data: Data) -> Formula:
     if not isinstance(data, Data):
         raise InputError(f"{shown(data)} is not a problem; give hjsym.Problem.of(…) or hjsym.weak.Formulas(H, ψ)")
-    return Formula(str(data.hamiltonian), variables("p", data.dimension), "H")
+    hamiltonian = Formula(str(data.hamiltonian), variables("p", data.dimension), "H")
+    with np.errstate(all="ignore"):
+        if np.isfinite(hamiltonian.floats(np.outer(np.ones(data.dimension), [0, 0.3, 0.7, 1.9])).value).any():
+            return hamiltonian
+    raise InputError(
+        f"H={shown(hamiltonian.text)} has no finite value in float64 on the orthant; correct or rescale it"
+    )
 
 
 def initial_condition(data: Data) -> Function:

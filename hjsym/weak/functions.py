@@ -10,9 +10,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import arb, ctx
 
-from hjsym.balls import ball
+from hjsym.balls import ball, bits_for, precision
 from hjsym.errors import InputError, shown
 from hjsym.hopf.equation import Floats, Initial
+from hjsym.hopf.general.pairs import FLOAT_BITS
+from hjsym.hopf.general.sheets import sheet_of
 from hjsym.problem import Problem
 from hjsym.weak.rough import ROUNDING, Rough
 
@@ -36,6 +38,8 @@ class Function(ABC):
     precisions: tuple[int, ...] = (128,)  # bits to try in turn
     confirmations = 12  # examples of one property that are worth evaluating in balls
     examples = 200
+    is_dear = False  # whether one value takes tens of milliseconds
+    accuracy = 10_000  # bits that a ball has at most
     evidence = "certified enclosures"
 
     @abstractmethod
@@ -58,7 +62,7 @@ class Function(ABC):
 
     def ball_gradient(self, x: Point, box: float) -> list[arb]:
         """For a convex function the two one-sided quotients enclose every subgradient."""
-        step, centre = min(Fraction(1, 2 ** (ctx.prec // 3)), *x), self.ball(x)
+        step, centre = min(Fraction(1, 2 ** min(ctx.prec // 3, self.accuracy // 2)), *x), self.ball(x)
 
         def quotient(axis: int, shift: Fraction) -> arb:
             return (self.ball([entry + shift * (i == axis) for i, entry in enumerate(x)]) - centre) / ball(shift)
@@ -70,31 +74,51 @@ class Psi(Function):
     """The initial condition of a problem."""
 
     def __init__(self, initial: Initial) -> None:
-        self.initial = initial
+        self.initial, self.examples = initial, 20_000
+        if sheet_of(initial).is_dear:
+            self.is_dear, self.examples, self.accuracy = True, 600, FLOAT_BITS
 
     def floats(self, x: Floats) -> Rough:
-        value = self.initial.floats(list(x))[0]
-        return Rough(value, _SOLVER_ERROR * np.abs(value))
+        return self._rough(self.initial.floats(list(x))[0])
 
     def float_gradient(self, x: Floats, box: float, step: float = _STEP) -> list[Rough]:
-        return [Rough(slope, _SOLVER_ERROR * np.abs(slope)) for slope in self.initial.floats(list(x))[1]]
+        return list(map(self._rough, self.initial.floats(list(x))[1]))
 
     def ball(self, x: Point) -> arb:
-        return self.initial.ball([ball(entry) for entry in x])
+        with precision(min(ctx.prec, self.accuracy + 12)):
+            return self.initial.ball([ball(entry) for entry in x])
+
+    def _rough(self, value: Floats) -> Rough:
+        """The error of a dear ψ does not shrink with its value."""
+        return Rough(value, _SOLVER_ERROR * (np.abs(value) + self.is_dear))
 
 
 class Hopf(Function):
-    """The Hopf solution: swept in float64, and confirmed by the certified solver."""
+    """The Hopf solution: swept in float64, and confirmed by the certified solver.
+
+    Work is set by the kind of ψ and never by a clock, so that one seed gives one result.
+    """
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+        self.problem, sheet = problem, sheet_of(problem.initial)
+        self.is_dear = sheet.is_dear or sheet.branches(None) is not None
+        self.digits = 28
+        if sheet.is_dear:
+            self.digits, self.examples = 8, 6
+        elif self.is_dear:
+            self.digits, self.examples = 16, max(8, 100 // problem.dimension**2)
+        self.accuracy = bits_for(self.digits)
 
     def floats(self, x: Floats) -> Rough:
+        if self.is_dear:  # a sweep climbs on every smooth piece of ψ, and the certified search rules most of them out
+            balls = [self.ball(list(map(Fraction, point))) for point in x.T.tolist()]
+            value, radius = np.array([(float(each), float(each.rad())) for each in balls]).reshape(-1, 2).T
+            return Rough(value, radius + ROUNDING * np.abs(value))
         value = np.asarray(self.problem.sweep(x[0], list(x[1:])).f)
         return Rough(value, _SOLVER_ERROR * np.abs(value))
 
     def ball(self, x: Point) -> arb:
-        return self.problem.solve(x[0], x[1:], digits=28).enclosure.ball()
+        return self.problem.solve(x[0], x[1:], digits=self.digits).enclosure.ball()
 
 
 class Callback(Function):

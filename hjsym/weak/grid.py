@@ -24,7 +24,7 @@ class Grid:
         try:
             self.axes = tuple(np.atleast_1d(np.asarray(axis, dtype=float)) for axis in (t, *h))
             self.f, self.source = np.asarray(f).astype(float, casting="same_kind"), source
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError, MemoryError) as error:
             raise InputError(f"a grid is made of arrays of real numbers: {error}") from None
         self.is_single = np.asarray(f).dtype == np.float32
         self.names = coordinates(len(self.axes) - 1)

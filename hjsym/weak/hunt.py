@@ -116,7 +116,7 @@ def chords(random: Generator, size: int, count: int, box: float) -> tuple[Floats
 def kinks(function: Function, size: int, count: int, box: float, random: Generator) -> Floats:
     """The sharpest place on each of `count` chords: a shock or a threshold, where the chord meets one."""
     windows = zoom(lambda x: function.floats(x).value, *chords(random, size, count, box))
-    centres: Floats = next(islice(windows, 20, None)).points[:, 2]
+    centres: Floats = next(islice(windows, 6 if function.is_dear else 20, None)).points[:, 2]
     return centres
 
 
@@ -134,7 +134,7 @@ class Terrain:
             found = cls(box, switches(function, size, box, random), 1e-11)
             rare = _rarest(function, found.draw(random, 20_000)[0], random.uniform(0, box, (size, 2_000)))
             return cls(box, np.hstack([found.landmarks, rare[:, : found.landmarks.shape[1] // 2]]), found.finest)
-        return cls(box, kinks(function, size, max(2, examples // 16), box, random), 1e-4)
+        return cls(box, kinks(function, size, max(1, examples // 16), box, random), 1e-4)
 
     def draw(self, random: Generator, count: int) -> tuple[Floats, Floats]:
         """Points, and for each a length on which the function may do something there."""

@@ -25,9 +25,11 @@ def judge(label: str, laws: Sequence[Law], examples: int, tolerance: float, rand
     """Share the examples among the laws of one property."""
     errors: list[Floats] = []
     reached, alarms = tolerance, 0
+    confirmations = min(function.confirmations for function in laws[0].functions)
     for number, law in enumerate(laws):
-        share = max(1, (examples + len(laws) - 1 - number) // len(laws)) if law.total is None else law.total
-        trial = _Trial(law, tolerance, max(4, min(f.confirmations for f in law.functions) // len(laws)))
+        share = max(1, _share(examples, number, len(laws))) if law.total is None else law.total
+        audits = _share(max(1, confirmations // 8), number, len(laws))
+        trial = _Trial(law, tolerance, max(4, confirmations // len(laws)), audits)
         for done in range(0, share, BATCH):
             if (example := trial.search(law.draw(random, min(BATCH, share - done)), random)) is not None:
                 tried = sum(map(len, errors + trial.errors))
@@ -38,22 +40,27 @@ def judge(label: str, laws: Sequence[Law], examples: int, tolerance: float, rand
     resolved = drawn[np.isfinite(drawn)]
     if resolved.size <= min(10, drawn.size // 4):
         return Finding(label, "undecided", resolved.size, tolerance, note="too few examples could be evaluated")
-    is_solver = any(isinstance(function, Hopf) for function in laws[0].functions)
+    is_solver = any(isinstance(function, Hopf) and not function.is_dear for function in laws[0].functions)
     note = f"certified values overruled float64 on {alarms} of them" if alarms and is_solver else ""
     return Finding(label, "held", resolved.size, rounded_up(max(reached, float(np.median(resolved)))), note=note)
+
+
+def _share(total: int, number: int, parts: int) -> int:
+    return (total + parts - 1 - number) // parts
 
 
 class _Trial:
     """`errors` has the float64 error of each example, or nan for one that was left unsettled."""
 
-    def __init__(self, law: Law, tolerance: float, budget: int) -> None:
-        self.law, self.tolerance, self.budget = law, tolerance, budget
+    def __init__(self, law: Law, tolerance: float, budget: int, audits: int) -> None:
+        self.law, self.tolerance, self.budget, self.audits = law, tolerance, budget, audits
         self.is_cheap = all(isinstance(function, Formula) for function in law.functions)
         self.errors: list[Floats] = []
         self.alarms = 0  # suspects that were cleared
         self.excused = 0.0  # the largest gap that was put down to a function's own noise
 
     def search(self, x: Floats, random: Generator) -> Point | None:
+        x = x[:, np.isfinite(x).all(axis=0)]
         gap = self._screen(x)
         excess = gap.value - gap.error
         is_suspect = ~(excess <= self.tolerance)
@@ -63,7 +70,7 @@ class _Trial:
         # examples fill a few places too: only balls see a gap below float64's error.
         suspects = np.flatnonzero(is_suspect)[np.argsort(-excess[is_suspect], kind="stable")]
         worst, others = np.split(suspects, [self.budget // 4])
-        audited = random.permutation(np.flatnonzero(~is_suspect))[: max(1, self.budget // 6)]
+        audited = random.permutation(np.flatnonzero(~is_suspect))[: self.audits]
         for column in (*worst, *random.permutation(others)[: self.budget - len(worst)], *audited):
             example = [Fraction(repr(entry)) for entry in x[:, column].tolist()]
             exact = self._gap(example) if self.law.admits(example) else arb("nan")

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 from zlib import crc32
 
@@ -10,15 +11,15 @@ import numpy as np
 from numpy.random import Generator
 
 from hjsym.errors import InputError, LimitError, unknown
-from hjsym.exact import Typed, positive, read_seed, spell, whole
+from hjsym.exact import Typed, flag, positive, read_seed, spell, whole
 from hjsym.problem import Problem
 from hjsym.progress import progress
-from hjsym.weak.consequences import CONSEQUENCES, Against
+from hjsym.weak.consequences import CONSEQUENCES, Against, WithinLipschitzBound
 from hjsym.weak.data import FLOAT_TOLERANCE, FORMULA_TOLERANCE, Candidate, Data, function_of, nonlinearity
 from hjsym.weak.definition import CONDITIONS
 from hjsym.weak.findings import Finding, Report
 from hjsym.weak.formula import Formula
-from hjsym.weak.functions import Function
+from hjsym.weak.functions import Function, Hopf
 from hjsym.weak.grid import Grid
 from hjsym.weak.hunt import Terrain
 from hjsym.weak.judge import judge
@@ -32,12 +33,6 @@ LABELS = (*DEFINITION, *CONSEQUENCES)
 DEFAULT_BOX = 2
 MAX_EXAMPLES = 1_000_000
 MAX_BOX = 1e6  # and its inverse is the least
-
-_COSTLY = {
-    "initial": 20_000,
-    "comparison": 1_000,
-    "hopf": 200,
-}  # default examples at most, since these evaluate ψ or the solver
 
 
 def check(
@@ -59,11 +54,11 @@ def check(
     options = {"box": box, "examples": examples, "seed": seed, "tolerance": tolerance}
     seed, given = read_seed(seed), None if tolerance is None else read_size(tolerance, "tolerance", 1e-30, 1)
     with np.errstate(all="ignore"):
-        scene = _scene(problem, candidate, box, examples, seed, given, vectorized)
+        scene = _scene(problem, candidate, box, examples, seed, given, flag(vectorized, name="vectorized"))
         threshold = (given or FORMULA_TOLERANCE) if isinstance(scene.f, Formula) else 0.0
         findings = []
         for label in progress(_labels(only, problem, candidate), "properties"):
-            count = _count(examples, min(scene.f.examples, _COSTLY.get(label, MAX_EXAMPLES)))
+            count = _count(examples, _affordable(label, scene))
             finding = _judge(label, scene, count, threshold, _stream(seed, label))
             rerun = _rerun(problem, candidate, options | {"only": label}, vectorized)
             findings.append(replace(finding, reproduce=rerun) if finding.witness else finding)
@@ -104,6 +99,21 @@ def _count(examples: Typed | None, default: int) -> int:
     return default if examples is None else whole(examples, name="examples", most=MAX_EXAMPLES)
 
 
+def _affordable(label: str, scene: Scene) -> int:
+    """The default number of examples, which is less where they evaluate ψ, the solver, or many values at once."""
+    most = scene.f.examples
+    match label:
+        case "initial":
+            return min(most, scene.psi.examples, 20_000)
+        case "comparison":
+            return min(most, scene.psi.examples // 20)
+        case "hopf":
+            return min(most, function_of(None, scene.data).examples)
+        case "equation" | "semigroup" if scene.f.is_dear:
+            return max(2, most // 4)
+    return most
+
+
 def _stream(seed: int, purpose: str) -> Generator:
     return np.random.default_rng([crc32(purpose.encode()), seed])
 
@@ -134,10 +144,12 @@ def _labels(only: str | Iterable[str] | None, data: Data, candidate: Any) -> lis
     available = LABELS if isinstance(data, Problem) else DEFINITION
     if only is None:
         return [label for label in available if label != "hopf" or candidate is not None]
-    chosen = [only] if isinstance(only, str) or not isinstance(only, Iterable) else list(only)
+    chosen = [only] if isinstance(only, str) or not isinstance(only, Iterable) else list(islice(only, 1000))
     for label in chosen:
+        if not isinstance(label, str) or label not in LABELS:
+            raise unknown("property", label, available)
         if label not in available:
-            raise unknown("property" if label not in LABELS else "property of plain formulas", str(label), available)
+            raise InputError(f"{label} needs a problem with a Hopf solution; choose from {', '.join(available)}")
     if not chosen:
         raise InputError(f"only is empty; choose from {', '.join(available)}")
     return [label for label in available if label in chosen]
@@ -148,6 +160,9 @@ def _judge(label: str, scene: Scene, examples: int, tolerance: float, random: Ge
         if isinstance(scene.f, Tabulated):
             note = f"finitely many values always are; steepest slope {max(scene.f.steepest):.3g}"
             return Finding(label, "held", scene.f.grid.f.size, 0.0, note=note)
+        if isinstance(scene.f, Hopf):  # its constant is known, and testing that needs no search for a jump
+            law = WithinLipschitzBound(Scene(scene.f.problem, scene.f, scene.terrain))
+            return judge(label, [law], examples, tolerance, random)
         return judge_lipschitz(scene, examples, tolerance, random)
     conditions = NODE_CONDITIONS if isinstance(scene.f, Tabulated) else CONDITIONS
     return judge(label, (conditions | CONSEQUENCES)[label](scene), examples, tolerance, random)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hjsym.balls import precision
-from hjsym.errors import InputError
+from hjsym.errors import InputError, shown
 from hjsym.exact import Typed, nonnegative, whole
 from hjsym.hopf.equation import Floats
 from hjsym.weak.data import Candidate, Data, function_of, nonlinearity
@@ -64,17 +64,24 @@ def energy(
             if isinstance(function, Formula):
                 function.require_finite(x)
         gap = pair[0].floats(x) - pair[1].floats(x)
-        values = np.asarray(phi(gap.value), dtype=float)
-        if not (values >= 0).all():
-            raise InputError("phi must give a number from 0 up for every entry of its array; try numpy.square")
-        return float(weights @ values), float(
-            weights @ np.abs(phi(gap.value + np.copysign(gap.error, gap.value)) - values)
-        )
+        values, farthest = (_applied(phi, gap.value + side * np.copysign(gap.error, gap.value)) for side in (0, 1))
+        return float(weights @ values), float(weights @ np.abs(farthest - values))
 
     with np.errstate(all="ignore"):
         rate = _speed(hamiltonian, pair, end) if speed is None else read_size(speed, "speed")
         fine, coarse = (np.array([integral(time, nodes) for time in t]).T for nodes in (order, order * 2 // 3))
     return Energy(t, fine[0], 2 * np.abs(fine[0] - coarse[0]) + fine[1], rate)
+
+
+def _applied(phi: Callable[[Floats], Any], gaps: Floats) -> Floats:
+    rule = "phi must give a number from 0 up for every entry of its array; try numpy.square"
+    try:
+        values = np.asarray(phi(gaps), dtype=float)
+    except Exception as error:
+        raise InputError(f"phi={shown(phi)} raised {shown(error)}; {rule}") from error
+    if values.shape != gaps.shape or not (values >= 0).all():
+        raise InputError(rule)
+    return values
 
 
 def _quadrature(dimension: int, radius: float, margin: float, order: int) -> tuple[Floats, Floats]:

@@ -16,6 +16,7 @@ def test_transform_of_a_convex_function_is_exact():
     assert [conjugate(z) for z in (0, "1/3", 1, 2)] == [0, 0, Fraction(2, 5), 1]
     assert conjugate("2.000000000000000000001") == inf
     assert str(conjugate) == "max(0, 3/5*h1 - 1/5) where h1 <= 2"
+    assert str(weak.fenchel(conjugate)) == "max(1/3*h1, 2*h1 - 1)"
 
 
 def test_transform_is_over_the_orthant():
