@@ -6,9 +6,9 @@ from math import gcd, lcm
 
 from hjsym.calculus.kernel.expand import Expander
 from hjsym.calculus.kernel.scalars import Atom, Powers, Rational, Scalar
-from hjsym.calculus.spelling import power, product
+from hjsym.calculus.spelling import power
 from hjsym.syntax import tree
-from hjsym.syntax.tree import Node, total
+from hjsym.syntax.tree import Node, product, total
 
 
 def content(values: Sequence[Rational]) -> Fraction:

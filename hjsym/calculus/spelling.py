@@ -1,7 +1,7 @@
 """A monomial in the language of expressions: with dots where they will do, and with indices where not."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import count, permutations
@@ -16,7 +16,7 @@ from hjsym.model.shapes import shape
 from hjsym.syntax import tree
 from hjsym.syntax.parser import KEYWORDS
 from hjsym.syntax.printer import to_text
-from hjsym.syntax.tree import Node
+from hjsym.syntax.tree import Node, product
 
 
 class _Piece(NamedTuple):
@@ -59,10 +59,6 @@ def power(base: Node, exponent: int | Fraction) -> Node:
     if isinstance(base, tree.Pow) and isinstance(base.exponent, tree.Number) and exponent.denominator == 1:
         return power(base.base, base.exponent.value * exponent)
     return base if exponent == 1 else tree.Pow(base, tree.Number(Fraction(exponent)))
-
-
-def product(factors: Sequence[Node]) -> Node:
-    return tree.Mul(tuple(factors)) if len(factors) > 1 else factors[0] if factors else tree.Number(Fraction(1))
 
 
 class _Speller:

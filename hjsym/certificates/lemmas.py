@@ -6,12 +6,11 @@ from itertools import count, islice, permutations
 from hjsym.calculus.kernel.expand import squared
 from hjsym.calculus.kernel.scalars import ONE
 from hjsym.calculus.kernel.terms import LOG_Z, Form, Monomial
-from hjsym.calculus.spelling import product
 from hjsym.certificates.algebra import Algebra, combined, scalar_of
 from hjsym.model.shapes import index_dimensions, shape
 from hjsym.syntax import tree
 from hjsym.syntax.parser import KEYWORDS
-from hjsym.syntax.tree import Node
+from hjsym.syntax.tree import Node, product
 
 _MAX_RATIOS = 3
 

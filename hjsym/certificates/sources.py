@@ -8,14 +8,13 @@ from itertools import combinations, combinations_with_replacement, islice
 from hjsym.calculus.kernel import Goal, Outside
 from hjsym.calculus.kernel.scalars import Scalar
 from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Form, Monomial, mapped
-from hjsym.calculus.spelling import product
 from hjsym.certificates import lemmas
 from hjsym.certificates.algebra import Algebra, Degree, Flag, Weight, degree
 from hjsym.errors import InputError
 from hjsym.model.model import names_in
 from hjsym.model.shapes import index_dimensions, resolve
 from hjsym.syntax import tree
-from hjsym.syntax.tree import Node
+from hjsym.syntax.tree import Node, product
 
 MAX_FACT_PRODUCTS = 15
 MAX_HINTS = 12

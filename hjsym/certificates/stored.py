@@ -16,7 +16,7 @@ from hjsym.syntax.parser import parse_claims, parse_expression
 
 _FIELDS = {"label": str, "claim": str, "real": list, "evidence": list, "model_name": str, "model": dict}
 _KINDS = {str: "text", list: "a list of texts", dict: "a table"}
-_BUILT_IN = ("nonsymmetric", "symmetric", "tensor3")
+BUILT_IN = ("nonsymmetric", "symmetric", "tensor3")
 _REMEDY = "write the file anew with hjsym check CLAIM --certificate FILE"
 
 
@@ -79,7 +79,7 @@ def _certificate(entry: Any, model_of: Callable[[str, str], Model]) -> Certifica
 def _model(table: str, name: str) -> Model:
     """The stored declaration, and never a file that `name` points to."""
     model = declare(json.loads(table), name)
-    if (plain := name.strip().lower()) in _BUILT_IN:
+    if (plain := name.strip().lower()) in BUILT_IN:
         built_in = Model.load(plain).declaration
         for key in (key for key in built_in if built_in[key] != model.declaration[key]):
             raise InputError(f"its model is called {plain} but differs from that model in {key}; {_REMEDY}")

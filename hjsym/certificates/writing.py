@@ -11,7 +11,6 @@ from hjsym.calculus.kernel import Outside
 from hjsym.calculus.kernel.expand import squared
 from hjsym.calculus.kernel.scalars import ONE, ZERO, Scalar
 from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Factor, Form, Monomial, mapped, rank
-from hjsym.calculus.spelling import product
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Algebra,
@@ -29,7 +28,7 @@ from hjsym.certificates.cuts import permuted
 from hjsym.syntax import tree
 from hjsym.syntax.parser import KEYWORDS, parse_expression
 from hjsym.syntax.printer import to_text
-from hjsym.syntax.tree import Node, total
+from hjsym.syntax.tree import Node, product, total
 
 
 def written(algebra: Algebra, terms: Iterable[tuple[Scalar, Square]]) -> Node:

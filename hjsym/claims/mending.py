@@ -10,14 +10,13 @@ from hjsym.calculus.forms import Calculus
 from hjsym.calculus.kernel import Kernel, Outside
 from hjsym.calculus.kernel.scalars import Atom, Scalar
 from hjsym.calculus.kernel.terms import FIXED, LOG_Z, Factor, Form, Monomial, collect
-from hjsym.calculus.spelling import product
 from hjsym.claims.verdict import Statement
 from hjsym.claims.witness import Witness
 from hjsym.errors import InputError
 from hjsym.model.model import Model, names_in
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
-from hjsym.syntax.tree import Node
+from hjsym.syntax.tree import Node, product
 
 MAX_SHOWN_TERMS = 40
 _MAX_EDITED_NUMBERS = 12

@@ -6,6 +6,7 @@ from textwrap import indent
 from typing import Any
 
 from hjsym.certificates import Certificate, replay
+from hjsym.certificates.stored import BUILT_IN
 from hjsym.cli.output import Output
 from hjsym.syntax.printer import to_text
 
@@ -47,6 +48,10 @@ def _setting(certificate: Certificate) -> str:
     model = certificate.model
     channels = ", ".join(f"{to_text(row.observes)} at {to_text(row.snr)}" for row in model.channels)
     notes = [channels, *["not planted"] * (not model.planted)]
+    if model.name not in BUILT_IN:
+        sizes = [f"{signal} of dimension {size}" for signal, size in model.signals.items()]
+        sizes += [f"{size} = {to_text(formula)}" for size, formula in model.sizes.items()]
+        notes.append(", ".join([*sizes, f"scale {to_text(model.scale)}"]))
     notes += [f"assuming {', '.join(map(to_text, model.assume))}"] * bool(model.assume)
     notes += [f"real {', '.join(certificate.real)}"] * bool(certificate.real)
     return f"model {_one_line(model.name)}: {'; '.join(notes)}"

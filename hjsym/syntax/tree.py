@@ -132,6 +132,10 @@ def total(terms: Sequence[Node]) -> Node:
     return Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else Number(Fraction(0))
 
 
+def product(factors: Sequence[Node]) -> Node:
+    return Mul(tuple(factors)) if len(factors) > 1 else factors[0] if factors else Number(Fraction(1))
+
+
 def children(node: Node) -> Iterator[Node]:
     for value in vars(node).values():
         if isinstance(value, Node):

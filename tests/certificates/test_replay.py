@@ -206,3 +206,11 @@ def test_check_saves_what_replay_reads(cli, tmp_path):
     chain = "0 <= E<x.X> = E<x.x'> <= E<|x|^2>"
     assert cli("check", chain, "--certificate", tmp_path / "chain.json").status == 0
     assert [each.claim for each in hjsym.replay(tmp_path / "chain.json")] == parse_claims(chain)
+
+
+def test_replay_shows_the_sizes_of_a_model_that_the_file_declares(cli, tmp_path):
+    """The claim is false unless x is a scalar, so a reader must be told that it is one."""
+    model = {"signals": {"x": 1}, "channels": [{"observes": "x", "snr": "s", "noise": "Z"}]}
+    entry = ENTRIES["nishimori"] | {"claim": "(x.x')^2 = |x|^2*|x'|^2", "model_name": "mine", "model": model}
+    (tmp_path / "proof.json").write_text(json.dumps(DOCUMENT | {"certificates": [entry]}), encoding="utf-8")
+    assert "x of dimension 1" in cli("replay", tmp_path / "proof.json").out.splitlines()[0]

@@ -88,7 +88,7 @@ class Kernel:
         bounds = [_jensen(factor, below) for factor in factors]
         others = (factor for factor, bound in zip(factors, bounds, strict=True) if not bound)
         if any(bounds) and not self._is_polynomial(node) and all(self._is_nonnegative(factor, ()) for factor in others):
-            return _product([part for pair in zip(bounds, factors, strict=True) for part in pair[0] or pair[1:]])
+            return tree.product([part for pair in zip(bounds, factors, strict=True) for part in pair[0] or pair[1:]])
         return node
 
     def _is_polynomial(self, node: Node) -> bool:
@@ -238,15 +238,11 @@ def _jensen(node: Node, below: bool) -> list[Node]:
         return []
     parts = [factor for norm in norms for factor in _factors(norm.body)]
     if below:
-        least = tree.Norm(average(_product(parts)))
+        least = tree.Norm(average(tree.product(parts)))
         return [squared(least) if is_square else least]
     halves = parts if len(parts) == 2 else [norm.body for norm in norms]
     squares = [average(squared(tree.Norm(half))) for half in halves]
     return squares if is_square else [tree.Call("sqrt", (square,)) for square in squares]
-
-
-def _product(factors: Sequence[Node]) -> Node:
-    return tree.Mul(tuple(factors)) if len(factors) > 1 else factors[0]
 
 
 def _whole(exponent: Node) -> int:
