@@ -169,6 +169,18 @@ def test_a_hypothesis_on_the_prior_hides_no_slip_that_signs_show(check, before, 
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        r"Since the entries are i.i.d. Gaussian, \[\mathbb{E}\langle|x|^4\rangle=m(m+2)\]",
+        r"With i.i.d. entries of mean zero and variance $1/2$, \[\mathbb{E}\langle|x|^2\rangle=m/2\]",
+        r"For sparse independent entries, \[\mathbb{E}\langle|x|^2\rangle\le m/2\]",
+    ],
+)
+def test_a_hypothesis_that_signs_do_not_meet_raises_no_alarm(check, text):
+    assert initials(check(text)) == "s"
+
+
+@pytest.mark.parametrize(
     "comment",
     [
         r"\sigma -> x, \mu -> X",

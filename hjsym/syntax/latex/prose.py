@@ -52,10 +52,15 @@ _OF_THE_PRIOR = (
     r"|independence of the (?:entries|signals|components|coordinates)"
     r"|(?<!\bno )(?<!\bany )(?:assumption|hypothes[ie]s)(?! that)|under (?:\w+ ){0,2}condition|under[ ~]%ref"
 )
+_NOT_OF_SIGNS = (
+    r"(?:entries|components|coordinates|signals?|prior|spins)\b[^.,]{0,30}"
+    r"\b(?:gaussian|normal|uniform on|sparse|bernoulli|laplace|exponential|poisson|nonnegative|positive)"
+    r"|sparse (?:[\w-]+ )?(?:entries|signal)|(?:variance|mean|moment) (?:equal to |is |of )?(?:\$|%stated)"
+)
 _BOUNDED = r"boundedness|(?:bounded|compact) support|(?:prior|signal|entries|spins)\b[^.,]{0,20}\bbounded"
 _IF = r"if|iff|when(?:ever)?|provided(?: that)?|unless"
 _PHRASES = {
-    Reach.ALL: rf"(?:{OTHER_PRIOR}|{_ASYMPTOTIC}|{_TO_BE_SOLVED}|{_UNPROVED})s?(?!\w)"
+    Reach.ALL: rf"(?:{OTHER_PRIOR}|{_NOT_OF_SIGNS}|{_ASYMPTOTIC}|{_TO_BE_SOLVED}|{_UNPROVED})s?(?!\w)"
     rf"|(?:{_IF}|such that|satisfying|condition|constraint|event)(?=\W*%display)|(?:{_IF})(?=\W*%earlier)",
     Reach.PRIOR: rf"(?:{PRIOR_OF_SIGNS}|{_OF_THE_PRIOR})s?(?!\w)",
     Reach.BOUND: rf"(?:{_BOUNDED})(?!\w)",
