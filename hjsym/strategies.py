@@ -150,8 +150,9 @@ def _landmarks(problem: Problem) -> tuple[Fraction, tuple[Point, ...]]:
     with suppress(InputError):  # thresholds cover fewer problems than sweeps do
         found += [(Fraction(str(threshold.t)), *origin) for threshold in problem.thresholds()]
     stretch = np.array([float(end), *[2.0] * problem.dimension])[:, None]
-    start, stop = chords(np.random.default_rng(0), problem.dimension + 1, 8, 1.0)
-    windows = zoom(lambda x: Hopf(problem).floats(x).value, stretch * start, stretch * stop)
+    f = Hopf(problem)
+    start, stop = chords(np.random.default_rng(0), problem.dimension + 1, 2 if f.is_dear else 8, 1.0)
+    windows = zoom(lambda x: f.floats(x).value, stretch * start, stretch * stop)
     found += [tuple(Fraction(f"{entry:.9g}") for entry in x) for x in next(islice(windows, 24, None)).points[:, 2].T]
     return end, tuple(found)
 

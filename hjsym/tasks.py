@@ -6,10 +6,10 @@ import sys
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from queue import SimpleQueue
-from threading import Lock, Thread
+from threading import Lock, Thread, current_thread, main_thread
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
 
 from hjsym.errors import InputError, shown
@@ -199,9 +199,19 @@ def _pool(workers: int) -> Iterator[Executor]:
 
     pool = ProcessPoolExecutor(workers, initializer=_serve_parent, env=_ONE_THREAD)
     try:
+        with _uninterrupted():  # the first task starts the workers, and they inherit this while they load
+            pool.submit(int)
         yield pool
     finally:
         pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    with ExitStack() as stack:
+        if current_thread() is main_thread():  # no other may set a handler
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
 
 
 def _serve_parent() -> None:

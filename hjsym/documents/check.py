@@ -1,16 +1,14 @@
 """One entry point for both kinds of file."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from hjsym.documents.claimfile import entries
 from hjsym.documents.finding import Finding
 from hjsym.documents.listing import listing
 from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, shown
-from hjsym.files import PathLike, write_text
+from hjsym.files import PathLike, as_path, write_text
 from hjsym.model import Model
 from hjsym.progress import progress
 
@@ -48,9 +46,9 @@ def check_file(path: PathLike, model: Model | PathLike = "nonsymmetric", *, real
 
     A `model` line in the file takes the place of `model` from there on, and a `real` line adds to `real`.
     """
-    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in SUFFIXES:
+    if (file := as_path(path)).suffix.lower() not in SUFFIXES:
         raise InputError(f"cannot tell what {shown(str(path))} holds; give a file whose name ends in .hj or .tex")
-    file, scope = Path(path), Scope.of(model, real)
+    scope = Scope.of(model, real)
     if file.suffix.lower() != ".hj":
         from hjsym.documents.manuscript import Manuscript
 

@@ -11,6 +11,7 @@ from hjsym.errors import InputError, LimitError, Span, shown
 from hjsym.files import PathLike
 from hjsym.model import Model
 from hjsym.model.reading import is_latex, read_claims, with_notation
+from hjsym.model.shapes import real_constants
 from hjsym.syntax import tree
 from hjsym.syntax.lexer import plain_name
 from hjsym.syntax.parser import KEYWORDS, MAX_NESTING, parse_claims, parse_expression
@@ -36,7 +37,7 @@ class Scope:
 
     @classmethod
     def of(cls, model: Model | PathLike, real: Sequence[str]) -> "Scope":
-        return cls(Model.load(model)).with_real(real if isinstance(real, str) else " ".join(map(str, real)), None)
+        return cls(Model.load(model)).with_real(" ".join(real_constants(real)), None)
 
     @property
     def functions(self) -> set[str]:

@@ -78,7 +78,7 @@ class Formula(Function):
                 if self.ball([Fraction(entry) for entry in point]).is_finite():
                     continue
             names = [max((n for n in self.axes if self.axes[n] == axis), key=len) for axis in range(len(point))]
-            remedy = "it needs one at every point of the box, so guard the term, as in max(t, 1e-40)"
+            remedy = "it needs one at every point of the box, so step past a 0/0, as by writing (t + 1e-40) for each t"
             raise InputError(f"{self.role} has no finite value at {place(names, point)}; {remedy}")
 
     def _enclose(self, x: Sequence[arb]) -> arb:

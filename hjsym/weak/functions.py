@@ -11,6 +11,7 @@ import numpy as np
 from flint import arb, ctx
 
 from hjsym.balls import ball, bits_for, precision
+from hjsym.curves.grids import variable_names
 from hjsym.errors import InputError, shown
 from hjsym.hopf.equation import Floats, Initial
 from hjsym.hopf.general.pairs import FLOAT_BITS
@@ -22,10 +23,6 @@ Point: TypeAlias = Sequence[Fraction]
 
 _SOLVER_ERROR = 2e-12  # relative; what float64 sweeps and ψ aim at
 _STEP = 1e-4  # of the box: it balances a value error of 1e-11 against the third derivative
-
-
-def coordinates(dimension: int) -> tuple[str, ...]:
-    return ("t", *(f"h{axis}" for axis in range(1, dimension + 1)))
 
 
 def place(names: Sequence[str], point: Any) -> str:
@@ -127,7 +124,7 @@ class Callback(Function):
     evidence = "float64, beyond the tolerance and the function's own noise"
 
     def __init__(self, function: Callable[..., Any], dimension: int, tolerance: float, vectorized: bool) -> None:
-        self.function, self.names = function, coordinates(dimension)
+        self.function, self.names = function, variable_names(dimension)
         self.tolerance, self.vectorized = tolerance, vectorized
         self.examples = 2000 if vectorized else 300
         try:

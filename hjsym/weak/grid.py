@@ -9,10 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from hjsym.curves.grids import variable_names
 from hjsym.errors import InputError, LimitError, shown
 from hjsym.files import PathLike, read_text
 from hjsym.hopf.equation import Floats
-from hjsym.weak.functions import coordinates, place
+from hjsym.weak.functions import place
 
 MAX_NODES = 2_000_000
 
@@ -27,7 +28,7 @@ class Grid:
         except (TypeError, ValueError, OverflowError, MemoryError) as error:
             raise InputError(f"a grid is made of arrays of real numbers: {error}") from None
         self.is_single = np.asarray(f).dtype == np.float32
-        self.names = coordinates(len(self.axes) - 1)
+        self.names = variable_names(len(self.axes) - 1)
         for name, axis in zip(self.names, self.axes, strict=True):
             if not (axis.ndim == 1 and axis.size and 0 <= axis[0] <= axis[-1] < np.inf and (np.diff(axis) > 0).all()):
                 raise InputError(f"{name}={shown(axis.tolist())} is no axis; give increasing numbers from 0 up")

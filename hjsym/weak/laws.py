@@ -9,10 +9,11 @@ import numpy as np
 from numpy.random import Generator
 
 from hjsym.balls import ball, precision
+from hjsym.curves.grids import variable_names
 from hjsym.hopf.equation import Floats
 from hjsym.problem import Problem
 from hjsym.weak.data import Data, initial_condition, nonlinearity
-from hjsym.weak.functions import Function, coordinates
+from hjsym.weak.functions import Function
 from hjsym.weak.hunt import Terrain
 from hjsym.weak.rough import Rough
 
@@ -23,7 +24,7 @@ class Scene:
     def __init__(self, data: Data, f: Function, terrain: Terrain) -> None:
         self.data, self.f, self.terrain, self.box = data, f, terrain, terrain.box
         self.hamiltonian, self.psi = nonlinearity(data), initial_condition(data)
-        self.names = coordinates(data.dimension)
+        self.names = variable_names(data.dimension)
 
     def value(self, function: Function, x: Sequence[Any]) -> Any:
         return function.ball(x) if is_exact(x) else function.floats(np.array(x))

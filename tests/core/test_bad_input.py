@@ -69,6 +69,7 @@ SYSTEM = hjsym.FiniteSystem("rademacher", "rademacher", m=2, n=2)
 WRONG = [float("nan"), -1, 10**5000, 1j, object(), b"1", {"a": 1}, [None], [10**5000] * 2, np.ones((3, 3)) * -1]
 CALLS = [
     (hjsym.derive, {"expression": "Fbar"}, "form model"),
+    (hjsym.check_file, {"path": "binary.hj"}, "path real"),
     (hjsym.replay, {}, "path"),
     (hjsym.prior("rademacher").psi, {"h": 1}, "h order digits size"),
     (partial(hjsym.Problem.nonsymmetric, "gaussian", "gaussian"), {}, "alpha"),

@@ -11,6 +11,7 @@ import pytest
 import hjsym
 from hjsym import InputError, weak
 from hjsym.cli.main import COMMANDS
+from hjsym.errors import Span
 
 SPHERES = "--prior spherical --prior spherical"
 SIGNS = "--prior rademacher --prior rademacher"
@@ -106,7 +107,7 @@ RESULTS = {
     "report": lambda: weak.check(spheres(), "t", examples=4, only="initial"),
     "transform": lambda: weak.fenchel("h1"),
     "upwind": lambda: weak.upwind(spheres(), 1, steps=4),
-    "error": lambda: pytest.raises(InputError, hjsym.derive, "1 +").value,
+    "error": lambda: InputError("a slip", Span("1 +", 2, 3)),
 }
 
 

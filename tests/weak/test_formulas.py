@@ -46,6 +46,14 @@ def test_ties_roots_and_cancellation_refute_nothing(candidate):
     assert failures(LINEAR, candidate, examples=5000) == {}
 
 
+def test_a_closed_form_with_a_removable_singularity_passes_as_the_error_advises():
+    z = "((4*T - 1 - 2*h + sqrt((4*T - 1 - 2*h)^2 + 32*T*h))/(8*T))"
+    f, problem = f"{z}*h + T*{z}^2 + ({z} + log(1 - {z}))/2", Problem.of(["gaussian"], hamiltonian="p1^2")
+    with pytest.raises(InputError, match=r"t \+ 1e-40"):
+        weak.check(problem, f.replace("T", "t"))
+    assert failures(problem, f.replace("T", "(t + 1e-40)"), examples=1000) == {}
+
+
 def test_a_kink_is_no_violation_of_the_equation():
     assert failures(weak.Formulas("p1*p2", "max(0, h1 + h2 - 1)"), "max(0, h1 + h2 - 1 + t)") == {}
 

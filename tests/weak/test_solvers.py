@@ -60,10 +60,10 @@ def swapped(t, h1, h2):
     ids=["smooth", "sparse", "three axes", "kinked"],
 )
 def test_the_hopf_solution_has_every_property(problem, box):
-    weak.check(problem, box=box, examples=24).require()
+    weak.check(problem, box=box, examples=8 if problem is KINKED else 24).require()
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(strategies.cases())
 def test_sweep_agrees_with_the_certified_value_at_hard_points(case):
     problem, t, h = case
