@@ -56,6 +56,8 @@ class Axis:
 
     def start(self) -> arb:
         """ψ′(h) at the working precision or more."""
+        if not self.field:
+            return ball(self.prior.mean) * ball(self.prior.mean)
         bits = ctx.prec | 63
         if bits not in self._starts:
             with precision(bits):
@@ -79,6 +81,8 @@ class Axis:
 
     def potential(self, x: arb) -> arb:
         """wψ(h + x) for an exact x."""
+        if x.is_zero() and not self.field:
+            return ZERO
         with precision(ctx.prec + 64):
             y = ball(self.field) + x
         # Priors are fastest at exact points, and ψ′ ≤ E X² pays for the move.

@@ -127,7 +127,7 @@ class Table:
         field = ball(self.axis.field)
         low, high = arb(self.y[first]) - field, arb(self.y[last]) - field
         # The ends round outwards, and ψ″ ≤ 2 E X⁴ bounds what that adds to ψ′.
-        slip = plus_or_minus((low - low.lower()).max(high.upper() - high) * ball(2 * self.axis.prior.law.moment(4)))
+        slip = plus_or_minus((low - low.lower()).max(high.upper() - high) * 2 * ball(self.axis.prior.law.moment(4)))
         z = self.axis.weight.ball() * (arb(self.least[first]).union(arb(self.most[last])) + slip)
         return Stretch(low.lower(), high.upper(), z)
 

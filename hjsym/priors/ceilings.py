@@ -11,7 +11,8 @@ from hjsym.priors.law import Law, normal_moment
 
 def confusion(law: Law, low: arb) -> arb:
     """exp(−h Δ²/4), for the least gap Δ: for h ≥ low it bounds the chance that the nearest atom is the wrong one."""
-    return (low * ball(law.gap**2) / -4).upper().exp()
+    gap = ball(law.gap)
+    return (low * gap * gap / -4).upper().exp()
 
 
 def ceiling(law: Law, low: arb, order: int) -> arb:

@@ -1,6 +1,5 @@
 """One exact representation for every prior: a finite mixture of atoms, Gaussians and uniform pieces."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -33,6 +32,8 @@ class Piece(NamedTuple):
         return not (self.variance or self.radius)
 
     def moment(self, order: int) -> Fraction:
+        if not self.centre:
+            return ZERO if order % 2 else self.central(order)
         terms = (comb(order, k) * self.centre ** (order - k) * self.central(k) for k in range(0, order + 1, 2))
         return sum(terms, ZERO)
 
@@ -57,14 +58,16 @@ class Law:
 
     @cached_property
     def _hash(self) -> int:
-        return hash(self.pieces[:: 1 + len(self.pieces) // 16])
+        sample = self.pieces[:: 1 + len(self.pieces) // 16]  # a Fraction's own hash costs a modular inverse
+        return hash(tuple(number.as_integer_ratio() for piece in sample for number in piece))
 
     @classmethod
     def of(cls, pieces: Iterable[Piece]) -> Self:
-        weights: defaultdict[tuple[Fraction, Fraction, Fraction], Fraction] = defaultdict(Fraction)
-        for centre, variance, radius, weight in pieces:
-            weights[centre, variance, radius] += weight
-        return cls(tuple(Piece(*shape, weight) for shape, weight in sorted(weights.items()) if weight))
+        merged: dict[tuple[tuple[int, int], ...], Piece] = {}
+        for piece in pieces:
+            shape = tuple(map(Fraction.as_integer_ratio, piece[:3]))
+            merged[shape] = piece._replace(weight=piece.weight + merged[shape].weight) if shape in merged else piece
+        return cls(tuple(sorted(piece for piece in merged.values() if piece.weight)))
 
     def mapped(self, factor: Fraction, offset: Fraction) -> Self:
         """The law of factor·X + offset."""
@@ -103,8 +106,15 @@ class Law:
 
     @cached_property
     def is_even(self) -> bool:
-        is_balanced = self.pieces[0].centre == -self.pieces[-1].centre
-        return is_balanced and sorted(Piece(-c, v, r, w) for c, v, r, w in self.pieces) == list(self.pieces)
+        return not self.moment(1) and self.is_symmetric
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """Whether X − E X is even."""
+        ends = self.pieces[0].centre + self.pieces[-1].centre
+        if ends != 2 * self.moment(1):
+            return False
+        return sorted(Piece(ends - c, v, r, w) for c, v, r, w in reversed(self.pieces)) == list(self.pieces)
 
     @cached_property
     def is_atomic(self) -> bool:
@@ -132,7 +142,7 @@ class Law:
     def hull(self) -> tuple[Fraction, Fraction]:
         """The ends of the support, with each Gaussian shrunk to its centre."""
         ends = [self.pieces[0].centre, self.pieces[-1].centre]
-        ends += [end for c, _, r, _ in self.continuous for end in (c - r, c + r)]
+        ends += [end for c, _, r, _ in self.continuous if r for end in (c - r, c + r)]
         return min(ends), max(ends)
 
     @cached_property

@@ -20,7 +20,7 @@ _LEAST_VARIANCE = 0.5  # below this the poles outnumber the nodes of the rule in
 
 def information(law: Law, h: arb, tolerance: arb) -> arb | None:
     """h E X² − ψ(h), or None if the law has no such factors or other rules would do better."""
-    if not (law.is_atomic and (len(law.pieces) == 2 or (len(law.pieces) == 3 and law.centred.is_even))):
+    if not (law.is_atomic and (len(law.pieces) == 2 or (len(law.pieces) == 3 and law.is_symmetric))):
         return None
     nats = max(3.0, 3 - float(tolerance.log()))
     if not (nats < 4 * ctx.prec and _LEAST_VARIANCE < 2 * h * ball(law.gap) ** 2 < 40 * nats):
@@ -30,7 +30,7 @@ def information(law: Law, h: arb, tolerance: arb) -> arb | None:
         if len(weights) == 3:
             return _three(v, weights[1], weights[0], nats)
         a, b = weights
-        odds = [(b / a).log() - v / 2] if law.centred.is_even else [(b / a).log() - v / 2, (a / b).log() - v / 2]
+        odds = [(b / a).log() - v / 2] if law.is_symmetric else [(b / a).log() - v / 2, (a / b).log() - v / 2]
         losses = _softplus(odds, v, nats)
         return -a * (a.log() + losses[0]) - b * (b.log() + losses[-1])
 

@@ -76,7 +76,7 @@ class _Atoms:
         law = strip.law
         self.strip, self.is_even = strip, law.is_even
         self.values = np.array([float(piece.centre) for piece in law.pieces])
-        rests = np.array([float(piece.centre - Fraction(x)) for piece, x in zip(law.pieces, self.values, strict=True)])
+        rests = np.array([_rounded_off(piece.centre) for piece in law.pieces])
         self.squares = (np.subtract.outer(self.values, self.values) + np.subtract.outer(rests, rests)) ** 2
         self.places = np.array(list(map(float, strip.places)))
         self.weights = np.array([float(piece.weight) for piece in law.pieces])
@@ -296,6 +296,12 @@ def _scale_free(h: Floats, bounds: Floats) -> tuple[Floats, Floats]:
 def _at_most_decay(x: Floats) -> Floats:
     """A lower bound of exp(−x)."""
     return np.where(x < _FLOOR, decay(np.fmin(x, _FLOOR)) * (1 - 1e-11), 0)
+
+
+def _rounded_off(number: Fraction) -> float:
+    """What `float` leaves out of a number."""
+    (top, bottom), (near_top, near_bottom) = number.as_integer_ratio(), float(number).as_integer_ratio()
+    return (top * near_bottom - near_top * bottom) / (bottom * near_bottom)
 
 
 def _up(number: Fraction) -> float:

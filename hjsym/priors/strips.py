@@ -26,7 +26,7 @@ class AtomStrip:
 
     def __init__(self, law: Law) -> None:
         heaviest = max(law.pieces, key=lambda piece: piece.weight)
-        origin = law.moment(1) if law.centred.is_even else heaviest.centre
+        origin = law.moment(1) if law.is_symmetric else heaviest.centre
         self.law, self.places = law, [piece.centre - origin for piece in law.pieces]
         gaps = [float(right - left) for left, right in pairwise(self.places)]
         logs = [logarithm(piece.weight) for piece in law.pieces]

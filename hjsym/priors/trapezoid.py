@@ -103,13 +103,13 @@ def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, ar
         grid = _Grid(half_width, nats, nats, 0.0, 0.0, is_even=True)
     elif 0 in tolerances:
         low, high = s * float(strip.places[0]), s * float(strip.places[-1])
-        grid = _Grid(half_width, nats + 5, nats + 3, low, high, is_even=strip.law.centred.is_even)
+        grid = _Grid(half_width, nats + 5, nats + 3, low, high, is_even=strip.law.is_symmetric)
     else:
         # Far out the variance is due to the second outermost atom, and the rule's error is relative to a small value.
         low, high = s * float(strip.places[1]), s * float(strip.places[-2])
         smallness = max(float(h) * float(strip.law.gap) ** 2 / 4, strip.log_rarity)
         relative = max(12.0, nats + 3 - smallness)
-        grid = _Grid(half_width, relative, nats, low, high, is_even=strip.law.centred.is_even)
+        grid = _Grid(half_width, relative, nats, low, high, is_even=strip.law.is_symmetric)
     if not grid.is_short():
         return None
     # Moments cancel where pairs do not. Terms are as large as the prior's size, and the recurrence loses count² ulps.

@@ -137,8 +137,8 @@ def _near_zero(law: Law, h: arb, order: int, tolerance: arb) -> list[arb]:
 
 def _least_psi(law: Law, h: arb, order: int) -> arb:
     """About the Gaussian prior's ψ or ψ′, which is the least for this mean and variance."""
-    variance = ball(law.variance)
-    slope = ball(law.moment(1) ** 2) + variance * variance * h / (1 + h * variance)
+    mean, variance = ball(law.moment(1)), ball(law.variance)
+    slope = mean * mean + variance * variance * h / (1 + h * variance)
     return (slope if order else slope * h).mid() if law.moment(2) else arb(1)
 
 

@@ -8,6 +8,7 @@ import hjsym
 from hjsym import InputError, Problem
 from hjsym.balls import precision
 from hjsym.hopf.general.interval import Interval
+from hjsym.hopf.general.pairs import integrals
 
 SKEWED = "joint((1,1):1/2, (0,-1):1/3, (-1/2,2):1/6)"
 
@@ -24,14 +25,30 @@ def psi_by_definition(atoms, h):
     return masses @ np.array(logs).reshape(len(atoms), -1) @ np.outer(weights, weights).ravel() / (2 * np.pi)
 
 
-@pytest.mark.parametrize("bits", [20, 30, 53, 70])
+@pytest.mark.parametrize("bits", [4, 12, 44, 52])
 @pytest.mark.parametrize("h", [(0.25, 0.125), (0, 0.25), (2.0**-30, 0)])
 def test_psi_is_the_integral_that_defines_it(h, bits):
     initial = Problem.nonsymmetric(SKEWED).initial
-    with precision(bits):
-        value = initial.ball(list(map(arb, h)))
-    assert value.rad() < 2.0 ** (22 - bits)
+    with precision(90):
+        value = integrals(initial.atoms, list(map(arb, h)), bits, bends=False).psi + np.dot(h, initial.slopes())
+    assert value.rad() < 2.0 ** (8 - bits)
     assert abs(float(value) - psi_by_definition(initial.atoms, h)) <= value.rad() + 1e-13
+
+
+@pytest.mark.parametrize("h", [(3, 20), (60, 90)])
+def test_tiles_keep_the_digits_of_a_product_law(h):
+    """Most tiles are in float64 or left out, and the rest in balls."""
+    atoms = Problem.nonsymmetric("joint((1,0):0.4999, (1,1):0.0001, (0,0):0.4999, (0,1):0.0001)").initial.atoms
+    scalars = list(zip(map(hjsym.prior, ("bernoulli(1/2)", "bernoulli(0.0002)")), map(arb, h), strict=True))
+    with precision(90):
+        for bits in (10, 44, 56):
+            psi, mmse, bends = integrals(atoms, list(map(arb, h)), bits, bends=True)
+            assert psi.rad() < 2.0 ** (8 - bits)
+            assert psi.overlaps(-sum(prior.information_ball(y) for prior, y in scalars))
+            for (prior, y), error, bend in zip(scalars, mmse, bends[::2], strict=True):
+                assert error.overlaps(prior.mmse_ball(y))
+                assert (2 * bend).overlaps(prior.balls(y, [2])[0])
+            assert bends[1].contains(0)
 
 
 def test_bounds_on_a_box_hold_the_differences_inside_it():

@@ -16,14 +16,15 @@ from hjsym.errors import InputError, LimitError, Span
 from hjsym.exact import spell
 from hjsym.hopf.equation import Floats
 from hjsym.hopf.general.interval import ZERO, Interval
-from hjsym.hopf.general.pairs import FLOAT_BITS, PAIRS, Atom, integrals
+from hjsym.hopf.general.pairs import FLOAT_BITS, Atom, integrals
 from hjsym.hopf.general.sheets import Equations, Sheet, Sheeted, Touch
+from hjsym.hopf.general.tiles import PAIRS
 from hjsym.priors.spec import number, split, weighted
 
 MAX_PAIRS = 100
 
 _EXAMPLE = "joint((1,1):1/2, (0,-1):1/2)"
-_LOST_BITS = 12  # between the working precision and what the sums keep of it
+_LOST_BITS = 18  # between the working precision and what the sums keep of it
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,9 @@ class Joint(Sheeted, Sheet):
             psi, mmse, halves = integrals(self.atoms, h, bits, bends=bends)
         return h[0] * rho[0] + h[1] * rho[1] + psi, [rho[i] - mmse[i] for i in range(2)], [2 * b for b in halves]
 
-    def _near(self, h: Sequence[arb], bits: int) -> tuple[arb, list[arb]]:
+    def _near(self, h: Sequence[arb]) -> tuple[arb, list[arb]]:
         """ψ and ∇ψ on balls, by 0 ≤ ∂ᵢψ ≤ ρᵢ and 0 ≤ ∂ᵢ∂ⱼψ ≤ Dᵢ²Dⱼ²/8."""
+        bits = max(FLOAT_BITS, ctx.prec - _LOST_BITS)
         psi, gradient, _ = self._derivatives([max(entry.mid(), arb(0)) for entry in h], bits)
         rho, ranges = self.slopes(), self._ranges()
         drift = (ranges[0] * h[0].rad() + ranges[1] * h[1].rad()) / 8
@@ -87,16 +89,17 @@ class Joint(Sheeted, Sheet):
         return psi, [gradient[i] + plus_or_minus(ranges[i] * drift) for i in range(2)]
 
     def ball(self, h: Sequence[arb]) -> arb:
-        return self._near(h, ctx.prec - _LOST_BITS)[0]
+        return self._near(h)[0]
 
     def at(self, x: Sequence[Interval]) -> Touch[Interval]:
-        value, gradient = self._near([side.ball() for side in x], ctx.prec - _LOST_BITS)
+        value, gradient = self._near([side.ball() for side in x])
         psi, slope = Interval.of(value), list(map(Interval.of, gradient))
         return Touch(psi, slope, slope, psi)
 
     def over(self, x: Sequence[Interval]) -> Equations[Interval]:
         """∇ψ is nondecreasing. Along axis k, log ∂ᵢ²ψ has slope −Dₖ² to 2Dₖ²; |∂ₖ∂₁∂₂ψ| ≤ 2Dₖ²√(∂₁²ψ ∂₂²ψ)."""
-        bits, rho, ranges = max(FLOAT_BITS, ctx.prec // 2), self.slopes(), self._ranges()
+        bits = FLOAT_BITS if ctx.prec < 3 * FLOAT_BITS else ctx.prec // 2  # Newton's step needs few of them
+        rho, ranges = self.slopes(), self._ranges()
         corners = [side.low for side in x], [side.high for side in x]
         (_, least, first), (_, most, last) = (self._derivatives(corner, bits, bends=True) for corner in corners)
         length = ranges[0] * x[0].width + ranges[1] * x[1].width
