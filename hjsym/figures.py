@@ -4,6 +4,7 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hjsym.errors import InputError, shown
 from hjsym.files import PathLike, replacing, writable
 
 if TYPE_CHECKING:
@@ -42,6 +43,10 @@ def new_axes(rows: int = 1, columns: int = 1, *, size: tuple[float, float] | Non
 
 def axes_or_new(ax: "Axes | None") -> "Axes":
     """The caller's axes, or those of a new figure."""
+    from matplotlib.axes import Axes
+
+    if not (ax is None or isinstance(ax, Axes)):
+        raise InputError(f"ax={shown(ax)} is not a matplotlib Axes; give one, or leave it out for a new figure")
     return new_axes()[0] if ax is None else ax
 
 

@@ -12,6 +12,7 @@ from math import log
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
 
 from hjsym.balls import precision
 from hjsym.curves.sweeps import maximum
@@ -26,7 +27,7 @@ _LEVEL = 1e-8  # a margin this small has no sign
 _SHORTEST, _LONGEST = 0.004, 4.0  # steps, in the logarithms of z and t
 _MOST_STEPS = 3000
 _SETTLED = 300  # once each term of tH(z) is this many times the weights, nothing folds
-_LOG_RANGE = 70.0  # a curve is left where z/ρ, or t in the unit of its terms, is that far from 1
+_LOG_RANGE = 70.0  # how far in log t an unsettled curve is followed; twice that in log z
 
 
 class Node(NamedTuple):
@@ -172,15 +173,14 @@ class Walker:
     def _is_over(self, node: Node, direction: Floats, span: tuple[float, float]) -> bool:
         """Whether the curve has run out of the times that matter, or has met a curve on which more of z is 0."""
         shares, log_t = node.x[:-1] - np.log(self.box[node.support,]), node.x[-1]
-        if abs(direction[-1]) < _LEVEL and abs(node.margin) < _LEVEL and direction[:-1].min() < -0.1:
-            return (
-                bool(shares.min() < log(1e-9 * min(1, self.rarity)) and not self.h.any()) or shares.min() < -_LOG_RANGE
-            )
+        is_level = abs(direction[-1]) < _LEVEL and abs(node.margin) < _LEVEL
+        least = log(1e-9 * min(1, self.rarity)) if is_level and not self.h.any() else -2 * _LOG_RANGE
+        if ((shares < least) & (direction[:-1] < 0)).any():
+            return True
         if log_t < span[0] and direction[-1] < 0:
             return True
         is_settled = (node.t * self._terms(node.z) > _SETTLED * self.weight).all()
-        is_late = log_t > span[1] + (0 if is_settled else _LOG_RANGE) and direction[-1] > 0
-        return bool(is_late or (shares.min(initial=0) < -2 * _LOG_RANGE and direction[:-1].min() < 0))
+        return bool(log_t > span[1] + (0 if is_settled else _LOG_RANGE) and direction[-1] > 0)
 
     def _cut(self, curve: list[Node], found: Landscape) -> None:
         signed = [node for node in curve if abs(node.margin) > _LEVEL]
@@ -198,16 +198,15 @@ class Walker:
             found.runs.append(run)
 
     def _neutral(self, before: Node, after: Node) -> Node:
-        """The point between two nodes at which the margin is 0, by false position."""
-        normal = after.x - before.x
-        for _ in range(8):
-            x = before.x + (after.x - before.x) * before.margin / (before.margin - after.margin)
-            if (middle := self.settled(before.support, x, normal / np.linalg.norm(normal), 1e-12)) is None:
-                break
-            if abs(middle.margin) < 1e-13:
-                return middle
-            before, after = (middle, after) if middle.margin * before.margin > 0 else (before, middle)
-        return min(before, after, key=lambda node: abs(node.margin))
+        """The point between two nodes at which the margin is 0."""
+        chord, seen = after.x - before.x, {0.0: before, 1.0: after}
+
+        def margin(part: float) -> float:
+            node = seen.get(part) or self.settled(before.support, before.x + part * chord, chord, 1e-12)
+            return seen.setdefault(part, node).margin if node else 0.0
+
+        brentq(margin, 0, 1, xtol=1e-12, maxiter=30, disp=False)
+        return min(seen.values(), key=lambda node: abs(node.margin))
 
 
 def _passes(curve: list[Node], node: Node) -> bool:

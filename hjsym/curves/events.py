@@ -85,15 +85,15 @@ def _tie(walker: Walker, *runs: list[Node]) -> tuple[Node, Node] | None:
         if nodes[0] is None or nodes[1] is None:
             return None
         low, high = pair = (nodes[0], nodes[1]) if nodes[0].height < nodes[1].height else (nodes[1], nodes[0])
-        if not high.height - low.height > 1e-7 * high.height:
+        if not high.height - low.height > 1e-9 * high.height:
             return None
         # Both objectives are close to straight lines in t, so move to where those meet.
         target = np.log(np.divide(high.cost - low.cost, high.height - low.height))
-        if abs(target - log_t) < 1e-13 * (1 + abs(high.cost) / (high.t * (high.height - low.height))):
+        if abs(target - log_t) < 1e-13 * (abs(high.cost) / high.t + high.height) / (high.height - low.height):
             return pair if _leads(walker, high) else None
         if not earliest < target < latest:
             target = (log_t + (latest if target > log_t else earliest)) / 2
-            if min(target - earliest, latest - target) < 1e-3 * min(1, latest - earliest) ** 2 * 1e-3:
+            if min(target - earliest, latest - target) < 1e-5 * min(1, latest - earliest):
                 return None
         log_t = target
     return None
@@ -114,7 +114,7 @@ def _roughly(t: float | arb) -> arb:
 
 def _neutral(arc: Arc, step: arb) -> arb:
     """About the value of the arc's parameter at which it stops being a local maximum."""
-    start, width = arc.parameter, arc.parameter / 1000
+    start, width = arc.parameter, arc.parameter / 10_000
     sign = 1 if arc.determinant(arc.near((start + width / 64).mid())) > 0 else -1
     low, high = (start - width).mid(), (start + width).mid()
     return rising_root(lambda p: (sign * arc.determinant(arc.near(p)), None), start, low, high, step * start)
@@ -168,7 +168,7 @@ def _jump(low: Arc, high: Arc, bits: int) -> Time:
     # The search must tell apart two maxima whose values differ by this share of f.
     lost = float((abs(t * high_height - high_cost) / (t * (high_height - low_height)) + 1).log()) * 1.5
     before, after = (maximise(low.equation, end, low.h, bits + int(lost) + 6, gradient=True).regions for end in ends)
-    for axis in np.argsort(low.node.z / high.node.z).tolist():
+    for axis in np.argsort((low.node.z + 1e-300) / (high.node.z + 1e-300)).tolist():
         left, right = (Interval.hull(Interval.of(each.z[axis]) for each in regions) for regions in (before, after))
         if left.high < right.low:
             walls = (left.high + (right.low - left.high) * share for share in (1 / 8, 7 / 8, 1 / 2, 1 / 64, 63 / 64))

@@ -29,10 +29,10 @@ def has_path(equation: Equation) -> bool:
     return isinstance(equation.initial, Separable) and len(terms) == 1 and any(terms[0][0])
 
 
-def require_path(equation: Equation, wanted: str) -> None:
+def require_path(equation: Equation) -> None:
     if not has_path(equation):
         scope = "one prior for each axis and an H of one term, such as p1*p2, p1*p2*p3 or p1^2"
-        raise InputError(f"{wanted} need {scope}; for this problem a sweep gives f, and its plot marks the jumps of ∇f")
+        raise InputError(f"phase diagrams need {scope}; for this problem use thresholds at each value, or plot a sweep")
 
 
 def _too_large(fact: str) -> LimitError:

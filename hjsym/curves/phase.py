@@ -88,16 +88,18 @@ def phase_diagram(
     """
     if not (callable(problem) or callable(h)):
         raise InputError("nothing depends on the parameter; give the problem or h as a function of it")
+    if not isinstance(name, str):
+        raise InputError(f"name={shown(name)} is not text; give the parameter's name, such as 'rho'")
     wanted, numbers = whole(digits, name="digits", most=MAX_DIGITS), increasing(values, name=name, most=MAX_COLUMNS)
 
     def family(value: Fraction) -> tuple[Equation, tuple[Fraction, ...]]:
         equation = problem(value) if callable(problem) else problem
         if not isinstance(equation, Equation):
             raise InputError(f"at {name}={spell(value)} the problem is {shown(equation)}; give a hjsym.Problem")
-        require_path(equation, "phase diagrams")
+        require_path(equation)
         field = orthant_point(h(value) if callable(h) else h, equation.dimension)
-        if max(*field, abs(value)) > MAX_SIZE:
-            raise LimitError(f"h or {name} goes past {MAX_SIZE:g}, the limit of float64 here; use thresholds instead")
+        if not all(1 / MAX_SIZE <= abs(size) <= MAX_SIZE for size in (*field, value) if size):
+            raise LimitError(f"h or {name} is not 0 or within a factor {MAX_SIZE:g} of 1; use thresholds instead")
         return equation, field
 
     for end in (numbers[0], numbers[-1]):

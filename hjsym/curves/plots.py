@@ -54,7 +54,7 @@ def plot_sweep(sweep: Sweep, ax: "Axes | None", quantity: str) -> "Axes":
     names = {"f": "$f$"} | {f"grad{i}": f"$\\partial f/\\partial h_{{{i}}}$" for i in range(1, len(sweep.h) + 1)}
     if sweep.equation.initial.from_priors:
         names |= {"mmse": "MMSE", "mutual_information": "mutual information"}
-    if quantity not in names:
+    if not isinstance(quantity, str) or quantity not in names:
         raise unknown("quantity", str(quantity), names)
     points = [_floats(entry) for entry in (sweep.t, *sweep.h)]
     variables = _variables(points)

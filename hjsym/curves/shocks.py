@@ -9,12 +9,14 @@ from hjsym.hopf.equation import Equation, Floats
 
 _HALVINGS = 24
 _LEAST_JUMP = 1e-4  # as a share of the largest ∂ᵢf in the sweep
+_NOISE = 1e-5  # as a share of ρᵢ; a ∂ᵢf that stays below it is not magnified further
 _KEPT_SHARE = 0.9  # of a change on halving its step; a continuous z keeps at most 2^(−1/3), at a cusp
 
 
 def shocks(equation: Equation, points: Sequence[Floats], grad: Floats) -> Floats:
     """The (t, h) of the jump on each step along the last axis, or nan. `points` is t and each entry of h."""
-    size = np.nanmax(abs(grad).reshape(len(grad), -1), axis=1, initial=1e-300)
+    noise = _NOISE * np.array([float(slope) for slope in equation.initial.slopes()])
+    size = np.maximum(np.nanmax(abs(grad).reshape(len(grad), -1), axis=1, initial=1e-300), noise)
     change = (abs(np.diff(grad)).T / size).T.sum(axis=0)
     padded = np.pad(change, [(0, 0)] * (change.ndim - 1) + [(1, 1)])
     # A jump stands out from at least one neighbouring step.

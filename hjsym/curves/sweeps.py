@@ -13,7 +13,7 @@ from hjsym.curves.shortcuts import gaussian_shift
 from hjsym.curves.stationary import Stationary, objective, stationary_points, take
 from hjsym.curves.unfolded import unfolded_points
 from hjsym.errors import InputError, LimitError, unknown
-from hjsym.exact import Typed
+from hjsym.exact import Typed, flag
 from hjsym.hopf.equation import Equation, Floats
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def sweep(
     """
     for name in running.keys() - _RUNNING:
         raise unknown("option", name, ["branches", "digits", *_RUNNING])
+    branches = flag(branches, name="branches")
     if digits is not None:
         from hjsym.curves.certified import certified_sweep
 
