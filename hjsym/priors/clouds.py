@@ -45,13 +45,14 @@ class Cloud(Cluster):
         assert isinstance(piece, Swarm | Bell)
         u, v = piece.place - self.place, self.c - piece.place
         factor, size = (u * (self.origin - u / 2)).exp(), u.abs_upper()
-        is_group = isinstance(piece, Swarm)
         for index, r in enumerate(self.radii):
             lost = _remainder(size * r, self.terms) * piece.weight * (piece.radius * (abs(v) + r)).exp()
-            rest = piece.remainder(abs(v) + r, 0) if is_group else 0
+            rest = piece.remainder(abs(v) + r, 0) if isinstance(piece, Swarm) else 0
             self.errors[index] += factor * (size * r).exp() * (lost + rest * (1 + _remainder(size * r, self.terms)))
         growth = _exponential(self.terms, ctx.prec)(arb_poly([0, u]))
-        return growth * (piece.series[0](arb_poly([v, 1])) * factor if is_group else piece.weight * factor)
+        return growth * (
+            piece.series[0](arb_poly([v, 1])) * factor if isinstance(piece, Swarm) else piece.weight * factor
+        )
 
     def _error(self, reach: arb) -> arb:
         """Bound |P − the polynomial| for complex |t| ≤ reach."""

@@ -115,3 +115,10 @@ def test_a_tiny_mean_is_not_taken_for_zero():
     solution = Problem.of([nearly_even] * 2, hamiltonian="p1*p2 + p1^2").solve("1/10")
     assert solution.certified
     assert float(solution) == pytest.approx(11 / 28 * 5e-41**4, rel=1e-14, abs=0)
+
+
+def test_a_sum_at_its_threshold_and_just_above():
+    """Each term has its threshold at t = 1/4, and gains 16ε³/3 to first order at t = 1/4 + ε."""
+    problem = Problem.of(["spherical"] * 2, hamiltonian="p1^2 + p2^2")
+    assert problem.solve("1/4", digits=25).grad == (0, 0)
+    assert float(problem.solve(f"0.25{'0' * 27}1")) == pytest.approx(32e-90 / 3, rel=1e-14, abs=0)

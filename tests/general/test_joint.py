@@ -51,6 +51,15 @@ def test_tiles_keep_the_digits_of_a_product_law(h):
             assert bends[1].contains(0)
 
 
+def test_the_series_at_zero_holds_the_integrals():
+    initial, h = Problem.nonsymmetric(SKEWED).initial, [arb(2.0**-24), arb(2.0**-26)]
+    with precision(90):
+        series, sums = initial._by_series(h, np.dot(initial._ranges(), h)), initial._derivatives(h, 66, bends=True)
+        for first, second in zip(np.hstack(series), np.hstack(sums), strict=True):
+            assert first.overlaps(second)
+            assert first.rad() < 1e-7
+
+
 def test_bounds_on_a_box_hold_the_differences_inside_it():
     initial, step = Problem.nonsymmetric(SKEWED).initial, 2.0**-10
     with precision(53):

@@ -99,7 +99,8 @@ class _Parts:
             weight, rest = expression.as_independent(*part.free_symbols, as_Add=False)
             return (rest if weight.is_positive else sympy.nan).as_base_exp()
 
-        def is_power(base: Any, exponent: Any, p: Any) -> bool:
+        def is_power(term: Any, p: Any) -> bool:
+            base, exponent = weighted(term)
             is_affine = not any(base.diff(symbol).free_symbols for symbol in base.free_symbols)
             return base == 1 or (exponent == p and is_affine and bool(p.is_even or base.is_nonnegative))
 
@@ -108,7 +109,7 @@ class _Parts:
             powers = map(weighted, sympy.Add.make_args(outer.args[0]))
             return all(base in (1, sympy.E) and self.bends_up(exponent) for base, exponent in powers)
         is_root = root.is_Rational and 0 < root < 1
-        return is_root and all(is_power(*weighted(term), 1 / root) for term in sympy.Add.make_args(outer))
+        return is_root and all(is_power(term, 1 / root) for term in sympy.Add.make_args(outer))
 
     def bends_up(self, part: Any) -> bool:
         """Whether it is a soft maximum, or its Hessian has no negative principal minor."""

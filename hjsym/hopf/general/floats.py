@@ -88,7 +88,12 @@ class _Ascent:
         side = max(2, round((16 if sheet.ties else 64) ** (1 / self.dimension)))
         grid = np.array(list(product(np.linspace(0.02, 1, side), repeat=self.dimension)))
         mixtures = np.random.default_rng(0).random((len(grid), size - self.dimension))
-        return diagonal if sheet.is_dear else np.vstack([diagonal, np.hstack([grid, mixtures])])
+        decades = np.outer(np.geomspace(1e-7, 0.5, 24), np.ones(size))  # a prior with many scales has a maximum at each
+        return (
+            diagonal
+            if sheet.is_dear
+            else np.vstack([diagonal, np.hstack([grid, mixtures]), decades[: 0 if any(sheet.ties) else None]])
+        )
 
     def climb(self, sheet: Sheet, owners: Any) -> _Points:
         """Where the ascent ends, from each start of each owner."""

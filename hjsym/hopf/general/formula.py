@@ -5,9 +5,8 @@ from fractions import Fraction
 from functools import reduce
 from itertools import product
 from operator import add, methodcaller
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-import mpmath
 import numpy as np
 from flint import arb
 
@@ -33,10 +32,6 @@ def _ball_power(base: arb, exponent: Fraction) -> arb:
     return base if base.is_zero() else base ** ball(exponent)
 
 
-def _mpf(number: Fraction) -> Any:
-    return mpmath.mpf(number.numerator) / number.denominator
-
-
 def _float(number: Fraction) -> np.float64:
     """Past the range of float64 this is infinite, where `float` raises."""
     return np.float64(float(ball(number)) if abs(number) > 1e300 else float(number))
@@ -47,11 +42,6 @@ FLOATS = Arithmetic(
     lambda base, exponent: np.power(base, float(exponent)),
     {name: getattr(np, name) for name in (*SMOOTH, "abs", "logaddexp")}
     | {"max": lambda *values: reduce(np.maximum, values), "min": lambda *values: reduce(np.minimum, values)},
-)
-MPMATH = Arithmetic(
-    _mpf,
-    lambda base, exponent: base ** _mpf(exponent),
-    {name: getattr(mpmath, name) for name in SMOOTH} | {"abs": abs, "max": max, "min": min},
 )
 BALLS = Arithmetic(
     ball,

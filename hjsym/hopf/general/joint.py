@@ -5,7 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import prod
+from functools import cached_property
+from itertools import product
+from math import factorial, prod
+from operator import mul
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +22,7 @@ from hjsym.hopf.general.interval import ZERO, Interval
 from hjsym.hopf.general.pairs import FLOAT_BITS, Atom, integrals
 from hjsym.hopf.general.sheets import Equations, Sheet, Sheeted, Touch
 from hjsym.hopf.general.tiles import PAIRS
+from hjsym.priors.cumulants import moment_constant
 from hjsym.priors.spec import number, split, weighted
 
 MAX_PAIRS = 100
@@ -72,12 +76,39 @@ class Joint(Sheeted, Sheet):
     def _derivatives(self, h: Sequence[arb], bits: int, *, bends: bool = False) -> tuple[arb, list[arb], list[arb]]:
         """ψ, ∇ψ and with `bends` the Hessian's entries for `PAIRS`, at an exact point."""
         rho = self.slopes()
-        if all(entry.is_zero() for entry in h):
-            covariances = (self._moment(i, j) - self._moment(i) * self._moment(j) for i, j in PAIRS)
-            return arb(0), [ball(self._moment(i) ** 2) for i in range(2)], [ball(2 * c * c) for c in covariances]
+        length = sum(map(mul, self._ranges(), h))
+        if moment_constant(4) * length ** (3 - bends) < arb(2) ** -bits:
+            return self._by_series(h, length)
         with precision(max(ctx.prec, bits) + 24):
             psi, mmse, halves = integrals(self.atoms, h, bits, bends=bends)
         return h[0] * rho[0] + h[1] * rho[1] + psi, [rho[i] - mmse[i] for i in range(2)], [2 * b for b in halves]
+
+    @cached_property
+    def _at_zero(self) -> dict[tuple[int, ...], Fraction]:
+        """The derivatives of orders 1 to 3 at h = 0, by the axes along which they are taken."""
+        means = [self._moment(i) for i in range(2)]
+
+        def central(*axes: int) -> Fraction:
+            return sum((w * prod(pair[i] - means[i] for i in axes) for pair, w in self.atoms), Fraction(0))
+
+        found: dict[tuple[int, ...], Fraction] = {(): Fraction(0), (0,): means[0] ** 2, (1,): means[1] ** 2}
+        found |= {(i, j): 2 * central(i, j) ** 2 for i, j in product(range(2), repeat=2)}
+        for i, j, k in product(range(2), repeat=3):
+            found[i, j, k] = 4 * central(i, j, k) ** 2 - 8 * central(i, j) * central(j, k) * central(k, i)
+        return found
+
+    def _by_series(self, h: Sequence[arb], length: arb) -> tuple[arb, list[arb], list[arb]]:
+        """Taylor's formula at 0, where `length` is Σ Dᵢ²hᵢ. A fourth derivative is at most C₄ Π Dᵢ²."""
+        ranges = self._ranges()
+
+        def derivative(*axes: int) -> arb:
+            left = 4 - len(axes)
+            total = plus_or_minus(moment_constant(4) * prod(ranges[i] for i in axes) * length**left / factorial(left))
+            for steps in (steps for n in range(left) for steps in product(range(2), repeat=n)):
+                total += ball(self._at_zero[axes + steps]) * prod(h[i] for i in steps) / factorial(len(steps))
+            return total
+
+        return derivative(), [derivative(i) for i in range(2)], [derivative(i, j) for i, j in PAIRS]
 
     def _near(self, h: Sequence[arb]) -> tuple[arb, list[arb]]:
         """ψ and ∇ψ on balls, by 0 ≤ ∂ᵢψ ≤ ρᵢ and 0 ≤ ∂ᵢ∂ⱼψ ≤ Dᵢ²Dⱼ²/8."""
@@ -98,7 +129,7 @@ class Joint(Sheeted, Sheet):
 
     def over(self, x: Sequence[Interval]) -> Equations[Interval]:
         """∇ψ is nondecreasing. Along axis k, log ∂ᵢ²ψ has slope −Dₖ² to 2Dₖ²; |∂ₖ∂₁∂₂ψ| ≤ 2Dₖ²√(∂₁²ψ ∂₂²ψ)."""
-        bits = FLOAT_BITS if ctx.prec < 3 * FLOAT_BITS else ctx.prec // 2  # Newton's step needs few of them
+        bits = FLOAT_BITS if ctx.prec < 100 else ctx.prec // 2  # Newton's step needs few of them
         rho, ranges = self.slopes(), self._ranges()
         corners = [side.low for side in x], [side.high for side in x]
         (_, least, first), (_, most, last) = (self._derivatives(corner, bits, bends=True) for corner in corners)

@@ -211,7 +211,9 @@ class _Search:
         axis = max(range(len(after)), key=lambda i: after[i] * (1 if i < self.dimension else len(after)))
         side, has_shrunk = cell.box[axis], 3 * max(after) <= 2 * max(widths(before.box))
         is_blurred = side.width <= side.high / 2 ** (cell.bits - 12) or side.width < 16 * noise[axis] < scales[axis]
-        if is_noisy or is_blurred:
+        # The Jacobian may have only half the bits, and near a threshold it is as close to singular as z is to 0.
+        is_flat = not has_shrunk and 0 < max(after) < arb(2) ** -(cell.bits // 2)
+        if is_noisy or is_blurred or is_flat:
             target = max(self.bits + _GUARD_BITS, cell.bits * 5 // 4)
             return [replace(cell, bits=min(2 * cell.bits, target))]
         if has_shrunk:

@@ -50,9 +50,8 @@ def sums(tables: Sequence[Table], tolerance: float, *, in_floats: bool, bends: b
         if allowed > 0:
             totals += [arb(total, error) for total, error in zip(tile.sums, tile.errors, strict=False)]
         else:
-            totals += _tile_sums(
-                *(t.rows(i, side) for t, i in zip(tables, tile.corner, strict=True)), tile.leader, bends
-            )
+            across, down = (table.rows(start, side) for table, start in zip(tables, tile.corner, strict=True))
+            totals += _tile_sums(across, down, tile.leader, bends)
     return list(totals)
 
 
