@@ -97,7 +97,7 @@ def _entry(line: bytes) -> tuple[int, Any] | None:
     try:
         number, result = json.loads(line, object_hook=_unpacked)
         return int(number), result
-    except (ValueError, TypeError, EOFError):
+    except (ValueError, TypeError, OverflowError, EOFError):
         return None
 
 

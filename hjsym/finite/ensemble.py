@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
-from math import log, sqrt
+from math import inf, log, sqrt
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -74,6 +74,13 @@ class Ensemble:
         """−log of the least weight."""
         weights = [weight for _, weight in self.pairs or ()] + [p.weight for s in self._sides for p in s.law.pieces]
         return -log_weight(min(weights))
+
+    @cached_property
+    def rare_gaussians(self) -> float:
+        """How many entries of one draw come from the rarest Gaussian piece of a mixture."""
+        sides = ((self.x, self.m), (self.y, self.n))
+        counts = (size * p.weight for law, size in sides for p in law.law.pieces if p.variance and p.weight < 1)
+        return float(min(counts, default=inf))
 
     @property
     def _sides(self) -> tuple[Prior, Prior]:

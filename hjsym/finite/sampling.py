@@ -25,6 +25,7 @@ MAX_LOCAL_DAYS = 7
 _TASK_SECONDS = 0.25
 _MOST_TASKS = 2000
 _CONTROLS = 31  # at most
+_TAIL_ENTRIES = 50
 _UNSEEN = 1.5  # with it, two standard errors cover the three events that a sample misses one time in twenty
 
 
@@ -100,7 +101,9 @@ class Job:
         ensemble, energy = self.ensemble, self.ensemble.entry_energy(self.points)[:, None]
         rare = [np.minimum(energy, 1 + ensemble.surprise) / ensemble.scale, np.minimum(energy, 1) * jumps(ensemble)]
         rounding = Posterior(ensemble).accuracy(energy) * np.concatenate([[1 / ensemble.scale], jumps(ensemble)])
-        errors: Floats = _UNSEEN * np.hstack(rare) / self.samples + (energy > 0) * rounding
+        # A few entries from a rare Gaussian piece miss its tail, where a square is about five times the variance.
+        tail = 1 + 4 / (1 + self.samples * ensemble.rare_gaussians / _TAIL_ENTRIES)
+        errors: Floats = _UNSEEN * tail * np.hstack(rare) / self.samples + (energy > 0) * rounding
         return errors if self.moments else errors[:, :1]
 
 

@@ -47,7 +47,7 @@ class SparseModel:
 
     def crossing(self, level: Typed) -> Floats:
         """The first of the `ratios` at which the rescaled MMSE is below `level`, or nan."""
-        is_below = self.mmse < float(min(1, nonnegative(level, name="level")))
+        is_below = self.mmse < float(min(Fraction(2), nonnegative(level, name="level")))
         return np.where(is_below.any(1), self.ratios[is_below.argmax(1)], np.nan)
 
     def columns(self) -> dict[str, Any]:

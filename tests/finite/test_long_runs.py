@@ -163,6 +163,27 @@ def test_lost_workers_are_reported_with_the_remedy():
         run_tasks(broken, [1], executor=executor)
 
 
+INTERRUPTED = """
+import os, signal, time
+from hjsym import tasks
+
+os.setsid()
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    with tasks._pool(2):
+        time.sleep(0.1)
+        os.killpg(0, signal.SIGINT)
+        time.sleep(100)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+
+
+def test_ctrl_c_is_quiet_while_workers_start():
+    run = subprocess.run([sys.executable, "-c", INTERRUPTED], capture_output=True, text=True)
+    assert (run.stdout, run.stderr) == ("stopped\n", "")
+
+
 def test_a_terminal_gets_a_progress_bar(monkeypatch):
     terminal = type("Terminal", (io.StringIO,), {"isatty": lambda _: True})()
     monkeypatch.setattr(sys, "stderr", terminal)

@@ -40,6 +40,13 @@ def test_standard_errors_cover_what_a_sample_rarely_sees(spec, h):
     assert np.mean(abs(scores(system, 0, (h, h), decoupled(system, (h, h)), 100, 40)) < 2) >= 0.88
 
 
+def test_standard_errors_cover_a_sample_that_has_only_small_entries():
+    """With this seed the ten nonzero entries of Y are all below 0.41, and say nothing of the tail."""
+    system = FiniteSystem("rademacher", "gauss_bernoulli(0.05)", m=3, n=2)
+    few, many = (system.free_energy(20, (0, 3), samples=count, seed=83) for count in (100, 5000))
+    assert abs(few.free_energy - many.free_energy) < 4 * few.stderr < 1
+
+
 @pytest.mark.parametrize("priors", [(THREE, "uniform(0, 1)"), ("spherical", "gaussian"), (PAIRS,)])
 def test_controls_have_mean_zero(priors):
     system = FiniteSystem(*priors, m=3, n=3 if len(priors) == 1 else 5)
