@@ -71,9 +71,10 @@ class Psi(Function):
     """The initial condition of a problem."""
 
     def __init__(self, initial: Initial) -> None:
-        self.initial, self.examples = initial, 20_000
-        if sheet_of(initial).is_dear:
-            self.is_dear, self.examples, self.accuracy = True, 600, FLOAT_BITS
+        self.initial, self.is_dear = initial, sheet_of(initial).is_dear
+        self.examples = 600 if self.is_dear else 20_000
+        if self.is_dear and initial.from_priors:
+            self.accuracy = FLOAT_BITS
 
     def floats(self, x: Floats) -> Rough:
         return self._rough(self.initial.floats(list(x))[0])
@@ -99,11 +100,13 @@ class Hopf(Function):
     def __init__(self, problem: Problem) -> None:
         self.problem, sheet = problem, sheet_of(problem.initial)
         self.is_dear = sheet.is_dear or sheet.branches(None) is not None
-        self.digits = 28
-        if sheet.is_dear:
-            self.digits, self.examples = 8, 6
-        elif self.is_dear:
-            self.digits, self.examples = 16, max(8, 100 // problem.dimension**2)
+        self.digits = 16 if self.is_dear else 28
+        if not sheet.is_dear:
+            self.examples = max(8, 100 // problem.dimension**2) if self.is_dear else 200
+        elif problem.initial.from_priors:  # joint(…), whose sums leave float64 past these digits
+            self.examples, self.digits = 6, 9
+        else:
+            self.examples, self.evidence = 6, "high precision, from samples of ψ"
         self.accuracy = bits_for(self.digits)
 
     def floats(self, x: Floats) -> Rough:

@@ -107,8 +107,8 @@ def _affordable(label: str, scene: Scene) -> int:
             return min(most, scene.psi.examples, 20_000)
         case "comparison":
             return min(most, scene.psi.examples // 20)
-        case "hopf":
-            return min(most, function_of(None, scene.data).examples)
+        case "hopf":  # one value an example, where the solver's own properties average several
+            return min(most, 8 * function_of(None, scene.data).examples, Hopf.examples)
         case "equation" | "semigroup" if scene.f.is_dear:
             return max(2, most // 4)
     return most
@@ -172,7 +172,7 @@ def _rerun(data: Data, candidate: Any, options: dict[str, Any], vectorized: bool
     """A command where everything can be typed, and otherwise a line of Python."""
     options = {name: value for name, value in options.items() if value is not None}
     record, typed = data.record(), candidate.source if isinstance(candidate, Grid) else candidate
-    if (candidate is None or isinstance(typed, str)) and isinstance(record.get("psi", ""), str):
+    if (candidate is None or isinstance(typed, str)) and not record.get("psi", "").startswith("<"):
         words = [word for prior in record.pop("priors", ()) for word in ("--prior", prior)]
         if set(record.get("weights", ())) == {"1"}:
             del record["weights"]

@@ -3,6 +3,7 @@
 import pickle
 import shlex
 from math import log
+from pathlib import Path
 
 import mpmath
 import numpy as np
@@ -92,6 +93,7 @@ RESULTS = {
     "model": lambda: hjsym.Model.load("symmetric"),
     "proved": lambda: hjsym.check("diff(Fbar, h1) >= 0"),
     "refuted": lambda: hjsym.check("E<x.X> = 1"),
+    "manuscript": lambda: hjsym.check_file(Path(__file__).parents[2] / "examples/draft.tex"),
     "prior": lambda: hjsym.prior("bernoulli(1/3)"),
     "psi": lambda: hjsym.prior("rademacher").psi(1),
     "spherical": lambda: hjsym.derive_spherical(2),

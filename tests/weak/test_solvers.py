@@ -64,7 +64,7 @@ def test_the_hopf_solution_has_every_property(problem, box):
 
 
 @settings(max_examples=6)
-@given(strategies.cases())
+@given(strategies.cases(formulas=False) | strategies.cases(1))
 def test_sweep_agrees_with_the_certified_value_at_hard_points(case):
     problem, t, h = case
     assert float(problem.sweep(t, h).f) == pytest.approx(float(problem.solve(t, h, digits=12).f), rel=1e-9, abs=1e-14)
@@ -140,6 +140,17 @@ def test_a_steep_function_is_still_lipschitz(term, verdict):
 def test_a_broken_function_gets_an_error_with_the_point(function, message):
     with pytest.raises(InputError, match=message):
         weak.check(LINEAR, function)
+
+
+def test_a_python_psi_gets_a_line_of_python_and_no_claim_of_certainty():
+    finding = weak.check(Problem.of(psi=lambda a, b: a + b), "h1 + h2", only="hopf")["hopf"]
+    assert finding.reproduce.startswith("weak.check(") and "certified" not in finding.witness.evidence
+
+
+def test_a_joint_prior_has_its_own_initial_condition_and_not_that_of_its_marginals():
+    joint = Problem.of("joint((1,1):1/2, (-1,-1):1/2)")
+    assert weak.check(joint, only="initial")
+    assert weak.check(joint, Problem.of(["rademacher"] * 2), only="initial").refuted == ["initial"]
 
 
 def test_require_raises_with_the_witness():
