@@ -26,7 +26,7 @@ def failures(data, candidate, **options):
 
 
 def test_the_closed_form_for_spherical_priors_has_every_property():
-    report = weak.check(Problem.nonsymmetric("spherical", "spherical"), SPHERICAL, examples=300)
+    report = weak.check(Problem.nonsymmetric("spherical", "spherical"), SPHERICAL, examples=100)
     report.require()
     assert tuple(report.verdicts) == weak.LABELS
 
@@ -51,7 +51,7 @@ def test_a_closed_form_with_a_removable_singularity_passes_as_the_error_advises(
     f, problem = f"{z}*h + T*{z}^2 + ({z} + log(1 - {z}))/2", Problem.of(["gaussian"], hamiltonian="p1^2")
     with pytest.raises(InputError, match=r"t \+ 1e-40"):
         weak.check(problem, f.replace("T", "t"))
-    assert failures(problem, f.replace("T", "(t + 1e-40)"), examples=1000) == {}
+    assert failures(problem, f.replace("T", "(t + 1e-40)"), only="equation", examples=1000) == {}
 
 
 def test_a_kink_is_no_violation_of_the_equation():

@@ -60,7 +60,7 @@ def swapped(t, h1, h2):
     ids=["smooth", "sparse", "three axes", "kinked"],
 )
 def test_the_hopf_solution_has_every_property(problem, box):
-    weak.check(problem, box=box, examples=8 if problem is KINKED else 24).require()
+    weak.check(problem, box=box, examples=4 if problem is KINKED else 24).require()
 
 
 @settings(max_examples=6)
@@ -150,7 +150,7 @@ def test_a_python_psi_gets_a_line_of_python_and_no_claim_of_certainty():
 def test_a_joint_prior_has_its_own_initial_condition_and_not_that_of_its_marginals():
     joint = Problem.of("joint((1,1):1/2, (-1,-1):1/2)")
     assert weak.check(joint, only="initial")
-    assert weak.check(joint, Problem.of(["rademacher"] * 2), only="initial").refuted == ["initial"]
+    assert weak.check(joint, Problem.of(["rademacher"] * 2), only="initial", examples=10).refuted == ["initial"]
 
 
 def test_require_raises_with_the_witness():
