@@ -128,6 +128,7 @@ class Search:
         # Newton's method doubles the bits, and the middle of a cell has more of them than its width proves.
         goal = max(goal, _GUESSED) if cell.guess else goal
         aim = _GUESSED if cell.guess else max(20, min(goal, 3 * int(cell.accuracy), 2 * int(cell.accuracy) + 32))
+        aim = aim if aim >= goal else min(aim, max(_GUESSED, goal // 2 + 8))  # the last step needs no more
         bits = aim + cell.flatness * 5 // 4 + _GUARD
         with precision(bits + 48):
             log_t, survey = ball(self.t).log(), self.branch.survey(cell, bits)

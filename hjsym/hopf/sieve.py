@@ -23,6 +23,7 @@ _RANGE_BITS = 79  # data within a factor 10²⁴ of 1 keep every step clear of o
 _PASSES = 5
 _STEEP = 0.98  # a run gets a finer grid until Σ kσ is below this, or is known to be well below 1
 _MOST_NODES, _FINER_GRID = 44, np.linspace(0, 1, 24)  # grids are laid out in log x
+_MANY_PIECES = 100  # beyond this each node of a grid may cost a quadrature in balls
 _LOG_2, _ROOT_2 = 0.6931471805599453, 1.4142135623730951
 
 
@@ -85,7 +86,8 @@ def _first_grid(axis: Axis, floor: float, reach: float) -> tuple[float, float, F
     if least > reach / 4:
         raise Unresolved
     least = max(least, 0.95 * floor)
-    steps = min(_MOST_NODES, 7 + int(6 * log(reach / least)))
+    is_dear = len(axis.prior.law.pieces) > _MANY_PIECES
+    steps = min(_MOST_NODES, (3 if is_dear else 7) + int(6 * log(reach / least)))
     grid = (np.arange(steps + 1) / steps) ** 0.6  # ψ″ changes little at small x
     return field + least, field + 1.02 * reach, grid
 

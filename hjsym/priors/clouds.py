@@ -14,7 +14,7 @@ MOST_WIDTH = 3  # of half a panel
 FEW_ATOMS = 8  # up to here atoms and groups are quicker one by one
 
 _MARGINS = (0.5, 1.5, 3.0)  # beyond the panel, of the discs on which the error is bounded
-_ROUGH_BITS, _ROUGH_TERMS = 64, 72  # of the series that bound the excess
+_ROUGH_BITS, _ROUGH_TERMS = 64, 48  # of the series that bound the excess
 
 
 class Cloud(Cluster):
@@ -30,6 +30,7 @@ class Cloud(Cluster):
         self.radii = [w + margin for margin in _MARGINS]
         self.errors = [arb(0)] * len(_MARGINS)
         self.terms = _exponential_terms(float(self.radii[0]))
+        self._remainders = [_remainder(r, self.terms) for r in self.radii]
         total = sum(map(self._term, atoms), arb_poly())
         tail = arb_poly([abs(coefficient) for coefficient in total.right_shift(self.terms).coeffs()])
         self.errors = [error + tail(r) * r**self.terms for error, r in zip(self.errors, self.radii, strict=True)]
@@ -45,11 +46,13 @@ class Cloud(Cluster):
         assert isinstance(piece, Swarm | Bell)
         u, v = piece.place - self.place, self.c - piece.place
         factor, size = (u * (self.origin - u / 2)).exp(), u.abs_upper()
-        for index, r in enumerate(self.radii):
-            lost = _remainder(size * r, self.terms) * piece.weight * (piece.radius * (abs(v) + r)).exp()
-            rest = piece.remainder(abs(v) + r, 0) if isinstance(piece, Swarm) else 0
-            self.errors[index] += factor * (size * r).exp() * (lost + rest * (1 + _remainder(size * r, self.terms)))
-        growth = _exponential(self.terms, ctx.prec)(arb_poly([0, u]))
+        growth, power = _exponential(self.terms, ctx.prec)(arb_poly([0, u])), size**self.terms
+        for index, (r, remainder) in enumerate(zip(self.radii, self._remainders, strict=True)):
+            lost = power * remainder * piece.weight
+            if isinstance(piece, Swarm):
+                reach = abs(v) + r
+                lost = lost * (piece.radius * reach).exp() + piece.remainder(reach, 0)
+            self.errors[index] += factor * (size * r).exp() * lost
         return growth * (
             piece.series[0](arb_poly([v, 1])) * factor if isinstance(piece, Swarm) else piece.weight * factor
         )
@@ -94,7 +97,8 @@ def _majorant(polynomial: arb_poly) -> arb_poly:
 
 def _remainder(size: arb, terms: int) -> arb:
     """The series of eˣ, cut after so many terms, errs by at most this times e^size where |x| ≤ size."""
-    return size.abs_upper() ** terms / arb.fac_ui(terms)
+    with precision(_ROUGH_BITS):
+        return size.abs_upper() ** terms / arb.fac_ui(terms)
 
 
 def _exponential_terms(r: float) -> int:

@@ -41,7 +41,7 @@ class Panel:
         if parent and parent.cloud:
             self.cloud, self.far = parent.cloud, None if parent.far is None else parent.far - w
         else:
-            atoms, self.far = channel.around(c, reach + min(6 * w, 2 * w + 4))
+            atoms, self.far = channel.around(c, reach + min(6 * w, 2 * w + 1))
             if w <= MOST_WIDTH and len(atoms) > FEW_ATOMS and (cloud := Cloud(atoms, c, w, channel.order)).is_sharp:
                 self.cloud = cloud
         self.locals = [*([self.cloud.at(c)] if self.cloud else atoms), *(piece.at(c) for piece in channel.others)]
