@@ -1,4 +1,7 @@
-"""Every transition, spinodal and instability in t, each with a rigorous radius. There is no range to give."""
+"""Every transition, spinodal and instability in t, each with a radius. There is no range to give.
+
+For priors and an H of one term the list is proved complete. For other problems it is not, and the exit status is 3.
+"""
 
 from argparse import ArgumentParser, Namespace
 

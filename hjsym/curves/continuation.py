@@ -1,13 +1,13 @@
 """The curves of stationary points z = ∇ψ(h + t∇H(z)) of any smooth problem, followed in float64 with no proof.
 
-They start from the global maximum at times spread over many decades, so a curve that never leads can be missed.
+They start from the global maximum at many times and from each instability, so an isolated curve can be missed.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import log
 from typing import NamedTuple
 
@@ -42,7 +42,8 @@ class Node(NamedTuple):
     jacobian: Floats
     residual: Floats
     margin: float
-    is_pushed_off: bool  # whether that eigenvalue belongs to the axes where z is 0
+    gain: Floats  # that matrix
+    is_pushed_off: bool  # whether λ belongs to the axes where z is 0
     height: float
     cost: float
 
@@ -107,7 +108,8 @@ class Walker:
         jacobian = jacobian / image[:, None] - np.eye(*jacobian.shape)
         margin = 2 / (1 + max(own, other)) - 1
         cost = float(z @ push - np.ravel(touch.psi)[0])
-        return Node(support, x, z, jacobian, np.log(image) - x[:-1], margin, other > own, self.hamiltonian(point), cost)
+        residual = np.log(image) - x[:-1]
+        return Node(support, x, z, jacobian, residual, margin, gain, other > own, self.hamiltonian(point), cost)
 
     def settled(self, support: Support, x: Floats, normal: Floats, accuracy: float = 1e-9) -> Node | None:
         """The stationary point near x on the plane through it, if Newton's method finds one."""
@@ -135,7 +137,7 @@ class Walker:
             return found
         span = log(1e-3 * self.rarity / terms.sum()), log(_SETTLED * self.weight / terms.min())
         curves: list[list[Node]] = []
-        for seed in self._seeds(*span):
+        for seed in chain(self._seeds(*span), self._offshoots(found.ends)):
             if not any(_passes(curve, seed) for curve in curves):
                 back, ahead = (list(self._walk(seed, sign * seed.tangent, span)) for sign in (-1, 1))
                 curves.append([*back[::-1], seed, *ahead])
@@ -151,6 +153,25 @@ class Walker:
                 if seed := self.settled(support, x, np.eye(len(x))[-1]):
                     yield seed
                     break
+
+    def _offshoots(self, ends: list[Node]) -> Iterator[Node]:
+        """A node on the curve that grows out of each instability. `ends` gets longer meanwhile."""
+        for end in (each for each in ends if each.is_pushed_off):
+            rest = np.flatnonzero(end.z == 0)
+            values, vectors = np.linalg.eig(end.gain[np.ix_(rest, rest)])
+            escape = np.zeros_like(end.z)
+            escape[rest] = np.nan_to_num(abs(vectors[:, values.real.argmax()]) / self.box[rest], posinf=0)
+            escape = np.where(escape > 1e-9 * escape.max(), escape / escape.max(), 0)
+            z = end.z + 1e-3 * min(1, self.rarity) * escape * self.box
+            for _ in rest[1:]:  # other entries can follow at a higher order
+                y = [
+                    np.array([h + end.t * pull(list(z))])
+                    for h, pull in zip(self.h, self.hamiltonian.partials, strict=True)
+                ]
+                z = np.where(z > 0, z, np.ravel(self.equation.initial.floats(y)[1]))
+            support = tuple(np.flatnonzero(z).tolist())
+            if seed := self.settled(support, np.log([*z[support,], end.t]), np.append(escape[support,], 0)):
+                yield seed
 
     def _walk(self, start: Node, direction: Floats, span: tuple[float, float]) -> Iterator[Node]:
         """Steps shrink with the margin, so that it cannot change its sign twice unseen, except beside a cusp."""

@@ -18,7 +18,8 @@ from hjsym.hopf.branch import Branch
 from hjsym.hopf.equation import Equation, Floats
 
 _CELL = 0.2
-_HEADROOM = 5.5  # a transition has e^s ≤ Σ wᵢIᵢ, and no information I in float64 reaches e^5.5 nats
+# s above log Σwᵢ. No fold lies past the first. A transition has e^s ≤ Σ wᵢIᵢ, and no information in float64 is e^5.5.
+_HEADROOMS = (1.5, 5.5)
 
 
 class Jump(NamedTuple):
@@ -63,17 +64,24 @@ def landmarks(equation: Equation, h: Sequence[Fraction]) -> Landmarks:
     with precision(64):
         sign, unstable = (sign_of(onset(branch)), float(instability(branch))) if degree == 2 else (0, nan)
     with np.errstate(all="ignore"):
-        own = [fields[axis.places[0]] for axis in path.axes]
-        most = log(sum(axis.weight * len(axis.places) for axis in path.axes)) + _HEADROOM
-        span = nodes(path, own, 0, np.exp(most - path.log_hamiltonian([axis.second_moment for axis in path.axes])))
-        floor = span[0]
-        chart = Chart(path, [Field(entry, np.zeros(1, np.intp)) for entry in own], span, _CELL)
+        for headroom in _HEADROOMS:
+            chart = _chart(path, fields, headroom)
+            overtakings = _overtakings(chart)
+            if all(log(t) < chart.times[0, -1] - 0.01 for t, _ in overtakings):
+                break
         folds, times = chart.ends[0, 1:-1], np.exp(chart.times[0, 1:-1])
-        is_fold = folds > floor
+        is_fold = folds > chart.s[0]
         reach = np.maximum.accumulate(np.where(is_fold | (degree < 3), times, inf))
-        jumps = tuple(Jump(t, float(reach[piece - 1])) for t, piece in _overtakings(chart))
+        jumps = tuple(Jump(t, float(reach[piece - 1])) for t, piece in overtakings)
     lower, upper = times[1::2].tolist(), times[::2][is_fold[::2]].tolist()
     return Landmarks(degree, sign, unstable, jumps, tuple(lower), tuple(upper), tuple(folds.tolist()))
+
+
+def _chart(path: Path, h: Sequence[Floats], headroom: float) -> Chart:
+    own = [h[axis.places[0]] for axis in path.axes]
+    most = log(sum(axis.weight * len(axis.places) for axis in path.axes)) + headroom
+    span = nodes(path, own, 0, np.exp(most - path.log_hamiltonian([axis.second_moment for axis in path.axes])))
+    return Chart(path, [Field(entry, np.zeros(1, np.intp)) for entry in own], span, _CELL)
 
 
 def _overtakings(chart: Chart) -> list[tuple[float, int]]:

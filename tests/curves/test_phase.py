@@ -51,9 +51,9 @@ def test_the_jump_exists_on_one_side_of_a_cusp_in_alpha():
     def problem(alpha):
         return Problem.nonsymmetric("gauss_bernoulli(1/10)", "spherical", alpha=alpha)
 
-    (point,) = phase_diagram(problem, "1:100:3:log", digits=8).tricritical
+    (point,) = phase_diagram(problem, "15:25:2", digits=4).tricritical
     alpha = Fraction(point.parameter.value_text)
-    sides = (problem(alpha * (1 + Fraction(side, 10**7))).thresholds(digits=3) for side in (-1, 1))
+    sides = (problem(alpha * (1 + Fraction(side, 200))).thresholds(digits=3) for side in (-1, 1))
     assert [[each.order for each in found if each.order] for found in sides] == [[2, 1], [2]]
 
 

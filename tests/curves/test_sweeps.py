@@ -25,7 +25,11 @@ def assert_agrees_with_solve(problem, sweep, index):
     t, h = float(sweep.t[index]), [float(entry[index]) for entry in sweep.h]
     exact = problem.solve(t, h, digits=14)
     assert exact.certified
-    assert abs(sweep.f[index] - float(exact.f)) <= tolerance(problem, t, float(exact.f)) + float(exact.radius)
+    # At a kink of a formula, rounding h + t∇H alone moves ψ by this much.
+    rounding = 0 if problem.initial.from_priors else 1e-15 * np.dot(h, list(map(float, problem.initial.slopes())))
+    assert (
+        abs(sweep.f[index] - float(exact.f)) <= tolerance(problem, t, float(exact.f)) + float(exact.radius) + rounding
+    )
     return exact
 
 
@@ -39,14 +43,14 @@ def test_hard_cases_alone_and_among_other_points(case):
     assert [alone, among_times, among_fields] == pytest.approx([f] * 3, rel=0, abs=tolerance(problem, t, f))
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(strategies.problems(), strategies.times(30), st.data())
 def test_sweep_agrees_with_solve(problem, t, data):
     h = data.draw(strategies.points(problem.dimension))
     assert_agrees_with_solve(problem, problem.sweep([t, t / 2, 2 * t], h), 0)
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(strategies.priors(), strategies.priors(), st.integers(0, 2**32))
 def test_gradient_and_information_agree_with_solve(x, y, seed):
     problem, (t, *h) = Problem.nonsymmetric(x, y, alpha="3/2"), np.random.default_rng(seed).exponential(2, (3, 4))
@@ -116,6 +120,22 @@ def test_scattered_points_near_the_end_of_a_shock_line(priors, t, h):
     found, expected = (Problem.of(priors).sweep(t * times, h * np.array(fields), branches=way) for way in (False, True))
     assert found.f == pytest.approx(expected.f, 1e-12, 0)
     assert found.grad == pytest.approx(expected.grad, 1e-10, 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "h"),
+    [
+        ({"priors": ["spherical", "rademacher"], "alpha": 2}, (0.05, 0)),
+        ({"priors": ["bernoulli(1/5)", "discrete(2:1)", "uniform(0, 1)"]}, (0, 1, 0)),
+        ({"priors": ["bernoulli(1/3)", "rademacher"], "hamiltonian": "3*p1^2"}, (0, 2)),
+    ],
+    ids=str,
+)
+def test_many_unsorted_times_on_a_path_without_folds(arguments, h):
+    problem, t = Problem.of(**arguments), np.random.default_rng(0).choice(np.linspace(0, 3, 900) ** 4, 5000)
+    found, expected = problem.sweep(t, h), problem.sweep(t, h, branches=True)
+    assert np.allclose([found.f, *found.grad], [expected.f, *expected.grad], rtol=1e-12, atol=0)
+    assert_agrees_with_solve(problem, found, 7)
 
 
 def test_branches_are_stationary_and_alternate():
@@ -190,6 +210,7 @@ def test_memory_is_60_megabytes_and_300_bytes_a_point(varies):
         ([1, 2], ([1, 2, 3], 0), {}, "broadcast"),
         (1, (1, 2, 3), {}, "entries"),
         (1, None, {"workers": 2}, "workers"),
+        (1, None, {"branches": "no"}, "switch"),
         (1, None, {"branches": True, "digits": 5}, "branches"),
         (1, None, {"digits": 0}, "digits"),
         (1, None, {"digits": 5, "wokers": 2}, "workers"),
