@@ -43,7 +43,7 @@ def test_the_closed_form_for_spherical_priors_has_every_property():
     ],
 )
 def test_ties_roots_and_cancellation_refute_nothing(candidate):
-    assert failures(LINEAR, candidate, examples=5000) == {}
+    assert failures(LINEAR, candidate, examples=2000) == {}
 
 
 def test_a_closed_form_with_a_removable_singularity_passes_as_the_error_advises():

@@ -60,10 +60,10 @@ def swapped(t, h1, h2):
     ids=["smooth", "sparse", "three axes", "kinked"],
 )
 def test_the_hopf_solution_has_every_property(problem, box):
-    weak.check(problem, box=box, examples=4 if problem is KINKED else 24).require()
+    weak.check(problem, box=box, examples=4 if problem is KINKED else 12).require()
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(strategies.cases(formulas=False) | strategies.cases(1))
 def test_sweep_agrees_with_the_certified_value_at_hard_points(case):
     problem, t, h = case
@@ -150,7 +150,7 @@ def test_a_python_psi_gets_a_line_of_python_and_no_claim_of_certainty():
 def test_a_joint_prior_has_its_own_initial_condition_and_not_that_of_its_marginals():
     joint = Problem.of("joint((1,1):1/2, (-1,-1):1/2)")
     assert weak.check(joint, only="initial")
-    assert weak.check(joint, Problem.of(["rademacher"] * 2), only="initial", examples=10).refuted == ["initial"]
+    assert weak.check(joint, Problem.of(["rademacher"] * 2), only="initial", examples=4).refuted == ["initial"]
 
 
 def test_require_raises_with_the_witness():

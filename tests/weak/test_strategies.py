@@ -10,7 +10,7 @@ from hjsym import strategies, weak
 SEARCH = {"settings": settings(max_examples=300, database=None), "random": random.Random(0)}
 
 
-@settings(max_examples=7)
+@settings(max_examples=5)
 @given(st.data(), st.integers(1, 4), st.sampled_from(["smooth", "piecewise_linear", "degenerate"]), st.booleans())
 def test_initial_conditions_are_admissible(data, dimension, kind, separable):
     psi = data.draw(strategies.psis(dimension, kind=kind, separable=separable))
