@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from hjsym.cli import options
 from hjsym.cli.finite import add_priors, priors_of
 from hjsym.cli.output import Output, Status, aligned
-from hjsym.cli.sweep import check_files
 from hjsym.errors import InputError
 from hjsym.figures import save_figure
 
@@ -37,7 +36,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    check_files(arguments)
+    options.check_files(arguments)
     result = _sparse(arguments) if arguments.sparse else _converge(arguments)
     if arguments.out:
         result.save(arguments.out)

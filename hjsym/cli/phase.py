@@ -11,7 +11,7 @@ from typing import Any
 
 from hjsym.cli import options
 from hjsym.cli.output import Output, Status
-from hjsym.cli.sweep import check_files, excerpt
+from hjsym.cli.sweep import excerpt
 from hjsym.errors import InputError, shown
 from hjsym.exact import one_per_axis
 from hjsym.figures import save_figure
@@ -32,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Output:
     from hjsym.curves import phase_diagram
 
-    check_files(arguments)
+    options.check_files(arguments)
     if not (varied := re.fullmatch(r"\s*([^\W\d]\w*)\s*=(.*:.*)", arguments.vary)):
         raise InputError(f"--vary {shown(arguments.vary)} is not NAME=start:stop:count; write it as rho=0.02:0.2:100")
     name, values = varied.groups()

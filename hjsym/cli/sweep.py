@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from hjsym.cli import options
 from hjsym.cli.output import Output, Status, aligned
 from hjsym.errors import InputError
-from hjsym.figures import figure_path, new_axes, save_figure
-from hjsym.tables import json_cells, table_path
+from hjsym.figures import new_axes, save_figure
+from hjsym.tables import json_cells
 
 if TYPE_CHECKING:
     from hjsym.curves import Sweep
@@ -33,7 +33,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Output:
     from hjsym.curves.grids import Range, listed
 
-    check_files(arguments)
+    options.check_files(arguments)
     given = [listed(arguments.t, name="t"), *(listed(entry, name="h") for entry in arguments.h or ())]
     ranges = sum(isinstance(entry, Range) and entry.count > 1 for entry in given)
     if arguments.plot and ranges not in (1, 2):
@@ -51,13 +51,6 @@ def run(arguments: Namespace) -> Output:
         return Output(result.about() | {name: json_cells(cells) for name, cells in columns.items()}, status)
     written = " and ".join(filter(None, (arguments.out, arguments.plot)))
     return Output(f"{result.t.size:,} points: wrote {written}" if written else excerpt(columns), status)
-
-
-def check_files(arguments: Namespace) -> None:
-    if arguments.out is not None:
-        table_path(arguments.out)
-    if arguments.plot is not None:
-        figure_path(arguments.plot)
 
 
 def _draw(result: "Sweep", ranges: int, path: str) -> None:

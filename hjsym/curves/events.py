@@ -124,8 +124,8 @@ def _stable_end(arc: Arc, root: arb, reach: arb) -> tuple[list[arb], list[arb], 
     """A box around the arc within `reach` of the root, its end that is a local maximum, and on which side that is."""
     ends = [(root * (1 + side * reach)).mid() for side in (-1, 1)]
     whole = arc.enclosed(ends[0].union(ends[1]))
-    points = [arc.enclosed(end, within=whole) for end in ends]
-    for side, stable, other in ((-1, *points), (1, *points[::-1])):
+    left, right = (arc.enclosed(end, within=whole) for end in ends)
+    for side, stable, other in ((-1, left, right), (1, right, left)):
         if arc.determinant(other) < 0 and arc.is_stable(stable):
             return whole, stable, side
     raise Unproved
@@ -156,8 +156,8 @@ def _jump(low: Arc, high: Arc, bits: int) -> Time:
     try:
         for _ in range(ctx.prec.bit_length()):
             (low_height, low_cost), (high_height, high_cost) = (arc.line(arc.near(t)) for arc in (low, high))
-            t, before = ((high_cost - low_cost) / (high_height - low_height)).mid(), t
-            if abs(t / before - 1) < arb(2) ** (-bits // 2 - 8):
+            t, last = ((high_cost - low_cost) / (high_height - low_height)).mid(), t
+            if abs(t / last - 1) < arb(2) ** (-bits // 2 - 8):
                 break
         else:
             raise Unproved

@@ -116,6 +116,9 @@ def _shapes(values: dict[str, Any]) -> dict[str, tuple[int, ...]]:
             ranges_left -= 1
             shapes[name] = (value.count, *[1] * ranges_left)
             continue
+        if isinstance(value, str):
+            shapes[name] = ()
+            continue
         try:
             shapes[name] = (len(value),) if isinstance(value, range) else np.shape(value)
         except (ValueError, OverflowError):
@@ -129,7 +132,9 @@ def _fractions(value: Any, name: str) -> Any:
 
 
 def _floats(value: Any, name: str) -> Floats:
-    array = value.floats() if isinstance(value, Range) else np.asarray(value)
+    array = (
+        value.floats() if isinstance(value, Range) else np.asarray(value, object if isinstance(value, str) else None)
+    )
     if array.dtype.kind not in "fiu":
         array = np.array([min(entry, Fraction(2 * MAX_SIZE)) for entry in _fractions(value, name)])
     floats: Floats = array.astype(np.float64)

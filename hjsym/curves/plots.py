@@ -55,7 +55,7 @@ def plot_sweep(sweep: Sweep, ax: "Axes | None", quantity: str) -> "Axes":
     if sweep.equation.initial.from_priors:
         names |= {"mmse": "MMSE", "mutual_information": "mutual information"}
     if not isinstance(quantity, str) or quantity not in names:
-        raise unknown("quantity", str(quantity), names)
+        raise unknown("quantity", quantity, names)
     points = [_floats(entry) for entry in (sweep.t, *sweep.h)]
     variables = _variables(points)
     ax, titles = axes_or_new(ax), [symbol(variable_names(len(sweep.h))[index]) for index in variables]

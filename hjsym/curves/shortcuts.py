@@ -60,7 +60,8 @@ def polish(path: Path, t: Floats, log_t: Floats, h: Sequence[Floats], log_u: Flo
     moves = newton_moves(path, log_t, log_u, np.log(slopes), sigmas)
     if not is_moved.all():
         moves[:, ~is_moved] = sigmas[:, ~is_moved] = 0
-    f, height, z = (weights * counts) @ (psi - first * u), np.exp(path.log_coefficient) * t, {}
+    f, height = (weights * counts) @ (psi - first * u), np.exp(path.log_coefficient) * t
+    z: dict[int, Floats] = {}
     for axis, slope, moved in zip(path.axes, slopes, slopes * (1 + sigmas * moves), strict=True):
         height *= slope**axis.degree
         z |= dict.fromkeys(axis.places, moved)

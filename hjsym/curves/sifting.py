@@ -13,6 +13,7 @@ from hjsym.hopf.sieve import Table, Unresolved, check_range
 _GRID, _COARSE_GRID = np.linspace(0, 1, 96), np.linspace(0, 1, 20)
 _PARTS = 32
 _LEVEL = 0.01  # where the slope is known to be this small, finer grids gain little
+_LEANING = 0.2  # unless its bounds lie this far to one side of 0
 _NARROW = 5  # −log₂ of the width of a cell that is not worth a grid
 _LEAST_SPAN = 0.012  # in log x; closer nodes are beyond the rounding analysis
 
@@ -40,7 +41,8 @@ def _runs(tables: list[Table], cell: Cell) -> Iterator[tuple[Cell, int, bool]]:
     for first, last in pairwise([0, *np.flatnonzero(np.diff(signs)) + 1, _PARTS]):
         sign, ends = int(signs[first]), [first, last]
         size, is_shorter = abs(slopes[first:last]).max(), last - first <= _PARTS // 2
-        if is_halved := not (sign or is_shorter) and size > _LEVEL:
+        leans = abs(slopes[first:last].sum(axis=1)).max() > _LEANING * size
+        if is_halved := not (sign or is_shorter) and (size > _LEVEL or leans):
             ends.insert(1, (first + last) // 2)
         for start, stop in pairwise(ends):
             sides = zip(tables, spans[start], spans[stop - 1], strict=True)

@@ -93,7 +93,7 @@ class _Solver:
 
     def guess(self, h: Sequence[Floats], log_t: Floats) -> Floats:
         """log u, with a row for each `Axis`."""
-        log_u = log_t + self.reaches
+        log_u: Floats = log_t + self.reaches
         if self.seeds:
             low, width, chords = self.seeds
             cell = np.floor(position := (log_t - low) / width)

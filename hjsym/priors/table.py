@@ -136,7 +136,8 @@ class _Fit:
 
     def _panels(self, middles: Floats) -> tuple[Floats, Floats, Floats]:
         """Halve panels until the samples on each are resolved. Return their middles, half-widths and samples."""
-        maps, half, done = _maps(), _WIDTH / 2, []
+        maps, half = _maps(), _WIDTH / 2
+        done: list[tuple[Floats, Floats, Floats]] = []
         for halvings in range(_MOST_HALVINGS + 1):
             halves = np.full(len(middles), half)
             h = _on_panels(middles, halves, maps.points)
@@ -249,13 +250,13 @@ class Table:
         def value(column: int) -> Floats:
             if column == 0:
                 # x − log(1 + x) = x q − 2 (atanh q − q), with q = x/(2 + x), does not cancel for small x.
-                psi = (snr - np.log1p(snr)) / 2
+                psi: Floats = (snr - np.log1p(snr)) / 2
                 if (small := np.flatnonzero(snr < 0.1)).size:
                     q = (x := snr[small]) / (2 + x)
                     psi[small] = q * (x / 2 - np.polyval(_ATANH, q * q))
                 return psi
             if column > 1:
-                return mmse**column * ((-2) ** column * factorial(column - 1) / 2)
+                return mmse**column * float((-2) ** column * factorial(column - 1) / 2)
             return np.log1p(snr) / 2 if column == _INFORMATION else mmse if column == _MMSE else mmse * snr
 
         return list(map(value, columns))
@@ -270,9 +271,9 @@ class Table:
             if (most := min(most * self.unit, self.saturation)) > fit.covered:
                 fit.cover(h, most)
             first, last = min(first, 2), 1 if is_saturated and not last else last
-            found = dict(enumerate(fit.columns(h, first, last + 1 or top + 3), first))
-        damping = 1 / (1 + h)
-        ramp = h * damping
+            found: dict[int, Floats] = dict(enumerate(fit.columns(h, first, last + 1 or top + 3), first))
+        damping: Floats = 1 / (1 + h)
+        ramp: Floats = h * damping
 
         def value(column: int) -> Floats:
             if column == 0:  # past saturation ψ is a straight line

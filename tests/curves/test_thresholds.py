@@ -5,6 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import mpmath
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -100,8 +101,8 @@ def test_two_jumps():
     found = problem.thresholds(digits=4)
     jumps = [threshold for threshold in found if threshold.order == 1]
     assert found.complete and len(jumps) == 2 and jumps[0].t < 1e7 < jumps[1].t
-    for threshold in jumps:
-        assert_jumps_across(problem, None, threshold)
+    before, after = problem.sweep(np.outer([0.999, 1.001], list(map(float, jumps)))).grad[0]
+    assert (after > 2 * before).all()
 
 
 RARE = st.builds(
