@@ -88,6 +88,13 @@ def _growth(random: Random) -> Iterator[Row]:
     few, many = (draw(random, atoms)["discrete"] for atoms in (3, 30))
     yield Row("certified value, 500 digits", cpu(lambda: few.solve(500)), "50 digits", cpu(lambda: few.solve(50)))
     yield Row("certified value, 30 atoms", cpu(lambda: many.solve(50)), "3 atoms", cpu(lambda: few.solve(50)))
+    crowd, throng = (draw(random, atoms)["high snr"] for atoms in (300, 3000))
+    yield Row(
+        "certified value, 3,000 atoms, high snr",
+        cpu(lambda: throng.solve(50)),
+        "300 atoms",
+        cpu(lambda: crowd.solve(50)),
+    )
 
     def product(dimension: int) -> float:
         h = [Fraction(random.randint(100, 999), 1000) for _ in range(dimension)]

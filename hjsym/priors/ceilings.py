@@ -41,10 +41,10 @@ def _gaussian_ratios(law: Law, low: arb, high: arb, order: int) -> tuple[arb, li
     """Two pieces at log odds ℓ have posterior means with d² ≤ c + 2σ²ℓ, so a large d is always an unlikely one."""
     count, widest = len(law.pieces), ball(law.widest)
     variance = (widest / (1 + 2 * low * widest)).abs_upper()
-    narrowest = sorted(piece.variance for piece in law.pieces)[:2]
-    odds = max(piece.weight for piece in law.pieces) / law.lightest
-    c = ball(law.diameter**2) / prod(1 + 2 * low * ball(v) for v in narrowest)
-    c += variance * (2 * ball(odds).log() + (2 * high * widest).log1p())
+    c = variance * (2 * (ball(law.heaviest) / ball(law.lightest)).log() + (2 * high * widest).log1p())
+    if law.diameter:
+        narrowest = sorted(piece.variance for piece in law.pieces)[:2]
+        c += ball(law.diameter**2) / prod(1 + 2 * low * ball(v) for v in narrowest)
     level = arb(order / 2).max((count * (c / variance + 2)).log()).mid()
     while (count - 1) * (c / variance + 2 * level) > level.exp() * 0.99:
         level += 0.25

@@ -107,7 +107,7 @@ class Slab:
         mass, tilt = local.density / self.height, r * local.slope
         if local.spread.is_zero():
             # 1 + e(t) = E exp(−t (z − g)), and |eʷ − 1 − w| ≤ 2 cosh|w| − 2.
-            sides: arb = self._mass(c + r) * tilt.exp() + self._mass(c - r) / tilt.exp()
+            sides: arb = self._mass(c + r) * tilt.exp() + self._mass(c - r) * (-tilt).exp()
             return sides / mass * (r * r / 2).exp() - 2
         # pⱼ(c + t)/pⱼ(c) is majorised by 1 + r sup|pⱼ′|/pⱼ(c), and an edge at distance d adds φ(d) e^{rd + r²/2}.
         edges: arb = (r * r).exp() * (self._bell(c - self.left - r) + self._bell(self.right - c - r))

@@ -160,6 +160,10 @@ class Law:
         return min((right.centre - left.centre for left, right in pairwise(self.pieces)), default=ZERO)
 
     @cached_property
+    def heaviest(self) -> Fraction:
+        return max(piece.weight for piece in self.pieces)
+
+    @cached_property
     def lightest(self) -> Fraction:
         return min(piece.weight for piece in self.pieces)
 

@@ -14,6 +14,7 @@ MAX_PIECES = 20_000
 MAX_CONTINUOUS_PIECES = 200
 MAX_NESTING = 20
 
+_MOST_CHARACTERS = 500 * MAX_PIECES
 _MARKS = re.compile(r"[(\[{（)\]}）,，;:：]")
 _CALL = re.compile(r"([^\W\d][\w\s\-−–‐]*?)\s*(?:[(\[{（](.*)[)\]}）])?", re.DOTALL)
 _BLANK = " \t\r\n\u00a0\u2009\u202f\u200b\u2060\ufeff"
@@ -111,6 +112,8 @@ def number(span: Span, name: str) -> Fraction:
 
 
 def read(text: str) -> Reading:
+    if len(text) > _MOST_CHARACTERS:
+        raise LimitError(f"the prior has {len(text)} characters; give at most {_MOST_CHARACTERS}, or a CSV file")
     return _prior(_trimmed(Span(text, 0, len(text))))
 
 

@@ -162,3 +162,10 @@ def test_weights_beyond_float64():
     with precision(80):
         assert found.certified
         assert found.ball().overlaps(arb(2).exp() * arb("1e-800"))
+
+
+def test_a_uniform_piece_far_below_a_gaussian_one():
+    """Its slope is then known only roughly. Every continuous prior has ψ″ → 1/2h²."""
+    with precision(24):
+        curvature = prior("mixture(uniform(0.5, 0.8):6/7, gaussian(0.4, 0.2):1/7)").balls(arb(2) ** 80, [2])[0]
+    assert float(curvature) * 2.0**161 == pytest.approx(1, rel=1e-5)
