@@ -13,6 +13,8 @@ from hjsym import Problem, phase_diagram
 
 BASELINE = "scipy_baseline.py"
 NODES = 201  # the baseline's default
+# At 20,000 points the baseline takes a minute on the other kinds, where it stalls near a threshold.
+SMOOTH = ("spherical and Rademacher", "discrete", "Bernoulli")
 
 
 class Case(NamedTuple):
@@ -63,10 +65,11 @@ def draw(random: Random, atoms: int = 3) -> dict[str, Case]:
 
 def measure(random: Random) -> Iterator[Row]:
     draw(random)["sparse"].race(10)  # imports
-    for count, goal in ((1000, "20× faster"), (20_000, "100× faster")):
-        races = {kind: case.race(count) for kind, case in draw(random).items()}
+    for count, goal, kinds in ((1000, "20× faster", None), (20_000, "100× faster", SMOOTH)):
+        cases = draw(random)
+        races = {kind: cases[kind].race(count) for kind in kinds or cases}
         ours, theirs = map(geometric_mean, zip(*races.values(), strict=True))
-        yield Row(f"sweep, {count:,} points, geometric mean", ours, BASELINE, theirs, goal)
+        yield Row(f"sweep, {count:,} points, geometric mean of {len(races)} kinds", ours, BASELINE, theirs, goal)
         kind, (ours, theirs) = min(races.items(), key=lambda item: item[1][1] / item[1][0])
         yield Row(f"sweep, {count:,} points, worst kind ({kind})", ours, BASELINE, theirs, goal)
     yield _fields(draw(random)["sparse"])
@@ -92,7 +95,7 @@ def _growth(random: Random) -> Iterator[Row]:
     def grid(side: int) -> float:
         return cpu(lambda: case.problem().sweep(case.latest / 2, [f"0:1:{side}"] * 2))
 
-    yield Row("sweep, 1,000 × 1,000 values of h", grid(1000), "316 × 316", grid(316))
+    yield Row("sweep, 500 × 500 values of h", grid(500), "158 × 158", grid(158))
     few = draw(random)["discrete"]
     yield Row("sweep, 1,000 points, 30 atoms", cpu(lambda: many.sweep(1000)), "3 atoms", cpu(lambda: few.sweep(1000)))
 
@@ -114,6 +117,8 @@ def _thresholds(random: Random) -> Iterator[Row]:
     yield Row(f"thresholds, 30 digits, slowest kind ({kind})", slowest, goal="under 10 s")
     first_order = cases["first order"]
     yield Row("thresholds, 300 digits", seconds(first_order, 300), "30 digits", seconds(first_order, 30))
+    mixed = Problem.of([first_order.x, first_order.y], hamiltonian=f"p1*p2 + p1^2/{random.randint(2, 9)}")
+    yield Row("thresholds, 30 digits, H of two terms", cpu(lambda: mixed.thresholds(digits=30)), goal="under 10 s")
 
     def diagram(columns: int) -> float:
         values = f"{start}:0.3:{columns}"

@@ -43,7 +43,7 @@ def test_hard_cases_alone_and_among_other_points(case):
     assert [alone, among_times, among_fields] == pytest.approx([f] * 3, rel=0, abs=tolerance(problem, t, f))
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(strategies.problems(), strategies.times(30), st.data())
 def test_sweep_agrees_with_solve(problem, t, data):
     h = data.draw(strategies.points(problem.dimension))

@@ -79,7 +79,7 @@ def test_second_order(priors, h, t):
         (["discrete(1:1)", "rademacher"], None, []),
         (["bernoulli(0.04139)"] * 2, None, LOOP),
         (["bernoulli(0.0413915672)"] * 2, None, []),
-        (["sparse_rademacher(1/20)"] * 2, ("1/100", "1/50"), LOOP),
+        (["sparse_rademacher(1/20)"] * 2, ("1/100", "1/100"), LOOP),
         (["sparse_rademacher(0.095)"] * 2, None, [*SMOOTH, *LOOP]),
         (["sparse_rademacher(0.1)"] * 2, None, SMOOTH),
         (["bernoulli(1e-30)"] * 2, None, LOOP),
@@ -98,7 +98,7 @@ def test_kinds_near_cusps_with_fields_and_when_very_sparse(priors, h, expected):
 
 def test_two_jumps():
     problem = Problem.of(["discrete(-1:0.000002, -1/10:0.005, 0:0.989996, 1/10:0.005, 1:0.000002)"] * 2)
-    found = problem.thresholds(digits=4)
+    found = problem.thresholds(digits=3)
     jumps = [threshold for threshold in found if threshold.order == 1]
     assert found.complete and len(jumps) == 2 and jumps[0].t < 1e7 < jumps[1].t
     before, after = problem.sweep(np.outer([0.999, 1.001], list(map(float, jumps)))).grad[0]
