@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
@@ -29,21 +29,29 @@ class Details(NamedTuple):
     is_complete: bool
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Solution:
     """f(t, h) lies within `radius` of `f`. If `certified`, that is proved, and `f` has all its `digits` digits.
 
-    `problem` holds the arguments of `Problem.of`, and `conventions` the same point in other papers' terms.
     The gradient and what follows from it are computed when first read; `details` has their radii.
     """
 
-    problem: dict[str, Any] = field(hash=False)
     t: Fraction
     h: tuple[Fraction, ...]
     method: str
     enclosure: Enclosure
-    conventions: dict[str, Any] = field(hash=False)
-    _find_details: Callable[[], Details] = field(compare=False)
+    _describe: Callable[[], tuple[dict[str, Any], dict[str, Any]]]
+    _find_details: Callable[[], Details]
+
+    @property
+    def problem(self) -> dict[str, Any]:
+        """The arguments of `Problem.of`."""
+        return self._describe()[0]
+
+    @property
+    def conventions(self) -> dict[str, Any]:
+        """The same point in other papers' terms."""
+        return self._describe()[1]
 
     @property
     def f(self) -> Digits:
@@ -122,9 +130,19 @@ class Solution:
             enclosure = _read(record["f"], record["radius"], record["digits"], record["certified"])
             details = _read_details(record)
             t, h = exact(record["t"], name="t"), tuple(exact(entry, name="h") for entry in record["h"])
-            return cls(record["problem"], t, h, record["method"], enclosure, record["conventions"], lambda: details)
+            description = record["problem"], record["conventions"]
+            return cls(t, h, record["method"], enclosure, lambda: description, lambda: details)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"the record is damaged ({error!r:.80}); make it again with hjsym hopf --json") from None
+
+    def __eq__(self, other: object) -> bool:
+        def key(solution: Solution) -> tuple[Any, ...]:
+            return solution.t, solution.h, solution.method, solution.enclosure, solution.problem
+
+        return isinstance(other, Solution) and key(self) == key(other)
+
+    def __hash__(self) -> int:
+        return hash((self.t, self.h, self.method, self.enclosure))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Solution.load, (self.record(),)

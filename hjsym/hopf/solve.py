@@ -55,9 +55,12 @@ def solve(
         maximum, details = task.detailed(search)
     else:
         maximum, details = search(task.bits, gradient=False), None
-    others, value = conventions(equation, time, field), task.value(maximum)
     find_details = cache(lambda: details or task.detailed(search)[1])
-    return Solution(equation.record(), time, field, method, value, others, find_details)
+
+    def describe() -> tuple[dict[str, Any], dict[str, Any]]:
+        return equation.record(), conventions(equation, time, field)
+
+    return Solution(time, field, method, task.value(maximum), describe, find_details)
 
 
 @dataclass(frozen=True)

@@ -237,7 +237,7 @@ class Scanner:
         """ψ′(h) = ψ′(0) + ∫ ψ″, and ψ″ stays close to ψ″(0)."""
         near = h < least * 1e25
         if near.any():
-            down, up = self._rates(np.array([0, least * 1e25]))
+            down, up = self._rates(np.array([0, least * 1e25])) if h[near].any() else (0, 0)
             factor = 1 + (down + up) * 2 * h[near] + 1e-14
             curvature = 2 * float(self.law.variance) ** 2 * np.array([1 / factor, factor])
             slope = (

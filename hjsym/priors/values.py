@@ -23,6 +23,7 @@ MAX_SIGNAL = 1e105
 _GUARD_BITS = 6
 _SERIES_TERMS = 10
 _RETRIES = 2
+_LEAST_SATURATION = 27  # of h times the prior's size
 
 
 def derivatives(law: Law, h: arb, orders: Iterable[int], *, loose: bool = False) -> dict[int, arb]:
@@ -68,8 +69,7 @@ def _refined(law: Law, h: arb, scales: dict[int, arb], guessed: list[int], cance
 def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, arb]:
     if law.is_gaussian:
         return {k: gaussian(ball(law.variance), h, k) for k in tolerances}
-    shortcuts = ((k, _saturated(law, h, k, t) or _near_zero(law, h, k, t)) for k, t in tolerances.items())
-    values = {k: found[0] for k, found in shortcuts if found}
+    values = _shortcuts(law, h, tolerances)
     if 0 in tolerances and 0 not in values and (direct := mellin.information(law, h, tolerances[0])) is not None:
         values[0] = direct
     if not (rest := {k: tolerance for k, tolerance in tolerances.items() if k not in values}):
@@ -86,6 +86,15 @@ def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, ar
         found = panels.integrals(law.centred, snr.sqrt(), {k: tolerance * snr**k for k, tolerance in rest.items()})
         noise_entropy = ((2 * arb.pi()).log() + 1) / 2
         return values | {k: value / snr**k if k else value - noise_entropy for k, value in found.items()}
+
+
+def _shortcuts(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, arb]:
+    """The quantities that saturation or the series at 0 gives."""
+    signal = float(h * ball(law.size))
+    if 2.0 ** (-ctx.prec / _SERIES_TERMS) < signal < _LEAST_SATURATION:
+        return {}
+    shortcut = _near_zero if signal < 1 else _saturated
+    return {k: found[0] for k, tolerance in tolerances.items() if (found := shortcut(law, h, k, tolerance))}
 
 
 def _conditioning(law: Law, h: arb, order: int) -> int:

@@ -76,7 +76,7 @@ class Joint(Sheeted, Sheet):
     def _derivatives(self, h: Sequence[arb], bits: int, *, bends: bool = False) -> tuple[arb, list[arb], list[arb]]:
         """ψ, ∇ψ and with `bends` the Hessian's entries for `PAIRS`, at an exact point."""
         rho = self.slopes()
-        length = sum(map(mul, self._ranges(), h))
+        length = sum(map(mul, self._ranges(), h), arb(0))
         if moment_constant(4) * length ** (3 - bends) < arb(2) ** -bits:
             return self._by_series(h, length)
         with precision(max(ctx.prec, bits) + 24):
