@@ -98,7 +98,7 @@ def test_kinds_near_cusps_with_fields_and_when_very_sparse(priors, h, expected):
 
 def test_two_jumps():
     problem = Problem.of(["discrete(-1:0.000002, -1/10:0.005, 0:0.989996, 1/10:0.005, 1:0.000002)"] * 2)
-    found = problem.thresholds(digits=3)
+    found = problem.thresholds(digits=4)
     jumps = [threshold for threshold in found if threshold.order == 1]
     assert found.complete and len(jumps) == 2 and jumps[0].t < 1e7 < jumps[1].t
     before, after = problem.sweep(np.outer([0.999, 1.001], list(map(float, jumps)))).grad[0]
