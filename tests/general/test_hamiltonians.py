@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hjsym import InputError, Model, Problem
+from hjsym.hopf.general.floats import maximise_floats
 from hjsym.hopf.general.search import maximise
 
 PRIORS = ["rademacher", "gaussian", "sparse_rademacher(1/20)", "bernoulli(1/50)", "discrete(-1:9/10, 9:1/10)"]
@@ -122,3 +123,10 @@ def test_a_sum_at_its_threshold_and_just_above():
     problem = Problem.of(["spherical"] * 2, hamiltonian="p1^2 + p2^2")
     assert problem.solve("1/4", digits=25).grad == (0, 0)
     assert float(problem.solve(f"0.25{'0' * 27}1")) == pytest.approx(32e-90 / 3, rel=1e-14, abs=0)
+
+
+def test_floats_find_the_middle_maximum_of_a_prior_with_many_scales():
+    """This t lies between two jumps."""
+    problem = Problem.of(["discrete(0:0.995898319, 1:0.0041, -8:0.000001681)", "uniform(-1, 1)"], alpha="0.048")
+    f, _ = maximise_floats(problem, np.array([110.97]), [np.zeros(1)] * 2)
+    assert f[0] == pytest.approx(float(problem.solve("110.97")), rel=1e-8, abs=0)
