@@ -1,6 +1,5 @@
 """Rules for the mean over standard Gaussians, and bounds on what they miss. docs/verdicts.md derives the bounds."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
@@ -9,7 +8,7 @@ from math import ceil, comb, erf, factorial, pi, prod, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq, fmpq_poly
 
 from hjsym.balls import ball
 from hjsym.tiny.arithmetic import Arithmetic, Array
@@ -40,22 +39,24 @@ def _differences(dimension: int, reach: int) -> tuple[Array, list[Fraction]]:
 
     The origin comes first, and then every whole point of ℓ¹ norm at most `reach`.
     """
-    shares = _shares(reach)
-    weights: dict[tuple[tuple[int, int], ...], Fraction] = defaultdict(Fraction, {(): Fraction(0)})
+    shares = [fmpq(share.numerator, share.denominator) for share in _shares(reach)]
+    # What one axis gives to a node k steps out, graded by the number of differences.
+    along = [
+        fmpq_poly([share * (-1) ** (j + k) * comb(2 * j, j + k) for j, share in enumerate(shares)])
+        for k in range(reach + 1)
+    ]
+    points: list[tuple[tuple[int, ...], tuple[int, ...]]] = []
+    weights: list[Fraction] = []
     for width in range(min(reach, dimension) + 1):
-        stencil: dict[tuple[int, ...], Fraction] = defaultdict(Fraction)
-        for orders in product(range(1, reach - width + 2), repeat=width):
-            if sum(orders) <= reach:
-                for steps in product(*(range(-j, j + 1) for j in orders)):
-                    pairs = zip(orders, steps, strict=True)
-                    stencil[steps] += prod(shares[j] * (-1) ** (j + k) * comb(2 * j, j + k) for j, k in pairs)
-        for axes, (steps, weight) in product(combinations(range(dimension), width), stencil.items()):
-            weights[tuple(pair for pair in zip(axes, steps, strict=True) if pair[1])] += weight
-    nodes = np.zeros((len(weights), dimension), dtype=int)
-    for row, point in enumerate(weights):
-        for axis, step in point:
-            nodes[row, axis] = step
-    return nodes, list(weights.values())
+        idle = along[0].pow_trunc(dimension - width, reach + 1)
+        for sizes in (each for each in product(range(1, reach - width + 2), repeat=width) if sum(each) <= reach):
+            weight = prod((along[k] for k in sizes), start=idle).truncate(reach + 1)(1)
+            points += product(combinations(range(dimension), width), product(*((k, -k) for k in sizes)))
+            weights += [Fraction(int(weight.p), int(weight.q))] * (len(points) - len(weights))
+    nodes = np.zeros((len(points), dimension), dtype=int)
+    for row, (axes, steps) in enumerate(points):
+        nodes[row, list(axes)] = steps
+    return nodes, weights
 
 
 def _shares(reach: int) -> list[Fraction]:
