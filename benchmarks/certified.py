@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import mpmath
 import mpmath_baseline as baseline
-from harness import Row, cpu, process
+from harness import Row, cpu, peak_megabytes, process
 
 from hjsym import Problem
 
@@ -63,8 +63,8 @@ def draw(random: Random, atoms: int = 3) -> dict[str, Case]:
 
 
 def measure(random: Random) -> Iterator[Row]:
-    for warm_up in draw(random).values():
-        warm_up.solve(50)
+    warm_up = cpu(lambda: [case.solve(50) for case in draw(random).values()])
+    yield Row(f"one value of each kind, cold, in {peak_megabytes():.0f} MB", warm_up, goal="under 200 MB")
     races = {digits: {kind: case.race(digits) for kind, case in draw(random).items()} for digits in (15, 50, 100)}
     ordinary = [races[50][kind] for kind in ORDINARY]
     ordinary += [cases[kind].race(50) for cases in (draw(random), draw(random)) for kind in ORDINARY]

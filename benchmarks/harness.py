@@ -33,6 +33,12 @@ def cpu(work: Callable[[], object]) -> float:
     return _cpu_seconds() - start
 
 
+def peak_megabytes() -> float:
+    """The most memory so far, of this process or of any finished child."""
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
 def process(command: Sequence[str], repeats: int = 3) -> float:
     """The least CPU time of a whole process, given the arguments that follow `python`."""
 

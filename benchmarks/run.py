@@ -8,20 +8,21 @@ Each area runs in a process of its own, so that its peak memory is its own. The 
 import argparse
 import os
 import random
-import resource
 import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
 
-from harness import Row
+from harness import Row, peak_megabytes
 
 AREAS = sorted(path.stem for path in Path(__file__).parent.glob("*.py") if path.stem not in ("harness", "run"))
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+    return (
+        f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:.3g} s" if seconds < 999 else f"{seconds:,.0f} s"
+    )
 
 
 def line(row: Row) -> str:
@@ -38,8 +39,7 @@ def run_area(area: str, seed: int) -> None:
     print(f"\n### {area}\n\n| work | CPU time | against | ratio | goal |\n|---|---|---|---|---|", flush=True)
     for row in import_module(area).measure(random.Random(seed)):
         print(line(row), flush=True)
-    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    print(f"\nPeak memory, baselines included: {peak / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MB")
+    print(f"\nPeak memory, baselines included: {peak_megabytes():.0f} MB")
 
 
 def main() -> int:
