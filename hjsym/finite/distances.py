@@ -36,7 +36,7 @@ class Box(NamedTuple):
     def of(cls, side: float, nodes: int) -> Self:
         """t is evenly spaced. F is smooth in √h and bends most near h = 0, so √h takes Gauss–Lobatto nodes."""
         top = Legendre.basis(nodes - 1)
-        roots = np.concatenate([[-1], top.deriv().roots(), [1]])
+        roots = np.concatenate([[-1], top.deriv().roots().real, [1]])
         h, weights = side * ((1 + roots) / 2) ** 2, side * (1 + roots) / (nodes * (nodes - 1) * top(roots) ** 2)
         grid = np.meshgrid(np.linspace(0, side, nodes), h, h, indexing="ij")
         return cls(np.stack(grid, axis=-1).reshape(-1, 3), np.outer(weights, weights).ravel())
