@@ -203,8 +203,13 @@ class Walker:
         is_settled = (node.t * self._terms(node.z) > _SETTLED * self.weight).all()
         return bool(log_t > span[1] + (0 if is_settled else _LOG_RANGE) and direction[-1] > 0)
 
+    def _has_sign(self, node: Node) -> bool:
+        """A joint prior's ∇ψ has an absolute error, which blurs the margin of a curve as it runs into z = 0."""
+        blur = 1e-14 * (self.box / node.z)[node.support,].max(initial=0) if self.sheet.is_dear else 0
+        return bool(abs(node.margin) > _LEVEL + min(blur, 1e-6))
+
     def _cut(self, curve: list[Node], found: Landscape) -> None:
-        signed = [node for node in curve if abs(node.margin) > _LEVEL]
+        signed = list(filter(self._has_sign, curve))
         run = [node for node in signed[:1] if node.margin > 0]
         for before, after in pairwise(signed):
             if (before.margin > 0) != (after.margin > 0):

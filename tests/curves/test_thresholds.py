@@ -198,3 +198,9 @@ def test_a_jump_at_the_wrong_time_is_not_certified(monkeypatch):
 def test_bad_input(problem, options, words):
     with pytest.raises(InputError, match=words):
         problem.thresholds(**options)
+
+
+def test_rounding_beside_an_onset_makes_no_spinodal():
+    """With X = Y = ±1 the equation is z = ψ′(2tz) for the Rademacher prior, whose only threshold is t = 1/4."""
+    found = Problem.nonsymmetric("joint((1,1):1/2, (-1,-1):1/2)").thresholds()
+    assert [(each.kind, float(each.t)) for each in found] == [("transition", 0.25), ("instability", 0.25)]
