@@ -37,7 +37,7 @@ def check(claim: str, model: Model | PathLike = "nonsymmetric", *, real: Collect
 def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
     """The verdict on one link. A claim that has no meaning in `model`, or is past a limit, raises InputError."""
     statement = Statement(claim, model, tuple(real))
-    verdict = Verdict("proved", None, claim.span.line if claim.span else None, to_text(claim), statement=statement)
+    verdict = Verdict("undecided", None, claim.span.line if claim.span else None, to_text(claim), statement=statement)
     if _order(claim) >= _HIGH_ORDER:
         from hjsym.claims.refutation import QUICK, Refutation
 
@@ -46,7 +46,7 @@ def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
     kernel, obstacle = None, None
     try:
         if (kernel := Kernel(model, real)).proves(claim):
-            return verdict
+            return replace(verdict, verdict="proved")
     except Outside as error:
         obstacle = error.reason
     searched = _searched(verdict, statement, obstacle)
@@ -67,10 +67,10 @@ def _searched(verdict: Verdict, statement: Statement, obstacle: str | None) -> V
         if witness := search.witness(budget):
             return replace(verdict, verdict="refuted", witness=witness)
         if not obstacle and (certificate := _certificate(statement, quick=quick)):
-            return replace(verdict, certificate=certificate)
+            return replace(verdict, verdict="proved", certificate=certificate)
     if witness := search.witness(FULL) or search.close_look():
         return replace(verdict, verdict="refuted", witness=witness)
-    return replace(verdict, verdict="undecided", reason=_why_undecided(statement.claim, obstacle, search))
+    return replace(verdict, reason=_why_undecided(statement.claim, obstacle, search))
 
 
 def _certificate(statement: Statement, *, quick: bool) -> "Certificate | None":
