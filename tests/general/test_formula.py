@@ -159,3 +159,14 @@ def test_problem_survives_pickling_and_its_record():
 def test_huge_formula_is_refused(psi):
     with pytest.raises(LimitError):
         Problem.of(psi=psi)
+
+
+@pytest.mark.parametrize(
+    ("factor", "value"),
+    [("sqrt(2)", lambda: mpmath.sqrt(2)), ("e", lambda: +mpmath.e), ("log(3)", lambda: mpmath.log(3))],
+)
+def test_an_irrational_slope_is_enclosed(factor, value):
+    """ψ = c h₁ + h₂ is affine, so f(1, 0) = H(c, 1) = c."""
+    solution = Problem.of(psi=f"{factor}*h1 + h2").solve(1, digits=30)
+    with mpmath.workdps(50):
+        assert solution.certified and solution.lower <= value() <= solution.upper

@@ -11,10 +11,13 @@ from math import prod
 from typing import Any
 
 import sympy
+from flint import arb
 
-from hjsym.hopf.general.formula import SMOOTH
+from hjsym.balls import midpoint, precision
+from hjsym.hopf.general.formula import BALLS, SMOOTH
 from hjsym.hopf.general.switches import Program, switch_name
 from hjsym.syntax import tree
+from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.scalars import Arithmetic, evaluate, rational
 from hjsym.syntax.tree import Node
 
@@ -167,10 +170,22 @@ def proved_slopes(program: Program, dimension: int) -> Sequence[Fraction] | None
         slopes = list(map(parts.recession, parts.h)) if all(map(parts.is_nondecreasing, parts.h)) else [sympy.nan]
         if not all(slope.is_comparable and slope.is_finite for slope in slopes):
             return None
-    except (NotImplementedError, ValueError, sympy.PolynomialError, sympy.PoleError):  # sympy gave up
+        return list(map(_upper_bound, slopes))
+    except (NotImplementedError, ValueError, sympy.PolynomialError, sympy.PoleError):  # sympy or Arb gave up
         return None
-    bounds = (s if s.is_Rational else sympy.Rational(s.evalf(30)) * sympy.Rational(1001, 1000) for s in slopes)
-    return [Fraction(int(bound.p), int(bound.q)) for bound in bounds]
+
+
+def _upper_bound(slope: Any) -> Fraction:
+    """An irrational slope is enclosed in Arb. The margin leaves room for the slope that is measured as a guard."""
+    if slope.is_Rational:
+        return Fraction(int(slope.p), int(slope.q))
+    with precision(128):
+        value = evaluate(
+            parse_expression(str(slope.xreplace({sympy.E: sympy.Symbol("e")}))), {"e": arb.const_e()}, BALLS
+        )
+        if not value.is_finite():
+            raise ValueError(f"{slope} has no finite enclosure")
+        return midpoint(value.upper()) * Fraction(1001, 1000)
 
 
 def _guards(node: Node) -> Iterator[Node]:
