@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Set
 from fractions import Fraction
 from itertools import islice
+from math import log
 from numbers import Rational
 from typing import Any, SupportsFloat, TypeAlias
 
@@ -139,3 +140,8 @@ def spell(number: Fraction) -> str:
     if not context.flags[Inexact]:
         spellings.append(f"{decimal:f}" if -6 <= decimal.adjusted() < 9 else f"{decimal:e}".replace("+", ""))
     return min(spellings, key=len)
+
+
+def logarithm(number: Fraction) -> float:
+    """Also of a number past the range of float64."""
+    return log(number.numerator) - log(number.denominator)

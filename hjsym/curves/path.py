@@ -7,7 +7,6 @@ stationary points form one path. They are local maxima where the slope d log t /
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from math import log
 from typing import Any, NamedTuple, Self
@@ -16,6 +15,7 @@ import numpy as np
 
 from hjsym.curves.roots import rising_roots
 from hjsym.errors import InputError, LimitError
+from hjsym.exact import logarithm
 from hjsym.hopf.equation import Equation, Floats, Separable
 from hjsym.priors.base import Prior
 
@@ -37,10 +37,6 @@ def require_path(equation: Equation) -> None:
 
 def _too_large(fact: str) -> LimitError:
     return LimitError(f"{fact}, which float64 cannot follow; rescale the problem, or ask for digits")
-
-
-def _log(number: Fraction) -> float:
-    return log(number.numerator) - log(number.denominator)
 
 
 @dataclass(frozen=True)
@@ -114,19 +110,19 @@ class Path:
             next(j for j in range(i + 1) if j == i or (data[j] == data[i] and np.array_equal(h[j], h[i])))
             for i in range(len(data))
         ]
-        axes, log_most = [], _log(coefficient)
+        axes, log_most = [], logarithm(coefficient)
         for i, (prior, weight, power) in enumerate(data):
             moment = prior.moment(2)
-            log_moment, log_weight = _log(moment) if moment else 0, _log(weight.square) / 2
+            log_moment, log_weight = logarithm(moment) if moment else 0, logarithm(weight.square) / 2
             log_most += power * (log_moment + log_weight)
             if max(abs(log_moment), abs(log_weight)) > log(MAX_MOMENT):
                 raise _too_large(f"E X² or the weight of prior {i + 1} is not within a factor {MAX_MOMENT:g} of 1")
             if power and i in twins:
                 places = tuple(j for j, twin in enumerate(twins) if twin == i)
                 axes.append(Axis(prior, float(weight), power, places, float(moment)))
-        if max(abs(log_most), abs(_log(coefficient)), log_most + log(max(latest, 1))) > log(MAX_ENERGY):
+        if max(abs(log_most), abs(logarithm(coefficient)), log_most + log(max(latest, 1))) > log(MAX_ENERGY):
             raise _too_large(f"H(ρ) or t H(ρ) is not within a factor {MAX_ENERGY:g} of 1")
-        return cls(equation, tuple(axes), _log(coefficient))
+        return cls(equation, tuple(axes), logarithm(coefficient))
 
     @property
     def is_flat(self) -> bool:

@@ -14,10 +14,10 @@ from flint import arb
 from numpy.typing import NDArray
 
 from hjsym.balls import precision
+from hjsym.exact import logarithm
 from hjsym.priors import cumulants, values
 from hjsym.priors.groups import Group, gathered
 from hjsym.priors.law import ZERO, Law, Piece, normal_moment
-from hjsym.priors.strips import logarithm
 
 Floats: TypeAlias = NDArray[np.float64]
 

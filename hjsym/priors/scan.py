@@ -13,9 +13,10 @@ from flint import arb
 from numpy.typing import NDArray
 
 from hjsym.balls import precision
+from hjsym.exact import logarithm
 from hjsym.priors import ceilings, ranges, values
 from hjsym.priors.law import Law
-from hjsym.priors.strips import KAPPA, AtomStrip, SlabStrip, logarithm
+from hjsym.priors.strips import KAPPA, AtomStrip, SlabStrip
 
 Floats: TypeAlias = NDArray[np.float64]
 

@@ -3,7 +3,6 @@
 On each strip |p(x + ib)| ≥ KAPPA·Σ|pⱼ(x + ib)|. The true constant is above 0.1205, which leaves room for float64.
 """
 
-from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 from math import inf, log
@@ -11,14 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from hjsym.exact import logarithm
 from hjsym.priors.law import Law
 
 KAPPA = 0.12
 _MOST_ATOMS = 1000
-
-
-def logarithm(number: Fraction) -> float:
-    return log(number.numerator) - log(number.denominator)
 
 
 class AtomStrip:
