@@ -10,27 +10,27 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Certificate": "certificates",
-    "Enclosure": "enclosure",
-    "FiniteSystem": "finite.system",
+    "Enclosure": "numeric.enclosure",
+    "FiniteSystem": "finite.finite_system",
     "HjsymError": "errors",
     "InputError": "errors",
     "LimitError": "errors",
     "Model": "model",
-    "PhaseDiagram": "curves",
+    "PhaseDiagram": "results.phase",
     "Prior": "priors",
     "Problem": "problem",
-    "Solution": "hopf.solution",
-    "Sweep": "curves",
-    "Threshold": "curves",
+    "Solution": "results.solution",
+    "Sweep": "results.sweep",
+    "Threshold": "results.thresholds",
     "TinySystem": "finite.quadrature",
     "Verdict": "claims",
     "check": "claims",
     "check_file": "documents",
     "converge": "finite.convergence",
     "derive": "normal_forms",
-    "derive_equations": "calculus.equation",
-    "derive_spherical": "priors.spherical",
-    "phase_diagram": "curves",
+    "derive_equations": "calculus.hamilton_jacobi",
+    "derive_spherical": "priors.psi.spherical",
+    "phase_diagram": "results.phase",
     "prior": "priors",
     "replay": "certificates",
     "sparse_model": "finite.sparse",
@@ -41,31 +41,31 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from hjsym import strategies as strategies
     from hjsym import weak as weak
-    from hjsym.calculus.equation import derive_equations as derive_equations
+    from hjsym.calculus.hamilton_jacobi import derive_equations as derive_equations
     from hjsym.certificates import Certificate as Certificate
     from hjsym.certificates import replay as replay
     from hjsym.claims import Verdict as Verdict
     from hjsym.claims import check as check
-    from hjsym.curves import PhaseDiagram as PhaseDiagram
-    from hjsym.curves import Sweep as Sweep
-    from hjsym.curves import Threshold as Threshold
-    from hjsym.curves import phase_diagram as phase_diagram
     from hjsym.documents import check_file as check_file
-    from hjsym.enclosure import Enclosure as Enclosure
     from hjsym.errors import HjsymError as HjsymError
     from hjsym.errors import InputError as InputError
     from hjsym.errors import LimitError as LimitError
     from hjsym.finite.convergence import converge as converge
+    from hjsym.finite.finite_system import FiniteSystem as FiniteSystem
     from hjsym.finite.quadrature import TinySystem as TinySystem
     from hjsym.finite.sparse import sparse_model as sparse_model
-    from hjsym.finite.system import FiniteSystem as FiniteSystem
-    from hjsym.hopf.solution import Solution as Solution
     from hjsym.model import Model as Model
     from hjsym.normal_forms import derive as derive
+    from hjsym.numeric.enclosure import Enclosure as Enclosure
     from hjsym.priors import Prior as Prior
     from hjsym.priors import prior as prior
-    from hjsym.priors.spherical import derive_spherical as derive_spherical
+    from hjsym.priors.psi.spherical import derive_spherical as derive_spherical
     from hjsym.problem import Problem as Problem
+    from hjsym.results.phase import PhaseDiagram as PhaseDiagram
+    from hjsym.results.phase import phase_diagram as phase_diagram
+    from hjsym.results.solution import Solution as Solution
+    from hjsym.results.sweep import Sweep as Sweep
+    from hjsym.results.thresholds import Threshold as Threshold
 else:
 
     def __getattr__(name: str) -> Any:

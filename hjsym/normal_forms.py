@@ -6,8 +6,8 @@ from typing import Any
 
 from hjsym.calculus.derivation import Derivation, collector_paused, refusing_outside
 from hjsym.errors import unknown
-from hjsym.files import PathLike
 from hjsym.model.model import Model
+from hjsym.support.files import PathLike
 from hjsym.syntax.tree import Node
 
 FORMS = ("replicas", "centred", "squares")

@@ -6,18 +6,18 @@ from fractions import Fraction
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
+from hjsym.equation.equation import Equation, Initial, Separable, Weight
+from hjsym.equation.hamiltonian import MAX_DIMENSION, Hamiltonian
 from hjsym.errors import InputError, LimitError, shown
-from hjsym.exact import Typed, is_ordered, one_per_axis, positive
-from hjsym.hopf.equation import Equation, Initial, Separable, Weight
-from hjsym.hopf.hamiltonian import MAX_DIMENSION, Hamiltonian
-from hjsym.priors.base import Prior
+from hjsym.numeric.exact import Typed, is_ordered, one_per_axis, positive
+from hjsym.priors.scalar import Prior
 
 if TYPE_CHECKING:
-    from hjsym.curves import Sweep
-    from hjsym.curves.transitions import Thresholds
-    from hjsym.files import PathLike
-    from hjsym.hopf.solution import Solution
     from hjsym.model import Model
+    from hjsym.results.solution import Solution
+    from hjsym.results.sweep import Sweep
+    from hjsym.results.thresholds import Thresholds
+    from hjsym.support.files import PathLike
 
 
 class Problem(Equation):
@@ -51,7 +51,7 @@ class Problem(Equation):
         given = {"a prior": listed or None, "alpha": alpha, "weights": weights, "model": model}
         _refuse_clashes(given | {"hamiltonian": hamiltonian, "psi": psi})
         if psi is not None:
-            from hjsym.hopf.general.declare import from_psi
+            from hjsym.equation.custom.user_psi import from_psi
 
             return cls(*from_psi(psi, hamiltonian))
         ratio = Fraction(1) if alpha is None else positive(alpha, name="alpha")
@@ -60,7 +60,7 @@ class Problem(Equation):
         _check_count(dimension, hamiltonian is None and model is None, alpha is not None and model is None)
         scales = _weights(weights, dimension, ratio)
         if model is not None:
-            from hjsym.hopf.general.channels import from_model
+            from hjsym.equation.from_model import from_model
 
             nonlinearity, scales = from_model(model, dimension, scales, has_ratio=alpha is not None)
         else:
@@ -72,19 +72,19 @@ class Problem(Equation):
 
         `method="mpmath"` evaluates the sup–inf literally. `lam` or `delta` may stand for t, and `snr` for h.
         """
-        from hjsym.hopf.solve import solve
+        from hjsym.results.solve import solve
 
         return solve(self, t, h, digits=digits, **options)
 
     def sweep(self, t: Any, h: Any = None, **options: Any) -> "Sweep":
         """f in float64, where t and each entry of h broadcast."""
-        from hjsym.curves import sweep
+        from hjsym.results.run_sweep import sweep
 
         return sweep(self, t, h, **options)
 
     def thresholds(self, h: Any = None, *, digits: int = 15) -> "Thresholds":
         """Every transition, spinodal and instability in t, in increasing order."""
-        from hjsym.curves import thresholds
+        from hjsym.results.thresholds import thresholds
 
         return thresholds(self, h, digits=digits)
 
@@ -131,7 +131,7 @@ def _weights(weights: Sequence[Typed] | None, dimension: int, ratio: Fraction) -
 def _hamiltonian(text: str | None, dimension: int) -> Hamiltonian:
     if text is None:
         return Hamiltonian.product(dimension)
-    from hjsym.hopf.general.polynomial import axes_used, read_hamiltonian
+    from hjsym.equation.read_hamiltonian import axes_used, read_hamiltonian
     from hjsym.syntax.parser import parse_expression
 
     node = parse_expression(text)
@@ -149,7 +149,7 @@ def _separable(priors: list[Any], weights: tuple[Weight, ...] | None) -> Initial
 
 
 def _joint(priors: list[Any], weights: tuple[Weight, ...] | None) -> Initial:
-    from hjsym.hopf.general.joint import Joint
+    from hjsym.equation.joint import Joint
 
     if len(priors) != 1:
         raise InputError(f"joint(…) is the law of both X and Y, but there are {len(priors)} priors; give it alone")

@@ -13,15 +13,15 @@ from typing import Literal, TypeAlias
 import numpy as np
 from hypothesis import strategies as st
 
-from hjsym.balls import precision
+from hjsym.equation.hamiltonian import MAX_DIMENSION
 from hjsym.errors import InputError, shown, unknown
-from hjsym.exact import Typed, positive, spell, whole
-from hjsym.hopf.hamiltonian import MAX_DIMENSION
+from hjsym.numeric.balls import precision
+from hjsym.numeric.exact import Typed, positive, spell, whole
 from hjsym.priors import Prior, prior
 from hjsym.problem import Problem
-from hjsym.weak.formula import linear_text
 from hjsym.weak.functions import Hopf
 from hjsym.weak.hunt import chords, zoom
+from hjsym.weak.typed_formula import linear_text
 
 __all__ = ["cases", "hamiltonians", "hard_points", "piecewise_linear", "points", "priors", "problems", "psis", "times"]
 

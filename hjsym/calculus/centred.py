@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import count
 
-from hjsym.calculus.kernel.rules import Rules, applied
-from hjsym.calculus.kernel.scalars import ONE, Scalar
-from hjsym.calculus.kernel.terms import Factor, Form, Monomial, Term, collect, fresh, mapped, scaled
+from hjsym.calculus.rewriter.rules import Rules, applied
+from hjsym.calculus.rewriter.scalars import ONE, Scalar
+from hjsym.calculus.rewriter.terms import Factor, Form, Monomial, Term, collect, fresh, mapped, scaled
 
 _SHIFT = "~"
 _OVERLAP = re.compile(r"('*)\.\w+('*)(?:\)\^(\d+))?")

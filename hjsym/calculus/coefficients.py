@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import gcd, lcm
 
-from hjsym.calculus.kernel.expand import Expander
-from hjsym.calculus.kernel.scalars import Atom, Powers, Rational, Scalar
-from hjsym.calculus.spelling import power
+from hjsym.calculus.monomial_text import power
+from hjsym.calculus.rewriter.expand import Expander
+from hjsym.calculus.rewriter.scalars import Atom, Powers, Rational, Scalar
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node, product, total
 

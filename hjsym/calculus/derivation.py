@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hjsym.calculus.centred import survives_centring
-from hjsym.calculus.enumeration import listed_derivative
+from hjsym.calculus.counting import listed_derivative
 from hjsym.calculus.forms import Calculus, Spelled
-from hjsym.calculus.kernel import Outside
-from hjsym.calculus.kernel.scalars import ONE, Scalar
-from hjsym.calculus.kernel.terms import Form, collect, scaled
+from hjsym.calculus.rewriter import Outside
+from hjsym.calculus.rewriter.scalars import ONE, Scalar
+from hjsym.calculus.rewriter.terms import Form, collect, scaled
 from hjsym.errors import InputError, LimitError
-from hjsym.files import PathLike
 from hjsym.model.model import Model, names_in
 from hjsym.model.reading import read_expression
 from hjsym.model.shapes import real_constants, resolve
+from hjsym.support.files import PathLike
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text

@@ -8,10 +8,10 @@ from typing import TypeAlias
 from hjsym.calculus.centred import centre
 from hjsym.calculus.coefficients import Coefficients, content
 from hjsym.calculus.factoring import lowest_terms
-from hjsym.calculus.kernel import expand
-from hjsym.calculus.kernel.scalars import Powers, Rational, Scalar
-from hjsym.calculus.kernel.terms import LOG_Z, Form
-from hjsym.calculus.spelling import power, spell
+from hjsym.calculus.monomial_text import power, spell
+from hjsym.calculus.rewriter import expand
+from hjsym.calculus.rewriter.scalars import Powers, Rational, Scalar
+from hjsym.calculus.rewriter.terms import LOG_Z, Form
 from hjsym.model.model import Model, names_in
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression

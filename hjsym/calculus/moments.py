@@ -10,7 +10,7 @@ from sympy.core.expr import AtomicExpr
 from sympy.printing.pretty.stringpict import prettyForm
 
 from hjsym.calculus.forms import Calculus, Spelled, is_atomic
-from hjsym.calculus.kernel.scalars import Atom, Scalar
+from hjsym.calculus.rewriter.scalars import Atom, Scalar
 from hjsym.model.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
@@ -86,7 +86,7 @@ class Moment(sympy.Function):  # type: ignore[misc]
         return prettyForm(str(self), binding=prettyForm.MUL if self.precedence > 50 else prettyForm.ADD)
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
-        from hjsym.syntax.latex import to_latex
+        from hjsym.latex import to_latex
 
         setting = self.args[0].setting
         text = to_latex(setting.read(self.args[0].text), setting.model.ranks)

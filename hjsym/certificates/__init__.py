@@ -6,7 +6,7 @@ The search loads on first use, so replaying a file runs none of it.
 from collections.abc import Collection
 from contextlib import suppress
 
-from hjsym.calculus.kernel import Kernel
+from hjsym.calculus.rewriter import Kernel
 from hjsym.certificates.certificate import ZERO, Certificate, save
 from hjsym.certificates.stored import replay
 from hjsym.errors import LimitError

@@ -12,10 +12,10 @@ from math import inf
 from typing import NamedTuple, TypeAlias
 
 from hjsym.calculus.forms import Calculus
-from hjsym.calculus.kernel.expand import bracket, mean
-from hjsym.calculus.kernel.rules import applied
-from hjsym.calculus.kernel.scalars import ONE, Atom, Powers, Rational, Scalar
-from hjsym.calculus.kernel.terms import QUENCHED, Form, Monomial, Term, collect, fresh, mapped, outer, scaled
+from hjsym.calculus.rewriter.expand import bracket, mean
+from hjsym.calculus.rewriter.rules import applied
+from hjsym.calculus.rewriter.scalars import ONE, Atom, Powers, Rational, Scalar
+from hjsym.calculus.rewriter.terms import QUENCHED, Form, Monomial, Term, collect, fresh, mapped, outer, scaled
 from hjsym.errors import LimitError
 from hjsym.model import Model
 from hjsym.syntax.tree import Node

@@ -10,9 +10,9 @@ from fractions import Fraction
 from itertools import combinations_with_replacement, islice, product
 from typing import NamedTuple, TypeAlias
 
-from hjsym.calculus.kernel.scalars import Powers, Scalar
-from hjsym.calculus.kernel.terms import QUENCHED, Form, Monomial
 from hjsym.calculus.labelling import connected
+from hjsym.calculus.rewriter.scalars import Powers, Scalar
+from hjsym.calculus.rewriter.terms import QUENCHED, Form, Monomial
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Centring,

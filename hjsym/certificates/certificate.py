@@ -7,10 +7,10 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
-from hjsym.calculus.kernel import Kernel
-from hjsym.files import PathLike, write_text
+from hjsym.calculus.rewriter import Kernel
 from hjsym.model import Model
 from hjsym.model.shapes import shape
+from hjsym.support.files import PathLike, write_text
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim, Node
@@ -61,7 +61,7 @@ class Certificate:
 
     def latex(self) -> str:
         """The proof as text and align* displays, for a document that loads amsmath and amssymb."""
-        from hjsym.syntax.latex import to_latex
+        from hjsym.latex import to_latex
 
         write, lines = partial(to_latex, ranks=self.model.ranks), list[str]()
         for step in self._steps():

@@ -6,8 +6,8 @@ from fractions import Fraction
 from itertools import combinations, count, product
 from typing import NamedTuple
 
-from hjsym.calculus.kernel.scalars import ONE, Powers, Rational, Scalar
-from hjsym.calculus.kernel.terms import LOG_Z, QUENCHED, UNIT, Monomial, fresh, identify, mapped
+from hjsym.calculus.rewriter.scalars import ONE, Powers, Rational, Scalar
+from hjsym.calculus.rewriter.terms import LOG_Z, QUENCHED, UNIT, Monomial, fresh, identify, mapped
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Body,

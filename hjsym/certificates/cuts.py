@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from itertools import combinations, islice, permutations, product
 from math import prod
 
-from hjsym.calculus.kernel.terms import FIXED, QUENCHED, UNIT, Factor, Monomial, fresh, renumbered
 from hjsym.calculus.labelling import canonical_order, connected
+from hjsym.calculus.rewriter.terms import FIXED, QUENCHED, UNIT, Factor, Monomial, fresh, renumbered
 from hjsym.certificates.algebra import Algebra, Degree, Scope, degree, unlabelled
 
 MAX_SPLITS = 4096

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import count, islice, permutations
 
-from hjsym.calculus.kernel.expand import squared
-from hjsym.calculus.kernel.scalars import ONE
-from hjsym.calculus.kernel.terms import LOG_Z, Form, Monomial
+from hjsym.calculus.rewriter.expand import squared
+from hjsym.calculus.rewriter.scalars import ONE
+from hjsym.calculus.rewriter.terms import LOG_Z, Form, Monomial
 from hjsym.certificates.algebra import Algebra, combined, scalar_of
 from hjsym.model.shapes import index_dimensions, shape
 from hjsym.syntax import tree

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias, TypeVar
 
-from hjsym.calculus.kernel.scalars import Rational
+from hjsym.calculus.rewriter.scalars import Rational
 from hjsym.certificates.algebra import Vector, largest
 from hjsym.certificates.columns import Column
 

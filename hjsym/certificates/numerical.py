@@ -8,7 +8,7 @@ import clarabel
 import numpy as np
 from scipy import linalg, sparse
 
-from hjsym.calculus.kernel.scalars import Rational
+from hjsym.calculus.rewriter.scalars import Rational
 
 Line: TypeAlias = dict[int, Rational]
 """A sparse vector."""

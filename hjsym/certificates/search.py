@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from math import floor
 
-from hjsym.calculus.kernel import Goal, Outside
-from hjsym.calculus.kernel.scalars import Atom, Powers, Scalar
-from hjsym.calculus.kernel.terms import Form, rank
+from hjsym.calculus.rewriter import Goal, Outside
+from hjsym.calculus.rewriter.scalars import Atom, Powers, Scalar
+from hjsym.calculus.rewriter.terms import Form, rank
 from hjsym.certificates import lemmas, linear, sources
 from hjsym.certificates.algebra import Algebra, Flag, Square, Terms, combined, scalar_of, vector
 from hjsym.certificates.blocks import Blocks

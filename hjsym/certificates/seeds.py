@@ -6,9 +6,9 @@ from functools import partial
 from operator import eq
 from typing import NamedTuple
 
-from hjsym.calculus.kernel import Goal
-from hjsym.calculus.kernel.scalars import ONE, Powers
-from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Factor, Form, Monomial
+from hjsym.calculus.rewriter import Goal
+from hjsym.calculus.rewriter.scalars import ONE, Powers
+from hjsym.calculus.rewriter.terms import FIXED, QUENCHED, Factor, Form, Monomial
 from hjsym.certificates import sources
 from hjsym.certificates.algebra import Algebra, Degree, Flag, Key, Scope, Square, Vector, Weight, combined, degree
 from hjsym.certificates.cuts import Cutter, labelled, openings, pieces, replicas, scope_of

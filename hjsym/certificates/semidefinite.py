@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hjsym.calculus.kernel.scalars import Rational, Scalar
+from hjsym.calculus.rewriter.scalars import Rational, Scalar
 from hjsym.certificates.algebra import Algebra, Square, Terms, Vector, largest
 from hjsym.certificates.blocks import Block
 from hjsym.certificates.linear import Equations

@@ -5,9 +5,9 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, islice
 
-from hjsym.calculus.kernel import Goal, Outside
-from hjsym.calculus.kernel.scalars import Scalar
-from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Form, Monomial, mapped
+from hjsym.calculus.rewriter import Goal, Outside
+from hjsym.calculus.rewriter.scalars import Scalar
+from hjsym.calculus.rewriter.terms import FIXED, QUENCHED, Form, Monomial, mapped
 from hjsym.certificates import lemmas
 from hjsym.certificates.algebra import Algebra, Degree, Flag, Weight, degree
 from hjsym.errors import InputError

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from hjsym.calculus.kernel import Kernel, Outside
+from hjsym.calculus.rewriter import Kernel, Outside
 from hjsym.certificates.certificate import FORMAT, VERSION, Certificate
 from hjsym.errors import InputError, shown, unknown
-from hjsym.files import PathLike, read_text
 from hjsym.model import Model
 from hjsym.model.declare import declare
 from hjsym.model.shapes import real_constants
+from hjsym.support.files import PathLike, read_text
 from hjsym.syntax.parser import parse_claims, parse_expression
 
 _FIELDS = {"label": str, "claim": str, "real": list, "evidence": list, "model_name": str, "model": dict}

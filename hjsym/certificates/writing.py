@@ -7,10 +7,10 @@ from fractions import Fraction
 from itertools import count
 
 from hjsym.calculus.coefficients import content
-from hjsym.calculus.kernel import Outside
-from hjsym.calculus.kernel.expand import squared
-from hjsym.calculus.kernel.scalars import ONE, ZERO, Scalar
-from hjsym.calculus.kernel.terms import FIXED, QUENCHED, Factor, Form, Monomial, mapped, rank
+from hjsym.calculus.rewriter import Outside
+from hjsym.calculus.rewriter.expand import squared
+from hjsym.calculus.rewriter.scalars import ONE, ZERO, Scalar
+from hjsym.calculus.rewriter.terms import FIXED, QUENCHED, Factor, Form, Monomial, mapped, rank
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Algebra,

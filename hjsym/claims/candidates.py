@@ -7,10 +7,10 @@ from math import isqrt
 from random import Random
 from typing import NamedTuple
 
+from hjsym.evaluator.allowed import Admission
+from hjsym.evaluator.comparison import Comparison
+from hjsym.evaluator.system import System, Vector
 from hjsym.syntax import tree
-from hjsym.tiny.admissible import Admission
-from hjsym.tiny.comparison import Comparison
-from hjsym.tiny.system import System, Vector
 
 Rows = tuple[Vector, ...]
 

@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hjsym.calculus.kernel import Kernel, Outside
+from hjsym.calculus.rewriter import Kernel, Outside
 from hjsym.claims.verdict import Statement, Verdict, of_chain
 from hjsym.claims.witness import Witness
 from hjsym.errors import InputError, LimitError
-from hjsym.files import PathLike
 from hjsym.model import Model
 from hjsym.model.reading import read_claims
 from hjsym.model.shapes import real_constants
+from hjsym.support.files import PathLike
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim, Diff, Node, children
 

@@ -3,12 +3,12 @@
 from functools import lru_cache
 
 from hjsym.calculus.derivation import Derivation, Step
-from hjsym.calculus.kernel import Outside
+from hjsym.calculus.rewriter import Outside
 from hjsym.claims.verdict import Statement, Verdict
 from hjsym.errors import InputError
+from hjsym.latex import to_latex
+from hjsym.latex.notebook import as_text, table
 from hjsym.model import Model
-from hjsym.syntax.latex import to_latex
-from hjsym.syntax.latex.notebook import as_text, table
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
 

@@ -7,9 +7,9 @@ from fractions import Fraction
 from functools import cached_property
 
 from hjsym.calculus.forms import Calculus
-from hjsym.calculus.kernel import Kernel, Outside
-from hjsym.calculus.kernel.scalars import Atom, Scalar
-from hjsym.calculus.kernel.terms import FIXED, LOG_Z, Factor, Form, Monomial, collect
+from hjsym.calculus.rewriter import Kernel, Outside
+from hjsym.calculus.rewriter.scalars import Atom, Scalar
+from hjsym.calculus.rewriter.terms import FIXED, LOG_Z, Factor, Form, Monomial, collect
 from hjsym.claims.verdict import Statement
 from hjsym.claims.witness import Witness
 from hjsym.errors import InputError

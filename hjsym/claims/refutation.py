@@ -10,25 +10,25 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb
 
-from hjsym.balls import bits_for, precision
 from hjsym.claims.candidates import LEVELS, Candidates
 from hjsym.claims.simplify import simplest
 from hjsym.claims.verdict import Statement
 from hjsym.claims.witness import Atom, Witness, vector
-from hjsym.enclosure import Enclosure
 from hjsym.errors import InputError
+from hjsym.evaluator.allowed import Admission
+from hjsym.evaluator.arithmetic import Balls, Floats
+from hjsym.evaluator.comparison import Comparison, Sides
+from hjsym.evaluator.system import System, Vector
+from hjsym.evaluator.values import GUARD_BITS
+from hjsym.numeric.balls import bits_for, precision
+from hjsym.numeric.enclosure import Enclosure
 from hjsym.syntax.tree import Relation
-from hjsym.tiny.admissible import Admission
-from hjsym.tiny.arithmetic import Balls, Floats
-from hjsym.tiny.comparison import Comparison, Sides
-from hjsym.tiny.system import System, Vector
-from hjsym.tiny.values import GUARD_BITS
 
 
 class Budget(NamedTuple):
     """A search goes on until it has done `work` and tried `systems`, but never past twice the work of FULL.
 
-    Work is counted as in hjsym.tiny.arithmetic, where about 2e8 take a second.
+    Work is counted as in hjsym.evaluator.arithmetic, where about 2e8 take a second.
     """
 
     work: float

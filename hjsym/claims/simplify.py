@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import takewhile
 
 from hjsym.claims.candidates import FUNCTIONS, Candidates, normalised, numbers, scaled, with_entry
-from hjsym.tiny.system import System
+from hjsym.evaluator.system import System
 
 _PLAIN = numbers("0 1 -1 2 1/2 -2 -1/2")
 _PLAIN_SHARES = ((1, 1), (1, 3), (3, 1), (1, 9), (9, 1), (1, 99), (99, 1))

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from hjsym.enclosure import Enclosure
+    from hjsym.numeric.enclosure import Enclosure
 
 
 class Atom(NamedTuple):

@@ -17,7 +17,7 @@ from hjsym.documents.finding import INTERNAL_ERROR
 from hjsym.documents.listing import listing
 from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, Span
-from hjsym.files import read_text, writable
+from hjsym.support.files import read_text, writable
 
 EXAMPLE = """hjsym check "E<x.X> = E<x.x'>" paper.tex --report out.html"""
 

@@ -11,11 +11,11 @@ from hjsym.cli import options
 from hjsym.cli.finite import add_priors, priors_of
 from hjsym.cli.output import Output, Status, aligned
 from hjsym.errors import InputError
-from hjsym.figures import save_figure
+from hjsym.support.figures import save_figure
 
 if TYPE_CHECKING:
+    from hjsym.finite.convergence_report import Convergence
     from hjsym.finite.rates import Series
-    from hjsym.finite.report import Convergence
     from hjsym.finite.sparse import SparseModel
 
 EXAMPLE = "hjsym converge --prior rademacher --prior rademacher --sizes 2 4 6 8 --plot rates.png"

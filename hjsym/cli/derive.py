@@ -68,7 +68,7 @@ def _page(document: dict[str, Any], key: str) -> str:
 
 
 def _equations(model: Model, arguments: Namespace) -> Output:
-    from hjsym.calculus.equation import derive_equations
+    from hjsym.calculus.hamilton_jacobi import derive_equations
 
     equations, lines = derive_equations(model), list[str]()
     entries = [equation._asdict() for equation in equations]
@@ -86,7 +86,7 @@ def _equations(model: Model, arguments: Namespace) -> Output:
 
 
 def _latex(text: str, model: Model) -> str:
-    from hjsym.syntax.latex import to_latex
+    from hjsym.latex import to_latex
 
     functions = model.functions
     node = parse_claims(text, functions=functions)[0] if "=" in text else parse_expression(text, functions=functions)

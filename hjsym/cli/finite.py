@@ -5,7 +5,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from hjsym.cli import options
 from hjsym.cli.output import Output
 from hjsym.errors import InputError
-from hjsym.exact import positive, spell
+from hjsym.numeric.exact import positive, spell
 
 EXAMPLE = "hjsym finite --prior rademacher --prior rademacher --m 12 --n 12 --t 1 --samples 1000 --seed 0"
 
@@ -42,8 +42,8 @@ def priors_of(arguments: Namespace) -> list[str]:
 
 
 def run(arguments: Namespace) -> Output:
-    from hjsym.finite.system import FiniteSystem
-    from hjsym.hopf.conventions import read_field, read_time
+    from hjsym.equation.conventions import read_field, read_time
+    from hjsym.finite.finite_system import FiniteSystem
 
     ratio = positive(1 if arguments.alpha is None else arguments.alpha, name="alpha")
     implied = ratio * positive(arguments.n, name="n")

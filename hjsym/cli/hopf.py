@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    from hjsym.hopf.solve import solve
+    from hjsym.results.solve import solve
 
     options = {key: getattr(arguments, key) for key in ("t", "h", "digits", "method", "lam", "delta", "snr")}
     solution = solve(problem_of(arguments), eager=True, **options)

@@ -66,8 +66,8 @@ def add_files(parser: ArgumentParser) -> None:
 
 def check_files(arguments: Namespace) -> None:
     """Refuse the paths of `add_files` before any work, if they could not be written."""
-    from hjsym.figures import figure_path
-    from hjsym.tables import table_path
+    from hjsym.support.figures import figure_path
+    from hjsym.support.tables import table_path
 
     if arguments.out is not None:
         table_path(arguments.out)

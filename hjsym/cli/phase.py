@@ -13,9 +13,9 @@ from hjsym.cli import options
 from hjsym.cli.output import Output, Status
 from hjsym.cli.sweep import excerpt
 from hjsym.errors import InputError, shown
-from hjsym.exact import one_per_axis
-from hjsym.figures import save_figure
-from hjsym.tables import json_cells
+from hjsym.numeric.exact import one_per_axis
+from hjsym.support.figures import save_figure
+from hjsym.support.tables import json_cells
 
 EXAMPLE = "hjsym phase --prior 'bernoulli(rho)' --prior 'bernoulli(rho)' --vary rho=0.01:0.05:5"
 
@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    from hjsym.curves import phase_diagram
+    from hjsym.results.phase import phase_diagram
 
     options.check_files(arguments)
     if not (varied := re.fullmatch(r"\s*([^\W\d]\w*)\s*=(.*:.*)", arguments.vary)):

@@ -9,10 +9,10 @@ from hjsym import __version__
 from hjsym.cli.options import add_digits
 from hjsym.cli.output import Output, Status, aligned
 from hjsym.errors import InputError
-from hjsym.exact import nonnegative, significant_digits, spell, whole
+from hjsym.numeric.exact import nonnegative, significant_digits, spell, whole
 
 if TYPE_CHECKING:
-    from hjsym.enclosure import Enclosure
+    from hjsym.numeric.enclosure import Enclosure
     from hjsym.priors import Prior
 
 EXAMPLE = 'hjsym psi "sparse_rademacher(1/20)" --h 3/2 --digits 30\n  hjsym psi spherical --steps'
@@ -56,7 +56,7 @@ class _Report:
 
 
 def run(arguments: Namespace) -> Output:
-    from hjsym.priors.base import MAX_SERIES_ORDER, MAX_SIZE, prior
+    from hjsym.priors.scalar import MAX_SERIES_ORDER, MAX_SIZE, prior
 
     given, digits, h = prior(arguments.prior), significant_digits(arguments.digits), _point(arguments)
     size = None if arguments.size is None else whole(arguments.size, name="size", most=MAX_SIZE)
@@ -116,7 +116,7 @@ def _values(report: _Report, prior: "Prior", h: Fraction, order: int | None, **o
 def _formulas(report: _Report, prior: "Prior", size: int | None, order: int | None, arguments: Namespace) -> None:
     import sympy
 
-    from hjsym.priors.formulas import h
+    from hjsym.priors.psi.symbolic import h
 
     write: Callable[[Any], str] = sympy.latex if arguments.latex else str
     psi = prior.formula(size=size)
@@ -138,7 +138,7 @@ def _formulas(report: _Report, prior: "Prior", size: int | None, order: int | No
 
 
 def _closed_forms(report: _Report, arguments: Namespace, write: Callable[[Any], str]) -> None:
-    from hjsym.priors.spherical import derive_spherical
+    from hjsym.priors.psi.spherical import derive_spherical
 
     def cases(piecewise: Any) -> str:
         (value, condition), (otherwise, _) = piecewise.args

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from hjsym.cli import options
 from hjsym.cli.output import Output, Status, aligned
 from hjsym.errors import InputError
-from hjsym.figures import new_axes, save_figure
-from hjsym.tables import json_cells
+from hjsym.support.figures import new_axes, save_figure
+from hjsym.support.tables import json_cells
 
 if TYPE_CHECKING:
-    from hjsym.curves import Sweep
+    from hjsym.results.sweep import Sweep
 
 EXAMPLE = "hjsym sweep --prior rademacher --prior spherical --t 0:3:7"
 
@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    from hjsym.curves.grids import Range, listed
+    from hjsym.results.grids import Range, listed
 
     options.check_files(arguments)
     given = [listed(arguments.t, name="t"), *(listed(entry, name="h") for entry in arguments.h or ())]

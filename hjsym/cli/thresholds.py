@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from hjsym.cli import options
 from hjsym.cli.output import Output, Status, aligned
-from hjsym.tables import table_path, write_table
+from hjsym.support.tables import table_path, write_table
 
 EXAMPLE = "hjsym thresholds --prior 'bernoulli(1/100)' --prior 'bernoulli(1/100)' --digits 20"
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from hjsym.claims import Verdict
 from hjsym.errors import InputError
+from hjsym.latex.claims import Read, read
+from hjsym.latex.prose import Hypothesis, Reach
+from hjsym.latex.source.tokens import Token, inline_parts, source_of
+from hjsym.latex.statements import Link, inline_links
+from hjsym.latex.vocabulary import ENERGIES, RANDOM, Vocabulary
 from hjsym.syntax import tree
-from hjsym.syntax.latex.claims import Read, read
-from hjsym.syntax.latex.prose import Hypothesis, Reach
-from hjsym.syntax.latex.statements import Link, inline_links
-from hjsym.syntax.latex.tokens import Token, inline_parts, source_of
-from hjsym.syntax.latex.vocabulary import ENERGIES, RANDOM, Vocabulary
 from hjsym.syntax.printer import to_text
 
 MAX_FORKS = 4  # places with two readings in a claim that may still be refuted

@@ -8,9 +8,9 @@ from hjsym.documents.finding import Finding
 from hjsym.documents.listing import listing
 from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, shown
-from hjsym.files import PathLike, as_path, write_text
 from hjsym.model import Model
-from hjsym.progress import progress
+from hjsym.support.files import PathLike, as_path, write_text
+from hjsym.support.progress import progress
 
 SUFFIXES = (".hj", ".tex", ".ltx")
 

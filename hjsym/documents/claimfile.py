@@ -9,7 +9,7 @@ from hjsym.claims import decide
 from hjsym.documents.finding import Finding, expecting_refutation, line_of
 from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, Span
-from hjsym.files import read_text
+from hjsym.support.files import read_text
 
 _DECLARATION = re.compile(r"(?i:(model|real|assume|let))(?:\s+|\Z)(?:(?![^:]*:)|(?=[^:]*:=)|(?=\W?[A-Za-z]:[\\/]))")
 _EXPECTATION = re.compile(r"(?i)(?:\A|:)\s*expect(?:ed)?\s+(\w+)\s*\Z")

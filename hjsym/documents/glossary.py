@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 
 from hjsym.documents.finding import line_of
-from hjsym.syntax.latex.abbreviations import Abbreviation, marks, stem
-from hjsym.syntax.latex.atoms import BROKEN, FENCE, Atom, Atoms, every, spelled
-from hjsym.syntax.latex.displays import Display
-from hjsym.syntax.latex.statements import Link, inline_links
-from hjsym.syntax.latex.symbols import has_first_replica, is_index_of_size
-from hjsym.syntax.latex.tokens import Token, inline_parts, source_of
-from hjsym.syntax.latex.vocabulary import RANDOM, Vocabulary, letter
+from hjsym.latex.abbreviations import Abbreviation, marks, stem
+from hjsym.latex.atoms import BROKEN, FENCE, Atom, Atoms, every, spelled
+from hjsym.latex.source.displays import Display
+from hjsym.latex.source.tokens import Token, inline_parts, source_of
+from hjsym.latex.statements import Link, inline_links
+from hjsym.latex.symbols import has_first_replica, is_index_of_size
+from hjsym.latex.vocabulary import RANDOM, Vocabulary, letter
 
 MAX_ABBREVIATIONS = 200  # in force at once; the oldest is forgotten first
 

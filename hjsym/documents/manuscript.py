@@ -7,21 +7,21 @@ from pathlib import Path
 from hjsym.claims import Verdict, decide
 from hjsym.documents import alarms
 from hjsym.documents.comments import requests
-from hjsym.documents.conventions import Conventions, is_identity
 from hjsym.documents.finding import INTERNAL_ERROR, Finding, expecting_refutation, line_of
 from hjsym.documents.glossary import Glossary
+from hjsym.documents.own_definitions import Conventions, is_identity
 from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, Span
+from hjsym.latex.claims import Read, read
+from hjsym.latex.formulas import expression_of
+from hjsym.latex.source.displays import Display, displays
+from hjsym.latex.source.macros import Expander
+from hjsym.latex.statements import Link, links_of
+from hjsym.latex.vocabulary import Vocabulary
 from hjsym.model.reading import is_latex, is_reversed, vocabulary_of
 from hjsym.model.shapes import resolve
-from hjsym.progress import progress
+from hjsym.support.progress import progress
 from hjsym.syntax import tree
-from hjsym.syntax.latex.claims import Read, read
-from hjsym.syntax.latex.displays import Display, displays
-from hjsym.syntax.latex.formulas import expression_of
-from hjsym.syntax.latex.macros import Expander
-from hjsym.syntax.latex.statements import Link, links_of
-from hjsym.syntax.latex.vocabulary import Vocabulary
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.tree import Node
 

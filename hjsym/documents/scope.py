@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from hjsym.errors import InputError, LimitError, Span, shown
-from hjsym.files import PathLike
 from hjsym.model import Model
 from hjsym.model.reading import is_latex, read_claims, with_notation
 from hjsym.model.shapes import real_constants
+from hjsym.support.files import PathLike
 from hjsym.syntax import tree
 from hjsym.syntax.lexer import plain_name
 from hjsym.syntax.parser import KEYWORDS, MAX_NESTING, parse_claims, parse_expression
@@ -19,7 +19,7 @@ from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim, Node
 
 if TYPE_CHECKING:
-    from hjsym.syntax.latex.vocabulary import Vocabulary
+    from hjsym.latex.vocabulary import Vocabulary
 
 MAX_ABBREVIATED = 20_000  # nodes of one formula with its abbreviations written out
 
@@ -100,7 +100,7 @@ class Scope:
             raise InputError(f"{name} is already a real constant; choose another name", rest)
         inner = replace(self, abbreviations={k: v for k, v in self.abbreviations.items() if k not in parameters})
         if is_latex(source := rest._replace(start=match.end())):
-            from hjsym.syntax.latex import formulas
+            from hjsym.latex import formulas
 
             body = formulas.parse_expression(source, inner._vocabulary())
         else:
@@ -112,13 +112,13 @@ class Scope:
         if not self.abbreviations:
             return read_claims(source, self.model, self.real)
         if is_latex(source):
-            from hjsym.syntax.latex import formulas
+            from hjsym.latex import formulas
 
             return formulas.parse_claims(source, self._vocabulary())
         return [self.written_out(claim) for claim in parse_claims(source, functions=self.functions)]
 
     def _vocabulary(self) -> "Vocabulary":
-        from hjsym.syntax.latex.macros import Expander
+        from hjsym.latex.source.macros import Expander
 
         meanings = {name: body for name, (parameters, body) in self.abbreviations.items() if not parameters}
         symbols = replace(with_notation(self.model, self.real), templates=self.templates)

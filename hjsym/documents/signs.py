@@ -9,10 +9,10 @@ import numpy as np
 
 from hjsym.claims.verdict import Statement
 from hjsym.errors import InputError
-from hjsym.tiny import System
-from hjsym.tiny.admissible import Admission
-from hjsym.tiny.arithmetic import Balls, Floats
-from hjsym.tiny.comparison import Comparison, Sides
+from hjsym.evaluator import System
+from hjsym.evaluator.allowed import Admission
+from hjsym.evaluator.arithmetic import Balls, Floats
+from hjsym.evaluator.comparison import Comparison, Sides
 
 MAX_ENTRIES = 4  # of all the signals together, so at most 16 atoms
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from hjsym.documents.finding import Finding
 from hjsym.documents.listing import heading, place_of, status
 from hjsym.errors import InputError
+from hjsym.latex import escape, to_latex
+from hjsym.latex.printer import RELATIONS
 from hjsym.syntax import tree
-from hjsym.syntax.latex import escape, to_latex
-from hjsym.syntax.latex.printer import RELATIONS
 from hjsym.syntax.parser import parse_claims, parse_expression
 from hjsym.syntax.tree import Node
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hjsym.finite.disorder import Floats, triangular
+from hjsym.finite.draws import Floats, triangular
 
 FOLDS = 8
 _DRAWS_A_CONTROL = 6

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hjsym.errors import HjsymError
-from hjsym.finite.disorder import Floats
+from hjsym.finite.draws import Floats
 
 Complexes: TypeAlias = NDArray[np.complex128]
 

@@ -9,16 +9,16 @@ from typing import Any, Unpack
 import numpy as np
 
 from hjsym.errors import InputError, LimitError
-from hjsym.exact import Typed, exact, positive, some_values, spell, whole
-from hjsym.finite import distances, lemmas
+from hjsym.finite import distances, section3_lemmas
+from hjsym.finite.convergence_report import Convergence
 from hjsym.finite.ensemble import Ensemble
+from hjsym.finite.finite_system import MAX_SIZE, FiniteSystem, read_draws
 from hjsym.finite.rates import Bound, Series
-from hjsym.finite.report import Convergence
 from hjsym.finite.sampling import Job, kept, require_feasible
-from hjsym.finite.system import MAX_SIZE, FiniteSystem, read_draws
+from hjsym.numeric.exact import Typed, exact, positive, some_values, spell, whole
 from hjsym.priors import Prior
 from hjsym.problem import Problem
-from hjsym.tasks import Running
+from hjsym.support.tasks import Running
 
 MAX_SIZES = 100
 MAX_NODES = 21
@@ -59,7 +59,7 @@ def converge(
         for job, found in zip(jobs[::3], done[::3], strict=True)
     ]
     series = {name: Series(np.array(listed), *np.array([row[name] for row in rows]).T) for name in rows[0]}
-    estimates = tuple(map(lemmas.measured, jobs[1::3], done[1::3], done[2::3]))
+    estimates = tuple(map(section3_lemmas.measured, jobs[1::3], done[1::3], done[2::3]))
     m, ensemble = tuple(system.m for system in systems), systems[0].ensemble
     draws = tuple(job.samples for job in jobs[::3]), jobs[0].seed
     result = Convergence(systems[0].priors, ratio, side, len(grid.points), *draws, m, listed, series, estimates)
@@ -69,7 +69,7 @@ def converge(
 def _jobs(system: FiniteSystem, grid: distances.Box, samples: int, seed: int) -> list[Job]:
     """The box, and the two jobs of the lemmas."""
     box = Job(system.ensemble, grid.points, samples, seed)
-    return [box, *lemmas.jobs(system.ensemble, grid.points.max() * _LEMMA_POINTS, samples, seed)]
+    return [box, *section3_lemmas.jobs(system.ensemble, grid.points.max() * _LEMMA_POINTS, samples, seed)]
 
 
 def _affordable(single_draws: list[Job]) -> int:
@@ -121,7 +121,7 @@ def _bounds(result: Convergence, ensemble: Ensemble) -> dict[str, Bound]:
         bounds["(6.2)"] = Bound("sphere ≤ C/√dimension", result.series["sphere"].values, 1 / np.sqrt(dimensions))
     else:
         bounds["Lemma 6.2"] = Bound("L ≤ C M β", L, M * beta)
-    for label, statement in lemmas.STATEMENTS.items():
+    for label, statement in section3_lemmas.STATEMENTS.items():
         bounds[label] = Bound(statement, np.array([at.constants[label] for at in result.estimates]), np.ones(len(n)))
     return bounds
 

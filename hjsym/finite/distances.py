@@ -8,11 +8,11 @@ import numpy as np
 from numpy.polynomial.legendre import Legendre
 
 from hjsym.finite.averages import controlled
-from hjsym.finite.disorder import Floats, triangular
+from hjsym.finite.draws import Floats, triangular
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.sampling import Draws, Job
 from hjsym.priors import Prior
-from hjsym.tasks import one_thread
+from hjsym.support.tasks import one_thread
 
 _REPLICAS = 400
 _FIELDS = 16

@@ -10,7 +10,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from hjsym.finite.disorder import Disorder, Floats, dot
+from hjsym.finite.draws import Disorder, Floats, dot
 from hjsym.priors import Prior, prior
 
 Pairs: TypeAlias = tuple[tuple[tuple[Fraction, Fraction], Fraction], ...]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hjsym.finite import sites
-from hjsym.finite.disorder import Brackets, Data, Floats
+from hjsym.finite.draws import Brackets, Data, Floats
 from hjsym.finite.ensemble import Ensemble, is_round, log_weight
 
 _TILE = 1 << 16

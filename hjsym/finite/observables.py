@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hjsym.finite.disorder import Brackets, Disorder, Floats, dot
+from hjsym.finite.draws import Brackets, Disorder, Floats, dot
 from hjsym.finite.ensemble import Ensemble
 
 RANDOM = ("F", "dF_dt", "dF_dh1", "dF_dh2")

@@ -9,7 +9,7 @@ from math import inf, log
 import numpy as np
 
 from hjsym.errors import InputError, LimitError
-from hjsym.finite.disorder import Brackets, Data, Disorder, Floats
+from hjsym.finite.draws import Brackets, Data, Disorder, Floats
 from hjsym.finite.ensemble import Ensemble, is_round
 from hjsym.finite.enumeration import Enumeration, entry_width, has_products, longer_half
 from hjsym.finite.observables import NAMES, observed

@@ -8,14 +8,14 @@ from itertools import product
 from math import log, prod
 from typing import Any
 
-from hjsym import tiny
-from hjsym.enclosure import Enclosure
+from hjsym import evaluator
 from hjsym.errors import InputError, LimitError, shown
-from hjsym.exact import Typed, exact, nonnegative, orthant_point, significant_digits, whole
 from hjsym.finite.averages import Estimate
 from hjsym.finite.ensemble import Ensemble
 from hjsym.model import Model
-from hjsym.priors.spec import check_total
+from hjsym.numeric.enclosure import Enclosure
+from hjsym.numeric.exact import Typed, exact, nonnegative, orthant_point, significant_digits, whole
+from hjsym.priors.spelling import check_total
 
 MAX_STATES = 256
 
@@ -60,16 +60,16 @@ class TinySystem:
 
     def value(self, expression: str, t: Typed, h: Any = None, *, digits: Typed = 6) -> float:
         """An expression such as "Fbar", "diff(Fbar, t)" or "E<(x.X)^2>", in float64. It aims at 10^-digits."""
-        return tiny.estimate(_text(expression), self._at(t, h), whole(digits, name="digits", most=15))
+        return evaluator.estimate(_text(expression), self._at(t, h), whole(digits, name="digits", most=15))
 
     def enclosure(self, expression: str, t: Typed, h: Any = None, *, digits: Typed = 10) -> Enclosure:
         """As `value`, with a proved radius. It is much slower."""
-        return tiny.enclosure(_text(expression), self._at(t, h), significant_digits(digits))
+        return evaluator.enclosure(_text(expression), self._at(t, h), significant_digits(digits))
 
-    def _at(self, t: Typed, h: Any) -> tiny.System:
+    def _at(self, t: Typed, h: Any) -> evaluator.System:
         (xs, ys), (h1, h2) = zip(*self.states, strict=True), orthant_point(h, 2)
         values = {"m": Fraction(self.m), "n": Fraction(self.n), "t": nonnegative(t, name="t"), "h1": h1, "h2": h2}
-        return tiny.System(Model.load("nonsymmetric"), tuple(self.states.values()), {"x": xs, "y": ys}, values)
+        return evaluator.System(Model.load("nonsymmetric"), tuple(self.states.values()), {"x": xs, "y": ys}, values)
 
 
 def _text(expression: str) -> str:

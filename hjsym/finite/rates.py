@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hjsym.finite.disorder import Floats
+from hjsym.finite.draws import Floats
 
 LEVEL = 0.95
 _LEAST_SIZES = 3

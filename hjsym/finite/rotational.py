@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hjsym.finite import contours
-from hjsym.finite.disorder import Brackets, Floats
+from hjsym.finite.draws import Brackets, Floats
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.spectrum import Diagonal, condensed
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from hjsym.finite.disorder import Floats
+from hjsym.finite.draws import Floats
 from hjsym.finite.ensemble import is_round, log_weight
 from hjsym.priors import Prior
 from hjsym.priors.law import Piece

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from hjsym.errors import InputError, LimitError
-from hjsym.exact import Typed, exact, nonnegative, orthant_point, some_values, spell
-from hjsym.files import PathLike
 from hjsym.finite.convergence import MAX_SIZES, read_alpha, read_sizes, sized
-from hjsym.finite.disorder import Floats
-from hjsym.finite.results import FreeEnergy, header
-from hjsym.finite.system import MAX_SCALE, free_energies, read_draws, require_scale
+from hjsym.finite.draws import Floats
+from hjsym.finite.finite_system import MAX_SCALE, free_energies, read_draws, require_scale
+from hjsym.finite.mean_free_energy import FreeEnergy, header
+from hjsym.numeric.exact import Typed, exact, nonnegative, orthant_point, some_values, spell
 from hjsym.priors import Prior, prior
 from hjsym.problem import Problem
-from hjsym.tables import json_cells, write_table
-from hjsym.tasks import Running
+from hjsym.support.files import PathLike
+from hjsym.support.tables import json_cells, write_table
+from hjsym.support.tasks import Running
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,7 +73,7 @@ class SparseModel:
 
     def plot(self) -> "list[Axes]":
         """A new figure with the rescaled MMSE and, with sizes, F̄_n beside f_n."""
-        from hjsym.finite.plots import plot_sparse
+        from hjsym.finite.convergence_plots import plot_sparse
 
         return plot_sparse(self)
 

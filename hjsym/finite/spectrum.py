@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hjsym.finite.disorder import Disorder, Floats
+from hjsym.finite.draws import Disorder, Floats
 from hjsym.finite.ensemble import Ensemble
 from hjsym.priors import Prior
 

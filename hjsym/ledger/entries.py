@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from hjsym.errors import InputError, shown
-from hjsym.files import read_text
+from hjsym.support.files import read_text
 
 INDEX = "statements.txt"
 EVIDENCE = ("proof", "certificate", "property", "numerical")  # strongest first

@@ -8,10 +8,10 @@ from typing import Any
 import pytest
 
 from hjsym.errors import InputError, unknown
-from hjsym.files import writable, write_text
 from hjsym.ledger.entries import INDEX, Check, Role, entries, read_index
 from hjsym.ledger.pages import WRITERS, described, summary
 from hjsym.pytest_plugin import ClaimItem
+from hjsym.support.files import writable, write_text
 
 _CORRECTED = " corrected"
 

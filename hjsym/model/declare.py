@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hjsym.errors import InputError, shown, unknown
-from hjsym.exact import exact, spell, whole
-from hjsym.files import PathLike, read_text
 from hjsym.model.model import Channel, Model
 from hjsym.model.validate import validate
+from hjsym.numeric.exact import exact, spell, whole
+from hjsym.support.files import PathLike, read_text
 from hjsym.syntax import tree
 from hjsym.syntax.lexer import plain_name
 from hjsym.syntax.parser import KEYWORDS, parse_claims, parse_expression

@@ -9,7 +9,7 @@ from hjsym.syntax import tree
 from hjsym.syntax.tree import Claim, Node
 
 if TYPE_CHECKING:
-    from hjsym.files import PathLike
+    from hjsym.support.files import PathLike
 
 Role: TypeAlias = Literal["replica", "truth", "noise", "size", "parameter", "hamiltonian", "free_energy", "mean_energy"]
 Shape: TypeAlias = tuple[str, ...]

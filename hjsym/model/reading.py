@@ -11,13 +11,13 @@ from hjsym.syntax import parser
 from hjsym.syntax.tree import Claim, Name, Node
 
 if TYPE_CHECKING:
-    from hjsym.syntax.latex.vocabulary import Vocabulary
+    from hjsym.latex.vocabulary import Vocabulary
 
 
 def read_claims(source: str | Span, model: Model, real: Collection[str] = ()) -> list[Claim]:
     if not is_latex(source):
         return parser.parse_claims(source, functions=model.functions)
-    from hjsym.syntax.latex.formulas import parse_claims
+    from hjsym.latex.formulas import parse_claims
 
     return parse_claims(source, with_notation(model, real))
 
@@ -25,14 +25,14 @@ def read_claims(source: str | Span, model: Model, real: Collection[str] = ()) ->
 def read_expression(source: str | Span, model: Model, real: Collection[str] = ()) -> Node:
     if not is_latex(source):
         return parser.parse_expression(source, functions=model.functions)
-    from hjsym.syntax.latex.formulas import parse_expression
+    from hjsym.latex.formulas import parse_expression
 
     return parse_expression(source, with_notation(model, real))
 
 
 def vocabulary_of(model: Model, real: Collection[str] = ()) -> "Vocabulary":
     """The model's own symbols, without its [notation]. A tensor with one entry counts as a scalar."""
-    from hjsym.syntax.latex.vocabulary import Vocabulary
+    from hjsym.latex.vocabulary import Vocabulary
 
     def slots(node: Node) -> tuple[str, ...]:
         return shape(resolve(node, model, real, free_indices=True), model, real, free_indices=True)
@@ -48,7 +48,7 @@ def is_latex(source: object) -> bool:
 
 def is_reversed(key: str, meaning: str, model: Model) -> bool:
     """Whether a line of notation names the model's symbol first, as x = '\\sigma' does."""
-    from hjsym.syntax.latex.printer import GREEK
+    from hjsym.latex.printer import GREEK
 
     names = re.findall(r"\\([A-Za-z]+)", meaning)
     return key in model.roles and any(name in GREEK and name not in model.roles for name in names)
@@ -56,8 +56,8 @@ def is_reversed(key: str, meaning: str, model: Model) -> bool:
 
 def with_notation(model: Model, real: Collection[str]) -> "Vocabulary":
     """The model's symbols and its [notation], for LaTeX that has no macros."""
-    from hjsym.syntax.latex.formulas import parse_expression
-    from hjsym.syntax.latex.macros import Expander
+    from hjsym.latex.formulas import parse_expression
+    from hjsym.latex.source.macros import Expander
 
     vocabulary, expand = vocabulary_of(model, real), Expander([]).expand
     for key, text in model.notation.items():

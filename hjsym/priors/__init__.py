@@ -1,5 +1,5 @@
 """Scalar priors and their ψ."""
 
-from hjsym.priors.base import Prior, prior
+from hjsym.priors.scalar import Prior, prior
 
 __all__ = ["Prior", "prior"]

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from flint import fmpq
 
-from hjsym.exact import spell
+from hjsym.numeric.exact import spell
 
 ZERO, ONE = Fraction(0), Fraction(1)
 

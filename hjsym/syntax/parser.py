@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from hjsym.errors import InputError, LimitError, Span, shown
-from hjsym.exact import exact, whole
+from hjsym.numeric.exact import exact, whole
 from hjsym.syntax import tree
 from hjsym.syntax.lexer import Token, tokens
 from hjsym.syntax.shorthands import SHORTHANDS

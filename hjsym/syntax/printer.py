@@ -1,6 +1,6 @@
 """A tree as plain text that reads back with the same meaning."""
 
-from hjsym.exact import spell
+from hjsym.numeric.exact import spell
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 

@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hjsym.equation.custom.arithmetics import Affine
+from hjsym.equation.hamiltonian import MAX_DIMENSION
+from hjsym.equation.read_hamiltonian import axes_used, variables
 from hjsym.errors import InputError, shown
-from hjsym.exact import Typed, exact, nonnegative, orthant_point, spell, whole
-from hjsym.hopf.general.formula import Affine
-from hjsym.hopf.general.polynomial import axes_used, variables
-from hjsym.hopf.hamiltonian import MAX_DIMENSION
+from hjsym.numeric.exact import Typed, exact, nonnegative, orthant_point, spell, whole
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
-from hjsym.weak.formula import Formula, linear_text
 from hjsym.weak.polyhedra import Cell, Cone, NotPiecewiseLinear, Ray, cells, dot
 from hjsym.weak.runner import read_size
+from hjsym.weak.typed_formula import Formula, linear_text
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from hjsym.hopf.equation import Floats
+from hjsym.equation.equation import Floats
 from hjsym.problem import Problem
 from hjsym.weak.functions import Function, Hopf
 from hjsym.weak.laws import Law, Scene, is_exact

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
+from hjsym.equation.hamiltonian import MAX_DIMENSION
 from hjsym.errors import InputError
-from hjsym.exact import Typed, exact, positive, spell, whole
-from hjsym.hopf.hamiltonian import MAX_DIMENSION
+from hjsym.numeric.exact import Typed, exact, positive, spell, whole
 from hjsym.problem import Problem
 from hjsym.weak.data import Data, Formulas
-from hjsym.weak.formula import linear_text
+from hjsym.weak.typed_formula import linear_text
 
 
 class Counterexample(NamedTuple):

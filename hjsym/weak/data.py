@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hjsym.equation.read_hamiltonian import axes_used, variables
 from hjsym.errors import InputError, shown
-from hjsym.hopf.general.polynomial import axes_used, variables
 from hjsym.problem import Problem
 from hjsym.syntax.parser import parse_expression
-from hjsym.weak.formula import Formula
 from hjsym.weak.functions import Callback, Function, Hopf, Psi
+from hjsym.weak.typed_formula import Formula
 
 FORMULA_TOLERANCE = 1e-13  # so that a constant typed with 15 digits passes
 FLOAT_TOLERANCE = 1e-11

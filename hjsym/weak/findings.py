@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from flint import arb
 
-from hjsym.enclosure import Enclosure
 from hjsym.errors import unknown
-from hjsym.exact import spell
+from hjsym.numeric.enclosure import Enclosure
+from hjsym.numeric.exact import spell
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import arb, ctx
 
-from hjsym.balls import ball, bits_for, precision
-from hjsym.curves.grids import variable_names
+from hjsym.equation.equation import Floats, Initial
+from hjsym.equation.subgradients import sheet_of
 from hjsym.errors import InputError, shown
-from hjsym.hopf.equation import Floats, Initial
-from hjsym.hopf.general.pairs import FLOAT_BITS
-from hjsym.hopf.general.sheets import sheet_of
+from hjsym.numeric.balls import ball, bits_for, precision
+from hjsym.priors.vector.pair_integrals import FLOAT_BITS
 from hjsym.problem import Problem
+from hjsym.results.grids import variable_names
 from hjsym.weak.rough import ROUNDING, Rough
 
 Point: TypeAlias = Sequence[Fraction]

@@ -9,10 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from hjsym.curves.grids import variable_names
+from hjsym.equation.equation import Floats
 from hjsym.errors import InputError, LimitError, shown
-from hjsym.files import PathLike, read_text
-from hjsym.hopf.equation import Floats
+from hjsym.results.grids import variable_names
+from hjsym.support.files import PathLike, read_text
 from hjsym.weak.functions import place
 
 MAX_NODES = 2_000_000

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hjsym.hopf.equation import Floats
-from hjsym.weak.formula import Formula
+from hjsym.equation.equation import Floats
 from hjsym.weak.functions import Function
 from hjsym.weak.switching import gradient_rows
+from hjsym.weak.typed_formula import Formula
 
 _NEWTON_STEPS = 40
 _WALKERS = 3_000

@@ -8,14 +8,14 @@ import numpy as np
 from flint import arb
 from numpy.random import Generator
 
-from hjsym.balls import precision
-from hjsym.exact import spell
-from hjsym.hopf.equation import Floats
+from hjsym.equation.equation import Floats
+from hjsym.numeric.balls import precision
+from hjsym.numeric.exact import spell
 from hjsym.weak.findings import Finding, Witness, rounded_up
-from hjsym.weak.formula import Formula
 from hjsym.weak.functions import Hopf, Point
 from hjsym.weak.laws import Law
 from hjsym.weak.rough import Rough
+from hjsym.weak.typed_formula import Formula
 
 BATCH = 20_000
 _SHRINKING_ATTEMPTS = 400

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from hjsym.balls import ball, precision
-from hjsym.curves.grids import variable_names
-from hjsym.hopf.equation import Floats
+from hjsym.equation.equation import Floats
+from hjsym.numeric.balls import ball, precision
 from hjsym.problem import Problem
+from hjsym.results.grids import variable_names
 from hjsym.weak.data import Data, initial_condition, nonlinearity
 from hjsym.weak.functions import Function
 from hjsym.weak.hunt import Terrain

@@ -10,18 +10,18 @@ import numpy as np
 from flint import arb
 from numpy.random import Generator
 
-from hjsym.balls import ball, precision
-from hjsym.hopf.equation import Floats
-from hjsym.hopf.general.formula import BALLS
+from hjsym.equation.custom.arithmetics import BALLS
+from hjsym.equation.equation import Floats
+from hjsym.numeric.balls import ball, precision
 from hjsym.syntax import tree
 from hjsym.syntax.scalars import evaluate, rational
 from hjsym.weak.findings import Finding, Witness, rounded_up
-from hjsym.weak.formula import Formula
 from hjsym.weak.functions import Function, Point
 from hjsym.weak.hunt import Window, chords, on_surfaces, scatter, zoom
 from hjsym.weak.judge import BATCH
 from hjsym.weak.laws import Scene
 from hjsym.weak.switching import gradient_rows
+from hjsym.weak.typed_formula import Formula
 
 _FLOAT_LEVELS = 44
 _MOST_LEVELS = 2_400

@@ -11,8 +11,8 @@ import numpy as np
 from flint import arb
 from numpy.random import Generator
 
-from hjsym.balls import ball
-from hjsym.hopf.equation import Floats
+from hjsym.equation.equation import Floats
+from hjsym.numeric.balls import ball
 from hjsym.weak.data import FLOAT_TOLERANCE
 from hjsym.weak.definition import SolvesEquation, StartsAtPsi, difference_claim
 from hjsym.weak.functions import Function, Point

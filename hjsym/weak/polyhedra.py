@@ -8,8 +8,8 @@ from math import gcd, lcm
 from operator import mul, sub
 from typing import Any, Self, TypeAlias
 
+from hjsym.equation.custom.arithmetics import Affine, affine_pieces
 from hjsym.errors import InputError, LimitError
-from hjsym.hopf.general.formula import Affine, affine_pieces
 from hjsym.syntax import tree
 from hjsym.syntax.scalars import rational
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hjsym.hopf.equation import Floats
+from hjsym.equation.equation import Floats
 
 ROUNDING = 2.0**-51
 

@@ -11,14 +11,13 @@ import numpy as np
 from numpy.random import Generator
 
 from hjsym.errors import InputError, LimitError, unknown
-from hjsym.exact import Typed, flag, positive, read_seed, spell, whole
+from hjsym.numeric.exact import Typed, flag, positive, read_seed, spell, whole
 from hjsym.problem import Problem
-from hjsym.progress import progress
+from hjsym.support.progress import progress
 from hjsym.weak.consequences import CONSEQUENCES, Against, WithinLipschitzBound
 from hjsym.weak.data import FLOAT_TOLERANCE, FORMULA_TOLERANCE, Candidate, Data, function_of, nonlinearity
 from hjsym.weak.definition import CONDITIONS
 from hjsym.weak.findings import Finding, Report
-from hjsym.weak.formula import Formula
 from hjsym.weak.functions import Function, Hopf
 from hjsym.weak.grid import Grid
 from hjsym.weak.hunt import Terrain
@@ -26,6 +25,7 @@ from hjsym.weak.judge import judge
 from hjsym.weak.laws import Scene
 from hjsym.weak.lipschitz import judge_lipschitz
 from hjsym.weak.nodes import NODE_CONDITIONS, Nodes, Tabulated
+from hjsym.weak.typed_formula import Formula
 
 DEFINITION = ("lipschitz", *CONDITIONS)
 LABELS = (*DEFINITION, *CONSEQUENCES)

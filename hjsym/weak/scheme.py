@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from hjsym.balls import precision
+from hjsym.equation.equation import Floats, Separable
 from hjsym.errors import InputError, LimitError, shown
-from hjsym.exact import Typed, nonnegative, orthant_point, whole
-from hjsym.hopf.equation import Floats, Separable
+from hjsym.numeric.balls import precision
+from hjsym.numeric.exact import Typed, nonnegative, orthant_point, whole
 from hjsym.problem import Problem
-from hjsym.progress import progress
+from hjsym.support.progress import progress
 from hjsym.weak.runner import MAX_BOX, read_size
 
 MAX_SCHEME_DIMENSION = 3

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb
 
-from hjsym.hopf.general.formula import FLOATS
-from hjsym.hopf.general.jets import Jet, jets
+from hjsym.equation.custom.arithmetics import FLOATS
+from hjsym.numeric.jets import Jet, jets
 from hjsym.syntax import tree
 from hjsym.syntax.scalars import Arithmetic, evaluate
 

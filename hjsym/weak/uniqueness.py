@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from hjsym.balls import precision
+from hjsym.equation.equation import Floats
 from hjsym.errors import InputError, shown
-from hjsym.exact import Typed, nonnegative, whole
-from hjsym.hopf.equation import Floats
+from hjsym.numeric.balls import precision
+from hjsym.numeric.exact import Typed, nonnegative, whole
 from hjsym.weak.data import Candidate, Data, function_of, nonlinearity
-from hjsym.weak.formula import Formula
 from hjsym.weak.functions import Function, Hopf
 from hjsym.weak.hunt import scatter
 from hjsym.weak.runner import read_size
+from hjsym.weak.typed_formula import Formula
 
 MAX_TIMES = 1_000
 

@@ -1,7 +1,7 @@
 """Models that exercise each feature of the declaration, and the kernel in one call."""
 
 from hjsym import Model
-from hjsym.calculus.kernel import Kernel, Outside
+from hjsym.calculus.rewriter import Kernel, Outside
 from hjsym.syntax.parser import parse_claims
 
 

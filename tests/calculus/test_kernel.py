@@ -6,7 +6,7 @@ import pytest
 from calculus.calculus_models import MODELS, assuming, declare, proves
 
 from hjsym import InputError
-from hjsym.calculus.kernel import Kernel, rules
+from hjsym.calculus.rewriter import Kernel, rules
 from hjsym.syntax.parser import parse_claims, parse_expression
 
 TRUE = {

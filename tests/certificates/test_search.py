@@ -13,12 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hjsym import derive
-from hjsym.calculus.kernel import Kernel
+from hjsym.calculus.rewriter import Kernel
 from hjsym.certificates import as_squares, find, replay, search
 from hjsym.certificates.semidefinite import ldl
+from hjsym.evaluator import System, estimate
 from hjsym.syntax.parser import parse_claims, parse_expression
 from hjsym.syntax.printer import to_text
-from hjsym.tiny import System, estimate
 
 MODEL = MODELS["nonsymmetric"]
 SKEWED = System(

@@ -2,10 +2,10 @@
 
 from hjsym import Model
 from hjsym.claims.candidates import LEVELS, Candidates
+from hjsym.evaluator.allowed import Admission
+from hjsym.evaluator.arithmetic import Balls
 from hjsym.model.shapes import shape
 from hjsym.syntax.tree import Name
-from hjsym.tiny.admissible import Admission
-from hjsym.tiny.arithmetic import Balls
 
 LAYOUTS = [
     ({"x": "m"}, ["x", "x*x", "x*x*x", "2*x"]),

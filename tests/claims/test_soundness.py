@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from hjsym import LimitError
 from hjsym.calculus.forms import Calculus
-from hjsym.calculus.kernel import Kernel, Outside
+from hjsym.calculus.rewriter import Kernel, Outside
 from hjsym.claims.refutation import GLANCE, Refutation
 from hjsym.claims.verdict import Statement
+from hjsym.evaluator.arithmetic import Balls, Floats
+from hjsym.evaluator.comparison import Comparison, Sides
 from hjsym.model.shapes import resolve
 from hjsym.syntax.parser import parse_claims, parse_expression
-from hjsym.tiny.arithmetic import Balls, Floats
-from hjsym.tiny.comparison import Comparison, Sides
 
 
 def with_normal_form(random):

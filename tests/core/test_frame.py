@@ -7,7 +7,7 @@ import pytest
 
 import hjsym
 from hjsym import InputError
-from hjsym.files import read_text, replacing, write_text
+from hjsym.support.files import read_text, replacing, write_text
 
 
 def test_byte_order_mark_and_line_ends_are_dropped(tmp_path):

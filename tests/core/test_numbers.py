@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hjsym import Enclosure, InputError, LimitError
-from hjsym.balls import ball, precision
-from hjsym.exact import exact, spell, whole
+from hjsym.numeric.balls import ball, precision
+from hjsym.numeric.exact import exact, spell, whole
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from hjsym import FiniteSystem, Problem, converge, prior, sparse_model
-from hjsym.finite import lemmas
+from hjsym.finite import section3_lemmas
 from hjsym.finite.averages import Estimate
 from hjsym.finite.distances import Box, decoupled
 from hjsym.finite.rates import Series, fitted
@@ -86,7 +86,7 @@ def test_the_constants_of_lemma_3_2_are_sharp_for_a_known_signal():
 
 @pytest.mark.parametrize(("value", "verdict"), [(4, "held"), (-1, "consistent with"), (-7, "inconsistent with")])
 def test_an_inequality_is_judged_in_standard_errors(value, verdict):
-    assert lemmas._verdict([Estimate(9, 1), Estimate(value, 1)]) == verdict
+    assert section3_lemmas._verdict([Estimate(9, 1), Estimate(value, 1)]) == verdict
 
 
 @pytest.mark.parametrize("stated", [0.05, 0.001])

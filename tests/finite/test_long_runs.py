@@ -15,10 +15,11 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from hjsym import FiniteSystem, InputError, tasks
+from hjsym import FiniteSystem, InputError
 from hjsym.finite import sampling
-from hjsym.journal import fingerprint
-from hjsym.tasks import run_tasks
+from hjsym.support import tasks
+from hjsym.support.journal import fingerprint
+from hjsym.support.tasks import run_tasks
 
 WORDS = ["finite", "--prior", "rademacher", "--prior", "bernoulli(1/3)", "--n", "8", "--t", "1", "--json"]
 
@@ -165,7 +166,7 @@ def test_lost_workers_are_reported_with_the_remedy():
 
 INTERRUPTED = """
 import os, signal, time
-from hjsym import tasks
+from hjsym.support import tasks
 
 os.setsid()
 signal.signal(signal.SIGINT, signal.default_int_handler)

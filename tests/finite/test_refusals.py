@@ -119,7 +119,7 @@ def test_errors_are_honest_at_extreme_h(spec, h, psi):
     [("spherical", "0.500000000001", 1.3333333333293333333e-36), ("gauss_bernoulli(0.1)", 32, 0)],
 )
 def test_the_limit_is_the_certified_maximum(spec, t, limit):
-    from hjsym.finite.results import FreeEnergy
+    from hjsym.finite.mean_free_energy import FreeEnergy
 
     assert FreeEnergy((spec, spec), 2, 2, t, (0, 0), 2, 0, 0.0, 0.0, {}).limit == pytest.approx(limit, rel=1e-14, abs=0)
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hjsym import InputError, Model, Problem
-from hjsym.hopf.general.floats import maximise_floats
-from hjsym.hopf.general.search import maximise
+from hjsym.solvers.general.ascent import maximise_floats
+from hjsym.solvers.general.branch_and_bound import maximise
 
 PRIORS = ["rademacher", "gaussian", "sparse_rademacher(1/20)", "bernoulli(1/50)", "discrete(-1:9/10, 9:1/10)"]
 priors = st.sampled_from(PRIORS)

@@ -6,9 +6,9 @@ from flint import arb
 
 import hjsym
 from hjsym import InputError, Problem
-from hjsym.balls import precision
-from hjsym.hopf.general.interval import Interval
-from hjsym.hopf.general.pairs import integrals
+from hjsym.numeric.balls import precision
+from hjsym.numeric.intervals import Interval
+from hjsym.priors.vector.pair_integrals import integrals
 
 SKEWED = "joint((1,1):1/2, (0,-1):1/3, (-1/2,2):1/6)"
 

@@ -14,15 +14,15 @@ import atheris
 with atheris.instrument_imports(include=["hjsym"]):
     from hjsym.documents.glossary import Glossary
     from hjsym.errors import InputError
+    from hjsym.latex import to_latex
+    from hjsym.latex.claims import read
+    from hjsym.latex.source.displays import Display, displays
+    from hjsym.latex.source.macro_definitions import literal
+    from hjsym.latex.source.macros import Expander
+    from hjsym.latex.statements import links_of
     from hjsym.model import Model
     from hjsym.model.reading import vocabulary_of
     from hjsym.model.shapes import resolve
-    from hjsym.syntax.latex import to_latex
-    from hjsym.syntax.latex.claims import read
-    from hjsym.syntax.latex.definitions import literal
-    from hjsym.syntax.latex.displays import Display, displays
-    from hjsym.syntax.latex.macros import Expander
-    from hjsym.syntax.latex.statements import links_of
     from hjsym.syntax.parser import parse_claims
     from hjsym.syntax.printer import to_text
 

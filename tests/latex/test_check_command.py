@@ -167,7 +167,7 @@ def test_an_identity_loads_no_heavy_library():
     script = f"import sys, hjsym.cli.main as cli; cli.main(['check', {TRUE!r}]); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert loaded[0] == "proved"
-    assert not {"sympy", "numpy", "flint", "hjsym.syntax.latex"} & set(loaded)
+    assert not {"sympy", "numpy", "flint", "hjsym.latex"} & set(loaded)
 
 
 def test_pytest_makes_one_test_of_each_claim():

@@ -2,12 +2,12 @@
 
 import pytest
 
-from hjsym.syntax.latex.atoms import spelled
-from hjsym.syntax.latex.definitions import literal
-from hjsym.syntax.latex.displays import displays
-from hjsym.syntax.latex.macros import Expander
-from hjsym.syntax.latex.statements import links_of
-from hjsym.syntax.latex.vocabulary import Vocabulary
+from hjsym.latex.atoms import spelled
+from hjsym.latex.source.displays import displays
+from hjsym.latex.source.macro_definitions import literal
+from hjsym.latex.source.macros import Expander
+from hjsym.latex.statements import links_of
+from hjsym.latex.vocabulary import Vocabulary
 
 # Every capital is an average here, and t is a parameter.
 VOCABULARY = Vocabulary(dict.fromkeys("ABCDGJ", "free_energy") | {"t": "parameter", "n": "size"}, {}, lambda node: ())

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 import hjsym
-from hjsym.syntax.latex.notebook import as_text
+from hjsym.latex.notebook import as_text
 
 MARKUP = '<img src="a" onerror="document.title=1">'
 PAPER = rf"""

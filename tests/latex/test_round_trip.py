@@ -7,12 +7,12 @@ from itertools import product
 import numpy as np
 import pytest
 
+from hjsym.latex import escape, to_latex
+from hjsym.latex.formulas import parse_expression as parse_latex
 from hjsym.model import Model
 from hjsym.model.reading import vocabulary_of
 from hjsym.model.shapes import contraction, shape
 from hjsym.syntax import tree
-from hjsym.syntax.latex import escape, to_latex
-from hjsym.syntax.latex.formulas import parse_expression as parse_latex
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
 

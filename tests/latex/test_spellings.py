@@ -3,9 +3,9 @@
 import pytest
 
 from hjsym.errors import InputError, LimitError
+from hjsym.latex import formulas
 from hjsym.model import Model
 from hjsym.model.reading import vocabulary_of
-from hjsym.syntax.latex import formulas
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
 

@@ -8,9 +8,9 @@ import pytest
 from flint import acb, arb
 
 from hjsym import prior
-from hjsym.balls import ball, precision
-from hjsym.priors import ceilings, channel, clouds, mellin, panels, trapezoid, values
-from hjsym.priors.strips import strip_of
+from hjsym.numeric.balls import ball, precision
+from hjsym.priors.psi import a_priori_bounds, at_point, many_atoms, mellin, output_density, panels, trapezoid
+from hjsym.priors.psi.zero_free_strips import strip_of
 
 
 def draw(seed):
@@ -50,16 +50,16 @@ def test_every_bound_holds(seed):
     with precision(100):
         for order, true in enumerate(truth):
             tolerances = {order: (abs(true) * 10 ** random.uniform(-4, 1)).mid()}
-            found = values._quantities(law.law, point, tolerances)[order]
+            found = at_point._quantities(law.law, point, tolerances)[order]
             assert found.is_finite()
             assert found.overlaps(true)
-            assert not order or abs(true) < ceilings.ceiling(law.law, point, order) * 1.000001
+            assert not order or abs(true) < a_priori_bounds.ceiling(law.law, point, order) * 1.000001
         low, high = arb(h * random.choice([0, 0.5, 0.99])), arb(h * random.choice([1, 1.01, 3]))
         for order in (2, 3):
             assert law.over(low, high, order).overlaps(truth[order])
         if rates := law.growth(low, high):
             assert -rates[0] <= truth[3] / truth[2] <= rates[1]
-        if ratio := ceilings.ratio_ceiling(law.law, low, high, 3):
+        if ratio := a_priori_bounds.ratio_ceiling(law.law, low, high, 3):
             assert abs(truth[3]) < ratio * truth[2]
 
 
@@ -113,9 +113,9 @@ def test_swarm_agrees_with_its_atoms(monkeypatch):
     law = prior({Fraction(k, 997) + k % 2: Fraction(1, 40) for k in random.sample(range(400), 40)}).law
     tolerances = dict.fromkeys((0, 1, 3), arb(1e-15))
     with precision(100):
-        assert len(channel.Channel(law, arb(3), 3).crowd) < 10
+        assert len(output_density.Channel(law, arb(3), 3).crowd) < 10
         gathered = panels.integrals(law, arb(3), tolerances)
-        monkeypatch.setattr(channel, "FEW_PIECES", 100)
+        monkeypatch.setattr(output_density, "FEW_PIECES", 100)
         for order, single in panels.integrals(law, arb(3), tolerances).items():
             assert abs(gathered[order] - single) < 1e-13
             assert gathered[order].overlaps(single)
@@ -129,7 +129,7 @@ def crowded():
 
 @pytest.mark.parametrize("centre", [-14, -5, 1, 6])
 def test_cloud_holds_its_atoms(centre, monkeypatch):
-    monkeypatch.setattr(clouds, "_exponential_terms", lambda r: 60)  # so few that the remainders matter
+    monkeypatch.setattr(many_atoms, "_exponential_terms", lambda r: 60)  # so few that the remainders matter
     law, s, c = crowded(), arb(10), arb(centre)
 
     def density(y):
@@ -137,7 +137,7 @@ def test_cloud_holds_its_atoms(centre, monkeypatch):
         return sum(bells) / (2 * arb.pi()).sqrt()
 
     with precision(200):
-        cloud = clouds.Cloud(channel.Channel(law, s, 2).around(c, arb(99))[0], c, arb(2), 2)
+        cloud = many_atoms.Cloud(output_density.Channel(law, s, 2).around(c, arb(99))[0], c, arb(2), 2)
         for point in (c, c + 1.875):
             local = cloud.at(point)
             assert local.density.overlaps(density(point))

@@ -7,8 +7,8 @@ from flint import arb
 from priors.psi_oracle import holds, reference
 
 from hjsym import LimitError, Problem, derive_spherical, prior
-from hjsym.balls import precision
-from hjsym.priors import formulas, sphere
+from hjsym.numeric.balls import precision
+from hjsym.priors.psi import finite_sphere, symbolic
 
 h, t, z, alpha = sympy.symbols("h t z alpha", positive=True)
 SPHERE = prior("spherical")
@@ -40,7 +40,7 @@ def test_closed_forms_agree_with_the_solver(derived, ratio, time):
 
 
 def test_a_wrong_hamiltonian_stops_the_derivation(monkeypatch):
-    monkeypatch.setattr(formulas, "FIELD", sympy.sqrt(2 * h) * formulas.U + h * formulas.X)
+    monkeypatch.setattr(symbolic, "FIELD", sympy.sqrt(2 * h) * symbolic.U + h * symbolic.X)
     with pytest.raises(ArithmeticError, match="two derivations"):
         derive_spherical()
 
@@ -111,7 +111,7 @@ def test_extreme_fields_at_finite_size():
 @pytest.mark.parametrize("x", [0.01, 70, 5000])
 def test_average_by_quadrature_is_a_bessel_function(bits, x):
     with precision(100), mpmath.workdps(40):
-        log_f, ratio = sphere._SphereAverage(64, bits)(arb(x))
+        log_f, ratio = finite_sphere._SphereAverage(64, bits)(arb(x))
         assert log_f.contains(arb(mpmath.log(mpmath.hyp0f1(32, mpmath.mpf(x) ** 2 / 4))))
         assert ratio.contains(arb(mpmath.besseli(32, x) / mpmath.besseli(31, x)))
         assert log_f.rad() < 2.0 ** (6 - bits)
@@ -120,6 +120,8 @@ def test_average_by_quadrature_is_a_bessel_function(bits, x):
 @pytest.mark.parametrize(("size", "lam"), [(2, 0.1), (7, 30), (500, 900)])
 def test_outer_rule_holds_at_a_few_bits(size, lam):
     with precision(120):
-        for rough, fine in zip(sphere._means(size, arb(lam), 5), sphere._means(size, arb(lam), 50), strict=True):
+        for rough, fine in zip(
+            finite_sphere._means(size, arb(lam), 5), finite_sphere._means(size, arb(lam), 50), strict=True
+        ):
             assert rough.is_finite()
             assert rough.contains(fine)

@@ -1,0 +1,150 @@
+"""The operations on coefficients that depend on signs: division, roots, functions and derivatives."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Literal
+
+from hjsym.calculus.limits import Outside
+from hjsym.calculus.rewriter.scalars import ONE, ZERO, Atom, Rational, Scalar, number_power
+from hjsym.errors import InputError
+
+Sign = Literal["positive", "nonnegative"]
+_SLOPES = {"exp": (1, "exp"), "sinh": (1, "cosh"), "cosh": (1, "sinh"), "sin": (1, "cos"), "cos": (-1, "sin")}
+
+
+class Domain:
+    """What is known of signs. A strict domain refuses whatever it cannot show to be defined at all of its points."""
+
+    def __init__(self) -> None:
+        self.strict = False
+        self.known: dict[Scalar, Sign] = {}
+        self.counts: set[Atom] = set()
+        """The dimensions, each of which is at least 1."""
+
+    def assume(self, scalar: Scalar, sign: Sign) -> None:
+        rest = self.split(scalar)[1]
+        if self.sign(rest) != "positive" and rest != ZERO:
+            self.known[rest] = sign
+            match rest.terms:
+                case ((((Atom("base", _, (base,)), exponent),), 1),) if sign == "positive":
+                    self.assume(base if exponent % 2 else base * base, sign)
+
+    def is_positive(self, atom: Atom) -> bool:
+        if atom.kind == "base":
+            return self.sign(atom.arguments[0]) == "positive"
+        if atom.kind == "call":
+            return atom.name in ("exp", "cosh") or self.known.get(Scalar.product({atom: 1})) == "positive"
+        return atom.kind != "real"
+
+    def sign(self, scalar: Scalar) -> Sign | None:
+        """None means that no sign is evident. An even power and a root are nonnegative wherever they are defined."""
+        doubtful = [[k for atom, k in powers if not self.is_positive(atom)] for powers, _ in scalar.terms]
+        evident = all(value > 0 for _, value in scalar.terms) and all(k % 2 != 1 for term in doubtful for k in term)
+        if evident and not all(doubtful):
+            return "positive"
+        rest = self.split(scalar)[1]
+        return self.known.get(rest, "nonnegative" if evident else self._sign_by_counts(rest))
+
+    def _sign_by_counts(self, scalar: Scalar) -> Sign | None:
+        """That of its value where each dimension is 1, if it grows with them and depends on nothing else."""
+        grows = all(value > 0 and k > 0 and atom in self.counts for powers, value in scalar.terms for atom, k in powers)
+        least = sum(value for _, value in scalar.terms)
+        return None if not grows or least < 0 else "positive" if least else "nonnegative"
+
+    def split(self, scalar: Scalar) -> tuple[Scalar, Scalar]:
+        """A positive term, and what is left of `scalar` after division by it."""
+        if not scalar.terms:
+            return ONE, ZERO
+        terms = [dict(powers) for powers, _ in scalar.terms]
+        atoms = {atom for term in terms for atom in term if atom.kind != "base" or len(terms) == 1}
+        common = {atom: min(term.get(atom, 0) for term in terms) for atom in atoms if self.is_positive(atom)}
+        rest = scalar * Scalar(((tuple(sorted((atom, -k) for atom, k in common.items() if k)), 1),))
+        size = abs(Fraction(rest.terms[0][1]))
+        return Scalar.product(common).times(size), rest * Scalar.number(1 / size)
+
+    def require(self, holds: object, doubt: str) -> None:
+        if self.strict and not holds:
+            raise Outside(doubt)
+
+    def power(self, scalar: Scalar, exponent: Rational) -> Scalar:
+        is_whole = exponent.denominator == 1
+        if is_whole and exponent >= 0:
+            return scalar ** int(exponent)
+        if scalar.is_zero():
+            if exponent < 0:
+                raise InputError("this divides by zero; remove the term")
+            return ZERO
+        if self.sign(-scalar) == "positive":
+            if not is_whole:
+                raise InputError("this is a root of a negative number; change its sign")
+            return self.power(-scalar, exponent) * number_power(-1, int(exponent))
+        is_safe = exponent > 0 or self.sign(scalar) == "positive" or self.sign(scalar * scalar) == "positive"
+        self.require(is_safe, "it divides by something that may vanish")
+        self.require(is_whole or self.sign(scalar), "it takes a root of something that may be negative")
+        unit, rest = (scalar, ONE) if is_whole and len(scalar.terms) == 1 else self.split(scalar)
+        ((powers, value),) = unit.terms
+        raised = Scalar.product({atom: k * exponent for atom, k in powers}) * _root(value, exponent)
+        return raised if rest == ONE else raised * Scalar.product({Atom("base", "", (rest,)): exponent})
+
+    def absolute(self, scalar: Scalar) -> Scalar:
+        signed = [side for side in (scalar, -scalar) if self.sign(side)]
+        return signed[0] if signed else Scalar.product({Atom("base", "", (scalar * scalar,)): Fraction(1, 2)})
+
+    def call(self, function: str, arguments: Sequence[Scalar], primes: int = 0) -> Scalar:
+        if function == "log1p":
+            return self.call("log", [ONE + arguments[0]])
+        if function == "exp":
+            terms = arguments[0].terms
+            return Scalar.product({Atom("call", "exp", (Scalar(((powers, 1),)),), (0,)): k for powers, k in terms})
+        if function == "log":
+            if self.sign(-arguments[0]):
+                raise InputError("this is the log of something that is not positive; change its argument")
+            self.require(self.sign(arguments[0]) == "positive", "it takes the log of what may not be positive")
+            if arguments[0] == ONE:
+                return ZERO
+        if function in ("max", "min"):
+            arguments = sorted(arguments)
+        return Scalar.product({Atom("call", function, tuple(arguments), (primes,) * len(arguments)): 1})
+
+    def derivative(self, scalar: Scalar, variable: str) -> Scalar:
+        total = ZERO
+        for powers, value in scalar.terms:
+            for atom, k in powers:
+                if (slope := self._slope(atom, variable)).terms:
+                    if atom.kind == "base" and k > 0:
+                        self.require(self.is_positive(atom), "it differentiates a root of something that may vanish")
+                    total += Scalar.product({**dict(powers), atom: k - 1}).times(value * k) * slope
+        return total
+
+    def _slope(self, atom: Atom, variable: str) -> Scalar:
+        total = ONE if atom == Atom("positive", variable) else ZERO
+        for place, argument in enumerate(atom.arguments):
+            if (inner := self.derivative(argument, variable)).terms:
+                total += inner * self._partial(atom, place)
+        return total
+
+    def _partial(self, atom: Atom, place: int) -> Scalar:
+        if atom.kind == "base":
+            return ONE
+        if atom.name in _SLOPES:
+            return self.call(_SLOPES[atom.name][1], atom.arguments).times(_SLOPES[atom.name][0])
+        if atom.name in ("log", "tanh"):
+            return self.power(atom.arguments[0], -1) if atom.name == "log" else ONE - Scalar.product({atom: 2})
+        if atom.name in ("max", "min"):
+            raise Outside(f"it differentiates {atom.name}, which has a corner")
+        orders = tuple(order + (position == place) for position, order in enumerate(atom.orders))
+        return Scalar.product({atom._replace(orders=orders): 1})
+
+
+def _root(value: Rational, exponent: Rational) -> Scalar:
+    """A power of a rational, which is positive unless the exponent is whole. Large factors stay unsplit."""
+    if exponent.denominator == 1:
+        return number_power(value, int(exponent))
+    exponents: dict[Atom, Rational] = {}
+    for number, share in ((value.numerator, exponent), (value.denominator, -exponent)):
+        for divisor in (*range(2, min(number, 1000)), None):
+            divisor = divisor or number
+            while number > 1 and number % divisor == 0:
+                number, atom = number // divisor, Atom("number", str(divisor))
+                exponents[atom] = exponents.get(atom, 0) + share
+    return Scalar.product(exponents)

@@ -1,0 +1,1 @@
+"""The user's own ψ: a formula or a Python callable."""

@@ -1,0 +1,154 @@
+"""The data of a Hamilton–Jacobi problem: its nonlinearity H and its initial condition ψ."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import isqrt, sqrt
+from operator import mul
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from flint import arb
+from numpy.typing import NDArray
+
+from hjsym.equation.hamiltonian import MAX_GENERAL_DIMENSION, Hamiltonian, Powers
+from hjsym.errors import LimitError
+from hjsym.numeric.balls import ball, precision
+from hjsym.numeric.exact import Typed, positive, spell
+from hjsym.priors.scalar import Prior
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Weight:
+    """A positive weight, held by its square so that √α is exact."""
+
+    square: Fraction
+
+    @classmethod
+    def read(cls, value: Typed, *, name: str) -> Self:
+        """A positive number, or text such as "sqrt(2)" or "1/sqrt(2)"."""
+        text = value.replace(" ", "") if isinstance(value, str) else ""
+        root = re.fullmatch(r"(?:([^*]+)([*/]))?(?:sqrt|√)\((.+)\)", text)
+        if not root:
+            return cls(positive(value, name=name) ** 2)
+        factor, inside = positive(root[1] or 1, name=name), positive(root[3], name=name)
+        return cls(factor**2 * (1 / inside if root[2] == "/" else inside))
+
+    def ball(self) -> arb:
+        return ball(self.square).sqrt()
+
+    def __float__(self) -> float:
+        return sqrt(self.square)
+
+    def __str__(self) -> str:
+        root = Fraction(isqrt(self.square.numerator), isqrt(self.square.denominator))
+        return spell(root) if root * root == self.square else f"sqrt({spell(self.square)})"
+
+
+class Initial(ABC):
+    """ψ on the orthant: convex, nondecreasing and Lipschitz."""
+
+    @property
+    def from_priors(self) -> bool:
+        """Whether ψ comes from a law of the signals, so that MMSE and mutual information mean something."""
+        return True
+
+    @property
+    def rigorous(self) -> bool:
+        """Whether the enclosures of ψ, and its being convex, nondecreasing and Lipschitz, are proved."""
+        return True
+
+    def moments(self, order: int) -> list[Fraction]:
+        """E Xᵢ^order for each signal; empty unless ψ comes from priors."""
+        return []
+
+    def mpf(self, h: Sequence[Any]) -> Any:
+        """ψ(h) at mpmath's working precision."""
+        import mpmath
+
+        with precision(mpmath.mp.prec + 32):
+            return mpmath.mpf(self.ball([arb(mpmath.mpf(entry)) for entry in h]).mid())
+
+    @abstractmethod
+    def ball(self, h: Sequence[arb]) -> arb:
+        """Enclose ψ(h) at the working precision."""
+
+    @abstractmethod
+    def floats(self, h: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
+        """ψ and ∇ψ in float64, for one array of the same shape on each axis."""
+
+    @abstractmethod
+    def slopes(self) -> list[arb]:
+        """Enclose sup ∂ᵢψ for each i. For priors these are ρ, the second moments times their weights."""
+
+    @abstractmethod
+    def record(self) -> dict[str, Any]:
+        """The keyword arguments of `Problem.of` that rebuild this ψ, as text."""
+
+
+@dataclass(frozen=True)
+class Separable(Initial):
+    """ψ(h) = Σ wᵢ ψ_{Pᵢ}(hᵢ), for independent signals with i.i.d. entries."""
+
+    priors: tuple[Prior, ...]
+    weights: tuple[Weight, ...]
+
+    def ball(self, h: Sequence[arb]) -> arb:
+        axes = zip(self.priors, self.weights, h, strict=True)
+        return sum((weight.ball() * prior.balls(entry, [0])[0] for prior, weight, entry in axes), arb(0))
+
+    def floats(self, h: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
+        axes = zip(self.priors, self.weights, h, strict=True)
+        pairs = [float(weight) * np.array(prior.floats(entry, [0, 1])) for prior, weight, entry in axes]
+        return np.sum([value for value, _ in pairs], axis=0), [slope for _, slope in pairs]
+
+    def moments(self, order: int) -> list[Fraction]:
+        return [prior.law.moment(order) for prior in self.priors]
+
+    def slopes(self) -> list[arb]:
+        return [weight.ball() * ball(prior.moment(2)) for prior, weight in zip(self.priors, self.weights, strict=True)]
+
+    def record(self) -> dict[str, Any]:
+        return {"priors": list(map(str, self.priors)), "weights": list(map(str, self.weights))}
+
+
+@dataclass(frozen=True)
+class Equation:
+    """∂f/∂t = H(∇f) with f(0, ·) = ψ. Its Hopf solution is sup_z inf_y { z·(h − y) + ψ(y) + t H(z) }."""
+
+    hamiltonian: Hamiltonian
+    initial: Initial
+
+    def __post_init__(self) -> None:
+        is_reduced = isinstance(self.initial, Separable) and len(self.hamiltonian.terms) == 1
+        if self.dimension > MAX_GENERAL_DIMENSION and not is_reduced:
+            rule = f"more than {MAX_GENERAL_DIMENSION} need priors and an H of one term"
+            raise LimitError(f"this problem has {self.dimension} axes, and {rule}; use fewer")
+
+    @property
+    def dimension(self) -> int:
+        return self.hamiltonian.dimension
+
+    def is_positive(self, t: Fraction, h: Sequence[Fraction]) -> bool:
+        """Whether the priors' moments show that f(t, h) > 0.
+
+        A z of the squared means costs nothing, and a small zᵢ costs O(zᵢ²) where the mean is 0. So any term of H
+        gains that has at most one such factor.
+        """
+        means, squares = self.initial.moments(1), self.initial.moments(2)
+
+        def gains(powers: Powers) -> bool:
+            axes = [(k, mean, square) for k, mean, square in zip(powers, means, squares, strict=True) if k]
+            return all(square for _, _, square in axes) and sum(k for k, mean, _ in axes if not mean) < 2
+
+        if not squares:
+            return False
+        return any(map(mul, h, squares)) or any(t * c and gains(powers) for powers, c in self.hamiltonian.terms)
+
+    def record(self) -> dict[str, Any]:
+        """The keyword arguments of `Problem.of` that rebuild the problem, ready for JSON."""
+        return {**self.initial.record(), "hamiltonian": str(self.hamiltonian)}

@@ -1,0 +1,39 @@
+"""Which of the paper's results covers a problem."""
+
+from hjsym.equation.equation import Equation, Separable
+
+
+def notes(equation: Equation) -> list[str]:
+    """What a reader should know before citing the paper for this problem. Every H here has (4.1) and ∇H ≥ 0."""
+    initial, hamiltonian = equation.initial, equation.hamiltonian
+    is_matrix = hamiltonian.is_product and equation.dimension == 2
+    unique = "H has (4.1) and ∇H ≥ 0, so there is at most one weak solution (Proposition 4.2)"
+    unproved = f"{unique}; the paper proves the Hopf formula only for H = p₁⋯p_d and separable ψ"
+    if isinstance(initial, Separable):
+        first, *_, last = [weight.square for weight in initial.weights] * 2
+        if is_matrix and first * last == 1:
+            return ["f is the weak solution (Proposition 4.3) and, under (1.1), the limit free energy (Theorem 2.1)"]
+        return ["f is the unique weak solution (Proposition 4.3)" if hamiltonian.is_product else unproved]
+    if initial.from_priors:
+        limit = "for dependent X and Y the limit free energy is the weak solution (Remark 2.2, Proposition 5.2)"
+        return [limit, unproved] if is_matrix else [unproved]
+    return _own_psi(equation, unproved)
+
+
+def _own_psi(equation: Equation, unproved: str) -> list[str]:
+    from hjsym.equation.custom.user_psi import Formula
+    from hjsym.equation.custom.violations import Probe
+
+    initial = equation.initial
+    is_separable = isinstance(initial, Formula) and initial.is_separable
+    if not is_separable and (place := Probe(initial.ball, equation.dimension).mixed_difference()):
+        scope = f"ψ fails (4.4) {place}, so the Hopf formula is no weak solution and no result of the paper covers it"
+    elif is_separable and equation.hamiltonian.is_product:
+        scope = "f is the unique weak solution (Proposition 4.3)"
+    else:
+        scope = unproved
+    if initial.rigorous:
+        return [scope]
+    if isinstance(initial, Formula):
+        return [scope, "not certified: found no proof that ψ is convex, nondecreasing and Lipschitz, and no witness"]
+    return [scope, "not certified: a callable can only be sampled; give ψ as a formula, above all if it has kinks"]

@@ -1,0 +1,157 @@
+"""Rules for the mean over standard Gaussians, and bounds on what they miss. docs/verdicts.md derives the bounds."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import combinations, pairwise, product
+from math import ceil, comb, erf, factorial, pi, prod, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, fmpq, fmpq_poly
+
+from hjsym.evaluator.arithmetic import Arithmetic, Array
+from hjsym.numeric.balls import ball
+
+_MOST_STRIP = 4
+_CELLS_REACH = 9
+
+
+class Rule(NamedTuple):
+    """`nodes` has a column for each node."""
+
+    nodes: Array
+    weights: Array
+
+
+def polynomial_rule(arithmetic: Arithmetic, dimension: int, degree: int) -> Rule:
+    """Exact for every polynomial of total degree at most `degree`, with whole nodes and rational weights."""
+    reach = degree // 2
+    count = sum(2**k * comb(dimension, k) * comb(reach, k) for k in range(reach + 1))
+    arithmetic.charge(count * (dimension + 1))
+    nodes, weights = _differences(dimension, reach)
+    return Rule(arithmetic.array(nodes).T, arithmetic.array(weights))
+
+
+@cache
+def _differences(dimension: int, reach: int) -> tuple[Array, list[Fraction]]:
+    """E f = Π exp(∂ᵢ²/2) f(0), expanded in central second differences and cut after `reach` of them.
+
+    The origin comes first, and then every whole point of ℓ¹ norm at most `reach`.
+    """
+    shares = [fmpq(share.numerator, share.denominator) for share in _shares(reach)]
+    # What one axis gives to a node k steps out, graded by the number of differences.
+    along = [
+        fmpq_poly([share * (-1) ** (j + k) * comb(2 * j, j + k) for j, share in enumerate(shares)])
+        for k in range(reach + 1)
+    ]
+    points: list[tuple[tuple[int, ...], tuple[int, ...]]] = []
+    weights: list[Fraction] = []
+    for width in range(min(reach, dimension) + 1):
+        idle = along[0].pow_trunc(dimension - width, reach + 1)
+        for sizes in (each for each in product(range(1, reach - width + 2), repeat=width) if sum(each) <= reach):
+            weight = prod((along[k] for k in sizes), start=idle).truncate(reach + 1)(1)
+            points += product(combinations(range(dimension), width), product(*((k, -k) for k in sizes)))
+            weights += [Fraction(int(weight.p), int(weight.q))] * (len(points) - len(weights))
+    nodes = np.zeros((len(points), dimension), dtype=int)
+    for row, (axes, steps) in enumerate(points):
+        nodes[row, list(axes)] = steps
+    return nodes, weights
+
+
+def _shares(reach: int) -> list[Fraction]:
+    """By Stirling's interpolation formula, the j-th is E[Z² (Z² − 1) … (Z² − (j−1)²)] / (2j)!."""
+    shares, polynomial = [], [1]
+    for j in range(reach + 1):
+        mean = sum(coefficient * prod(range(1, 2 * k, 2)) for k, coefficient in enumerate(polynomial))
+        shares.append(Fraction(mean, factorial(2 * j)))
+        polynomial = [a - j * j * b for a, b in zip([0, *polynomial], [*polynomial, 0], strict=True)]
+    return shares
+
+
+class Line(NamedTuple):
+    """The trapezoid rule on the nodes k·step with |k| ≤ last, for what is analytic within `strip` of the axis."""
+
+    strip: Fraction
+    step: Fraction
+    last: int
+
+    @classmethod
+    def planned(cls, spread: float, nats: int) -> "Line":
+        """For an error near e^-nats, where no two atoms' energies differ in slope by more than `spread`.
+
+        strip · spread ≤ 2 < 2π/3 keeps the Boltzmann factors in a sector where Σ|weight| ≤ 2.
+        """
+        strip = min(2 / spread, _MOST_STRIP)
+        step = 2 * pi * strip / (nats + strip + strip**2 / 2)
+        return cls(Fraction(strip), Fraction(float(np.float32(step))), ceil((1 + sqrt(2 * nats)) / step))
+
+    def error(self) -> arb:
+        strip, step = ball(self.strip), ball(self.step)
+        aliasing = 2 * (strip + strip * strip / 2).exp() / (2 * arb.pi() * strip / step).expm1()
+        return aliasing + _tail(self.last * step)
+
+
+def trapezoid_rule(arithmetic: Arithmetic, lines: Sequence[Line]) -> Rule:
+    arithmetic.charge(prod(2 * line.last + 1 for line in lines))
+    rules = []
+    for line in lines:
+        step = arithmetic.array([line.step])
+        nodes = arithmetic.array(np.arange(-line.last, line.last + 1)) * step
+        density = arithmetic.apply("exp", nodes * nodes * arithmetic.array([Fraction(-1, 2)]))
+        root = (2 * arb.pi()).sqrt() if arithmetic.is_rigorous else sqrt(2 * pi)
+        rules.append(Rule(nodes, density * step / root))
+    return _product(arithmetic, rules)
+
+
+def trapezoid_error(lines: Sequence[Line], degree: int, ignored: int) -> arb:
+    """The error for a function of modulus at most (1 + |noise|)^degree, with `ignored` further Gaussians in it."""
+    errors = sum((line.error() for line in lines), arb(0))
+    return _envelope(degree, ignored, [line.step for line in lines]) * errors
+
+
+def cell_rule(arithmetic: Arithmetic, dimension: int, cells: int) -> Rule:
+    """About `cells` boxes with their probabilities. In balls each node is its whole box, so no smoothness is needed."""
+    count = round(cells ** (1 / dimension) / 2)
+    arithmetic.charge((2 * count) ** dimension)
+    # Narrow where the probability is.
+    half = [_CELLS_REACH * (k / count + 2 * (k / count) ** 5) / 3 for k in range(count + 1)]
+    edges = [-edge for edge in reversed(half[1:])] + half
+    nodes: list[Any]
+    below: list[Any]
+    if arithmetic.is_rigorous:
+        nodes = [arb(a).union(arb(b)) for a, b in pairwise(edges)]
+        below = [(arb(edge) / arb(2).sqrt()).erf() / 2 for edge in edges]
+    else:
+        nodes, below = [(a + b) / 2 for a, b in pairwise(edges)], [erf(edge / sqrt(2)) / 2 for edge in edges]
+    rule = Rule(np.array(nodes, dtype=arithmetic.dtype), np.diff(np.array(below, dtype=arithmetic.dtype)))
+    return _product(arithmetic, [rule] * dimension)
+
+
+def cell_error(dimension: int, degree: int) -> arb:
+    """What lies outside the boxes, of a function of modulus at most (1 + |noise|)^degree."""
+    return _envelope(degree, 0, [Fraction(0)] * dimension) * dimension * _tail(arb(_CELLS_REACH))
+
+
+def _envelope(degree: int, ignored: int, steps: Sequence[Fraction]) -> arb:
+    """From three bounds: (1 + s)^d ≤ max(1, d^d e^(1−d)) e^s, E e^|G| ≤ e^(√p + 1/2) in p dimensions, and
+    Σ step·φ(z) e^|z| ≤ 2√e (1 + step) over the nodes.
+    """
+    growth = arb(degree) ** degree * arb(1 - degree).exp() if degree > 1 else arb(1)
+    sums = prod((2 * arb(0.5).exp() * (1 + ball(step)) for step in steps), start=arb(1))
+    return growth * (arb(ignored).sqrt() + 0.5).exp() * sums
+
+
+def _tail(reach: arb) -> arb:
+    """The share of the sum of φ(z) e^|z| that lies beyond `reach`, which is at least 1."""
+    return (-(reach - 1) * (reach - 1) / 2).exp()
+
+
+def _product(arithmetic: Arithmetic, rules: Sequence[Rule]) -> Rule:
+    nodes: Array = np.empty((0, 1), dtype=arithmetic.dtype)
+    weights = arithmetic.array([1])
+    for rule in rules:
+        row = np.tile(rule.nodes, len(weights))[None]
+        nodes = np.concatenate([np.repeat(nodes, len(rule.weights), axis=1), row])
+        weights = np.outer(weights, rule.weights).ravel()
+    return Rule(nodes, weights)

@@ -1,0 +1,61 @@
+"""The mean free energy at one size, as users get it, print it and store it."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from hjsym import __version__
+from hjsym.finite.averages import Estimate
+from hjsym.numeric.exact import spell
+from hjsym.problem import Problem
+
+if TYPE_CHECKING:
+    from hjsym.results.solution import Solution
+
+VERSION = 1
+
+
+def header(kind: str) -> dict[str, Any]:
+    return {"format": f"hjsym {kind}", "version": VERSION, "hjsym": __version__}
+
+
+@dataclass(frozen=True)
+class FreeEnergy:
+    """F̄_n(t, h) is `free_energy`, up to `stderr`. `moments` is empty unless it was asked for."""
+
+    priors: tuple[str, ...]
+    m: int
+    n: int
+    t: Fraction
+    h: tuple[Fraction, ...]
+    samples: int
+    seed: int
+    free_energy: float
+    stderr: float
+    moments: dict[str, Estimate]
+
+    @cached_property
+    def solution(self) -> "Solution":
+        """The Hopf solution at α = m/n, with its radius and gradient. It is computed when first read."""
+        return Problem.of(self.priors, alpha=Fraction(self.m, self.n)).solve(self.t, self.h)
+
+    @property
+    def limit(self) -> float:
+        """f(t, h)."""
+        return float(self.solution.f)
+
+    def record(self) -> dict[str, Any]:
+        """Everything, ready for JSON."""
+        inputs = {"priors": list(self.priors), "m": self.m, "n": self.n, "t": spell(self.t)}
+        inputs |= {"h": list(map(spell, self.h)), "samples": self.samples, "seed": self.seed}
+        values = {"free_energy": self.free_energy, "stderr": self.stderr, "limit": self.limit}
+        values["limit_radius"] = float(self.solution.radius)
+        moments = {name: estimate._asdict() for name, estimate in self.moments.items()}
+        return header("finite") | inputs | values | ({"moments": moments} if moments else {})
+
+    def __str__(self) -> str:
+        limit = f"{self.limit:.10g}" if self.solution.certified else f"{self.solution.enclosure}, not certified"
+        rows = {"free energy": Estimate(self.free_energy, self.stderr), "limit": limit}
+        rows |= {"difference": Estimate(self.free_energy - self.limit, self.stderr), **self.moments}
+        return "\n".join(f"{name:{max(map(len, rows))}}  {value}" for name, value in rows.items())

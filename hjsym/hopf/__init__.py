@@ -1,1 +1,0 @@
-"""The Hopf formula: problems and their certified values."""

@@ -1,0 +1,122 @@
+"""Pairing brackets and bars. One that has no partner becomes a BROKEN atom, and spoils only its own side."""
+
+from dataclasses import replace
+
+from hjsym.errors import LimitError
+from hjsym.latex.atoms import BROKEN, FENCE, GAP, PARTNERS, Atom, Atoms, commands
+from hjsym.syntax.parser import MAX_NESTING
+
+UNBALANCED = "unbalanced brackets"
+RELATIONS = {"=", "<", ">"} | commands(
+    """leq geq neq approx simeq sim cong asymp propto lesssim gtrsim ll gg equiv coloneqq coloneq eqqcolon triangleq
+    doteq to rightarrow longrightarrow xrightarrow mapsto in notin subset subseteq preceq succeq prec succ"""
+)
+SIGNS = {"+", "-", "/", "*"} | commands("cdot times otimes pm mp")
+_OPENER_OF = {closer: opener for opener, closer in PARTNERS.items()}
+_BARS = ("|", r"\|")
+_PREFIXES = commands("partial nabla Delta sum")
+
+
+def is_relation(atom: Atom) -> bool:
+    if atom.text in (r"\overset", r"\underset"):
+        return any(map(is_relation, atom.arguments[1]))
+    return atom.text in RELATIONS
+
+
+def step(atom: Atom) -> int:
+    """How an atom changes the depth of brackets. Bars do not count."""
+    return 0 if atom.text in _BARS else (atom.text in PARTNERS) - (atom.text in _OPENER_OF)
+
+
+def fenced(atoms: Atoms, depth: int = 0) -> Atoms:
+    """The same formula with each pair of delimiters, at every level, as one FENCE atom."""
+    levels: list[list[Atom]] = [[]]  # each but the first starts with its opener
+    for place, atom in enumerate(atoms):
+        atom = _inside(_angle(atom, levels), depth + len(levels))
+        if is_relation(atom):
+            while len(levels) > 1 and levels[-1][0].text in (*_BARS, r"\langle"):
+                _abandon(levels)
+        if _closes(atom, levels):
+            _close(atom, levels)
+        elif atom.text in PARTNERS:
+            following = atoms[place + 1].text if place + 1 < len(atoms) else ""
+            unsure = atom.text in _BARS and not atom.size and following in SIGNS and _ends_operand(levels)
+            levels.append([replace(atom, words="unsure" * unsure)])
+            if depth + len(levels) > MAX_NESTING:
+                raise LimitError(f"nested more than {MAX_NESTING} deep; simplify the formula", atom.span)
+        elif atom.text != GAP:
+            levels[-1].append(atom)
+    while len(levels) > 1:
+        _abandon(levels)
+    return tuple(levels[0])
+
+
+def _inside(atom: Atom, depth: int) -> Atom:
+    if not (atom.arguments or atom.sub or atom.sup):
+        return atom
+    arguments = tuple(fenced(argument, depth) for argument in atom.arguments)
+    return replace(atom, arguments=arguments, sub=fenced(atom.sub, depth), sup=fenced(atom.sup, depth))
+
+
+def _angle(atom: Atom, levels: list[list[Atom]]) -> Atom:
+    """A bare < opens a Gibbs bracket where no left side precedes it, and then a bare > closes it."""
+    if atom.text == "<" and (not _ends_operand(levels) or levels[-1][-1].text == "E"):
+        return replace(atom, text=r"\langle", size="bare")
+    if atom.text == ">" and len(levels) > 1 and levels[-1][0].size == "bare":
+        return replace(atom, text=r"\rangle")
+    return atom
+
+
+def _ends_operand(levels: list[list[Atom]]) -> bool:
+    if len(levels[-1]) <= (len(levels) > 1):
+        return False
+    last = levels[-1][-1]
+    return not (last.text in SIGNS or last.text in _PREFIXES or last.text == "," or is_relation(last))
+
+
+def _closes(atom: Atom, levels: list[list[Atom]]) -> bool:
+    if atom.text not in _BARS:
+        return atom.text in _OPENER_OF
+    if atom.size == "r" or atom.sub or atom.sup:
+        return True
+    if atom.size == "l" or len(levels) == 1 or not _ends_operand(levels) or levels[-1][-1].text == "E":
+        return False
+    return (levels[-1][0].text, levels[-1][0].size) == (atom.text, atom.size)
+
+
+def _close(closer: Atom, levels: list[list[Atom]]) -> None:
+    wanted, innermost = _OPENER_OF[closer.text], levels[-1]
+    if len(levels) > 1 and innermost[0].text + closer.text in ("(]", "[)") and any(a.text == "," for a in innermost):
+        levels[-2].append(Atom(BROKEN, levels.pop()[0].span, words="an interval is not part of the language"))
+        return
+    if not any(level[0].text == wanted for level in levels[1:]):
+        reason = f"{UNBALANCED}: this {closer.text} closes nothing"
+        if closer.text == "|" and closer.sub:
+            reason = "a value at one point is a side condition"
+        levels[-1].append(Atom(BROKEN, closer.span, words=reason))
+        return
+    while levels[-1][0].text != wanted:
+        _abandon(levels)
+    opener, *body = levels.pop()
+    if opener.words or opener.sub or opener.sup:
+        reason = (
+            r"these bars pair in two ways; write \lvert and \rvert" if opener.words else "a script stands on nothing"
+        )
+        levels[-1].append(Atom(BROKEN, opener.span, words=reason))
+    else:
+        fence = Atom(FENCE, opener.span, "", (tuple(body),), closer.sub, closer.sup, opener.text, row=closer.row)
+        levels[-1].append(fence)
+
+
+def _abandon(levels: list[list[Atom]]) -> None:
+    opener, *body = levels.pop()
+    reason = f"{UNBALANCED}: this {opener.text} is never closed"
+    if (
+        opener.text == "|"
+        and len(levels) > 1
+        and len(levels[-1]) > 1
+        and levels[-2][-1:]
+        and levels[-2][-1].text == "E"
+    ):
+        reason = "a conditional expectation is not part of the language"
+    levels[-1] += [Atom(BROKEN, opener.span, words=reason), *body]

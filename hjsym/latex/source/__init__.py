@@ -1,0 +1,1 @@
+"""From an author's files to formulas: tokens, macros, includes and displays."""

@@ -1,0 +1,155 @@
+"""The ways in which an author defines a macro, each read into one form."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from hjsym.errors import Span
+from hjsym.latex.source.tokens import Stream, Token, source_of, tokenize
+
+ABSENT = "%absent"
+"""The value of an optional argument that was not given and has no default."""
+
+PACKAGE_MACROS = r"""
+\def\E{\mathbb{E}} \def\dd{d} \def\xspace{} \def\ensuremath#1{{#1}} \def\AtBeginDocument#1{#1}
+\DeclarePairedDelimiter\abs{|}{|} \DeclarePairedDelimiter\norm{\|}{\|}
+\DeclarePairedDelimiter\braket{\langle}{\rangle} \DeclarePairedDelimiter\Braket{\langle}{\rangle}
+\NewDocumentCommand\expval{s m g}{\left\langle#2\IfValueT{#3}{\mid#3}\right\rangle}
+\DeclareMathOperator\Tr{Tr} \DeclareMathOperator\tr{tr} \def\vb{\mathbf} \def\vdot{\cdot}
+\NewDocumentCommand\pdv{s O{1} m g g}{\IfValueTF{#5}{\frac{\partial^2#3}{\partial#4\partial#5}}
+  {\IfValueTF{#4}{\frac{\partial^{#2}#3}{\partial#4^{#2}}}{\frac{\partial^{#2}}{\partial#3^{#2}}}}}
+\let\dv\pdv \let\ev\expval \def\pqty#1{(#1)} \def\bqty#1{[#1]} \def\vqty#1{\lvert#1\rvert}
+\NewDocumentCommand\@ifstar{m m s}{\IfBooleanTF{#3}{#1}{#2}}
+\NewDocumentCommand\qty{g}{\IfValueT{#1}{\{#1\}}}
+"""
+"""What common packages define. The author's own definitions take precedence."""
+
+
+class Parameter(NamedTuple):
+    """`tokens` is the default of an optional parameter, or what ends a delimited one."""
+
+    kind: Literal["plain", "optional", "group", "star", "delimited"]
+    tokens: tuple[Token, ...] = ()
+
+
+class Macro(NamedTuple):
+    """`prefix` must follow the name. A `final` macro stands for a built-in command and is expanded no further."""
+
+    body: list[Token]
+    parameters: tuple[Parameter, ...] = ()
+    prefix: tuple[Token, ...] = ()
+    final: bool = False
+
+
+Definitions = Iterator[tuple[str, Macro]]
+
+
+def literal(text: str) -> list[Token]:
+    return list(tokenize(Span(text, 0, len(text))))
+
+
+def _name(stream: Stream) -> str:
+    stream.accept("*")
+    return source_of(stream.argument())
+
+
+def _counted(stream: Stream) -> tuple[Parameter, ...]:
+    """`[2][default]`."""
+    count = source_of(stream.optional() or [])
+    parameters = [Parameter("plain")] * (int(count) if count in set("123456789") else 0)
+    if parameters and (default := stream.optional()) is not None:
+        parameters[0] = Parameter("optional", tuple(default))
+    return tuple(parameters)
+
+
+def _command(stream: Stream) -> Definitions:
+    name, parameters = _name(stream), _counted(stream)
+    yield name, Macro(stream.argument(long=True), parameters)
+
+
+def _environment(stream: Stream) -> Definitions:
+    name, parameters = _name(stream), _counted(stream)
+    opening, closing = stream.argument(long=True), stream.argument(long=True)
+    yield rf"\begin{{{name}}}", Macro(opening, parameters)
+    yield rf"\end{{{name}}}", Macro(closing)
+
+
+def _primitive(stream: Stream) -> Definitions:
+    name = source_of(stream.argument())
+    parts: list[list[Token]] = [[]]
+    pattern = iter(stream.until("{"))
+    for token in pattern:
+        if token.text == "#" and next(pattern, None):
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    parameters = tuple(Parameter("delimited" if part else "plain", tuple(part)) for part in parts[1:])
+    prefix = tuple(token for token in parts[0] if token.text != " ")
+    yield name, Macro(stream.until("}", long=True), parameters, prefix)
+
+
+def _operator(stream: Stream) -> Definitions:
+    name = _name(stream)
+    yield name, Macro([*literal(r"\operatorname{"), *stream.argument(), *literal("}")])
+
+
+def _delimiters(stream: Stream, variant: Literal["", "X", "XPP"] = "") -> Definitions:
+    """X has a body of its own, and XPP has text before and after the pair too."""
+    name = _name(stream)
+    parameters = _counted(stream) if variant else (Parameter("plain"),)
+    head = stream.argument() if variant == "XPP" else []
+    opener, closer = stream.argument() or literal("."), stream.argument() or literal(".")
+    tail = stream.argument() if variant == "XPP" else []
+    inside = stream.argument() if variant else literal("#1")
+    body = [*head, *literal(r"\left"), *opener, *inside, *literal(r"\right"), *closer, *tail]
+    # The star and the size come last in the numbering, so that #1 is the first real argument.
+    shifted = [
+        token._replace(text=str(int(token.text) + 2)) if before.text == "#" and token.text in "1234567" else token
+        for before, token in zip([*literal(" x"), *body][1:], body, strict=False)
+    ]
+    yield name, Macro(shifted, (Parameter("star"), Parameter("optional"), *parameters))
+
+
+def _document_command(stream: Stream) -> Definitions:
+    name, specification, body = _name(stream), Stream(stream.argument()), stream.argument(long=True)
+    parameters = []
+    while letter := specification.peek():
+        specification.take()
+        if letter in ("o", "O"):
+            default = specification.argument() if letter == "O" else [literal("x")[0]._replace(text=ABSENT)]
+            parameters.append(Parameter("optional", tuple(default)))
+        elif letter in ("m", "s", "g"):
+            parameters.append(Parameter("plain" if letter == "m" else "star" if letter == "s" else "group"))
+        elif letter not in "+!":
+            yield name, Macro(literal(name), final=True)
+            return
+    yield name, Macro(body, tuple(parameters))
+
+
+def _conditional(stream: Stream) -> Definitions:
+    name = _name(stream)
+    yield name, Macro(literal(r"\iffalse"), final=True)
+    for value in ("true", "false"):
+        yield f"\\{name[3:]}{value}", Macro(literal(rf"\let{name}\if{value}"))
+
+
+def _excluded(stream: Stream) -> Definitions:
+    name = _name(stream)
+    yield rf"\begin{{{name}}}", Macro([], (Parameter("delimited", tuple(literal(rf"\end{{{name}}}"))),))
+
+
+def _commands(names: str, read: Callable[[Stream], Definitions]) -> dict[str, Callable[[Stream], Definitions]]:
+    return {"\\" + name: read for name in names.split()}
+
+
+DEFINERS = {
+    **_commands("newcommand renewcommand providecommand DeclareRobustCommand newrobustcmd", _command),
+    **_commands("newenvironment renewenvironment", _environment),
+    **_commands("def gdef edef xdef", _primitive),
+    **_commands("DeclareMathOperator", _operator),
+    **_commands("DeclarePairedDelimiter", _delimiters),
+    **_commands("DeclarePairedDelimiterX", lambda stream: _delimiters(stream, "X")),
+    **_commands("DeclarePairedDelimiterXPP", lambda stream: _delimiters(stream, "XPP")),
+    **_commands("NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand", _document_command),
+    **_commands("newif", _conditional),
+    **_commands("excludecomment", _excluded),
+}

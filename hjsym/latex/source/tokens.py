@@ -1,0 +1,193 @@
+"""LaTeX source to tokens. Comments and verbatim text end here, and pasted Unicode becomes commands."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from hjsym.errors import Span
+from hjsym.latex.printer import GREEK
+from hjsym.syntax.lexer import plain_name
+
+# No source character makes a token that starts with %, so these cannot be forged.
+DIRECTIVE = "%directive"
+FAULT = "%fault "
+"""Followed by the reason why part of the source could not be read."""
+
+_VERBATIM = r"[BL]?[vV]erbatim\*?|comment|lstlisting|minted|alltt|filecontents\*?"
+_TOKEN = re.compile(
+    rf"""(?P<plain>[!-$&-\[\]-~](?![\u0304\u0305]))
+    |(?P<par>[^\S\n]*\n(?:[^\S\n]*\n)+[^\S\n]*)
+    |(?P<space>\s+)
+    |%+[ \t]*(?i:hjsym)[ \t]*:(?P<directive>[^\n]*)\n?[ \t]*
+    |(?P<silent>%[^\n]*(?:\n[ \t]*(?!\s))?|[\u200b\u2060\ufeff]
+        |\\(?:verb\*?|lstinline(?:\[[^\]\n]*\])?)(?P<fence>[^A-Za-z\s{{])[^\n]*?(?:(?P=fence)|(?=\n)|\Z)
+        |\\(?:url|href|lstinline)\{{[^{{}}\n]*\}}
+        |\\begin\s*\{{(?P<environment>{_VERBATIM})\}}.*?(?:\\end\s*\{{(?P=environment)\}}|\Z))
+    |(?P<word>\\[A-Za-z@]+)[ \t]*(?:\n[ \t]*(?!\s))?
+    |(?P<symbol>\\.)
+    |(?P<script>[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁽⁾ᵀ]+|[₀-₉ᵢⱼₖₜₙₘ]+)
+    |(?P<barred>.)[\u0304\u0305]
+    |(?P<other>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_SPELLINGS = {
+    r"\langle": "⟨\u2329\u3008",
+    r"\rangle": "⟩\u232a\u3009",
+    r"\cdot": "·⋅∙•",
+    "-": "−–‐‑",
+    "'": "′’",
+    "' '": "″",
+    "' ' '": "‴",
+    r"\leq": "≤⩽≦",
+    r"\geq": "≥⩾≧",
+    r"\neq": "≠",
+    r"\approx": "≈",
+    r"\coloneqq": "≔",
+    r"\equiv": "≡",
+    r"\to": "→",
+    r"\in": "∈",
+    r"\forall": "∀",
+    r"\partial": "∂",
+    r"\nabla": "∇",
+    r"\Delta": "∆",
+    r"\times": "×",
+    r"\otimes": "⊗",
+    r"\top": "⊤⊺",
+    r"\sum": "∑",
+    r"\surd": "√",
+    r"\frac 1 2": "½",
+    r"\frac 1 4": "¼",
+    r"\|": "‖∥",
+    "|": "∣",
+    r"\mathbb E": "𝔼",
+    r"\mathbb R": "ℝ",
+}
+_PASTED = {mark: spelling.split() for spelling, marks in _SPELLINGS.items() for mark in marks}
+
+
+class Token(NamedTuple):
+    """One character or one command. A token out of a macro's body has the span of the macro's use."""
+
+    text: str
+    span: Span
+
+
+def tokenize(source: Span) -> Iterator[Token]:
+    text, file = source.text, source.file
+    for match in _TOKEN.finditer(text, source.start, source.end):
+        kind = match.lastgroup or ""
+        span = Span(text, *match.span(kind), file)
+        if kind in ("plain", "word"):
+            yield Token(match[kind], span)
+        elif kind != "silent":
+            yield from (Token(piece, span) for piece in _pieces(kind, match[kind]))
+
+
+def _pieces(kind: str, text: str) -> list[str]:
+    match kind:
+        case "space":
+            return [" "]
+        case "par":
+            return [r"\par"]
+        case "directive":
+            return [DIRECTIVE]
+        case "symbol":
+            return ["\\ " if text[1].isspace() else text]
+        case "script":
+            sign = "_" if "SUBSCRIPT" in unicodedata.name(text[0]) else "^"
+            return [sign, "{", *unicodedata.normalize("NFKC", text).replace("−", "-"), "}"]
+        case "barred":
+            return [r"\bar", *_pieces("other", text)]
+    if text in _PASTED:
+        return _PASTED[text]
+    name = plain_name(text)
+    if name in GREEK:
+        return ["\\" + name]
+    return [name if len(name) == 1 and name.isalnum() else text]
+
+
+def source_of(tokens: Iterable[Token]) -> str:
+    """Tokens as text again, for names, labels and prose."""
+    pieces: list[str] = []
+    for text, _ in tokens:
+        if pieces and pieces[-1][0] == "\\" and pieces[-1][1:].isalpha() and text[0].isalpha():
+            pieces.append(" ")
+        pieces.append(" " if text[0] == "%" else text)
+    return "".join(pieces).strip()
+
+
+def inline_parts(tokens: Iterable[Token]) -> list[tuple[bool, list[Token]]]:
+    """Running text cut at its dollar signs, each part with whether it is a formula."""
+    parts: list[tuple[bool, list[Token]]] = [(False, [])]
+    for token in tokens:
+        if token.text in ("$", r"\(", r"\)"):
+            parts.append((not parts[-1][0], []))
+        elif token.text == r"\par":  # no formula outlives its paragraph
+            parts.append((False, []))
+        else:
+            parts[-1][1].append(token)
+    return parts
+
+
+class Stream:
+    """Tokens that can be put back, read in the units in which TeX passes arguments."""
+
+    def __init__(self, tokens: Iterable[Token]) -> None:
+        self.sources = [iter(tokens)]
+        self.pending: list[Token] = []
+
+    def take(self) -> Token | None:
+        if self.pending:
+            return self.pending.pop()
+        while self.sources:
+            if token := next(self.sources[-1], None):
+                return token
+            self.sources.pop()
+        return None
+
+    def put_back(self, tokens: list[Token]) -> None:
+        self.pending.extend(reversed(tokens))
+
+    def peek(self) -> str:
+        """The next token that is not a space; "" at the end."""
+        while token := self.take():
+            if token.text != " ":
+                self.pending.append(token)
+                return token.text
+        return ""
+
+    def accept(self, text: str) -> bool:
+        return self.peek() == text and bool(self.take())
+
+    def until(self, *closer: str, long: bool = False) -> list[Token]:
+        """The tokens before `closer`, outside braces. Unless `long`, an unclosed argument ends with its paragraph."""
+        found: list[Token] = []
+        depth = -closer.count("{") if closer[-1] == "}" else 0  # \end{name} has braces of its own
+        while token := self.take():
+            if token.text == r"\par" and not long and closer != (r"\par",):
+                self.pending.append(token)
+                break
+            found.append(token)
+            if depth <= 0 and token.text == closer[-1] and tuple(t.text for t in found[-len(closer) :]) == closer:
+                return found[: -len(closer)]
+            depth += (token.text == "{") - (token.text == "}")
+        raise Unclosed(found)
+
+    def argument(self, *, long: bool = False) -> list[Token]:
+        """A group without its braces, or else one token."""
+        if self.peek() in ("", "}"):
+            return []
+        token = self.pending.pop()
+        return self.until("}", long=long) if token.text == "{" else [token]
+
+    def optional(self) -> list[Token] | None:
+        return self.until("]") if self.accept("[") else None
+
+
+class Unclosed(Exception):
+    """An argument that never ends, with the tokens that were read in search of its end."""
+
+    def __init__(self, tokens: list[Token]) -> None:
+        super().__init__()
+        self.tokens = tokens

@@ -1,0 +1,1 @@
+"""ψ of a scalar prior, one file a method."""

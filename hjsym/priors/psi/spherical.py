@@ -1,0 +1,137 @@
+"""The spherical case in closed form. sympy derives every formula from the Hamiltonian; none is stored."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sympy
+from sympy import Expr, Piecewise, oo, sqrt
+
+from hjsym.numeric.exact import Typed, positive
+from hjsym.priors.psi import symbolic
+from hjsym.priors.psi.symbolic import FIELD, U, X, b, collected, h, logarithm
+
+t, z, q1, q2, gamma = sympy.symbols("t z q1 q2 gamma", positive=True)
+_ROOT = sympy.Dummy(positive=True)  # √α, in which every coefficient is rational
+
+
+class Step(NamedTuple):
+    rule: str
+    result: Expr
+
+
+@dataclass(frozen=True)
+class Spherical:
+    """Two spherical priors at h = 0, as expressions in the positive symbols h, z, t and alpha.
+
+    `psi` and `conjugate` are those of one sphere, and `f` is f(t, 0).
+    `overlaps` are the limits of E⟨x·X⟩/m and E⟨y·Y⟩/n as h falls to 0.
+    """
+
+    psi: Expr
+    conjugate: Expr
+    overlaps: tuple[Expr, Expr]
+    threshold: Expr
+    f: Expr
+    steps: tuple[Step, ...]
+
+
+def derive_spherical(alpha: Typed | None = None) -> Spherical:
+    """Derive ψ twice, then ψ*, the overlaps, the threshold and f(t, 0). α = m/n stays a symbol unless it is given."""
+    root = sqrt(
+        sympy.Symbol("alpha", positive=True) if alpha is None else sympy.Rational(positive(alpha, name="alpha"))
+    )
+    psi = symbolic.gaussian_psi()
+    steps = [
+        Step("Gaussian integral of exp(b x − h x²)", symbolic.gaussian_partition()),
+        Step("field b", FIELD),
+        Step("ψ, the mean of its logarithm", psi),
+        *_saddle_point(),
+    ]
+    _require(sympy.simplify(steps[-1].result - psi) == 0, "the two derivations of ψ agree")
+    conjugate, edge = _conjugate(psi, steps)
+    overlaps, threshold, f = _hopf(conjugate, steps)
+
+    def above(value: Expr) -> Expr:
+        return Piecewise((value.subs(_ROOT, root), t > threshold), (0, True))
+
+    return Spherical(
+        psi,
+        Piecewise((conjugate, z < edge), (oo, True)),
+        (above(overlaps[0]), above(overlaps[1])),
+        threshold,
+        above(f),
+        tuple(Step(rule, result.subs(_ROOT, root)) for rule, result in steps),
+    )
+
+
+def _saddle_point() -> list[Step]:
+    """A multiplier γ for |x|² = n makes the integral over the sphere ∫ exp(n S(γ)) dγ along a vertical line."""
+    one_coordinate = logarithm(symbolic.gaussian_integral(gamma)).subs(b, FIELD)
+    # |U|²/n → 1 and U·X/n → 0, and |X|² = n on the sphere.
+    action = sympy.expand(gamma / 2 - h + symbolic.normal_mean(one_coordinate, U)).subs(X**2, 1)
+    (saddle,) = sympy.solve(action.diff(gamma), gamma)
+    _require(sympy.factor(action.diff(gamma, 2).subs(gamma, saddle)).is_positive, "the contour crosses a maximum")
+    value = action.subs(gamma, saddle)
+    return [
+        Step("action S(γ) on the sphere, per coordinate", action),
+        Step("saddle point γ", saddle),
+        Step("ψ, S there less its value at h = 0", collected(value - value.subs(h, 0))),
+    ]
+
+
+def _conjugate(psi: Expr, steps: list[Step]) -> tuple[Expr, Expr]:
+    """ψ*(z) where it is finite, and the end of that domain."""
+    slope = sympy.factor(psi.diff(h))
+    _require(sympy.factor(slope.diff(h)).is_positive and slope.subs(h, 0) == 0, "ψ′ rises from 0")
+    (point,) = map(sympy.factor, sympy.solve(slope - z, h))
+    edge = sympy.limit(slope, h, oo)
+    _require(sympy.limit(edge * h - psi, h, oo) == oo, "ψ* is infinite at the end of its domain")
+    conjugate = collected(_split_logs((z * h - psi).subs(h, point), {z: edge / 2}))
+    steps += [Step("h at which ψ′ = z", point), Step(f"ψ*(z) = z h − ψ there, for z < {edge}", conjugate)]
+    return conjugate, edge
+
+
+def _hopf(conjugate: Expr, steps: list[Step]) -> tuple[tuple[Expr, Expr], Expr, Expr]:
+    """The overlaps and f(t, 0) above the threshold, from f = sup over z of t z₁z₂ − ψ*(z) with zᵢ = wᵢqᵢ."""
+    # F divides m and n coordinates by N = √(mn). The weights α and 1/α printed in (2.9) are an erratum.
+    n = sympy.Dummy(positive=True)
+    m = _ROOT**2 * n
+    w1, w2 = (size / sqrt(m * n) for size in (m, n))
+    objective = t * w1 * q1 * w2 * q2 - w1 * conjugate.subs(z, q1) - w2 * conjugate.subs(z, q2)
+    origin = {q1: 0, q2: 0}
+    (threshold,) = sympy.solve(sympy.hessian(objective, (q1, q2)).subs(origin).det(), t)
+    first = sympy.solve(objective.diff(q1), q2)[0]
+    (root,) = sympy.solve(sympy.factor(objective.diff(q2).subs(q2, first) / q1), q1)
+    branch = {q1: sympy.factor(root), q2: sympy.factor(first.subs(q1, root))}
+    f = collected(_split_logs(objective.subs(branch), {t: 2 * threshold, _ROOT: 1}))
+    # ψ* is infinite at the far faces, so the maximum is at the origin or on the branch, where f rises from 0.
+    gap = sympy.Dummy(positive=True)
+    for overlap in branch.values():
+        _require(sympy.factor(overlap.subs(t, threshold + gap)).is_positive, "the branch is feasible above")
+        _require(sympy.factor(overlap.subs(t, threshold / (1 + gap))).is_negative, "the branch is infeasible below")
+        _require(overlap.subs(t, threshold) == 0, "the branch starts at the origin")
+    _require(sympy.cancel(f.diff(t) - w1 * w2 * branch[q1] * branch[q2]) == 0, "f solves the equation")
+    steps += [
+        Step("weights m/N and n/N of ψ(h₁) and ψ(h₂)", sympy.Tuple(w1, w2)),
+        Step("Hopf objective in the overlaps", objective),
+        Step("t at which its Hessian at 0 is singular", threshold),
+        Step("its stationary point other than 0", sympy.Tuple(*branch.values())),
+        Step("f(t, 0), its value there", f),
+    ]
+    return (branch[q1], branch[q2]), threshold, f
+
+
+def _split_logs(expression: Expr, inside: dict[Expr, Expr]) -> Expr:
+    """Write each logarithm as that of a reduced fraction, with both parts positive at the point `inside`."""
+
+    def reduced(argument: Expr) -> Expr:
+        top, bottom = sympy.fraction(sympy.factor(argument))
+        sign = sympy.sign(top.subs(inside))
+        return -sympy.log(sympy.factor_terms(sympy.expand(sign * bottom)) / (sign * top))
+
+    return expression.replace(sympy.log, reduced)
+
+
+def _require(condition: object, what: str) -> None:
+    if not condition:
+        raise ArithmeticError(f"sympy could not show that {what}")

@@ -1,0 +1,1 @@
+"""Priors on vectors, and their ψ at a matrix."""

@@ -1,0 +1,85 @@
+"""A sweep in which every point is a certified `Solution`."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from hjsym.equation.equation import Equation
+from hjsym.numeric.enclosure import Digits
+from hjsym.numeric.exact import Typed, significant_digits, spell
+from hjsym.results.grids import exact_grid, variable_names
+from hjsym.results.solve import solve
+from hjsym.results.sweep import Sweep
+from hjsym.support.tasks import Running, run_tasks
+
+MAX_ROWS = 200_000
+
+_KEPT = ("f", "radius", "certified", "complete", "grad", "mmse", "mutual_information")
+_TASKS = 2000  # past this many rows, a task takes several
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CertifiedSweep(Sweep):
+    """Its arrays hold Fractions for t and h, and otherwise mpmath numbers, or None where `solve` gives None."""
+
+    rows: tuple[dict[str, Any], ...] = ()
+
+    @property
+    def radius(self) -> Any:
+        return _numbers([row["radius"] for row in self.rows], self.t.shape)
+
+    @property
+    def certified(self) -> Any:
+        """Where f is proved and every number has all its digits."""
+        return np.reshape([row["certified"] and row["complete"] for row in self.rows], self.t.shape)
+
+    @property
+    def mmse(self) -> Any:
+        return self._measure("mmse")
+
+    @property
+    def mutual_information(self) -> Any:
+        return self._measure("mutual_information")
+
+    def _measure(self, key: str) -> Any:
+        return _numbers([row[key] for row in self.rows], self.t.shape) if self.equation.initial.from_priors else None
+
+    def columns(self) -> dict[str, Any]:
+        columns = super().columns()
+        exact = {name: list(map(_decimal, columns.pop(name))) for name in variable_names(self.equation.dimension)}
+        value = {"f": columns.pop("f"), "radius": [row["radius"] for row in self.rows]}
+        return exact | value | columns | {"certified": self.certified.ravel()}
+
+
+def _decimal(number: Fraction) -> str:
+    """A decimal wherever one is exact, since spreadsheets take 1/2 for a date."""
+    places = number.denominator.bit_length()
+    if 10**places % number.denominator or not 1e-6 <= number < 10**9:
+        return spell(number)
+    whole, rest = divmod(int(number * 10**places), 10**places)
+    return f"{whole}.{rest:0{places}}".rstrip("0").rstrip(".")
+
+
+def certified_sweep(equation: Equation, t: Any, h: Any, digits: Typed, **running: Unpack[Running]) -> CertifiedSweep:
+    grid = exact_grid(t, h, equation.dimension, most=MAX_ROWS)
+    times, *fields = grid.spread()
+    points = list(zip(times.flat, *(entry.flat for entry in fields), strict=True))
+    size = -(-len(points) // _TASKS)
+    tasks = [points[start : start + size] for start in range(0, len(points), size)]
+    done = run_tasks(partial(_rows, equation, significant_digits(digits)), tasks, description="sweep", **running)
+    rows = tuple(row for batch in done for row in batch)
+    grad = [row["grad"] and row["grad"][axis] for axis in range(equation.dimension) for row in rows]
+    f = _numbers([row["f"] for row in rows], grid.shape)
+    return CertifiedSweep(equation, times, tuple(fields), f, _numbers(grad, (-1, *grid.shape)), rows=rows)
+
+
+def _rows(equation: Equation, digits: int, points: list[tuple[Fraction, ...]]) -> list[dict[str, Any]]:
+    records = (solve(equation, t, h, digits=digits, eager=True).record() for t, *h in points)
+    return [{key: record[key] for key in _KEPT} for record in records]
+
+
+def _numbers(texts: list[str | None], shape: tuple[int, ...]) -> Any:
+    return np.array([text and Digits(text) for text in texts], dtype=object).reshape(shape)

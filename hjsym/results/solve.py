@@ -1,0 +1,179 @@
+"""From a typed point to a `Solution`: choose a search, ask it for enough bits, and round what it finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cache, partial
+from typing import Any, Protocol
+
+from flint import arb
+
+from hjsym.equation.conventions import conventions, read_field, read_time
+from hjsym.equation.equation import Equation, Separable
+from hjsym.equation.information import measures
+from hjsym.errors import unknown
+from hjsym.numeric.balls import bits_for, precision
+from hjsym.numeric.enclosure import Digits, Enclosure
+from hjsym.numeric.exact import Typed, flag, significant_digits
+from hjsym.results.solution import Box, Details, Solution
+from hjsym.solvers.maximum import Maximum, Region
+from hjsym.solvers.path.branch import is_reducible, scarcity
+from hjsym.solvers.path.global_maximum import Search
+
+METHODS = ("arb", "mpmath")
+
+_ROUNDING_BITS = 3  # these leave room in the last digit for the rounding to decimals
+_POINT_BITS = 10  # a box of maximisers that is wider than this, for its size, is taken for a continuum
+_SPARE_BITS = 14  # as a rule these pay for the subtractions that give the MMSE and the information
+_ATTEMPTS = 3
+
+
+class _Searcher(Protocol):
+    def __call__(self, bits: int, *, gradient: bool) -> Maximum: ...
+
+
+def solve(
+    equation: Equation,
+    t: Typed | None = None,
+    h: Any = None,
+    *,
+    digits: Typed = 15,
+    method: str = "arb",
+    lam: Typed | None = None,
+    delta: Typed | None = None,
+    snr: Any = None,
+    eager: bool = False,
+) -> Solution:
+    """f(t, h) to `digits` significant digits. λ or Δ may stand for t, and snr for h.
+
+    `eager` finds the gradient in the same pass, which is quicker if it will be read.
+    """
+    time, field = read_time(equation, t, lam, delta), read_field(equation, h, snr)
+    task = _Task(equation, time, field, significant_digits(digits), method)
+    search = task.searcher()
+    if flag(eager, name="eager"):
+        maximum, details = task.detailed(search)
+    else:
+        maximum, details = search(task.bits, gradient=False), None
+    find_details = cache(lambda: details or task.detailed(search)[1])
+
+    def describe() -> tuple[dict[str, Any], dict[str, Any]]:
+        return equation.record(), conventions(equation, time, field)
+
+    return Solution(time, field, method, task.value(maximum), describe, find_details)
+
+
+@dataclass(frozen=True)
+class _Task:
+    equation: Equation
+    t: Fraction
+    h: tuple[Fraction, ...]
+    digits: int
+    method: str
+
+    @property
+    def bits(self) -> int:
+        return bits_for(self.digits) + _ROUNDING_BITS
+
+    def searcher(self) -> _Searcher:
+        if not (isinstance(self.method, str) and self.method in METHODS):
+            raise unknown("method", self.method, METHODS)
+        if self.method == "mpmath":
+            from hjsym.solvers.literal import Literal
+
+            return Literal(self.equation, self.t, self.h)
+        if is_reducible(self.equation):
+            return Search(self.equation, self.t, self.h)
+        from hjsym.solvers.general.branch_and_bound import maximise
+
+        return partial(maximise, self.equation, self.t, self.h)
+
+    def rounded(self, value: arb, *, may_vanish: bool = True) -> Enclosure:
+        enclosure = self._reached(value, may_vanish=may_vanish)
+        if self.method == "mpmath":
+            return replace(enclosure, radius_text="inf", certified=False)
+        return enclosure if self.equation.initial.rigorous else replace(enclosure, certified=False)
+
+    def value(self, maximum: Maximum) -> Enclosure:
+        return self.rounded(maximum.value, may_vanish=self._may_vanish(maximum))
+
+    def _reached(self, value: arb, *, may_vanish: bool = True) -> Enclosure:
+        """A ball around 0, however small, has no significant digit of a number that is known to be positive."""
+        enclosure = Enclosure.of(value, self.digits)
+        is_blank = not may_vanish and value.contains(0) and not value.is_zero()
+        return replace(enclosure, certified=False) if is_blank else enclosure
+
+    def _may_vanish(self, maximum: Maximum) -> bool:
+        """For priors f = 0 needs z = 0 to maximise."""
+        if not self.equation.initial.from_priors or not maximum.value.contains(0):
+            return True
+        if self.equation.is_positive(self.t, self.h):
+            return False
+        return any(not all(entry > 0 for entry in region.z) for region in maximum.regions)
+
+    def detailed(self, search: _Searcher) -> tuple[Maximum, Details]:
+        """An MMSE as small as e^−y needs y to more bits than it has itself, so this may search again."""
+        bits, steepness = self.bits + _SPARE_BITS, 0
+        for _ in range(_ATTEMPTS):
+            maximum = search(bits, gradient=True)
+            if not self.equation.initial.from_priors:
+                return maximum, self._details(maximum, ())
+            with precision(bits + 16 - steepness):
+                measured = measures(self.equation, self.t, self.h, maximum, self.bits)
+            missing = self.bits - min(max(0, entry.rel_accuracy_bits()) for entry in measured)
+            is_sharp = _is_point(maximum) and all(self._reached(z).certified for z in maximum.regions[0].z)
+            if missing <= 0 or not is_sharp:
+                break
+            if isinstance(self.equation.initial, Separable) and not steepness:
+                steepness = int(-min(0, *map(scarcity, maximum.regions[0].y)))
+                bits += steepness
+            bits += missing + 8
+        return maximum, self._details(maximum, measured)
+
+    def _details(self, maximum: Maximum, measured: Sequence[arb]) -> Details:
+        from hjsym.equation.theorems import notes
+
+        first, is_point = maximum.regions[0], _is_point(maximum)
+        grad = first.z if is_point and not any(self._flat_axes(first)) else None
+        mmse, information = measured or (None, None)
+        mmse = mmse if is_point else None
+        may_vanish = not isinstance(self.equation.initial, Separable)  # sums of products of priors vanish exactly
+        numbers = {
+            "f": ([maximum.value], self._may_vanish(maximum)),
+            "the gradient": (grad or [], True),
+            "the MMSE": ([mmse], may_vanish),
+            "the information": ([information], may_vanish),
+        }
+        short = [
+            name
+            for name, (row, may) in numbers.items()
+            if not all(x is None or self._reached(x, may_vanish=may).certified for x in row)
+        ]
+        remarks = [f"{self.digits} digits were not reached for {', '.join(short)}; see the radii"] * bool(short)
+        if grad is None:
+            remarks.append("the maximiser is not unique" if is_point else "could not tell the maximisers apart")
+        if self.method == "mpmath":
+            remarks.append("not certified: the method mpmath bounds no error and may miss the global maximum")
+        return Details(
+            None if grad is None else tuple(map(self.rounded, grad)),
+            None if mmse is None else self.rounded(mmse, may_vanish=may_vanish),
+            None if information is None else self.rounded(information, may_vanish=may_vanish),
+            tuple(map(self._box, maximum.regions)),
+            (*remarks, *notes(self.equation)),
+            not short,
+        )
+
+    def _flat_axes(self, region: Region) -> list[bool]:
+        """Where yᵢ = 0, lowering zᵢ leaves t H(z) as it is and cannot raise ψ*, so all of [0, zᵢ] maximises."""
+        axes = zip(self.h, region.y, region.z, strict=True)
+        return [not h and (not self.t or y.is_zero()) and bool(z > 0) for h, y, z in axes]
+
+    def _box(self, region: Region) -> Box:
+        sides = zip((Enclosure.of(z, self.digits) for z in region.z), self._flat_axes(region), strict=True)
+        return tuple((Digits("0") if is_flat or side.lower < 0 else side.lower, side.upper) for side, is_flat in sides)
+
+
+def _is_point(maximum: Maximum) -> bool:
+    z = maximum.regions[0].z
+    size = min(map(scarcity, z)) if any(entry > 0 for entry in z) else 0
+    return len(maximum.regions) == 1 and all(scarcity(entry.rad()) >= size + _POINT_BITS for entry in z)

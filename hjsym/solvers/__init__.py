@@ -1,0 +1,1 @@
+"""The searches for the maximum in the Hopf formula."""

@@ -1,0 +1,245 @@
+"""The Hopf maximum by branch and bound over z, for any H and any ψ. docs/bounds-general.md has the argument.
+
+A cell is a box of (z, λ) on one sheet of ψ. A cell shrinks to the points that can be critical, and is dropped once
+its upper bound is below the best value found.
+"""
+
+import heapq
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import accumulate, count, pairwise
+
+from flint import arb
+
+from hjsym.equation.equation import Equation
+from hjsym.equation.subgradients import Equations, Sheet, Touch, sheet_of
+from hjsym.numeric.balls import precision
+from hjsym.numeric.intervals import ONE, ZERO, Interval, number
+from hjsym.numeric.krawczyk import Box, Linearised, common
+from hjsym.solvers.maximum import Maximum, Region
+from hjsym.support.progress import progress
+
+MAX_SECONDS = 60
+_MOST_STEPS = 40_000
+_MOST_TIED_CELLS = 200  # more than this many cells that all reach the maximum are taken for a continuum
+_FIRST_BITS, _GUARD_BITS = 53, 24
+
+
+@dataclass(frozen=True)
+class _Cell:
+    """Every maximiser in `box` has a value of at most `upper`. The next step works at `bits` bits."""
+
+    sheet: Sheet
+    box: Box
+    upper: arb
+    bits: int = _FIRST_BITS
+    splits: int = 0
+    is_final: bool = False
+
+    def __lt__(self, other: "_Cell") -> bool:
+        return self.upper > other.upper or (self.upper == other.upper and self.splits > other.splits)
+
+
+def maximise(equation: Equation, t: Fraction, h: Sequence[Fraction], bits: int, *, gradient: bool) -> Maximum:
+    """Enclose f(t, h), and with `gradient` the maximisers too, to `bits` bits. A shortfall widens the balls."""
+    with precision(bits + _GUARD_BITS):
+        search = _Search(equation, t, h, bits)
+        cells = search.settle_value()
+        if gradient and search.is_settled(cells[0]):
+            cells = search.settle_maximisers(cells)
+    with precision(max(bits + _GUARD_BITS, *(cell.bits for cell in cells))):
+        value = Interval(search.lower, max(cell.upper for cell in cells)).ball()
+        boxes = _merged([cell.box[: equation.dimension] for cell in cells], bits)
+        regions = (Region(*(tuple(side.ball() for side in box) for box in (z, search.field(z)))) for z in boxes)
+        return Maximum(value, tuple(regions))
+
+
+class _Search:
+    def __init__(self, equation: Equation, t: Fraction, h: Sequence[Fraction], bits: int) -> None:
+        self.t, self.h, self.bits, self.dimension = t, h, bits, equation.dimension
+        self.initial, self.hamiltonian = equation.initial, equation.hamiltonian
+        self.slopes = [Interval(arb(0), slope) for slope in self.initial.slopes()]
+        self.deadline = time.process_time() + MAX_SECONDS
+        # Near a threshold f is a small power of the distance to it, which the length of the input limits.
+        data = [*self.initial.moments(1), *self.initial.moments(2), *(c for _, c in self.hamiltonian.terms)]
+        self.zero_bits = max(bits, 3 * sum(map(_length, (t, *h))), 3 * max(map(_length, data), default=0)) + 32
+        self.is_positive = equation.is_positive(t, h)
+        reach = (number(t) * self.hamiltonian(self.slopes, number)).high
+        self.scale = reach if 0 < reach < 1 else arb(1)
+        self.lower = arb.neg_inf()
+
+    def settle_value(self) -> list[_Cell]:
+        """Refine the cell with the highest bound until that bound meets the best value. It comes first."""
+        cells = [_Cell(sheet_of(self.initial), tuple(self.slopes), arb.pos_inf())]
+        for _ in self.steps():
+            if self.is_settled(cells[0]) or cells[0].bits > 4 * self.zero_bits:
+                break
+            parent = heapq.heappop(cells)
+            for cell in self.refine(parent):
+                heapq.heappush(cells, cell)
+            if not cells or cells[0].upper < self.lower:
+                return self.lost(parent)
+        return [cell for cell in cells if cell.upper >= self.lower]
+
+    def settle_maximisers(self, cells: list[_Cell]) -> list[_Cell]:
+        for _ in self.steps():
+            pending = [cell for cell in cells if not cell.is_final and cell.bits <= 4 * self.zero_bits]
+            pending = [cell for cell in pending if len(cells) > 1 or not self.is_narrow(cell)]
+            if not pending or len(cells) > _MOST_TIED_CELLS:
+                break
+            cell = min(pending, key=lambda each: each.splits)
+            parts = self.refine(cell)
+            # A bound dates from before the cell last shrank, so a narrow cell gets one more before it counts as a tie.
+            if self.is_narrow(cell) and len(parts) == 1 and self.is_settled(parts[0]):
+                parts = [replace(parts[0], is_final=True)]
+            cells = [each for each in cells + parts if each is not cell and each.upper >= self.lower]
+            if not cells:
+                return self.lost(cell)
+        return cells
+
+    def lost(self, last: _Cell) -> list[_Cell]:
+        """Sampling can exclude every cell, which proved enclosures cannot. Nothing is known then."""
+        assert not self.initial.rigorous, "the search excluded every maximiser"
+        return [_Cell(last.sheet, tuple(self.slopes), arb.pos_inf())]
+
+    def steps(self) -> Iterator[int]:
+        for step in progress(count(), "branch and bound"):
+            if step > _MOST_STEPS // (1 if self.initial.rigorous else 20) or time.process_time() > self.deadline:
+                return
+            yield step
+
+    def tolerance(self) -> arb:
+        return self.lower.abs_lower() / 2**self.bits if self.lower.is_finite() else arb(0)
+
+    def negligible(self) -> arb:
+        """The width at which a value that may be 0 is taken for 0."""
+        return arb(0) if self.is_positive or self.lower > 0 else self.scale / 2**self.zero_bits
+
+    def is_settled(self, cell: _Cell) -> bool:
+        gap = cell.upper - self.lower
+        return gap <= self.tolerance() or (self.lower <= 0 and gap < self.negligible())
+
+    def is_narrow(self, cell: _Cell) -> bool:
+        return all(
+            z.width <= z.low / 2**self.bits or (z.low == 0 and z.high <= slope.high.min(1) / 2**self.zero_bits)
+            for z, slope in zip(cell.box, self.slopes, strict=False)
+        )
+
+    def field(self, z: Sequence[Interval]) -> list[Interval]:
+        """y = h + t∇H(z)."""
+        t, partials = number(self.t), self.hamiltonian.partials
+        return [number(h) + t * partial(z, number) for h, partial in zip(self.h, partials, strict=True)]
+
+    def bends(self, z: Sequence[Interval]) -> list[list[Interval]]:
+        """∂y/∂z = t∇²H(z)."""
+        t = number(self.t)
+        return [[t * second(z, number) for second in first.partials] for first in self.hamiltonian.partials]
+
+    def refine(self, cell: _Cell) -> list[_Cell]:
+        """Smaller cells that hold every maximiser that this one did."""
+        with precision(cell.bits):
+            d, sheet = self.dimension, cell.sheet
+            y = self.field(cell.box[:d])
+            branches = sheet.branches(y)
+            if branches == [] or _is_overweight(sheet, cell.box[d:]):
+                return []
+            equations = sheet.over([*y, *cell.box[d:]])
+            box = common(cell.box, [*equations.values[:d], *cell.box[d:]])
+            if box is None or any(gap.meet(ZERO) is None for gap in equations.values[d:]):
+                return []
+            centre = [Interval.of(side.middle) for side in box]
+            y = self.field(centre[:d])
+            touch = sheet.at([*y, *centre[d:]])
+            upper, is_noisy = self.bound(box[:d], centre[:d], touch)
+            if (relief := touch.psi.low - sheet.ceiling(y, box[d:])) > 0:
+                upper = (upper - relief).upper()
+            narrowed = replace(cell, box=box, upper=min(upper, cell.upper))
+            if narrowed.upper < self.lower:
+                return []
+            if branches is not None:
+                weights = [(Interval(arb(0), arb(1)),) * (d + sum(each.ties) - len(box)) for each in branches]
+                return [replace(narrowed, sheet=s, box=box + w) for s, w in zip(branches, weights, strict=True)]
+            box, noise = self.newton(narrowed, centre, touch, equations)
+            return [] if box is None else self.advance(cell, replace(narrowed, box=box), noise, is_noisy)
+
+    def bound(self, z: Sequence[Interval], centre: Sequence[Interval], touch: Touch[Interval]) -> tuple[arb, bool]:
+        """Raise the best value, and bound the objective on the box z; also say if rounding is what limits that."""
+        t, y, axes = number(self.t), self.field(centre), range(self.dimension)
+        pushes = [t * partial(centre, number) for partial in self.hamiltonian.partials]
+        plane = touch.height + t * self.hamiltonian([entry.positive_part() for entry in touch.slope], number)
+        dual = touch.psi + t * self.hamiltonian(centre, number)
+        for i in axes:
+            plane += touch.slope[i].positive_part() * number(self.h[i]) - touch.slope[i] * y[i]
+            dual -= centre[i] * pushes[i]
+        self.lower = max(self.lower, plane.low)
+        if all(side.high == 0 for side in pushes):  # f ≥ ψ(h) + t H(0), even where ψ has no gradient to give
+            self.lower = max(self.lower, (touch.psi + t * self.hamiltonian([ZERO] * len(y), number)).low)
+        bends, reach = self.bends(z), [abs(side - middle) for side, middle in zip(z, centre, strict=True)]
+        remainder = sum((bends[i][j] * reach[i] * reach[j] for i in axes for j in axes), ZERO).high / 2
+        noise = dual.width + plane.width if plane.low.is_finite() else dual.width
+        is_noisy = noise > 16 * remainder and 4 * noise > self.tolerance().max(self.negligible())
+        return Interval.of(dual.high + remainder).high, is_noisy and noise.is_finite()
+
+    def newton(
+        self, cell: _Cell, centre: Sequence[Interval], touch: Touch[Interval], equations: Equations[Interval]
+    ) -> tuple[Box | None, list[arb]]:
+        """Shrink the cell by the equations z = subgradient and gap = 0; also give the part of that due to rounding."""
+        d, bends = self.dimension, self.bends(cell.box[: self.dimension])
+        rows = [
+            [sum((row[k] * bends[k][j] for k in range(d)), -ONE if i == j else ZERO) for j in range(d)] + row[d:]
+            for i, row in enumerate(equations.jacobian)
+        ]
+        residual = [value - centre[i] if i < d else value for i, value in enumerate(touch.values)]
+        system = Linearised(cell.box, centre, residual, rows)
+        if len(rows) == d and all(side.low == 0 for side in cell.box) and system.has_one_root_at_most():
+            origin = cell.sheet.at(self.field([ZERO] * d))
+            if all(abs(value).high == 0 for value in origin.values):
+                return (ZERO,) * d, [arb(0)] * d
+        return system.roots(), system.noise()
+
+    def advance(self, before: _Cell, cell: _Cell, noise: list[arb], is_noisy: bool) -> list[_Cell]:
+        """Go on at more bits if rounding is in the way, as it is if it shrank well, and otherwise in two halves."""
+        scales = [slope.high for slope in self.slopes] + [arb(1)] * (len(cell.box) - self.dimension)
+
+        def widths(box: Sequence[Interval]) -> list[arb]:
+            return [(side.width / scale).mid() if scale > 0 else scale for side, scale in zip(box, scales, strict=True)]
+
+        after = widths(cell.box)
+        # Along a kink z follows the weights, so halving one of those gains more.
+        axis = max(range(len(after)), key=lambda i: after[i] * (1 if i < self.dimension else len(after)))
+        side, has_shrunk = cell.box[axis], 3 * max(after) <= 2 * max(widths(before.box))
+        is_blurred = side.width <= side.high / 2 ** (cell.bits - 12) or side.width < 16 * noise[axis] < scales[axis]
+        # The Jacobian may have only half the bits, and near a threshold it is as close to singular as z is to 0.
+        is_flat = not has_shrunk and 0 < max(after) < arb(2) ** -(cell.bits // 2)
+        if is_noisy or is_blurred or is_flat:
+            target = max(self.bits + _GUARD_BITS, cell.bits * 5 // 4)
+            return [replace(cell, bits=min(2 * cell.bits, target))]
+        if has_shrunk:
+            return [cell]
+        halves = Interval(side.low, side.middle), Interval(side.middle, side.high)
+        boxes = [(*cell.box[:axis], half, *cell.box[axis + 1 :]) for half in halves]
+        return [replace(cell, box=box, splits=cell.splits + 1) for box in boxes]
+
+
+def _length(number: Fraction) -> int:
+    return number.numerator.bit_length() + number.denominator.bit_length()
+
+
+def _is_overweight(sheet: Sheet, weights: Sequence[Interval]) -> bool:
+    return any(sum(weights[start:end], ZERO).low > 1 for start, end in pairwise([0, *accumulate(sheet.ties)]))
+
+
+def _merged(boxes: list[Box], bits: int) -> list[Box]:
+    """Join the boxes that touch, or would at the accuracy asked for. A crowd of them becomes one."""
+    if len(boxes) > 2 * _MOST_TIED_CELLS:
+        return [tuple(map(Interval.hull, zip(*boxes, strict=True)))]
+    slack = Interval.of(1 + arb(0, arb(2) ** -bits))
+    groups: list[Box] = []
+    for box in boxes:
+        while touching := [group for group in groups if common([side * slack for side in box], group)]:
+            groups = [group for group in groups if not any(group is each for each in touching)]
+            box = tuple(map(Interval.hull, zip(box, *touching, strict=True)))
+        groups.append(box)
+    return sorted(groups, key=lambda box: [side.low for side in box])

@@ -1,0 +1,129 @@
+"""Single points of the path in ball arithmetic, and the root finder that moves between them."""
+
+from collections.abc import Callable
+from functools import cached_property
+from math import prod
+
+from flint import arb, ctx
+
+from hjsym.numeric.balls import ball, plus_or_minus
+from hjsym.solvers.path.axis import ONE, ZERO, Axis
+from hjsym.solvers.path.branch import Branch
+
+_TRUSTED_STEPS = 25  # after these every other step bisects
+_MOST_STEPS = 200
+
+
+def rising_root(function: Callable[[arb], tuple[arb, arb | None]], start: arb, low: arb, high: arb, step: arb) -> arb:
+    """A guess of where `function` rises through 0, or of the end that is nearest to that. It proves nothing.
+
+    `function` gives a value and a slope; without a slope this is the secant method. A step shorter than
+    `step` ends the search.
+    """
+    x, last = min(max(start.mid(), low), high), None
+    for count in range(_MOST_STEPS):
+        value, slope = function(x)
+        if not (value < 0 or value > 0):
+            break
+        low, high = (x, high) if value < 0 else (low, x)
+        if slope is None:
+            slope = (value - last[1]) / (x - last[0]) if last else abs(value) / (step * (high - low)).sqrt()
+        last, target = (x, value), (x - value.mid() / slope.mid()).mid()
+        if low <= target <= high and abs(target - x) < step:
+            return target
+        is_trusted = low < target < high and (count < _TRUSTED_STEPS or count % 2)
+        x = target if is_trusted else ((low + high) / 2).mid()
+        if high - low < step:
+            break
+    return x
+
+
+class Point:
+    """The stationary point at an exact s. `u` has a ball for each axis of the branch."""
+
+    def __init__(self, branch: Branch, s: arb, u: list[arb]) -> None:
+        self.branch, self.s, self.u = branch, s, u
+        # zᵢ = kᵢe^s/uᵢ
+        z = (axis.power * s.exp() / shift for axis, shift in zip(branch.axes, u, strict=True))
+        self.height: arb = ball(branch.coefficient) * prod(
+            entry**axis.degree for axis, entry in zip(branch.axes, z, strict=True)
+        )
+        self.t: arb = s.exp() / self.height
+
+    def _derivatives(self, axis: Axis, shift: arb, orders: list[int]) -> list[arb]:
+        return axis.prior.balls(ball(axis.field) + shift, orders)
+
+    @cached_property
+    def slope(self) -> arb:
+        """d log t / ds."""
+        total = ONE
+        for axis, shift in zip(self.branch.axes, self.u, strict=True):
+            first, second = self._derivatives(axis, shift, [1, 2])
+            total -= axis.degree * shift * second / (shift * second + first)
+        return total
+
+    @cached_property
+    def cost(self) -> arb:
+        """ψ*(z) − z·h, so that the Hopf objective here is t·`height` − `cost` at every t."""
+        axes = zip(self.branch.axes, self.u, strict=True)
+        potentials = (len(axis.places) * axis.weight.ball() * self._derivatives(axis, u, [0])[0] for axis, u in axes)
+        return sum(axis.degree for axis in self.branch.axes) * self.s.exp() - sum(potentials, ZERO)
+
+
+class Tracer:
+    """Finds points at the working precision, each from the nearest one before it or on the path `like` it."""
+
+    def __init__(self, branch: Branch, like: "Tracer | None" = None) -> None:
+        self.branch = branch
+        self._seen: list[list[tuple[arb, arb, arb]]] = [[] for _ in branch.axes]  # s, log u and its derivative
+        if like and len(like._seen) == len(self._seen):
+            self._seen = [seen[-1:] for seen in like._seen]
+
+    def at(self, s: arb) -> Point:
+        return Point(self.branch, s, [self._locate(index, s)[0] for index in range(len(self._seen))])
+
+    def guess(self, s: arb) -> tuple[arb, arb]:
+        """log t and its slope at s, at less cost and with no bound."""
+        log_t, slope = s - ball(self.branch.coefficient).log(), ONE
+        for index, axis in enumerate(self.branch.axes):
+            shift, rate = self._locate(index, s, prove=False)
+            log_t -= axis.degree * (s + (axis.power / shift).log())
+            slope -= axis.degree * (1 - rate)
+        return log_t, slope
+
+    def _locate(self, index: int, s: arb, *, prove: bool = True) -> tuple[arb, arb]:
+        """u, and an estimate of d log u / ds."""
+        axis, seen = self.branch.axes[index], self._seen[index]
+        target, rate = s + (axis.power / axis.weight.ball()).log(), ONE
+
+        def excess(log_u: arb) -> tuple[arb, arb]:
+            nonlocal rate
+            shift = log_u.exp()
+            first, second = axis.prior.tangent((ball(axis.field) + shift).mid())
+            rate = (first / (first + shift * second)).mid()
+            return log_u + first.log() - target, 1 / rate
+
+        # ψ′ lies between E X² and that of the best linear estimator.
+        low = (target - ball(axis.prior.moment(2)).log()).mid()
+        start = high = max(low, (low - target / 2).mid())
+        if seen:
+            near, log_u, rate = min(reversed(seen), key=lambda entry: abs(entry[0] - s).mid())
+            start = log_u + rate * (s - near)
+        log_u = rising_root(excess, start, (low - 1).mid(), (high + 1).mid(), tolerance())
+        seen.append((s, log_u, rate))
+        if not prove:
+            return log_u.exp(), rate
+        shift = log_u.exp().mid()
+        # log u + log ψ′ grows at least as fast as log u, so its excess bounds the error of log u.
+        error = (shift * axis.prior.balls(ball(axis.field) + shift, [1])[0]).log() - target
+        return shift * plus_or_minus(error).exp(), rate
+
+
+def tolerance() -> arb:
+    """A Newton step this short leaves an error near the working precision."""
+    return arb(2) ** (4 - ctx.prec // 2)
+
+
+def rest_cost(branch: Branch) -> arb:
+    """The cost of z = ∇ψ(h), where the path starts."""
+    return -sum((len(axis.places) * axis.potential(ZERO) for axis in branch.axes), ZERO)

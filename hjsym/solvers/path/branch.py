@@ -1,0 +1,184 @@
+"""The one-dimensional reduction of the Hopf formula for a separable ψ and H = c Π pᵢ^kᵢ.
+
+At a maximiser zᵢxᵢ = kᵢ t H(z) for every i, where x = y − h. So u = zᵢxᵢ/kᵢ parametrises a curve, the branch, that
+holds the maximisers for all t. The objective rises along it while t exceeds t(u) = u/H(z(u)). We write s = log u.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import reduce
+from math import inf
+from operator import mul
+from typing import NamedTuple
+
+from flint import arb
+
+from hjsym.equation.equation import Equation, Separable
+from hjsym.numeric.balls import ball
+from hjsym.solvers.maximum import Region
+from hjsym.solvers.path.axis import ZERO, Axis, Probe, Stretch, meet
+
+_FLAT = 10  # bits that the slope may lose before ψ″ is needed in full
+
+
+class Cell(NamedTuple):
+    """The branch from s = `low` to s = `high`, both exact, which stays within one stretch on each axis.
+
+    The rest is advice: d log t/ds is about 2^−`flatness`, and `guess` is the x at which to look first.
+    """
+
+    low: arb
+    high: arb
+    stretches: tuple[Stretch, ...]
+    flatness: int = 0
+    guess: tuple[float, ...] | None = None
+
+    @property
+    def accuracy(self) -> float:
+        """−log₂ of the width."""
+        return scarcity(self.high - self.low)
+
+
+def scarcity(value: arb) -> float:
+    """About −log₂|value|, for sizes far outside float64 too."""
+    if not value.is_finite():
+        return -inf
+    mantissa, exponent = value.abs_upper().man_exp()
+    return -int(exponent) - int(mantissa).bit_length() if mantissa else inf
+
+
+def is_reducible(equation: Equation) -> bool:
+    return isinstance(equation.initial, Separable) and len(equation.hamiltonian.terms) == 1
+
+
+class Branch:
+    """`axes` are those that H depends on, and `idle` the others. Equal axes are merged, since they move together."""
+
+    def __init__(self, equation: Equation, h: Sequence[Fraction]) -> None:
+        assert isinstance(equation.initial, Separable)
+        self.hamiltonian = equation.hamiltonian
+        ((powers, self.coefficient),) = self.hamiltonian.terms
+        priors = equation.initial.priors
+        shared = [priors[priors.index(prior)] for prior in priors]  # equal priors are set up once
+        keys = list(zip(shared, equation.initial.weights, powers, h, strict=True))
+        places = [tuple(i for i, other in enumerate(keys) if other == key) for key in keys]
+        merged = [Axis(*key, places[i]) for i, key in enumerate(keys) if places[i][0] == i]
+        self.axes = [axis for axis in merged if axis.power]
+        self.idle = [axis for axis in merged if not axis.power]
+        self.null_degree = sum(axis.degree for axis in self.axes if axis.is_null)
+
+    def saturation(self) -> list[arb]:
+        """ρ = w E X² on each of `axes`, which bounds z."""
+        return [axis.weight.ball() * ball(axis.prior.law.moment(2)) for axis in self.axes]
+
+    def energy(self, t: Fraction, z: Sequence[arb]) -> arb:
+        """u = tH(z), for a z on each of `axes`."""
+        powers = (entry**axis.degree for axis, entry in zip(self.axes, z, strict=True))
+        return reduce(mul, powers, ball(t) * ball(self.coefficient))
+
+    def survey(self, cell: Cell, bits: int) -> "Survey":
+        """Evaluate each prior once, to `bits` bits. The working precision must resolve the cell."""
+        points = map(arb, cell.guess) if cell.guess else ((each.low * each.high).sqrt() for each in cell.stretches)
+        pairs = zip(self.axes, points, strict=True)
+        survey = Survey(self, [Probe(axis, x, bits, is_sharp=cell.flatness > _FLAT) for axis, x in pairs])
+        survey.cover(cell)
+        return survey
+
+    def region(self, stretches: Sequence[Stretch]) -> Region:
+        idle = [axis.weight.ball() * axis.start() for axis in self.idle]
+        x = self._spread([each.low.union(each.high) for each in stretches], [ZERO] * len(idle))
+        fields = self._spread([ball(axis.field) for axis in self.axes], [ball(axis.field) for axis in self.idle])
+        y = tuple(field + step for field, step in zip(fields, x, strict=True))
+        return Region(self._spread([each.z for each in stretches], idle), y)
+
+    def potential(self, x: Sequence[arb]) -> arb:
+        """ψ(h + x), for an exact x on each of `axes`."""
+        steps = zip(self.axes + self.idle, [*x, *[ZERO] * len(self.idle)], strict=True)
+        return sum((len(axis.places) * axis.potential(step) for axis, step in steps), ZERO)
+
+    def value(self, cell: Cell, t: arb) -> arb:
+        """Enclose the objective on the whole cell; to second order in its width if t(u) = t somewhere in it."""
+        unused = [ZERO] * len(self.idle)
+        z = self._spread([each.z for each in cell.stretches], unused)
+        total = self.potential([each.low for each in cell.stretches])
+        energy: arb = t * self.hamiltonian([entry.mid() for entry in z], ball)
+        for axis, (low, high, slope, _) in zip(self.axes, cell.stretches, strict=True):
+            x, pull = low.union(high), t * self.hamiltonian.partials[axis.places[0]](z, ball)
+            error: arb = arb(0, slope.rad()) * (abs(x - low) + abs(pull - x))
+            total += len(axis.places) * (error - slope.mid() * low)
+        return total + energy
+
+    def _spread(self, moving: Sequence[arb], idle: Sequence[arb]) -> tuple[arb, ...]:
+        pairs = zip(self.axes + self.idle, [*moving, *idle], strict=True)
+        entries = {place: entry for axis, entry in pairs for place in axis.places}
+        return tuple(entries[place] for place in range(len(entries)))
+
+
+class Survey:
+    """On `cell`, log t(s) lies in `log_time` + `slope` · (s − `centre`), and `slope` holds d log t/ds."""
+
+    def __init__(self, branch: Branch, probes: list[Probe]) -> None:
+        self.probes, self._log_coefficient = probes, ball(branch.coefficient).log()
+
+    @property
+    def is_free(self) -> bool:
+        """Whether `cover` of a part of the cell needs no quadrature."""
+        return all(probe.is_free for probe in self.probes)
+
+    def cover(self, cell: Cell) -> None:
+        """Turn to another cell, with the same point values."""
+        self.cell = cell
+        for probe, stretch in zip(self.probes, cell.stretches, strict=True):
+            probe.cover(stretch)
+        mean = sum((probe.s for probe in self.probes), ZERO) / len(self.probes)
+        self.centre = min(cell.high, max(cell.low, mean.mid()))
+        self._combine()
+
+    def _combine(self) -> None:
+        self.slope, self.log_time = arb(1), self.centre - self._log_coefficient
+        for probe in self.probes:
+            self.slope -= probe.axis.degree * probe.sigma
+            self.log_time -= probe.axis.degree * (probe.log_z + probe.sigma * (self.centre - probe.s))
+
+    def bend(self) -> arb:
+        """Enclose d² log t/ds² on the cell, and make `slope` exact to second order, as folds and cusps need."""
+        slope, total = arb(1), ZERO
+        for probe in self.probes:
+            bend = probe.bend()
+            sigma = probe.second / (probe.second + probe.first / probe.x)
+            slope -= probe.axis.degree * (sigma + bend * (self.centre - probe.s))
+            total -= probe.axis.degree * bend
+        self._combine()
+        self.slope = meet(self.slope, slope + total * (self.cell.low.union(self.cell.high) - self.centre))
+        return total
+
+    def part(self, low: arb, high: arb) -> Cell:
+        """The part of the cell between two exact values of s."""
+        pairs = zip(self.probes, self.cell.stretches, strict=True)
+        stretches = tuple(probe.part(stretch, low, high) for probe, stretch in pairs)
+        return Cell(low, high, stretches, int(max(0, min(scarcity(self.slope), self.probes[0].bits))))
+
+    def crossings(self, log_t: arb) -> list[tuple[arb, arb]]:
+        """At most two ranges of s that hold every point of the cell where log t(s) = `log_t`."""
+        gap, centre, ranges = self.log_time - log_t, self.centre, []
+        if not (gap.is_finite() and self.slope.is_finite()):
+            return [(self.cell.low, self.cell.high)]
+        if left := _zeros(gap, -self.slope, (centre - self.cell.low).upper()):
+            ranges.append((max(self.cell.low, (centre - left[1]).lower()), min(centre, (centre - left[0]).upper())))
+        if right := _zeros(gap, self.slope, (self.cell.high - centre).upper()):
+            ranges.append((max(centre, (centre + right[0]).lower()), min(self.cell.high, (centre + right[1]).upper())))
+        ranges = [(low, high) for low, high in ranges if low <= high]
+        return [(ranges[0][0], ranges[1][1])] if len(ranges) == 2 and ranges[0][1] >= ranges[1][0] else ranges
+
+
+def _zeros(value: arb, slope: arb, reach: arb) -> tuple[arb, arb] | None:
+    """The range of δ in [0, `reach`] where `value` + `slope` · δ can vanish."""
+    low, high = ZERO, reach
+    for offset, rate in ((value.lower(), slope.lower()), ((-value).lower(), (-slope).lower())):
+        if rate > 0:  # each pair asks for offset + rate · δ ≤ 0
+            high = min(high, (-offset / rate).upper())
+        elif rate < 0:
+            low = max(low, (-offset / rate).lower())
+        elif offset > 0:
+            return None
+    return (low, high) if low <= high else None

@@ -1,0 +1,204 @@
+"""The paths of many h on one grid of s, each cut at its folds into pieces on which t is monotone.
+
+Even pieces rise and hold local maxima; odd ones fall. A time meets each piece at most once, so solving on
+every piece finds every stationary point, and nothing iterates slowly near a threshold.
+"""
+
+from collections.abc import Sequence
+from math import ceil, log
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hjsym.equation.equation import Floats
+from hjsym.numeric.roots import rising_roots
+from hjsym.solvers.path.float_path import STEP, Path, Place
+
+Indices: TypeAlias = NDArray[np.intp]
+
+FLAT = 1e-9  # a piece falls only if its slope is below -FLAT; the loop of a gentler one changes f by under 1e-18
+WIDEST_CELL = 0.4  # the slope's features are about 1 wide in s, whatever the prior
+NOISE = 4e-14  # of log t
+
+_LEAST_S = -650.0
+_DIFFERENCE = 1e-3
+
+
+class Field(NamedTuple):
+    """h on one `Axis`: its distinct values, and which of them each path has."""
+
+    values: Floats
+    choice: Indices
+
+    def of(self, paths: Indices) -> Floats:
+        return self.values if self.values.size == 1 else self.values[self.choice[paths]]
+
+
+def nodes(path: Path, fields: Sequence[Floats], earliest: float, latest: float) -> tuple[float, float, float]:
+    """Three values of s: the floor, below which u is negligible, and the ends of the part worth a grid."""
+    # e^s = t H(z), and z lies between ∇ψ(h) and ρ.
+    high = np.log(latest) + path.log_hamiltonian([axis.second_moment for axis in path.axes]) + 0.1
+    # A prior fits its table sooner if it is shown its largest argument first.
+    reaches = [values[-1] + np.exp(axis.bounds(high)[1]) for axis, values in zip(path.axes, fields, strict=True)]
+    start = []
+    for axis, values in zip(path.axes, fields, strict=True):
+        reach = max(own for other, own in zip(path.axes, reaches, strict=True) if other.prior is axis.prior)
+        start.append(axis.prior.floats(np.append(values, reach), [1])[0][:-1])
+    floor = low = np.inf
+    for axis, slopes in zip(path.axes, start, strict=True):
+        quiet = log(axis.quiet_below)
+        doubling = np.log(slopes[slopes > 0].min(initial=np.inf)) - 2 * log(axis.second_moment)
+        floor, low = min(floor, axis.s_below(min(quiet, doubling) - 40)), min(low, axis.s_below(quiet - 11))
+    floor = max(floor, _LEAST_S)
+    low = max(low, floor + 1, np.log(earliest) + path.log_hamiltonian([slopes.min() for slopes in start]) - 0.1)
+    return floor, low, max(high, low + 1)
+
+
+class Chart:
+    """`ends[path]` holds the s of the floor, of each fold and of the top; `times[path]` holds their log t."""
+
+    def __init__(self, path: Path, fields: Sequence[Field], span: tuple[float, float, float], cell: float) -> None:
+        floor, low, high = span
+        self.path, self.fields = path, fields
+        self.s = np.append(floor, np.linspace(low, high, ceil((high - low) / cell) + 1))
+        self._log_u, rates = [], []
+        for axis, (values, _) in zip(path.axes, fields, strict=True):
+            h = values if values.size == 1 else values.repeat(self.s.size)
+            log_u, rate = axis.locate(np.tile(self.s, values.size), h, None)
+            self._log_u.append(log_u.reshape(values.size, -1))
+            rates.append(rate.reshape(values.size, -1))
+        spread = [[rows[f.choice] for rows, f in zip(table, fields, strict=True)] for table in (self._log_u, rates)]
+        self.grid = path.place(self.s, *spread)
+        self._log_t, self._slope = self.grid.log_t, self.grid.slope
+        self.ends, self.times = self._cut()
+
+    def at(self, paths: Indices, s: Floats) -> Place:
+        cell = (np.searchsorted(self.s, s) - 1).clip(0, self.s.size - 2)
+        return self.path.at(s, [field.of(paths) for field in self.fields], self._guess(paths, cell, s))
+
+    def _guess(self, paths: Indices, cell: Indices, s: Floats) -> list[Floats]:
+        part = (s - self.s[cell]) / (self.s[cell + 1] - self.s[cell])
+        guesses = []
+        for log_u, field in zip(self._log_u, self.fields, strict=True):
+            corner = field.choice[paths] * self.s.size + cell
+            left = log_u.take(corner)
+            guesses.append(left + part * (log_u.take(corner + 1) - left))
+        return guesses
+
+    def _cut(self) -> tuple[Floats, Floats]:
+        paths, s, log_t = self._folds()
+        order = np.lexsort((s, paths))
+        paths, s, log_t = paths[order], s[order], log_t[order]
+        column = 1 + np.arange(paths.size) - np.searchsorted(paths, paths)
+        ends = np.full((len(self._log_t), column.max(initial=0) + 2), self.s[-1])
+        times = self._log_t[:, -1:].repeat(ends.shape[1], axis=1)
+        ends[:, 0], times[:, 0] = self.s[0], self._log_t[:, 0]
+        ends[paths, column], times[paths, column] = s, log_t
+        for piece in range(1, ends.shape[1] - 1, 2):  # rounding must not make a falling piece rise
+            times[:, piece + 1] = np.minimum(times[:, piece + 1], times[:, piece])
+        return ends, times
+
+    def _folds(self) -> tuple[Indices, Floats, Floats]:
+        """The path, s and log t of each change of sign of the slope. Below the floor it counts as positive."""
+        rises = self._slope > -FLAT
+        # Where z = 0 is stationary the path can fall from its very start.
+        at_once = np.flatnonzero((self._slope[:, 0] < FLAT) & ~(rises[:, 0] & rises[:, 1]))
+        rises[at_once, 0] = False
+        paths, cell = np.nonzero(rises[:, 1:] != rises[:, :-1])
+        crossed = (paths, self.s[cell], self.s[cell + 1], self._slope[paths, cell], self._slope[paths, cell + 1])
+        paths, low, high, left, right = map(np.concatenate, zip(crossed, *self._hidden_pairs(rises), strict=True))
+        s, log_t = self._zeros_of_slope(paths, low, high, left + FLAT, right + FLAT)
+        floor = np.full(at_once.size, self.s[0])
+        return np.append(at_once, paths), np.append(floor, s), np.append(self._log_t[at_once, 0], log_t)
+
+    def _hidden_pairs(self, rises: NDArray[np.bool_]) -> list[tuple[Any, ...]]:
+        """Brackets of the folds near a cusp, where the slope crosses 0 twice between two nodes."""
+        size = abs(self._slope[:, 1:] + FLAT)
+        before, here, after = size[:, :-2], size[:, 1:-1], size[:, 2:]
+        # A parabola dips below its lowest node by at most an eighth of the second difference.
+        paths, node = np.nonzero((here <= before) & (here < after) & (4 * here < before + after))
+        node += 2
+        is_hidden = (rises[paths, node - 1] == rises[paths, node]) & (rises[paths, node + 1] == rises[paths, node])
+        paths, node = paths[is_hidden], node[is_hidden]
+        if not paths.size:
+            return []
+        s, slope = self.extremes_of_slope(paths, node)
+        crosses = (slope > -FLAT) != rises[paths, node]
+        paths, node, s, slope = paths[crosses], node[crosses], s[crosses], slope[crosses]
+        return [
+            (paths, self.s[node - 1], s, self._slope[paths, node - 1], slope),
+            (paths, s, self.s[node + 1], slope, self._slope[paths, node + 1]),
+        ]
+
+    def extremes_of_slope(self, paths: Indices, node: Indices) -> tuple[Floats, Floats]:
+        """The s and the value of the slope's extreme beside each node, by ever narrower parabolas."""
+        offsets = np.array([[-1], [0], [1]])
+        s, width, slopes = self.s[node], self.s[2] - self.s[1], self._slope[paths, node + offsets]
+        for _ in range(4):
+            shift = np.nan_to_num((slopes[0] - slopes[2]) / (2 * (slopes[0] + slopes[2]) - 4 * slopes[1]))
+            s, width = (s + width * shift.clip(-4, 4)).clip(self.s[node - 1], self.s[node + 1]), width / 8
+            slopes = self.at(np.tile(paths, 3), (s + width * offsets).ravel()).slope.reshape(3, -1)
+        return s, slopes[1]
+
+    def _zeros_of_slope(
+        self, paths: Indices, low: Floats, high: Floats, left: Floats, right: Floats
+    ) -> tuple[Floats, Floats]:
+        sign, log_t = np.where(left > 0, -1, 1), np.empty_like(low)
+        if not paths.size:
+            return low, log_t
+
+        def slope(s: Floats, live: Any) -> tuple[Floats, Floats]:
+            place = self.at(np.tile(paths[live], 2), np.append(s, s + _DIFFERENCE))
+            here, beside = place.slope.reshape(2, -1)
+            bend = (beside - here) / _DIFFERENCE
+            # Add what t still gains on the last Newton step.
+            log_t[live] = place.log_t[: s.size] - here * np.nan_to_num(here / bend).clip(-1e-4, 1e-4) / 2
+            return sign[live] * (here + FLAT), sign[live] * bend
+
+        start = low + (high - low) * left / (left - right)
+        return rising_roots(slope, start, low, high, step=1e-5, noise=FLAT / 100)[0], log_t
+
+    def meetings(self, paths: Indices, log_t: Floats, *, falling: bool) -> tuple[Indices, Indices]:
+        """Each pair of a point and a piece of its path that reaches its time, in the order of the pieces."""
+        is_past = log_t <= self.times[paths].T
+        is_past[1] |= log_t <= self.times[paths, 0] + NOISE
+        is_past[0] = False
+        meets = is_past[1:] != is_past[:-1]
+        meets[1::2] &= falling
+        piece, point = meets.nonzero()
+        return point, piece
+
+    def solve(self, paths: Indices, piece: Indices, log_t: Floats) -> list[Floats]:
+        """log u on each `Axis`, where these pieces reach these times."""
+        sign = 1 - 2 * (piece % 2)
+        cell, low, high, s = self._bracket(paths, piece, log_t, sign)
+        h, log_u = [field.of(paths) for field in self.fields], self._guess(paths, cell, s)
+        rate, last = [np.zeros_like(s) for _ in h], s.copy()
+
+        def lateness(s: Floats, live: Any) -> tuple[Floats, Floats]:
+            starts = [own[live] + own_rate[live] * (s - last[live]) for own, own_rate in zip(log_u, rate, strict=True)]
+            place = self.path.at(s, [entry if entry.size == 1 else entry[live] for entry in h], starts)
+            for kept, new in zip((last, *log_u, *rate), (s, *place.log_u, *place.rate), strict=True):
+                kept[live] = new
+            return sign[live] * (place.log_t - log_t[live]), sign[live] * place.slope
+
+        root, _ = rising_roots(lateness, s, low, high, step=STEP, noise=NOISE / 4)
+        return [own + own_rate * (root - last) for own, own_rate in zip(log_u, rate, strict=True)]
+
+    def _bracket(
+        self, paths: Indices, piece: Indices, log_t: Floats, sign: Indices
+    ) -> tuple[Indices, Floats, Floats, Floats]:
+        """The cell of each root, its bracket within the piece, and a first guess."""
+        corner, row = paths * self.ends.shape[1] + piece, paths * self.s.size
+        first = (np.searchsorted(self.s, self.ends, "right") - 1).clip(max=self.s.size - 2).take(corner)
+        last = (np.searchsorted(self.s, self.ends) - 1).take(corner + 1).clip(min=first)
+        cell = first
+        for bit in reversed(range(int((last - first).max()).bit_length())):
+            probe = np.minimum(cell + (1 << bit), last)
+            cell = np.where(sign * (self._log_t.take(row + probe) - log_t) < 0, probe, cell)
+        low = np.where(cell == first, self.ends.take(corner), self.s[cell])
+        high = np.where(cell == last, self.ends.take(corner + 1), self.s[cell + 1])
+        early = np.where(cell == first, self.times.take(corner), self._log_t.take(row + cell))
+        late = np.where(cell == last, self.times.take(corner + 1), self._log_t.take(row + cell + 1))
+        return cell, low, high, low + (high - low) * np.fmin(np.fmax((log_t - early) / (late - early), 0), 1)

@@ -1,0 +1,155 @@
+"""The path of stationary points of a separable ψ with H = c Π pᵢ^kᵢ, in float64.
+
+A stationary point has uᵢ = yᵢ − hᵢ = t ∂ᵢH(z) and zᵢ = wᵢψᵢ′(yᵢ), so uᵢzᵢ = kᵢ e^s on every axis, where
+e^s = t H(z). The left side rises with uᵢ. Hence s fixes the point and its time t(s), and for one h all
+stationary points form one path. They are local maxima where the slope d log t / ds is positive.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from hjsym.equation.equation import Equation, Floats, Separable
+from hjsym.errors import InputError, LimitError
+from hjsym.numeric.exact import logarithm
+from hjsym.numeric.roots import rising_roots
+from hjsym.priors.scalar import Prior
+
+STEP = 3e-8  # of a last Newton step: its square is rounding error
+MAX_MOMENT = 1e40  # E X², its inverse and the weights; the path then stays within float64
+MAX_ENERGY = 1e200  # t H(ρ)
+
+
+def has_path(equation: Equation) -> bool:
+    terms = equation.hamiltonian.terms
+    return isinstance(equation.initial, Separable) and len(terms) == 1 and any(terms[0][0])
+
+
+def require_path(equation: Equation) -> None:
+    if not has_path(equation):
+        scope = "one prior for each axis and an H of one term, such as p1*p2, p1*p2*p3 or p1^2"
+        raise InputError(f"phase diagrams need {scope}; for this problem use thresholds at each value, or plot a sweep")
+
+
+def _too_large(fact: str) -> LimitError:
+    return LimitError(f"{fact}, which float64 cannot follow; rescale the problem, or ask for digits")
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The axes `places` of the problem, which have one prior, weight, power and h."""
+
+    prior: Prior
+    weight: float
+    power: int
+    places: tuple[int, ...]
+    second_moment: float
+
+    @property
+    def degree(self) -> int:
+        return self.power * len(self.places)
+
+    @cached_property
+    def quiet_below(self) -> float:
+        """A u below which no part of the prior is resolved: about 1/max x², rare atoms included."""
+        if (variance := self.prior.gaussian_variance) and not self.prior.mean:
+            return 1 / (7 * float(variance))
+        return float(self.prior.law.moment(6) / self.prior.law.moment(8))
+
+    def s_below(self, log_u: float) -> float:
+        """An s at which u is at most about e^log_u. The best linear estimator gives ψ′(u) ≥ 2uρ²/(1 + 2uρ)."""
+        return 2 * (log_u + log(self.second_moment)) + log(self.weight / self.power)
+
+    def bounds(self, s: Any) -> tuple[Any, Any]:
+        """log u lies between these, since ψ′ lies between ρ and the value for the best linear estimator."""
+        target = s + log(self.power / self.weight)
+        low, root = target - log(self.second_moment), np.exp(target / 2)
+        return low, np.log((root / 2 + np.hypot(root / 2, 0.5**0.5)) / self.second_moment) + target / 2
+
+    def locate(self, s: Floats, h: Floats, start: Floats | None) -> tuple[Floats, Floats]:
+        """log u and its derivative in s."""
+        target = s + log(self.power / self.weight)
+
+        def excess(log_u: Floats, live: Any) -> tuple[Floats, Floats]:
+            u = np.exp(log_u)
+            slope, curvature = self.prior.floats(u + (h[live] if h.size > 1 else h), [1, 2])
+            return log_u + np.log(slope) - target[live], 1 + u * curvature / slope
+
+        low, high = self.bounds(s)
+        start = high if start is None else start
+        log_u, slope = rising_roots(excess, start, np.minimum(low - 1, start), np.maximum(high + 1, start), step=STEP)
+        return log_u, 1 / slope
+
+
+class Place(NamedTuple):
+    """Points of the path. `log_u` and `rate` = d log u / ds have one entry for each `Axis`."""
+
+    log_t: Floats
+    slope: Floats
+    log_u: list[Floats]
+    rate: list[Floats]
+
+
+@dataclass(frozen=True)
+class Path:
+    equation: Equation
+    axes: tuple[Axis, ...]
+    log_coefficient: float
+
+    @classmethod
+    def of(cls, equation: Equation, h: Sequence[Floats], *, latest: float = 0) -> Self:
+        """The path for times up to `latest`. Axes that agree in everything, h included, are computed once."""
+        initial, ((powers, coefficient),) = equation.initial, equation.hamiltonian.terms
+        assert isinstance(initial, Separable)
+        data = list(zip(initial.priors, initial.weights, powers, strict=True))
+        twins = [
+            next(j for j in range(i + 1) if j == i or (data[j] == data[i] and np.array_equal(h[j], h[i])))
+            for i in range(len(data))
+        ]
+        axes, log_most = [], logarithm(coefficient)
+        for i, (prior, weight, power) in enumerate(data):
+            moment = prior.moment(2)
+            log_moment, log_weight = logarithm(moment) if moment else 0, logarithm(weight.square) / 2
+            log_most += power * (log_moment + log_weight)
+            if max(abs(log_moment), abs(log_weight)) > log(MAX_MOMENT):
+                raise _too_large(f"E X² or the weight of prior {i + 1} is not within a factor {MAX_MOMENT:g} of 1")
+            if power and i in twins:
+                places = tuple(j for j, twin in enumerate(twins) if twin == i)
+                axes.append(Axis(prior, float(weight), power, places, float(moment)))
+        if max(abs(log_most), abs(logarithm(coefficient)), log_most + log(max(latest, 1))) > log(MAX_ENERGY):
+            raise _too_large(f"H(ρ) or t H(ρ) is not within a factor {MAX_ENERGY:g} of 1")
+        return cls(equation, tuple(axes), logarithm(coefficient))
+
+    @property
+    def is_flat(self) -> bool:
+        """A signal is 0, so H(z) = 0 whatever t."""
+        return not all(axis.second_moment for axis in self.axes)
+
+    @cached_property
+    def exponents(self) -> tuple[Floats, Floats]:
+        """The degree of each `Axis`, and a column with the logarithm of its power."""
+        return np.array([float(axis.degree) for axis in self.axes]), np.log([[axis.power] for axis in self.axes])
+
+    def log_hamiltonian(self, slopes: Sequence[Any]) -> Any:
+        """log H(z), given ψ′ on each `Axis`."""
+        axes = zip(self.axes, slopes, strict=True)
+        return self.log_coefficient + sum(axis.degree * np.log(axis.weight * slope) for axis, slope in axes)
+
+    def at(self, s: Floats, h: Sequence[Floats], starts: Sequence[Floats | None] | None = None) -> Place:
+        """`h` has a flat array for each `Axis`, of one entry or as long as s; `starts` are guesses of log u."""
+        guesses = starts or [None] * len(self.axes)
+        located = [axis.locate(s, entry, start) for axis, entry, start in zip(self.axes, h, guesses, strict=True)]
+        return self.place(s, [log_u for log_u, _ in located], [rate for _, rate in located])
+
+    def place(self, s: Floats, log_u: list[Floats], rate: list[Floats]) -> Place:
+        # log zᵢ = s + log kᵢ − log uᵢ
+        degree = sum(axis.degree for axis in self.axes)
+        log_t: Any = (1 - degree) * s - (self.log_coefficient + sum(a.degree * log(a.power) for a in self.axes))
+        slope: Any = 1 - degree
+        for axis, own_log_u, own_rate in zip(self.axes, log_u, rate, strict=True):
+            log_t, slope = log_t + axis.degree * own_log_u, slope + axis.degree * own_rate
+        return Place(log_t, slope, log_u, rate)

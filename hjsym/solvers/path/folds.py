@@ -1,0 +1,188 @@
+"""A proof of where the path folds: the sign of d log t / ds on the whole line, cell by cell."""
+
+from collections import deque
+from itertools import pairwise
+from math import prod
+from typing import NamedTuple
+
+from flint import arb
+
+from hjsym.numeric.balls import ball, midpoint, precision
+from hjsym.solvers.path import origin as origins
+from hjsym.solvers.path.axis import ONE, ZERO, Axis, Stretch
+from hjsym.solvers.path.ball_path import Point
+from hjsym.solvers.path.branch import Branch, Cell, Survey
+from hjsym.solvers.path.slope_prefilter import sifted
+
+MAX_CELLS = 6000
+
+_MOST_STRIDE = 8000  # the origin then ends below any h that can be typed
+_BITS = 64
+
+
+class Gap(NamedTuple):
+    """A range of s with no known sign of the slope, between the signs `before` and `after`.
+
+    The slope is proved monotone on it unless `doubts` has balls, which hold the log t of the cells where it is not.
+    Numbers there differ from their neighbours only after `flatness` bits.
+    """
+
+    low: arb
+    high: arb
+    before: int
+    after: int
+    doubts: tuple[arb, ...]
+    flatness: int
+
+
+class Outline(NamedTuple):
+    """The slope has the sign `start` up to `bottom`, changes it only in the `gaps`, and is positive from `top` on.
+
+    `start` is only a guess unless `is_start_proved`.
+    """
+
+    bottom: arb
+    top: arb
+    start: int
+    is_start_proved: bool
+    gaps: tuple[Gap, ...]
+
+    @property
+    def folds(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.before != gap.after]
+
+    @property
+    def is_complete(self) -> bool:
+        return self.is_start_proved and not any(gap.doubts for gap in self.gaps)
+
+
+class _Verdict(NamedTuple):
+    cell: Cell
+    sign: int = 0
+    doubt: arb | None = None
+
+
+def sign_of(value: arb) -> int:
+    return int(value > 0) - int(value < 0)
+
+
+def outline(branch: Branch, *, finest: int = 300) -> Outline:
+    """Cells narrower than 2^−`finest`, and all past MAX_CELLS, are left in doubt."""
+    with precision(_BITS):
+        origin = _everything(branch)
+    top, cells = origin.high, []
+    # If the slope vanishes to a higher order at the start, no cut will settle its sign.
+    most = _MOST_STRIDE if branch.null_degree != 2 or any(axis.field for axis in branch.axes) else finest // 2
+    while True:
+        with precision(origin.bits + _BITS):
+            if (start := sign_of(_opening(branch, origin))) or origin.stride > most:
+                break
+            origin, rest = origins.cut(branch, origin)
+        cells += rest
+    verdicts = sorted(_judged(branch, cells, finest), key=lambda verdict: verdict.cell.low)
+    guess = start or next((verdict.sign for verdict in verdicts if verdict.sign), 1)
+    bottom = min([origin.high, *(cell.low for cell in cells)])
+    ends = _Verdict(Cell(bottom, bottom, ()), guess), _Verdict(Cell(top, top, ()), 1)
+    return Outline(bottom, top, guess, bool(start), _gaps([ends[0], *verdicts, ends[1]]))
+
+
+def keeps_sign(left: Point, right: Point, *, finest: int) -> bool:
+    """Whether the slope is proved to have no zero between two points."""
+    sign, stretches = sign_of(left.slope), []
+    for axis, low, high in zip(left.branch.axes, left.u, right.u, strict=True):
+        z = (left.s.exp() / low).union(right.s.exp() / high) * axis.power
+        stretches.append(Stretch(low.lower(), high.upper(), z))
+    verdicts = _judged(left.branch, [Cell(left.s, right.s, tuple(stretches))], finest)
+    # A run of monotone cells between two values of one sign has that sign throughout.
+    is_kept = all(verdict.sign in (0, sign) and verdict.doubt is None for verdict in verdicts)
+    return bool(sign) and sign == sign_of(right.slope) and is_kept
+
+
+def onset(branch: Branch) -> arb:
+    """The limit of slope/e^(s/2) at the start, if `null_degree` is 2. It is positive where z leaves 0 smoothly."""
+    total = ZERO
+    for axis in branch.axes:
+        if axis.is_null:
+            total += _departure(axis, *axis.prior.balls(ZERO, [2, 3]))
+    return total
+
+
+def _departure(axis: Axis, second: arb, third: arb) -> arb:
+    """A null axis has 1/2 − σ = −uψ‴/(8ψ″) and u² = ke^s/(wψ″), for mean values of ψ″ and ψ‴."""
+    return -axis.degree * third * (axis.power / (axis.weight.ball() * second)).sqrt() / (8 * second)
+
+
+def _everything(branch: Branch) -> origins.Origin:
+    """The path up to where it rises for good.
+
+    The estimate y/√(2h) has the error Z/√(2h), so ψ″ = 2 E Var² ≤ 3/(2h²). Then σᵢ ≤ uψ″/ψ′ ≤ 3wᵢ/(2kᵢe^s),
+    and the slope 1 − Σkᵢσᵢ is positive once e^s > 3/2 Σwᵢ.
+    """
+    least = 1.5 * sum((len(axis.places) * axis.weight.ball() for axis in branch.axes), ZERO)
+    most = prod((axis.weight.ball() * ball(axis.prior.moment(2))) ** axis.degree for axis in branch.axes)
+    t = midpoint(least / most) / branch.coefficient
+    while not (origin := origins.whole(branch, t)).high > least.log():
+        t *= 2
+    return origin
+
+
+def _opening(branch: Branch, origin: origins.Origin) -> arb:
+    """A ball with the sign of the slope on all of `origin`: the slope itself, or its ratio to e^(s/2)."""
+    is_level = branch.null_degree == 2  # then the slope tends to 0, and t to the instability
+    total = ZERO if is_level else ONE
+    for axis, stretch, (least, most) in zip(branch.axes, origin.stretches, origin.rates, strict=True):
+        rate, share = least.union(most), axis.power / axis.weight.ball()
+        if not axis.is_null:  # 0 ≤ σ ≤ uψ″/ψ′, and u = ke^s/z
+            curvature = axis.over(ZERO, stretch.high, 2, origin.bits)
+            reach = (origin.high / (1 + is_level)).exp()
+            total -= axis.degree * (curvature * share * reach / (least * least)).union(ZERO)
+        elif is_level:
+            total += _departure(axis, rate, axis.over(ZERO, stretch.high, 3, origin.bits))
+        else:  # σ = ψ″/(ψ″ + ψ′/u)
+            total -= axis.degree / (1 + rate / rate)
+    return total
+
+
+def _judged(branch: Branch, cells: list[Cell], finest: int) -> list[_Verdict]:
+    """Bisect, widest first, until the slope has one sign or is monotone."""
+    queue, count = deque((cell, True) for cell in cells), len(cells)
+    verdicts: list[_Verdict] = []
+    while queue:
+        cell, may_sift = queue.popleft()
+        with precision(_BITS):
+            if parts := may_sift and sifted(branch, cell):
+                verdicts += [_Verdict(part, sign) for part, sign in parts if sign]
+                queue += [(part, False) for part, sign in parts if not sign]
+                continue
+        bits = 32 + 2 * cell.flatness + int(2 * max(0, cell.accuracy))
+        with precision(bits + _BITS):
+            survey = branch.survey(cell, bits)
+            is_monotone = not sign_of(survey.slope) and _is_worth_bending(survey) and bool(sign_of(survey.bend()))
+            if (sign := sign_of(survey.slope)) or is_monotone:
+                verdicts.append(_Verdict(cell, sign))
+            elif count >= MAX_CELLS or cell.accuracy > finest:
+                log_t = survey.log_time + survey.slope * (cell.low.union(cell.high) - survey.centre)
+                verdicts.append(_Verdict(cell, doubt=log_t))
+            else:
+                middle = ((cell.low + cell.high) / 2).mid()
+                halves = survey.part(cell.low, middle), survey.part(middle, cell.high)
+                queue += [(half, may_sift and cell.accuracy < 0) for half in halves]
+                count += 2
+    return verdicts
+
+
+def _is_worth_bending(survey: Survey) -> bool:
+    """Enclosing ψ‴ costs more than halving the cell, and seldom decides a wide one."""
+    return bool(survey.slope.rad() < 0.03) or (survey.is_free and survey.cell.accuracy >= 5)
+
+
+def _gaps(verdicts: list[_Verdict]) -> tuple[Gap, ...]:
+    """Neighbouring cells share an end, so where the slope is monotone on each, it is so on all of them."""
+    gaps = []
+    for left, right in pairwise(index for index, verdict in enumerate(verdicts) if verdict.sign):
+        if run := verdicts[left + 1 : right]:
+            doubts = tuple(verdict.doubt for verdict in run if verdict.doubt is not None)
+            flatness = max(verdict.cell.flatness for verdict in run)
+            signs = verdicts[left].sign, verdicts[right].sign
+            gaps.append(Gap(run[0].cell.low, run[-1].cell.high, *signs, doubts, flatness))
+    return tuple(gaps)

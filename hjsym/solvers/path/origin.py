@@ -1,0 +1,130 @@
+"""The start of the branch, where u → 0 and s = log u has no lower end.
+
+A null axis has z² = wκku there, with κ a mean value of ψ″. So t(u) behaves as u^(1 − ν/2), where ν is the
+degree of H in the null axes, and u = 0 can be a maximum only if ν ≥ 2.
+"""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+from flint import arb, ctx
+
+from hjsym.numeric.balls import ball, precision
+from hjsym.priors.psi.a_priori_bounds import moment_ratios
+from hjsym.solvers.path.axis import UNIT, ZERO, Axis, Probe, Stretch
+from hjsym.solvers.path.branch import Branch, Cell
+
+_DESCENTS = 4
+
+
+class Origin(NamedTuple):
+    """The branch up to s = `high`. `rates` has exact bounds on it: of ψ″ for a null axis, and of ψ′ for the others.
+
+    The next cut will divide x by 2^`stride` on the null axes, where it has been divided by 2^`depth` so far.
+    """
+
+    high: arb
+    stretches: tuple[Stretch, ...]
+    rates: tuple[tuple[arb, arb], ...]
+    stride: int = 3
+    depth: int = 0
+
+    @property
+    def bits(self) -> int:
+        """A precision that resolves the change of ψ″ over the stretches."""
+        return _bits(self.stride, self.depth)
+
+
+def _bits(stride: int, depth: int) -> int:
+    return 48 + 2 * max(stride, depth)
+
+
+def is_quiet(branch: Branch, t: Fraction) -> bool:
+    """Whether bounds that need no quadrature leave u = 0 as the only maximiser."""
+    if branch.null_degree < 2:
+        return False
+    slopes, rates = branch.saturation(), []
+    u = branch.energy(t, slopes)
+    for axis, rho in zip(branch.axes, slopes, strict=True):
+        most, reach = ball(axis.prior.law.moment(2)), (axis.power * u / rho).upper()
+        if axis.is_null:
+            growth, ratios = axis.prior.growth(ZERO, reach), moment_ratios(axis.prior.law, ZERO, reach, 2)
+            if not (growth and ratios):
+                return False
+            # ψ″ = 2 E V² is at most 2 max V · E X², and starts at 2(E X²)².
+            most *= 2 * min(ratios[0].upper(), (most * (growth[1] * reach).exp()).upper())
+        rates.append((ZERO, most.upper()))
+    return trend(branch, Origin(u.log().upper(), (), tuple(rates)), t) < 0
+
+
+def whole(branch: Branch, t: Fraction) -> Origin:
+    """As much of the branch as can hold a maximiser: x = t∇H(z) is at most t∇H of any bound on z."""
+    slopes, last = branch.saturation(), None
+    for _ in range(_DESCENTS):
+        u = branch.energy(t, slopes)
+        if last is not None and not 4 * u < last:
+            break
+        # The factor 2 outweighs the radius of ψ′ at the end.
+        probes = [probe_at(axis, 2 * axis.power * u / z) for axis, z in zip(branch.axes, slopes, strict=True)]
+        slopes, last = [(probe.weight * probe.first).upper() for probe in probes], u
+    return up_to(probes, 3, 0)
+
+
+def above(branch: Branch, origin: Origin, floor: arb) -> list[Cell]:
+    """The part of the origin where u is at least `floor`."""
+    low, pairs = floor.log().lower(), zip(branch.axes, origin.stretches, strict=True)
+    stretches = tuple(each._replace(low=(axis.power * low.exp() / each.z.upper()).lower()) for axis, each in pairs)
+    return [Cell(low, origin.high, stretches)] if low <= origin.high else []
+
+
+def cut(branch: Branch, origin: Origin) -> tuple[Origin, list[Cell]]:
+    """A shorter origin, and the rest as a cell."""
+    pairs = zip(branch.axes, origin.stretches, strict=True)
+    probes = [probe_at(axis, each.high / 2 ** (origin.stride * (2 - axis.is_null))) for axis, each in pairs]
+    shorter = up_to(probes, 2 * origin.stride, origin.depth + origin.stride)
+    if shorter.high >= origin.high:
+        return shorter, []
+    # log x grows no faster than s.
+    lows = [(probe.x * (shorter.high - probe.s).exp()).lower() for probe in probes]
+    stretches = tuple(each._replace(low=low) for each, low in zip(origin.stretches, lows, strict=True))
+    return shorter, [Cell(shorter.high, origin.high, stretches)]
+
+
+def probe_at(axis: Axis, x: arb) -> Probe:
+    bits = 32
+    while (probe := Probe(axis, x.mid(), bits)).first.rel_accuracy_bits() < 8:
+        bits *= 2
+    return probe
+
+
+def up_to(probes: list[Probe], stride: int, depth: int) -> Origin:
+    """The origin that ends at the first of these probes."""
+    stretches, rates = [], []
+    for probe in probes:
+        axis, high = probe.axis, probe.x.upper()
+        with precision(_bits(stride, depth)):
+            start = axis.start()
+            curvature = axis.over(ZERO, high, 2, ctx.prec) if axis.is_null else UNIT * axis.ceiling(ZERO)
+            # Between the probe and `high`, ψ′ grows by at most ψ″ times the distance.
+            most = min((probe.first + curvature * (high - probe.x)).upper(), (start + curvature * high).upper())
+            rates.append((curvature.lower(), curvature.upper()) if axis.is_null else (start.lower(), most))
+            stretches.append(Stretch(ZERO, high, axis.weight.ball() * start.union(most)))
+    return Origin(min(probe.s.lower() for probe in probes), tuple(stretches), tuple(rates), stride, depth)
+
+
+def trend(branch: Branch, origin: Origin, t: Fraction) -> int:
+    """1 if the objective is proved to rise on the whole origin, −1 if to fall, and else 0."""
+
+    def excess(side: int) -> arb:
+        """A bound on log(t/t(u)) at the upper end, from below (0) or above (1)."""
+        total = ball(t * branch.coefficient).log() + (branch.null_degree - 2) * origin.high / 2
+        for axis, bounds in zip(branch.axes, origin.rates, strict=True):
+            rate = axis.weight.ball() * bounds[side]
+            total += axis.degree * ((axis.power * rate).log() / 2 if axis.is_null else rate.log())
+        return total
+
+    if branch.null_degree <= 2 and excess(0) > 0:
+        return 1
+    if branch.null_degree >= 2 and excess(1) < 0:
+        return -1
+    return 0

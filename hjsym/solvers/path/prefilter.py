@@ -1,0 +1,211 @@
+"""A first, rigorous pass over the branch in float64, which leaves Arb only the neighbourhoods of local maxima.
+
+Each prior bounds ψ′ and ψ″ on a grid. Between the nodes, log z is within a known distance of its chord, as a
+function of s. Only +, −, × and ÷ are trusted, and `_SLACK` is far above all that their rounding can add up to.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from fractions import Fraction
+from math import exp, frexp, log, prod
+
+import numpy as np
+from flint import arb
+
+from hjsym.equation.equation import Floats
+from hjsym.numeric.balls import ball, plus_or_minus
+from hjsym.solvers.path.axis import ZERO, Axis, Stretch
+from hjsym.solvers.path.branch import Branch, Cell
+from hjsym.solvers.path.origin import Origin
+
+_SLACK = 1e-8
+_RANGE_BITS = 79  # data within a factor 10²⁴ of 1 keep every step clear of overflow and underflow
+_PASSES = 5
+_STEEP = 0.98  # a run gets a finer grid until Σ kσ is below this, or is known to be well below 1
+_MOST_NODES, _FINER_GRID = 44, np.linspace(0, 1, 24)  # grids are laid out in log x
+_MANY_PIECES = 100  # beyond this each node of a grid may cost a quadrature in balls
+_LOG_2, _ROOT_2 = 0.6931471805599453, 1.4142135623730951
+
+
+class Unresolved(Exception):
+    """Float64 cannot see this part of the branch."""
+
+
+def sieve(branch: Branch, t: Fraction, floor: float) -> tuple[Origin, list[Cell]] | None:
+    """An origin and cells that hold every local maximum, or None if the problem is beyond float64.
+
+    The origin may reach up to u = `floor`.
+    """
+    try:
+        check_range(t * branch.coefficient, *(axis.weight.square for axis in branch.axes))
+        check_range(*(axis.prior.law.moment(2) for axis in branch.axes), *(axis.field or 1 for axis in branch.axes))
+        time = float(t * branch.coefficient)
+        slopes = [float(axis.weight) * float(axis.prior.law.moment(2)) for axis in branch.axes]
+        logs = [axis.degree * log(rho) for axis, rho in zip(branch.axes, slopes, strict=True)]
+        if sum(map(abs, logs)) > 400:
+            raise Unresolved
+        u = prod((rho for axis, rho in zip(branch.axes, slopes, strict=True) for _ in range(axis.degree)), start=time)
+        shares = [axis.power / rho for axis, rho in zip(branch.axes, slopes, strict=True)]
+        grids = [_first_grid(axis, floor * k, u * k) for axis, k in zip(branch.axes, shares, strict=True)]
+        tables = [Table(axis, *grid, from_start=True) for axis, grid in zip(branch.axes, grids, strict=True)]
+        low = max(table.s[0] + table.fuzz for table in tables)
+        high = min(table.s[-1] - table.fuzz for table in tables)
+        if low >= high:
+            raise Unresolved
+        stretches, rates = zip(*(table.start(low) for table in tables), strict=True)
+        return Origin(arb(low), stretches, rates), _sift(tables, float(arb(time).log()), low, high, 1)
+    except Unresolved:
+        return None
+
+
+def check_range(*numbers: Fraction | float) -> None:
+    # Comparing a Fraction with a float is slow, and converting it first could overflow.
+    ratios = (number.as_integer_ratio() for number in numbers)
+    if not all(top and abs(top.bit_length() - bottom.bit_length()) < _RANGE_BITS for top, bottom in ratios):
+        raise Unresolved
+
+
+def _log(x: Floats) -> Floats:
+    """log x within 2·10⁻¹¹, by the series of artanh at |a| < 0.172."""
+    mantissa, exponent = np.frexp(x)
+    scaled = mantissa * _ROOT_2
+    a = (scaled - 1) / (scaled + 1)
+    square, series = a * a, np.full_like(a, 2 / 11)
+    for odd in range(9, 0, -2):
+        series = series * square + 2 / odd
+    return np.asarray(a * series + (exponent - 0.5) * _LOG_2)
+
+
+def _first_grid(axis: Axis, floor: float, reach: float) -> tuple[float, float, Floats]:
+    """Around the x that a maximiser can have, but not from before ψ″ has begun to change."""
+    field = float(axis.field)
+    least = max(
+        1e-5 * field, min(reach / 200, 0.004 * float(axis.prior.law.moment(2)) / float(axis.prior.law.moment(4)))
+    )
+    check_range(least, reach)
+    if least > reach / 4:
+        raise Unresolved
+    least = max(least, 0.95 * floor)
+    is_dear = len(axis.prior.law.pieces) > _MANY_PIECES
+    steps = min(_MOST_NODES, (3 if is_dear else 7) + int(6 * log(reach / least)))
+    grid = (np.arange(steps + 1) / steps) ** 0.6  # ψ″ changes little at small x
+    return field + least, field + 1.02 * reach, grid
+
+
+class Table:
+    """One axis on a grid of y. Its nodes (`s`, `log_z`) are within `fuzz` of the branch in each coordinate."""
+
+    def __init__(self, axis: Axis, first: float, last: float, grid: Floats, *, from_start: bool = False) -> None:
+        field, weight = float(axis.field), float(axis.weight)
+        y = field + (first - field) * ((last - field) / (first - field)) ** grid
+        y[0], y[-1] = first, last
+        scan = axis.prior.scan(np.concatenate(([field * (1 - 1e-15)], y)) if from_start else y)
+        self.axis, self.y, self.x, self.scan, self.skip = axis, y, y - field, scan, int(from_start)
+        self.least, self.most, low, high, flattest, steepest = (column[self.skip :] for column in scan)
+        x, step = self.x, y[1:] - y[:-1]
+        if not (self.least.min() > 1e-100 and (step > 1e-4 * x[1:]).all() and steepest.max() < 1e100):
+            raise Unresolved
+        self.fuzz = float((self.most / self.least).max()) - 1 + _SLACK
+        if not 16 * self.fuzz < min(0.02, (step / x[1:]).min()):
+            raise Unresolved
+        slope = (self.least + self.most) / 2
+        self.log_z, log_x = _log(np.array([weight * slope, x / axis.power]))
+        self.s = self.log_z + log_x
+        self.sigma = (low + high) / (low + high + 2 * slope / x)
+        flattest = np.maximum(flattest, 0)
+        under = np.minimum(self.least[:-1] / x[:-1], (self.least[:-1] + flattest * step) / x[1:])
+        above = np.maximum(self.most[:-1] / x[:-1], (self.most[:-1] + steepest * step) / x[1:])
+        self.sigma_low = flattest / (flattest + above) - _SLACK
+        self.sigma_high = steepest / (steepest + under) + _SLACK
+        self.error = (self.sigma_high - self.sigma_low) * (self.s[1:] - self.s[:-1]) / 4 + 6 * self.fuzz
+
+    def nodes(self, low: float, high: float) -> tuple[int, int]:
+        """Two nodes between which the branch runs for s from `low` to `high`."""
+        first, last = self.s.searchsorted((low - self.fuzz, high + self.fuzz))
+        last = min(max(last, 1), len(self.s) - 1)
+        return min(max(first - 1, 0), last - 1), last
+
+    def stretch(self, first: int, last: int) -> Stretch:
+        field = ball(self.axis.field)
+        low, high = arb(self.y[first]) - field, arb(self.y[last]) - field
+        # The ends round outwards, and ψ″ ≤ 2 E X⁴ bounds what that adds to ψ′.
+        slip = plus_or_minus((low - low.lower()).max(high.upper() - high) * 2 * ball(self.axis.prior.law.moment(4)))
+        z = self.axis.weight.ball() * (arb(self.least[first]).union(arb(self.most[last])) + slip)
+        return Stretch(low.lower(), high.upper(), z)
+
+    def start(self, high: float) -> tuple[Stretch, tuple[arb, arb]]:
+        """This axis's share of an origin that ends at s = `high`."""
+        last = self.nodes(high, high)[1]
+        _, end, z, _ = self.stretch(last, last)
+        if self.axis.is_null:
+            bounds = self.scan.cell_low[: last + 1].min(), self.scan.cell_high[: last + 1].max()
+        else:
+            bounds = self.scan.slope_low[0], self.most[last]
+        return Stretch(ZERO, end, z.union(ZERO)), (arb(bounds[0]), arb(bounds[1]))
+
+    def interpolant(self, s: float) -> Callable[[float], tuple[float, float]]:
+        """Estimates of log z and σ near `s`, from Hermite's polynomial on four nodes."""
+        j = min(max(int(self.s.searchsorted(s)) - 2, 0), len(self.s) - 4)
+        nodes, row, slopes = (column[j : j + 4].repeat(2).tolist() for column in (self.s, self.log_z, self.sigma))
+        differences = []
+        for k in range(1, 9):
+            differences.append(row[0])
+            gaps = [nodes[i + k] - nodes[i] for i in range(8 - k)]
+            row = [(row[i + 1] - row[i]) / gap if gap else slopes[i] for i, gap in enumerate(gaps)]
+
+        def estimate(s: float) -> tuple[float, float]:
+            value = slope = 0.0
+            for node, difference in zip(nodes[::-1], differences[::-1], strict=True):
+                value, slope = value * (s - node) + difference, slope * (s - node) + value
+            return value, slope
+
+        return estimate
+
+
+def _sift(tables: list[Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
+    """Cells that hold every local maximum with s from `low` to `high`."""
+    cuts = np.sort(np.concatenate([table.s for table in tables]))
+    cuts = np.concatenate(([low], cuts[(low < cuts) & (cuts < high)], [high]))
+    excess, error = log_time - cuts, np.full(len(cuts) - 1, _SLACK)
+    for table in tables:
+        excess += table.axis.degree * np.interp(cuts, table.s, table.log_z)
+        error += table.axis.degree * table.error[table.s[1:-1].searchsorted(cuts[:-1], side="right")]
+    is_clear = (np.minimum(excess[:-1], excess[1:]) > error) | (np.maximum(excess[:-1], excess[1:]) < -error)
+    padded = np.concatenate(([True], is_clear, [True]))
+    runs = cuts[padded[:-1] != padded[1:]].reshape(-1, 2).tolist()
+    return [cell for a, b in runs for cell in _examine(tables, log_time, a, b, depth)]
+
+
+def _examine(tables: list[Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
+    """A run of s on which t(s) may cross t."""
+    spans = [(table, *table.nodes(low, high)) for table in tables]
+    lows = [float(table.sigma_low[first:last].min()) for table, first, last in spans]
+    highs = [float(table.sigma_high[first:last].max()) for table, first, last in spans]
+    least, most = (
+        sum(table.axis.degree * end for table, end in zip(tables, ends, strict=True)) for ends in (lows, highs)
+    )
+    if least > 1:
+        return []  # t(s) falls, so a crossing is a local minimum
+    if most > _STEEP and most - least > 1 - most and depth < _PASSES:
+        with suppress(Unresolved):
+            finer = [Table(table.axis, table.y[first], table.y[last], _FINER_GRID) for table, first, last in spans]
+            return _sift(finer, log_time, low, high, depth + 1)
+    stretches = tuple(table.stretch(first, last) for table, first, last in spans)
+    if most >= 1:
+        return [Cell(arb(low), arb(high), stretches, flatness=8)]
+    sigmas = (arb(a).union(arb(b)) for a, b in zip(lows, highs, strict=True))
+    stretches = tuple(stretch._replace(sigma=sigma) for stretch, sigma in zip(stretches, sigmas, strict=True))
+    return [Cell(arb(low), arb(high), stretches, -frexp(1 - most)[1], _guess(tables, log_time, low, high))]
+
+
+def _guess(tables: list[Table], log_time: float, low: float, high: float) -> tuple[float, ...]:
+    """The x of the crossing, by Newton's method on the interpolants."""
+    s = (low + high) / 2
+    interpolants = [(table.axis, table.interpolant(s)) for table in tables]
+    for _ in range(4):
+        estimates = [(axis, *estimate(s)) for axis, estimate in interpolants]
+        excess = log_time - s + sum(axis.degree * log_z for axis, log_z, _ in estimates)
+        slope = max(1e-9, 1 - sum(axis.degree * sigma for axis, _, sigma in estimates))
+        step = min(high, max(low, s + excess / slope)) - s
+        s += step
+    return tuple(axis.power * exp(min(300, max(-300, s - log_z - sigma * step))) for axis, log_z, sigma in estimates)

@@ -1,0 +1,1 @@
+"""Files, tables, figures, progress and long runs. Nothing here knows any mathematics."""
