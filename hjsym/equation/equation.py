@@ -7,19 +7,17 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import isqrt, sqrt
 from operator import mul
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from flint import arb
-from numpy.typing import NDArray
 
 from hjsym.equation.hamiltonian import MAX_GENERAL_DIMENSION, Hamiltonian, Powers
 from hjsym.errors import LimitError
+from hjsym.numeric.arrays import Floats as Floats
 from hjsym.numeric.balls import ball, precision
 from hjsym.numeric.exact import Typed, positive, spell
 from hjsym.priors.scalar import Prior
-
-Floats: TypeAlias = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -124,14 +122,19 @@ class Equation:
     initial: Initial
 
     def __post_init__(self) -> None:
-        is_reduced = isinstance(self.initial, Separable) and len(self.hamiltonian.terms) == 1
-        if self.dimension > MAX_GENERAL_DIMENSION and not is_reduced:
+        if self.dimension > MAX_GENERAL_DIMENSION and not self.is_monomial:
             rule = f"more than {MAX_GENERAL_DIMENSION} need priors and an H of one term"
             raise LimitError(f"this problem has {self.dimension} axes, and {rule}; use fewer")
 
     @property
     def dimension(self) -> int:
         return self.hamiltonian.dimension
+
+    @property
+    def is_monomial(self) -> bool:
+        """Whether the priors are independent and H = c Π pᵢ^kᵢ is not constant. Then there is a path."""
+        terms = self.hamiltonian.terms
+        return isinstance(self.initial, Separable) and len(terms) == 1 and any(terms[0][0])
 
     def is_positive(self, t: Fraction, h: Sequence[Fraction]) -> bool:
         """Whether the priors' moments show that f(t, h) > 0.

@@ -8,11 +8,11 @@ from flint import arb
 
 from hjsym.equation.equation import Equation, Separable
 from hjsym.equation.hamiltonian import Hamiltonian
+from hjsym.equation.maximum import Maximum, Region
 from hjsym.errors import LimitError
 from hjsym.numeric.balls import ball
 from hjsym.priors.psi.a_priori_bounds import ceiling
 from hjsym.priors.scalar import Prior
-from hjsym.solvers.maximum import Maximum, Region
 
 
 def measures(equation: Equation, t: Fraction, h: Sequence[Fraction], maximum: Maximum, bits: int) -> tuple[arb, arb]:

@@ -6,8 +6,8 @@ from functools import reduce
 
 from flint import arb
 
+from hjsym.numeric.arithmetic import Arithmetic
 from hjsym.numeric.balls import ball
-from hjsym.syntax.scalars import Arithmetic
 
 _ZERO, _BELOW, _ABOVE = arb(0), arb.neg_inf(), arb.pos_inf()
 

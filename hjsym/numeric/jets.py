@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeVar
 
-from hjsym.syntax.scalars import Arithmetic
+from hjsym.numeric.arithmetic import Arithmetic
 
 Key = TypeVar("Key", bound=Hashable)
 

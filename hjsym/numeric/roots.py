@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hjsym.equation.equation import Floats
+from hjsym.numeric.arrays import Floats
 
 Rising: TypeAlias = Callable[[Floats, Any], tuple[Floats, Floats]]
 """Values and slopes at some points. The second argument indexes the roots that those points belong to."""

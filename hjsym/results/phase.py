@@ -13,8 +13,8 @@ from hjsym.errors import InputError, LimitError, shown
 from hjsym.numeric.exact import Typed, orthant_point, spell, whole
 from hjsym.results.grids import MAX_SIZE, increasing
 from hjsym.results.tricritical import Column, Tricritical, tricritical_points
-from hjsym.solvers.path.float_path import require_path
-from hjsym.solvers.path.landmarks import Landmarks, landmarks
+from hjsym.solvers.path.landmarks import landmarks
+from hjsym.solvers.protocol import Landmarks
 from hjsym.support.files import PathLike
 from hjsym.support.progress import progress
 
@@ -96,7 +96,9 @@ def phase_diagram(
         equation = problem(value) if callable(problem) else problem
         if not isinstance(equation, Equation):
             raise InputError(f"at {name}={spell(value)} the problem is {shown(equation)}; give a hjsym.Problem")
-        require_path(equation)
+        if not equation.is_monomial:
+            scope = "one prior for each axis and an H of one term, such as p1*p2, p1*p2*p3 or p1^2"
+            raise InputError(f"phase diagrams need {scope}; for this problem use thresholds at each value")
         field = orthant_point(h(value) if callable(h) else h, equation.dimension)
         if not all(1 / MAX_SIZE <= abs(size) <= MAX_SIZE for size in (*field, value) if size):
             raise LimitError(f"h or {name} is not 0 or within a factor {MAX_SIZE:g} of 1; use thresholds instead")

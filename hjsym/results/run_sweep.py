@@ -1,6 +1,6 @@
 """f on the global maximum at many points (t, h)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import prod
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -11,10 +11,7 @@ from hjsym.errors import InputError, LimitError, unknown
 from hjsym.numeric.exact import Typed, flag
 from hjsym.results.grids import float_grid
 from hjsym.results.sweep import Branch, Sweep, Values
-from hjsym.solvers.path.float_path import Path, has_path
-from hjsym.solvers.path.shortcuts import gaussian_shift
-from hjsym.solvers.path.stationary_points import Stationary, objective, stationary_points, take
-from hjsym.solvers.path.unfolded import unfolded_points
+from hjsym.solvers.choice import solver_for
 
 if TYPE_CHECKING:
     from hjsym.support.tasks import Running
@@ -59,30 +56,8 @@ def sweep(
     with np.errstate(all="ignore"):
         if branches:
             return _with_branches(equation, times, tuple(fields), flat)
-        f, z = maximum(equation, times.ravel(), flat)
+        f, z = solver_for(equation).sweep(times.ravel(), flat)
     return Sweep(equation, times, tuple(fields), f.reshape(grid.shape), z.reshape(-1, *grid.shape))
-
-
-def maximum(equation: Equation, t: Floats, h: Sequence[Floats]) -> tuple[Floats, Floats]:
-    """f and ∇f for flat arrays, where an entry of h may hold a single value."""
-    if not has_path(equation):
-        from hjsym.solvers.general.ascent import maximise_floats
-
-        f, z = maximise_floats(equation, t, [np.broadcast_to(entry, t.shape) for entry in h])
-        return f, np.array(z)
-    path = Path.of(equation, h, latest=t.max())
-    if (shift := gaussian_shift(equation, t, h)) is not None:
-        f, z = objective(equation, t, h, shift)
-        return f, np.array(z)
-    best = _blank(equation, t.size)
-    if not path.is_flat and t.max() > 0:
-        for found in unfolded_points(path, t, h):
-            _keep(best, found)
-    if (rest := np.flatnonzero(np.isnan(best[0]))).size:
-        for found in _pieces(path, t[rest], take(h, rest), falling=False):
-            points = rest[found.point]
-            _keep(best, found._replace(point=points), ~(found.f <= best[0, points]))
-    return best[0], best[1:]
 
 
 def _blank(equation: Equation, size: int) -> Floats:
@@ -90,55 +65,21 @@ def _blank(equation: Equation, size: int) -> Floats:
     return np.full((1 + equation.dimension, size), np.nan)
 
 
-def _keep(table: Floats, found: Stationary, where: Any = slice(None)) -> None:
-    points = found.point[where]
-    for row, values in zip(table, (found.f, *found.z), strict=True):
-        row[points] = values[where]
-
-
-def _pieces(path: Path, t: Floats, h: Sequence[Floats], *, falling: bool) -> Iterator[Stationary]:
-    """The stationary points of one piece at a time, so that no (t, h) comes twice in a batch."""
-    for point, piece, f, z in stationary_points(path, t, h, falling=falling):
-        cuts = np.searchsorted(piece, np.arange(piece[-1] + 2))
-        for part in map(slice, cuts, cuts[1:]):
-            if part.start < part.stop:
-                yield Stationary(point[part], piece[part], f[part], [entry[part] for entry in z])
-
-
 def _with_branches(equation: Equation, t: Floats, h: tuple[Floats, ...], flat: Sequence[Floats]) -> Sweep:
     best, reached = _blank(equation, t.size), _blank(equation, t.size)
-    if has_path(equation):
-        pieces = _pieces(Path.of(equation, flat, latest=t.max()), t.ravel(), flat, falling=True)
-    else:
-        from hjsym.solvers.general.multistart import Newton
-
-        newton = Newton(equation)
-        best[0], best[1:] = maximum(equation, t.ravel(), flat)
-        pieces = newton.pieces(t.ravel(), flat, best[1:])
     tables, least = {}, np.full(t.size, np.inf)
-    for found in pieces:
+    for found in solver_for(equation).branches(t.ravel(), flat):
         if (piece := int(found.piece[0])) not in tables:
             tables[piece] = _blank(equation, t.size)
-        _keep(tables[piece], found)
+        found.write(tables[piece])
         if piece % 2 == 0:
-            _keep(best, found, ~(found.f <= best[0, found.point]))
+            found.write(best, ~(found.f <= best[0, found.point]))
             # State evolution preserves order, so from below it stops at the least stable point.
-            _keep(reached, found, (size := sum(found.z)) < least[found.point])
+            found.write(reached, (size := sum(found.z)) < least[found.point])
             least[found.point] = np.minimum(least[found.point], size)
-    if has_path(equation):
-        tables |= _left_behind(equation, h, reached[1:])
 
     def parts(table: Floats) -> tuple[Any, ...]:
         return equation, t, h, table[0].reshape(t.shape), table[1:].reshape(-1, *t.shape)
 
     branches = tuple(Branch(*parts(tables[piece]), stable=piece % 2 == 0) for piece in sorted(tables))  # type: ignore[misc]
     return Sweep(*parts(best), branches=branches, state_evolution=Values(*parts(reached)))  # type: ignore[misc]
-
-
-def _left_behind(equation: Equation, h: tuple[Floats, ...], reached: Floats) -> dict[int, Floats]:
-    """Where z = ∇ψ(h) is stationary for all t, it stays so after the path has left it."""
-    psi, start = equation.initial.floats([entry.ravel() for entry in h])
-    is_left = equation.hamiltonian(list(reached)) > 0
-    for partial in equation.hamiltonian.partials:
-        is_left &= partial(start) == 0
-    return {-1: np.where(is_left, [psi, *start], np.nan)} if is_left.any() else {}

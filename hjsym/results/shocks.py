@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hjsym.equation.equation import Equation, Floats
-from hjsym.results.run_sweep import maximum
+from hjsym.solvers.choice import solver_for
 
 _HALVINGS = 24
 _LEAST_JUMP = 1e-4  # as a share of the largest ∂ᵢf in the sweep
@@ -33,7 +33,7 @@ def shocks(equation: Equation, points: Sequence[Floats], grad: Floats) -> Floats
             break
         middle, before = (left + right) / 2, gap(left, right)
         with np.errstate(all="ignore"):
-            middle[count:] = maximum(equation, middle[0], list(middle[1:count]))[1]
+            middle[count:] = solver_for(equation).sweep(middle[0], list(middle[1:count]))[1]
         is_left = gap(left, middle) > gap(middle, right)
         left, right = np.where(is_left, left, middle), np.where(is_left, middle, right)
         after = gap(left, right)

@@ -3,22 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, partial
-from typing import Any, Protocol
+from functools import cache
+from typing import Any
 
 from flint import arb
 
 from hjsym.equation.conventions import conventions, read_field, read_time
 from hjsym.equation.equation import Equation, Separable
 from hjsym.equation.information import measures
+from hjsym.equation.maximum import Maximum, Region
 from hjsym.errors import unknown
 from hjsym.numeric.balls import bits_for, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.exact import Typed, flag, significant_digits
 from hjsym.results.solution import Box, Details, Solution
-from hjsym.solvers.maximum import Maximum, Region
-from hjsym.solvers.path.branch import is_reducible, scarcity
-from hjsym.solvers.path.global_maximum import Search
+from hjsym.solvers.choice import solver_for
+from hjsym.solvers.path.branch import scarcity
+from hjsym.solvers.protocol import Search
 
 METHODS = ("arb", "mpmath")
 
@@ -26,10 +27,6 @@ _ROUNDING_BITS = 3  # these leave room in the last digit for the rounding to dec
 _POINT_BITS = 10  # a box of maximisers that is wider than this, for its size, is taken for a continuum
 _SPARE_BITS = 14  # as a rule these pay for the subtractions that give the MMSE and the information
 _ATTEMPTS = 3
-
-
-class _Searcher(Protocol):
-    def __call__(self, bits: int, *, gradient: bool) -> Maximum: ...
 
 
 def solve(
@@ -75,18 +72,14 @@ class _Task:
     def bits(self) -> int:
         return bits_for(self.digits) + _ROUNDING_BITS
 
-    def searcher(self) -> _Searcher:
+    def searcher(self) -> Search:
         if not (isinstance(self.method, str) and self.method in METHODS):
             raise unknown("method", self.method, METHODS)
         if self.method == "mpmath":
             from hjsym.solvers.literal import Literal
 
             return Literal(self.equation, self.t, self.h)
-        if is_reducible(self.equation):
-            return Search(self.equation, self.t, self.h)
-        from hjsym.solvers.general.branch_and_bound import maximise
-
-        return partial(maximise, self.equation, self.t, self.h)
+        return solver_for(self.equation).search(self.t, self.h)
 
     def rounded(self, value: arb, *, may_vanish: bool = True) -> Enclosure:
         enclosure = self._reached(value, may_vanish=may_vanish)
@@ -111,7 +104,7 @@ class _Task:
             return False
         return any(not all(entry > 0 for entry in region.z) for region in maximum.regions)
 
-    def detailed(self, search: _Searcher) -> tuple[Maximum, Details]:
+    def detailed(self, search: Search) -> tuple[Maximum, Details]:
         """An MMSE as small as e^−y needs y to more bits than it has itself, so this may search again."""
         bits, steepness = self.bits + _SPARE_BITS, 0
         for _ in range(_ATTEMPTS):

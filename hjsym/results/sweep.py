@@ -9,7 +9,6 @@ import numpy as np
 from hjsym.equation.equation import Equation, Floats, Separable
 from hjsym.numeric.balls import precision
 from hjsym.results.grids import variable_names
-from hjsym.solvers.path.float_path import has_path
 from hjsym.support.files import PathLike
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ class Values:
         hamiltonian = self.equation.hamiltonian
         if not self.equation.initial.from_priors:
             return None
-        if not has_path(self.equation):
+        if not self.equation.is_monomial:
             return np.maximum(hamiltonian(self._slopes) - hamiltonian(list(self.grad)), 0)
         # 1 − Π(1 − mᵢ/ρᵢ)^kᵢ, in a form that keeps the digits of small scalar errors m.
         axes = zip(hamiltonian.terms[0][0], self._scalar("mmse_floats"), self._slopes, strict=True)
@@ -45,7 +44,7 @@ class Values:
         """t H(ρ) + h·ρ − f, in nats per N and side channels included, or None unless ψ comes from priors."""
         if not self.equation.initial.from_priors:
             return None
-        if not has_path(self.equation):
+        if not self.equation.is_monomial:
             side = sum(entry * rho for entry, rho in zip(self.h, self._slopes, strict=True))
             return np.maximum(self.t * self.equation.hamiltonian(self._slopes) + side - self.f, 0)
         # With scalar informations I, this is Σ (Iᵢ − uᵢmᵢ) + t·MMSE, whose terms stay small at large t and h.

@@ -1,30 +1,15 @@
 """Every transition, spinodal and instability in t, enclosed. docs/bounds-curves.md says what is proved."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import inf
-from typing import Any, NamedTuple, TypeAlias
-
-from flint import arb, ctx
+from typing import Any
 
 from hjsym.equation.equation import Equation
-from hjsym.numeric.balls import ball, bits_for, plus_or_minus, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.exact import Typed, orthant_point, whole
-from hjsym.solvers.path.axis import ONE, ZERO
-from hjsym.solvers.path.ball_path import Point, Tracer, rest_cost, rising_root, tolerance
-from hjsym.solvers.path.branch import Branch
-from hjsym.solvers.path.float_path import has_path
-from hjsym.solvers.path.folds import Gap, Outline, outline, sign_of
+from hjsym.solvers.choice import solver_for
+from hjsym.solvers.protocol import Event
 
 MAX_DIGITS = 1000
-MAX_GENERAL_DIGITS = 100  # without a path
-
-_GUARD_BITS = 32
-_ATTEMPTS = 4
-
-Time: TypeAlias = tuple[arb, bool, dict[str, Any]]
-"""A threshold's t, whether that and its kind are proved, and its kind."""
 
 
 @dataclass(frozen=True)
@@ -64,230 +49,15 @@ class Thresholds(list[Threshold]):
 
 def thresholds(equation: Equation, h: Any = None, *, digits: Typed = 15) -> Thresholds:
     """Every transition, spinodal and instability in t, to `digits` significant digits."""
-    field, found = orthant_point(h, equation.dimension), Thresholds()
-    wanted = whole(digits, name="digits", most=MAX_DIGITS if has_path(equation) else MAX_GENERAL_DIGITS)
-    if not has_path(equation):
-        from hjsym.solvers.general.events import times
-
-        found[:], found.complete = _rounded(times(equation, field, wanted), wanted), False
-        return found
-    branch = Branch(equation, field)
-    if not all(axis.prior.moment(2) for axis in branch.axes):
-        return found
-    shape = outline(branch)
-    locator = _Locator(branch, shape)
-    spare = _GUARD_BITS + 2 * max((gap.flatness for gap in shape.gaps), default=0)
-    # Each pass starts from the last one's answers, so the dearest takes the fewest steps.
-    for bits in (0, *(bits_for(wanted) >> n for n in range((bits_for(wanted) // 150).bit_length(), 0, -1))):
-        with precision(spare + bits):
-            locator.rehearse()
-    for attempt in range(_ATTEMPTS if shape.is_complete else 1):
-        with precision(bits_for(wanted) + (spare << attempt * 3 // 2)):
-            found[:] = _rounded(locator.times(), wanted)
-        if all(threshold.certified for threshold in found):
-            break
-        locator.lag = inf
-    found.complete = shape.is_complete and all(threshold.certified for threshold in found)
+    field, wanted = orthant_point(h, equation.dimension), whole(digits, name="digits", most=MAX_DIGITS)
+    events = solver_for(equation).thresholds(field, wanted)
+    # The balls can tell apart two times that print alike.
+    found = Thresholds(_rounded(event, wanted) for event in sorted(events.found, key=lambda event: event.t.mid()))
+    found.complete = events.is_complete and all(threshold.certified for threshold in found)
     return found
 
 
-def _rounded(times: Iterable[Time], digits: int) -> list[Threshold]:
-    """In the order of their balls, which can tell apart two that print alike."""
-    found = []
-    for t, is_proved, details in sorted(times, key=lambda entry: entry[0].mid()):
-        enclosure = Enclosure.of(t, digits)
-        is_certified = enclosure.certified and is_proved
-        found.append(Threshold(enclosure.value_text, enclosure.radius_text, digits, is_certified, **details))
-    return found
-
-
-def instability(branch: Branch) -> arb:
-    """The limit of t at the start of the path, if `null_degree` is 2. A null axis has z² = 2kw(E X²)²e^s there."""
-    fourth_power, rest = branch.coefficient**4, ONE
-    for axis in branch.axes:
-        if axis.is_null:
-            fourth_power *= (axis.weight.square * (2 * axis.power * axis.prior.moment(2) ** 2) ** 2) ** axis.degree
-        else:
-            rest *= (axis.weight.ball() * axis.start()) ** axis.degree
-    return ball(1 / fourth_power).sqrt().sqrt() / rest
-
-
-class _Piece(NamedTuple):
-    """t rises from `earliest` to `latest` between the exact values `low` and `high` of s."""
-
-    low: arb
-    high: arb
-    earliest: arb
-    latest: arb
-
-
-class _Peak(NamedTuple):
-    """For all t in a ball, a piece's local maximum has its H(z) in `height`, and its objective in `value`."""
-
-    value: arb
-    height: arb
-
-
-_UNKNOWN = _Peak(arb.nan(), arb.nan())
-
-
-class _Locator:
-    """Where z = ∇ψ(h) is a local maximum for small t, it counts as a piece of its own, written None."""
-
-    def __init__(self, branch: Branch, shape: Outline) -> None:
-        self.branch, self.shape, self.tracer = branch, shape, Tracer(branch)
-        self._starts: dict[Any, arb] = {}
-        self.pieces: list[_Piece | None] = []
-        self.unstable = arb.pos_inf()
-        self.lag = 0.01  # in log t
-
-    def rehearse(self) -> None:
-        """Find the folds and the crossings, and prove nothing of them."""
-        self._cut()
-        for _ in self._leads():
-            pass
-
-    def _cut(self) -> list[arb]:
-        """Set `pieces`, and return the time of each fold."""
-        degree, shape = self.branch.null_degree, self.shape
-        self.unstable = instability(self.branch) if degree == 2 else arb.pos_inf()
-        folds = [self._fold(number, gap) for number, gap in enumerate(shape.folds)]
-        bottom = (shape.bottom - 4 * ctx.prec).mid()
-        begins = [(bottom, self.unstable if degree == 2 else ZERO)] * (shape.start > 0)
-        begins += [(right, t) for (_, right, t), gap in zip(folds, shape.folds, strict=True) if gap.after > 0]
-        ends = [(left, t) for (left, _, t), gap in zip(folds, shape.folds, strict=True) if gap.after < 0]
-        ends.append(((shape.top + 4 * ctx.prec).mid(), arb.pos_inf()))
-        self.pieces = [None] * (degree >= 2)
-        self.pieces += [_Piece(low, high, early, late) for (low, early), (high, late) in zip(begins, ends, strict=True)]
-        return [t for _, _, t in folds]
-
-    def times(self) -> Iterator[Time]:
-        folds = self._cut()
-        for t, order, is_proved in self._transitions():
-            yield t, is_proved, {"kind": "transition", "order": order}
-        if self.branch.null_degree == 2:
-            yield self.unstable, True, {"kind": "instability"}
-        for t, gap in zip(folds, self.shape.folds, strict=True):
-            yield t, True, {"kind": "spinodal", "side": "lower" if gap.after > 0 else "upper"}
-
-    def _fold(self, number: int, gap: Gap) -> tuple[arb, arb, arb]:
-        """Two values of s between which the slope changes its sign, and t there."""
-        start = self._starts.get(("fold", number), (gap.low + gap.high) / 2)
-        reach = tolerance() * 2 ** (gap.flatness // 2 + 4)
-        # t is level at a fold, so s and the slope need only half of its bits.
-        with precision(min(ctx.prec, ctx.prec // 2 + gap.flatness + 20)):
-            s = rising_root(lambda s: (gap.after * self.tracer.at(s).slope, None), start, gap.low, gap.high, reach)
-            self._starts["fold", number] = s
-            ends = max(gap.low, (s - reach).mid()), min(gap.high, (s + reach).mid())
-            left, right = map(self.tracer.at, ends)
-            if (sign_of(left.slope), sign_of(right.slope)) != (gap.before, gap.after):
-                left, right = self.tracer.at(gap.low), self.tracer.at(gap.high)
-            degree = sum(axis.degree for axis in self.branch.axes)
-            slope = plus_or_minus(arb(degree)) if gap.doubts else left.slope.union(right.slope)
-        return left.s, right.s, self.tracer.at(left.s).t * (slope * (right.s - left.s)).exp()
-
-    def _leads(self) -> Iterator[tuple[int, int, arb]]:
-        """Each piece that leads, the later one that seems to overtake it first, and about when."""
-        current = 0
-        while later := range(current + 1, len(self.pieces)):
-            # A crossing that came clearly later at a lower precision is not worth refining.
-            known = {other: self._starts.get((current, other), arb.nan()) for other in later}
-            rivals = [other for other in later if not any(known[other] > each + self.lag for each in known.values())]
-            guess, following = min((self._crossing(current, other), -other) for other in rivals)
-            yield current, -following, guess
-            current = -following
-
-    def _transitions(self) -> Iterator[tuple[arb, int, bool]]:
-        """The maximiser moves up the path as t grows, so the lead only passes to later pieces."""
-        for current, following, guess in self._leads():
-            if self._is_attached(current, following):
-                t, order, peak = self.unstable, 2, self._peak(current, None)
-            else:
-                (t, peak), order = self._enclosed_crossing(current, following, guess), 1
-            others = set(range(len(self.pieces))) - {current, following}
-            is_global = all(self._is_absent(other, t) or self._peak(other, t).value < peak.value for other in others)
-            is_clear = not any(doubt.overlaps(t.log()) for gap in self.shape.gaps for doubt in gap.doubts)
-            is_proved = peak.value.is_finite() and is_global and is_clear and self.shape.is_start_proved
-            yield (t if t.is_finite() else guess), order, is_proved
-
-    def _is_attached(self, first: int, second: int) -> bool:
-        """Whether the second piece grows out of z = ∇ψ(h)."""
-        return (first, second) == (0, 1) and self.pieces[0] is None and self.shape.start > 0
-
-    def _is_absent(self, index: int, t: arb) -> bool:
-        piece = self.pieces[index]
-        return bool(t > self.unstable if piece is None else t < piece.earliest or t > piece.latest)
-
-    def _place(self, index: int, piece: _Piece, log_t: arb) -> arb:
-        """About the s at which the piece comes nearest to this time."""
-        if log_t >= piece.latest.mid().log():
-            return piece.high
-        if log_t <= piece.earliest.mid().log():
-            return piece.low
-
-        def lateness(s: arb) -> tuple[arb, arb]:
-            reached, slope = self.tracer.guess(s)
-            return reached - log_t, slope
-
-        middle = (max(piece.low, self.shape.bottom) + min(piece.high, self.shape.top)) / 2
-        self._starts[index] = rising_root(lateness, self._starts.get(index, middle), piece.low, piece.high, tolerance())
-        return self._starts[index]
-
-    def _line(self, index: int, log_t: arb) -> tuple[arb, arb]:
-        """The height and cost of the piece's best point at about this time."""
-        if (piece := self.pieces[index]) is None:
-            return ZERO, rest_cost(self.branch)
-        point = self.tracer.at(self._place(index, piece, log_t))
-        return point.height, point.cost
-
-    def _crossing(self, first: int, second: int) -> arb:
-        """About the time at which the best point of the second piece overtakes that of the first."""
-        if self._is_attached(first, second):
-            self._starts[first, second] = self.unstable.log().mid()
-            return self.unstable.mid()
-        early, late = self.pieces[first], self.pieces[second]
-        assert late is not None
-
-        def lead(log_t: arb) -> tuple[arb, arb]:
-            """Both objectives are close to straight lines in t, so compare t with where those meet."""
-            (low, low_cost), (high, high_cost) = self._line(first, log_t), self._line(second, log_t)
-            return log_t - ((high_cost - low_cost) / (high - low)).log(), ONE
-
-        # They meet at a mean of t over the path between them, so not outside the range of its folds.
-        times = [t.mid() for piece in self.pieces if piece for t in piece[2:] if t.is_finite() and t > 0]
-        latest = (self.unstable if early is None else early.latest).mid()
-        start = self._starts.get((first, second), (min(latest, 1.1 * late.earliest) * late.earliest).log() / 2)
-        low, high = (min(times).log() - 1).mid(), (max(times).log() + 1000).mid()
-        self._starts[first, second] = rising_root(lead, start, low, high, tolerance())
-        return self._starts[first, second].exp().mid()
-
-    def _enclosed_crossing(self, first: int, second: int, guess: arb) -> tuple[arb, _Peak]:
-        """The difference of the two objectives grows with t at the difference of their heights."""
-        low, high = self._peak(first, guess), self._peak(second, guess)
-        t = guess - (high.value - low.value) / (high.height - low.height)
-        is_within = abs(t / guess - 1) < _margin() and high.height > low.height
-        if not is_within or (self.pieces[first] is None and not t < self.unstable):
-            return arb.nan(), _UNKNOWN
-        return t, _Peak(low.value + (t - guess) * low.height, low.height)
-
-    def _peak(self, index: int, t: arb | None) -> _Peak:
-        """The value is for `t`; the height holds for all times within `_margin` of it."""
-        if (piece := self.pieces[index]) is None:
-            return _Peak(-rest_cost(self.branch), ZERO)
-        if t is None or not t.is_finite():
-            return _UNKNOWN
-        s, reach = self._place(index, piece, t.log().mid()), 16 * tolerance()
-        left, right = self.tracer.at((s - reach).mid()), self.tracer.at((s + reach).mid())
-        is_inside = piece.low <= left.s and right.s <= piece.high
-        if not (is_inside and left.t < t * (1 - _margin()) and t * (1 + _margin()) < right.t):
-            return _UNKNOWN
-        return _Peak(_objective_between(left, right, t), left.height.union(right.height))
-
-
-def _margin() -> arb:
-    return arb(2) ** (-3 * ctx.prec // 4)
-
-
-def _objective_between(left: Point, right: Point, t: arb) -> arb:
-    """From `left` to the maximum the objective gains ∫ (t − t(s)) dH."""
-    return t * left.height - left.cost + ((t - left.t) * (right.height - left.height)).union(ZERO)
+def _rounded(event: Event, digits: int) -> Threshold:
+    time = Enclosure.of(event.t, digits)
+    is_certified = time.certified and event.is_proved
+    return Threshold(time.value_text, time.radius_text, digits, is_certified, event.kind, event.order, event.side)

@@ -15,12 +15,13 @@ from flint import arb, ctx
 from hjsym.equation.equation import Equation
 from hjsym.numeric.balls import ball, bits_for, midpoint, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
-from hjsym.results.run_sweep import maximum
-from hjsym.results.thresholds import instability
+from hjsym.solvers.choice import solver_for
 from hjsym.solvers.path.ball_path import Tracer, rising_root, tolerance
 from hjsym.solvers.path.branch import Branch
 from hjsym.solvers.path.folds import keeps_sign, onset, sign_of
-from hjsym.solvers.path.landmarks import Landmarks, landmarks
+from hjsym.solvers.path.landmarks import landmarks
+from hjsym.solvers.path.path_thresholds import instability
+from hjsym.solvers.protocol import Landmarks
 
 Family: TypeAlias = Callable[[Fraction], tuple[Equation, tuple[Fraction, ...]]]
 """The problem and h at each value of the parameter."""
@@ -161,5 +162,5 @@ def _located(seeker: _Onset, smooth: Fraction, looped: Fraction, digits: int) ->
 
 def _is_on_maximum(equation: Equation, h: tuple[Fraction, ...], t: float, height: float) -> bool:
     with np.errstate(all="ignore"):
-        _, z = maximum(equation, np.array([t * (1 - 1e-9)]), [np.array([float(entry)]) for entry in h])
+        _, z = solver_for(equation).sweep(np.array([t * (1 - 1e-9)]), [np.array([float(entry)]) for entry in h])
     return bool(height / 2 <= equation.hamiltonian(list(z[:, 0])) <= 2 * height)

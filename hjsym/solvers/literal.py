@@ -15,11 +15,11 @@ import numpy as np
 from flint import arb
 
 from hjsym.equation.equation import Equation, Floats, Separable
+from hjsym.equation.maximum import Maximum, Region
 from hjsym.errors import InputError
 from hjsym.numeric.balls import precision
 from hjsym.priors.law import Piece
 from hjsym.priors.scalar import Prior
-from hjsym.solvers.maximum import Maximum, Region
 from hjsym.support.progress import progress
 
 _GUARD_BITS = 32

@@ -1,29 +1,18 @@
 """A formula in scalars, evaluated in whichever arithmetic the caller brings."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 from hjsym.errors import InputError, LimitError, unknown
+from hjsym.numeric.arithmetic import Arithmetic as Arithmetic
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
 MAX_POWER = 1_000
 _MAX_BITS = 100_000
-
-
-class Arithmetic(NamedTuple):
-    """Values bring their own + − × ÷; this supplies the rest.
-
-    `functions` is keyed by the parser's names and "abs". `power` gets the exponent as a Fraction where it is
-    constant, so that a square stays a square; any other power goes through exp and log.
-    """
-
-    number: Callable[[Fraction], Any]
-    power: Callable[[Any, Fraction], Any]
-    functions: Mapping[str, Callable[..., Any]]
 
 
 def evaluate(node: Node, values: Mapping[str, Any], arithmetic: Arithmetic) -> Any:

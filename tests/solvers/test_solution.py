@@ -131,7 +131,7 @@ def test_a_continuum_is_one_box():
 
 
 def test_a_tie_that_cannot_be_broken_lists_both_maximisers(monkeypatch):
-    monkeypatch.setattr(global_maximum.Search, "_most_lost", lambda *_: -1)
+    monkeypatch.setattr(global_maximum.PathSearch, "_most_lost", lambda *_: -1)
     t = "149.461860181901574148239"  # the jump, to 24 digits
     solution = Problem.nonsymmetric("sparse_rademacher(1/20)", "sparse_rademacher(1/20)").solve(t, digits=4)
     assert solution.grad is None and solution.mmse is None
@@ -168,7 +168,7 @@ def test_a_stored_record_of_format_1_still_loads(tmp_path):
 def test_a_positive_number_is_never_certified_as_zero(monkeypatch):
     beyond = SIGNS.solve("1e500")
     assert beyond.certified and not beyond.details.is_complete and not beyond.details.mmse.certified
-    monkeypatch.setattr(global_maximum.Search, "_most_lost", lambda *_: -1)
+    monkeypatch.setattr(global_maximum.PathSearch, "_most_lost", lambda *_: -1)
     tiny = SPHERES.solve(Fraction(1, 2) + Fraction("1e-35"), digits=20)
     assert tiny.f == 0 and 0 < tiny.radius < 1e-20 and not tiny.certified
 

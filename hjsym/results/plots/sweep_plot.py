@@ -11,8 +11,7 @@ from hjsym.errors import InputError, unknown
 from hjsym.results.grids import variable_names
 from hjsym.results.shocks import shocks
 from hjsym.results.sweep import Sweep, Values
-from hjsym.solvers.path.float_path import has_path
-from hjsym.solvers.path.landmarks import landmarks
+from hjsym.solvers.choice import solver_for
 from hjsym.support.figures import BLUE, COLOURS, GREEN, GREY, ORANGE, PURPLE, VERMILION, axes_or_new, label, literal
 
 if TYPE_CHECKING:
@@ -122,11 +121,12 @@ def _curve(ax: "Axes", sweep: Sweep, points: list[Floats], variable: int, quanti
 
 
 def _marks(sweep: Sweep, points: list[Floats], variable: int) -> dict[str, Any]:
-    if not has_path(sweep.equation) or any(np.ptp(entry) for entry in points[1:]):
+    is_fixed = not any(np.ptp(entry) for entry in points[1:])
+    marks = solver_for(sweep.equation).landmarks([Fraction(entry[0]) for entry in points[1:]]) if is_fixed else None
+    if marks is None:
         order = np.argsort(_floats((sweep.t, *sweep.h)[variable]), kind="stable")
         places = shocks(sweep.equation, points, _gradient(sweep)[:, order])[variable]
         return {"first_order": places[np.isfinite(places)]}
-    marks = landmarks(sweep.equation, [Fraction(entry[0]) for entry in points[1:]])
     return {
         "first_order": [jump.t for jump in marks.jumps],
         "second_order": [marks.second_order],

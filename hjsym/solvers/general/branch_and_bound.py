@@ -14,11 +14,11 @@ from itertools import accumulate, count, pairwise
 from flint import arb
 
 from hjsym.equation.equation import Equation
+from hjsym.equation.maximum import Maximum, Region
 from hjsym.equation.subgradients import Equations, Sheet, Touch, sheet_of
 from hjsym.numeric.balls import precision
 from hjsym.numeric.intervals import ONE, ZERO, Interval, number
 from hjsym.numeric.krawczyk import Box, Linearised, common
-from hjsym.solvers.maximum import Maximum, Region
 from hjsym.support.progress import progress
 
 MAX_SECONDS = 60

@@ -18,7 +18,7 @@ from hjsym.equation.equation import Equation, Floats, Separable
 from hjsym.equation.subgradients import sheet_of
 from hjsym.errors import InputError, LimitError
 from hjsym.numeric.balls import precision
-from hjsym.results.run_sweep import maximum
+from hjsym.solvers.general.ascent import maximise_floats
 
 Support = tuple[int, ...]
 """The axes on which z is not 0."""
@@ -129,7 +129,8 @@ class Walker:
         return self.settled(node.support, np.append(node.x[:-1], log_t), np.eye(len(node.x))[-1], 1e-12)
 
     def best(self, t: Floats) -> tuple[Floats, Floats]:
-        return maximum(self.equation, t, list(self.h[:, None]))
+        f, z = maximise_floats(self.equation, t, [entry + 0 * t for entry in self.h])
+        return f, np.array(z)
 
     def landscape(self) -> Landscape:
         found = Landscape([], [])

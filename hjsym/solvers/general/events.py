@@ -15,17 +15,17 @@ from flint import arb, ctx
 from hjsym.equation.equation import Equation
 from hjsym.numeric.balls import ball, bits_for, midpoint, plus_or_minus, precision
 from hjsym.numeric.intervals import Interval
-from hjsym.results.thresholds import Time
 from hjsym.solvers.general.arcs import Arc, Unproved
 from hjsym.solvers.general.branch_and_bound import maximise
 from hjsym.solvers.general.continuation import Node, Walker
 from hjsym.solvers.path.ball_path import rising_root
+from hjsym.solvers.protocol import Event
 
 _GUARD_BITS = 40
 _SAME = 1e-9  # times that float64 cannot tell apart
 
 
-def times(equation: Equation, h: Sequence[Fraction], digits: int) -> list[Time]:
+def times(equation: Equation, h: Sequence[Fraction], digits: int) -> list[Event]:
     with np.errstate(all="ignore"):
         walker = Walker(equation, h)
         landscape = walker.landscape()
@@ -45,7 +45,7 @@ def times(equation: Equation, h: Sequence[Fraction], digits: int) -> list[Time]:
             if any(abs(onset.x[-1] - end.x[-1]) < _SAME for onset in onsets):
                 found.append((t, False, {"kind": "transition", "order": 2}))
             found.append((t, is_proved, {"kind": "instability"}))
-    return [(t, is_proved and equation.initial.rigorous, kind) for t, is_proved, kind in found]
+    return [Event(t, is_proved and equation.initial.rigorous, **kind) for t, is_proved, kind in found]
 
 
 def _side(end: Node, runs: list[list[Node]]) -> str:
@@ -140,7 +140,7 @@ def _instability(arc: Arc, bits: int) -> tuple[arb, bool]:
     return t, False
 
 
-def _spinodal(arc: Arc, bits: int, side: str) -> Time:
+def _spinodal(arc: Arc, bits: int, side: str) -> tuple[arb, bool, dict[str, Any]]:
     with suppress(Unproved):
         reach = arb(2) ** (-bits // 2 - 6)
         whole, stable, end = _stable_end(arc, _neutral(arc, reach / 16), reach)
@@ -151,7 +151,7 @@ def _spinodal(arc: Arc, bits: int, side: str) -> Time:
     return _roughly(arc.node.t), False, {"kind": "spinodal", "side": side}
 
 
-def _jump(low: Arc, high: Arc, bits: int) -> Time:
+def _jump(low: Arc, high: Arc, bits: int) -> tuple[arb, bool, dict[str, Any]]:
     t, kind = arb(low.node.t), {"kind": "transition", "order": 1}
     try:
         for _ in range(ctx.prec.bit_length()):

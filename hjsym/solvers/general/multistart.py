@@ -13,7 +13,8 @@ from hjsym.equation.equation import Equation, Floats
 from hjsym.equation.subgradients import sheet_of
 from hjsym.errors import InputError
 from hjsym.numeric.balls import precision
-from hjsym.solvers.path.stationary_points import Stationary, objective
+from hjsym.solvers.path.stationary_points import objective
+from hjsym.solvers.protocol import Stationary
 from hjsym.support.progress import progress
 
 _MOST_STEPS = 60

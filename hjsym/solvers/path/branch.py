@@ -14,8 +14,8 @@ from typing import NamedTuple
 from flint import arb
 
 from hjsym.equation.equation import Equation, Separable
+from hjsym.equation.maximum import Region
 from hjsym.numeric.balls import ball
-from hjsym.solvers.maximum import Region
 from hjsym.solvers.path.axis import ZERO, Axis, Probe, Stretch, meet
 
 _FLAT = 10  # bits that the slope may lose before ψ″ is needed in full
@@ -45,10 +45,6 @@ def scarcity(value: arb) -> float:
         return -inf
     mantissa, exponent = value.abs_upper().man_exp()
     return -int(exponent) - int(mantissa).bit_length() if mantissa else inf
-
-
-def is_reducible(equation: Equation) -> bool:
-    return isinstance(equation.initial, Separable) and len(equation.hamiltonian.terms) == 1
 
 
 class Branch:

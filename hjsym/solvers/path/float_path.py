@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hjsym.equation.equation import Equation, Floats, Separable
-from hjsym.errors import InputError, LimitError
+from hjsym.errors import LimitError
 from hjsym.numeric.exact import logarithm
 from hjsym.numeric.roots import rising_roots
 from hjsym.priors.scalar import Prior
@@ -22,17 +22,6 @@ from hjsym.priors.scalar import Prior
 STEP = 3e-8  # of a last Newton step: its square is rounding error
 MAX_MOMENT = 1e40  # E X², its inverse and the weights; the path then stays within float64
 MAX_ENERGY = 1e200  # t H(ρ)
-
-
-def has_path(equation: Equation) -> bool:
-    terms = equation.hamiltonian.terms
-    return isinstance(equation.initial, Separable) and len(terms) == 1 and any(terms[0][0])
-
-
-def require_path(equation: Equation) -> None:
-    if not has_path(equation):
-        scope = "one prior for each axis and an H of one term, such as p1*p2, p1*p2*p3 or p1^2"
-        raise InputError(f"phase diagrams need {scope}; for this problem use thresholds at each value, or plot a sweep")
 
 
 def _too_large(fact: str) -> LimitError:

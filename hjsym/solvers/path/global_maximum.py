@@ -8,8 +8,8 @@ from time import thread_time
 from flint import arb
 
 from hjsym.equation.equation import Equation
+from hjsym.equation.maximum import Maximum, Region
 from hjsym.numeric.balls import ball, precision
-from hjsym.solvers.maximum import Maximum, Region
 from hjsym.solvers.path import origin as start
 from hjsym.solvers.path.axis import ZERO, Stretch
 from hjsym.solvers.path.branch import Branch, Cell, Survey
@@ -28,10 +28,10 @@ _GUESSED = 46  # bits that one step from a guess in float64 may give
 
 def maximise(equation: Equation, t: Fraction, h: Sequence[Fraction], bits: int, *, gradient: bool = False) -> Maximum:
     """Aim at `bits` relative bits of f, and of z too if `gradient`. A shortfall widens the balls."""
-    return Search(equation, t, h)(bits, gradient=gradient)
+    return PathSearch(equation, t, h)(bits, gradient=gradient)
 
 
-class Search:
+class PathSearch:
     """Every maximiser lies in one of `cells`, in the undecided `origin`, or at u = 0 if `may_rest`.
 
     A second call, for more bits or for the gradient, goes on from where the first one stopped.

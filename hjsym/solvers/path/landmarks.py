@@ -4,56 +4,23 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import combinations
 from math import inf, log, nan
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from hjsym.equation.equation import Equation, Floats
 from hjsym.numeric.balls import precision
 from hjsym.numeric.roots import rising_roots
-from hjsym.results.thresholds import instability
 from hjsym.solvers.path.branch import Branch
 from hjsym.solvers.path.chart import NOISE, Chart, Field, Indices, nodes
 from hjsym.solvers.path.float_path import STEP, Path
 from hjsym.solvers.path.folds import onset, sign_of
+from hjsym.solvers.path.path_thresholds import instability
+from hjsym.solvers.protocol import Jump, Landmarks
 
 _CELL = 0.2
 # s above log Σwᵢ. No fold lies past the first. A transition has e^s ≤ Σ wᵢIᵢ, and no information in float64 is e^5.5.
 _HEADROOMS = (1.5, 5.5)
-
-
-class Jump(NamedTuple):
-    """A first-order transition at `t`. State evolution reaches the new maximum only from `algorithmic` on."""
-
-    t: float
-    algorithmic: float
-
-
-class Landmarks(NamedTuple):
-    """A time that does not exist is nan. `folds` has the s at which each falling piece begins and ends.
-
-    `null_degree` is the order to which H vanishes at ∇ψ(h). If that is 2, `onset` is the sign of the first slope.
-    """
-
-    null_degree: int
-    onset: int = 0
-    instability: float = nan
-    jumps: tuple[Jump, ...] = ()
-    lower_spinodals: tuple[float, ...] = ()
-    upper_spinodals: tuple[float, ...] = ()
-    folds: tuple[float, ...] = ()
-
-    @property
-    def second_order(self) -> float:
-        is_first = not self.jumps or self.instability < self.jumps[0].t
-        return self.instability if is_first else nan
-
-    @property
-    def impossible_below(self) -> float:
-        """Up to this time the data say nothing of the product of the signals."""
-        if self.null_degree < 2:
-            return 0.0
-        return float(np.nanmin([self.instability, self.jumps[0].t if self.jumps else inf]))
 
 
 def landmarks(equation: Equation, h: Sequence[Fraction]) -> Landmarks:

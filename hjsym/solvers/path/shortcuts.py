@@ -1,11 +1,11 @@
-"""Quicker ways to the stationary points in two common cases: many times at one h, and two Gaussian priors."""
+"""Quicker ways to the stationary points for many times at one h."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hjsym.equation.equation import Equation, Floats, Separable
+from hjsym.equation.equation import Floats, Separable
 from hjsym.solvers.path.chart import Chart
 from hjsym.solvers.path.float_path import Path
 
@@ -81,21 +81,3 @@ def newton_moves(path: Path, log_t: Floats, log_u: Floats, log_z: Floats, sigmas
     offsets = own_s[0] - own_s
     lateness = own_s[0] - log_t - path.log_coefficient - degrees @ (log_z + sigmas * offsets)
     return np.asarray(offsets - lateness / (1 - degrees @ sigmas))
-
-
-def gaussian_shift(equation: Equation, t: Floats, h: Sequence[Floats]) -> list[Floats] | None:
-    """u at the maximum if H = p₁p₂ and both priors are centred Gaussians, where it solves a quadratic."""
-    initial = equation.initial
-    if not (isinstance(initial, Separable) and equation.dimension == 2 and equation.hamiltonian.is_product):
-        return None
-    if any(not prior.gaussian_variance or prior.moment(1) for prior in initial.priors):
-        return None
-    (v1, v2), (w1, w2) = (float(prior.moment(2)) for prior in initial.priors), map(float, initial.weights)
-    a1, a2, b1, b2 = 2 * v1 * h[0], 2 * v2 * h[1], (2 * v1 * v2 * w2) * t, (2 * v1 * v2 * w1) * t
-    # The overlaps mᵢ = zᵢ/(wᵢvᵢ) satisfy m₁ = g/(1 + g) with g = a₁ + b₁m₂, and the same with 1 and 2 exchanged.
-    constant, gain = a2 * (1 + a1) + b2 * a1, b1 * (a2 + b2)
-    square, half = gain + b1, (constant + 1 + a1 - gain) / 2
-    root = np.hypot(half, np.sqrt(square) * np.sqrt(constant))
-    m2 = np.where(half > 0, constant / (root + half), (root - half) / square)
-    g = a1 + b1 * m2
-    return [b1 * m2 / (2 * v1), b2 * (g / (1 + g)) / (2 * v2)]

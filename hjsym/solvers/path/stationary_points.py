@@ -1,7 +1,6 @@
 """Every stationary point at each (t, h), for a problem that has a path."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,18 +8,10 @@ from hjsym.equation.equation import Equation, Floats
 from hjsym.solvers.path.chart import NOISE, WIDEST_CELL, Chart, Field, Indices, nodes
 from hjsym.solvers.path.float_path import Path
 from hjsym.solvers.path.shortcuts import FINE_CELL, interpolate, polish
+from hjsym.solvers.protocol import Stationary
 
 POINTS_AT_ONCE = 4096  # the arrays of one step then stay in the processor's cache
 _NODES_AT_ONCE = 400_000
-
-
-class Stationary(NamedTuple):
-    """Stationary points in the order of their pieces. `point` says which (t, h) each belongs to."""
-
-    point: Indices
-    piece: Indices
-    f: Floats
-    z: list[Floats]
 
 
 def take(entries: Sequence[Floats], points: Indices) -> list[Floats]:

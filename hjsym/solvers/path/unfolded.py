@@ -12,7 +12,8 @@ from hjsym.equation.equation import Floats
 from hjsym.solvers.path.chart import Indices
 from hjsym.solvers.path.float_path import Axis, Path
 from hjsym.solvers.path.shortcuts import cubics, newton_moves, polish
-from hjsym.solvers.path.stationary_points import POINTS_AT_ONCE, Stationary, take
+from hjsym.solvers.path.stationary_points import POINTS_AT_ONCE, take
+from hjsym.solvers.protocol import Stationary
 
 _CELL = 0.05  # in log y
 _MARGIN = 1.01  # covers the peaks of g between nodes
