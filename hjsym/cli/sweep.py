@@ -7,17 +7,16 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from hjsym.cli import options
-from hjsym.cli.output import Output, Status, aligned
+from hjsym.cli.output import Output, Status
 from hjsym.errors import InputError
 from hjsym.support.figures import new_axes, save_figure
+from hjsym.support.layout import Layout
 from hjsym.support.tables import json_cells
 
 if TYPE_CHECKING:
     from hjsym.results.sweep import Sweep
 
 EXAMPLE = "hjsym sweep --prior rademacher --prior spherical --t 0:3:7"
-
-_ROWS_SHOWN = 40
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -66,14 +65,4 @@ def _draw(result: "Sweep", ranges: int, path: str) -> None:
 
 def excerpt(columns: dict[str, Any]) -> str:
     """A table for people: every row, or evenly spaced ones."""
-    count = len(next(iter(columns.values())))
-    rows = [*range(0, count - 1, max(1, -(-(count - 1) // _ROWS_SHOWN))), count - 1]
-    cells = [[name, *map(_cell, json_cells([column[row] for row in rows]))] for name, column in columns.items()]
-    rest = f"\n{len(rows)} of {count:,} rows; --out FILE.csv or --json gives them all" * (len(rows) < count)
-    return aligned(zip(*cells, strict=True)) + rest
-
-
-def _cell(value: Any) -> str:
-    if value is None or isinstance(value, bool):
-        return {None: "-", True: "yes", False: "no"}[value]
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
+    return Layout.of_columns({name: cells for name, cells in columns.items() if not name.startswith("mmse_")}).text()

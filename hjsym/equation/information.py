@@ -1,50 +1,164 @@
-"""MMSE and mutual information at a maximiser, as sums of nonnegative terms wherever ψ is separable."""
+"""The errors of the best estimate, and the mutual information, at a stationary point z.
 
-from collections.abc import Sequence
+Every error is (G(ρ) − G(z))/G(w) for a polynomial G, where w holds the weights. G = H gives the MMSE, a term of H the
+error of that product of signals, and pᵢ the error of one signal. All are per entry, however the model is normalised.
+"""
+
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
 
+import numpy as np
 from flint import arb
 
 from hjsym.equation.equation import Equation, Separable
-from hjsym.equation.hamiltonian import Hamiltonian
+from hjsym.equation.hamiltonian import Hamiltonian, Powers
 from hjsym.equation.maximum import Maximum, Region
 from hjsym.errors import LimitError
-from hjsym.numeric.balls import ball
+from hjsym.numeric.arrays import Floats
+from hjsym.numeric.balls import ball, precision
 from hjsym.priors.psi.a_priori_bounds import ceiling
 from hjsym.priors.scalar import Prior
 
-
-def measures(equation: Equation, t: Fraction, h: Sequence[Fraction], maximum: Maximum, bits: int) -> tuple[arb, arb]:
-    """Enclose H(ρ) − H(z) for every maximiser z, and t H(ρ) + h·ρ − f, by subtraction if that leaves `bits` bits."""
-    initial, hamiltonian = equation.initial, equation.hamiltonian
-    slopes = initial.slopes()
-    most = hamiltonian(slopes, ball)
-    mmse = reduce(arb.union, (most - hamiltonian(region.z, ball) for region in maximum.regions))
-    nats = sum((ball(entry) * rho for entry, rho in zip(h, slopes, strict=True)), ball(t) * most) - maximum.value
-    if not isinstance(initial, Separable) or min(mmse.rel_accuracy_bits(), nats.rel_accuracy_bits()) >= bits:
-        return mmse, nats
-    pairs = [_separable(initial, hamiltonian, t, region) for region in maximum.regions]
-    return reduce(arb.union, (mmse for mmse, _ in pairs)), reduce(arb.union, (nats for _, nats in pairs))
+_FLOAT_BITS = 64
 
 
-def _mmse(prior: Prior, y: arb) -> arb:
+class Parts(NamedTuple):
+    """The polynomial G of each term of H, by its text, and of each signal; and the point w."""
+
+    terms: dict[str, Hamiltonian]
+    signals: list[Hamiltonian]
+    weights: list[arb]
+
+    def per_entry(self, polynomial: Hamiltonian) -> arb:
+        """1/G(w). The polynomial 0 has no error, so any factor serves it."""
+        size: arb = polynomial(self.weights, ball)
+        return arb(1) if size.is_zero() else 1 / size
+
+
+class Measures(NamedTuple):
+    """Enclosures of the MMSE, of t H(ρ) + h·ρ − f, and of the error of each term of H and of each signal."""
+
+    mmse: arb
+    information: arb
+    terms: dict[str, arb]
+    signals: list[arb]
+
+
+def parts_of(equation: Equation) -> Parts:
+    """The terms and signals whose errors are reported. The weights have the working precision."""
+    axes, initial = range(equation.dimension), equation.initial
+
+    def monomial(powers: Powers) -> Hamiltonian:
+        return Hamiltonian(len(axes), ((powers, Fraction(1)),))
+
+    terms = [monomial(powers) for powers, _ in equation.hamiltonian.terms if any(powers)]
+    signals = [monomial(tuple(int(i == axis) for i in axes)) for axis in axes]
+    weights = [weight.ball() for weight in initial.weights] if isinstance(initial, Separable) else [arb(1)] * len(axes)
+    return Parts({str(term): term for term in terms}, signals, weights)
+
+
+def mmse_at(equation: Equation, z: Sequence[arb]) -> arb:
+    """Enclose (H(ρ) − H(z))/H(w), by subtraction."""
+    hamiltonian = equation.hamiltonian
+    gap: arb = hamiltonian(equation.initial.slopes(), ball) - hamiltonian(z, ball)
+    return gap * parts_of(equation).per_entry(hamiltonian)
+
+
+def measures(equation: Equation, t: Fraction, h: Sequence[Fraction], maximum: Maximum, bits: int) -> Measures:
+    """Enclose them for every maximiser: by subtraction if that leaves `bits` bits, and else as sums, where ψ allows."""
+    initial, hamiltonian, parts = equation.initial, equation.hamiltonian, parts_of(equation)
+    polynomials, slopes = [hamiltonian, *parts.terms.values(), *parts.signals], initial.slopes()
+    side = sum((ball(entry) * rho for entry, rho in zip(h, slopes, strict=True)), arb(0))
+    nats = ball(t) * hamiltonian(slopes, ball) + side - maximum.value
+    rows = [[nats, *(g(slopes, ball) - g(region.z, ball) for g in polynomials)] for region in maximum.regions]
+    if isinstance(initial, Separable) and min(entry.rel_accuracy_bits() for row in rows for entry in row) < bits:
+        rows = [_as_sums(initial, polynomials, t, region) for region in maximum.regions]
+    nats, *gaps = (reduce(arb.union, column) for column in zip(*rows, strict=True))
+    mmse, *errors = (gap * parts.per_entry(g) for g, gap in zip(polynomials, gaps, strict=True))
+    return Measures(mmse, nats, dict(zip(parts.terms, errors, strict=False)), errors[len(parts.terms) :])
+
+
+def _as_sums(initial: Separable, polynomials: list[Hamiltonian], t: Fraction, region: Region) -> list[arb]:
+    """The information, then each G(ρ) − G(z), with no cancellation. The first polynomial is H.
+
+    With m = ρ − z, the information is Σ wᵢIᵢ(yᵢ) + t (H(z + m) − H(z) − m·∇H(z)).
+    """
+    axes = list(zip(initial.priors, initial.weights, region.y, strict=True))
+    errors = [weight.ball() * _scalar_mmse(prior, y) for prior, weight, y in axes]
+    scalar = sum((weight.ball() * prior.information_ball(y) for prior, weight, y in axes), arb(0))
+    gains = [_gain(polynomial, region.z, errors, ball) for polynomial in polynomials]
+    return [scalar + ball(t) * gains[0].higher, *(gain.linear + gain.higher for gain in gains)]
+
+
+def _scalar_mmse(prior: Prior, y: arb) -> arb:
     try:
         return prior.mmse_ball(y)
     except LimitError:  # an snr too high for quadrature must not cost the user f
         return ceiling(prior.law, y.lower(), 1).union(0)
 
 
-def _separable(initial: Separable, hamiltonian: Hamiltonian, t: Fraction, region: Region) -> tuple[arb, arb]:
-    """With m = ρ − z, the information is Σ wᵢIᵢ(yᵢ) + t (H(z + m) − H(z) − m·∇H(z))."""
-    axes = list(zip(initial.priors, initial.weights, region.y, strict=True))
-    errors = [weight.ball() * _mmse(prior, y) for prior, weight, y in axes]
-    scalar = sum((weight.ball() * prior.information_ball(y) for prior, weight, y in axes), arb(0))
-    linear = higher = arb(0)
-    for powers, coefficient in hamiltonian.terms:
-        orders = ball(coefficient), arb(0), arb(0)  # the parts of degree 0, 1 and more in m
-        for z, m, power in zip(region.z, errors, powers, strict=True):
+class _Gain(NamedTuple):
+    """G(z + m) − G(z), as the parts of degree 1 and of higher degree in m."""
+
+    linear: Any
+    higher: Any
+
+
+def _gain(polynomial: Hamiltonian, z: Sequence[Any], m: Sequence[Any], number: Callable[[Fraction], Any]) -> _Gain:
+    zero = number(Fraction(0))
+    total = _Gain(zero, zero)
+    for powers, coefficient in polynomial.terms:
+        constant, linear, higher = number(coefficient), zero, zero
+        for entry, step, power in zip(z, m, powers, strict=True):
             for _ in range(power):
-                orders = orders[0] * z, orders[1] * z + orders[0] * m, orders[2] * (z + m) + orders[1] * m
-        linear, higher = linear + orders[1], higher + orders[2]
-    return linear + higher, scalar + ball(t) * higher
+                higher = higher * (entry + step) + linear * step
+                linear = linear * entry + constant * step
+                constant = constant * entry
+        total = _Gain(total.linear + linear, total.higher + higher)
+    return total
+
+
+class FloatMeasures:
+    """The same in float64, for arrays of stationary points z with the values f. Where f is nan, so are they."""
+
+    def __init__(self, equation: Equation, t: Floats, h: Sequence[Floats], f: Floats, z: Sequence[Floats]) -> None:
+        self.equation, self.t, self.h, self.f, self.z = equation, t, h, f, z
+        with precision(_FLOAT_BITS):
+            self.parts = parts_of(equation)
+            self.slopes = [float(slope) for slope in equation.initial.slopes()]
+
+    @np.errstate(all="ignore")
+    def error(self, polynomial: Hamiltonian) -> Any:
+        """(G(ρ) − G(z))/G(w)."""
+        if isinstance(self.equation.initial, Separable):
+            gap = sum(_gain(polynomial, self.z, self._scalar_errors, float))
+        else:
+            gap = np.maximum(polynomial(self.slopes) - polynomial(self.z), 0)
+        with precision(_FLOAT_BITS):
+            return gap * float(self.parts.per_entry(polynomial)) + 0 * self.f
+
+    @np.errstate(all="ignore")
+    def information(self) -> Any:
+        """t H(ρ) + h·ρ − f."""
+        hamiltonian = self.equation.hamiltonian
+        if isinstance(self.equation.initial, Separable):
+            gain = _gain(hamiltonian, self.z, self._scalar_errors, float)
+            return sum(self._scalar(Prior.information_floats)) + self.t * gain.higher
+        side = sum(entry * rho for entry, rho in zip(self.h, self.slopes, strict=True))
+        return np.maximum(self.t * hamiltonian(self.slopes) + side - self.f, 0)
+
+    @cached_property
+    def _scalar_errors(self) -> list[Floats]:
+        return self._scalar(Prior.mmse_floats)
+
+    def _scalar(self, function: Callable[[Prior, Floats], Floats]) -> list[Floats]:
+        """A function of each scalar channel at y = h + t∇H(z), times its weight."""
+        initial, is_gap = self.equation.initial, np.isnan(self.f)
+        assert isinstance(initial, Separable)
+        axes = zip(initial.priors, initial.weights, self.h, self.equation.hamiltonian.partials, strict=True)
+        return [
+            np.where(is_gap, np.nan, float(weight) * function(prior, np.where(is_gap, 0, h + self.t * pull(self.z))))
+            for prior, weight, h, pull in axes
+        ]

@@ -1,14 +1,18 @@
 """A sweep in which every point is a certified `Solution`."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
+from flint import arb
 
 from hjsym.equation.equation import Equation
-from hjsym.numeric.enclosure import Digits
+from hjsym.equation.information import parts_of
+from hjsym.numeric.balls import bits_for, precision
+from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.exact import Typed, significant_digits, spell
 from hjsym.results.grids import exact_grid, variable_names
 from hjsym.results.solve import solve
@@ -17,7 +21,7 @@ from hjsym.support.tasks import Running, run_tasks
 
 MAX_ROWS = 200_000
 
-_KEPT = ("f", "radius", "certified", "complete", "grad", "mmse", "mutual_information")
+_KEPT = ("f", "radius", "certified", "complete", "grad", "mmse", "mutual_information", "term_mmse", "signal_mmse")
 _TASKS = 2000  # past this many rows, a task takes several
 
 
@@ -43,6 +47,19 @@ class CertifiedSweep(Sweep):
     @property
     def mutual_information(self) -> Any:
         return self._measure("mutual_information")
+
+    @property
+    def term_mmse(self) -> dict[str, Any] | None:
+        terms = parts_of(self.equation).terms
+        return {name: self._part("term_mmse", name) for name in terms} if self.equation.initial.from_priors else None
+
+    @property
+    def signal_mmse(self) -> Any:
+        signals = range(len(parts_of(self.equation).signals))
+        return np.array([self._part("signal_mmse", i) for i in signals]) if self.equation.initial.from_priors else None
+
+    def _part(self, key: str, place: int | str) -> Any:
+        return _numbers([row[key] and row[key][place] for row in self.rows], self.t.shape)
 
     def _measure(self, key: str) -> Any:
         return _numbers([row[key] for row in self.rows], self.t.shape) if self.equation.initial.from_priors else None
@@ -70,7 +87,7 @@ def certified_sweep(equation: Equation, t: Any, h: Any, digits: Typed, **running
     size = -(-len(points) // _TASKS)
     tasks = [points[start : start + size] for start in range(0, len(points), size)]
     done = run_tasks(partial(_rows, equation, significant_digits(digits)), tasks, description="sweep", **running)
-    rows = tuple(row for batch in done for row in batch)
+    rows = tuple(_upgraded(row, equation) for batch in done for row in batch)
     grad = [row["grad"] and row["grad"][axis] for axis in range(equation.dimension) for row in rows]
     f = _numbers([row["f"] for row in rows], grid.shape)
     return CertifiedSweep(equation, times, tuple(fields), f, _numbers(grad, (-1, *grid.shape)), rows=rows)
@@ -79,6 +96,20 @@ def certified_sweep(equation: Equation, t: Any, h: Any, digits: Typed, **running
 def _rows(equation: Equation, digits: int, points: list[tuple[Fraction, ...]]) -> list[dict[str, Any]]:
     records = (solve(equation, t, h, digits=digits, eager=True).record() for t, *h in points)
     return [{key: record[key] for key in _KEPT} for record in records]
+
+
+def _upgraded(row: dict[str, Any], equation: Equation) -> dict[str, Any]:
+    """A journal of release 0.1.0 holds H(ρ) − H(∇f) to within a unit in its last digit, and no other error."""
+    if "term_mmse" in row:
+        return row
+    row = row | {"term_mmse": None, "signal_mmse": None}
+    if row["mmse"] not in (None, "0"):
+        _, figures, exponent = Decimal(row["mmse"]).as_tuple()
+        with precision(bits_for(len(figures)) + 64):
+            factor = parts_of(equation).per_entry(equation.hamiltonian)
+            if not factor.contains(1):
+                row["mmse"] = Enclosure.of(arb(row["mmse"], f"1e{exponent}") * factor, len(figures)).value_text
+    return row
 
 
 def _numbers(texts: list[str | None], shape: tuple[int, ...]) -> Any:

@@ -3,23 +3,31 @@
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
-from hjsym import __version__
+from flint import arb
+
+from hjsym.equation.equation import Weight
 from hjsym.errors import InputError, shown
+from hjsym.numeric.balls import ball, bits_for, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.exact import exact, significant_digits, spell
 from hjsym.support.files import PathLike, read_text
+from hjsym.support.layout import Layout, Math
+from hjsym.support.records import Displayed, header
 
-FORMAT = 1
+VERSION = 2
+_HEADER = header("solution", VERSION)
+_MEASURED = ("grad", "mmse", "term_mmse", "signal_mmse", "mutual_information")
 
 Box = tuple[tuple[Digits, Digits], ...]
 
 
 class Details(NamedTuple):
-    """All that needs the maximiser to every digit. `is_complete` says that each number has the digits asked for."""
+    """All that needs the maximiser to every digit. `is_complete` says that the first three have every digit."""
 
     grad: tuple[Enclosure, ...] | None
     mmse: Enclosure | None
@@ -27,10 +35,12 @@ class Details(NamedTuple):
     maximisers: tuple[Box, ...]
     notes: tuple[str, ...]
     is_complete: bool
+    term_mmse: dict[str, Enclosure] | None = None
+    signal_mmse: tuple[Enclosure, ...] | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Solution:
+class Solution(Displayed):
     """f(t, h) lies within `radius` of `f`. If `certified`, that is proved, and `f` has all its `digits` digits.
 
     The gradient and what follows from it are computed when first read; `details` has their radii.
@@ -88,8 +98,20 @@ class Solution:
 
     @property
     def mmse(self) -> Digits | None:
-        """H(ρ) − H(∇f); None without priors, or where separate maximisers tie."""
+        """(H(ρ) − H(∇f))/H(w), an error per entry; None without priors, or where separate maximisers tie."""
         return _value(self.details.mmse)
+
+    @property
+    def term_mmse(self) -> dict[str, Digits] | None:
+        """The error per entry of each term of H, by its text, such as "p1*p2"."""
+        errors = self.details.term_mmse
+        return None if errors is None else {name: error.value for name, error in errors.items()}
+
+    @property
+    def signal_mmse(self) -> tuple[Digits, ...] | None:
+        """The error per entry of each signal. At h = 0 it is the limit of a vanishing side channel."""
+        errors = self.details.signal_mmse
+        return None if errors is None else tuple(error.value for error in errors)
 
     @property
     def mutual_information(self) -> Digits | None:
@@ -107,28 +129,29 @@ class Solution:
 
     def record(self) -> dict[str, Any]:
         """What `hjsym hopf --json` prints. `Solution.load` reads it back."""
-        grad, mmse, information, boxes, notes, is_complete = self.details
-        document: dict[str, Any] = {"f": self.enclosure.value_text, "radius": self.enclosure.radius_text}
+        details = self.details
+        document = _HEADER | {"f": self.enclosure.value_text, "radius": self.enclosure.radius_text}
         document |= {"lower": str(self.lower), "upper": str(self.upper), "certified": self.certified}
-        document["grad"] = grad and [entry.value_text for entry in grad]
-        document["grad_radius"] = grad and [entry.radius_text for entry in grad]
-        for key, entry in (("mmse", mmse), ("mutual_information", information)):
-            document |= {key: entry and entry.value_text, f"{key}_radius": entry and entry.radius_text}
-        document |= {"maximisers": [[list(map(str, side)) for side in box] for box in boxes], "complete": is_complete}
-        document |= {"problem": self.problem, "t": spell(self.t), "h": list(map(spell, self.h))}
-        document |= {"conventions": self.conventions, "digits": self.digits, "method": self.method}
-        return document | {"notes": list(notes), "version": __version__, "format": FORMAT}
+        for key in _MEASURED:
+            document[key] = _each(getattr(details, key), attrgetter("value_text"))
+            document[f"{key}_radius"] = _each(getattr(details, key), attrgetter("radius_text"))
+        document["maximisers"] = [[list(map(str, side)) for side in box] for box in details.maximisers]
+        document |= {"complete": details.is_complete, "problem": self.problem}
+        document |= {"t": spell(self.t), "h": list(map(spell, self.h)), "conventions": self.conventions}
+        return document | {"digits": self.digits, "method": self.method, "notes": list(details.notes)}
 
     @classmethod
     def load(cls, source: Mapping[str, Any] | PathLike) -> Self:
         """The solution in a `record`, or in a file that holds the output of `hjsym hopf --json`."""
         record = _parsed(source) if isinstance(source, str | os.PathLike) else source
-        if not isinstance(record, Mapping) or record.get("format") != FORMAT:
-            rule = f"is no record of format {FORMAT}; give the output of hjsym hopf --json, parsed or as a file"
+        if not isinstance(record, Mapping) or record.get("format") not in (1, _HEADER["format"]):
+            rule = "is no record of a solution; give the output of hjsym hopf --json, parsed or as a file"
             raise InputError(f"{shown(record)} {rule}")
+        if record["format"] != 1 and record.get("version") != VERSION:
+            raise InputError(f"this solution has version {shown(record.get('version'))}, not {VERSION}; upgrade hjsym")
         try:
             enclosure = _read(record["f"], record["radius"], record["digits"], record["certified"])
-            details = _read_details(record)
+            details = _first_format(record) if record["format"] == 1 else _read_details(record)
             t, h = exact(record["t"], name="t"), tuple(exact(entry, name="h") for entry in record["h"])
             description = record["problem"], record["conventions"]
             return cls(t, h, record["method"], enclosure, lambda: description, lambda: details)
@@ -153,18 +176,29 @@ class Solution:
     def __repr__(self) -> str:
         return f"Solution(f={self.enclosure}, certified={self.certified})"
 
-    def __str__(self) -> str:
-        grad, mmse, information, boxes, notes, _ = self.details
-        rows = [("f", _brief(self.enclosure))]
-        rows += [(f"df/dh{axis}", _brief(entry)) for axis, entry in enumerate(grad or (), 1)]
-        if grad is None:
-            rows += [("maximiser in", " × ".join(f"[{low}, {high}]" for low, high in box)) for box in boxes]
-        rows += [
-            (name, _brief(entry)) for name, entry in (("mmse", mmse), ("mutual information", information)) if entry
-        ]
+    def layout(self) -> Layout:
+        details = self.details
+        numbers: list[tuple[Any, Enclosure | None]] = [(Math("f", "f"), self.enclosure)]
+        for axis, entry in enumerate(details.grad or (), 1):
+            numbers.append((Math(f"df/dh{axis}", rf"\partial f/\partial h_{{{axis}}}"), entry))
+        numbers.append(("mmse", details.mmse))
+        if len(terms := details.term_mmse or {}) > 1:
+            numbers += [(f"mmse of {name}", error) for name, error in terms.items()]
+        numbers += [(f"mmse of signal {number}", error) for number, error in enumerate(details.signal_mmse or (), 1)]
+        numbers.append(("mutual information", details.mutual_information))
+        rows = [(name, _brief(entry)) for name, entry in numbers if entry]
+        if details.grad is None:
+            boxes = (" × ".join(f"[{low}, {high}]" for low, high in box) for box in details.maximisers)
+            rows[1:1] = [("maximiser in", box) for box in boxes]
         rows.append(("certified", f"yes, to {self.digits} digit{'s' * (self.digits > 1)}" if self.certified else "no"))
-        rows += [("note", note) for note in notes]
-        return "\n".join(f"{name:20}{text}" for name, text in rows)
+        return Layout(rows, notes=[f"note: {note}" for note in details.notes])
+
+
+def _each(entries: Any, function: Callable[[Enclosure], str]) -> Any:
+    """Apply `function` to an enclosure, or to each in a tuple or a dict. None stays."""
+    if isinstance(entries, dict):
+        return {name: function(entry) for name, entry in entries.items()}
+    return list(map(function, entries)) if isinstance(entries, tuple) else entries and function(entries)
 
 
 def _value(entry: Enclosure | None) -> Digits | None:
@@ -190,10 +224,35 @@ def _read(value: str, radius: str, digits: int, certified: bool) -> Enclosure:
 
 
 def _read_details(record: Mapping[str, Any]) -> Details:
-    def read(value: str, radius: str) -> Enclosure:
-        return _read(value, radius, record["digits"], record["certified"] and record["complete"])
+    def read(value: Any, radius: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: read(value[name], radius[name]) for name in value}
+        if isinstance(value, list):
+            return tuple(read(*pair) for pair in zip(value, radius, strict=True))
+        return value and _read(value, radius, record["digits"], record["certified"] and record["complete"])
 
-    grad = record["grad"] and tuple(read(*pair) for pair in zip(record["grad"], record["grad_radius"], strict=True))
-    mmse, information = (record[key] and read(record[key], record[f"{key}_radius"]) for key in Details._fields[1:3])
+    measured = {key: read(record[key], record[f"{key}_radius"]) for key in _MEASURED}
     boxes = tuple(tuple((Digits(low, -1), Digits(high, +1)) for low, high in box) for box in record["maximisers"])
-    return Details(grad, mmse, information, boxes, tuple(record["notes"]), record["complete"])
+    return Details(maximisers=boxes, notes=tuple(record["notes"]), is_complete=record["complete"], **measured)
+
+
+def _first_format(record: Mapping[str, Any]) -> Details:
+    """Release 0.1.0 stored H(ρ) − H(∇f) as the MMSE, without dividing it by H(w), and no other error."""
+    from hjsym.equation.read_hamiltonian import read_hamiltonian
+    from hjsym.syntax.parser import parse_expression
+
+    absent = dict.fromkeys(("term_mmse", "term_mmse_radius", "signal_mmse", "signal_mmse_radius"))
+    details, problem = _read_details(absent | dict(record)), record["problem"]
+    if (old := details.mmse) is None:
+        return details
+    weights = [Weight.read(text, name="weight") for text in problem.get("weights", ["1"] * len(record["h"]))]
+    hamiltonian = read_hamiltonian(parse_expression(problem["hamiltonian"]), len(weights))
+    with precision(2 * bits_for(old.digits) + 64):
+        size = hamiltonian([weight.ball() for weight in weights], ball)
+        if size.contains(1) or size.is_zero():
+            return details
+        if old.radius_text == "inf":
+            value = Enclosure.of(arb(old.value_text) / size, old.digits).value_text
+            return details._replace(mmse=replace(old, value_text=value))
+        new = Enclosure.of(old.ball() / size, old.digits)
+    return details._replace(mmse=replace(new, certified=new.certified and old.certified))

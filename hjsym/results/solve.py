@@ -1,16 +1,15 @@
 """From a typed point to a `Solution`: choose a search, ask it for enough bits, and round what it finds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from flint import arb
 
 from hjsym.equation.conventions import conventions, read_field, read_time
 from hjsym.equation.equation import Equation, Separable
-from hjsym.equation.information import measures
+from hjsym.equation.information import Measures, measures
 from hjsym.equation.maximum import Maximum, Region
 from hjsym.errors import unknown
 from hjsym.numeric.balls import bits_for, precision
@@ -110,10 +109,13 @@ class _Task:
         for _ in range(_ATTEMPTS):
             maximum = search(bits, gradient=True)
             if not self.equation.initial.from_priors:
-                return maximum, self._details(maximum, ())
+                return maximum, self._details(maximum, None)
             with precision(bits + 16 - steepness):
                 measured = measures(self.equation, self.t, self.h, maximum, self.bits)
-            missing = self.bits - min(max(0, entry.rel_accuracy_bits()) for entry in measured)
+            wanted = [measured.mmse, measured.information]
+            if isinstance(self.equation.initial, Separable):  # elsewhere no number of bits tells an error from 0
+                wanted += measured.signals
+            missing = self.bits - min(max(0, entry.rel_accuracy_bits()) for entry in wanted)
             is_sharp = _is_point(maximum) and all(self._reached(z).certified for z in maximum.regions[0].z)
             if missing <= 0 or not is_sharp:
                 break
@@ -123,13 +125,13 @@ class _Task:
             bits += missing + 8
         return maximum, self._details(maximum, measured)
 
-    def _details(self, maximum: Maximum, measured: Sequence[arb]) -> Details:
+    def _details(self, maximum: Maximum, measured: Measures | None) -> Details:
         from hjsym.equation.theorems import notes
 
         first, is_point = maximum.regions[0], _is_point(maximum)
         grad = first.z if is_point and not any(self._flat_axes(first)) else None
-        mmse, information = measured or (None, None)
-        mmse = mmse if is_point else None
+        errors = measured if is_point else None
+        mmse, information = errors and errors.mmse, measured and measured.information
         may_vanish = not isinstance(self.equation.initial, Separable)  # sums of products of priors vanish exactly
         numbers = {
             "f": ([maximum.value], self._may_vanish(maximum)),
@@ -147,13 +149,16 @@ class _Task:
             remarks.append("the maximiser is not unique" if is_point else "could not tell the maximisers apart")
         if self.method == "mpmath":
             remarks.append("not certified: the method mpmath bounds no error and may miss the global maximum")
+        rounded = partial(self.rounded, may_vanish=may_vanish)
         return Details(
             None if grad is None else tuple(map(self.rounded, grad)),
-            None if mmse is None else self.rounded(mmse, may_vanish=may_vanish),
-            None if information is None else self.rounded(information, may_vanish=may_vanish),
+            None if mmse is None else rounded(mmse),
+            None if information is None else rounded(information),
             tuple(map(self._box, maximum.regions)),
             (*remarks, *notes(self.equation)),
             not short,
+            errors and {name: rounded(error) for name, error in errors.terms.items()},
+            errors and tuple(map(rounded, errors.signals)),
         )
 
     def _flat_axes(self, region: Region) -> list[bool]:

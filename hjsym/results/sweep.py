@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hjsym.equation.equation import Equation, Floats, Separable
-from hjsym.numeric.balls import precision
+from hjsym.equation.equation import Equation, Floats
+from hjsym.equation.information import FloatMeasures
 from hjsym.results.grids import variable_names
 from hjsym.support.files import PathLike
 
@@ -27,47 +27,30 @@ class Values:
 
     @cached_property
     def mmse(self) -> Any:
-        """H(ρ) − H(z), or None unless ψ comes from priors."""
-        hamiltonian = self.equation.hamiltonian
-        if not self.equation.initial.from_priors:
-            return None
-        if not self.equation.is_monomial:
-            return np.maximum(hamiltonian(self._slopes) - hamiltonian(list(self.grad)), 0)
-        # 1 − Π(1 − mᵢ/ρᵢ)^kᵢ, in a form that keeps the digits of small scalar errors m.
-        axes = zip(hamiltonian.terms[0][0], self._scalar("mmse_floats"), self._slopes, strict=True)
-        with np.errstate(divide="ignore"):
-            log_kept = sum((k * np.log1p(-np.minimum(m / rho, 1)) for k, m, rho in axes if k and rho), 0 * self.f)
-        return hamiltonian(self._slopes) * abs(np.expm1(log_kept))
+        """(H(ρ) − H(z))/H(w), an error per entry. This and the three below are None unless ψ comes from priors."""
+        return self._measures and self._measures.error(self.equation.hamiltonian)
+
+    @cached_property
+    def term_mmse(self) -> dict[str, Any] | None:
+        """The error per entry of each term of H, by its text."""
+        found = self._measures
+        return found and {name: found.error(term) for name, term in found.parts.terms.items()}
+
+    @cached_property
+    def signal_mmse(self) -> Any:
+        """The error per entry of each signal, along the first axis."""
+        found = self._measures
+        return found and np.array([found.error(signal) for signal in found.parts.signals])
 
     @cached_property
     def mutual_information(self) -> Any:
-        """t H(ρ) + h·ρ − f, in nats per N and side channels included, or None unless ψ comes from priors."""
-        if not self.equation.initial.from_priors:
-            return None
-        if not self.equation.is_monomial:
-            side = sum(entry * rho for entry, rho in zip(self.h, self._slopes, strict=True))
-            return np.maximum(self.t * self.equation.hamiltonian(self._slopes) + side - self.f, 0)
-        # With scalar informations I, this is Σ (Iᵢ − uᵢmᵢ) + t·MMSE, whose terms stay small at large t and h.
-        axes = zip(self._scalar("information_floats"), self._shifts, self._scalar("mmse_floats"), strict=True)
-        return sum(nats - u * m for nats, u, m in axes) + self.t * self.mmse
+        """t H(ρ) + h·ρ − f, in nats per N and side channels included."""
+        return self._measures and self._measures.information()
 
     @cached_property
-    def _slopes(self) -> list[float]:
-        with precision(64):
-            return [float(slope) for slope in self.equation.initial.slopes()]
-
-    @property
-    def _shifts(self) -> list[Floats]:
-        return [self.t * partial(list(self.grad)) for partial in self.equation.hamiltonian.partials]
-
-    def _scalar(self, method: str) -> list[Floats]:
-        """A function of each scalar channel at y = h + t∇H(z), times its weight."""
-        initial, is_gap = self.equation.initial, np.isnan(self.f)
-        assert isinstance(initial, Separable)
-        return [
-            np.where(is_gap, np.nan, float(weight) * getattr(prior, method)(np.where(is_gap, 0, h + u)))
-            for prior, weight, h, u in zip(initial.priors, initial.weights, self.h, self._shifts, strict=True)
-        ]
+    def _measures(self) -> FloatMeasures | None:
+        has_priors = self.equation.initial.from_priors
+        return FloatMeasures(self.equation, self.t, self.h, self.f, list(self.grad)) if has_priors else None
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of shape {self.t.shape}>"
@@ -102,6 +85,10 @@ class Sweep(Values):
         for number, branch in enumerate(self.branches, 1):
             name = f"branch{number}_{'stable' if branch.stable else 'unstable'}"
             columns |= {f"{name}_f": branch.f, f"{name}_mmse": branch.mmse}
+        if self.term_mmse is not None:
+            columns |= {f"mmse_signal{number}": errors for number, errors in enumerate(self.signal_mmse, 1)}
+            if len(self.term_mmse) > 1:
+                columns |= {f"mmse_term{number}": errors for number, errors in enumerate(self.term_mmse.values(), 1)}
         return {name: np.ravel(values) for name, values in columns.items() if values is not None}
 
     def about(self) -> dict[str, Any]:
@@ -111,7 +98,7 @@ class Sweep(Values):
         """Write the columns as .csv, .json or .tex."""
         from hjsym.support.tables import write_table
 
-        headings = {"t": "$t$", "f": "$f$", "mmse": "MMSE", "mutual_information": "$I$"}
+        headings = {"t": "$t$", "f": "$f$", "mmse": r"\mathrm{MMSE}", "mutual_information": "$I$"}
         for axis in range(1, self.equation.dimension + 1):
             headings |= {f"h{axis}": f"$h_{{{axis}}}$", f"grad{axis}": f"$\\partial_{{{axis}}} f$"}
         write_table(path, self.columns(), about=self.about(), headings=headings)

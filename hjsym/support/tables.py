@@ -8,28 +8,19 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
-from hjsym import __version__
 from hjsym.support.files import PathLike, replacing, writable
+from hjsym.support.layout import Math, latex_lines
+from hjsym.support.records import header
 
 Columns: TypeAlias = Mapping[str, Any]
 """Names, and lists or flat arrays of one length. A cell is a number, text, a bool, or None or nan for a gap."""
 
-FORMAT = "hjsym table"
-VERSION = 1
 SUFFIXES = (".csv", ".json", ".tex")
 
 _ROWS_AT_ONCE = 20_000
 _LATEX_DIGITS = 12
 _DECIMAL = re.compile(r"(-?\d+(?:\.\d*)?)(?:[eE]([+-]?\d+))?")
-_FRACTION = re.compile(r"-?\d+/\d+")
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_LATEX_TEXT = str.maketrans(
-    {character: f"\\{character}" for character in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
-    # After a row's end, LaTeX would read these two as part of the \\ command.
-    | {"[": "{[}", "*": "{*}"}
-)
 
 
 def table_path(path: PathLike) -> Path:
@@ -46,7 +37,7 @@ def write_table(
 ) -> None:
     """Write `columns` in the format of the path's suffix.
 
-    `about` joins the JSON document's keys. `headings` maps names to LaTeX of our own, which is not escaped.
+    `about` joins the JSON document's keys. `headings` maps names to formulas in LaTeX, which are not escaped.
     """
     suffix = table_path(path).suffix.lower()
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
@@ -89,25 +80,13 @@ def _inert(text: str) -> str:
 
 
 def _write_json(file: TextIO, columns: Columns, about: Mapping[str, Any]) -> None:
-    header = {"format": FORMAT, "version": VERSION, "hjsym": __version__, **about}
-    file.write(json.dumps({key: header[key] for key in header if key not in columns}, allow_nan=False)[:-1])
+    start = header("table") | dict(about)
+    file.write(json.dumps({key: start[key] for key in start if key not in columns}, allow_nan=False)[:-1])
     for name, cells in columns.items():
         file.write(f",\n {json.dumps(name)}: {json.dumps(json_cells(cells))}")
     file.write("}\n")
 
 
 def _write_latex(file: TextIO, columns: Columns, headings: Mapping[str, str]) -> None:
-    names = [headings.get(name) or name.translate(_LATEX_TEXT) for name in columns]
-    file.write(f"\\begin{{tabular}}{{{'l' * len(names)}}}\n\\hline\n{' & '.join(names)} \\\\\n\\hline\n")
-    for row in _rows(columns):
-        file.write(" & ".join(map(_latex_cell, row)) + " \\\\\n")
-    file.write("\\hline\n\\end{tabular}\n")
-
-
-def _latex_cell(cell: Any) -> str:
-    if cell is None or isinstance(cell, bool):
-        return {None: "--", True: "yes", False: "no"}[cell]
-    text = f"{cell:.{_LATEX_DIGITS}g}" if isinstance(cell, float) else str(cell)
-    if number := _DECIMAL.fullmatch(text):
-        return f"${number[1]} \\times 10^{{{int(number[2])}}}$" if number[2] else f"${text}$"
-    return f"${text}$" if _FRACTION.fullmatch(text) else text.translate(_LATEX_TEXT)
+    names = [Math(name, headings[name].strip("$")) if name in headings else name for name in columns]
+    file.writelines(latex_lines(names, _rows(columns), len(names), _LATEX_DIGITS))
