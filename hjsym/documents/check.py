@@ -12,7 +12,7 @@ from hjsym.model import Model
 from hjsym.support.files import PathLike, as_path, write_text
 from hjsym.support.progress import progress
 
-SUFFIXES = (".hj", ".tex", ".ltx")
+SUFFIXES = (".hj", ".tex", ".ltx", ".md", ".markdown", ".qmd", ".rmd", ".ipynb")
 
 
 class Findings(list[Finding]):
@@ -47,7 +47,7 @@ def check_file(path: PathLike, model: Model | PathLike = "nonsymmetric", *, real
     A `model` line in the file takes the place of `model` from there on, and a `real` line adds to `real`.
     """
     if (file := as_path(path)).suffix.lower() not in SUFFIXES:
-        raise InputError(f"cannot tell what {shown(str(path))} holds; give a file whose name ends in .hj or .tex")
+        raise InputError(f"cannot tell what {shown(str(path))} holds; end its name in {', '.join(SUFFIXES)}")
     scope = Scope.of(model, real)
     if file.suffix.lower() != ".hj":
         from hjsym.documents.manuscript import Manuscript

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any
@@ -14,11 +15,24 @@ INTERNAL_ERROR = "internal error"
 
 @dataclass(frozen=True, repr=False)
 class Finding(Verdict):
-    """`expected` is "refuted" for a claim recorded as false. `fault` is where reading stopped, if it did."""
+    """A verdict on one claim of a file."""
 
     file: str | None = None
     expected: str = "proved"
+    """It is "refuted" for a claim that is recorded as false."""
     fault: Span | None = field(default=None, compare=False)
+    """Where reading stopped, if it did."""
+    cause: str = ""
+    """The few words under which skips are grouped, such as "definition"."""
+    mend: str = ""
+    """The line that would let a skipped claim be read."""
+    source: str = ""
+    """The claim in the author's LaTeX, with macros expanded."""
+    symbols: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The author's LaTeX for names of the model."""
+    inline: bool = False
+    arithmetic: bool = False
+    """Whether it was decided with no model."""
 
     @classmethod
     def at(cls, verdict: Verdict, place: Span, label: str, fault: Span | None = None) -> "Finding":

@@ -1,5 +1,6 @@
 """Reading users' files, and writing ours whole or not at all."""
 
+import math
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -10,7 +11,8 @@ from hjsym.errors import InputError, LimitError, shown
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-MAX_CHARACTERS = 50_000_000
+MAX_BYTES = 50_000_000
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _LONGEST_PATH = 4096
 
 
@@ -22,18 +24,21 @@ def as_path(path: PathLike) -> Path:
 
 
 def read_text(path: PathLike) -> str:
-    """The text of a UTF-8 file, without its byte-order mark and with \\n for every line end."""
-    source = as_path(path)
+    """The text of a file, without its byte-order mark and with \\n for every line end."""
+    from charset_normalizer import from_bytes
+
     try:
-        with source.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it with the encoding UTF-8") from None
+        with as_path(path).open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read '{path}': {error.strerror}; give the path of a readable file") from None
-    if len(text) > MAX_CHARACTERS:
-        raise LimitError(f"{path} has more than {MAX_CHARACTERS} characters; split it")
-    return text
+    if len(data) > MAX_BYTES:
+        raise LimitError(f"{path} has more than {MAX_BYTES} bytes; split it")
+    # Formulas look like noise to the library, so no reading is rejected for that.
+    reading = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False).best()
+    if reading is None or "\0" in str(reading):
+        raise InputError(f"{path} is not text; save it as plain text with the encoding UTF-8")
+    return str(reading).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def writable(path: PathLike, suffixes: Collection[str] = ()) -> Path:

@@ -15,9 +15,15 @@ def test_byte_order_mark_and_line_ends_are_dropped(tmp_path):
     assert read_text(tmp_path / "a") == "one\ntwo\nthree"
 
 
-def test_other_encoding_is_named(tmp_path):
-    (tmp_path / "a").write_text("one", encoding="utf-16")
-    with pytest.raises(InputError, match="UTF-8"):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252", "latin-1"])
+def test_usual_encodings_are_read(tmp_path, encoding):
+    (tmp_path / "a").write_text("théorème: a·b ± ½", encoding=encoding)
+    assert read_text(tmp_path / "a") == "théorème: a·b ± ½"
+
+
+def test_a_binary_file_is_refused(tmp_path):
+    (tmp_path / "a").write_bytes(b"PK\x03\x04\x00\x00\xff")
+    with pytest.raises(InputError, match="not text"):
         read_text(tmp_path / "a")
 
 

@@ -10,7 +10,7 @@ ABSENT = "%absent"
 """The value of an optional argument that was not given and has no default."""
 
 PACKAGE_MACROS = r"""
-\def\E{\mathbb{E}} \def\dd{d} \def\xspace{} \def\ensuremath#1{{#1}} \def\AtBeginDocument#1{#1}
+\def\E{\mathbb{E}} \def\dd{d} \def\xspace{ } \def\ensuremath#1{{#1}} \def\AtBeginDocument#1{#1}
 \DeclarePairedDelimiter\abs{|}{|} \DeclarePairedDelimiter\norm{\|}{\|}
 \DeclarePairedDelimiter\braket{\langle}{\rangle} \DeclarePairedDelimiter\Braket{\langle}{\rangle}
 \NewDocumentCommand\expval{s m g}{\left\langle#2\IfValueT{#3}{\mid#3}\right\rangle}
@@ -20,6 +20,27 @@ PACKAGE_MACROS = r"""
 \let\dv\pdv \let\ev\expval \def\pqty#1{(#1)} \def\bqty#1{[#1]} \def\vqty#1{\lvert#1\rvert}
 \NewDocumentCommand\@ifstar{m m s}{\IfBooleanTF{#3}{#1}{#2}}
 \NewDocumentCommand\qty{g}{\IfValueT{#1}{\{#1\}}}
+\def\equation{\begin{equation}} \def\endequation{\end{equation}} \def\align{\begin{align}} \def\endalign{\end{align}}
+\def\eqnarray{\begin{eqnarray}} \def\endeqnarray{\end{eqnarray}} \def\empty{} \def\@empty{}
+% The tests of etoolbox and of LaTeX itself are all said with \ifthenelse, and their switches with \newif.
+\def\newbool#1{\expandafter\newif\csname if#1\endcsname} \def\setbool#1#2{\csname#1#2\endcsname}
+\def\providebool#1{\ifcsundef{if#1}{\newbool{#1}}{}} \def\booltrue#1{\setbool{#1}{true}}
+\def\boolfalse#1{\setbool{#1}{false}} \let\newboolean\newbool \let\provideboolean\providebool \let\setboolean\setbool
+\def\ifbool#1{\ifthenelse{\boolean{#1}}} \def\notbool#1{\ifthenelse{\not\boolean{#1}}}
+\def\newtoggle#1{\newbool{@#1}} \def\providetoggle#1{\providebool{@#1}} \def\settoggle#1{\setbool{@#1}}
+\def\toggletrue#1{\booltrue{@#1}} \def\togglefalse#1{\boolfalse{@#1}}
+\def\iftoggle#1{\ifbool{@#1}} \def\nottoggle#1{\notbool{@#1}}
+\def\ifundef#1{\ifthenelse{\isundefined{#1}}} \def\ifdef#1{\ifthenelse{\not\isundefined{#1}}}
+\def\ifcsundef#1{\expandafter\ifundef\csname#1\endcsname} \def\ifcsdef#1{\expandafter\ifdef\csname#1\endcsname}
+\def\ifstrequal#1#2{\ifthenelse{\equal{#1}{#2}}} \def\ifstrempty{\ifstrequal{}} \let\@ifundefined\ifcsundef
+\let\ifdefstring\ifstrequal \let\ifblank\ifstrempty \let\ifdefempty\ifstrempty
+\def\ifnumcomp#1#2#3{\ifthenelse{#1#2#3}} \def\ifnumequal#1{\ifnumcomp{#1}=}
+\def\ifnumless#1{\ifnumcomp{#1}<} \def\ifnumgreater#1{\ifnumcomp{#1}>}
+\def\InputIfFileExists#1#2#3{\IfFileExists{#1}{#2\input{#1}}{#3}}
+% A counter is known from where it is set until it is stepped.
+\def\newcounter#1{\expandafter\gdef\csname c@#1\endcsname{0}} \def\stepcounter#1{\setcounter{#1}{?}}
+\def\setcounter#1#2{\ifcsdef{c@#1}{\expandafter\gdef\csname c@#1\endcsname{#2}}{}}
+\let\refstepcounter\stepcounter \def\addtocounter#1#2{\stepcounter{#1}}
 """
 """What common packages define. The author's own definitions take precedence."""
 
@@ -32,12 +53,20 @@ class Parameter(NamedTuple):
 
 
 class Macro(NamedTuple):
-    """`prefix` must follow the name. A `final` macro stands for a built-in command and is expanded no further."""
+    """`prefix` must follow the name. A `final` macro stands for a built-in command and is expanded no further.
+
+    One that was defined under a condition that cannot be evaluated `is_uncertain`.
+    """
 
     body: list[Token]
     parameters: tuple[Parameter, ...] = ()
     prefix: tuple[Token, ...] = ()
     final: bool = False
+    is_uncertain: bool = False
+
+    def spelling(self) -> tuple[object, ...]:
+        """Equal for two macros that mean the same, wherever they were written."""
+        return source_of(self.body), len(self.parameters), self.final
 
 
 Definitions = Iterator[tuple[str, Macro]]

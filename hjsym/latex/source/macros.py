@@ -1,27 +1,29 @@
-"""Expansion of an author's macros, conditionals and included files. No TeX program is run."""
+"""Expansion of an author's macros. No TeX program is run."""
 
 from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from hjsym.errors import InputError, LimitError, Span, shown
+from hjsym.errors import LimitError
+from hjsym.latex.source.conditionals import Conditionals
+from hjsym.latex.source.includes import INCLUDES, Files
 from hjsym.latex.source.macro_definitions import ABSENT, DEFINERS, PACKAGE_MACROS, Macro, Parameter, literal
-from hjsym.latex.source.tokens import FAULT, Stream, Token, Unclosed, source_of, tokenize
-from hjsym.support.files import read_text
+from hjsym.latex.source.pieces import DISPLAY_CLOSERS
+from hjsym.latex.source.tokens import DIRECTIVE, END, FAULT, NOTE, Stream, Token, Unclosed, source_of
 
 MAX_EXPANSION = 20_000  # tokens that one use of a macro may add
-MAX_INCLUDES = 2_000
+MAX_REREAD = 2_000_000  # tokens read again after arguments that are never closed
 
-_UNDECIDABLE = "if ifx ifnum ifdim ifodd ifcase ifcat ifcsname ifvmode ifhmode ifinner ifpdf ifxetex ifluatex"
-_CONDITIONALS = {"\\" + name for name in f"iftrue iffalse ifmmode ifdefined {_UNDECIDABLE}".split()}
-_INCLUDES = {r"\input": 1, r"\include": 1, r"\subfile": 1, r"\import": 2, r"\subimport": 2}
 _TESTS = {
     rf"\If{test}{branches}": (test != "NoValue", branches)
     for test in ("Value", "NoValue", "Boolean")
     for branches in ("T", "F", "TF")
 }
 _OPENERS = {"}": "{", r"\endgroup": r"\begingroup"}
+_GLOBAL_PREFIXES = (r"\let", r"\long", r"\expandafter")
+# Styles redefine these to change their looks, in a TeX too deep to follow.
+_PROTECTED = {name for pair in DISPLAY_CLOSERS.items() for name in pair if "{" in name}
 
 
 @cache
@@ -40,16 +42,17 @@ class Expander:
         self.macros = ChainMap(self.own, _package_macros() if inherited is None else inherited)
         self.groups: list[tuple[str, dict[str, Macro | None]]] = []
         """Each open group's opener, and the meanings to restore when it closes."""
-        self.branches: list[bool] = []
-        """For each open conditional, whether its value is known."""
-        self.files: list[Path] = []
-        self.includes = self.added = 0
+        self.conditionals = Conditionals(self.stream, self.macros)
+        self.files = Files(self.stream, self.macros, self.conditionals)
+        self.is_global = False
+        """Whether the next definition outlives its group."""
+        self.reread = self.added = 0
         self.budget = MAX_EXPANSION
 
     @classmethod
     def of_file(cls, path: Path) -> "Expander":
         expander = cls([])
-        expander.stream.sources.append(expander._reading(path, read_text(path)))
+        expander.files.open(path)
         return expander
 
     def expand(self, text: str) -> list[Token]:
@@ -59,67 +62,70 @@ class Expander:
         return list(other)
 
     def __iter__(self) -> Iterator[Token]:
-        stream = self.stream
+        return iter(Stream(self.with_words()))
+
+    def with_words(self) -> Iterator[Token]:
+        """The expanded tokens, with runs of WORDS left whole."""
+        stream, files = self.stream, self.files
         while True:
             if not stream.pending:
                 self.added = 0
-            if not (token := stream.take()):
+            if not (token := stream.take_words()):
                 return
+            is_text = not files.in_package
             if token.text[0] not in "\\{}":
-                yield token
+                if is_text or token.text == DIRECTIVE:
+                    yield Token(" ", token.span) if token.text == END else token
                 continue
             try:
-                yield from self._command(token)
+                results = list(self._command(token))
             except Unclosed as unclosed:
-                yield from self._recover(token, unclosed.tokens)
+                results = [self._recover(token, unclosed.tokens)]
+            if is_text:
+                yield from results
 
-    def _recover(self, token: Token, unread: list[Token]) -> Iterator[Token]:
+    def _recover(self, token: Token, unread: list[Token]) -> Token:
         """Go on after a command whose argument never ends, unless rereading would take quadratic time."""
-        yield Token(f"{FAULT}unbalanced braces: the argument of {token.text} is never closed", token.span)
-        self.includes += len(unread) // 1_000
-        if self.includes > MAX_INCLUDES:
+        self.reread += len(unread)
+        if self.reread > MAX_REREAD:
             raise LimitError("too many arguments are never closed; balance the braces", token.span)
         self.stream.put_back(unread)
+        return Token(f"{FAULT}unbalanced braces: the argument of {token.text} is never closed", token.span)
 
     def _command(self, token: Token) -> Iterator[Token]:
         name = token.text
         if name in (r"\begin", r"\end"):
-            yield from self._environment(token)
-        elif macro := self.macros.get(name):
-            if macro.final:
-                yield from self._built_in(Token(macro.body[0].text, token.span))
-            else:
-                yield from self._replace(token, macro)
-        else:
-            yield from self._built_in(token)
+            return self._environment(token)
+        if name not in self.own and name not in self.macros:
+            return self._built_in(token)
+        macro = self.macros[name]
+        return self._built_in(Token(macro.body[0].text, token.span)) if macro.final else self._replace(token, macro)
 
     def _built_in(self, token: Token) -> Iterator[Token]:
         name = token.text
         if name in DEFINERS:
+            self.is_global |= name in (r"\gdef", r"\xdef")
             for defined, macro in DEFINERS[name](self.stream):
                 if name != r"\providecommand" or defined not in self.own:
-                    self._define(defined, macro, everywhere=name in (r"\gdef", r"\xdef"))
+                    self._define(defined, macro)
         elif name == r"\let":
             self._alias(token)
-        elif name in _CONDITIONALS or name in (r"\else", r"\fi"):
-            yield from self._conditional(token)
+        elif self.conditionals.handles(name):
+            yield from self.conditionals.obey(token)
         elif name in _TESTS:
             self._test(*_TESTS[name])
         elif name == r"\@ifnextchar":
             wanted, *branches = (self.stream.argument() for _ in range(3))
             self.stream.put_back(branches[self.stream.peek() != source_of(wanted)])
-        elif name in _INCLUDES or name in (r"\usepackage", r"\RequirePackage"):
-            yield from self._include(token)
+        elif name in INCLUDES:
+            yield from self.files.include(token)
         elif name in (r"\csname", r"\expandafter"):
             yield from self._built_name(token)
         elif name == r"\endinput":
-            self._end_file()
+            yield from self._end_file(token)
         elif name == r"\global":
-            groups, self.groups = self.groups, []
-            if self.stream.peek() in (r"\def", r"\let", r"\long"):
-                self.stream.accept(r"\long")
-                yield from self._built_in(self.stream.take() or token._replace(text=r"\relax"))
-            self.groups = groups
+            following = self.stream.peek()
+            self.is_global = following in DEFINERS or following in self.macros or following in _GLOBAL_PREFIXES
         else:
             if name in _OPENERS.values():
                 self.groups.append((name, {}))
@@ -131,8 +137,8 @@ class Expander:
         """\\csname, alone or after \\expandafter. Any other \\expandafter stays, and is not understood."""
         held = self.stream.argument() if token.text == r"\expandafter" else []
         if token.text == r"\csname" or self.stream.accept(r"\csname"):
-            held.append(Token("\\" + source_of(self.stream.until(r"\endcsname")), token.span))
-        else:
+            held.append(Token(self.conditionals.built_name(), token.span))
+        elif self.stream.peek() not in (r"\fi", r"\else"):
             yield token
         self.stream.put_back(held)
 
@@ -143,12 +149,20 @@ class Expander:
         macro = self.macros.get(whole.text)
         if token.text == r"\begin":
             self.groups.append((whole.text, {}))
+            if name == "document":
+                self.conditionals.forget_doubts()
         elif name == "document":
-            self._end_file()
+            yield from self._end_file(whole)
         elif (opener := rf"\begin{{{name}}}") in [group[0] for group in self.groups[-20:]]:
             while self._close_group() != opener:
                 pass
         yield from self._replace(whole, macro) if macro else [whole]
+
+    def _end_file(self, token: Token) -> Iterator[Token]:
+        if doubt := self.conditionals.doubt:
+            yield Token(f"{NOTE}{doubt}, so the text after {token.text} was read too", token.span)
+        else:
+            self.files.end(token)
 
     def _close_group(self) -> str:
         opener, earlier = self.groups.pop()
@@ -159,14 +173,18 @@ class Expander:
                 self.own.pop(name, None)
         return opener
 
-    def _define(self, name: str, macro: Macro, *, everywhere: bool = False) -> None:
-        if not name.startswith("\\"):
+    def _define(self, name: str, macro: Macro) -> None:
+        is_global, self.is_global = self.is_global or self.files.is_markdown, False
+        if not name.startswith("\\") or name in _PROTECTED:
             return
-        if self.branches and not self.branches[-1] and name in self.own:
-            # Both branches of an unknown conditional are read, so neither meaning can be trusted.
-            macro = Macro(literal(name), final=True)
-        if self.groups and not everywhere:
-            self.groups[-1][1].setdefault(name, self.own.get(name))
+        earlier = self.own.get(name)
+        if self.conditionals.doubt:
+            if earlier and earlier.spelling() != macro.spelling():
+                # Both branches of the conditional are read, so neither meaning can be trusted.
+                macro = Macro(literal(name), final=True)
+            macro = macro._replace(is_uncertain=True)
+        if self.groups and not is_global:
+            self.groups[-1][1].setdefault(name, earlier)
         self.own[name] = macro
 
     def _alias(self, token: Token) -> None:
@@ -219,96 +237,3 @@ class Expander:
         has_value = [token.text for token in self.stream.argument()] != [ABSENT]
         bodies = {branch: self.stream.argument() for branch in branches}
         self.stream.put_back(bodies.get("T" if has_value == wants_value else "F", []))
-
-    def _conditional(self, token: Token) -> Iterator[Token]:
-        name = token.text
-        if name in (r"\else", r"\fi"):
-            if self.branches and (name == r"\fi" or self.branches[-1]):
-                self.branches.pop()
-                if name == r"\else":
-                    self._skip_branch(r"\fi")
-            return
-        value = {r"\iftrue": True, r"\ifmmode": True, r"\iffalse": False}.get(name)
-        if name == r"\ifdefined":
-            value = source_of(self.stream.argument()) in self.own
-        elif name == r"\if" and self.stream.accept("0"):
-            value = self.stream.accept("0")
-        if value is None:
-            yield token
-        if value is not False or self._skip_branch(r"\else", r"\fi") == r"\else":
-            self.branches.append(value is not None)
-
-    def _skip_branch(self, *stops: str) -> str:
-        depth = 0
-        while token := self.stream.take():
-            macro = self.macros.get(token.text) if token.text[0] == "\\" else None
-            name = macro.body[0].text if macro and macro.final else token.text
-            if name in stops and not depth:
-                return name
-            depth += (name in _CONDITIONALS) - (name == r"\fi")
-        return ""
-
-    def _include(self, token: Token) -> Iterator[Token]:
-        if not self.files:
-            yield token
-        elif token.text not in _INCLUDES:
-            self.stream.optional()
-            for name in reversed(source_of(self.stream.argument()).split(",")):
-                if path := self._find(f"{name.strip()}.sty"):
-                    yield from self._open(path, token)
-        elif path := self._find(f"{(name := self._file_name(token))}.tex") or self._find(name):
-            yield from self._open(path, token)
-        else:
-            yield Token(f"{FAULT}cannot find the included file {shown(name)}", token.span)
-
-    def _file_name(self, token: Token) -> str:
-        parts = []
-        for _ in range(_INCLUDES[token.text]):
-            if self.stream.peek() == "{":
-                name = self.stream.argument()
-            else:
-                name = []
-                while (letter := self.stream.take()) and letter.text[0] not in " \\%{}":
-                    name.append(letter)
-                self.stream.put_back([letter] if letter else [])
-            parts.append("".join(map(self._spelling, name)).strip(' "'))
-        return str(Path(*parts))
-
-    def _spelling(self, token: Token) -> str:
-        """A token of a file's name: a macro's text, or the character as it was typed."""
-        if macro := self.macros.get(token.text):
-            return source_of(macro.body)
-        typed = token.span.text[token.span.start : token.span.end]
-        return typed if len(typed) == 1 and not typed.isascii() else token.text
-
-    def _find(self, name: str) -> Path | None:
-        import os.path
-
-        candidates = (folder.parent / name for folder in (*self.files[:1], *self.files[-1:]))
-        return next(filter(os.path.isfile, candidates), None)
-
-    def _open(self, path: Path, token: Token) -> Iterator[Token]:
-        self.includes += 1
-        if self.includes > MAX_INCLUDES:
-            raise LimitError(f"more than {MAX_INCLUDES} files are included; check the parts one by one", token.span)
-        try:
-            if any(path.samefile(other) for other in self.files):
-                raise InputError(f"{path} includes itself")
-            text = read_text(path)
-        except InputError as error:
-            yield Token(FAULT + error.message, token.span)
-            return
-        self.stream.sources += [iter(self.stream.pending[::-1]), self._reading(path, text)]
-        self.stream.pending.clear()
-
-    def _reading(self, path: Path, text: str) -> Iterator[Token]:
-        self.files.append(path)
-        yield from tokenize(Span(text, 0, len(text), str(path)))
-        yield Token(" ", Span(text, len(text), len(text), str(path)))
-        self.files.pop()
-
-    def _end_file(self) -> None:
-        self.stream.pending.clear()
-        if self.stream.sources:
-            for _ in self.stream.sources.pop():
-                pass

@@ -13,6 +13,14 @@ from hjsym.syntax.lexer import plain_name
 DIRECTIVE = "%directive"
 FAULT = "%fault "
 """Followed by the reason why part of the source could not be read."""
+LOST = FAULT + "some text was not read: "
+"""A fault that may have cost whole displays, such as a missing file."""
+NOTE = "%note "
+"""Followed by something that the user should know of how the source was read."""
+END = "%end"
+"""The end of a file, which expands to a space."""
+WORDS = "%words"
+"""A run of characters with no command in it, all in one token so that prose is read fast. `Stream.take` splits it."""
 
 _VERBATIM = r"[BL]?[vV]erbatim\*?|comment|lstlisting|minted|alltt|filecontents\*?"
 _TOKEN = re.compile(
@@ -31,6 +39,7 @@ _TOKEN = re.compile(
     |(?P<other>.)""",
     re.VERBOSE | re.DOTALL,
 )
+_TOKEN_OR_WORDS = re.compile(r"(?P<words>[^\\{}$%\s][^\\{}$%\n]{1,2000}(?<!\s))|" + _TOKEN.pattern, _TOKEN.flags)
 _SPELLINGS = {
     r"\langle": "⟨\u2329\u3008",
     r"\rangle": "⟩\u232a\u3009",
@@ -73,15 +82,23 @@ class Token(NamedTuple):
     span: Span
 
 
-def tokenize(source: Span) -> Iterator[Token]:
-    text, file = source.text, source.file
-    for match in _TOKEN.finditer(text, source.start, source.end):
+def tokenize(source: Span, spelling: str | None = None, *, words: bool = False) -> Iterator[Token]:
+    """The tokens of `source`, or of a `spelling` of the same length that stands in its place."""
+    text, offset, end, file = source
+    for match in (_TOKEN_OR_WORDS if words else _TOKEN).finditer(spelling or text[offset:end]):
         kind = match.lastgroup or ""
-        span = Span(text, *match.span(kind), file)
+        span = Span(text, offset + match.start(kind), offset + match.end(kind), file)
         if kind in ("plain", "word"):
             yield Token(match[kind], span)
+        elif kind == "words":
+            yield Token(WORDS, span)
         elif kind != "silent":
-            yield from (Token(piece, span) for piece in _pieces(kind, match[kind]))
+            for piece in _pieces(kind, match[kind]):
+                yield Token(piece, span)
+
+
+def typed(span: Span) -> str:
+    return span.text[span.start : span.end]
 
 
 def _pieces(kind: str, text: str) -> list[str]:
@@ -110,7 +127,9 @@ def _pieces(kind: str, text: str) -> list[str]:
 def source_of(tokens: Iterable[Token]) -> str:
     """Tokens as text again, for names, labels and prose."""
     pieces: list[str] = []
-    for text, _ in tokens:
+    for text, span in tokens:
+        if text == WORDS:
+            text = typed(span) if typed(span).isascii() else source_of(tokenize(span)) or " "
         if pieces and pieces[-1][0] == "\\" and pieces[-1][1:].isalpha() and text[0].isalpha():
             pieces.append(" ")
         pieces.append(" " if text[0] == "%" else text)
@@ -137,7 +156,16 @@ class Stream:
         self.sources = [iter(tokens)]
         self.pending: list[Token] = []
 
+    def __iter__(self) -> Iterator[Token]:
+        return iter(self.take, None)
+
     def take(self) -> Token | None:
+        while (token := self.take_words()) and token.text == WORDS:
+            self.insert(tokenize(token.span))
+        return token
+
+    def take_words(self) -> Token | None:
+        """The next token, which may be a whole run of WORDS."""
         if self.pending:
             return self.pending.pop()
         while self.sources:
@@ -145,6 +173,13 @@ class Stream:
                 return token
             self.sources.pop()
         return None
+
+    def insert(self, tokens: Iterator[Token]) -> None:
+        """Read `tokens` next, as they come."""
+        if self.pending:
+            self.sources.append(iter(self.pending[::-1]))
+            self.pending.clear()
+        self.sources.append(tokens)
 
     def put_back(self, tokens: list[Token]) -> None:
         self.pending.extend(reversed(tokens))

@@ -1,0 +1,128 @@
+"""The files of a manuscript: which are open, and where an included one is found."""
+
+import os.path
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from hjsym.errors import InputError, LimitError, Span, shown
+from hjsym.latex.source.conditionals import Conditionals
+from hjsym.latex.source.macro_definitions import Macro
+from hjsym.latex.source.markdown import MARKDOWN_SUFFIXES, markdown_tokens
+from hjsym.latex.source.tokens import END, LOST, Stream, Token, source_of, tokenize, typed
+from hjsym.support.files import read_text
+
+MAX_INCLUDES = 2_000
+
+_PACKAGES = (r"\usepackage", r"\RequirePackage")
+_FROM_FOLDER = (r"\import", r"\subimport", r"\inputfrom", r"\subinputfrom", r"\includefrom", r"\subincludefrom")
+INCLUDES = {r"\input", r"\include", r"\subfile", r"\subfileinclude", r"\IfFileExists", *_FROM_FOLDER, *_PACKAGES}
+# These come with every TeX distribution and hold no text.
+_DISTRIBUTED = {"amssym", "diagxy", "epsf", "glyphtounicode", "pdfcolor", "pictex", "psfig", "supp-pdf", "xy", "xypic"}
+
+
+@dataclass
+class _OpenFile:
+    path: Path
+    stop: float = float("inf")
+    """Reading ends at this offset."""
+
+
+class Files:
+    """Feeds `stream` with the tokens of one file, and of those that it includes."""
+
+    def __init__(self, stream: Stream, macros: Mapping[str, Macro], conditionals: Conditionals) -> None:
+        self.stream, self.macros, self.conditionals = stream, macros, conditionals
+        self.stack: list[_OpenFile] = []
+        self.count = 0
+        self.in_package = False
+        """Of a style file only the definitions count."""
+        self.is_markdown = False
+
+    def open(self, path: Path) -> None:
+        if any(path.samefile(file.path) for file in self.stack):
+            raise InputError(f"{path} includes itself")
+        text = read_text(path)
+        whole = Span(text, 0, len(text), str(path))
+        is_markdown = path.suffix.lower() in MARKDOWN_SUFFIXES
+        self.is_markdown |= is_markdown and not self.count
+        tokens = markdown_tokens(whole) if is_markdown else tokenize(whole, words=True)
+        self.stream.insert(self._reading(_OpenFile(path), tokens, Token(END, whole._replace(start=len(text)))))
+
+    def _reading(self, file: _OpenFile, tokens: Iterator[Token], last: Token) -> Iterator[Token]:
+        depth, was_in_package = len(self.conditionals.doubts), self.in_package
+        self.in_package |= file.path.suffix == ".sty"
+        self.stack.append(file)
+        self.conditionals.file_ends.append(last)
+        for token in tokens:
+            if token.span.start >= file.stop:
+                break
+            yield token
+        yield last
+        self.stack.pop()
+        self.conditionals.file_ends.pop()
+        self.conditionals.close_to(depth)
+        self.in_package = was_in_package
+
+    def end(self, token: Token) -> None:
+        """After \\endinput TeX still reads the rest of the line, and after \\end{document} nothing."""
+        if not self.stack:
+            return
+        if token.text == r"\endinput":
+            line_end = token.span.text.find("\n", token.span.end)
+            self.stack[-1].stop = line_end if line_end >= 0 else len(token.span.text)
+        else:
+            self.stream.pending.clear()
+            self.stack[-1].stop = 0
+
+    def include(self, token: Token) -> Iterator[Token]:
+        if not self.stack:
+            yield token
+        elif token.text in _PACKAGES:
+            self.stream.optional()
+            for name in reversed(self._name().split(",")):
+                if path := self._find(f"{name.strip()}.sty"):
+                    yield from self._enter(path, token)
+        else:
+            self.stream.accept("*")
+            name = os.path.join(self._name() if token.text in _FROM_FOLDER else "", self._name())
+            path = self._find(f"{name}.tex") or self._find(name)
+            if token.text == r"\IfFileExists":
+                found, missing = self.stream.argument(long=True), self.stream.argument(long=True)
+                self.stream.put_back(found if path else missing)
+            elif path:
+                yield from self._enter(path, token)
+            elif name.partition(".")[0] not in _DISTRIBUTED:
+                yield Token(f"{LOST}cannot find the included file {shown(name)}; correct its name", token.span)
+
+    def _enter(self, path: Path, token: Token) -> Iterator[Token]:
+        self.count += 1
+        if self.count > MAX_INCLUDES:
+            raise LimitError(f"more than {MAX_INCLUDES} files are included; check the parts one by one", token.span)
+        try:
+            self.open(path)
+        except InputError as error:
+            yield Token(LOST + error.message, token.span)
+
+    def _name(self) -> str:
+        """A name in braces, or one that ends at a space."""
+        if self.stream.peek() == "{":
+            name = self.stream.argument()
+        else:
+            name = []
+            while (letter := self.stream.take()) and letter.text[0] not in " \\%{}":
+                name.append(letter)
+            self.stream.put_back([letter] if letter else [])
+        return "".join(map(self._spelling, name)).strip(' "')
+
+    def _spelling(self, token: Token) -> str:
+        """A token of a file's name: a macro's text, or the character as it was typed."""
+        if macro := self.macros.get(token.text):
+            return source_of(macro.body)
+        character = typed(token.span)
+        return character if len(character) == 1 and not character.isascii() else token.text
+
+    def _find(self, name: str) -> Path | None:
+        """TeX starts from the main file's folder, and \\import from that of the file it has opened."""
+        candidates = (file.path.parent / name for file in (self.stack[0], *reversed(self.stack)))
+        return next(filter(os.path.isfile, candidates), None)

@@ -1,0 +1,123 @@
+"""Which text of a LaTeX manuscript is read. In each case the display `Y` is typeset and `N` is not."""
+
+import pytest
+
+from hjsym.latex.source.pieces import Boundary, Display, Gap, Prose
+from hjsym.latex.source.scanner import Source
+from hjsym.latex.source.tokens import source_of
+
+
+@pytest.fixture
+def pieces(tmp_path):
+    def read(text, **others):
+        for name, content in {"main": text, **others}.items():
+            content = content.replace("<Y>", r"\[Y\]").replace("<N>", r"\[N\]")
+            (tmp_path / f"{name}.{'sty' if name == 'style' else 'tex'}").write_text(content, encoding="utf-8")
+        return list(Source(tmp_path / "main.tex"))
+
+    return read
+
+
+def outline(pieces):
+    """A display with ? if it is in doubt, ! for lost text and ~ for a note."""
+    marks = {
+        Display: lambda display: source_of(display.tokens) + "?" * bool(display.doubt),
+        Gap: lambda gap: "!" if gap.is_lost else "~",
+    }
+    return "".join(marks[type(piece)](piece) for piece in pieces if type(piece) in marks)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\def\v{1}\ifnum\v=1 <Y>\else<N>\fi",
+        r"\newcommand\v{12}\ifnum\v<-3<N>\else<Y>\fi",
+        r"\def\v{2}\ifcase\v<N>\or<N>\or<Y>\or<N>\else<N>\fi",
+        r"\ifcase 7 <N>\or<N>\else<Y>\fi",
+        r"\ifodd 3 <Y>\else<N>\fi",
+        r"\unless\ifnum 1>2 <Y>\else<N>\fi",
+        r"\def\blind{1}\if1\blind{<Y>}\fi\if0\blind{<N>}\fi",
+        "\\if0\n<N>\\fi<Y>",
+        r"\def\a{x}\def\b{x}\def\c{y}\ifx\a\b\ifx\a\c<N>\else<Y>\fi\else<N>\fi",
+        r"\ifx\flag\undefined<Y>\else<N>\fi",
+        r"\def\flag{}\ifx\flag\undefined<N>\else\ifx\flag\empty<Y>\fi\fi",
+        r"\expandafter\ifx\csname flag\endcsname\relax<Y>\else<N>\fi",
+        r"\def\t#1{\ifx\relax#1\relax<N>\else<Y>\fi}\t\alpha",
+        r"\def\t#1{\if\relax\detokenize{#1}\relax<Y>\else<N>\fi}\t{}",
+        r"\def\flag{}\ifcsname flag\endcsname<Y>\else<N>\fi",
+        r"\newif\iflong{\global\longtrue}\iflong<Y>\else<N>\fi",
+        r"\newif\iflong{\longtrue}\iflong<N>\else<Y>\fi",
+        r"\iffalse\ifCLASSOPTION<N>\else<N>\fi<N>\ifthenelse{1=1}{a}{b}$a\iff b$\fi<Y>",
+        r"\newboolean{b}\setboolean{b}{true}\ifthenelse{\boolean{b}\AND\not\(1>2\or 2>3\)}{<Y>}{<N>}",
+        r"\def\m{draft}\ifthenelse{\equal{\m}{final}}{<N>}{<Y>}",
+        r"\newcounter{v}\setcounter{v}{2}\ifthenelse{\value{v}=2}{<Y>}{<N>}",
+        r"\newtoggle{t}\iftoggle{t}{<N>}{}\toggletrue{t}\nottoggle{t}{<N>}{<Y>}",
+        r"\newbool{t}\booltrue{t}\ifbool{t}{<Y>}{<N>}",
+        r"\@ifundefined{flag}{\ifdef{\flag}{<N>}{<Y>}}{<N>}",
+        r"\IfFileExists{absent.tex}{<N>}{<Y>}\InputIfFileExists{absent}{<N>}{}",
+        r"\ifdefined\alone\end{document}\fi<Y>\end{document}<N>",
+        r"\newtoggle{t}\iftoggle{t}{\end{document}}{}<Y>",
+        "\\ifx\\once\\undefined\\else\\expandafter\\endinput\\fi\n<Y>\\endinput\n<N>",
+        "\\iftrue\\endinput\\fi<Y>\n<N>",
+        r"\ifoot{page}\begin{document}<Y>",
+        r"\input{glyphtounicode}<Y>",
+        r"\renewenvironment{equation}{\@deep}{\@tex}\begin{equation}Y\end{equation}",
+    ],
+)
+def test_only_what_tex_would_typeset_is_read(pieces, text):
+    assert outline(pieces(text)) == "Y"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"\ifdim\textwidth>3in \[A\]\else\[B\]\fi<Y>", "~A?B?Y"),
+        (r"\ifCLASSOPTIONonecolumn\[A\]\else\iftrue\[B\]\else<N>\fi\fi<Y>", "~A?B?Y"),
+        (r"\ifthenelse{\equal{\jobname}{main}}{\[A\]}{\[B\]}<Y>", "~A?B?Y"),
+        (r"\@ifpackageloaded{x}{\[A\]}{\[B\]}<Y>", "~A?B?Y"),
+        (r"\newcounter{v}\stepcounter{v}\ifnum\value{v}=0 \[A\]\fi", "~A?"),
+        (r"\newif\iflong\ifpdf\longtrue\fi\iflong\[A\]\else\[B\]\fi", "~A?B?"),
+        (r"\ifpdf\def\v{1}\fi\ifdefined\v\[A\]\fi", "~A?"),
+        (r"\ifpdf\def\a{1}\else\def\a{2}\fi\[\a\]", r"\a"),
+        ("\\ifpdf\\else\\endinput\\fi\n<Y>", "~Y"),
+        (r"\ifpdf\else\end{document}\fi<Y>", "~Y"),
+        (r"<Y>\iffalse<N>", "Y!"),
+        (r"\input{absent}<Y>", "!Y"),
+    ],
+)
+def test_what_cannot_be_known_is_read_and_said(pieces, text, expected):
+    assert outline(pieces(text)) == expected
+
+
+def test_a_guarded_file_is_read_once_and_ends_only_itself(pieces):
+    guard = "\\ifx\\loaded\\undefined\\def\\loaded{}\\else\n\\endinput\n\\fi\n\\[A\\]"
+    assert outline(pieces(r"\iftrue\input{guard}\input guard <Y>\else<N>\fi", guard=guard)) == "AY"
+    assert outline(pieces(r"\input{open}<Y>", open=r"\iffalse<N>")) == "!Y"
+
+
+def test_a_style_file_gives_definitions_and_no_text(pieces):
+    assert outline(pieces(r"\usepackage{style}\[\y\]", style=r"\ifweird\fi\def\y{Y}<N>\input{absent}\ifopen")) == "Y"
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "cp1252", "utf-16", "utf-8-sig", "utf-8"])
+def test_an_included_file_may_have_any_usual_encoding(tmp_path, encoding):
+    (tmp_path / "main.tex").write_text(r"\input{part}")
+    (tmp_path / "part.tex").write_text("Théorème.\n\\[a·b\\]", encoding=encoding, newline="\r\n")
+    prose, display = Source(tmp_path / "main.tex")
+    assert (prose.text, source_of(display.tokens), display.opener.span.line) == ("Théorème.", r"a\cdot b", 2)
+
+
+def test_prose_keeps_its_words_formulas_and_references(pieces):
+    text = r"""\def\R{R_{12}}\section*{On $x$}
+\begin{lemma}[Main]\label{l} Let~${\R} = \text{a $b$}$ be \emph{as} in \eqref{e}\cite[p.~3]{k}, % not this
+and \(y\): $$Y$$ so it costs $5.
+
+Next\end{lemma}"""
+    section, begin, first, _, rest, last, end = pieces(text)
+    assert section[:3] == ("section", "section", "On $x$")
+    assert (begin[:3], begin.label, end[:2]) == (("begin", "lemma", "Main"), "l", ("end", "lemma"))
+    assert first.text == r"Let ${R_{12}} = \text{a $b$}$ be as in \ref{e}, and $y$:"
+    assert [first.text[one.start : one.end] for one in first.formulas] == [r"${R_{12}} = \text{a $b$}$", "$y$"]
+    assert [token.text for token in first.formulas[0].tokens[:7]] == [*"{R_{12}"]
+    assert [(one.text, one.opens_paragraph) for one in (rest, last)] == [("so it costs 5.", False), ("Next", True)]
+    assert all(isinstance(piece, Prose | Boundary) for piece in (first, end))
