@@ -63,7 +63,8 @@ def test_formulas_are_found_and_code_is_not(pieces, text, expected):
 
 
 def test_prose_headings_and_directives(pieces):
-    text = "## The *model*\nSpins are **Ising**, see [here](http://a.b/c_d).\n<!-- hjsym: skip -->\n$$\\begin{align}\na\\end{align}$$"
+    text = "## The *model*\nSpins are **Ising**, see [here](http://a.b/c_d).\n<!-- hjsym: skip -->\n"
+    text += "$$\\begin{align}\na\\end{align}$$"
     heading, prose, directive, display = pieces(text)
     assert (heading.title, heading.level, prose.text) == ("The model", 1, "Spins are Ising, see here.")
     assert isinstance(heading, Boundary) and isinstance(directive, Directive) and typed(directive.span) == " skip"
