@@ -9,7 +9,7 @@ from hjsym.calculus.rewriter import Kernel, Outside
 from hjsym.certificates.certificate import FORMAT, VERSION, Certificate
 from hjsym.errors import InputError, shown, unknown
 from hjsym.model import Model
-from hjsym.model.declare import declare
+from hjsym.model.model import declare
 from hjsym.model.shapes import real_constants
 from hjsym.support.files import PathLike, read_text
 from hjsym.syntax.parser import parse_claims, parse_expression

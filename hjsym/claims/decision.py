@@ -38,6 +38,8 @@ def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
     """The verdict on one link. A claim that has no meaning in `model`, or is past a limit, raises InputError."""
     statement = Statement(claim, model, tuple(real))
     verdict = Verdict("undecided", None, claim.span.line if claim.span else None, to_text(claim), statement=statement)
+    if not (model.is_channels and claim.relation in ("=", "<=", ">=")):
+        return replace(verdict, reason="the calculus does not reach this model or relation")
     if _order(claim) >= _HIGH_ORDER:
         from hjsym.claims.refutation import QUICK, Refutation
 

@@ -1,152 +1,131 @@
-"""A model as the rest of the package sees it."""
+"""A model as the rest of the package sees it, and the way there from a TOML file or a Python table."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
 
-from hjsym.syntax import tree
-from hjsym.syntax.tree import Claim, Node
+from hjsym.errors import InputError, shown, unknown
+from hjsym.model.formulas import declared_symbols
+from hjsym.model.hamiltonian import radicands
+from hjsym.model.prior_words import PriorFacts, prior_facts
+from hjsym.model.shapes import shape
+from hjsym.model.symbols import Channel, Shape, Symbols
+from hjsym.model.table import convex_functions, tidy
+from hjsym.support.files import PathLike, read_text
+from hjsym.syntax.tree import Name, Node, names_in
 
-if TYPE_CHECKING:
-    from hjsym.support.files import PathLike
+__all__ = ["Channel", "Model", "Shape", "declare", "names_in"]
 
-Role: TypeAlias = Literal["replica", "truth", "noise", "size", "parameter", "hamiltonian", "free_energy", "mean_energy"]
-Shape: TypeAlias = tuple[str, ...]
-"""The dimension of each slot of a tensor: a size's name, or a whole number written out."""
-
-
-def names_in(node: Node) -> list[str]:
-    return [part.name for part in tree.walk(node) if isinstance(part, tree.Name)]
-
-
-def _weights(observed: Node) -> Iterator[str]:
-    """The names before the last factor of each term of a sum. Elsewhere a new name may be a misspelt signal."""
-    for term in (term for part in tree.walk(observed) if isinstance(part, tree.Add) for term in part.terms):
-        if isinstance(body := term.body if isinstance(term, tree.Neg) else term, tree.Mul):
-            yield from (name for factor in body.factors[:-1] for name in names_in(factor))
+_BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
 
 
-@dataclass(frozen=True)
-class Channel:
-    """An observation of √snr · `observes` + `noise`. `observes` is a sum of tensor products of signals."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Symbols, PriorFacts):
+    """Signals with one joint prior, and a Hamiltonian that is polynomial in them and linear in Gaussian noise.
 
-    observes: Node
-    snr: Node
-    noise: str
-
-
-@dataclass(frozen=True, eq=False)
-class Model:
-    """Signals with one joint prior, of which nothing is known but `assume`, seen through Gaussian channels.
-
-    With φ what a channel observes, Φ the same of the true signals and W its noise, the channel adds
-    √snr W·φ + snr Φ·φ − snr |φ|²/2 to the Hamiltonian, or only √snr W·φ if the model is not planted.
+    Nothing is known of the prior but `assume` and the words of `prior`.
     """
 
     name: str
-    signals: Mapping[str, str]
-    channels: tuple[Channel, ...]
-    scale: Node
-    sizes: Mapping[str, Node]
-    planted: bool
-    assume: tuple[Claim, ...]
+    convex: frozenset[str]
     notation: Mapping[str, str]
     declaration: Mapping[str, Any]
     """The table that the model was declared with; `Model.declare(**declaration)` rebuilds it."""
 
     def __repr__(self) -> str:
-        channels = ", ".join(f"{row['observes']} at {row['snr']}" for row in self.declaration["channels"])
-        return f"<Model {self.name}: {channels}>"
+        parts = [f"{row['observes']} at {row['snr']}" for row in self.declaration["channels"]]
+        parts += [f"H = {self.declaration['hamiltonian']}"] if self.energy else []
+        return f"<Model {self.name}: {', '.join(parts)}>"
 
     @staticmethod
     def load(model: "Model | PathLike | Mapping[str, Any]" = "nonsymmetric") -> "Model":
         """A built-in model by name, a TOML file by path, or a table with the keys of the TOML format."""
-        from hjsym.model.declare import load
-
-        return model if isinstance(model, Model) else load(model)
+        if isinstance(model, Model):
+            return model
+        if isinstance(model, Mapping):
+            return declare(model, "declared")
+        if not isinstance(model, str | os.PathLike):
+            raise InputError(f"model={shown(model)} is not a model; give a built-in name, a TOML file or a Model")
+        if (name := str(model).strip().lower()) in _BUILT_IN:
+            return _built_in(name)
+        if not Path(model).suffix and not os.path.isfile(model):
+            raise unknown("model", str(model), _BUILT_IN)
+        return _from_file(model, str(model))
 
     @staticmethod
     def declare(**table: Any) -> "Model":
         """A model from the keys of the TOML format."""
-        from hjsym.model.declare import declare
-
         return declare(table, "declared")
 
-    @cached_property
-    def truths(self) -> dict[str, str]:
-        """X for x, and so on: each true signal's name, with the signal's."""
-        return {name[0].upper() + name[1:]: name for name in self.signals} if self.planted else {}
+    def toml(self) -> str:
+        """The model as the text of a file that `load` reads."""
+        given = {key: value for key, value in self.declaration.items() if value not in ([], {}, True)}
+        return "".join(f"{key} = {_toml(value)}\n" for key, value in given.items())
 
     @cached_property
-    def functions(self) -> frozenset[str]:
-        """The unknown functions in the channels' snr, such as r in r(t)."""
-        from hjsym.syntax.parser import FUNCTIONS
-
-        nodes = (node for channel in self.channels for node in tree.walk(channel.snr))
-        return frozenset(node.function for node in nodes if isinstance(node, tree.Call)) - FUNCTIONS
+    def is_channels(self) -> bool:
+        """Whether it is vectors seen through channels, with positive parameters, and nothing more."""
+        has_vectors = all(len(slots) == 1 for slots in self.signal_shapes.values())
+        return has_vectors and not (self.energy or self.processes or self.noise_shapes or self.real)
 
     @cached_property
-    def roles(self) -> dict[str, Role]:
-        """Every name that an expression may use. Parameters are in order of appearance."""
-        formulas = [*(channel.snr for channel in self.channels), self.scale, *self.sizes.values(), *self.assume]
-        used = [name for formula in formulas for name in names_in(formula)]
-        used += [name for row in self.channels for name in _weights(row.observes) if name not in self.signals]
-        in_sizes = [name for formula in self.sizes.values() for name in names_in(formula)]
-        sizes = [size for size in (*self.signals.values(), *self.sizes, *in_sizes) if not size.isdigit()]
-        groups: dict[Role, Any] = {
-            "parameter": used,
-            "size": sizes,
-            "noise": [channel.noise for channel in self.channels],
-            "truth": self.truths,
-            "replica": self.signals,
-            "hamiltonian": ["H"],
-            "free_energy": ["F"],
-            "mean_energy": ["Fbar"],
-        }
-        return {name: role for role, names in groups.items() for name in names}
+    def shapes(self) -> dict[str, Shape]:
+        """The shape of each replica, true signal and noise."""
+        tensors = (name for name, role in self.roles.items() if role in ("replica", "truth", "noise"))
+        return {name: shape(Name(name), self) for name in tensors}
 
     @cached_property
-    def parameters(self) -> tuple[str, ...]:
-        return tuple(name for name, role in self.roles.items() if role == "parameter")
+    def noises(self) -> dict[str, Shape]:
+        """The shape of each noise, those of the channels first."""
+        return {name: self.shapes[name] for name in (*(row.noise for row in self.channels), *self.noise_shapes)}
 
     @cached_property
     def ranks(self) -> dict[str, int]:
         """The number of slots of each replica, true signal and noise."""
-        from hjsym.model.shapes import shape
-
-        noises = {channel.noise: len(shape(channel.observes, self)) for channel in self.channels}
-        return dict.fromkeys([*self.signals, *self.truths], 1) | noises
+        return {name: len(slots) for name, slots in self.shapes.items()}
 
     @cached_property
-    def prior_parameters(self) -> frozenset[str]:
-        """The parameters on which the prior depends, as it does on rho when |x|^2 = rho*m is assumed."""
-        groups = (set(names_in(assumption)) for assumption in self.assume)
-        about_prior = (names for names in groups if not names.isdisjoint([*self.signals, *self.truths]))
-        return frozenset(self.parameters).intersection(name for names in about_prior for name in names)
+    def positive(self) -> tuple[Node, ...]:
+        """The scalars that are positive on the domain: the sizes, the scale, each snr, and what H takes roots of."""
+        snrs = (row.snr for row in self.channels)
+        roots = radicands(self.energy) if self.energy else ()
+        return tuple(dict.fromkeys((*self.definitions.values(), self.scale, *snrs, *roots)))
 
-    @cached_property
-    def definitions(self) -> dict[str, Node]:
-        """The sizes that are formulas in others: those of `sizes`, and those that `assume` fixes, as m = 1 does."""
-        found = dict(self.sizes)
 
-        def rests_on(formula: Node, size: str) -> bool:
-            return any(name == size or (name in found and rests_on(found[name], size)) for name in names_in(formula))
+def declare(given: Mapping[str, Any], name: str) -> Model:
+    table = tidy(given)
+    facts, implied = prior_facts(table)
+    parts = {
+        field.name: getattr(whole, field.name)
+        for whole in (declared_symbols(table, implied), facts)
+        for field in fields(whole)
+    }
+    return Model(**parts, name=name, convex=convex_functions(table), notation=table["notation"], declaration=table)
 
-        for claim in self.assume:
-            if claim.relation == "=" and all(self.roles[name] == "size" for name in names_in(claim)):
-                for size, formula in ((claim.left, claim.right), (claim.right, claim.left)):
-                    if isinstance(size, tree.Name) and size.name not in found and not rests_on(formula, size.name):
-                        found[size.name] = formula
-        return found
 
-    @cached_property
-    def unit_dimensions(self) -> frozenset[str]:
-        """The dimensions that are 1."""
+@cache
+def _built_in(name: str) -> Model:
+    return _from_file(_BUILT_IN[name], name)
 
-        def is_one(formula: Node | None) -> bool:
-            if isinstance(formula, tree.Name):
-                return is_one(self.definitions.get(formula.name))
-            return isinstance(formula, tree.Number) and formula.value == 1
 
-        return frozenset(size for size in self.signals.values() if size == "1" or is_one(tree.Name(size)))
+def _from_file(path: PathLike, name: str) -> Model:
+    text = read_text(path)
+    try:
+        return declare(tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " ")), name)
+    except InputError as error:
+        raise type(error)(f"{path}: {error.message}", error.span) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}; put names and formulas in straight quotes") from None
+
+
+def _toml(value: object) -> str:
+    """JSON spells strings and truth values as TOML does."""
+    if isinstance(value, dict):
+        keys = (key if key.isascii() and key.isidentifier() else _toml(key) for key in value)
+        return f"{{ {', '.join(f'{key} = {_toml(item)}' for key, item in zip(keys, value.values(), strict=True))} }}"
+    return f"[{', '.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value, ensure_ascii=False)

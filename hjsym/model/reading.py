@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from hjsym.errors import Span
+from hjsym.model.elaboration import elaborate
 from hjsym.model.model import Model
 from hjsym.model.shapes import resolve, shape
 from hjsym.syntax import parser
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 def read_claims(source: str | Span, model: Model, real: Collection[str] = ()) -> list[Claim]:
     if not is_latex(source):
-        return parser.parse_claims(source, functions=model.functions)
+        claims = parser.parse_claims(source, functions=model.functions, roles=_roles(model, real))
+        return [elaborate(claim, model, real) for claim in claims]
     from hjsym.latex.formulas import parse_claims
 
     return parse_claims(source, with_notation(model, real))
@@ -24,10 +26,15 @@ def read_claims(source: str | Span, model: Model, real: Collection[str] = ()) ->
 
 def read_expression(source: str | Span, model: Model, real: Collection[str] = ()) -> Node:
     if not is_latex(source):
-        return parser.parse_expression(source, functions=model.functions)
+        node = parser.parse_expression(source, functions=model.functions, roles=_roles(model, real))
+        return elaborate(node, model, real)
     from hjsym.latex.formulas import parse_expression
 
     return parse_expression(source, with_notation(model, real))
+
+
+def _roles(model: Model, real: Collection[str]) -> dict[str, str]:
+    return {**model.roles, **dict.fromkeys(real, "real")}
 
 
 def vocabulary_of(model: Model, real: Collection[str] = ()) -> "Vocabulary":
@@ -37,8 +44,9 @@ def vocabulary_of(model: Model, real: Collection[str] = ()) -> "Vocabulary":
     def slots(node: Node) -> tuple[str, ...]:
         return shape(resolve(node, model, real, free_indices=True), model, real, free_indices=True)
 
-    ranks = {name: len(slots(Name(name))) for name in model.roles}
-    return Vocabulary({**model.roles, **dict.fromkeys(real, "real")}, ranks, slots, model.functions)
+    takes_arguments = {name for name, (formals, _) in model.abbreviations.items() if formals}
+    ranks = {name: 0 if name in takes_arguments else len(slots(Name(name))) for name in model.roles}
+    return Vocabulary(_roles(model, real), ranks, slots, model.functions)
 
 
 def is_latex(source: object) -> bool:

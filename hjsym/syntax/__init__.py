@@ -1,1 +1,1 @@
-"""Plain text and LaTeX to one tree with source positions, and back."""
+"""Plain text to a tree with source positions, and back."""

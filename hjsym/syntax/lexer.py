@@ -20,17 +20,19 @@ _SIGNS = {
     "<=": "≤⩽≦",
     ">=": "≥⩾≧",
     "=": ["=="],
+    "!=": "≠",
+    "..": ["...", "…"],
 }
 _ASCII = {pasted: sign for sign, spellings in _SIGNS.items() for pasted in spellings}
 _PRIMES = {"'": 1, "′": 1, "’": 1, "‘": 1, "″": 2, "‴": 3, "⁗": 4}
 _TOKEN = re.compile(
     rf"""(?P<space>[\s\u200b\u2060\ufeff]+)
-    |(?P<number>(?:[0-9]+(?:_[0-9]+)*(?:\.(?:[0-9]+(?:_[0-9]+)*|(?![^\W\d]|[(<])))?|(?<![\w')\]>|])\.[0-9]+)
+    |(?P<number>(?:[0-9]+(?:_[0-9]+)*(?:\.(?:[0-9]+(?:_[0-9]+)*|(?![^\W\d]|[(<.])))?|(?<![\w')\]>|}}])\.[0-9]+)
         (?:[eE][+-]?[0-9]+)?)
     |(?P<superscript>⁻?[{_SUPERSCRIPTS}]+)
     |(?P<name>𝔼|[^\W\d_](?:(?![{_SUPERSCRIPTS}𝔼])[\w\u0304\u0305])*)
     |(?P<primes>[{"".join(_PRIMES)}]+)
-    |(?P<sign><=|\*\*|==|[-+*/^.,:()\[\]<>|=∂√_{{}}{"".join(key for key in _ASCII if len(key) == 1)}])""",
+    |(?P<sign><=|\*\*|==|!=|\.\.\.?|[-+*/^.,:@()\[\]<>|=∂√_{{}}{"".join(key for key in _ASCII if len(key) == 1)}])""",
     re.VERBOSE,
 )
 

@@ -1,32 +1,37 @@
 """Plain text to a tree. Nothing is executed, dropped or guessed: what has two readings is refused."""
 
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from itertools import islice
+from typing import cast, get_args
 
-from hjsym.errors import InputError, LimitError, Span, shown
-from hjsym.numeric.exact import exact, whole
+from hjsym.errors import InputError, LimitError, Span
+from hjsym.numeric.exact import exact
 from hjsym.syntax import tree
-from hjsym.syntax.lexer import Token, tokens
-from hjsym.syntax.shorthands import SHORTHANDS
+from hjsym.syntax.cursor import MAX_NESTING, Cursor
+from hjsym.syntax.indices import replica
+from hjsym.syntax.lexer import Token
+from hjsym.syntax.readings import CALLED, TENSORS, Readings, two_readings
+from hjsym.syntax.shorthands import SHORTHANDS, Condition, indicator, restricted, summed_range
 from hjsym.syntax.tree import Claim, Node, Relation
+from hjsym.syntax.words import FUNCTIONS, KEYWORDS, MAX_ORDER, SOFT_WORDS, SYNONYMS, applied
 
-MAX_NESTING = 50
-MAX_ORDER = 12
-MAX_SHORTHAND_NODES = 10_000  # each shorthand doubles its argument
+__all__ = ["FUNCTIONS", "KEYWORDS", "MAX_NESTING", "MAX_ORDER", "parse_claims", "parse_expression"]
 
-FUNCTIONS = frozenset({"sqrt", "exp", "log", "log1p", "sinh", "cosh", "tanh", "sin", "cos", "max", "min"})
-_SYNONYMS = {"ln": "log", "MMSE": "mmse", "Abs": "abs", "Derivative": "diff", "Max": "max", "Min": "min"}
-KEYWORDS = FUNCTIONS | {"E", "abs", "diff", "sum", *SHORTHANDS, *_SYNONYMS}
 _INDICES = re.compile(r"\[\s*\w+\s*(?:,\s*\w+\s*)*\]")
 _CLOSERS = {"(": ")", "[": "]", "<": ">", "|": "|"}
+_RELATIONS = get_args(Relation)
 
 
-def parse_expression(source: str | Span, *, functions: Collection[str] = ()) -> Node:
-    """Read an expression. `functions` are further names that take arguments; any other `t(…)` is a product."""
-    parser = _Parser(source, functions)
+def parse_expression(
+    source: str | Span, *, functions: Collection[str] = (), roles: Mapping[str, str] | None = None
+) -> Node:
+    """Read an expression. `functions` are further names that take arguments.
+
+    `roles` says what each of a model's names is. With it a name that the model lacks is a function if it has
+    arguments. Without it any other `t(…)` is a product.
+    """
+    parser = _Parser(source, functions, roles, has_relations=False)
     node = parser.expression()
     if parser.next.text in ("=", "<="):
         raise InputError("an expression must stand here, not a claim; give one side of it", parser.next.span)
@@ -34,9 +39,11 @@ def parse_expression(source: str | Span, *, functions: Collection[str] = ()) -> 
     return node
 
 
-def parse_claims(source: str | Span, *, functions: Collection[str] = ()) -> list[Claim]:
-    """Read `A = B`, `A <= B`, `A >= B` or a chain of them: one claim a link."""
-    parser = _Parser(source, functions)
+def parse_claims(
+    source: str | Span, *, functions: Collection[str] = (), roles: Mapping[str, str] | None = None
+) -> list[Claim]:
+    """Read `A = B`, an inequality or a chain of them: one claim a link."""
+    parser = _Parser(source, functions, roles, has_relations=True)
     left, claims = parser.expression(), []
     while sign := parser.relation():
         right = parser.expression()
@@ -48,28 +55,14 @@ def parse_claims(source: str | Span, *, functions: Collection[str] = ()) -> list
     return claims
 
 
-class _Parser:
-    def __init__(self, source: str | Span, functions: Collection[str]) -> None:
-        if not isinstance(source, str | Span):
-            raise InputError(f"{shown(source)} is not a formula; give it as text")
-        self.stream = tokens(Span(source, 0, len(source)) if isinstance(source, str) else source)
-        self.functions = functions
-        self.next = self.last = next(self.stream)
-        self.open: list[str] = []
-
-    def take(self) -> Token:
-        self.last, self.next = self.next, next(self.stream, self.next)
-        return self.last
-
-    def accept(self, sign: str) -> bool:
-        return self.next.text == sign and bool(self.take())
-
-    def since(self, first: Token) -> Span:
-        return first.span.to(self.last.span)
-
-    def fail(self, wanted: str) -> InputError:
-        found = shown(self.next.text) if self.next.text else "the end"
-        return InputError(f"expected {wanted} but found {found}", self.next.span)
+class _Parser(Cursor):
+    def __init__(
+        self, source: str | Span, functions: Collection[str], roles: Mapping[str, str] | None, *, has_relations: bool
+    ) -> None:
+        super().__init__(source)
+        self.functions, self.has_relations = functions, has_relations
+        self.readings = Readings(roles)
+        self.roles = self.readings.roles
 
     def finish(self) -> None:
         if self.next.text in (")", "]", ">"):
@@ -77,22 +70,16 @@ class _Parser:
         if self.next.kind != "end":
             raise self.fail("an operator or the end")
 
-    @contextmanager
-    def inside(self, opener: str) -> Iterator[None]:
-        if len(self.open) >= MAX_NESTING:
-            raise LimitError(f"nested more than {MAX_NESTING} deep; simplify the expression", self.last.span)
-        self.open.append(opener)
-        yield
-        self.open.pop()
-
     def relation(self) -> tuple[Relation, Span] | None:
         first = self.next
-        if self.accept(">"):
-            if self.next.span.start != first.span.end or not self.accept("="):
-                raise InputError("this '>' closes no bracket; a claim uses =, <= or >=", first.span)
-            return ">=", self.since(first)
-        signs: tuple[Relation, ...] = ("=", "<=", ">=")
-        return next(((sign, first.span) for sign in signs if self.accept(sign)), None)
+        if first.text not in _RELATIONS:
+            return None
+        sign = self.take().text
+        if sign == ">" and self.is_glued and self.accept("="):
+            sign = ">="
+        elif sign == ">" and self.next.text in ("", *_RELATIONS) and self.next.text != "<":
+            raise InputError("this '>' closes no bracket; remove it or open it", first.span)
+        return cast(Relation, sign), self.since(first)
 
     def expression(self) -> Node:
         first, terms = self.next, [self.term()]
@@ -116,42 +103,97 @@ class _Parser:
 
         while True:
             if self.next.text == ".":
-                operands = [joined()]
-                while self.accept("."):
-                    operands.append(self.power())
+                operands, previous = [joined()], factors[-1]
+                while self.next.text == ".":
+                    end = self.last.span.end
+                    self.take()
+                    operands.append(previous := self.factor_after(previous, end))
                 factors, contractions = [tree.Dot(tuple(operands), span=self.since(first))], contractions + 1
                 if contractions + len(self.open) > MAX_NESTING:
                     raise LimitError("too many contractions in one product; put each in parentheses", self.last.span)
             elif self.accept("/"):
                 divisor = self.power()
                 factors.append(tree.Inverse(divisor, span=divisor.span))
-            elif self.accept("*") or self.juxtaposed(factors[-1]):
+            elif self.accept("*"):
                 factors.append(self.power())
+            elif self.is_juxtaposed(factors[-1]):
+                factors.append(self.juxtaposed(factors[-1]))
             else:
                 return joined()
 
-    def juxtaposed(self, previous: Node) -> bool:
+    def factor_after(self, previous: Node, end: int) -> Node:
+        """A factor with no `*` before it. `end` is where the text of `previous` ends, with any parenthesis round it."""
+        factor, span = self.power(), previous.span
+        if isinstance(previous, tree.Mean) and span and span.end == end and span.text[end - 1] != "]":
+            self.readings.check_after_mean(factor)
+        return factor
+
+    def is_juxtaposed(self, previous: Node) -> bool:
         """Whether a factor follows with no sign, as in `2t` or `t(1+h1)`."""
         text = self.next.text
         opens_norm = text == "|" and self.open[-1:] != ["|"]
         if not (self.next.kind == "name" or text in ("(", "[", "<", "√", "∂") or opens_norm):
             return False
+        if text == "<" and self.has_relations and not self.open and not self.opens_bracket():
+            return False
         if isinstance(previous, tree.Inverse) and text not in ("E", "<"):
-            raise InputError("a/b c has two readings; write a/(b*c) or a/b*c", self.next.span)
+            raise two_readings("a/b c", "a/(b*c)", "a/b*c", self.next.span)
         if isinstance(previous, tree.Mean) and self.last.text == ">" and text == "<":
-            raise InputError("E<A><B> has two readings; write E[<A>*<B>] or E<A>*<B>", self.next.span)
+            raise two_readings("E<A><B>", "E[<A>*<B>]", "E<A>*<B>", self.next.span)
         return True
+
+    def opens_bracket(self) -> bool:
+        """Whether the `<` that follows an operand is closed later, and so is not the relation."""
+        start, opener = self.position, self.next
+        is_spaced = not self.is_glued and self.ahead(1).span.start > opener.span.end
+        self.read_all()  # a stray character is an error under either reading
+        try:
+            self.enclosed()
+        except InputError:
+            return False
+        else:
+            follows = self.next.text
+            if (follows == "=" and self.is_glued) or (is_spaced and follows not in ("", "*", "/", "^", *_RELATIONS)):
+                raise two_readings("a < b >= c", "a*<b> = c", "the two inequalities apart", self.since(opener))
+            return True
+        finally:
+            self.rewind(start)
+
+    def juxtaposed(self, previous: Node) -> Node:
+        opener = self.next
+        factor = self.factor_after(previous, self.last.span.end)
+        if opener.text in ("(", "["):
+            self.readings.check_parenthesis(previous, factor, self.since(opener))
+        return factor
 
     def power(self) -> Node:
         first = self.next
         if self.accept("-"):
-            with self.inside(self.open[-1] if self.open else ""):
+            with self.inside():
                 return tree.Neg(self.power(), span=self.since(first))
         base = self.atom()
+        if self.next.text == "@":
+            base = self.at_point(base, first)
         if not self.accept("^"):
             return base
-        with self.inside(self.open[-1] if self.open else ""):
-            return tree.Pow(base, self.power(), span=self.since(first))
+        with self.inside():
+            exponent = self.power()
+        if self.last.text == "1" and self.next.text == "/" and self.is_glued and self.ahead(1).kind == "number":
+            raise two_readings("a^1/2", "a^(1/2)", "(a^1)/2", self.since(first))
+        return tree.Pow(base, exponent, span=self.since(first))
+
+    def at_point(self, body: Node, first: Token) -> Node:
+        """`@(t=1, h=2)`."""
+        self.expect("@")
+        self.expect("(")
+        variables, values = [], []
+        with self.inside("("):
+            while not values or self.accept(","):
+                variables.append(self.name("a parameter, as in @(t=1),"))
+                self.expect("=")
+                values.append(self.expression())
+        self.expect(")")
+        return tree.At(body, tuple(variables), tuple(values), span=self.since(first))
 
     def enclosed(self, *, pairs: bool = False) -> list[Node]:
         """What stands between the next token and its partner, split at commas. `pairs` admits diff(A, (t, 2))."""
@@ -160,13 +202,15 @@ class _Parser:
             items = [self.expression()]
             while self.accept(","):
                 items += self.enclosed() if pairs and self.next.text == "(" else [self.expression()]
+        self.close(opener)
+        return items
+
+    def close(self, opener: Token) -> None:
         closer = _CLOSERS[opener.text]
         if self.next.kind == "end":
-            strict = " (a claim uses =, <= or >=)" if closer == ">" else ""
-            raise InputError(f"this {opener.text!r} is never closed; add {closer!r}{strict}", opener.span)
+            raise InputError(f"this {opener.text!r} is never closed; add {closer!r}", opener.span)
         if not self.accept(closer):
             raise self.fail(f"{closer!r}, to close the {opener.text!r} of column {opener.span.column},")
-        return items
 
     def atom(self) -> Node:
         first = self.next
@@ -175,7 +219,7 @@ class _Parser:
         if first.kind == "name":
             return self.named()
         if first.text in ("√", "∂"):
-            with self.inside(self.open[-1] if self.open else ""):
+            with self.inside():
                 return self.root() if self.take().text == "√" else self.partial()
         if first.text not in _CLOSERS:
             raise self.fail("a number, a name or a bracket")
@@ -189,99 +233,124 @@ class _Parser:
         return self.component(body, first) if first.text == "(" else body
 
     def root(self) -> Node:
-        first = self.last
-        return tree.Call("sqrt", (self.atom(),), span=self.since(first))
+        first, body = self.last, self.atom()
+        if self.last.kind == "number" and self.next.kind == "name" and self.is_glued:
+            raise two_readings("√2t", "√(2t)", "√2*t", self.since(first))
+        return tree.Call("sqrt", (body,), span=self.since(first))
 
     def partial(self) -> Node:
         """∂t F, ∂_t F, ∂_{h1} F and ∂²_{h1} F."""
         first, order = self.last, self.order()
         self.accept("_")
         braced = self.accept("{")
-        if self.next.kind != "name":
-            raise self.fail("the variable of ∂")
-        variable = self.take().text
-        if braced and not self.accept("}"):
-            raise self.fail("'}'")
+        variable = self.name("the variable of ∂")
+        if braced:
+            self.expect("}")
         order *= self.order()
         body = self.atom()
         if self.next.text == "^":
-            raise InputError("∂t F^2 has two readings; write (∂t F)^2 or ∂t (F^2)", self.next.span)
+            raise two_readings("∂t F^2", "(∂t F)^2", "∂t (F^2)", self.next.span)
+        is_call = isinstance(body, tree.Call) and self.roles.get(body.function) in CALLED
+        if self.next.text == "@" or (is_call and not all(isinstance(a, tree.Name) for a in tree.children(body))):
+            raise two_readings("∂t F at a point", "diff(F, t)@(t=a)", "diff(F@(t=a), t)", self.since(first))
         return tree.Diff(body, (variable,) * order, span=self.since(first))
 
     def order(self) -> int:
-        return whole(self.take().text, name="order", most=MAX_ORDER) if self.accept("^") else 1
+        return self.whole("order", MAX_ORDER) if self.accept("^") else 1
 
     def named(self) -> Node:
         first = self.take()
-        if first.text == "E":
+        name = first.text
+        if name == "E":
             return self.mean(first)
         primes = len(self.take().text) if self.next.kind == "primes" else 0
-        if first.text in self.functions and self.next.text == "(":
-            return tree.Call(first.text, tuple(self.enclosed()), primes, span=self.since(first))
-        if first.text not in KEYWORDS:
-            return self.component(tree.Name(first.text, primes, span=self.since(first)), first)
-        if primes or self.next.text != "(":
-            raise InputError(f"{first.text} is a function; write {first.text}(…)", first.span)
-        function = _SYNONYMS.get(first.text, first.text)
-        arguments = self.enclosed(pairs=function == "diff")
-        return self.component(_apply(function, arguments, self.since(first)), first)
+        has_arguments = self.next.text == "("
+        is_new = name not in self.roles and name not in self.functions
+        if name in KEYWORDS or (name in SOFT_WORDS and has_arguments and is_new and self.is_glued):
+            if primes or not has_arguments:
+                raise InputError(f"{name} is a function; write {name}(…)", first.span)
+            return self.component(self.word(SYNONYMS.get(name, name), first), first)
+        if has_arguments and (name in self.functions or self.roles.get(name) in CALLED or (is_new and self.roles)):
+            return self.component(tree.Call(name, tuple(self.enclosed()), primes, span=self.since(first)), first)
+        if self.next.text == "{" and not primes:
+            return self.component(self.numbered(first), first)
+        if self.next.text == "[" and self.roles.get(name) in TENSORS and not self.has_indices():
+            raise two_readings(
+                f"{name}[…]", f"{name}[i], {name}[1] or {name}[N] for an entry", f"{name}*(…)", first.span
+            )
+        return self.component(tree.Name(name, primes, span=self.since(first)), first)
+
+    def numbered(self, first: Token) -> Node:
+        """`x{2}`, `x{l}`, `x{n+1}` or `x{1..n}`."""
+        self.expect("{")
+        label, offset = self.shifted_label()
+        is_list = (label, offset) == ("1", 0) and self.accept("..")
+        node = tree.Replicas(first.text, self.label()) if is_list else replica(first.text, label, offset)
+        self.expect("}")
+        return replace(node, span=self.since(first))
+
+    def word(self, word: str, first: Token) -> Node:
+        if word == "sum":
+            return replace(self.summation(), span=self.since(first))
+        if word == "ind":
+            self.expect("(")
+            if not (links := self.conditions()[1]):
+                raise self.fail("a comparison, as in ind(i<j),")
+            self.expect(")")
+            return replace(tree.product([indicator(*link) for link in links]), span=self.since(first))
+        arguments = self.enclosed(pairs=word == "diff")
+        node = applied(word, arguments, self.since(first))
+        if word in SHORTHANDS:
+            self.readings.check_statistic(word, arguments)
+        return node
+
+    def summation(self) -> Node:
+        """`sum(A, i, j)`, `sum(A, i<j)` or `sum(A, l=1..n)`."""
+        opener = self.take()
+        with self.inside("("):
+            body = self.expression()
+        indices: list[str] = []
+        conditions: list[Condition] = []
+        ranges = []
+        while self.accept(","):
+            if self.ahead(1).text == "=" and self.ahead(3).text == "..":
+                label, _, start, _ = self.name("an index"), self.take(), self.label(), self.take()
+                ranges.append((label, start, *self.shifted_label()))
+            else:
+                labels, links = self.conditions()
+                indices += [label for label in labels if not links or not (label.isdigit() or label in indices)]
+                conditions += links
+        self.close(opener)
+        if not (indices or ranges):
+            raise InputError("sum takes two or more arguments, as in sum(x[i]^2, i)", self.since(opener))
+        if indices:
+            body = tree.Sum(restricted(body, conditions), tuple(indices), span=self.since(opener))
+        for label, start, end, offset in reversed(ranges):
+            body = summed_range(body, label, start, (end, offset), self.since(opener))
+        return body
+
+    def has_indices(self) -> bool:
+        return self.is_glued and bool(_INDICES.match(self.next.span.text, self.next.span.start))
 
     def component(self, body: Node, first: Token) -> Node:
         """`A[i, j]` is an entry; `A[1 + t]` and `A [t]` are products."""
-        span = self.next.span
-        if span.start != self.last.span.end or not _INDICES.match(span.text, span.start):
+        if self.next.text != "[" or not self.has_indices():
             return body
-        return tree.Component(body, tuple(map(_bare_name, self.enclosed())), span=self.since(first))
+        indices: list[str] = []
+        while self.take().text != "]":
+            indices.append(self.label())
+        return tree.Component(body, tuple(indices), span=self.since(first))
 
     def mean(self, first: Token) -> Node:
         opener = self.next.text
         if opener not in _CLOSERS:
             raise InputError("E takes a mean; write E<…> or E[…]", first.span)
         body = self.power() if opener == "|" else self.atom()
+        if "<" not in self.open:
+            self.readings.check_mean(body, self.since(first))
         if opener == "[":
             return self.component(tree.Mean(body, span=self.since(first)), first)
         if self.next.text == "^":
             inner = "<A>" if opener == "<" else "(A)"
-            message = f"E{inner}^2 has two readings; write E[{inner}^2] or (E{inner})^2"
-            raise InputError(message, first.span.to(self.next.span))
+            raise two_readings(f"E{inner}^2", f"E[{inner}^2]", f"(E{inner})^2", first.span.to(self.next.span))
         return tree.Mean(body, span=self.since(first))
-
-
-def _apply(function: str, arguments: list[Node], span: Span) -> Node:
-    body, *rest = arguments
-    if function in ("diff", "sum", "max", "min"):
-        if not rest:
-            raise InputError(f"{function} takes two or more arguments, as in {function}(A, b)", span)
-    elif len(arguments) != (count := SHORTHANDS[function][0] if function in SHORTHANDS else 1):
-        raise InputError(f"{function} takes {count} argument{'s' * (count > 1)}, not {len(arguments)}", span)
-    if function == "diff":
-        return tree.Diff(body, _variables(rest), span=span)
-    if function == "sum":
-        return tree.Sum(body, tuple(map(_bare_name, rest)), span=span)
-    if function == "abs":
-        return tree.Norm(body, span=span)
-    if function in SHORTHANDS:
-        node = SHORTHANDS[function][1](*arguments)
-        if any(islice(tree.walk(node), MAX_SHORTHAND_NODES, None)):
-            raise LimitError(f"{function} expands to more than {MAX_SHORTHAND_NODES} symbols; nest it less", span)
-        return replace(node, span=span)
-    return tree.Call(function, tuple(arguments), span=span)
-
-
-def _variables(arguments: list[Node]) -> tuple[str, ...]:
-    """The variables of diff, where `h1, 3` stands for `h1, h1, h1`."""
-    variables: list[str] = []
-    for previous, argument in zip([None, *arguments], arguments, strict=False):
-        if isinstance(argument, tree.Number) and isinstance(previous, tree.Name):
-            variables += [previous.name] * (whole(argument.value, name="order", most=MAX_ORDER) - 1)
-        else:
-            variables.append(_bare_name(argument))
-        if len(variables) > MAX_ORDER:
-            raise LimitError(f"a derivative's order is at most {MAX_ORDER}; take fewer", argument.span)
-    return tuple(variables)
-
-
-def _bare_name(node: Node) -> str:
-    if not isinstance(node, tree.Name) or node.primes:
-        raise InputError("expected the name of a variable or an index here, as in diff(F, t) or x[i]", node.span)
-    return node.name

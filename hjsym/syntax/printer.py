@@ -2,6 +2,7 @@
 
 from hjsym.numeric.exact import spell
 from hjsym.syntax import tree
+from hjsym.syntax.shorthands import condition_of, transpose
 from hjsym.syntax.tree import Node
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
@@ -36,26 +37,82 @@ def _write(node: Node) -> tuple[str, int]:
             return f"1{_signed_factor(node)}", _PRODUCT
         case tree.Pow(base, exponent):
             head = f"({to_text(base)})" if isinstance(base, tree.Mean) else _bound(base, _ATOM)
-            return f"{head}^{_bound(exponent, _ATOM)}", _POWER
+            power = _bound(exponent, _ATOM)
+            return f"{head}^(1)" if power == "1" else f"{head}^{power}", _POWER
         case tree.Dot(operands):
-            plain = (tree.Name, tree.Bracket, tree.Mean)  # 2.5 would be a number
-            return ".".join(to_text(o) if isinstance(o, plain) else f"({to_text(o)})" for o in operands), _PRODUCT
-        case tree.Norm(body):
-            text = to_text(body)
-            return f"abs({text})" if "|" in text else f"|{text}|", _ATOM
-        case tree.Bracket(body):
-            return f"<{to_text(body)}>", _ATOM
-        case tree.Mean(body):
-            return f"E{to_text(body)}" if isinstance(body, tree.Bracket) else f"E[{to_text(body)}]", _ATOM
-        case tree.Diff(body, names) | tree.Sum(body, names):
-            return f"{'diff' if isinstance(node, tree.Diff) else 'sum'}({to_text(body)}, {', '.join(names)})", _ATOM
-        case tree.Call(function, arguments, primes):
-            return function + "'" * primes + f"({', '.join(map(to_text, arguments))})", _ATOM
-        case tree.Component(body, indices):
-            return f"{_bound(body, _ATOM)}[{', '.join(indices)}]", _ATOM
+            return ".".join(map(_operand, operands, (*operands[1:], None))), _PRODUCT
+        case tree.At(body, variables, values):
+            point = ", ".join(f"{name}={to_text(value)}" for name, value in zip(variables, values, strict=True))
+            return f"{_bound(body, _ATOM)}@({point})", _POWER
         case tree.Claim(left, relation, right):
             return f"{to_text(left)} {relation} {to_text(right)}", _SUM
+    return _closed(node), _ATOM
+
+
+def _closed(node: Node) -> str:
+    """The text of a node that brings its own brackets."""
+    match node:
+        case tree.Norm(body):
+            text = to_text(body)
+            return f"abs({text})" if "|" in text else f"|{text}|"
+        case tree.Bracket(body):
+            return f"<{to_text(body)}>"
+        case tree.Mean(body):
+            return f"E{to_text(body)}" if isinstance(body, tree.Bracket) else f"E[{to_text(body)}]"
+        case tree.PartialMean(body, noises):
+            return _call("mean", body, *noises)
+        case tree.Diff(body, variables):
+            return _call("diff", body, *variables)
+        case tree.NoiseDiff(body, noise, indices):
+            return _call("diff", body, tree.Component(tree.Name(noise), indices))
+        case tree.Integral(body, variable, low, high):
+            return _call("integral", body, variable, low, high)
+        case tree.Sum():
+            return _sum(node)
+        case tree.ReplicaSum(body, label, count):
+            return _call("sum", body, f"{label}=1..{count}")
+        case tree.Tensor(tree.Component(matrix)) if node == transpose(matrix):
+            return _call("transpose", matrix)
+        case tree.Tensor(body, indices):
+            return _call("tensor", body, *indices)
+        case tree.Call(function, arguments, primes):
+            return _call(function + "'" * primes, *arguments)
+        case tree.BigO(bound):
+            return _call("O", bound)
+        case tree.Component(body, indices):
+            head = f"({to_text(body)})" if isinstance(body, tree.Norm | tree.Component) else _bound(body, _ATOM)
+            return f"{head}[{', '.join(indices)}]"
+        case tree.Indicator(left, relation, right):
+            return f"ind({left}{relation}{right})"
+        case tree.Count(name):
+            return name
+        case tree.Replica(name, label, offset):
+            return f"{name}{{{label}+{offset}}}" if offset else f"{name}{{{label}}}"
+        case tree.Replicas(name, count):
+            return f"{name}{{1..{count}}}"
     raise TypeError(node)
+
+
+def _call(word: str, *arguments: Node | str) -> str:
+    return f"{word}({', '.join(part if isinstance(part, str) else to_text(part) for part in arguments)})"
+
+
+def _sum(node: tree.Sum) -> str:
+    """With its conditions in place of its indices, where they name just those indices and in that order."""
+    *factors, last = node.body.factors if isinstance(node.body, tree.Mul) else (node.body,)
+    conditions = [condition for factor in factors if (condition := condition_of(factor))]
+    named = dict.fromkeys(label for left, _, right in conditions for label in (left, right))
+    if len(conditions) == len(factors) and tuple(named) == node.indices:
+        return _call("sum", last, *map("".join, conditions))
+    return _call("sum", node.body, *node.indices)
+
+
+def _operand(operand: Node, following: Node | None) -> str:
+    """Most take parentheses: 2.5 would be a number, and in E<x>.X the mean could take in X."""
+    is_plain = isinstance(operand, tree.Name | tree.Replica | tree.Bracket | tree.Mean)
+    if isinstance(operand, tree.Mean) and isinstance(operand.body, tree.Bracket):
+        is_plain = following is None or isinstance(following, tree.Mean)
+    return to_text(operand) if is_plain else f"({to_text(operand)})"
 
 
 def _signed_term(term: Node) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from hjsym.errors import Span
 
-Relation: TypeAlias = Literal["=", "<=", ">="]
+Relation: TypeAlias = Literal["=", "<=", ">=", "<", ">"]
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Diff(Node):
 
 @dataclass(frozen=True)
 class Call(Node):
-    """A function of scalars: `sqrt(a)`, or with one prime the derivative `r'(t)` of a model's unknown function."""
+    """`sqrt(a)`, a model's unknown function `r(t)` with its derivative `r'(t)`, or an arbitrary function `g(x, X)`."""
 
     function: str
     arguments: tuple[Node, ...]
@@ -105,7 +105,7 @@ class Call(Node):
 
 @dataclass(frozen=True)
 class Component(Node):
-    """An entry such as `W[i, j]`."""
+    """An entry such as `W[i, j]`. An index that is a number or a size, as in `x[1]` and `x[N]`, is a fixed site."""
 
     body: Node
     indices: tuple[str, ...]
@@ -120,12 +120,109 @@ class Sum(Node):
 
 
 @dataclass(frozen=True)
+class Tensor(Node):
+    """`tensor(body, i, j)`: the tensor whose entry at i, j is the scalar `body`."""
+
+    body: Node
+    indices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Indicator(Node):
+    """`ind(i<j)` is 1 or 0. It compares indices and sites, or else the numbers of replicas."""
+
+    left: str
+    relation: Literal["<", "="]
+    right: str
+
+
+@dataclass(frozen=True)
+class At(Node):
+    """`body@(t=1, h=2*t)`: the value where these parameters take these values, all at once and in the measure too."""
+
+    body: Node
+    variables: tuple[str, ...]
+    values: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Integral(Node):
+    """`integral(body, t, low, high)`. The variable is a parameter, or else a new name for a real number."""
+
+    body: Node
+    variable: str
+    low: Node
+    high: Node
+
+
+@dataclass(frozen=True)
+class NoiseDiff(Node):
+    """`diff(body, U[j])`: the derivative in one entry of a noise, with all other disorder fixed."""
+
+    body: Node
+    noise: str
+    indices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PartialMean(Node):
+    """`mean(body, U, W)`: the average over these noises, with the true signal and all other noise fixed."""
+
+    body: Node
+    noises: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class BigO(Node):
+    """`O(bound)`, a term of a claim: at most `bound` times a constant that is free of the sizes."""
+
+    bound: Node
+
+
+@dataclass(frozen=True)
+class Count(Node):
+    """A symbolic number of replicas. It is at least 1, and at least the number of each replica that the claim names."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Replica(Node):
+    """`x{l}` or `x{n+1}`: the replica number `label` + `offset`, where the label is summed or is the count."""
+
+    name: str
+    label: str
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class Replicas(Node):
+    """`x{1..n}`: the first `count` replicas, as arguments of an arbitrary function."""
+
+    name: str
+    count: str
+
+
+@dataclass(frozen=True)
+class ReplicaSum(Node):
+    """`sum(body, l=1..n)`."""
+
+    body: Node
+    label: str
+    count: str
+
+
+@dataclass(frozen=True)
 class Claim(Node):
     """One link of a chain. Its span is that of the relation sign."""
 
     left: Node
     relation: Relation
     right: Node
+
+
+def number(value: int | Fraction) -> Number:
+    return Number(Fraction(value))
 
 
 def total(terms: Sequence[Node]) -> Node:
@@ -161,3 +258,17 @@ def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
         elif type(value) is tuple and value and isinstance(value[0], Node):
             changed[key] = tuple(map(change, value))
     return replace(node, **changed)
+
+
+def names_in(node: Node) -> list[str]:
+    """The symbols that stand in `node`, with repeats. Functions and indices are not among them."""
+    return [part.name for part in walk(node) if isinstance(part, Name | Replica | Replicas)]
+
+
+def terms_of(node: Node) -> Iterator[Node]:
+    """The outermost terms of a sum, without their signs."""
+    if isinstance(node, Add | Neg):
+        for child in children(node):
+            yield from terms_of(child)
+    else:
+        yield node

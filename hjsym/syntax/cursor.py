@@ -1,0 +1,113 @@
+"""A place in the tokens of a formula, and the small pieces of grammar that hold no expression."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hjsym.errors import InputError, LimitError, Span, shown
+from hjsym.numeric.exact import whole
+from hjsym.syntax.lexer import Token, tokens
+from hjsym.syntax.shorthands import COMPARISONS, Condition
+
+MAX_NESTING = 50
+MAX_LABEL = 1_000
+"""The largest number of a site or a replica."""
+
+
+class Cursor:
+    """`next` is the token to be read and `last` the one before. `open` lists the brackets that are not yet closed."""
+
+    def __init__(self, source: str | Span) -> None:
+        if not isinstance(source, str | Span):
+            raise InputError(f"{shown(source)} is not a formula; give it as text")
+        self._stream = tokens(Span(source, 0, len(source)) if isinstance(source, str) else source)
+        self._read = [next(self._stream)]
+        self.position = 0
+        self.next = self.last = self._read[0]
+        self.open: list[str] = []
+
+    def ahead(self, count: int) -> Token:
+        """The token `count` places after the next. Tokens are read on demand, so that a limit is met early."""
+        while len(self._read) <= self.position + count:
+            self._read.append(next(self._stream, self._read[-1]))
+        return self._read[self.position + count]
+
+    def read_all(self) -> None:
+        self._read.extend(self._stream)
+
+    def take(self) -> Token:
+        self.last, self.next = self.next, self.ahead(1)
+        self.position += 1
+        return self.last
+
+    def rewind(self, position: int) -> None:
+        self.position, self.last, self.next = position, self._read[position - 1], self._read[position]
+
+    def accept(self, sign: str) -> bool:
+        return self.next.text == sign and bool(self.take())
+
+    def expect(self, sign: str) -> None:
+        if not self.accept(sign):
+            raise self.fail(repr(sign))
+
+    @property
+    def is_glued(self) -> bool:
+        """Whether the next token follows the last with no space."""
+        return self.next.span.start == self.last.span.end
+
+    def since(self, first: Token) -> Span:
+        return first.span.to(self.last.span)
+
+    def fail(self, wanted: str) -> InputError:
+        found = shown(self.next.text) if self.next.text else "the end"
+        return InputError(f"expected {wanted} but found {found}", self.next.span)
+
+    @contextmanager
+    def inside(self, opener: str = "") -> Iterator[None]:
+        """One level deeper: in a new bracket, or with no `opener` in the operand of a sign."""
+        if len(self.open) >= MAX_NESTING:
+            raise LimitError(f"nested more than {MAX_NESTING} deep; simplify the expression", self.last.span)
+        self.open.append(opener or (self.open[-1] if self.open else ""))
+        try:
+            yield
+        finally:
+            self.open.pop()
+
+    def name(self, wanted: str) -> str:
+        if self.next.kind != "name":
+            raise self.fail(wanted)
+        return self.take().text
+
+    def label(self) -> str:
+        """An index, a site or the number of a replica: a name, or a whole number from 1."""
+        if self.next.kind != "number":
+            return self.name("an index such as i, or a whole number")
+        return str(self.whole("a site or replica, counted from 1,"))
+
+    def whole(self, name: str, most: int = MAX_LABEL) -> int:
+        token = self.take()
+        try:
+            return whole(token.text, name=name, most=most)
+        except InputError as error:
+            raise type(error)(error.message, token.span) from None
+
+    def shifted_label(self) -> tuple[str, int]:
+        """`n` or `n+2`."""
+        label = self.label()
+        return label, self.whole("the offset") if self.accept("+") else 0
+
+    def conditions(self) -> tuple[list[str], list[Condition]]:
+        """`i`, or a chain such as `i<j<=N`: what it names, and its links."""
+        labels, links = [self.label()], []
+        while self.next.text in COMPARISONS:
+            sign = self.take().text
+            if sign == ">" and self.accept("="):
+                sign = ">="
+            labels.append(self.label())
+            if sign == "<=" and self.next.text == "-" and self.ahead(1).text == "1":
+                sign = "<"
+                self.expect("-")
+                self.expect("1")
+            links.append((labels[-2], sign, labels[-1]))
+        if len(links) > 1 and any(sign == "!=" for _, sign, _ in links):
+            raise InputError("i!=j!=k has two readings; list each pair, as in i!=j, j!=k, i!=k", self.last.span)
+        return labels, links

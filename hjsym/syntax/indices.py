@@ -1,0 +1,74 @@
+"""Indices and replica labels in a tree: which occur, and how to rename one or give it a value."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Node
+
+_INDEXED = (tree.Component, tree.NoiseDiff, tree.Sum, tree.Tensor)
+
+
+def indices_in(node: Node) -> set[str]:
+    """Every index, site and replica label under `node`, bound or free."""
+    found: set[str] = set()
+    for part in tree.walk(node):
+        if isinstance(part, _INDEXED):
+            found.update(part.indices)
+        elif isinstance(part, tree.Indicator):
+            found.update((part.left, part.right))
+        elif isinstance(part, tree.Replica | tree.ReplicaSum):
+            found.add(part.label)
+    return found
+
+
+def fresh_indices(*nodes: Node) -> Iterator[str]:
+    """Names of indices that none of `nodes` uses."""
+    taken = set().union(*map(indices_in, nodes))
+    names = (f"{letter}{turn or ''}" for turn in count() for letter in "ijk")
+    return (name for name in names if name not in taken)
+
+
+def bound_by(node: Node) -> tuple[str, ...]:
+    """The indices or the label that `node` itself binds."""
+    if isinstance(node, tree.Sum | tree.Tensor):
+        return node.indices
+    return (node.label,) if isinstance(node, tree.ReplicaSum) else ()
+
+
+def replica(name: str, label: str, offset: int = 0) -> Node:
+    """The replica number `label` + `offset`, counted from 1."""
+    return tree.Name(name, int(label) + offset - 1) if label.isdigit() else tree.Replica(name, label, offset)
+
+
+def with_index(node: Node, old: str, new: str, offset: int = 0) -> Node:
+    """With `new` + `offset` wherever `old` is free. Only a replica's label takes an offset; `new` must not be bound."""
+    if old in bound_by(node):
+        return node
+    node = tree.map_children(node, lambda child: with_index(child, old, new, offset))
+
+    def renamed(index: str) -> str:
+        return f"{new}+{offset}" if index == old and offset else new if index == old else index
+
+    match node:
+        case tree.Component() | tree.NoiseDiff():
+            return replace(node, indices=tuple(map(renamed, node.indices)))
+        case tree.Indicator(left, _, right):
+            return replace(node, left=renamed(left), right=renamed(right))
+        case tree.Replica(name, label) if label == old:
+            return replace(replica(name, new, node.offset + offset), span=node.span)
+    return node
+
+
+def kept_apart(node: Node, other: Node) -> Node:
+    """`node` with its bound indices renamed, so that putting `other` inside it captures none of that one's."""
+    node = tree.map_children(node, lambda child: kept_apart(child, other))
+    for old in indices_in(other).intersection(bound_by(node)):
+        new = next(fresh_indices(node, other))
+        if isinstance(node, tree.ReplicaSum):
+            node = replace(node, body=with_index(node.body, old, new), label=new)
+        elif isinstance(node, tree.Sum | tree.Tensor):
+            indices = tuple(new if index == old else index for index in node.indices)
+            node = replace(node, body=with_index(node.body, old, new), indices=indices)
+    return node
