@@ -112,7 +112,7 @@ def random_tensor(random, space, depth):
     shapes = [
         own,
         lambda: f"<{own()}>",
-        lambda: f"E<{own()}>",
+        lambda: f"(E<{own()}>)",
         lambda: f"({own()} - {own()})",
         lambda: f"({random_scalar(random, depth - 1)}*{own()})",
         lambda: f"(W.{other()})" if space == "m" else f"({other()}.W)",

@@ -42,7 +42,7 @@ class Writer:
 
     def vector(self, size):
         signal = self.pick(name for name, other in self.model.signals.items() if other == size)
-        options = [signal, signal + "'", signal + "''", f"<{signal}>", f"({signal} - <{signal}>)", f"E<{signal}>"]
+        options = [signal, signal + "'", signal + "''", f"<{signal}>", f"({signal} - <{signal}>)", f"(E<{signal}>)"]
         return self.pick(options + [signal.upper()] * 2 * self.model.planted)
 
     def leaf(self):
