@@ -24,6 +24,12 @@ def conjugate(law: Law, z: Fraction, digits: int) -> Enclosure:
     return enclose(_Objective(law.centred, gain).maximum, digits, most_bits=1_000)
 
 
+def where_slope_is(law: Law, z: Fraction, bits: int) -> arb:
+    """An exact h at which ψ′ is z to about `bits` bits, for (E X)² < z < E X². It comes with no bound."""
+    with precision(bits + 16):
+        return _Objective(law.centred, z - law.moment(1) ** 2).root(bits)
+
+
 class _Objective:
     """z h − ψ(h) for a centred law and 0 < z < E X². For large z it is I(h) − (E X² − z) h, which does not cancel."""
 
@@ -44,7 +50,7 @@ class _Objective:
         """The objective is concave, so between points of opposite slope it lies below its tangent at either."""
         bits = ctx.prec // 2 + 16
         with precision(bits + 16):
-            root = self._root(bits)
+            root = self.root(bits)
             left, right = ((root * (1 + side * arb(2) ** (8 - bits))).mid() for side in (-1, 1))
             rise, fall = self.slope(left), self.slope(right)
         if not (rise > 0 and fall < 0):
@@ -52,7 +58,7 @@ class _Objective:
         value = self.value(left)
         return value.union(value + rise * (right - left))
 
-    def _root(self, bits: int) -> arb:
+    def root(self, bits: int) -> arb:
         """Bisect in log h at a few bits, then take Newton steps at a rising precision."""
         variance, z = ball(self.law.variance), ball(self.z)
         with precision(30):
