@@ -7,13 +7,16 @@ import io
 import json
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from hjsym import __version__
-from hjsym.cli.output import Output, Status, aligned
+from hjsym.cli.output import Output, Status, aligned, write
 from hjsym.cli.parser import Parser
 from hjsym.errors import InputError, unknown
+from hjsym.support.files import one_command
 
 COMMANDS = {
     "derive": "put an expression in normal form, or derive a model's equation",
@@ -28,6 +31,7 @@ COMMANDS = {
     "finite": "the free energy at finite size",
     "converge": "measure how fast the free energy converges",
 }
+_OUTPUT_OPTIONS = ("out", "plot", "report", "certificate", "journal")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -36,16 +40,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     as_json = "--json" in words
     try:
-        content, status = _run([word for word in words if word != "--json"], as_json)
-        print(json.dumps(content, allow_nan=False) if as_json else content, flush=True)
+        with one_command() as files:
+            content, status = _run([word for word in words if word != "--json"], as_json)
+        for note in files.notes:  # they must not spoil a document that a program reads
+            write(sys.stderr if as_json or "--latex" in words else sys.stdout, note)
+        write(sys.stdout, json.dumps(content, allow_nan=False) if as_json else content)
     except InputError as error:
         return _fail(str(error), Status.BAD_INPUT, as_json)
     except MemoryError:
         return _fail("out of memory; ask for a smaller size, fewer points or fewer digits", Status.BAD_INPUT, as_json)
     except KeyboardInterrupt:
         return _fail("interrupted", Status.INTERRUPTED, as_json)
-    except BrokenPipeError:  # the reader has left, and Python would flush once more at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader has left
         return Status.INTERRUPTED
     except Exception as error:  # left alone it would exit with 1, which means "refuted"
         if os.environ.get("HJSYM_TRACEBACK"):
@@ -71,12 +77,24 @@ def _run(words: list[str], as_json: bool) -> Output:
     parser.add_argument("--json", action="store_true", help="print one JSON document")
     arguments = parser.read(words[1:])
     arguments.json = as_json
+    _require_distinct_outputs(arguments)
     output: Output = command.run(arguments)
     return output
 
 
+def _require_distinct_outputs(arguments: Namespace) -> None:
+    options: dict[str, str] = {}
+    for option in _OUTPUT_OPTIONS:
+        name = getattr(arguments, option, None)
+        if name and "\0" not in name and (other := options.setdefault(os.path.realpath(name), option)) != option:
+            raise InputError(f"--{other} and --{option} would both write {name}; give each a file of its own")
+
+
 def _fail(message: str, status: Status, as_json: bool) -> int:
-    if as_json:
-        print(json.dumps({"error": message}))
-    print(f"hjsym: {message}", file=sys.stderr)
+    """The status is given even if the message cannot be."""
+    with suppress(InputError, BrokenPipeError):
+        if as_json:
+            write(sys.stdout, json.dumps({"error": message}))
+    with suppress(InputError, BrokenPipeError):
+        write(sys.stderr, f"hjsym: {message}")
     return status

@@ -1,8 +1,11 @@
 """What a command hands back, and how it is laid out for people."""
 
+import os
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
+
+from hjsym.errors import InputError
 
 
 class Status(IntEnum):
@@ -19,6 +22,19 @@ class Output(NamedTuple):
 
     content: Any
     status: Status = Status.OK
+
+
+def write(stream: IO[str] | None, text: str) -> None:
+    """Print a line. A stream that fails is silenced, or Python would fail on it again at exit and change the status."""
+    if stream is None:
+        raise InputError("cannot write the output: its stream is closed; send it to a file")
+    try:
+        print(text, file=stream, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise InputError(f"cannot write the output: {error.strerror}; send it somewhere else") from None
 
 
 def status_of(verdicts: Iterable[str]) -> Status:

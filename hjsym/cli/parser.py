@@ -6,6 +6,7 @@ from itertools import pairwise, takewhile
 from textwrap import shorten
 from typing import Any, NoReturn
 
+from hjsym.cli.output import write
 from hjsym.errors import InputError, unknown
 
 
@@ -32,6 +33,10 @@ class Parser(argparse.ArgumentParser):
             if f"-{word}" in self.options and not following.startswith("--"):
                 raise InputError(f"{word} is no option of {self.prog}; write -{word}")
         return self.parse_args(list(map(_shielded, words)))
+
+    def _print_message(self, message: str, file: Any = None) -> None:
+        """argparse's own ignores a failure to write the help or the version."""
+        write(file, message.removesuffix("\n"))
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{shorten(message, 200, placeholder=' …')}; see {self.prog} --help")

@@ -14,17 +14,32 @@ from hjsym.pytest_plugin import ClaimItem
 from hjsym.support.files import writable, write_text
 
 _CORRECTED = " corrected"
+_OPTIONS = {
+    "claims-report": ("FILE", "write the ledger to FILE: .json, .md or .html"),
+    "statement": ("LABEL", "run the checks of one statement, and print its entry"),
+}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("hjsym")
-    group.addoption("--claims-report", metavar="FILE", help="write the ledger to FILE: .json, .md or .html")
-    group.addoption("--statement", metavar="LABEL", help="run the checks of one statement, and print its entry")
+    for name, (metavar, text) in _OPTIONS.items():
+        text += f" (also --{name}, unless your project has that option)"
+        parser.getgroup("hjsym").addoption(f"--hjsym-{name}", metavar=metavar, help=text)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(args: list[str], parser: pytest.Parser) -> Generator[None, None, None]:
+    """This plugin loads in every project, so it takes a short name only when that is typed and nobody else has it."""
+    yield
+    if any(word.startswith(tuple(f"--{name}" for name in _OPTIONS)) for word in map(str, args)):
+        unclaimed = {word.partition("=")[0] for word in parser.parse_known_and_unknown_args(args)[1]}
+        for name in _OPTIONS:
+            if f"--{name}" in unclaimed:
+                parser.getgroup("hjsym").addoption(f"--{name}", dest=f"hjsym_{name}".replace("-", "_"))
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "hjsym_statement: set by hjsym.ledger.holds, fails and corrects")
-    name, label = config.getoption("claims_report"), config.getoption("statement")
+    name, label = config.getoption("hjsym_claims_report"), config.getoption("hjsym_statement")
     try:
         target = None if name is None else writable(config.invocation_params.dir / name, WRITERS)
     except InputError as error:

@@ -1,111 +1,198 @@
-"""Atoms from a CSV file: rows of value and weight, of value and count, or of one observed value."""
+"""Atoms from a CSV file: rows of value and weight, of value and count, or of one observed value.
 
-import csv
+Names in a header decide which column is which. What could be read in two ways is refused.
+"""
+
 import re
+from collections import defaultdict
 from fractions import Fraction
-from itertools import pairwise
+from typing import NamedTuple
 
-from hjsym.errors import InputError, LimitError, shown
-from hjsym.numeric.exact import exact
+from hjsym.errors import InputError, shown
+from hjsym.numeric.exact import spell
 from hjsym.priors.law import ONE, ZERO, Piece
-from hjsym.priors.spelling import check_total
-from hjsym.support.files import PathLike, read_text
-
-MAX_ROWS = 200_000
+from hjsym.support.files import PathLike, tell
+from hjsym.support.spreadsheets import Record, Spreadsheet, is_number
 
 # Spreadsheets round 1/3 and the like. Weights this close to a sum of 1 are divided by their sum.
 _ROUNDING = Fraction(1, 10**8)
-_COUNTS = re.compile(r"count|freq|multiplicity|occurrence|^n$")
-_WEIGHTS = re.compile(rf"weight|prob|mass|^[pw]\b|{_COUNTS.pattern}")
-_VALUES = re.compile(r"value|atom|point|location|support|^x\b")
-_NUMERIC = re.compile(r"[-+−–(]?[.,]?\d|[-+]?(?:nan|inf)$|#[A-Z/0]+[!?]?$")
+_AGREEMENT = Fraction(1, 100)  # between a column of counts and one of rounded shares
+_ATOMS_SHOWN = 8
+_REMEDY = "give two columns, headed value and weight"
 
-Row = tuple[int, list[str]]
+_ROLES = {
+    "other": r"\b(cum\w*|cdf|log\w*|std\w*|err\w*|sd|squared?)\b",
+    "count": r"\b(counts?|freq\w*|multiplicit\w+|occurrences?)\b|^n$",
+    "weight": r"\b(weights?|prob\w*|mass(es)?|proportions?|shares?|pmf|percent\w*|pct)\b|^([pw]\b|%$)",
+    "index": r"^(unnamed \d*|index|idx|id|i|no|nr|row( ?n\w+)?|level \d*|#|)$",
+    "value": r"\b(values?|atoms?|points?|locations?|support)\b|^x\b",
+}
+_SUMMARY = re.compile(r"(?i)(grand |sub)?(tota(l[es]?|al)|sum(me|a)?|somme|gesamt\w*|all|overall|[Σ∑])\b.{0,9}")
+_UNIT = re.compile(r"[-–%]*|[(\[].*[)\]]")
+_STATISTIC = re.compile(r"(?i)(mean|average|avg|median|std|variance|min|max)\W*")
+
+
+class _Column(NamedTuple):
+    """`role` is a key of `_ROLES`, or "" if the name says nothing."""
+
+    name: str
+    role: str
+    cells: list[str]
+
+    def counts_up(self) -> bool:
+        """Whether it only numbers the rows."""
+        return any(self.cells == list(map(str, range(first, first + len(self.cells)))) for first in (0, 1))
 
 
 def read_atoms(path: PathLike) -> list[Piece]:
-    rows, has_decimal_comma = _rows(path)
-    rows, are_counts = _by_name(rows) or _by_position(rows, path)
-    pieces = []
-    for line, cells in rows:
-        value, *weight = (_number(cell, has_decimal_comma, f"{path}:{line}") for cell in cells)
-        if weight and weight[0] < 0:
-            raise InputError(f"{path}:{line}: the weight is negative; a weight must be 0 or more")
-        pieces.append(Piece(value, weight=weight[0] if weight else ONE))
-    total = sum((piece.weight for piece in pieces), ZERO)
-    if not total or not (are_counts or abs(total - 1) <= _ROUNDING):
-        check_total([total], f"correct {path}, or head the column 'count' to have it divided by its sum")
-    return [piece._replace(weight=piece.weight / total) for piece in pieces]
+    sheet = Spreadsheet(path)
+    header, rows = _header_and_rows(sheet)
+    summary = rows.pop() if len(rows) > 1 and any(map(_SUMMARY.fullmatch, rows[-1].cells)) else None
+    columns = _columns(sheet, header, rows)
+    values, weights = _chosen(sheet, columns, rows)
+    masses = _masses(sheet, weights, rows) if weights else [ONE] * len(rows)
+    if summary and not (weights and sum(masses) in _numbers_in(sheet, summary)):
+        raise sheet.error(summary.line, "this row looks like a total, but not that of the weights; delete or rename it")
+    total = _total(sheet, weights, masses)
+    pieces = [Piece(value, weight=mass / total) for value, mass in zip(_read(sheet, values, rows), masses, strict=True)]
+    tell(f"{path} is read as {_described(pieces)}, from {_origin(values, weights, len(rows))}")
+    return pieces
 
 
-def _by_name(rows: list[Row]) -> tuple[list[Row], bool] | None:
-    """The value and the weight on each row under a header that names them, and whether the weights are counts."""
-    for start, ((_, header), (_, below)) in enumerate(pairwise(rows), 1):
-        names = {place: cell.casefold() for place, cell in enumerate(header) if cell}
-        weights = [place for place, name in names.items() if _WEIGHTS.search(name)]
-        others = [place for place in names if place not in weights]
-        values = others if len(others) == 1 else [place for place in others if _VALUES.search(names[place])]
-        if len(weights) == len(values) == 1 and any(map(_is_number, below)) and not any(map(_is_number, header)):
-            # A row with more cells than the header has lost its columns, as with decimal commas between commas.
-            if any(any(cells[len(header) :]) for _, cells in rows[start:]):
-                return None
-            padded = ((line, cells + [""] * len(header)) for line, cells in rows[start:])
-            pairs = [(line, [cells[values[0]], cells[weights[0]]]) for line, cells in padded]
-            return pairs, bool(_COUNTS.search(names[weights[0]]))
-    return None
+def _role(name: str) -> str:
+    words = " ".join(re.findall(r"[a-z]+|\d+|[%#]|[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+    return next((role for role, pattern in _ROLES.items() if re.search(pattern, words)), "")
 
 
-def _by_position(rows: list[Row], path: PathLike) -> tuple[list[Row], bool]:
-    """The rows from the first that is all numbers: value and weight, or observed values, which count once each."""
-    rows = [(line, list(filter(None, cells))) for line, cells in rows]
-    remedy = "give two columns, value and weight"
-    start = next((i for i, (_, cells) in enumerate(rows) if all(map(_NUMERIC.match, cells))), len(rows))
-    for line, cells in rows[:start][-1:]:
-        if len(cells) > 1 and any(map(_is_number, cells)):
-            raise InputError(f"{path}:{line}: this row is not all numbers; {remedy}")
-    if start == len(rows):
-        raise InputError(f"{path} has no row of numbers; {remedy}")
-    width = len(rows[start][1])
-    if width == 1 and start and _WEIGHTS.fullmatch(rows[start - 1][1][-1].casefold().removesuffix("s")):
-        raise InputError(f"{path}:{rows[start - 1][0]}: there are weights but no values; {remedy}")
-    for line, cells in rows[start:]:
-        if len(cells) != width or width > 2:
-            raise InputError(f"{path}:{line}: {shown(cells)} is not a value and a weight; {remedy}")
-    return rows[start:], width == 1
+def _header_and_rows(sheet: Spreadsheet) -> tuple[list[str], list[Record]]:
+    """The names of the columns, if the file has them, and the rows of data. Titles above the header are dropped."""
+    records = sheet.records
+    starts = (place for place, record in enumerate(records) if _is_data(record, records[place + 1 : place + 2]))
+    if (start := next(starts, None)) is None:
+        raise InputError(f"{sheet.path} has no row of numbers; {_REMEDY}")
+    rows = [record for record in records[start:] if not record.is_comment]
+    width = len(list(filter(None, rows[0].cells)))
+    for above in reversed(records[:start]):
+        roles = set(map(_role, filter(None, above.cells))) & {"value", "weight", "count"}
+        if all(map(_UNIT.fullmatch, above.cells)) or (above.is_comment and not (roles and len(above.cells) == width)):
+            continue
+        if len(above.cells) == len(rows[0].cells) - 1 and above.is_quoted and rows[0].is_quoted:
+            return ["", *above.cells], rows  # R's write.table leaves the row names without a heading
+        if roles or len(list(filter(None, above.cells))) > 1 or (not above.cells[0] and len(above.cells) == width):
+            return above.cells, rows
+    return [], [row._replace(cells=list(filter(None, row.cells))) for row in rows]
 
 
-def _rows(path: PathLike) -> tuple[list[Row], bool]:
-    """The rows that are not blank, with their lines, and whether a comma in a cell is a decimal mark."""
-    lines = read_text(path).split("\n")
-    if len(lines) > MAX_ROWS:
-        raise LimitError(f"{path} has more than {MAX_ROWS} lines; bin the values and give their counts")
-    last = next((line for line in reversed(lines) if re.search(r"\d", line) and not _is_comment(line)), "")
-    delimiter = next((mark for mark in ";\t|," if mark in last), " " if re.search(r"\d +[\d.]", last) else ",")
-    rows = []
-    for number, line in enumerate(lines, 1):
-        try:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        except csv.Error as error:
-            raise InputError(f"{path}:{number}: {error}; save the file as CSV") from None
-        if any(trimmed := [cell.strip() for cell in cells]) and not _is_comment(line):
-            rows.append((number, trimmed))
-    return rows, delimiter != ","
+def _is_data(record: Record, following: list[Record]) -> bool:
+    """pandas heads unnamed columns 0, 1, …, with a blank over its index."""
+    cells = record.cells
+    if record.is_comment or not any(map(is_number, cells)):
+        return False
+    if (
+        "0" in cells
+        and all(cell == "0" or _role(cell) in ("count", "weight") for cell in cells)
+        and set(cells) != {"0"}
+    ):
+        return False
+    return not (cells in (["", "0"], ["", "0", "1"]) and following and following[0].cells[0])
 
 
-def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith("#") and not re.match(r"\s*#[A-Z/0]+[!?,;]", line)
+def _columns(sheet: Spreadsheet, header: list[str], rows: list[Record]) -> list[_Column]:
+    """Those with numbers in them."""
+    width = len(header or rows[0].cells)
+    for line, cells, *_ in rows:
+        if any(cells[width:]) or (not header and len(cells) < width):
+            raise sheet.error(line, f"{shown(cells)} does not have the table's {width} columns; {_REMEDY}")
+        if any(map(_STATISTIC.fullmatch, cells)) or any(map(_SUMMARY.fullmatch, cells)):
+            raise sheet.error(line, "this row looks like a summary of others; delete or rename it")
+    padded = ([*row.cells, *[""] * width][:width] for row in rows)
+    columns = [
+        _Column(name, _role(name) if header else "", list(cells))
+        for name, cells in zip(header or [""] * width, zip(*padded, strict=True), strict=True)
+    ]
+    if not header and not all(map(is_number, rows[0].cells)):
+        raise sheet.error(rows[0].line, f"this row is not all numbers; {_REMEDY}")
+    return [one for one in columns if any(map(is_number, one.cells)) or one.role in ("value", "weight", "count")]
 
 
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+−–]?[\d.,/]*\d(?:[eE][-+]?\d+)?%?", cell))
+def _chosen(sheet: Spreadsheet, columns: list[_Column], rows: list[Record]) -> tuple[_Column, _Column | None]:
+    """The values, and the weights unless the file is a sample."""
+    line = rows[0].line
+    weights = [column for column in columns if column.role in ("count", "weight")]
+    values = [column for column in columns if column.role == "value"]
+    unnamed = [column for column in columns if not column.role]
+    if not values and unnamed:
+        values = unnamed if weights else unnamed[:1]
+        unnamed = [] if weights else unnamed[1:]
+    elif not values and weights:  # value_counts() of pandas has the values as its index
+        values = [one for one in columns if one.role == "index" and not one.name and not one.counts_up()]
+    if not values:
+        raise sheet.error(line, f"there are no values, and a column that numbers the rows is none; {_REMEDY}")
+    if len(values) > 1 or (len(unnamed) > 1 and not weights):
+        raise sheet.error(line, f"cannot tell which of {len(columns)} columns are the values and weights; {_REMEDY}")
+    if not weights and not unnamed:
+        _require_sample(sheet, values[0], line)
+        return values[0], None
+    return values[0], _agreed(sheet, weights, rows) if weights else unnamed[0]
 
 
-def _number(cell: str, has_decimal_comma: bool, place: str) -> Fraction:
-    if not cell:
-        raise InputError(f"{place}: a cell is empty; give a value and a weight on each row")
-    text = cell.removesuffix("%")
-    if re.fullmatch(r"[-+−–]?[1-9]\d{0,2},\d{3}", text):
-        raise InputError(f"{place}: {cell} has two readings; write {cell.replace(',', '.')} or {cell.replace(',', '')}")
-    if has_decimal_comma or re.fullmatch(r"[-+−–]?\d+,\d+", text):
-        text = text.replace(",", ".")
-    return exact(text, name=f"{place}: number") / (100 if cell.endswith("%") else 1)
+def _require_sample(sheet: Spreadsheet, values: _Column, line: int) -> None:
+    first, *others = values.cells
+    if not values.name and first == "0" and len(others) > 1 and all(re.search("[.,]", cell) for cell in others):
+        raise sheet.error(line, "this 0 may be a value or the header that pandas writes; head the column 'value'")
+
+
+def _agreed(sheet: Spreadsheet, candidates: list[_Column], rows: list[Record]) -> _Column:
+    """Of several columns of weights, the counts, provided that the others are their shares."""
+    best, *others = sorted(candidates, key=lambda column: column.role != "count")
+    if best.name.casefold() == "n" and best.counts_up():
+        raise sheet.error(rows[0].line, "the column n may count or may number the rows; head it 'count' or 'index'")
+    for other in others:
+        first, second = _masses(sheet, best, rows), _masses(sheet, other, rows)
+        one, two = sum(first), sum(second)
+        if any(abs(a * two - b * one) > _AGREEMENT * one * two for a, b in zip(first, second, strict=True)):
+            names = f"{shown(best.name)} and {shown(other.name)}"
+            raise sheet.error(rows[0].line, f"the columns {names} give different weights; delete one")
+    return best
+
+
+def _read(sheet: Spreadsheet, column: _Column, rows: list[Record]) -> list[Fraction]:
+    if "" in column.cells:
+        raise sheet.error(rows[column.cells.index("")].line, "a cell is empty; give a value and a weight on each row")
+    is_count = column.role == "count"
+    return [sheet.number(cell, row.line, is_count=is_count) for cell, row in zip(column.cells, rows, strict=True)]
+
+
+def _numbers_in(sheet: Spreadsheet, row: Record) -> list[Fraction]:
+    return [sheet.number(cell, row.line) for cell in row.cells if is_number(cell)]
+
+
+def _masses(sheet: Spreadsheet, column: _Column, rows: list[Record]) -> list[Fraction]:
+    masses = _read(sheet, column, rows)
+    if min(masses) < 0:
+        raise sheet.error(rows[masses.index(min(masses))].line, "the weight is negative; a weight must be 0 or more")
+    return masses
+
+
+def _total(sheet: Spreadsheet, weights: _Column | None, masses: list[Fraction]) -> Fraction:
+    total = sum(masses, ZERO)
+    is_percent = weights and re.search(r"(?i)%|percent|pct", weights.name) and abs(total / 100 - 1) <= _ROUNDING
+    if total and (not weights or weights.role == "count" or is_percent or abs(total - 1) <= _ROUNDING):
+        return total
+    remedy = "correct them, or head their column 'count' to have it divided by its sum"
+    raise InputError(f"{sheet.path}: the weights sum to {spell(total)[:40]}, and they must sum to 1; {remedy}")
+
+
+def _described(pieces: list[Piece]) -> str:
+    atoms: dict[Fraction, Fraction] = defaultdict(Fraction)
+    for piece in pieces:
+        atoms[piece.centre] += piece.weight
+    if len(atoms) > _ATOMS_SHOWN:
+        return f"{len(atoms):,} atoms between {spell(min(atoms))} and {spell(max(atoms))}"
+    return f"discrete({', '.join(f'{spell(value)}:{spell(atoms[value])}' for value in sorted(atoms))})"
+
+
+def _origin(values: _Column, weights: _Column | None, count: int) -> str:
+    if not weights:
+        return f"a sample of {count:,} values" + f" in the column {shown(values.name)}" * bool(values.name)
+    return f"the columns {shown(values.name)} and {shown(weights.name)}" if weights.name else "its two columns"

@@ -2,48 +2,50 @@
 
 import base64
 import codecs
-import dataclasses
-import hashlib
 import io
 import json
 import os
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hjsym import __version__
 from hjsym.errors import InputError
 from hjsym.support.files import writable
+from hjsym.support.journal_names import former_name_of, name_of
 
 FORMAT = "hjsym journal"
-VERSION = 1
+VERSION = 2
+"""Version 1 differs only in how it names the job."""
 
-
-def fingerprint(*job: object) -> str:
-    """A name for a job that is the same in every process, and differs if any input or hjsym's version does."""
-    return hashlib.sha256(json.dumps([__version__, job], default=_spelling).encode()).hexdigest()
-
-
-def _spelling(value: Any) -> object:
-    if isinstance(value, partial):
-        return [value.func, value.args, value.keywords]
-    if isinstance(value, np.ndarray):
-        return value.tolist()
-    if hasattr(value, "__qualname__"):
-        return [value.__module__, value.__qualname__]
-    if dataclasses.is_dataclass(value):
-        return [type(value), [getattr(value, field.name) for field in dataclasses.fields(value)]]
-    return str(value)
+_NAME_LENGTH = 32  # digits of the job's name in that of an automatic journal
 
 
 class Journal:
-    """Lines are only ever added, so a kill can tear the last one and no other."""
+    """Lines are only ever added, so a kill can tear the last one and no other.
 
-    def __init__(self, path: Path, job: str) -> None:
-        self.path = path
-        self._header = _line({"format": FORMAT, "version": VERSION, "job": job})
+    Without a `path` it is kept in the user's cache folder, under the name of the job.
+    """
+
+    def __init__(self, path: Path | None, *job: object) -> None:
+        self._job, self._name = job, name_of(*job)
+        self._header = _header(VERSION, self._name)
+        self.path = path or self._in_cache()
+
+    @cached_property
+    def _former_name(self) -> str:
+        return former_name_of(*self._job) or self._name
+
+    def _in_cache(self) -> Path:
+        from platformdirs import user_cache_path
+
+        folder = user_cache_path("hjsym")
+        if any(folder.glob("?" * _NAME_LENGTH + ".jsonl")):  # release 0.1.0 has left some here
+            former = folder / f"{self._former_name[:_NAME_LENGTH]}.jsonl"
+            if former.is_file():
+                return former
+        return folder / f"job-{self._name[:_NAME_LENGTH]}.jsonl"
 
     def resume(self) -> dict[int, Any]:
         """The saved results by task number. Any file but this job's journal is refused and left as it is."""
@@ -53,7 +55,7 @@ class Journal:
                 file.seek(0)
                 first = file.readline(2 * len(self._header))
                 is_prefix = self._header.startswith(first)
-                if not is_prefix and _unedited(first) != self._header:
+                if not is_prefix and not self._is_mine(_unedited(first)):
                     raise InputError(f"{self.path} {_what_it_is(first)}; name another file, or delete it to start anew")
                 saved = dict(filter(None, map(_entry, file)))
                 # The line end closes a torn last line, which would otherwise swallow the next result.
@@ -61,6 +63,9 @@ class Journal:
         except OSError as error:
             raise self._failure(error) from None
         return saved
+
+    def _is_mine(self, header: bytes) -> bool:
+        return header == self._header or header == _header(1, self._former_name)
 
     def save(self, results: dict[int, Any]) -> None:
         try:
@@ -79,13 +84,17 @@ def _unedited(line: bytes) -> bytes:
     return line.removeprefix(codecs.BOM_UTF8).strip() + b"\n"
 
 
+def _header(version: int, name: str) -> bytes:
+    return _line({"format": FORMAT, "version": version, "job": name})
+
+
 def _what_it_is(line: bytes) -> str:
     start = _unedited(line)
     if not start.startswith(_line({"format": FORMAT})[:-2]):
         return "is not a journal of hjsym"
-    if not start.startswith(_line({"format": FORMAT, "version": VERSION})[:-2] + b","):
-        return f"is a journal in a format other than version {VERSION}"
-    return "is the journal of another job (its inputs or its version of hjsym differ)"
+    if not any(start.startswith(_header(version, "")[:-3]) for version in range(1, VERSION + 1)):
+        return f"is a journal in a format later than version {VERSION}"
+    return "is the journal of another job, whose inputs differ"
 
 
 def _line(content: object) -> bytes:

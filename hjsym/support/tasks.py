@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
 from hjsym.errors import InputError, shown
 from hjsym.numeric.exact import Typed, whole
 from hjsym.support.files import PathLike, as_path
-from hjsym.support.journal import Journal, fingerprint
+from hjsym.support.journal import Journal
 from hjsym.support.progress import progress
 
 Task = TypeVar("Task")
@@ -61,7 +61,7 @@ def run_tasks(
     """
     listed = list(tasks)
     count = _checked(workers, executor, scheduler)
-    with _Results(journal, lambda: fingerprint(function, listed)) as results:
+    with _Results(journal, function, listed) as results:
         pending = [(number, task) for number, task in enumerate(listed) if number not in results.found]
         if executor is not None:
             finished = _submitted(executor, function, pending)
@@ -118,21 +118,15 @@ def _checked(workers: Typed | None, executor: Executor | None, scheduler: str | 
 class _Results:
     """The results so far, and their copy on disk."""
 
-    def __init__(self, journal: PathLike | Literal[False] | None, job: Callable[[], str]) -> None:
+    def __init__(self, journal: PathLike | Literal[False] | None, *job: object) -> None:
         self.found: dict[int, Any] = {}
         self._unsaved: dict[int, Any] = {}
         self._start, self._is_automatic, self._is_open = time.monotonic(), journal is None, False
         self._journal: Journal | None = None
-        if journal is None:
-            from platformdirs import user_cache_path
-
-            name = job()
-            self._journal = Journal(user_cache_path("hjsym") / f"{name[:32]}.jsonl", name)
-            if self._journal.path.is_file():
+        if journal is not False:
+            self._journal = Journal(None if journal is None else as_path(journal), *job)
+            if not self._is_automatic or os.path.isfile(self._journal.path):
                 self._save()
-        elif journal is not False:
-            self._journal = Journal(as_path(journal), job())
-            self._save()
 
     def add(self, number: int, result: Any) -> None:
         self.found[number] = self._unsaved[number] = result

@@ -21,6 +21,12 @@ def test_usual_encodings_are_read(tmp_path, encoding):
     assert read_text(tmp_path / "a") == "théorème: a·b ± ½"
 
 
+@pytest.mark.parametrize("text", ["value,count\n−1.5,1200\n0,350", "𝔼⟨x·x′⟩ ≤ ∂²F̄", "≤", "t² − 1"])
+def test_formulas_in_utf8_are_never_taken_for_another_encoding(tmp_path, text):
+    (tmp_path / "a").write_text(text, encoding="utf-8")
+    assert read_text(tmp_path / "a") == text
+
+
 def test_a_binary_file_is_refused(tmp_path):
     (tmp_path / "a").write_bytes(b"PK\x03\x04\x00\x00\xff")
     with pytest.raises(InputError, match="not text"):

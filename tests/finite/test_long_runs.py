@@ -136,7 +136,7 @@ def test_a_journal_survives_an_editor(tmp_path):
     ("content", "message"),
     [
         ("my thesis", "not a journal"),
-        (json.dumps({"format": "hjsym journal", "version": 2, "job": ""}) + "\n", "other than version 1"),
+        (json.dumps({"format": "hjsym journal", "version": 3, "job": ""}) + "\n", "later than version 2"),
         (json.dumps({"format": "hjsym journal", "version": 1, "job": "other"}) + "\n", "another job"),
     ],
 )

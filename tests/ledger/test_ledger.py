@@ -106,3 +106,10 @@ def test_an_index_as_windows_saves_it(tmp_path):
 def test_unknown_evidence_gets_a_suggestion():
     with pytest.raises(InputError, match="did you mean 'numerical'"):
         holds("A", by="numeric")
+
+
+def test_another_project_keeps_its_own_options(tmp_path):
+    (tmp_path / "conftest.py").write_text("def pytest_addoption(parser):\n    parser.addoption('--statement')\n")
+    (tmp_path / "test_it.py").write_text("def test(pytestconfig):\n    assert pytestconfig.option.statement == 'a'\n")
+    command = [sys.executable, "-m", "pytest", "--statement=a"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0

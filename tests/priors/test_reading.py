@@ -1,5 +1,6 @@
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from hjsym import InputError, prior
@@ -71,6 +72,31 @@ def test_bad_priors_are_refused(text, words):
         "value,count\n-1,10\n0,10\n0.5,20\n",
         ",value,note,weight\n0,-1,low,0.25\n1,0,,0.25\n2,0.5,high,0.5\n",
         "0.5\n-1\n0\n0.5\n",
+        # pandas: a sample with its index, unnamed columns, value_counts, and a file that was read and saved again
+        ",value\n0,0.5\n1,-1\n2,0\n3,0.5\n",
+        ",0\n0,0.5\n1,-1\n2,0\n3,0.5\n",
+        ",0,1\n0,-1,0.25\n1,0,0.25\n2,0.5,0.5\n",
+        ",count\n0.5,2\n-1,1\n0,1\n",
+        "0,count\n0.5,2\n-1,1\n0,1\n",
+        "spin,proportion\n0.5,0.5\n-1,0.25\n0,0.25\n",
+        ",Unnamed: 0,spin\n0,7,0.5\n1,3,-1\n2,9,0\n3,4,0.5\n",
+        # R: write.csv of a vector and of a table, write.csv2 and write.table
+        '"","x"\n"1",0.5\n"2",-1\n"3",0\n"4",0.5\n',
+        '"","Var1","Freq"\n"1","-1",1e+05\n"2","0",1e+05\n"3","0.5",2e+05\n',
+        '"";"V1";"V2"\n"1";-1;0,25\n"2";0;0,25\n"3";0,5;0,5\n',
+        '"prob" "x"\n"1" 0.25 -1\n"2" 0.25 0\n"3" 0.5 0.5\n',
+        # numpy
+        "# weight value\n2.500000000000000000e-01 -1\n0.25 0\n0.5 0.5\n",
+        "# count,x\n# fitted\n1 -1\n1 0\n2 0.5\n",
+        # spreadsheets
+        "value;count\n-1;1.200\n0;1.200\n0,5;2.400\n",
+        'value,count\n-1,"1,200"\n0,"1,200"\n0.5,"2,400"\n',
+        "value;count\n-1;1 200 000\n0;1'200'000\n0,5;2.400.000\n",
+        "name,value,count\nlow,-1,1\nzero,0,1\nhigh,0.5,2\nTotal,-0.5,4\n",
+        "value,count,share,cumulative count\n-1,1,25%,1\n0,1,25%,2\n0.5,2,50%,4\n",
+        "sep=;\nPrior of 2024, fitted\nValue;Weight (%)\n-1;25\n0;25\n0,5;50\n",
+        "count,value\n(-),[a.u.]\n1,-1\n1,0\n2,0.5\n",
+        "country,value\nFR,0.5\nDE,-1\nIT,0\nES,0.5\n",
     ],
 )
 def test_files_as_people_save_them(content, tmp_path):
@@ -90,7 +116,17 @@ def test_files_as_people_save_them(content, tmp_path):
         ("weight\n0.5\n0.5\n", "no values"),
         ("value,weight\n0,0,5\n1,0,5\n", ":2:"),
         ("x,0.5\n1,1\n", ":1: this row"),
-        ("1,250;0,5\n0;0,5\n", "two readings"),
+        ("value;count\n1,250;1\n0;1\n", "two readings"),
+        ("value,count\n1,1.200\n0,350\n", "two readings"),
+        (",count\n0,90\n1,10\n", "numbers the rows"),
+        ("0\n0.3\n0.7\n", "header that pandas writes"),
+        ("n,value\n1,5\n2,7\n3,9\n", "may number the rows"),
+        ("name,value,count\na,1,1\nb,2,1\nTotal,3,5\n", ":4: this row looks like a total"),
+        ("name,value\na,1\nb,2\nmean,1.5\n", ":4: this row looks like a summary"),
+        ("value,count,weight\n0,1,0.9\n1,1,0.1\n", "different weights"),
+        ("-1 0 1\n0.25 0.5 0.25\n", "cannot tell which"),
+        ("value,weight\n(1),0.5\n2,0.5\n", "may be negative"),
+        ("x\n1\nNA\n", ":3: number"),
     ],
 )
 def test_bad_files_name_the_line(content, words, tmp_path):
@@ -98,3 +134,8 @@ def test_bad_files_name_the_line(content, words, tmp_path):
     path.write_text(content)
     with pytest.raises(InputError, match=words):
         prior(path)
+
+
+def test_a_float_that_numpy_printed_in_full_is_its_shortest_decimal(tmp_path):
+    np.savetxt(tmp_path / "atoms.csv", [[0.9, 0], [0.1, 1]], header="weight value")
+    assert prior(tmp_path / "atoms.csv") == prior("bernoulli(0.1)")

@@ -1,0 +1,60 @@
+"""A command's files and streams: nothing of the user's is lost, and a failure to write is no verdict."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+ATOMS = ",value\n0,0.3\n1,0.7\n"
+PROBLEM = ("--prior", "atoms.csv", "--prior", "rademacher")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "atoms.csv").write_text(ATOMS)
+    return tmp_path
+
+
+@pytest.mark.parametrize("target", ["atoms.csv", "./link.csv"])
+@pytest.mark.parametrize("option", [("--out",), ("--digits", 5, "--journal")])
+def test_an_input_is_not_overwritten(cli, folder, target, option):
+    (folder / "link.csv").symlink_to("atoms.csv")
+    run = cli("sweep", *PROBLEM, "--t", "0:1:2", *option, target)
+    assert (run.status, (folder / "atoms.csv").read_text()) == (2, ATOMS) and "is an input" in run.err
+
+
+def test_an_included_file_is_an_input_too(cli, folder):
+    (folder / "paper.tex").write_text(r"\input{part.html}")
+    (folder / "part.html").write_text(r"\[t = t\]")
+    assert cli("check", "paper.tex", "--report", "part.html").status == 2
+    assert (folder / "part.html").read_text() == r"\[t = t\]"
+
+
+def test_two_outputs_need_two_files(cli):
+    run = cli("sweep", *PROBLEM, "--t", "0:1:2", "--digits", 5, "--out", "a.json", "--journal", "./a.json")
+    assert run.status == 2 and "would both write" in run.err
+
+
+@pytest.mark.parametrize(("mode", "status"), [(0o600, 0), (0o444, 2)])
+def test_a_file_keeps_its_mode_and_a_read_only_one_its_content(cli, folder, mode, status):
+    (out := folder / "out.csv").write_text("old")
+    out.chmod(mode)
+    assert cli("sweep", *PROBLEM, "--t", "0:1:2", "--out", out).status == status
+    assert (out.stat().st_mode & 0o777, out.read_text() == "old") == (mode, bool(status))
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("words", [["psi", "rademacher", "--h", "1", "--json"], ["--version"], ["nonsense", "--json"]])
+def test_a_full_disk_is_no_refutation(words):
+    with open("/dev/full", "w") as full:
+        run = subprocess.run([sys.executable, "-m", "hjsym", *words], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert run.returncode == 2 and run.stderr.startswith("hjsym: ") and "Traceback" not in run.stderr
+
+
+@pytest.mark.parametrize("words", [("psi", "atoms.csv", "--h", 1), ("thresholds", *PROBLEM, "--digits", 3)])
+def test_the_prior_that_was_read_is_shown(cli, words):
+    note = "atoms.csv is read as discrete(0.3:1/2, 0.7:1/2), from a sample of 2 values in the column 'value'\n"
+    assert cli(*words).out.startswith(note)
+    assert cli(*words, "--json").err == note
