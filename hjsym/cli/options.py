@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hjsym.problem import Problem
+    from hjsym.support.records import Displayed
 
 
 def add_model(parser: ArgumentParser, default: str | None = None) -> None:
@@ -21,14 +22,21 @@ def add_problem(parser: ArgumentParser) -> None:
 
 
 def problem_of(arguments: Namespace) -> "Problem":
+    from hjsym.equation.statement import Statement
     from hjsym.problem import Problem
 
-    keys = ("alpha", "hamiltonian", "weights", "psi", "model")
-    return Problem.of(arguments.prior, **{key: getattr(arguments, key) for key in keys})
+    weights = arguments.weights and tuple(arguments.weights)
+    formulas = {key: getattr(arguments, key) for key in ("hamiltonian", "psi", "model")}
+    return Problem.stated(Statement(tuple(arguments.prior), arguments.alpha, weights, **formulas))
 
 
 def add_field(parser: ArgumentParser) -> None:
     parser.add_argument("--h", nargs="+", metavar="H", help="the side information, one entry an axis (default 0)")
+
+
+def add_convention(parser: ArgumentParser) -> None:
+    sizes = "the size that divides λ if α ≠ 1: n for √(λ/n) XYᵀ, m for √(λ/m), or N for √(mn)"
+    parser.add_argument("--convention", metavar="SIZE", help=sizes)
 
 
 def add_point(parser: ArgumentParser) -> None:
@@ -36,6 +44,7 @@ def add_point(parser: ArgumentParser) -> None:
     parser.add_argument("--t", metavar="T", help="the time; or give --lambda or --delta")
     parser.add_argument("--lambda", dest="lam", metavar="L", help="λ in place of t: 2t for a product, 2kt for p1^k")
     parser.add_argument("--delta", metavar="D", help="Δ = 1/λ in place of t")
+    add_convention(parser)
     add_field(parser)
     parser.add_argument("--snr", nargs="+", metavar="S", help="the side channels' snr = 2h in place of h")
 
@@ -43,6 +52,15 @@ def add_point(parser: ArgumentParser) -> None:
 def add_digits(parser: ArgumentParser, default: int | None = 15) -> None:
     suffix = f" (default {default})" if default else ""
     parser.add_argument("--digits", default=default, metavar="D", help=f"significant digits to certify{suffix}")
+
+
+def add_latex(parser: ArgumentParser) -> None:
+    parser.add_argument("--latex", action="store_true", help="print LaTeX, which needs amsmath alone")
+
+
+def printed(result: "Displayed", arguments: Namespace) -> str:
+    """The result for people, as `add_latex` lets them choose."""
+    return result.latex() if arguments.latex else str(result)
 
 
 def add_seed(parser: ArgumentParser) -> None:

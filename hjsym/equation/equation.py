@@ -17,6 +17,7 @@ from hjsym.errors import LimitError
 from hjsym.numeric.arrays import Floats as Floats
 from hjsym.numeric.balls import ball, precision
 from hjsym.numeric.exact import Typed, positive, spell
+from hjsym.numeric.reals import real_ball
 from hjsym.priors.scalar import Prior
 
 
@@ -60,6 +61,11 @@ class Initial(ABC):
         """Whether the enclosures of ψ, and its being convex, nondecreasing and Lipschitz, are proved."""
         return True
 
+    @property
+    def is_rational(self) -> bool:
+        """Whether its priors hold no irrational number."""
+        return True
+
     def moments(self, order: int) -> list[Fraction]:
         """E Xᵢ^order for each signal; empty unless ψ comes from priors."""
         return []
@@ -95,6 +101,10 @@ class Separable(Initial):
     priors: tuple[Prior, ...]
     weights: tuple[Weight, ...]
 
+    @property
+    def is_rational(self) -> bool:
+        return all(prior.is_rational for prior in self.priors)
+
     def ball(self, h: Sequence[arb]) -> arb:
         axes = zip(self.priors, self.weights, h, strict=True)
         return sum((weight.ball() * prior.balls(entry, [0])[0] for prior, weight, entry in axes), arb(0))
@@ -108,7 +118,8 @@ class Separable(Initial):
         return [prior.law.moment(order) for prior in self.priors]
 
     def slopes(self) -> list[arb]:
-        return [weight.ball() * ball(prior.moment(2)) for prior, weight in zip(self.priors, self.weights, strict=True)]
+        axes = zip(self.priors, self.weights, strict=True)
+        return [weight.ball() * real_ball(prior.moment(2)) for prior, weight in axes]
 
     def record(self) -> dict[str, Any]:
         return {"priors": list(map(str, self.priors)), "weights": list(map(str, self.weights))}

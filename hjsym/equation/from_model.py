@@ -4,7 +4,9 @@ With zᵢ = xᵢ·xᵢ′/scale, a channel that observes Π xᵢ^kᵢ at a rate 
 The weight of a signal is its dimension over the scale.
 """
 
+import re
 from collections import defaultdict
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -15,8 +17,10 @@ from hjsym.equation.equation import Weight
 from hjsym.equation.hamiltonian import Hamiltonian, Powers
 from hjsym.errors import InputError
 from hjsym.model import Model
+from hjsym.numeric.reals import Real
 from hjsym.support.files import PathLike
 from hjsym.syntax import tree
+from hjsym.syntax.constants import unbound
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.scalars import evaluate, rational
 from hjsym.syntax.tree import Node
@@ -25,9 +29,17 @@ _LARGE = sympy.Dummy("n", positive=True)
 
 
 def from_model(
-    source: Model | PathLike, count: int, weights: tuple[Weight, ...] | None, *, has_ratio: bool
+    source: Model | PathLike,
+    count: int,
+    weights: tuple[Weight, ...] | None,
+    *,
+    has_ratio: bool,
+    values: Mapping[str, Real],
 ) -> tuple[Hamiltonian, tuple[Weight, ...]]:
-    """The signals' dimensions are in the proportion of `weights`. With `has_ratio`, only that proportion is asked."""
+    """The signals' dimensions are in the proportion of `weights`. With `has_ratio`, only that proportion is asked.
+
+    `values` fixes parameters of the model other than the time.
+    """
     model = Model.load(source)
     if not model.planted:
         raise InputError(f"the model {model.name} is not planted, so no Hopf formula gives its limit; plant a signal")
@@ -35,7 +47,8 @@ def from_model(
         raise InputError(f"the model {model.name} has an unknown function in an snr; put a formula in its place")
     if count != len(model.signals):
         raise InputError(f"got {count} priors for the signals {', '.join(model.signals)}; give one for each")
-    values = _sizes(model, weights) | {name: sympy.Symbol(name, positive=True) for name in model.parameters}
+    parameters = {name: sympy.S(values.get(name, sympy.Symbol(name, positive=True))) for name in model.parameters}
+    values = _sizes(model, weights) | parameters
     scale = evaluate(model.scale, values, SYMPY)
     found = tuple(
         Weight(_limit((values.get(size, 0) / scale) ** 2, f"(dimension of {signal} / scale)²"))
@@ -59,11 +72,13 @@ def _sizes(model: Model, weights: tuple[Weight, ...] | None) -> dict[str, Any]:
     return values
 
 
-def _hamiltonian(model: Model, values: dict[str, Any], scale: Any) -> Hamiltonian:
+def _hamiltonian(model: Model, values: Mapping[str, Any], scale: Any) -> Hamiltonian:
     channels = [(*_monomial(channel.observes, model), channel) for channel in model.channels]
     rates = [(powers, c**2 * evaluate(channel.snr, values, SYMPY) / 2, channel) for powers, c, channel in channels]
     shared = {symbol for powers, rate, _ in rates if sum(powers) > 1 for symbol in rate.free_symbols} - {_LARGE}
     time = shared.pop() if len(shared) == 1 else sympy.Symbol("t", positive=True)
+    if len(shared) > 1 and (others := sorted(name for name in map(str, shared) if not re.fullmatch(r"t|h\d*", name))):
+        raise unbound(others)
     terms: dict[Powers, Fraction] = defaultdict(Fraction)
     fields: dict[Any, Powers] = {}
     for powers, rate, channel in rates:

@@ -18,6 +18,7 @@ from hjsym.equation.maximum import Maximum, Region
 from hjsym.errors import LimitError
 from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball, precision
+from hjsym.numeric.reals import Real, real_ball
 from hjsym.priors.psi.a_priori_bounds import ceiling
 from hjsym.priors.scalar import Prior
 
@@ -66,12 +67,12 @@ def mmse_at(equation: Equation, z: Sequence[arb]) -> arb:
     return gap * parts_of(equation).per_entry(hamiltonian)
 
 
-def measures(equation: Equation, t: Fraction, h: Sequence[Fraction], maximum: Maximum, bits: int) -> Measures:
+def measures(equation: Equation, t: Real, h: Sequence[Real], maximum: Maximum, bits: int) -> Measures:
     """Enclose them for every maximiser: by subtraction if that leaves `bits` bits, and else as sums, where ψ allows."""
     initial, hamiltonian, parts = equation.initial, equation.hamiltonian, parts_of(equation)
     polynomials, slopes = [hamiltonian, *parts.terms.values(), *parts.signals], initial.slopes()
-    side = sum((ball(entry) * rho for entry, rho in zip(h, slopes, strict=True)), arb(0))
-    nats = ball(t) * hamiltonian(slopes, ball) + side - maximum.value
+    side = sum((real_ball(entry) * rho for entry, rho in zip(h, slopes, strict=True)), arb(0))
+    nats = real_ball(t) * hamiltonian(slopes, ball) + side - maximum.value
     rows = [[nats, *(g(slopes, ball) - g(region.z, ball) for g in polynomials)] for region in maximum.regions]
     if isinstance(initial, Separable) and min(entry.rel_accuracy_bits() for row in rows for entry in row) < bits:
         rows = [_as_sums(initial, polynomials, t, region) for region in maximum.regions]
@@ -80,7 +81,7 @@ def measures(equation: Equation, t: Fraction, h: Sequence[Fraction], maximum: Ma
     return Measures(mmse, nats, dict(zip(parts.terms, errors, strict=False)), errors[len(parts.terms) :])
 
 
-def _as_sums(initial: Separable, polynomials: list[Hamiltonian], t: Fraction, region: Region) -> list[arb]:
+def _as_sums(initial: Separable, polynomials: list[Hamiltonian], t: Real, region: Region) -> list[arb]:
     """The information, then each G(ρ) − G(z), with no cancellation. The first polynomial is H.
 
     With m = ρ − z, the information is Σ wᵢIᵢ(yᵢ) + t (H(z + m) − H(z) − m·∇H(z)).
@@ -89,7 +90,7 @@ def _as_sums(initial: Separable, polynomials: list[Hamiltonian], t: Fraction, re
     errors = [weight.ball() * _scalar_mmse(prior, y) for prior, weight, y in axes]
     scalar = sum((weight.ball() * prior.information_ball(y) for prior, weight, y in axes), arb(0))
     gains = [_gain(polynomial, region.z, errors, ball) for polynomial in polynomials]
-    return [scalar + ball(t) * gains[0].higher, *(gain.linear + gain.higher for gain in gains)]
+    return [scalar + real_ball(t) * gains[0].higher, *(gain.linear + gain.higher for gain in gains)]
 
 
 def _scalar_mmse(prior: Prior, y: arb) -> arb:

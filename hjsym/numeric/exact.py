@@ -129,11 +129,13 @@ def orthant_point(values: Any, dimension: int, *, name: str = "h") -> tuple[Frac
     return tuple(nonnegative(entry, name=f"{name}{axis}") for axis, entry in enumerate(entries, 1))
 
 
-def spell(number: Fraction) -> str:
-    """The shorter of the fraction and the decimal, either of which reads back exactly."""
+def spell(number: Any) -> str:
+    """Text that reads back exactly: the shorter of a fraction and a decimal, or the formula of a sympy expression."""
+    if not isinstance(number, Rational):
+        return re.sub(r"\bE\b", "exp(1)", str(number)).replace("**", "^")
     from decimal import Context, Decimal, Inexact
 
-    top, bottom = Decimal(number.numerator), Decimal(number.denominator)
+    top, bottom = Decimal(int(number.numerator)), Decimal(int(number.denominator))
     spellings = [f"{top}/{bottom}" if bottom != 1 else str(top)]
     context = Context(prec=4 * len(spellings[0]))
     decimal = context.divide(top, bottom).normalize(context)

@@ -8,16 +8,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from flint import arb
+from flint import arb, ctx
 from numpy.typing import ArrayLike, NDArray
 
 from hjsym.errors import InputError, shown
-from hjsym.numeric.balls import ball
-from hjsym.numeric.exact import Typed, exact, nonnegative, significant_digits, some_values, whole
+from hjsym.numeric.balls import ball, midpoint, plus_or_minus
+from hjsym.numeric.exact import Typed, nonnegative, significant_digits, some_values, whole
+from hjsym.numeric.reals import Real, real_ball
 from hjsym.priors import spelling
+from hjsym.priors.exact_law import ExactLaw
 from hjsym.priors.law import ONE, ZERO, Law, Piece
 from hjsym.priors.psi import a_priori_bounds, at_point, on_intervals, taylor_at_zero
 from hjsym.priors.psi.zero_free_strips import strip_of
+from hjsym.syntax.constants import nonnegative_real, real, unbound
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -33,35 +36,57 @@ MAX_SERIES_ORDER = 100
 MAX_QUADRATURE_DIGITS = 3_000
 MAX_SIZE = 10**18
 
+_NEAR_BITS = 128
+
 
 @dataclass(frozen=True, repr=False)
 class Prior:
-    """A law on the real line, made by `hjsym.prior`. It is immutable and picklable, and `str` of it reads back."""
+    """A law on the real line, made by `hjsym.prior`. It is immutable and picklable, and `str` of it reads back.
+
+    A prior with irrational numbers holds them in `exact`. Its `law`, `atoms` and `support` are then only within
+    2^−128 of the truth, which serves float64; solvers get it through `solvers.irrational`.
+    """
 
     law: Law
     label: str | None = field(default=None, compare=False)
     is_spherical: bool = False
+    exact: ExactLaw | None = None
+
+    @classmethod
+    def of(cls, reading: spelling.Reading) -> "Prior":
+        law, label, is_spherical = reading
+        if isinstance(law, Law):
+            return cls(law, label, is_spherical)
+        if law.symbols:
+            raise unbound(law.symbols)
+        return cls(law.near(_NEAR_BITS), label, is_spherical, law)
 
     def __str__(self) -> str:
-        return self.label or str(self.law)
+        return self.label or str(self.exact or self.law)
 
     def __repr__(self) -> str:
         return f"prior({str(self)!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self.exact:
+            return prior, (str(self),)
         return Prior, (Law(self.law.pieces), self.label, self.is_spherical)
 
-    def moment(self, order: int) -> Fraction:
-        """E X^order."""
-        return self.law.moment(whole(order, name="order", least=0, most=1000))
+    @property
+    def is_rational(self) -> bool:
+        return self.exact is None
+
+    def moment(self, order: int) -> Real:
+        """E X^order: a Fraction, or a sympy number if it is irrational."""
+        return (self.exact or self.law).moment(whole(order, name="order", least=0, most=1000))
 
     @property
-    def mean(self) -> Fraction:
-        return self.law.moment(1)
+    def mean(self) -> Real:
+        return (self.exact or self.law).moment(1)
 
     @property
-    def variance(self) -> Fraction:
-        return self.law.variance
+    def variance(self) -> Real:
+        return (self.exact or self.law).variance
 
     @cached_property
     def atoms(self) -> tuple[tuple[Fraction, Fraction], ...] | None:
@@ -91,25 +116,26 @@ class Prior:
 
     def scaled(self, factor: Typed) -> "Prior":
         """The prior of factor·X."""
-        return self._mapped(exact(factor, name="factor"), ZERO)
+        return self._mapped(real(factor, name="factor"), ZERO)
 
     def shifted(self, offset: Typed) -> "Prior":
         """The prior of X + offset."""
-        return self._mapped(ONE, exact(offset, name="offset"))
+        return self._mapped(ONE, real(offset, name="offset"))
 
-    def _mapped(self, factor: Fraction, offset: Fraction) -> "Prior":
-        return Prior(*spelling.mapped(spelling.Reading(self.law, self.label, self.is_spherical), factor, offset))
+    def _mapped(self, factor: Real, offset: Real) -> "Prior":
+        reading = spelling.Reading(self.exact or self.law, self.label, self.is_spherical)
+        return Prior.of(spelling.mapped(reading, factor, offset))
 
     def formula(self, *, size: Typed | None = None) -> "Expr":
         """ψ as a sympy expression in the positive symbol h: a closed form if there is one, and else one integral."""
         from hjsym.priors.psi import symbolic
 
         n = self._dimension(size)
-        return symbolic.sphere_psi(n, self.variance) if n else symbolic.psi(self.law)
+        return symbolic.sphere_psi(n, self.variance) if n else symbolic.psi(self.exact or self.law)
 
     def psi(self, h: Typed, *, order: Typed = 0, digits: Typed = 15, size: Typed | None = None) -> "Enclosure":
         """ψ(h), or its derivative of this order. With `size`, the exact value per entry for a vector of that length."""
-        is_closed = self.law.is_gaussian or not nonnegative(h, name="h")
+        is_closed = self.law.is_gaussian or not nonnegative_real(h, name="h")
         k = whole(order, name="order", least=0, most=MAX_SERIES_ORDER if is_closed else MAX_ORDER)
         if n := self._dimension(size):
             return self._on_sphere(n, h, k, digits, is_deficit=False)
@@ -142,6 +168,7 @@ class Prior:
     def _on_sphere(self, size: int, h: Typed, order: int, digits: Typed, *, is_deficit: bool) -> "Enclosure":
         from hjsym.priors.psi import finite_sphere
 
+        self._require_rational("ψ at a finite size")
         point, wanted = nonnegative(h, name="h"), whole(digits, name="digits", most=MAX_QUADRATURE_DIGITS)
         return finite_sphere.enclosure(size, self.variance, point, order, wanted, is_deficit=is_deficit)
 
@@ -149,16 +176,25 @@ class Prior:
         """ψ*(z) = sup over h ≥ 0 of z h − ψ(h). It is +∞ above E X², and at E X² unless the support is finite."""
         from hjsym.priors.psi.conjugate import conjugate
 
+        if self.exact and self.exact.square:
+            law, square, _ = self.exact.stand_in(ZERO, 0)
+            return conjugate(law, nonnegative(z, name="z") / square, self._digits(digits))
+        self._require_rational("ψ*")
         return conjugate(self.law, nonnegative(z, name="z"), self._digits(digits))
 
-    @property
-    def conjugate_domain(self) -> tuple[Fraction, bool]:
-        """(E X², whether it is included): ψ* is finite from 0 to there."""
-        return self.law.moment(2), self.law.is_atomic
+    def _require_rational(self, what: str) -> None:
+        if self.exact:
+            raise InputError(f"{what} cannot be certified for the irrational numbers of {shown(str(self))}; round them")
 
-    def taylor(self, order: Typed) -> list[Fraction]:
+    @property
+    def conjugate_domain(self) -> tuple[Real, bool]:
+        """(E X², whether it is included): ψ* is finite from 0 to there."""
+        return self.moment(2), self.law.is_atomic
+
+    def taylor(self, order: Typed) -> list[Real]:
         """The exact coefficients of h⁰, …, h^order in the Taylor series of ψ at 0."""
-        return taylor_at_zero.taylor(self.law, whole(order, name="order", least=0, most=MAX_SERIES_ORDER))
+        most = whole(order, name="order", least=0, most=MAX_SERIES_ORDER)
+        return taylor_at_zero.taylor(self.exact or self.law, most)
 
     def floats(self, h: ArrayLike, orders: Sequence[int] = (0,)) -> list[NDArray[np.float64]]:
         """These derivatives of ψ (orders 0 to 4) at each entry of h in float64, with no bound."""
@@ -190,8 +226,24 @@ class Prior:
         """
         if not h.is_finite():
             return [arb.nan() for _ in orders]
+        if self.exact:
+            return self._by_stand_in(self.exact, h, orders)
         found = at_point.derivatives(self.law, _middle(h), orders)
         return [on_intervals.widened(self.law, h, order, found[order]) for order in orders]
+
+    def _by_stand_in(self, exact: ExactLaw, h: arb, orders: Sequence[int]) -> list[arb]:
+        law, square, error = exact.stand_in(midpoint(h.upper()), ctx.prec)
+        if error and max(orders) > 1:
+            self._require_rational("a higher derivative of ψ")
+        found = zip(orders, Prior(law).balls(ball(square) * h, orders), strict=True)
+        return [value * ball(square**order) * (1 + plus_or_minus(ball(error))) for order, value in found]
+
+    def _deficit(self, exact: ExactLaw, h: arb, order: int) -> arb:
+        """The information if `order` is 0 and the MMSE if it is 1, for an irrational prior."""
+        if not exact.square:
+            return real_ball(self.moment(2)) * (1 if order else h) - self.balls(h, [order])[0]
+        base, square = Prior(exact.stand_in(ZERO, 0).law), ball(exact.square)
+        return square * base.mmse_ball(square * h) if order else base.information_ball(square * h)
 
     def tangent(self, h: arb) -> tuple[arb, arb]:
         """ψ′ as `balls` gives it, and ψ″ to within about 2^(−precision/2) ψ′/h."""
@@ -213,10 +265,14 @@ class Prior:
 
     def mmse_ball(self, h: arb) -> arb:
         """E X² − ψ′(h), accurate relative to itself."""
+        if self.exact:
+            return self._deficit(self.exact, h, 1)
         return on_intervals.widened(self.law, h, 1, at_point.deficit(self.law, _middle(h), 1))
 
     def information_ball(self, h: arb) -> arb:
         """h E X² − ψ(h), accurate relative to itself."""
+        if self.exact:
+            return self._deficit(self.exact, h, 0)
         value = at_point.deficit(self.law, _middle(h), 0)
         return on_intervals.widened(self.law, h, 0, value, lambda low, _: a_priori_bounds.ceiling(self.law, low, 1))
 
@@ -238,8 +294,8 @@ def _middle(h: arb) -> arb:
 def _enclosed(function: "Callable[[arb], arb]", h: Typed, digits: int) -> "Enclosure":
     from hjsym.numeric.enclosure import enclose
 
-    point = nonnegative(h, name="h")
-    return enclose(lambda: function(ball(point)), digits, most_bits=4_000)
+    point = nonnegative_real(h, name="h")
+    return enclose(lambda: function(real_ball(point)), digits, most_bits=4_000)
 
 
 def prior(source: "str | Prior | os.PathLike[str] | Mapping[Any, Typed]") -> Prior:
@@ -247,13 +303,13 @@ def prior(source: "str | Prior | os.PathLike[str] | Mapping[Any, Typed]") -> Pri
     if isinstance(source, Prior):
         return source
     if isinstance(source, str):
-        return Prior(*spelling.read(source))
+        return Prior.of(spelling.read_exactly(source))
     if isinstance(source, os.PathLike):
         from hjsym.priors.read_csv import read_atoms
 
         return Prior(spelling.checked(read_atoms(source)))
     if not isinstance(source, Mapping):
         raise InputError(f"{shown(source)} is not a prior; give text such as 'bernoulli(1/3)', or {{value: weight}}")
-    pieces = [Piece(exact(x, name="value"), weight=nonnegative(w, name="weight")) for x, w in source.items()]
+    pieces = [Piece(real(x, name="value"), weight=nonnegative_real(w, name="weight")) for x, w in source.items()]
     spelling.check_total([piece.weight for piece in pieces], "give thirds and the like as text, such as '1/3'")
-    return Prior(spelling.checked(pieces))
+    return Prior.of(spelling.mixture(pieces))

@@ -3,28 +3,34 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hjsym.errors import InputError, LimitError, Span, shown, unknown
 from hjsym.numeric.exact import exact, spell
+from hjsym.numeric.reals import Real, is_negative, simplest, square_root
+from hjsym.priors.exact_law import ExactLaw, affine_image, law_of
 from hjsym.priors.law import ONE, ZERO, Law, Piece
+from hjsym.syntax.constants import fraction, symbolic, unbound
 
 MAX_PIECES = 20_000
 MAX_CONTINUOUS_PIECES = 200
 MAX_NESTING = 20
 
 _MOST_CHARACTERS = 500 * MAX_PIECES
+_MISSPELT = 0.75  # a word this like the name of a prior is taken for it, and not for a symbol
 _MARKS = re.compile(r"[(\[{（)\]}）,，;:：]")
 _CALL = re.compile(r"([^\W\d][\w\s\-−–‐]*?)\s*(?:[(\[{（](.*)[)\]}）])?", re.DOTALL)
 _BLANK = " \t\r\n\u00a0\u2009\u202f\u200b\u2060\ufeff"
 _FILE = re.compile(r"(?:csv\s*\(\s*['\"]?(.+?)['\"]?\s*\)|(.+\.(?:csv|tsv|txt)))", re.IGNORECASE)
+_AnyLaw = TypeVar("_AnyLaw", bound=Law | ExactLaw)
 
 
 class Reading(NamedTuple):
     """A law, the short way to write it if it has one, and whether it stands for the uniform law on a sphere."""
 
-    law: Law
+    law: Law | ExactLaw
     label: str | None = None
     is_spherical: bool = False
 
@@ -35,7 +41,7 @@ class _Family(NamedTuple):
     pieces: Callable[..., list[Piece]]
 
 
-def _signs(p: Fraction) -> list[Piece]:
+def _signs(p: Real) -> list[Piece]:
     return [Piece(-ONE, weight=p / 2), Piece(ZERO, weight=1 - p), Piece(ONE, weight=p / 2)]
 
 
@@ -48,7 +54,7 @@ _FAMILIES = {
     "gauss_bernoulli": _Family(("p",), "(1/10)", lambda p: [Piece(ZERO, weight=1 - p), Piece(ZERO, ONE, weight=p)]),
     "uniform": _Family(("a", "b"), "(-1, 1)", lambda a, b: [Piece((a + b) / 2, radius=(b - a) / 2)]),
 }
-_NAMES = (*_FAMILIES, "discrete", "mixture", "scale", "shift", "csv")
+_NAMES = (*_FAMILIES, "discrete", "mixture", "scale", "shift", "unit", "csv")
 
 
 def split(span: Span, marks: str = ",，") -> list[Span]:
@@ -72,7 +78,16 @@ def split(span: Span, marks: str = ",，") -> list[Span]:
     return [*parts, _trimmed(span._replace(start=start))]
 
 
-def weighted(span: Span) -> list[tuple[Span, Fraction]]:
+def number(span: Span, name: str) -> Fraction:
+    """A rational number, or a formula for one such as 1 - 2^-10."""
+    return fraction(_text(span), name=name, span=span)
+
+
+def _real(span: Span, name: str) -> Real:
+    return symbolic(_text(span), name=name, span=span)
+
+
+def weighted(span: Span, read_weight: Callable[[Span, str], Real] = number) -> list[tuple[Span, Real]]:
     """The entries of `a:1/4, b:3/4`, with weights that are nonnegative and sum to 1."""
     entries, items = [], split(span, ",，;")
     if len(items) > MAX_PIECES:
@@ -81,44 +96,49 @@ def weighted(span: Span) -> list[tuple[Span, Fraction]]:
         parts = split(item, ":：")
         if len(parts) != 2:
             raise InputError(f"expected value:weight but found {shown(_text(item))}; write it as -1:1/4", item)
-        weight = number(parts[1], "weight")
-        if weight < 0:
+        weight = read_weight(parts[1], "weight")
+        if is_negative(weight):
             raise InputError(f"weight={spell(weight)} is negative; a weight must be 0 or more", parts[1])
         entries.append((parts[0], weight))
     check_total([weight for _, weight in entries], "write thirds and the like as fractions, such as 1/3", span)
     return entries
 
 
-def check_total(weights: Sequence[Fraction], remedy: str, span: Span | None = None) -> None:
-    if (total := sum(weights, ZERO)) != 1:
+def check_total(weights: Sequence[Real], remedy: str, span: Span | None = None) -> None:
+    if (total := simplest(sum(weights, ZERO))) != 1:
         text = spell(total)
         raise InputError(f"the weights sum to {text[:40]}{'…' * (len(text) > 40)}; they must sum to 1: {remedy}", span)
 
 
-def number(span: Span, name: str) -> Fraction:
-    """A typed number, or a formula in them such as 1 - 2^-10."""
-    if not re.search(r"[\^*×·(\[√²³⁰-⁹]|\d\s*[-+−]", _text(span)):
-        return exact(_text(span), name=name, span=span)
-    from hjsym.syntax.parser import parse_expression
-    from hjsym.syntax.scalars import rational
-
-    if (value := rational(parse_expression(span))) is None:
-        raise InputError(
-            f"{name}={shown(_text(span))} is not a rational number; round it, or take the factor c out of the "
-            "prior: c·X has ψ(c²h)",
-            span,
-        )
-    return exact(value, name=name, span=span)
+def is_file(text: str) -> bool:
+    return bool(_FILE.fullmatch(text.strip()))
 
 
 def read(text: str) -> Reading:
+    """A prior whose numbers are all rational, so that its `law` is a `Law`."""
+    reading = read_exactly(text)
+    if isinstance(reading.law, ExactLaw):
+        irrational = InputError(f"{shown(text)} has irrational numbers, which cannot stand here; round them")
+        raise unbound(reading.law.symbols) if reading.law.symbols else irrational
+    return reading
+
+
+def read_exactly(text: str) -> Reading:
+    """Any scalar prior, also one with irrational numbers or symbols."""
     if len(text) > _MOST_CHARACTERS:
         raise LimitError(f"the prior has {len(text)} characters; give at most {_MOST_CHARACTERS}, or a CSV file")
     return _prior(_trimmed(Span(text, 0, len(text))))
 
 
 def checked(pieces: Sequence[Piece], span: Span | None = None) -> Law:
-    law = Law.of(pieces)
+    return _within_limits(Law.of(pieces), span)
+
+
+def mixture(pieces: Sequence[Piece], span: Span | None = None) -> Reading:
+    return Reading(_within_limits(law_of(pieces), span))
+
+
+def _within_limits(law: _AnyLaw, span: Span | None) -> _AnyLaw:
     if len(law.pieces) > MAX_PIECES:
         raise LimitError(f"the prior has {len(law.pieces)} atoms; bin them into at most {MAX_PIECES}", span)
     if sum(not piece.is_atom for piece in law.pieces) > MAX_CONTINUOUS_PIECES:
@@ -126,16 +146,27 @@ def checked(pieces: Sequence[Piece], span: Span | None = None) -> Law:
     return law
 
 
-def mapped(reading: Reading, factor: Fraction, offset: Fraction, span: Span | None = None) -> Reading:
+def mapped(reading: Reading, factor: Real, offset: Real, span: Span | None = None) -> Reading:
     """The prior of factor·X + offset."""
     if reading.is_spherical and offset:
         raise InputError("a shifted sphere is no prior here; shift gaussian, which has the same ψ as spherical", span)
-    law = reading.law.mapped(factor, offset)
-    for value in (*law.hull, law.widest):
+    law = affine_image(reading.law, factor, offset)
+    for value in (*law.hull, law.widest) if isinstance(law, Law) else ():
         exact(value, name="the scaled prior", span=span)
-    if not (reading.is_spherical and factor):
+    if reading.is_spherical and factor:
+        return Reading(law, f"scale({reading.label}, {spell(factor)})", True)
+    if isinstance(law, Law) or not reading.label:
         return Reading(law)
-    return Reading(law, f"scale({reading.label}, {spell(factor)})", True)
+    label = reading.label if factor == 1 else f"scale({reading.label}, {spell(factor)})"
+    return Reading(law, f"shift({label}, {spell(offset)})" if offset else label)
+
+
+def of_unit_variance(reading: Reading, span: Span | None = None) -> Reading:
+    """The prior of X/√(Var X)."""
+    if not reading.law.variance:
+        raise InputError("a constant has the variance 0, so no factor makes that 1; use scale(P, c)", span)
+    scaled = mapped(reading, square_root(1 / reading.law.variance), ZERO, span)
+    return scaled._replace(label=f"unit({reading.label})") if reading.label else scaled
 
 
 def _prior(span: Span) -> Reading:
@@ -150,7 +181,7 @@ def _prior(span: Span) -> Reading:
             "or build one with scale(P, c), shift(P, c) and mixture(P:1/2, Q:1/2)",
             span,
         )
-    name = re.sub(r"[\s\-−–‐]+", "_", unicodedata.normalize("NFKC", call[1]).casefold())
+    name = _plain(call[1])
     start, end = call.span(2) if call[2] is not None else (span.end, span.end)
     inside = _trimmed(span._replace(start=start, end=end))
     if name == "joint":
@@ -158,21 +189,29 @@ def _prior(span: Span) -> Reading:
     if name in _FAMILIES:
         return _named(name, inside, span)
     if name in ("discrete", "mixture"):
-        pieces = [piece._replace(weight=piece.weight * w) for part, w in weighted(inside) for piece in _part(part)]
-        return Reading(checked(pieces, span))
+        entries = weighted(inside, _real)
+        pieces = [piece._replace(weight=piece.weight * weight) for part, weight in entries for piece in _part(part)]
+        return mixture(pieces, span)
+    if name == "unit":
+        return of_unit_variance(_prior(inside), span)
     if name in ("scale", "shift"):
         if len(parts := split(inside)) != 2:
             raise InputError(f"{name} takes a prior and a number, as in {name}(rademacher, 1/2)", span)
-        amount = number(parts[1], name)
+        amount = _real(parts[1], name)
         return mapped(_prior(parts[0]), *((amount, ZERO) if name == "scale" else (ONE, amount)), span)
     raise unknown("prior", call[1], _NAMES, span._replace(end=call.end(1)))
 
 
+def _plain(name: str) -> str:
+    return re.sub(r"[\s\-−–‐]+", "_", unicodedata.normalize("NFKC", name).casefold())
+
+
 def _part(span: Span) -> Sequence[Piece]:
     """One entry of a mixture: a prior, or a number for an atom."""
-    text = _text(span)
-    if not _FILE.fullmatch(text) and (not text[:1].isalpha() or text.casefold().startswith(("sqrt", "nan", "inf"))):
-        return [Piece(number(span, "value"))]
+    call = _CALL.fullmatch(_text(span))
+    is_named = call and get_close_matches(_plain(call[1])[:100], (*_NAMES, "joint"), 1, _MISSPELT)
+    if not (is_named or is_file(_text(span))):
+        return [Piece(_real(span, "value"))]
     reading = _prior(span)
     if reading.is_spherical:
         raise InputError("spherical has dependent entries and cannot be mixed entry by entry; use gaussian", span)
@@ -187,24 +226,24 @@ def _named(name: str, inside: Span, span: Span) -> Reading:
     values = dict(_argument(item, key, family.parameters) for item, key in zip(items, family.parameters, strict=False))
     if len(values) != len(items):
         raise InputError(f"a parameter is given twice; give {' and '.join(family.parameters)} once each", inside)
-    if not 0 <= values.get("p", ZERO) <= 1:
+    if is_negative(p := values.get("p", ZERO)) or is_negative(1 - p):
         raise InputError(f"p={spell(values['p'])} is not a probability; p must lie from 0 to 1", inside)
-    if values.get("variance", ZERO) < 0:
+    if is_negative(values.get("variance", ZERO)):
         raise InputError(f"variance={spell(values['variance'])} is negative; it must be 0 or more", inside)
-    if values.get("a", ZERO) > values.get("b", ZERO):
+    if is_negative(values.get("b", ZERO) - values.get("a", ZERO)):
         raise InputError("the ends are in the wrong order; uniform(a, b) needs a ≤ b", inside)
     label = f"{name}({', '.join(spell(values[key]) for key in family.parameters)})" if values else name
-    return Reading(Law.of(family.pieces(**values)), label, name == "spherical")
+    return Reading(law_of(family.pieces(**values)), label, name == "spherical")
 
 
-def _argument(item: Span, key: str, keys: Sequence[str]) -> tuple[str, Fraction]:
+def _argument(item: Span, key: str, keys: Sequence[str]) -> tuple[str, Real]:
     """A parameter by position, or by name as in p=0.1."""
     given, equals, _ = _text(item).partition("=")
     if equals:
         if (key := given.strip().casefold()) not in keys:
             raise unknown("parameter", given.strip(), keys, item)
         item = _trimmed(item._replace(start=item.start + len(given) + 1))
-    return key, number(item, key)
+    return key, _real(item, key)
 
 
 def _text(span: Span) -> str:

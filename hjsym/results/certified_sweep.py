@@ -73,6 +73,8 @@ class CertifiedSweep(Sweep):
 
 def _decimal(number: Fraction) -> str:
     """A decimal wherever one is exact, since spreadsheets take 1/2 for a date."""
+    if not isinstance(number, Fraction):
+        return spell(number)
     places = number.denominator.bit_length()
     if 10**places % number.denominator or not 1e-6 <= number < 10**9:
         return spell(number)

@@ -11,18 +11,22 @@ import numpy as np
 
 from hjsym.equation.equation import Floats
 from hjsym.errors import InputError, LimitError, shown
-from hjsym.numeric.exact import Typed, exact, nonnegative, one_per_axis, spell, whole
+from hjsym.numeric.exact import Typed, nonnegative, one_per_axis, spell, whole
+from hjsym.numeric.reals import Real, is_rational, near, simplest
+from hjsym.syntax.constants import nonnegative_real, real
 
 MAX_POINTS = 20_000_000
 MAX_SIZE = 1e100  # products of three such numbers stay within float64
+
+_FLOAT_BITS = 64
 
 
 @dataclass(frozen=True)
 class Range:
     """`count` values from `start` to `stop`, both included, in equal steps or equal ratios."""
 
-    start: Fraction
-    stop: Fraction
+    start: Real
+    stop: Real
     count: int
     is_log: bool = False
 
@@ -33,7 +37,7 @@ class Range:
         is_log = len(parts) == 4 and parts[3].strip().lower() == "log"
         if len(parts) != 3 + is_log:
             raise InputError(f"{given} is not a range; write start:stop:count, as in 0:3:100 or 0.01:100:50:log")
-        start, stop = (exact(part, name=name) for part in parts[:2])
+        start, stop = (real(part, name=name) for part in parts[:2])
         count = whole(parts[2], name=f"the count of {name}", most=MAX_POINTS)
         if stop < start:
             raise InputError(f"{given} is reversed; put the smaller end first")
@@ -48,6 +52,8 @@ class Range:
     def floats(self) -> Floats:
         if self.is_log:
             return np.geomspace(float(self.start), float(self.stop), self.count)
+        if not is_rational(self.start, self.stop):
+            return np.linspace(float(self.start), float(self.stop), self.count)
         steps, scale = max(1, self.count - 1), lcm(self.start.denominator, self.stop.denominator)
         if max(abs(self.start), abs(self.stop), Fraction(1)) * scale * steps >= 2**53:
             return np.linspace(float(self.start), float(self.stop), self.count)
@@ -55,10 +61,11 @@ class Range:
         numerators = int(self.start * scale * steps) + int((self.stop - self.start) * scale) * np.arange(self.count)
         return numerators / (scale * steps)
 
-    def fractions(self) -> list[Fraction]:
+    def fractions(self) -> list[Real]:
         if self.is_log and self.count > 1:
             return [self.start, *(Fraction(f"{value:.14e}") for value in self.floats()[1:-1]), self.stop]
-        return [self.start + (self.stop - self.start) * step / max(1, self.count - 1) for step in range(self.count)]
+        step = (self.stop - self.start) / max(1, self.count - 1)
+        return [simplest(self.start + step * number) for number in range(self.count)]
 
 
 def listed(value: Any, *, name: str) -> Any:
@@ -128,7 +135,7 @@ def _shapes(values: dict[str, Any]) -> dict[str, tuple[int, ...]]:
 
 def _fractions(value: Any, name: str) -> Any:
     array = np.array(value.fractions() if isinstance(value, Range) else value, dtype=object)
-    return np.array([nonnegative(entry, name=name) for entry in array.flat], dtype=object)
+    return np.array([nonnegative_real(entry, name=name) for entry in array.flat], dtype=object)
 
 
 def _floats(value: Any, name: str) -> Floats:
@@ -136,7 +143,7 @@ def _floats(value: Any, name: str) -> Floats:
         value.floats() if isinstance(value, Range) else np.asarray(value, object if isinstance(value, str) else None)
     )
     if array.dtype.kind not in "fiu":
-        array = np.array([min(entry, Fraction(2 * MAX_SIZE)) for entry in _fractions(value, name)])
+        array = np.array([min(near(entry, _FLOAT_BITS), Fraction(2 * MAX_SIZE)) for entry in _fractions(value, name)])
     floats: Floats = array.astype(np.float64)
     if not (floats.min() >= 0 and floats.max() <= MAX_SIZE):
         nonnegative(floats.min(), name=name)
@@ -146,14 +153,15 @@ def _floats(value: Any, name: str) -> Floats:
 
 
 def increasing(values: Sequence[Typed] | str, *, name: str, most: int) -> list[Fraction]:
-    """Two or more exact values in increasing order, from a sequence or the text of a range."""
+    """Two or more rationals in increasing order, from a sequence or the text of a range. Irrationals are rounded."""
     given = listed(values, name=name)
     shape = _shapes({name: given})[name]
     if len(shape) != 1 or shape[0] < 2:
         raise InputError(f"{name}={shown(values)} is not a list of values; give two or more, or start:stop:count")
     if shape[0] > most:
         raise LimitError(f"{name} has {shape[0]:,} values; give at most {most:,}")
-    numbers = given.fractions() if isinstance(given, Range) else [exact(value, name=name) for value in given]
+    numbers = given.fractions() if isinstance(given, Range) else [real(value, name=name) for value in given]
+    numbers = [near(number, _FLOAT_BITS) for number in numbers]
     for before, after in pairwise(numbers):
         if before >= after:
             raise InputError(f"{name}={spell(after)} comes after {spell(before)}; give the values in increasing order")

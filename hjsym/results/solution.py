@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
@@ -14,10 +13,12 @@ from hjsym.equation.equation import Weight
 from hjsym.errors import InputError, shown
 from hjsym.numeric.balls import ball, bits_for, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
-from hjsym.numeric.exact import exact, significant_digits, spell
+from hjsym.numeric.exact import significant_digits, spell
+from hjsym.numeric.reals import Real
 from hjsym.support.files import PathLike, read_text
 from hjsym.support.layout import Layout, Math
 from hjsym.support.records import Displayed, header
+from hjsym.syntax.constants import real
 
 VERSION = 2
 _HEADER = header("solution", VERSION)
@@ -46,8 +47,8 @@ class Solution(Displayed):
     The gradient and what follows from it are computed when first read; `details` has their radii.
     """
 
-    t: Fraction
-    h: tuple[Fraction, ...]
+    t: Real
+    h: tuple[Real, ...]
     method: str
     enclosure: Enclosure
     _describe: Callable[[], tuple[dict[str, Any], dict[str, Any]]]
@@ -152,7 +153,7 @@ class Solution(Displayed):
         try:
             enclosure = _read(record["f"], record["radius"], record["digits"], record["certified"])
             details = _first_format(record) if record["format"] == 1 else _read_details(record)
-            t, h = exact(record["t"], name="t"), tuple(exact(entry, name="h") for entry in record["h"])
+            t, h = real(record["t"], name="t"), tuple(real(entry, name="h") for entry in record["h"])
             description = record["problem"], record["conventions"]
             return cls(t, h, record["method"], enclosure, lambda: description, lambda: details)
         except (KeyError, TypeError, ValueError) as error:

@@ -1,7 +1,6 @@
 """From a typed point to a `Solution`: choose a search, ask it for enough bits, and round what it finds."""
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cache, partial
 from typing import Any
 
@@ -15,8 +14,10 @@ from hjsym.errors import unknown
 from hjsym.numeric.balls import bits_for, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.exact import Typed, flag, significant_digits
+from hjsym.numeric.reals import Real, is_rational
 from hjsym.results.solution import Box, Details, Solution
 from hjsym.solvers.choice import solver_for
+from hjsym.solvers.irrational import exact_search, keeps_order
 from hjsym.solvers.path.branch import scarcity
 from hjsym.solvers.protocol import Search
 
@@ -37,6 +38,7 @@ def solve(
     method: str = "arb",
     lam: Typed | None = None,
     delta: Typed | None = None,
+    convention: str | None = None,
     snr: Any = None,
     eager: bool = False,
 ) -> Solution:
@@ -44,7 +46,7 @@ def solve(
 
     `eager` finds the gradient in the same pass, which is quicker if it will be read.
     """
-    time, field = read_time(equation, t, lam, delta), read_field(equation, h, snr)
+    time, field = read_time(equation, t, lam, delta, convention), read_field(equation, h, snr)
     task = _Task(equation, time, field, significant_digits(digits), method)
     search = task.searcher()
     if flag(eager, name="eager"):
@@ -54,7 +56,7 @@ def solve(
     find_details = cache(lambda: details or task.detailed(search)[1])
 
     def describe() -> tuple[dict[str, Any], dict[str, Any]]:
-        return equation.record(), conventions(equation, time, field)
+        return equation.record(), conventions(equation, time, field, convention)
 
     return Solution(time, field, method, task.value(maximum), describe, find_details)
 
@@ -62,8 +64,8 @@ def solve(
 @dataclass(frozen=True)
 class _Task:
     equation: Equation
-    t: Fraction
-    h: tuple[Fraction, ...]
+    t: Real
+    h: tuple[Real, ...]
     digits: int
     method: str
 
@@ -77,12 +79,12 @@ class _Task:
         if self.method == "mpmath":
             from hjsym.solvers.literal import Literal
 
-            return Literal(self.equation, self.t, self.h)
-        return solver_for(self.equation).search(self.t, self.h)
+            return exact_search(self.equation, self.t, self.h, Literal)
+        return solver_for(self.equation, (self.t, *self.h)).search(self.t, self.h)
 
-    def rounded(self, value: arb, *, may_vanish: bool = True) -> Enclosure:
+    def rounded(self, value: arb, *, may_vanish: bool = True, is_proved: bool = True) -> Enclosure:
         enclosure = self._reached(value, may_vanish=may_vanish)
-        if self.method == "mpmath":
+        if self.method == "mpmath" or not is_proved:
             return replace(enclosure, radius_text="inf", certified=False)
         return enclosure if self.equation.initial.rigorous else replace(enclosure, certified=False)
 
@@ -149,14 +151,17 @@ class _Task:
             remarks.append("the maximiser is not unique" if is_point else "could not tell the maximisers apart")
         if self.method == "mpmath":
             remarks.append("not certified: the method mpmath bounds no error and may miss the global maximum")
-        rounded = partial(self.rounded, may_vanish=may_vanish)
+        is_proved = is_rational(self.t, *self.h) or keeps_order(self.equation)
+        if not is_proved:
+            remarks.append("t or h is irrational, so for this ψ the gradient and the MMSE come with no bound")
+        rounded = partial(self.rounded, may_vanish=may_vanish, is_proved=is_proved)
         return Details(
-            None if grad is None else tuple(map(self.rounded, grad)),
+            None if grad is None else tuple(self.rounded(entry, is_proved=is_proved) for entry in grad),
             None if mmse is None else rounded(mmse),
-            None if information is None else rounded(information),
+            None if information is None else rounded(information, is_proved=True),
             tuple(map(self._box, maximum.regions)),
             (*remarks, *notes(self.equation)),
-            not short,
+            is_proved and not short,
             errors and {name: rounded(error) for name, error in errors.terms.items()},
             errors and tuple(map(rounded, errors.signals)),
         )

@@ -104,7 +104,7 @@ def test_spelling_does_not_matter():
         (["joint((1,1):1/2, (0,0):1/2"], 1, "never closed"),
         (["joint((1,1):1) + 1"], 1, "expected"),
         (["joint()"], 1, "expected"),
-        (["joint((1,a):1)"], 1, "not a finite number"),
+        (["joint((1,nan):1)"], 1, "not a finite number"),
         (["joint((1,1):1)"], 2, "m = n"),
         (["joint((1,1):1)", "rademacher"], 1, "give it alone"),
     ],

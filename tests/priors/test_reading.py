@@ -50,7 +50,7 @@ def test_assumption_is_a_bound_on_the_norm():
         ("bernoulli(9^9^9^9)", "exponent"),
         ("uniform(1, 0)", "wrong order"),
         ("shift(spherical, 1)", "shifted sphere"),
-        ("scale(rademacher, sqrt(2))", "not a rational"),
+        ("scale(rademacher, sqrt(-2))", "no real number"),
         ("scale(" * 50, "nested"),
         ("", "expected a prior"),
         ("missing.csv", "cannot read"),

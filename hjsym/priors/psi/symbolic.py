@@ -6,6 +6,7 @@ from functools import cache
 import sympy
 from sympy import Expr, Integral, Rational, exp, log, oo, pi, sqrt
 
+from hjsym.priors.exact_law import ExactLaw
 from hjsym.priors.law import Law, Piece, normal_moment
 
 MAX_WRITTEN_ATOMS = 100
@@ -60,14 +61,14 @@ def gaussian_psi() -> Expr:
     return collected(normal_mean(normal_mean(logarithm(gaussian_partition()).subs(b, FIELD), U), X))
 
 
-def psi(law: Law) -> Expr:
+def psi(law: Law | ExactLaw) -> Expr:
     """ψ = ∫ φ L log L dy, where L(y) = ∫ exp(√(2h) x y − h x²) P(dx). A long list of atoms is written as x[j], w[j]."""
-    if law.is_gaussian:
-        centred = gaussian_psi().subs(h, Rational(law.variance) * h) if law.variance else 0
-        return centred + Rational(law.moment(1) ** 2) * h
+    if len(law.pieces) == 1 and not law.pieces[0].radius:
+        centred = gaussian_psi().subs(h, law.variance * h) if law.variance else 0
+        return centred + law.moment(1) ** 2 * h
     atoms = [piece for piece in law.pieces if piece.is_atom]
     is_long = len(atoms) > MAX_WRITTEN_ATOMS
-    terms = [Rational(piece.weight) * _likelihood(piece) for piece in law.pieces if not (is_long and piece.is_atom)]
+    terms = [piece.weight * _likelihood(piece) for piece in law.pieces if not (is_long and piece.is_atom)]
     if is_long:
         j, values, weights = sympy.Symbol("j", integer=True), sympy.IndexedBase("x"), sympy.IndexedBase("w")
         terms.append(sympy.Sum(weights[j] * _tilt(values[j]), (j, 1, len(atoms))))
@@ -80,7 +81,7 @@ def _tilt(value: Expr) -> Expr:
 
 
 def _likelihood(piece: Piece) -> Expr:
-    centre, variance, radius, _ = map(Rational, piece)
+    centre, variance, radius, _ = map(sympy.S, piece)
     if radius:
         low, high = (sympy.erf(sqrt(h) * (centre + side * radius) - y / sqrt(2)) for side in (-1, 1))
         return (high - low) / (4 * radius * sqrt(2 * h) * normal_density(y))
@@ -92,7 +93,7 @@ def _likelihood(piece: Piece) -> Expr:
 
 def sphere_psi(size: int, variance: Fraction) -> Expr:
     """ψ on a sphere in `size` dimensions. L depends on r = |y|²/2 alone, which without a signal has a gamma law."""
-    r, half, signal = sympy.Symbol("r", positive=True), Rational(size, 2), size * Rational(variance) * h
+    r, half, signal = sympy.Symbol("r", positive=True), Rational(size, 2), size * variance * h
     likelihood = exp(-signal) * sympy.hyper((), (half,), signal * r)
     density = r ** (half - 1) * exp(-r) / sympy.gamma(half, evaluate=False)
     return Integral(density * likelihood * log(likelihood) / size, (r, 0, oo))

@@ -1,0 +1,127 @@
+"""Fast exact arithmetic in a few symbols and irrational numbers, where sympy's would take minutes.
+
+Each symbol, root or constant is a variable of flint's polynomials. Putting its value back respects + − × ÷, so the
+results are right even where the variables have relations that this file does not know.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from math import lcm
+from operator import add, mul
+from typing import Any
+
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+from hjsym.numeric.reals import Real, simplest
+
+
+class Field:
+    """The rational functions of whatever stands in `numbers`."""
+
+    def __init__(self, numbers: Sequence[Real]) -> None:
+        import sympy
+
+        self._roots: dict[Any, int] = {}  # a base, and the root of it that is the variable
+        for base, degree in (atom for number in numbers for atom in _atoms(sympy.S(number))):
+            self._roots[base] = lcm(self._roots.get(base, 1), degree)
+        self.ring = fmpq_mpoly_ctx.get(("x", max(1, len(self._roots))))
+        self._variables = dict(zip(self._roots, self.ring.gens(), strict=False))
+        rational = (base for base in self._roots if base.is_Rational)
+        self._relations = [self._variables[base] ** self._roots[base] - fmpq(base.p, base.q) for base in rational]
+
+    def ratio(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> "Ratio":
+        """top/bottom in lowest terms, with √2² replaced by 2 in the numerator."""
+        for relation in self._relations:
+            top %= relation
+        common = top.gcd(bottom) * bottom.leading_coefficient()
+        return Ratio(self, top / common, bottom / common)
+
+    def element(self, number: "Real | Ratio") -> "Ratio":
+        one = self.ring.constant(1)
+        if isinstance(number, Ratio):
+            return number
+        if isinstance(number, int | Fraction | fmpq) or number.is_Rational:
+            return Ratio(self, one * fmpq(int(number.numerator), int(number.denominator)), one)
+        if number.is_Add or number.is_Mul:
+            return reduce(add if number.is_Add else mul, map(self.element, number.args))
+        base, power = _as_power(number)
+        if base not in self._roots or (power.q == 1 and (base.is_Add or base.is_Mul)):
+            return self.element(base) ** int(power)
+        return Ratio(self, self._variables[base], one) ** int(power * self._roots[base])
+
+    def evaluate(self, polynomial: fmpq_mpoly, values: Sequence[Any]) -> "Ratio":
+        """A polynomial of another ring, at these elements."""
+        total = self.element(0)
+        for powers, coefficient in polynomial.terms():
+            factors = (value ** int(power) for value, power in zip(values, powers, strict=True) if power)
+            total += reduce(mul, factors, self.element(coefficient))
+        return total
+
+    def number(self, element: "Ratio") -> Real:
+        """The element as a Fraction, or in sympy and factored."""
+        import sympy
+
+        roots = [base ** sympy.Rational(1, degree) for base, degree in self._roots.items()]
+
+        def written(polynomial: fmpq_mpoly) -> Any:
+            content, factors = polynomial.factor()
+            sums = (
+                sympy.Add(*(sympy.Mul(int(c), *map(pow, roots, map(int, powers))) for powers, c in factor.terms())) ** k
+                for factor, k in factors
+            )
+            return sympy.Mul(sympy.Rational(int(content.p), int(content.q)), *sums)
+
+        value = written(element.top) / written(element.bottom)
+        return value if value.free_symbols else simplest(value)
+
+
+def _as_power(number: Any) -> tuple[Any, Any]:
+    """A base and a rational exponent."""
+    import sympy
+
+    return number.args if number.is_Pow and number.exp.is_Rational else (number, sympy.S.One)
+
+
+def _atoms(number: Any) -> Iterator[tuple[Any, int]]:
+    """The symbols, constants and bases of roots in `number`, each with the degree of its root."""
+    base, power = _as_power(number)
+    if power.q > 1 or not (base.is_Add or base.is_Mul or base.is_Rational):
+        yield base, power.q
+    else:
+        yield from (atom for part in base.args for atom in _atoms(part))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Ratio:
+    """An element of a `Field`. It mixes with ints and Fractions."""
+
+    field: Field
+    top: fmpq_mpoly
+    bottom: fmpq_mpoly
+
+    def __bool__(self) -> bool:
+        return not self.top.is_zero()
+
+    def __add__(self, other: Any) -> "Ratio":
+        other = self.field.element(other)
+        common = self.bottom.gcd(other.bottom)
+        own, theirs = self.bottom / common, other.bottom / common
+        return self.field.ratio(self.top * theirs + other.top * own, self.bottom * theirs)
+
+    def __mul__(self, other: Any) -> "Ratio":
+        other = self.field.element(other)
+        return self.field.ratio(self.top * other.top, self.bottom * other.bottom)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __sub__(self, other: Any) -> "Ratio":
+        return self + other * -1
+
+    def __truediv__(self, other: Any) -> "Ratio":
+        return self * self.field.element(other) ** -1
+
+    def __pow__(self, power: int) -> "Ratio":
+        top, bottom = (self.top, self.bottom) if power >= 0 else (self.bottom, self.top)
+        return self.field.ratio(top ** abs(power), bottom ** abs(power))
