@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from hjsym import FiniteSystem, InputError
 from hjsym.finite import sampling
 from hjsym.support import tasks
-from hjsym.support.journal import fingerprint
+from hjsym.support.journal_names import name_of
 from hjsym.support.tasks import run_tasks
 
 WORDS = ["finite", "--prior", "rademacher", "--prior", "bernoulli(1/3)", "--n", "8", "--t", "1", "--json"]
@@ -150,7 +150,7 @@ def test_any_other_file_is_refused_and_left_alone(content, message, tmp_path):
 def test_every_input_is_part_of_the_name_of_a_job():
     def name(x="spherical", m=3, t=1.0, samples=10, seed=0, moments=False):
         ensemble = FiniteSystem(x, "rademacher", m=m, n=3).ensemble
-        return fingerprint(sampling.Job(ensemble, np.array([[t, 0, 0]]), samples, seed, moments))
+        return name_of(sampling.Job(ensemble, np.array([[t, 0, 0]]), samples, seed, moments))
 
     changes = {"x": "gaussian", "m": 4, "t": 1 + 1e-15, "samples": 11, "seed": 1, "moments": True}
     assert len({name(), name(), *(name(**{key: value}) for key, value in changes.items())}) == 1 + len(changes)
