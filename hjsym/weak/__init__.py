@@ -3,7 +3,7 @@
 from hjsym.weak.conjugates import Biconjugation, Polyhedral, fenchel, fenchel_moreau
 from hjsym.weak.counterexamples import Counterexample, not_monotone, not_partially_convex, not_unique
 from hjsym.weak.data import Formulas
-from hjsym.weak.findings import Finding, Report, Witness
+from hjsym.weak.findings import PropertyResult, Report, Violation
 from hjsym.weak.grid import Grid
 from hjsym.weak.runner import DEFINITION, LABELS, check, compare
 from hjsym.weak.scheme import Upwind, upwind, upwind_grid
@@ -15,13 +15,13 @@ __all__ = [
     "Biconjugation",
     "Counterexample",
     "Energy",
-    "Finding",
     "Formulas",
     "Grid",
     "Polyhedral",
+    "PropertyResult",
     "Report",
     "Upwind",
-    "Witness",
+    "Violation",
     "check",
     "compare",
     "energy",

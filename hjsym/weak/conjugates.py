@@ -14,11 +14,12 @@ from hjsym.equation.hamiltonian import MAX_DIMENSION
 from hjsym.equation.read_hamiltonian import axes_used, variables
 from hjsym.errors import InputError, shown
 from hjsym.numeric.exact import Typed, exact, nonnegative, orthant_point, spell, whole
+from hjsym.strategies.equations import linear_text
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
 from hjsym.weak.polyhedra import Cell, Cone, NotPiecewiseLinear, Ray, cells, dot
 from hjsym.weak.runner import read_size
-from hjsym.weak.typed_formula import Formula, linear_text
+from hjsym.weak.typed_formula import TypedFormula
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def fenchel(
         return _of_table(u)
     node, size = _read(u, dimension)
     if box is not None:
-        return _searched(Formula(u, variables("h", size), "u"), read_size(box, "box"))
+        return _searched(TypedFormula(u, variables("h", size), "u"), read_size(box, "box"))
     try:
         return _of_cells(size, _cells(node, size))
     except NotPiecewiseLinear as error:
@@ -107,7 +108,7 @@ def _read(u: str, dimension: int | None) -> tuple[tree.Node, int]:
     node = parse_expression(u)
     used = max(1, axes_used(node, "h"))
     size = used if dimension is None else whole(dimension, name="dimension", least=used, most=MAX_DIMENSION)
-    Formula(u, variables("h", size), "u")  # refuses unknown names
+    TypedFormula(u, variables("h", size), "u")  # refuses unknown names
     return _with_first_axis(node), size
 
 
@@ -132,7 +133,7 @@ def _of_table(u: Mapping[Any, Typed]) -> Polyhedral:
     return Polyhedral(len(points[0]), tuple(sorted(planes)))
 
 
-def _searched(u: Formula, box: float) -> Callable[..., float]:
+def _searched(u: TypedFormula, box: float) -> Callable[..., float]:
     """The best point of a grid, then of ever finer grids around it. Up to rounding this is a lower bound."""
 
     def lattice(nodes: int) -> Any:

@@ -6,29 +6,28 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from hjsym.equation.equation import Floats
+from hjsym.numeric.arrays import Floats
 from hjsym.problem import Problem
 from hjsym.weak.functions import Function, Hopf
-from hjsym.weak.laws import Law, Scene, is_exact
+from hjsym.weak.laws import Relation, Scene, is_exact
 
 
-class PairLaw(Law):
-    """A law about two points, (t, h) and (t′, h′)."""
+class PairRelation(Relation):
+    """A relation between two points, (t, h) and (t′, h′)."""
 
     @property
     def parameters(self) -> Sequence[str]:
         return (*self.scene.names, *(f"{name}'" for name in self.scene.names))
 
-    def draw(self, random: Generator, count: int) -> Floats:
-        centres, lengths = self.scene.terrain.draw(random, count)
+    def examples(self, centres: Floats, lengths: Floats, random: Generator) -> Floats:
         moves = lengths * random.uniform(-1, 1, centres.shape) * (random.random(centres.shape) < 0.7)
-        return self.scene.terrain.settle(centres - moves * random.integers(0, 2, count), centres + moves)
+        return self.scene.terrain.settle(centres - moves * random.integers(0, 2, len(lengths)), centres + moves)
 
     def split(self, x: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
         return x[: self.size], x[self.size :]
 
 
-class WithinLipschitzBound(PairLaw):
+class WithinLipschitzBound(PairRelation):
     """Remark 4.4 and (4.8), axis by axis."""
 
     claim = "H(ρ)|t′ − t| + Σ ρᵢ|hᵢ′ − hᵢ| ≥ |f(t′, h′) − f(t, h)|, with ρᵢ = sup ∂ᵢψ,"
@@ -39,7 +38,7 @@ class WithinLipschitzBound(PairLaw):
         return self.scene.along(self.scene.steepest(x), [0 * step for step in steps], steps), abs(self.f(b) - self.f(a))
 
 
-class Convex(PairLaw):
+class Convex(PairRelation):
     claim = "f(t, h) + f(t′, h′) ≥ 2 f((t + t′)/2, (h + h′)/2)"
 
     def sides(self, x: Sequence[Any]) -> tuple[Any, Any]:
@@ -47,7 +46,7 @@ class Convex(PairLaw):
         return self.f(a) + self.f(b), 2 * self.f([(p + q) / 2 for p, q in zip(a, b, strict=True)])
 
 
-class OwnBiconjugate(PairLaw):
+class OwnBiconjugate(PairRelation):
     """Lemma 4.5. f(t, ·)** is convex, nondecreasing and at most f, so it is below f where this fails."""
 
     def __init__(self, scene: Scene, lowered: bool) -> None:
@@ -57,13 +56,15 @@ class OwnBiconjugate(PairLaw):
             f"f(t, h) + f(t, h′) ≥ 2 f(t, {'min(h, h′)' if lowered else '(h + h′)/2'}), as f(t, ·)** = f(t, ·),"
         )
 
-    def draw(self, random: Generator, count: int) -> Floats:
-        x = super().draw(random, count)
-        x[self.size] = x[0]
-        return x
+    @property
+    def parameters(self) -> Sequence[str]:
+        return [name for name in super().parameters if name != "t'"]
 
-    def admits(self, x: Sequence[Any]) -> Any:
-        return x[0] == x[self.size]
+    def examples(self, centres: Floats, lengths: Floats, random: Generator) -> Floats:
+        return np.delete(super().examples(centres, lengths, random), self.size, axis=0)
+
+    def split(self, x: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
+        return x[: self.size], [x[0], *x[self.size :]]
 
     def sides(self, x: Sequence[Any]) -> tuple[Any, Any]:
         a, b = self.split(x)
@@ -71,7 +72,7 @@ class OwnBiconjugate(PairLaw):
         return self.f(a) + self.f(b), 2 * self.f(below)
 
 
-class Semigroup(PairLaw):
+class Semigroup(PairRelation):
     """(4.25): f(t + s, ·) = (f(t, ·)* − sH)*.
 
     For t′ > t the inequality says that the supremum over z is at most f(t′, ·), and for t′ < t that z = ∇f attains
@@ -80,12 +81,12 @@ class Semigroup(PairLaw):
 
     claim = "f(t′, h′) ≥ f(t, h) + z·(h′ − h) + (t′ − t) H(z), with z = ∇f(t, h),"
 
-    def draw(self, random: Generator, count: int) -> Floats:
-        x = super().draw(random, count)
+    def examples(self, centres: Floats, lengths: Floats, random: Generator) -> Floats:
+        x = super().examples(centres, lengths, random)
         a, b = x[: self.size], x[self.size :]
         a[:] = self.scene.terrain.inward(random, a)
-        aimed = slice(count // 2)
-        if count > 1:
+        aimed = random.random(len(lengths)) < 1 / 2
+        if aimed.any():
             z = np.array([slope.value for slope in self.scene.f.float_gradient(a[:, aimed], self.scene.box)[1:]])
             velocity = np.nan_to_num([rate.value for rate in self.scene.hamiltonian.float_gradient(z)])
             b[1:, aimed] = a[1:, aimed] - (b[0, aimed] - a[0, aimed]) * velocity
@@ -99,7 +100,7 @@ class Semigroup(PairLaw):
         return self.f(b), self.f(a) + self.scene.along(self.scene.gradient(self.scene.f, a)[1:], a, b)
 
 
-class AboveTangents(Law):
+class AboveTangents(Relation):
     """Remark 4.4 against the affine weak solutions that start below ψ and touch it at y."""
 
     claim = "f(t, h) ≥ ψ(y) + z·(h − y) + t H(z), with z = ∇ψ(y),"
@@ -108,10 +109,10 @@ class AboveTangents(Law):
     def parameters(self) -> Sequence[str]:
         return (*self.scene.names, *(f"y{axis}" for axis in range(1, self.size)))
 
-    def draw(self, random: Generator, count: int) -> Floats:
+    def examples(self, centres: Floats, lengths: Floats, random: Generator) -> Floats:
         """y = h + t∇H(∇ψ(y)) makes it tight. A few steps from a random start approach each stable solution."""
-        x = super().draw(random, count)
-        z = np.array([rho.value * random.random(count) ** 2 for rho in self.scene.steepest(list(x))])
+        x = centres
+        z = np.array([rho.value * random.random(len(lengths)) ** 2 for rho in self.scene.steepest(list(x))])
         for _ in range(6):
             y = x[1:] + x[0] * np.array([rate.value for rate in self.scene.hamiltonian.float_gradient(z)])
             y = np.maximum(y, 1e-9 * self.scene.box)
@@ -127,7 +128,7 @@ class AboveTangents(Law):
         return self.f(point), self.scene.value(self.scene.psi, y) + gain
 
 
-class BelowSteepest(Law):
+class BelowSteepest(Relation):
     """Remark 4.4 against the affine weak solution that starts above ψ."""
 
     claim = "ψ(0) + ρ·h + t H(ρ) ≥ f(t, h), with ρᵢ = sup ∂ᵢψ,"
@@ -138,7 +139,7 @@ class BelowSteepest(Law):
         return start + self.scene.along(self.scene.steepest(x), origin, x), self.f(x)
 
 
-class Against(Law):
+class Against(Relation):
     """f is below another function, or equal to it."""
 
     def __init__(self, scene: Scene, other: Function, claim: str, is_equality: bool) -> None:
@@ -150,12 +151,12 @@ class Against(Law):
         return self.scene.value(self.other, x), self.f(x)
 
 
-def _equals_hopf(scene: Scene) -> list[Law]:
+def _equals_hopf(scene: Scene) -> list[Relation]:
     assert isinstance(scene.data, Problem)
     return [Against(scene, Hopf(scene.data), "the Hopf formula at (t, h) = f(t, h)", is_equality=True)]
 
 
-CONSEQUENCES: dict[str, Callable[[Scene], list[Law]]] = {
+CONSEQUENCES: dict[str, Callable[[Scene], list[Relation]]] = {
     "lipschitz_bound": lambda scene: [WithinLipschitzBound(scene)],
     "convexity": lambda scene: [Convex(scene)],
     "fenchel_moreau": lambda scene: [OwnBiconjugate(scene, lowered=False), OwnBiconjugate(scene, lowered=True)],

@@ -11,8 +11,8 @@ from hjsym.equation.hamiltonian import MAX_DIMENSION
 from hjsym.errors import InputError
 from hjsym.numeric.exact import Typed, exact, positive, spell, whole
 from hjsym.problem import Problem
+from hjsym.strategies.equations import linear_text
 from hjsym.weak.data import Data, Formulas
-from hjsym.weak.typed_formula import linear_text
 
 
 class Counterexample(NamedTuple):

@@ -8,14 +8,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hjsym.equation.read_hamiltonian import axes_used, variables
-from hjsym.errors import InputError, shown
+from hjsym.errors import InputError, LimitError, shown
+from hjsym.numeric.exact import Typed, positive, spell
 from hjsym.problem import Problem
 from hjsym.syntax.parser import parse_expression
 from hjsym.weak.functions import Callback, Function, Hopf, Psi
-from hjsym.weak.typed_formula import Formula
+from hjsym.weak.typed_formula import TypedFormula
 
 FORMULA_TOLERANCE = 1e-13  # so that a constant typed with 15 digits passes
 FLOAT_TOLERANCE = 1e-11
+MAX_BOX = 1e6  # and its inverse is the least
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,17 @@ Data: TypeAlias = Problem | Formulas
 Candidate: TypeAlias = str | Callable[..., Any] | Problem
 
 
-def nonlinearity(data: Data) -> Formula:
+def read_size(value: Typed, name: str, least: float = 1 / MAX_BOX, most: float = MAX_BOX) -> float:
+    number = positive(value, name=name)
+    if number > most or float(number) < least:
+        raise LimitError(f"{name}={spell(number)} is out of range; give a number from {least:g} to {most:g}")
+    return float(number)
+
+
+def nonlinearity(data: Data) -> TypedFormula:
     if not isinstance(data, Data):
         raise InputError(f"{shown(data)} is not a problem; give hjsym.Problem.of(…) or hjsym.weak.Formulas(H, ψ)")
-    hamiltonian = Formula(str(data.hamiltonian), variables("p", data.dimension), "H")
+    hamiltonian = TypedFormula(str(data.hamiltonian), variables("p", data.dimension), "H")
     with np.errstate(all="ignore"):
         if np.isfinite(hamiltonian.floats(np.outer(np.ones(data.dimension), [0, 0.3, 0.7, 1.9])).value).any():
             return hamiltonian
@@ -54,7 +63,9 @@ def nonlinearity(data: Data) -> Formula:
 
 
 def initial_condition(data: Data) -> Function:
-    return Psi(data.initial) if isinstance(data, Problem) else Formula(data.psi, variables("h", data.dimension), "ψ")
+    return (
+        Psi(data.initial) if isinstance(data, Problem) else TypedFormula(data.psi, variables("h", data.dimension), "ψ")
+    )
 
 
 def function_of(
@@ -64,7 +75,7 @@ def function_of(
     source = data if candidate is None else candidate
     if isinstance(source, str):
         axes = {name: axis + 1 for name, axis in variables("h", data.dimension).items()}
-        return Formula(source, {"t": 0, **axes}, "the candidate")
+        return TypedFormula(source, {"t": 0, **axes}, "the candidate")
     if isinstance(source, Problem):
         if source.dimension != data.dimension:
             raise InputError(f"{source!r} has {source.dimension} axes; give a problem with {data.dimension}")

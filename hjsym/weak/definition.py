@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from hjsym.equation.equation import Floats
-from hjsym.weak.laws import Law, Scene
+from hjsym.numeric.arrays import Floats
+from hjsym.weak.laws import Relation, Scene
 
 
-class SolvesEquation(Law):
+class SolvesEquation(Relation):
     claim, is_equality = "∂f/∂t = H(∇f)", True
 
-    def draw(self, random: Generator, count: int) -> Floats:
-        return self.scene.terrain.inward(random, super().draw(random, count))
+    def examples(self, centres: Floats, lengths: Floats, random: Generator) -> Floats:
+        return self.scene.terrain.inward(random, centres)
 
     def admits(self, x: Sequence[Any]) -> Any:
         return self._inside(x)
@@ -25,11 +25,11 @@ class SolvesEquation(Law):
         return rate, self.scene.hamiltonian.of(z)
 
 
-class StartsAtPsi(Law):
+class StartsAtPsi(Relation):
     claim, is_equality = "f(0, h) = ψ(h)", True
 
-    def draw(self, random: Generator, count: int) -> Floats:
-        return super().draw(random, count) * (np.arange(self.size) > 0)[:, None]
+    def examples(self, centres: Floats, lengths: Floats, random: Generator) -> Floats:
+        return centres * (np.arange(self.size) > 0)[:, None]
 
     def admits(self, x: Sequence[Any]) -> Any:
         return x[0] == 0
@@ -38,7 +38,7 @@ class StartsAtPsi(Law):
         return self.f(x), self.scene.value(self.scene.psi, x[1:])
 
 
-class Differences(Law):
+class Differences(Relation):
     """The first difference along one axis of h, or the second along two (4.4), is not negative."""
 
     def __init__(self, scene: Scene, *axes: int) -> None:
@@ -49,8 +49,7 @@ class Differences(Law):
     def parameters(self) -> Sequence[str]:
         return (*self.scene.names, "lambda")
 
-    def draw(self, random: Generator, count: int) -> Floats:
-        centres, lengths = self.scene.terrain.draw(random, count)
+    def examples(self, centres: Floats, lengths: Floats, random: Generator) -> Floats:
         reach = np.bincount(self.axes, minlength=self.size)[:, None]
         step = lengths / reach.max() * (1 - 1e-15)
         behind = random.choice([0, 0.5, 0.5, 1], centres.shape) + random.choice([0, 0, 0.2, -0.2], centres.shape)
@@ -77,11 +76,11 @@ def difference_claim(steps: Sequence[str]) -> str:
     return f"f(t, h + {steps[0]} + {steps[1]}) + f(t, h) ≥ f(t, h + {steps[0]}) + f(t, h + {steps[1]})"
 
 
-def _second_differences(scene: Scene) -> list[Law]:
+def _second_differences(scene: Scene) -> list[Relation]:
     return [Differences(scene, *pair) for pair in combinations_with_replacement(range(1, len(scene.names)), 2)]
 
 
-CONDITIONS: dict[str, Callable[[Scene], list[Law]]] = {
+CONDITIONS: dict[str, Callable[[Scene], list[Relation]]] = {
     "equation": lambda scene: [SolvesEquation(scene)],
     "initial": lambda scene: [StartsAtPsi(scene)],
     "monotone": lambda scene: [Differences(scene, axis) for axis in range(1, len(scene.names))],

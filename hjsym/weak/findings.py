@@ -1,8 +1,9 @@
 """What a property test reports. `held` is never a proof."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Literal
 
 from flint import arb
@@ -13,7 +14,7 @@ from hjsym.numeric.exact import spell
 
 
 @dataclass(frozen=True)
-class Witness:
+class Violation:
     """`claim` is false `at` these exact values. Its sides are `left` and `right`, and it misses by `gap`."""
 
     claim: str
@@ -22,9 +23,10 @@ class Witness:
     right: Enclosure
     gap: Enclosure
     evidence: str
+    problem: Mapping[str, Any] | None = None  # the keywords of `Problem.of`, if the problem was drawn too
 
     @classmethod
-    def of(cls, claim: str, at: Mapping[str, Fraction], left: arb, right: arb, evidence: str) -> "Witness":
+    def of(cls, claim: str, at: Mapping[str, Fraction], left: arb, right: arb, evidence: str) -> "Violation":
         sides = (Enclosure.of(side, 20) for side in (left, right))
         return cls(claim, at, next(sides), next(sides), Enclosure.of(abs(left - right), 3), evidence)
 
@@ -35,21 +37,39 @@ class Witness:
         at = {name: spell(value) for name, value in self.at.items()}
         return {"claim": self.claim, "at": at, **values, **radii, "evidence": self.evidence}
 
+    @property
+    def place(self) -> str:
+        return ", ".join(f"{name}={spell(value)}" for name, value in self.at.items())
+
     def __str__(self) -> str:
-        at = ", ".join(f"{name}={spell(value)}" for name, value in self.at.items())
         sides = f"left {self.left}, right {self.right}"
-        return f"{self.claim} fails by {self.gap.value_text}\nat {at}\n{sides} ({self.evidence})"
+        return f"{self.claim} fails by {self.gap.value_text}\nat {self.place}\n{sides} ({self.evidence})"
+
+
+class Falsified(AssertionError):
+    """A property failed. Its `violation` is worked out when read, since shrinking raises many that never are."""
+
+    def __init__(self, describe: Callable[[], Violation]) -> None:
+        super().__init__()
+        self._describe = describe
+
+    @cached_property
+    def violation(self) -> Violation:
+        return self._describe()
+
+    def __str__(self) -> str:
+        return str(self.violation)
 
 
 @dataclass(frozen=True)
-class Finding:
+class PropertyResult:
     """One property's verdict, after `examples` examples that would typically show a violation above `tolerance`."""
 
     label: str
     verdict: Literal["held", "refuted", "undecided"]
     examples: int = 0
     tolerance: float = 0.0
-    witness: Witness | None = None
+    witness: Violation | None = None
     note: str = ""
     reproduce: str = ""
 
@@ -72,7 +92,7 @@ class Finding:
 class Report:
     """The findings of one run, by label. It is true if every one of them held, so `assert report` is a test."""
 
-    findings: tuple[Finding, ...]
+    findings: tuple[PropertyResult, ...]
 
     @property
     def verdicts(self) -> dict[str, str]:
@@ -88,13 +108,13 @@ class Report:
         if not self:
             raise AssertionError("\n" + "\n".join(str(finding) for finding in self if not finding))
 
-    def __getitem__(self, label: str) -> Finding:
+    def __getitem__(self, label: str) -> PropertyResult:
         for finding in self:
             if finding.label == label:
                 return finding
         raise unknown("property", str(label), self.verdicts)
 
-    def __iter__(self) -> Iterator[Finding]:
+    def __iter__(self) -> Iterator[PropertyResult]:
         return iter(self.findings)
 
     def __bool__(self) -> bool:

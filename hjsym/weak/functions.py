@@ -22,7 +22,7 @@ from hjsym.weak.rough import ROUNDING, Rough
 Point: TypeAlias = Sequence[Fraction]
 
 _SOLVER_ERROR = 2e-12  # relative; what float64 sweeps and ψ aim at
-_STEP = 1e-4  # of the box: it balances a value error of 1e-11 against the third derivative
+STEP = 1e-4  # of the box: it balances a value error of 1e-11 against the third derivative
 
 
 def place(names: Sequence[str], point: Any) -> str:
@@ -45,7 +45,7 @@ class Function(ABC):
     @abstractmethod
     def ball(self, x: Point) -> arb: ...
 
-    def float_gradient(self, x: Floats, box: float, step: float = _STEP) -> list[Rough]:
+    def float_gradient(self, x: Floats, box: float, step: Any = STEP) -> list[Rough]:
         """Differences on five points of the box. A kink among them shows in the error, which hides it."""
         size, centre = len(x), self.floats(x)
         steps = np.minimum(step * box, np.minimum(x, box - x) / 2)
@@ -79,7 +79,7 @@ class Psi(Function):
     def floats(self, x: Floats) -> Rough:
         return self._rough(self.initial.floats(list(x))[0])
 
-    def float_gradient(self, x: Floats, box: float, step: float = _STEP) -> list[Rough]:
+    def float_gradient(self, x: Floats, box: float, step: float = STEP) -> list[Rough]:
         return list(map(self._rough, self.initial.floats(list(x))[1]))
 
     def ball(self, x: Point) -> arb:
@@ -115,7 +115,8 @@ class Hopf(Function):
             value, radius = np.array([(float(each), float(each.rad())) for each in balls]).reshape(-1, 2).T
             return Rough(value, radius + ROUNDING * np.abs(value))
         value = np.asarray(self.problem.sweep(x[0], list(x[1:])).f)
-        return Rough(value, _SOLVER_ERROR * np.abs(value))
+        # A typed ψ may cancel, as h − log(1 + h) does, so its error does not shrink with its value.
+        return Rough(value, _SOLVER_ERROR * np.abs(value) + 8 * ROUNDING * (not self.problem.initial.from_priors))
 
     def ball(self, x: Point) -> arb:
         return self.problem.solve(x[0], x[1:], digits=self.digits).enclosure.ball()
@@ -155,7 +156,7 @@ class Callback(Function):
     def ball_gradient(self, x: Point, box: float) -> list[arb]:
         """Every finer step must agree, so that pieces narrower than the stencil are not averaged."""
         point = np.array(x, dtype=float)[:, None]
-        ladder = [self.float_gradient(point, box, _STEP * 0.23**rung) for rung in range(9)]
+        ladder = [self.float_gradient(point, box, STEP * 0.23**rung) for rung in range(9)]
         slopes = [[arb(slope.value[0], slope.error[0]) for slope in axis] for axis in zip(*ladder, strict=True)]
         return [first if all(map(first.overlaps, finer)) else arb("nan") for first, *finer in slopes]
 

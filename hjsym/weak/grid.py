@@ -9,8 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from hjsym.equation.equation import Floats
 from hjsym.errors import InputError, LimitError, shown
+from hjsym.numeric.arrays import Floats
 from hjsym.results.grids import variable_names
 from hjsym.support.files import PathLike, read_text
 from hjsym.weak.functions import place

@@ -1,33 +1,26 @@
 """Where to look: faces, corners, kinks and small patches, which uniform sampling does not find."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from hypothesis import strategies as st
 from numpy.random import Generator
 
-from hjsym.equation.equation import Floats
+from hjsym.numeric.arrays import Floats
+from hjsym.strategies.chords import chords, scatter, zoom
+from hjsym.strategies.coordinates import times
 from hjsym.weak.functions import Function
 from hjsym.weak.switching import gradient_rows
-from hjsym.weak.typed_formula import Formula
+from hjsym.weak.typed_formula import TypedFormula
 
 _NEWTON_STEPS = 40
 _WALKERS = 3_000
+_SCALES = 20  # lengths that Hypothesis chooses from, between the box and its finest part
 
 
-def scatter(random: Generator, size: int, count: int, box: float) -> Floats:
-    """Points of the box, half of them with coordinates on a face, near one, or at a round value."""
-    shape = (size, count)
-    special: Any = [0, 0, box, box * random.integers(0, 9, shape) / 8, box * 10 ** random.uniform(-3, 0, shape)]
-    is_special = random.random(shape) < random.choice([0, 0, 0.4, 0.9], count)
-    points = np.where(is_special, np.choose(random.integers(0, 5, shape), special), random.uniform(0, box, shape))
-    points[:, :2] = np.array([0, box])[:count]
-    return points
-
-
-def on_surfaces(formula: Formula, start: Floats, goals: Any, held: Any, box: float) -> Floats:
+def on_surfaces(formula: TypedFormula, start: Floats, goals: Any, held: Any, box: float) -> Floats:
     """Gauss–Newton from each start to the meet of its surfaces, with the `held` coordinates fixed.
 
     `goals[surface, start]` says which those are. Where they do not meet, the result lies between them.
@@ -54,7 +47,7 @@ def on_surfaces(formula: Formula, start: Floats, goals: Any, held: Any, box: flo
     return best
 
 
-def switches(formula: Formula, size: int, box: float, random: Generator) -> Floats:
+def switches(formula: TypedFormula, size: int, box: float, random: Generator) -> Floats:
     """Points on the formula's surfaces and where they meet; a quarter of them keep t = 0."""
     total = len(formula.surfaces(np.ones((size, 1))))
     if not total:
@@ -70,7 +63,7 @@ def switches(formula: Formula, size: int, box: float, random: Generator) -> Floa
     return on_surfaces(formula, start, goals, held, box)
 
 
-def _rarest(formula: Formula, points: Floats, ordinary: Floats) -> Floats:
+def _rarest(formula: TypedFormula, points: Floats, ordinary: Floats) -> Floats:
     """The `points` on the seldom seen side of the most surfaces, and so inside the smallest patches; rarest first."""
     score = np.zeros(points.shape[1])
     for here, usual in zip(formula.surfaces(points), formula.surfaces(ordinary), strict=True):
@@ -81,43 +74,18 @@ def _rarest(formula: Formula, points: Floats, ordinary: Floats) -> Floats:
     return points[:, np.tile(kept, 1 + _WALKERS // (1 + len(kept)))]
 
 
-class Window(NamedTuple):
-    """Five evenly spaced `points` on each of some segments, and the `values` there."""
-
-    points: Any  # coordinate, position, segment
-    values: Any  # position, segment
-
-
-def zoom(values_at: Callable[[Any], Any], start: Any, end: Any) -> Iterator[Window]:
-    """Halve each segment again and again, keeping the half that bends most. Arrays of fractions work too."""
-
-    def at(points: Any) -> Any:
-        return values_at(points.reshape(len(points), -1)).reshape(points.shape[1:])
-
-    points, rows = np.stack([start, (start + end) / 2, end], axis=1), np.arange(3)[:, None]
-    values, scale = at(points), 1
-    while True:
-        between = (points[:, 1:] + points[:, :-1]) / 2
-        points, values = np.insert(points, [1, 2], between, axis=1), np.insert(values, [1, 2], at(between), axis=0)
-        yield Window(points, values)
-        scale *= 2
-        kept = rows + np.argmax(np.abs(np.diff(values, 2, axis=0) * scale).astype(float), axis=0)
-        points, values = np.take_along_axis(points, kept[None], axis=1), np.take_along_axis(values, kept, axis=0)
-
-
-def chords(random: Generator, size: int, count: int, box: float) -> tuple[Floats, Floats]:
-    """Segments that start on a face. Half cross the box along an axis, and the first is the t axis."""
-    start, end = scatter(random, size, count, box), random.uniform(0, box, (size, count))
-    crossed = np.arange(size)[:, None] == np.arange(count) // 2 % size
-    end = np.where(np.arange(count) % 2 == 0, start, end)
-    return np.where(crossed, 0, start), np.where(crossed, box, end)
-
-
 def kinks(function: Function, size: int, count: int, box: float, random: Generator) -> Floats:
     """The sharpest place on each of `count` chords: a shock or a threshold, where the chord meets one."""
     windows = zoom(lambda x: function.floats(x).value, *chords(random, size, count, box))
     centres: Floats = next(islice(windows, 6 if function.is_dear else 20, None)).points[:, 2]
     return centres
+
+
+class Place(NamedTuple):
+    """Where a batch of examples looks, and how closely."""
+
+    centre: tuple[float, ...]
+    length: float
 
 
 @dataclass(frozen=True)
@@ -130,11 +98,31 @@ class Terrain:
 
     @classmethod
     def survey(cls, function: Function, size: int, box: float, examples: int, random: Generator) -> "Terrain":
-        if isinstance(function, Formula):
+        if isinstance(function, TypedFormula):
             found = cls(box, switches(function, size, box, random), 1e-11)
             rare = _rarest(function, found.draw(random, 20_000)[0], random.uniform(0, box, (size, 2_000)))
             return cls(box, np.hstack([found.landmarks, rare[:, : found.landmarks.shape[1] // 2]]), found.finest)
         return cls(box, kinks(function, size, max(1, examples // 16), box, random), 1e-4)
+
+    def places(self) -> st.SearchStrategy[Place]:
+        """Faces, corners, round values and landmarks, each with a length at which to look around."""
+        size, known = self.landmarks.shape
+        centres = st.tuples(*[times(1).map(lambda share: self.box * float(share))] * size)
+        if known:
+            centres |= st.integers(0, known - 1).map(lambda column: tuple(self.landmarks[:, column].tolist()))
+        lengths = st.integers(0, _SCALES).map(lambda rung: self.box * self.finest ** (rung / _SCALES))
+        return st.builds(Place, centres, lengths)
+
+    def around(self, place: Place, random: Generator, count: int) -> tuple[Floats, Floats]:
+        """A batch of points and lengths. A quarter lie about `place`, and the rest anywhere on the terrain."""
+        # `draw` starts with two corners, which a small batch should not spend itself on each time.
+        kept = random.permutation(2 * count + 4)[:count]
+        points, lengths = (array[..., kept] for array in self.draw(random, 2 * count + 4))
+        is_near = random.random(count) < 1 / 4
+        offsets = place.length * random.normal(size=points.shape) * (random.random(points.shape) < 0.8)
+        near = self.fold(np.array(place.centre)[:, None] + offsets)
+        reach = np.minimum(place.length * 10 ** random.uniform(-1, 1, count), self.box)
+        return np.where(is_near, near, points), np.where(is_near, reach, lengths)
 
     def draw(self, random: Generator, count: int) -> tuple[Floats, Floats]:
         """Points, and for each a length on which the function may do something there."""

@@ -1,147 +1,204 @@
-"""Screen many examples in float64, confirm the suspects in balls, and shrink the first that is confirmed."""
+"""One relation under test. Hypothesis draws a place, float64 screens a batch there, and balls confirm the suspects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
-from math import ceil, floor, log10
+from functools import partial
+from math import ceil
+from typing import Any
 
 import numpy as np
 from flint import arb
+from hypothesis import assume, target
+from hypothesis import strategies as st
 from numpy.random import Generator
 
-from hjsym.equation.equation import Floats
-from hjsym.numeric.balls import precision
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.exact import spell
-from hjsym.weak.findings import Finding, Witness, rounded_up
-from hjsym.weak.functions import Hopf, Point
-from hjsym.weak.laws import Law
-from hjsym.weak.rough import Rough
-from hjsym.weak.typed_formula import Formula
+from hjsym.strategies.coordinates import Coordinates, roundings
+from hjsym.weak.findings import Falsified, PropertyResult, Violation, rounded_up
+from hjsym.weak.functions import Hopf
+from hjsym.weak.hunt import Place
+from hjsym.weak.laws import Relation
+from hjsym.weak.seeded import falsify
 
-BATCH = 20_000
-_SHRINKING_ATTEMPTS = 400
-
-
-def judge(label: str, laws: Sequence[Law], examples: int, tolerance: float, random: Generator) -> Finding:
-    """Share the examples among the laws of one property."""
-    errors: list[Floats] = []
-    reached, alarms = tolerance, 0
-    confirmations = min(function.confirmations for function in laws[0].functions)
-    for number, law in enumerate(laws):
-        share = max(1, _share(examples, number, len(laws))) if law.total is None else law.total
-        audits = _share(max(1, confirmations // 8), number, len(laws))
-        trial = _Trial(law, tolerance, max(4, confirmations // len(laws)), audits)
-        for done in range(0, share, BATCH):
-            if (example := trial.search(law.draw(random, min(BATCH, share - done)), random)) is not None:
-                tried = sum(map(len, errors + trial.errors))
-                return Finding(label, "refuted", tried, tolerance, trial.witness(trial.shrink(example)))
-        errors += trial.errors
-        reached, alarms = max(reached, trial.excused), alarms + trial.alarms
-    drawn = np.concatenate([[], *errors])
-    resolved = drawn[np.isfinite(drawn)]
-    if resolved.size <= min(10, drawn.size // 4):
-        return Finding(label, "undecided", resolved.size, tolerance, note="too few examples could be evaluated")
-    is_solver = any(isinstance(function, Hopf) and not function.is_dear for function in laws[0].functions)
-    note = f"certified values overruled float64 on {alarms} of them" if alarms and is_solver else ""
-    return Finding(label, "held", resolved.size, rounded_up(max(reached, float(np.median(resolved)))), note=note)
+_FEWEST_DRAWS = 4
+_ROUNDING_ATTEMPTS = 8
+_SALTS = st.integers(0, 2**32)  # they tell apart the batches at one place
 
 
-def _share(total: int, number: int, parts: int) -> int:
-    return (total + parts - 1 - number) // parts
+@dataclass(frozen=True)
+class Example:
+    """Values for the parameters of a trial's relation, and whether it is confirmed to fail there."""
+
+    trial: "Trial"
+    values: Coordinates
+    fails: bool
+
+    def __repr__(self) -> str:
+        pairs = zip(self.trial.relation.parameters, self.values, strict=True)
+        return f"<{', '.join(f'{name}={spell(value)}' for name, value in pairs)}>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Hypothesis would otherwise print every field."""
+        printer.text(repr(self))
+
+    def require(self) -> None:
+        __tracebackhide__ = True
+        if self.fails:
+            self.trial.is_shrinking = True
+            raise Falsified(partial(self.trial.relation.violation, self.values))
 
 
-class _Trial:
-    """`errors` has the float64 error of each example, or nan for one that was left unsettled."""
+@dataclass(frozen=True)
+class _Screened:
+    """The worst example of a batch, by how much it exceeds its error in float64, and one that balls confirmed."""
 
-    def __init__(self, law: Law, tolerance: float, budget: int, audits: int) -> None:
-        self.law, self.tolerance, self.budget, self.audits = law, tolerance, budget, audits
-        self.is_cheap = all(isinstance(function, Formula) for function in law.functions)
-        self.errors: list[Floats] = []
-        self.alarms = 0  # suspects that were cleared
-        self.excused = 0.0  # the largest gap that was put down to a function's own noise
+    worst: Coordinates
+    excess: float
+    confirmed: Coordinates | None = None
 
-    def search(self, x: Floats, random: Generator) -> Point | None:
+
+@dataclass
+class Trial:
+    """The batches of one relation. Each has `size` examples, of which balls may confirm `suspects`.
+
+    Only balls see a gap below float64's error, so the first `audits` batches also send them an unsuspected example.
+    """
+
+    relation: Relation
+    tolerance: float
+    size: int
+    suspects: int
+    audits: int
+    errors: list[Floats] = field(default_factory=list)  # of each example in float64; nan for one left unsettled
+    alarms: int = 0  # suspects that were cleared
+    excused: float = 0.0  # the largest gap that was put down to a function's own noise
+    is_shrinking: bool = False
+    batches: dict[tuple[Place, int], _Screened] = field(default_factory=dict)
+    verdicts: dict[Coordinates, bool] = field(default_factory=dict)
+
+    def examples(self) -> st.SearchStrategy[Example]:
+        """The worst example about a drawn place. One that fails is rounded, by choices that Hypothesis shrinks."""
+        places = self.relation.scene.terrain.places()
+
+        @st.composite
+        def example(draw: st.DrawFn) -> Example:
+            batch = self.batch(draw(places), draw(_SALTS))
+            if batch.confirmed is None:
+                return Example(self, batch.worst, fails=False)
+            for _ in range(_ROUNDING_ATTEMPTS):
+                if self.fails(rounded := draw(roundings(batch.confirmed, self.relation.scene.box))):
+                    return Example(self, rounded, fails=True)
+            return Example(self, batch.confirmed, fails=True)
+
+        return example()
+
+    def batch(self, place: Place, salt: int) -> _Screened:
+        """Screen the batch that these draws stand for, and steer Hypothesis to larger gaps."""
+        # Hypothesis pads its first examples with zeros, which would round any failing example away.
+        assume(salt != 0)
+        if (place, salt) not in self.batches:
+            assume(not self.is_shrinking)  # another batch would cost much, and its roundings are no shorter
+            random = np.random.default_rng([salt, *np.array([*place.centre, place.length]).view(np.uint64)])
+            with np.errstate(all="ignore"):
+                x = self.relation.examples(*self.relation.scene.terrain.around(place, random, self.size), random)
+                self.batches[place, salt] = self.screen(x, random)
+        target(self.batches[place, salt].excess, label="violation")
+        return self.batches[place, salt]
+
+    def screen(self, x: Floats, random: Generator) -> _Screened:
         x = x[:, np.isfinite(x).all(axis=0)]
-        gap = self._screen(x)
+        if not x.size:
+            return _Screened((), 0.0)
+        gap = self.relation.gap(list(x))
         excess = gap.value - gap.error
         is_suspect = ~(excess <= self.tolerance)
         errors = np.where(is_suspect, np.nan, gap.error)
         self.errors.append(errors)
-        # The worst suspects may all be float64's own cancellation, so others are drawn at random. Unsuspected
-        # examples fill a few places too: only balls see a gap below float64's error.
-        suspects = np.flatnonzero(is_suspect)[np.argsort(-excess[is_suspect], kind="stable")]
-        worst, others = np.split(suspects, [self.budget // 4])
-        audited = random.permutation(np.flatnonzero(~is_suspect))[: self.audits]
-        for column in (*worst, *random.permutation(others)[: self.budget - len(worst)], *audited):
-            example = [Fraction(repr(entry)) for entry in x[:, column].tolist()]
-            exact = self._gap(example) if self.law.admits(example) else arb("nan")
+        order = np.argsort(-excess, kind="stable")
+        worst = _exact(x[:, order[0]]), float(np.nan_to_num(excess[order[0]]))
+        # The worst suspects may all be float64's own cancellation, so the others are taken at random.
+        suspects = order[is_suspect[order]]
+        chosen = [*suspects[:1], *random.permutation(suspects[1:])][: self.suspects]
+        audited = random.permutation(np.flatnonzero(~is_suspect))[: int(len(self.errors) <= self.audits)]
+        for column in (*chosen, *audited):
+            example = _exact(x[:, column])
+            exact = self.relation.exact_gap(example, self.tolerance)
             if exact > self.tolerance:
-                return example
+                self.verdicts[example] = True
+                return _Screened(*worst, example)
             if is_suspect[column] and exact.is_finite():
                 errors[column] = float(exact.rad())
                 self.excused, self.alarms = max(self.excused, float(exact)), self.alarms + 1
-        return None
+        return _Screened(*worst)
 
-    def shrink(self, example: Point) -> Point:
-        """Shorter and smaller numbers that still violate the law."""
-        best, attempts = list(example), _SHRINKING_ATTEMPTS
-        for _ in range(2):
-            for axis in range(len(best)):
-                for value in simpler(best[axis], self.law.scene.box):
-                    # Equal entries, such as t and t′, move together first.
-                    together = [value if entry == best[axis] else entry for entry in best]
-                    alone = [*best[:axis], value, *best[axis + 1 :]]
-                    attempts -= 1
-                    options = [alone] if alone == together else [together, alone]
-                    if attempts > 0 and (found := next(filter(self._violates, options), None)):
-                        best = found
-                        break
-        return best
+    def fails(self, example: Coordinates) -> bool:
+        if example not in self.verdicts:
+            with np.errstate(all="ignore"):
+                is_possible = self.relation.is_cheap or self._is_suspect(example)
+                gap = self.relation.exact_gap(example, self.tolerance) if is_possible else arb(0)
+            self.verdicts[example] = gap > self.tolerance
+        return self.verdicts[example]
 
-    def witness(self, example: Point) -> Witness:
-        at = dict(zip(self.law.parameters, example, strict=True))
-        evidence = max(self.law.functions, key=lambda function: len(function.evidence)).evidence
-        for bits in self.law.scene.f.precisions:
-            with precision(bits):
-                left, right = self.law.sides(example)
-                if abs(left - right).rel_accuracy_bits() > 70 or bits == self.law.scene.f.precisions[-1]:
-                    break
-        with precision(bits):
-            return Witness.of(self.law.claim, at, left, right, evidence)
-
-    def _violates(self, example: Point) -> bool:
-        if max(example[: self.law.size]) > self.law.scene.box or not self.law.admits(example):
+    def _is_suspect(self, example: Coordinates) -> bool:
+        if not self.relation.contains(example):
             return False
-        if not self.is_cheap:
-            gap = self._screen(np.array(example, dtype=float)[:, None])
-            if (gap.value + gap.error)[0] <= self.tolerance or (gap.error > np.abs(gap.value))[0]:
-                return False
-        return bool(self._gap(example) > self.tolerance)
-
-    def _screen(self, x: Floats) -> Rough:
-        left, right = self.law.sides(list(x))
-        gap: Rough = abs(right - left) if self.law.is_equality else right - left
-        return gap
-
-    def _gap(self, example: Point) -> arb:
-        """By how much the law fails, at a precision that tells this from the tolerance if one does."""
-        for bits in self.law.scene.f.precisions:
-            with precision(bits):
-                left, right = self.law.sides(example)
-                gap: arb = abs(right - left) if self.law.is_equality else right - left
-            if gap > self.tolerance or gap <= self.tolerance:
-                break
-        return gap
+        gap = self.relation.gap(list(np.array(example, dtype=float)[:, None]))[0]
+        return not (gap.value + gap.error <= self.tolerance or gap.error > abs(gap.value))
 
 
-def simpler(value: Fraction, box: float) -> Iterator[Fraction]:
-    """Numbers in the box that are shorter than `value`, or as short and smaller; the simplest come first."""
-    seen = {value}
-    for power in range(ceil(log10(box)), floor(log10(box)) - 18, -1):
-        unit = Fraction(10) ** power
-        for option in (Fraction(0), unit, unit * floor(value / unit), unit * ceil(value / unit)):
-            is_simpler = (len(spell(option)), option) < (len(spell(value)), value)
-            if option not in seen and is_simpler and (option <= box or option <= value):
-                seen.add(option)
-                yield option
-        if value % unit == 0:
-            return
+def _exact(column: Floats) -> Coordinates:
+    return tuple(Fraction(repr(entry)) for entry in column.tolist())
+
+
+def trials_of(relations: Sequence[Relation], examples: int, tolerance: float) -> tuple[list[Trial], int]:
+    """Share the examples of a property among its relations; and the number of batches for each."""
+    # A draw costs as much as a thousand values of a formula.
+    batches = min(3 * examples ** (1 / 3), 40 + examples / 5_000)
+    draws = max(min(_FEWEST_DRAWS, ceil(examples / len(relations))), round(batches / len(relations)))
+    confirmations = min(function.confirmations for function in relations[0].functions) / len(relations)
+    # Hypothesis repeats a few of its draws.
+    size = ceil(1.25 * examples / len(relations) / draws)
+    suspects, audits = max(2, ceil(confirmations / draws)), ceil(confirmations / 8)
+    return [Trial(relation, tolerance, size, suspects, audits) for relation in relations], draws
+
+
+def judge(label: str, relations: Sequence[Relation], examples: int, tolerance: float, seed: int) -> PropertyResult:
+    """The verdict on a property that is made of these relations."""
+    trials, draws = trials_of(relations, examples, tolerance)
+    for number, trial in enumerate(trials):
+        if witness := _witness(trial, draws, seed + number):
+            tried = sum(errors.size for each in trials for errors in each.errors)
+            return PropertyResult(label, "refuted", tried, tolerance, witness)
+    drawn = np.concatenate([[], *(errors for trial in trials for errors in trial.errors)])
+    resolved = drawn[np.isfinite(drawn)]
+    if resolved.size <= min(10, drawn.size // 4):
+        return PropertyResult(label, "undecided", resolved.size, tolerance, note="too few examples could be evaluated")
+    alarms = sum(trial.alarms for trial in trials)
+    is_solver = any(isinstance(function, Hopf) and not function.is_dear for function in relations[0].functions)
+    note = f"certified values overruled float64 on {alarms} of them" if alarms and is_solver else ""
+    reached = max(tolerance, float(np.median(resolved)), *(trial.excused for trial in trials))
+    count = min(resolved.size, examples) if relations[0].every_example() is None else resolved.size
+    return PropertyResult(label, "held", count, rounded_up(reached), note=note)
+
+
+def _witness(trial: Trial, draws: int, seed: int) -> Violation | None:
+    if (batches := trial.relation.every_example()) is not None:
+        screened = (trial.screen(x, np.random.default_rng(seed)) for x in batches)
+    elif failure := falsify(trial.examples(), Example.require, draws, seed):
+        return failure.violation
+    else:  # Hypothesis abandons some draws halfway, perhaps after their batch has failed
+        screened = (batch for batch in trial.batches.values())
+    return next((trial.relation.violation(batch.confirmed) for batch in screened if batch.confirmed), None)
+
+
+def largest_violation(relation: Relation, examples: int, tolerance: float, seed: int) -> Violation | None:
+    """The worst confirmed example of a run that does not stop at a failure, and so keeps climbing."""
+    (trial,), draws = trials_of([relation], examples, tolerance)
+    trial.suspects = trial.audits = 0
+    batches = st.builds(trial.batch, relation.scene.terrain.places(), _SALTS)
+    falsify(batches, lambda _: None, draws, seed)
+    ranked = sorted(trial.batches.values(), key=lambda batch: -batch.excess)
+    confirmed = (batch.worst for batch in ranked[:_FEWEST_DRAWS] if batch.worst and trial.fails(batch.worst))
+    return next(map(relation.violation, confirmed), None)

@@ -11,17 +11,17 @@ from flint import arb
 from numpy.random import Generator
 
 from hjsym.equation.custom.arithmetics import BALLS
-from hjsym.equation.equation import Floats
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball, precision
+from hjsym.strategies.chords import Window, chords, scatter, zoom
 from hjsym.syntax import tree
 from hjsym.syntax.scalars import evaluate, rational
-from hjsym.weak.findings import Finding, Witness, rounded_up
+from hjsym.weak.findings import PropertyResult, Violation, rounded_up
 from hjsym.weak.functions import Function, Point
-from hjsym.weak.hunt import Window, chords, on_surfaces, scatter, zoom
-from hjsym.weak.judge import BATCH
-from hjsym.weak.laws import Scene
+from hjsym.weak.hunt import on_surfaces
+from hjsym.weak.laws import BATCH, Scene
 from hjsym.weak.switching import gradient_rows
-from hjsym.weak.typed_formula import Formula
+from hjsym.weak.typed_formula import TypedFormula
 
 _FLOAT_LEVELS = 44
 _MOST_LEVELS = 2_400
@@ -30,9 +30,9 @@ _MOST_ZOOMS = 12
 Pair = tuple[Point, Point]
 
 
-def judge_lipschitz(scene: Scene, examples: int, tolerance: float, random: Generator) -> Finding:
+def judge_lipschitz(scene: Scene, examples: int, tolerance: float, random: Generator) -> PropertyResult:
     f, size, is_open = scene.f, len(scene.names), False
-    if isinstance(f, Formula):
+    if isinstance(f, TypedFormula):
         suspects = _near_singularities(f, size, scene.box, random)
     else:
         central = [np.where(np.eye(size), end, scene.box / 2) for end in (0, scene.box)]  # first, for a short witness
@@ -40,10 +40,12 @@ def judge_lipschitz(scene: Scene, examples: int, tolerance: float, random: Gener
         suspects = _along_chords(f, *map(np.hstack, zip(central, others, strict=True)))
     for pairs, bits in suspects:
         if pairs and (witness := _confirm(scene, pairs, bits)):
-            return Finding("lipschitz", "refuted", examples, tolerance, witness)
-        is_open = isinstance(f, Formula)
+            return PropertyResult("lipschitz", "refuted", examples, tolerance, witness)
+        is_open = isinstance(f, TypedFormula)
     if is_open:
-        return Finding("lipschitz", "undecided", note="a slope grows, slowly, at every scale that could be examined")
+        return PropertyResult(
+            "lipschitz", "undecided", note="a slope grows, slowly, at every scale that could be examined"
+        )
     steepest, errors = 0.0, []
     for done in range(0, examples, BATCH):
         start, lengths = scene.terrain.draw(random, min(BATCH, examples - done))
@@ -53,10 +55,10 @@ def judge_lipschitz(scene: Scene, examples: int, tolerance: float, random: Gener
         steepest = slopes[np.isfinite(slopes) & (lengths > 1e-6 * scene.box)].max(initial=steepest)
         errors.append(np.nan_to_num(rise.error, posinf=0))
     reached = rounded_up(max(tolerance, float(np.median(np.concatenate(errors)))))
-    return Finding("lipschitz", "held", examples, reached, note=f"steepest slope seen {steepest:.3g}")
+    return PropertyResult("lipschitz", "held", examples, reached, note=f"steepest slope seen {steepest:.3g}")
 
 
-def _confirm(scene: Scene, pairs: Sequence[Pair], bits: int) -> Witness | None:
+def _confirm(scene: Scene, pairs: Sequence[Pair], bits: int) -> Violation | None:
     """Three ever closer pairs of points, whose slopes must grow by half each time."""
     with precision(bits):
         distances = [ball(sum((abs(q - p) for p, q in zip(a, b, strict=True)), Fraction(0))) for a, b in pairs]
@@ -66,7 +68,7 @@ def _confirm(scene: Scene, pairs: Sequence[Pair], bits: int) -> Witness | None:
         far, near = (distance.str(1, radius=False) for distance in (distances[0], distances[-1]))
         claim = f"f has a bounded slope: that over a distance of {far} ≥ that over {near}"
         nearby = [Fraction(f"{round(float(entry) / scene.box, 13) * scene.box:.13g}") for entry in pairs[-1][0]]
-        return Witness.of(claim, dict(zip(scene.names, nearby, strict=True)), slopes[0], slopes[-1], scene.f.evidence)
+        return Violation.of(claim, dict(zip(scene.names, nearby, strict=True)), slopes[0], slopes[-1], scene.f.evidence)
 
 
 def _steepest(window: Window, segment: int = 0) -> tuple[Pair, Any]:
@@ -90,7 +92,7 @@ def _along_chords(f: Function, start: Floats, end: Floats) -> Iterator[tuple[lis
             yield [_steepest(windows[level], segment)[0] for level in (last - 16, last - 8, last)], 128
 
 
-def _near_singularities(f: Formula, size: int, box: float, random: Generator) -> Iterator[tuple[list[Pair], int]]:
+def _near_singularities(f: TypedFormula, size: int, box: float, random: Generator) -> Iterator[tuple[list[Pair], int]]:
     """Slopes that keep growing; with no pairs if the formula has scales that are too fine to reach.
 
     A formula is Lipschitz except where the argument of a root, a logarithm or a reciprocal vanishes.
@@ -104,7 +106,7 @@ def _near_singularities(f: Formula, size: int, box: float, random: Generator) ->
             yield (pairs if levels == needed else []), 4 * levels
 
 
-def _growth(f: Formula, segment: Pair, depth: int, bits: int) -> list[Pair]:
+def _growth(f: TypedFormula, segment: Pair, depth: int, bits: int) -> list[Pair]:
     """The steepest pairs after a quarter, a half and all of `depth` halvings, if their slopes do not level off."""
     start, end = (np.array(point)[:, None] for point in segment)
     with precision(bits):
@@ -115,7 +117,7 @@ def _growth(f: Formula, segment: Pair, depth: int, bits: int) -> list[Pair]:
         return [found[k][0] for k in (0, 1, 3)] if last - second > second - first > 1e-30 * first else []
 
 
-def _singular_points(f: Formula, size: int, box: float, random: Generator) -> Iterator[Point]:
+def _singular_points(f: TypedFormula, size: int, box: float, random: Generator) -> Iterator[Point]:
     """Short decimals at which a singular argument vanishes, taking the surfaces in turn."""
     surfaces = f.surfaces(np.ones((size, 1)))
     numbers = [k for k, surface in enumerate(surfaces) if surface.singular]
@@ -152,7 +154,7 @@ def _segments_through(point: Point, box: float) -> Iterator[Pair]:
         yield point, [p + s for p, s in zip(point, inward, strict=True)]
 
 
-def _finest_scale(f: Formula) -> int:
+def _finest_scale(f: TypedFormula) -> int:
     """The bits of scale that the formula's constants span. It has no feature much finer than that."""
     powers = [rational(node.exponent) or Fraction(1) for node in tree.walk(f.node) if isinstance(node, tree.Pow)]
     # h − h^1.001 is Lipschitz, and its slope takes a thousand halvings to level off.
@@ -161,7 +163,7 @@ def _finest_scale(f: Formula) -> int:
     return max(slowest, _span(f.node, f) * ceil(max(sizes) / min(sizes)))
 
 
-def _span(node: tree.Node, f: Formula) -> int:
+def _span(node: tree.Node, f: TypedFormula) -> int:
     """Scales multiply along a path of the tree, so their bits add."""
     if any(isinstance(part, tree.Name) and part.name in f.axes for part in tree.walk(node)):
         spans = [_span(child, f) for child in tree.children(node)]

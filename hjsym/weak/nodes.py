@@ -1,25 +1,27 @@
 """The laws on a grid. Nothing is interpolated, and Definition 4.1 is tested at every node."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
-from math import prod
+from math import log, prod
 from typing import Any
 
 import numpy as np
 from flint import arb
 from numpy.random import Generator
 
-from hjsym.equation.equation import Floats
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball
 from hjsym.weak.data import FLOAT_TOLERANCE
 from hjsym.weak.definition import SolvesEquation, StartsAtPsi, difference_claim
 from hjsym.weak.functions import Function, Point
 from hjsym.weak.grid import Grid
 from hjsym.weak.hunt import Terrain
-from hjsym.weak.laws import Law, Scene, is_exact
+from hjsym.weak.laws import BATCH, Relation, Scene, is_exact
 from hjsym.weak.rough import Rough
+
+_STRIDE = 4  # the ratio of one length of differences to the next
 
 
 def _rounding(values: Floats) -> Any:
@@ -106,7 +108,7 @@ def _as_ball(number: Rough) -> arb:
 
 
 @dataclass(frozen=True)
-class Nodes(Terrain):
+class GridTerrain(Terrain):
     """Draws nodes only. Two nodes of one example are an even number of cells apart, so they have a midpoint."""
 
     table: Tabulated
@@ -114,6 +116,9 @@ class Nodes(Terrain):
     def draw(self, random: Generator, count: int) -> tuple[Floats, Floats]:
         indices = [random.integers(0, length, count) for length in self.table.grid.f.shape]
         return self.table.grid.nodes(indices), self.box * random.random(count) ** 2
+
+    def fold(self, points: Floats) -> Floats:
+        return self.table.grid.nodes(self.table.nearest(points))
 
     def inward(self, random: Generator, points: Floats) -> Floats:
         last = np.array(self.table.grid.f.shape)[:, None] - 1
@@ -125,54 +130,57 @@ class Nodes(Terrain):
         return np.vstack([self.table.grid.nodes(first), self.table.grid.nodes(first + cells - np.fmod(cells, 2))])
 
 
-class _EveryNode(Law):
+class _EveryNode(Relation):
     """Goes through the nodes that are at least `before` cells from the start of each axis and `after` from its end."""
 
-    def cover(self, before: Any, after: Any) -> None:
-        assert isinstance(self.scene.f, Tabulated)
-        self.grid, self.before, self.done = self.scene.f.grid, before, 0
+    def __init__(self, scene: Scene, before: Any, after: Any) -> None:
+        Relation.__init__(self, scene)
+        assert isinstance(scene.f, Tabulated)
+        self.grid, self.before = scene.f.grid, before
         self.shape = tuple((np.array(self.grid.f.shape) - before - after).clip(0).tolist())
-        self.total = prod(self.shape)
 
-    def indices(self, count: int) -> Any:
-        self.done += count
-        return np.array(np.unravel_index(np.arange(self.done - count, self.done), self.shape)) + self.before
+    def every_example(self) -> Iterator[Floats]:
+        total = prod(self.shape)
+        for start in range(0, total, BATCH):
+            numbers = np.arange(start, min(start + BATCH, total))
+            yield self.at(np.array(np.unravel_index(numbers, self.shape)) + self.before)
 
-    def draw(self, random: Generator, count: int) -> Floats:
-        return self.grid.nodes(self.indices(count))
+    def at(self, indices: Any) -> Floats:
+        return self.grid.nodes(indices)
 
 
 class _Equation(_EveryNode, SolvesEquation):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self.cover(1, 1)
+        super().__init__(scene, 1, 1)
 
 
 class _Initial(_EveryNode, StartsAtPsi):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
         assert isinstance(scene.f, Tabulated)
-        self.cover(0, (np.arange(self.size) == 0) * np.count_nonzero(scene.f.grid.axes[0]))
+        later_times = np.count_nonzero(scene.f.grid.axes[0])
+        super().__init__(scene, 0, np.array([later_times, *[0] * scene.data.dimension]))
 
 
 class _Cells(_EveryNode):
-    """Differences between neighbours. Unequal steps are covered too: (4.4) implies them for a continuous f."""
+    """Differences over `stride` cells. Unequal steps are covered too: (4.4) implies them for a continuous f."""
 
-    def __init__(self, scene: Scene, *axes: int) -> None:
-        super().__init__(scene)
+    def __init__(self, scene: Scene, stride: int, axes: tuple[int, ...]) -> None:
+        super().__init__(scene, 0, stride * np.bincount(axes, minlength=len(scene.names)))
+        self.stride = stride
         self.axes, self.is_straight = axes, len(set(axes)) < len(axes)
         self.claim = difference_claim([f"{letter}e{axis}" for letter, axis in zip("λμ", axes, strict=False)])
         if self.is_straight:
             self.claim = f"μ f(t, h) + λ f(t, h + (λ + μ)e{axes[0]}) ≥ (λ + μ) f(t, h + λe{axes[0]}), over (λ + μ)/2,"
-        self.cover(0, np.bincount(axes, minlength=self.size))
 
     @property
     def parameters(self) -> Sequence[str]:
         return (*self.scene.names, *("lambda", "mu")[: len(self.axes)])
 
-    def draw(self, random: Generator, count: int) -> Floats:
-        indices = self.indices(count)
-        steps = [np.diff(self.grid.axes[i])[indices[i] + k * self.is_straight] for k, i in enumerate(self.axes)]
+    def at(self, indices: Any) -> Floats:
+        steps = []
+        for order, axis in enumerate(self.axes):
+            start = indices[axis] + order * self.is_straight * self.stride
+            steps.append(self.grid.axes[axis][start + self.stride] - self.grid.axes[axis][start])
         return np.vstack([self.grid.nodes(indices), *steps])
 
     def admits(self, x: Sequence[Any]) -> Any:
@@ -193,11 +201,17 @@ class _Cells(_EveryNode):
         return moved(0, 1) * far + moved() * near, 2 * moved(0)
 
 
-NODE_CONDITIONS: dict[str, Callable[[Scene], list[Law]]] = {
+def _differences(scene: Scene, order: int) -> list[Relation]:
+    """Long strides show a gentle fault that the tolerance hides between neighbours."""
+    assert isinstance(scene.f, Tabulated)
+    strides = [_STRIDE**k for k in range(int(log(max(scene.f.grid.f.shape), _STRIDE)) + 1)]
+    choices = list(combinations_with_replacement(range(1, len(scene.names)), order))
+    return [_Cells(scene, stride, axes) for stride in strides for axes in choices]
+
+
+NODE_CONDITIONS: dict[str, Callable[[Scene], list[Relation]]] = {
     "equation": lambda scene: [_Equation(scene)],
     "initial": lambda scene: [_Initial(scene)],
-    "monotone": lambda scene: [_Cells(scene, axis) for axis in range(1, len(scene.names))],
-    "partial_convexity": lambda scene: [
-        _Cells(scene, *pair) for pair in combinations_with_replacement(range(1, len(scene.names)), 2)
-    ],
+    "monotone": lambda scene: _differences(scene, 1),
+    "partial_convexity": lambda scene: _differences(scene, 2),
 }

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hjsym.equation.equation import Floats
+from hjsym.numeric.arrays import Floats
 
 ROUNDING = 2.0**-51
 

@@ -10,29 +10,28 @@ from zlib import crc32
 import numpy as np
 from numpy.random import Generator
 
-from hjsym.errors import InputError, LimitError, unknown
-from hjsym.numeric.exact import Typed, flag, positive, read_seed, spell, whole
+from hjsym.errors import InputError, unknown
+from hjsym.numeric.exact import Typed, flag, read_seed, whole
 from hjsym.problem import Problem
 from hjsym.support.progress import progress
 from hjsym.weak.consequences import CONSEQUENCES, Against, WithinLipschitzBound
-from hjsym.weak.data import FLOAT_TOLERANCE, FORMULA_TOLERANCE, Candidate, Data, function_of, nonlinearity
+from hjsym.weak.data import FLOAT_TOLERANCE, FORMULA_TOLERANCE, Candidate, Data, function_of, nonlinearity, read_size
 from hjsym.weak.definition import CONDITIONS
-from hjsym.weak.findings import Finding, Report
+from hjsym.weak.findings import PropertyResult, Report
 from hjsym.weak.functions import Function, Hopf
 from hjsym.weak.grid import Grid
 from hjsym.weak.hunt import Terrain
 from hjsym.weak.judge import judge
 from hjsym.weak.laws import Scene
 from hjsym.weak.lipschitz import judge_lipschitz
-from hjsym.weak.nodes import NODE_CONDITIONS, Nodes, Tabulated
-from hjsym.weak.typed_formula import Formula
+from hjsym.weak.nodes import NODE_CONDITIONS, GridTerrain, Tabulated
+from hjsym.weak.typed_formula import TypedFormula
 
 DEFINITION = ("lipschitz", *CONDITIONS)
 LABELS = (*DEFINITION, *CONSEQUENCES)
 
 DEFAULT_BOX = 2
 MAX_EXAMPLES = 1_000_000
-MAX_BOX = 1e6  # and its inverse is the least
 
 
 def check(
@@ -55,7 +54,7 @@ def check(
     seed, given = read_seed(seed), None if tolerance is None else read_size(tolerance, "tolerance", 1e-30, 1)
     with np.errstate(all="ignore"):
         scene = _scene(problem, candidate, box, examples, seed, given, flag(vectorized, name="vectorized"))
-        threshold = (given or FORMULA_TOLERANCE) if isinstance(scene.f, Formula) else 0.0
+        threshold = (given or FORMULA_TOLERANCE) if isinstance(scene.f, TypedFormula) else 0.0
         findings = []
         for label in progress(_labels(only, problem, candidate), "properties"):
             count = _count(examples, _affordable(label, scene))
@@ -73,7 +72,7 @@ def compare(
     box: Typed = DEFAULT_BOX,
     examples: int | None = None,
     seed: int = 0,
-) -> Finding:
+) -> PropertyResult:
     """Test lower ≤ upper on the box. By Remark 4.4 it holds for weak solutions that start in that order everywhere.
 
     Each of the two is a formula, a function, another problem for its Hopf solution, or None for that of `problem`.
@@ -86,13 +85,6 @@ def compare(
         law = Against(scene, other.f, "upper(t, h) ≥ lower(t, h)", is_equality=False)
         count = _count(examples, min(scene.f.examples, other.f.examples))
         return judge("comparison", [law], count, FORMULA_TOLERANCE, _stream(read_seed(seed), "comparison"))
-
-
-def read_size(value: Typed, name: str, least: float = 1 / MAX_BOX, most: float = MAX_BOX) -> float:
-    number = positive(value, name=name)
-    if number > most or float(number) < least:
-        raise LimitError(f"{name}={spell(number)} is out of range; give a number from {least:g} to {most:g}")
-    return float(number)
 
 
 def _count(examples: Typed | None, default: int) -> int:
@@ -128,14 +120,14 @@ def _scene(
         if box is not None:
             raise InputError("a grid is tested on its own nodes; leave out box")
         table, side = Tabulated(candidate, tolerance), max(axis[-1] for axis in candidate.axes)
-        return Scene(data, table, Nodes(float(side) or 1.0, np.empty((size, 0)), 0, table))
+        return Scene(data, table, GridTerrain(float(side) or 1.0, np.empty((size, 0)), 0, table))
     side = read_size(DEFAULT_BOX if box is None else box, "box")
     f: Function = function_of(candidate, data, tolerance or FLOAT_TOLERANCE, vectorized)
     random = _stream(seed, "survey")
     scene = Scene(data, f, Terrain.survey(f, size, side, min(_count(examples, f.examples), 20_000), random))
     points = np.hstack([scene.terrain.draw(random, 5_000)[0], scene.terrain.landmarks])
     for function, x in ((f, points), (scene.psi, points[1:])):
-        if isinstance(function, Formula):
+        if isinstance(function, TypedFormula):
             function.require_finite(x)
     return scene
 
@@ -155,11 +147,11 @@ def _labels(only: str | Iterable[str] | None, data: Data, candidate: Any) -> lis
     return [label for label in available if label in chosen]
 
 
-def _judge(label: str, scene: Scene, examples: int, tolerance: float, random: Generator) -> Finding:
+def _judge(label: str, scene: Scene, examples: int, tolerance: float, random: Generator) -> PropertyResult:
     if label == "lipschitz":
         if isinstance(scene.f, Tabulated):
             note = f"finitely many values always are; steepest slope {max(scene.f.steepest):.3g}"
-            return Finding(label, "held", scene.f.grid.f.size, 0.0, note=note)
+            return PropertyResult(label, "held", scene.f.grid.f.size, 0.0, note=note)
         if isinstance(scene.f, Hopf):  # its constant is known, and testing that needs no search for a jump
             law = WithinLipschitzBound(Scene(scene.f.problem, scene.f, scene.terrain))
             return judge(label, [law], examples, tolerance, random)

@@ -5,11 +5,14 @@ It is monotone while Δt Σ ∂ᵢH/Δhᵢ ≤ 1. Each step drops the last node 
 either: the starting box is the whole domain of dependence.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from math import ceil, log2, prod
 from typing import Any
 
 import numpy as np
+from flint import arb
 
 from hjsym.equation.equation import Floats, Separable
 from hjsym.errors import InputError, LimitError, shown
@@ -17,14 +20,19 @@ from hjsym.numeric.balls import precision
 from hjsym.numeric.exact import Typed, nonnegative, orthant_point, whole
 from hjsym.problem import Problem
 from hjsym.support.progress import progress
-from hjsym.weak.runner import MAX_BOX, read_size
+from hjsym.weak.data import MAX_BOX, read_size
+from hjsym.weak.laws import Relation, Scene, is_exact
+from hjsym.weak.rough import Rough
 
-MAX_SCHEME_DIMENSION = 3
+MAX_SCHEME_DIMENSION = 4
 MAX_SCHEME_NODES = 20_000_000
 MAX_SCHEME_UPDATES = 5_000_000_000
 
-_DEFAULT_STEPS = {1: 4096, 2: 512, 3: 128}
-_DEFAULT_CELLS = {1: 1024, 2: 128, 3: 32}
+_DEFAULT_STEPS = {1: 4096, 2: 512, 3: 128, 4: 32}
+_SCREENING_STEPS = {1: 64, 2: 32, 3: 16, 4: 12}
+_SLOWEST_ORDER = 0.4  # below it the meshes are still too coarse for the scale on which ψ bends
+_ROUNDING = 1e-10
+_DEFAULT_CELLS = {1: 1024, 2: 128, 3: 32, 4: 12}
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,39 @@ def upwind_grid(problem: Problem, t: Typed, box: Typed, *, cells: int | None = N
     ][::-1]
     shared = [level[(slice(None, None, 2**k),) * size] for k, level in enumerate(levels)]
     return _summary(levels, shared, (np.linspace(0, side, finest + 1),) * size)
+
+
+class AgreesWithScheme(Relation):
+    """Proposition 4.2: the scheme converges to a weak solution, so it must converge to the Hopf value.
+
+    The scheme is monotone and exact on planes, and the Hopf solution is a supremum of planes. So on any mesh the
+    scheme is an upper bound, up to rounding. How far it lies above is estimated from three meshes.
+    """
+
+    claim, is_equality = "the limit of the upwind scheme at (t, h) = f(t, h)", True
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        assert isinstance(scene.data, Problem)
+        self.scheme = lru_cache(maxsize=16)(partial(upwind, scene.data))
+
+    @property
+    def evidence(self) -> str:
+        return "the scheme in float64, with four times its estimated error"
+
+    def sides(self, x: Sequence[Any]) -> tuple[Any, Any]:
+        """Float64 screens points on a coarse mesh. An exact point gets the finest, which must be converging."""
+        if not is_exact(x):
+            results = [self.scheme(t, tuple(h), steps=_SCREENING_STEPS[len(h)]) for t, *h in np.transpose(x).tolist()]
+            return Rough(*np.transpose([_range_below(result, result.error) for result in results])), self.f(x)
+        result, f = self.scheme(x[0], tuple(x[1:])), self.f(x)
+        limit = arb(*_range_below(result, 4 * result.error))
+        return arb("nan") if f < limit and result.order < _SLOWEST_ORDER else limit, f
+
+
+def _range_below(result: Upwind, error: float) -> tuple[float, float]:
+    """The middle and the radius of [f − error, f], widened by the rounding of the steps."""
+    return result.f - error / 2, error / 2 + _ROUNDING * (1 + abs(result.f))
 
 
 def _bounded(number: Any, name: str) -> float:

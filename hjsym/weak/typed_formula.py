@@ -1,6 +1,6 @@
 """A typed formula as a function under test: exact gradients, any precision, and known switching surfaces."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
 from typing import Any
@@ -9,10 +9,9 @@ import numpy as np
 from flint import arb
 
 from hjsym.equation.custom.arithmetics import BALLS, FLOATS
-from hjsym.equation.equation import Floats
 from hjsym.errors import InputError, LimitError
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball, precision
-from hjsym.numeric.exact import spell
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.scalars import evaluate
 from hjsym.syntax.tree import walk
@@ -23,7 +22,7 @@ from hjsym.weak.switching import Surface, Tape, gradient_rows, without_division
 MAX_SYMBOLS = 2_000
 
 
-class Formula(Function):
+class TypedFormula(Function):
     """`axes` maps each name that the formula may use to its coordinate; `role` names it in errors."""
 
     precisions = (192, 768, 4096)
@@ -84,13 +83,3 @@ class Formula(Function):
     def _enclose(self, x: Sequence[arb]) -> arb:
         value: arb = evaluate(self.node, {name: x[axis] for name, axis in self.axes.items()}, BALLS)
         return value
-
-
-def linear_text(terms: Iterable[tuple[Fraction | int, str]]) -> str:
-    """Σ coefficient · name as a formula. The constant's name is empty."""
-    written = [
-        name if number == 1 and name else "*".join(filter(None, [spell(Fraction(number)), name]))
-        for number, name in terms
-        if number
-    ]
-    return " + ".join(written).replace("+ -", "- ") or "0"

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from hjsym.equation.equation import Floats
 from hjsym.errors import InputError, shown
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import precision
 from hjsym.numeric.exact import Typed, nonnegative, whole
-from hjsym.weak.data import Candidate, Data, function_of, nonlinearity
+from hjsym.strategies.chords import scatter
+from hjsym.weak.data import Candidate, Data, function_of, nonlinearity, read_size
 from hjsym.weak.functions import Function, Hopf
-from hjsym.weak.hunt import scatter
-from hjsym.weak.runner import read_size
-from hjsym.weak.typed_formula import Formula
+from hjsym.weak.typed_formula import TypedFormula
 
 MAX_TIMES = 1_000
 
@@ -54,14 +53,14 @@ def energy(
     pair = [function_of(candidate, problem) for candidate in (f, g)]
     t = np.linspace(0, end, whole(times, name="times", least=2, most=MAX_TIMES))
     margin = read_size(eta, "eta", least=0) if nonnegative(eta, name="eta") else 0.0
-    budget = 40_000 if all(isinstance(function, Formula) for function in pair) else 1_000
+    budget = 40_000 if all(isinstance(function, TypedFormula) for function in pair) else 1_000
     order = max(4, min(200, round(budget ** (1 / problem.dimension))))
 
     def integral(time: float, nodes: int) -> tuple[float, float]:
         h, weights = _quadrature(problem.dimension, rate * (end - time), margin, nodes)
         x = np.vstack([np.full(weights.size, time), h])
         for function in pair:
-            if isinstance(function, Formula):
+            if isinstance(function, TypedFormula):
                 function.require_finite(x)
         gap = pair[0].floats(x) - pair[1].floats(x)
         values, farthest = (_applied(phi, gap.value + side * np.copysign(gap.error, gap.value)) for side in (0, 1))
@@ -95,7 +94,7 @@ def _quadrature(dimension: int, radius: float, margin: float, order: int) -> tup
     return h, weights
 
 
-def _speed(hamiltonian: Formula, pair: list[Function], horizon: float) -> float:
+def _speed(hamiltonian: TypedFormula, pair: list[Function], horizon: float) -> float:
     """R from sampled slopes. The cone grows with R, so its slopes are sampled again."""
     random, speed = np.random.default_rng(0), 1.0
     for _ in range(3):

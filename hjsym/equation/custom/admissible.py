@@ -6,6 +6,7 @@ So only the smooth parts need a proof, which comes from the signs of their facto
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import combinations, product
 from math import prod
 from typing import Any
@@ -24,6 +25,7 @@ from hjsym.syntax.tree import Node
 _MOST_OPERATIONS = 2_000  # of an expression that is to be factored
 _MOST_DEGREE = 60
 _MOST_SELECTIONS = 256
+_FAR = sympy.Dummy("s", positive=True)  # the distance along a line
 
 SYMPY = Arithmetic(
     sympy.Rational,
@@ -149,15 +151,16 @@ class _Parts:
 
     def recession(self, h: Any) -> Any:
         """A bound on the slope along h. A convex function's is that at infinity, the same on every parallel line."""
-        s = sympy.Dummy("s", positive=True)
-        line = {symbol: 1 + s * int(symbol is h) for symbol in self.h}
+        line = {symbol: 1 + _FAR * int(symbol is h) for symbol in self.h}
 
         def slope(part: Any) -> Any:
             along = self.normal(part.subs(line))
-            return along.diff(s) if not along.diff(s).has(s) else sympy.limit(along / s, s, sympy.oo)
+            terms = (term.as_coeff_Mul() for term in sympy.Add.make_args(along))
+            total = sympy.Add(*(factor * _slope_at_infinity(term) for factor, term in terms))
+            return total if total.is_comparable and total.is_finite else _slope_at_infinity(along)
 
         for switch, parts in self.switches.items():
-            line[switch] = 1 + s * sympy.Max(*map(slope, parts))
+            line[switch] = 1 + _FAR * sympy.Max(*map(slope, parts))
         return slope(self.body)
 
 
@@ -173,6 +176,12 @@ def proved_slopes(program: Program, dimension: int) -> Sequence[Fraction] | None
         return list(map(_upper_bound, slopes))
     except (NotImplementedError, ValueError, sympy.PolynomialError, sympy.PoleError):  # sympy or Arb gave up
         return None
+
+
+@lru_cache(maxsize=1024)
+def _slope_at_infinity(along: Any) -> Any:
+    slope = along.diff(_FAR)
+    return sympy.limit(along / _FAR, _FAR, sympy.oo) if slope.has(_FAR) else slope
 
 
 def _upper_bound(slope: Any) -> Fraction:

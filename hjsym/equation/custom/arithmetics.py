@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import product
 from operator import add, methodcaller
 from typing import TypeAlias
@@ -32,6 +32,7 @@ def _ball_power(base: arb, exponent: Fraction) -> arb:
     return base if base.is_zero() else base ** ball(exponent)
 
 
+@lru_cache(maxsize=1024)
 def _float(number: Fraction) -> np.float64:
     """Past the range of float64 this is infinite, where `float` raises."""
     return np.float64(float(ball(number)) if abs(number) > 1e300 else float(number))

@@ -1,0 +1,210 @@
+"""The Hopf solution of drawn problems: priors, α, H, ψ and the dimension are drawn and shrunk along with the point."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import lru_cache, partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from hypothesis import strategies as st
+from hypothesis import target
+
+from hjsym.errors import InputError
+from hjsym.numeric.arrays import Floats
+from hjsym.numeric.exact import spell
+from hjsym.problem import Problem
+from hjsym.strategies import hard_points, points, priors, problems, times
+from hjsym.strategies.coordinates import Coordinates
+from hjsym.strategies.transitions import horizon
+from hjsym.support.progress import progress
+from hjsym.weak.definition import CONDITIONS
+from hjsym.weak.findings import Falsified, PropertyResult, rounded_up
+from hjsym.weak.functions import STEP, Hopf
+from hjsym.weak.hunt import Terrain
+from hjsym.weak.laws import Relation, Scene
+from hjsym.weak.rough import Rough
+from hjsym.weak.scheme import AgreesWithScheme
+from hjsym.weak.seeded import falsify
+
+RANGING = ("equation", "monotone", "partial_convexity", "uniqueness")
+DEFAULT_RANGING_EXAMPLES = 1_000
+
+_DRAWS = 20  # in one run of Hypothesis, which spends the second half of them on climbing from a single case
+_MOST_SITES = 8  # of one case. They share the problem's set-up and a sweep, which cost more than they do.
+_NO_BOX = 1e9
+_OFF_THE_FACE = Fraction(1, 1000)  # the equation holds inside the orthant, and its differences need room
+
+_STEPS = st.sampled_from([Fraction(1, k) for k in (1, 2, 10, 100, 10_000)])
+_SHARES = times(1)
+# Kinks, or several terms of H on many axes, cost twenty times as much as the rest, so they are drawn less often.
+_FAMILIES = (
+    *[problems(2, formulas=False)] * 6,
+    *[problems(1)] * 2,
+    *[st.lists(priors(), min_size=3, max_size=4).map(Problem.of)] * 2,
+    problems(2),
+    problems(),
+)
+_AIMS_AT_SHOCKS = st.sampled_from([False] * 7 + [True])
+
+
+class Site(NamedTuple):
+    """A point (t, h), and the step λ of the differences there."""
+
+    t: Fraction
+    h: Coordinates
+    step: Fraction
+
+    def example(self, label: str) -> Coordinates:
+        """The values that the relations of this property take."""
+        if label == "equation":
+            return tuple(max(entry, _OFF_THE_FACE) for entry in (self.t, *self.h))
+        return (self.t, *self.h) if label == "uniqueness" else (self.t, *self.h, self.step)
+
+    def __repr__(self) -> str:
+        return f"t={spell(self.t)}, h=({', '.join(map(spell, self.h))}), lambda={spell(self.step)}"
+
+
+class Case(NamedTuple):
+    problem: Problem
+    sites: list[Site]
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(f"<{self.problem!r} at {'; '.join(map(repr, self.sites))}>")
+
+
+@st.composite
+def ranging_cases(draw: st.DrawFn) -> Case:
+    problem = draw(draw(st.sampled_from(_FAMILIES)))
+    if problem.initial.from_priors and len(problem.hamiltonian.terms) == 1 and draw(_AIMS_AT_SHOCKS):
+        places = hard_points(problem)
+    else:
+        places = st.tuples(_SHARES.map(horizon(problem).__mul__), points(problem.dimension))
+    drawn = draw(st.lists(st.tuples(places, _STEPS), min_size=1, max_size=1 if Hopf(problem).is_dear else _MOST_SITES))
+    return Case(problem, [Site(t, h, step) for (t, h), step in dict.fromkeys(drawn)])
+
+
+class _Prefetched(Hopf):
+    """The Hopf solution, which answers many requests from one sweep, since a sweep of one point costs as much."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self._requests: list[Floats] = []
+        self._answers: Iterator[Rough] | None = None
+
+    def together(self, compute: Callable[[], list[Rough]]) -> list[Rough]:
+        """Run `compute` once to learn its points, and again with their values. It must ask for the same ones."""
+        self._requests, self._answers = [], None
+        compute()
+        distinct, columns = np.unique(np.hstack(self._requests), axis=1, return_inverse=True)
+        values = super().floats(distinct)[columns.ravel()]
+        ends = np.cumsum([0, *(x.shape[1] for x in self._requests)])
+        self._answers = (values[part] for part in map(slice, ends, ends[1:]))
+        return compute()
+
+    def floats(self, x: Floats) -> Rough:
+        if self._answers is not None:
+            return next(self._answers)
+        self._requests.append(x)
+        return Rough.of(np.zeros(x.shape[1]))
+
+    def float_gradient(self, x: Floats, box: float, step: Any = STEP) -> list[Rough]:
+        """t can be far larger than h, so each entry has a step of its own size."""
+        return super().float_gradient(x, box, step * np.maximum(1, x) / box)
+
+
+@lru_cache(maxsize=64)
+def _relations(problem: Problem) -> tuple[_Prefetched, dict[str, list[Relation]]]:
+    f = _Prefetched(problem)
+    scene = Scene(problem, f, Terrain(_NO_BOX, np.empty((problem.dimension + 1, 0)), 0))
+    return f, {label: CONDITIONS[label](scene) for label in RANGING[:-1]} | {"uniqueness": [AgreesWithScheme(scene)]}
+
+
+@dataclass
+class Tally:
+    """What the cases so far have shown about the `labels` that still stand."""
+
+    labels: list[str]
+    # The error of each example that settled a label, and the examples at which balls cleared float64's suspicion.
+    errors: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    overruled: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    problems: set[str] = field(default_factory=set)
+    refused: list[str] = field(default_factory=list)
+    failed: tuple[str, Problem] | None = None
+
+    def require(self, case: Case) -> None:
+        """Test one case. Hypothesis is steered to the largest gap in units of its error."""
+        __tracebackhide__ = True
+        f, relations = _relations(case.problem)
+        x = {label: np.array([site.example(label) for site in case.sites], dtype=float).T for label in self.labels}
+        tests = [(label, relation) for label in self.labels for relation in relations[label]]
+        self.problems.add(repr(case.problem))
+        errors = defaultdict(list)
+        try:
+            with np.errstate(all="ignore"):
+                gaps = f.together(lambda: [relation.gap(list(x[label])) for label, relation in tests])
+                for (label, relation), gap in zip(tests, gaps, strict=True):
+                    errors[label].append(self._settle(case, label, relation, gap))
+                closest = np.hstack([gap.value / gap.error for gap in gaps])
+        except InputError as error:
+            self.refused.append(f"{case.problem!r}: {error}")
+            return
+        for label, rows in errors.items():
+            worst = np.max(rows, axis=0)
+            self.errors[label] += worst[np.isfinite(worst)].tolist()
+        target(float(closest[np.isfinite(closest)].max(initial=-1)), label="violation")
+
+    def _settle(self, case: Case, label: str, relation: Relation, gap: Rough) -> Floats:
+        """The error within which the relation holds at each site, or nan."""
+        __tracebackhide__ = True
+        errors = gap.error.copy()
+        for number in np.flatnonzero(~(gap.value <= gap.error)):
+            example = case.sites[number].example(label)
+            exact = relation.exact_gap(example, 0)
+            if exact > 0:
+                self.failed = label, case.problem
+                raise Falsified(partial(relation.violation, example))
+            errors[number] = float(exact.rad()) if exact.is_finite() else np.nan
+            if exact.is_finite() and label != "uniqueness":  # there a finer mesh has cleared it
+                self.overruled[label].append(f"{case.problem!r} at {case.sites[number]}")
+        return errors
+
+    def result(self, label: str, examples: int) -> PropertyResult:
+        """The verdict on a label that nothing refuted."""
+        errors, notes = self.errors[label], [f"{len(self.problems)} problems"]
+        if overruled := self.overruled[label]:
+            notes.append(f"certified values overruled float64 {len(overruled)} times, first for {overruled[0]}")
+        if self.refused:
+            notes.append(f"the solver refused {len(self.refused)} cases, first {self.refused[0]}")
+        if 2 * len(errors) < examples:
+            note = "; ".join(["most examples were not settled", *notes])
+            return PropertyResult(label, "undecided", len(errors), note=note)
+        tolerance = rounded_up(float(np.median([error for error in errors if error] or [0.0])))
+        return PropertyResult(label, "held", min(len(errors), examples), tolerance, note="; ".join(notes))
+
+
+def range_over_problems(labels: Sequence[str], examples: int, seed: int) -> list[PropertyResult]:
+    """Test each label at `examples` sites of drawn problems. One that fails is shrunk, and the others go on."""
+    tally, refuted = Tally(list(labels)), {}
+    ticks, done = iter(progress(range(examples), "examples")), 0
+
+    def test(case: Case) -> None:
+        nonlocal done
+        tally.require(case)
+        if tally.failed is None:
+            done += len(case.sites)
+            list(islice(ticks, len(case.sites)))
+
+    seeds = np.random.default_rng(seed)
+    while tally.labels and done < examples and len(tally.refused) < examples:
+        failure = falsify(ranging_cases(), test, min(_DRAWS, examples - done), int(seeds.integers(2**62)))
+        if failure and tally.failed:
+            label, problem = tally.failed
+            witness = replace(failure.violation, problem=problem.record())
+            refuted[label] = PropertyResult(label, "refuted", done + 1, 0.0, witness)
+            tally.labels.remove(label)
+            tally.failed = None
+    list(ticks)  # closes the bar
+    return [refuted[label] if label in refuted else tally.result(label, examples) for label in labels]

@@ -1,0 +1,61 @@
+"""Hypothesis as a search: one seed gives one result, whatever the caller's settings, and no file is written."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import RLock
+from typing import TypeVar
+from unittest.mock import patch
+
+import hypothesis
+from hypothesis import HealthCheck, Phase, Verbosity, control
+from hypothesis import strategies as st
+from hypothesis.errors import Unsatisfiable
+from hypothesis.internal.conjecture.providers import HypothesisProvider
+
+from hjsym.weak.findings import Falsified
+
+Drawn = TypeVar("Drawn")
+
+_ONE_AT_A_TIME = RLock()
+
+
+def falsify(
+    strategy: st.SearchStrategy[Drawn], test: Callable[[Drawn], None], draws: int, seed: int
+) -> Falsified | None:
+    """What `test` raises on the smallest example that Hypothesis finds in `draws` draws, if it finds one."""
+    settings = hypothesis.settings(
+        max_examples=draws,
+        phases=(Phase.generate, Phase.target, Phase.shrink),
+        backend="hypothesis",
+        database=None,
+        deadline=None,
+        derandomize=False,
+        print_blob=False,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+
+    def run(example: Drawn) -> None:
+        test(example)
+
+    try:
+        with _isolated():
+            hypothesis.seed(seed)(settings(hypothesis.given(strategy)(run)))()
+    except Falsified as failure:
+        return failure
+    except Unsatisfiable:  # the caller counts the examples that were tried
+        pass
+    return None
+
+
+@contextmanager
+def _isolated() -> Iterator[None]:
+    """The two things that Hypothesis has no setting for.
+
+    It mixes the constants of all imported source files into its draws, and caches them in the working folder. And
+    it refuses to run inside a caller's own `@given` test.
+    """
+    no_constants = patch.object(HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None, create=True)
+    with _ONE_AT_A_TIME, no_constants, control._current_build_context.with_value(None):
+        yield
