@@ -1,7 +1,7 @@
 """Strategies for t and h, and for the shorter numbers that a failing example may shrink to."""
 
-from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from math import ceil, floor, log10
 
 from hypothesis import strategies as st
@@ -34,7 +34,8 @@ def points(dimension: int = 2, box: Typed = 2) -> st.SearchStrategy[Coordinates]
     return st.tuples(*[times(positive(box, name="box"))] * read_dimension(dimension))
 
 
-def roundings(point: Sequence[Fraction], box: float) -> st.SearchStrategy[Coordinates]:
+@lru_cache(maxsize=16)
+def roundings(point: Coordinates, box: float) -> st.SearchStrategy[Coordinates]:
     """`point` with some of its entries rounded to decimals in [0, box]. It shrinks to fewer digits, and then to 0."""
     ladders = [_decimals(entry, box) for entry in point]
 
@@ -46,12 +47,11 @@ def roundings(point: Sequence[Fraction], box: float) -> st.SearchStrategy[Coordi
 
 
 def _decimals(value: Fraction, box: float) -> list[Fraction]:
-    """Ever longer decimals below and above `value`, from 0 to the value itself."""
+    """From 0 to `value` itself: for each decimal place, its unit and the value rounded down and up to it."""
     ladder = [Fraction(0)]
     for power in range(floor(log10(box)), floor(log10(box)) - _FLOAT_DIGITS, -1):
         unit = Fraction(10) ** power
-        ladder += [unit * floor(value / unit), unit * ceil(value / unit)]
-    ladder.insert(1, Fraction(10) ** floor(log10(box)))
+        ladder += [unit, unit * floor(value / unit), unit * ceil(value / unit)]
     allowed = [rung for rung in dict.fromkeys([*ladder, value]) if rung <= max(box, value)]
     return allowed[: allowed.index(value) + 1]
 

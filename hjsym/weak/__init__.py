@@ -5,13 +5,17 @@ from hjsym.weak.counterexamples import Counterexample, not_monotone, not_partial
 from hjsym.weak.data import Formulas
 from hjsym.weak.findings import PropertyResult, Report, Violation
 from hjsym.weak.grid import Grid
-from hjsym.weak.runner import DEFINITION, LABELS, check, compare
+from hjsym.weak.plan import DEFINITION, LABELS
+from hjsym.weak.ranging import RANGING
+from hjsym.weak.runner import check, compare
 from hjsym.weak.scheme import Upwind, upwind, upwind_grid
+from hjsym.weak.suites import suite
 from hjsym.weak.uniqueness import Energy, energy
 
 __all__ = [
     "DEFINITION",
     "LABELS",
+    "RANGING",
     "Biconjugation",
     "Counterexample",
     "Energy",
@@ -30,6 +34,7 @@ __all__ = [
     "not_monotone",
     "not_partially_convex",
     "not_unique",
+    "suite",
     "upwind",
     "upwind_grid",
 ]

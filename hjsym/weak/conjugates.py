@@ -17,8 +17,8 @@ from hjsym.numeric.exact import Typed, exact, nonnegative, orthant_point, spell,
 from hjsym.strategies.equations import linear_text
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
+from hjsym.weak.data import read_size
 from hjsym.weak.polyhedra import Cell, Cone, NotPiecewiseLinear, Ray, cells, dot
-from hjsym.weak.runner import read_size
 from hjsym.weak.typed_formula import TypedFormula
 
 

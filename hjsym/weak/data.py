@@ -12,11 +12,9 @@ from hjsym.errors import InputError, LimitError, shown
 from hjsym.numeric.exact import Typed, positive, spell
 from hjsym.problem import Problem
 from hjsym.syntax.parser import parse_expression
-from hjsym.weak.functions import Callback, Function, Hopf, Psi
+from hjsym.weak.functions import FLOAT_TOLERANCE, Callback, Function, Hopf, Psi
 from hjsym.weak.typed_formula import TypedFormula
 
-FORMULA_TOLERANCE = 1e-13  # so that a constant typed with 15 digits passes
-FLOAT_TOLERANCE = 1e-11
 MAX_BOX = 1e6  # and its inverse is the least
 
 

@@ -11,6 +11,8 @@ from flint import arb
 from hjsym.errors import unknown
 from hjsym.numeric.enclosure import Enclosure
 from hjsym.numeric.exact import spell
+from hjsym.support.layout import Layout
+from hjsym.support.records import Displayed
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Violation:
         values = {name: number.value_text for name, number in numbers.items()}
         radii = {f"{name}_radius": number.radius_text for name, number in numbers.items()}
         at = {name: spell(value) for name, value in self.at.items()}
-        return {"claim": self.claim, "at": at, **values, **radii, "evidence": self.evidence}
+        drawn = {"problem": dict(self.problem)} if self.problem else {}
+        return {"claim": self.claim, **drawn, "at": at, **values, **radii, "evidence": self.evidence}
 
     @property
     def place(self) -> str:
@@ -43,7 +46,9 @@ class Violation:
 
     def __str__(self) -> str:
         sides = f"left {self.left}, right {self.right}"
-        return f"{self.claim} fails by {self.gap.value_text}\nat {self.place}\n{sides} ({self.evidence})"
+        keywords = ", ".join(f"{name}={value!r}" for name, value in (self.problem or {}).items())
+        drawn = f"for Problem.of({keywords})\n" if keywords else ""
+        return f"{self.claim} fails by {self.gap.value_text}\n{drawn}at {self.place}\n{sides} ({self.evidence})"
 
 
 class Falsified(AssertionError):
@@ -62,7 +67,7 @@ class Falsified(AssertionError):
 
 
 @dataclass(frozen=True)
-class PropertyResult:
+class PropertyResult(Displayed):
     """One property's verdict, after `examples` examples that would typically show a violation above `tolerance`."""
 
     label: str
@@ -72,24 +77,36 @@ class PropertyResult:
     witness: Violation | None = None
     note: str = ""
     reproduce: str = ""
+    largest: Violation | None = None  # the worst error that was found, where `witness` is the simplest
 
     def record(self) -> dict[str, Any]:
-        extras = {"witness": self.witness and self.witness.record(), "reproduce": self.reproduce, "note": self.note}
+        violations = {"witness": self.witness, "largest": self.largest}
+        extras: dict[str, Any] = {name: found and found.record() for name, found in violations.items()}
+        extras |= {"reproduce": self.reproduce, "note": self.note}
         counts = {"examples": self.examples, "tolerance": self.tolerance}
         return {"label": self.label, "verdict": self.verdict, **counts, **{k: v for k, v in extras.items() if v}}
 
-    def __str__(self) -> str:
+    def lines(self) -> list[str]:
+        """What follows the verdict."""
         held = f"on {self.examples} examples at tolerance {self.tolerance:g}" * (self.verdict == "held")
         summary = "; ".join(filter(None, [held, self.note]))
-        lines = [summary, *str(self.witness or "").splitlines(), self.reproduce and f"rerun: {self.reproduce}"]
-        return f"{self.label:<19}{self.verdict:<11}" + "\n    ".join(filter(None, lines))
+        lines = [summary, *str(self.witness or "").splitlines()]
+        if self.largest:
+            lines.append(f"largest error found: {self.largest.gap.value_text}, at {self.largest.place}")
+        return list(filter(None, [*lines, self.reproduce and f"rerun: {self.reproduce}"]))
+
+    def layout(self) -> Layout:
+        return Report((self,)).layout()
+
+    def __str__(self) -> str:
+        return f"{self.label:<19}{self.verdict:<11}" + "\n    ".join(self.lines())
 
     def __bool__(self) -> bool:
         return self.verdict == "held"
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Displayed):
     """The findings of one run, by label. It is true if every one of them held, so `assert report` is a test."""
 
     findings: tuple[PropertyResult, ...]
@@ -120,8 +137,15 @@ class Report:
     def __bool__(self) -> bool:
         return all(self.findings)
 
-    def __repr__(self) -> str:
+    def layout(self) -> Layout:
+        rows = [(each.label, each.verdict, each.examples, each.tolerance if each else None) for each in self]
+        notes = [f"{each.label}: {'; '.join(each.lines())}" for each in self if each.note or each.witness]
+        return Layout(rows, ("property", "verdict", "examples", "tolerance"), notes)
+
+    def __str__(self) -> str:
         return "\n".join(map(str, self))
+
+    __repr__ = __str__
 
 
 def rounded_up(tolerance: float) -> float:

@@ -21,6 +21,9 @@ from hjsym.weak.rough import ROUNDING, Rough
 
 Point: TypeAlias = Sequence[Fraction]
 
+FORMULA_TOLERANCE = 1e-13  # so that a constant typed with 15 digits passes
+FLOAT_TOLERANCE = 1e-11
+
 _SOLVER_ERROR = 2e-12  # relative; what float64 sweeps and ψ aim at
 STEP = 1e-4  # of the box: it balances a value error of 1e-11 against the third derivative
 
@@ -44,6 +47,12 @@ class Function(ABC):
 
     @abstractmethod
     def ball(self, x: Point) -> arb: ...
+
+    def remedy(self, share: float, tolerance: float, *, is_slope: bool) -> str:
+        """What would cut the tolerance of a property to this share of it. The property may use the slopes of f."""
+        if tolerance > FORMULA_TOLERANCE:
+            return f"give a tolerance of {share * tolerance:.1g}"
+        return "use a larger box, or rescale the problem"
 
     def float_gradient(self, x: Floats, box: float, step: Any = STEP) -> list[Rough]:
         """Differences on five points of the box. A kink among them shows in the error, which hides it."""
@@ -159,6 +168,11 @@ class Callback(Function):
         ladder = [self.float_gradient(point, box, STEP * 0.23**rung) for rung in range(9)]
         slopes = [[arb(slope.value[0], slope.error[0]) for slope in axis] for axis in zip(*ladder, strict=True)]
         return [first if all(map(first.overlaps, finer)) else arb("nan") for first, *finer in slopes]
+
+    def remedy(self, share: float, tolerance: float, *, is_slope: bool) -> str:
+        if share * self.tolerance < ROUNDING:
+            return "use a larger box, or give the candidate as a formula"
+        return f"give a tolerance of {share * self.tolerance:.1g}, with values that accurate"
 
     def _one(self, point: list[float]) -> Any:
         try:

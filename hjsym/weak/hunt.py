@@ -104,6 +104,15 @@ class Terrain:
             return cls(box, np.hstack([found.landmarks, rare[:, : found.landmarks.shape[1] // 2]]), found.finest)
         return cls(box, kinks(function, size, max(1, examples // 16), box, random), 1e-4)
 
+    @property
+    def far_corner(self) -> Floats:
+        return np.full(len(self.landmarks), self.box)
+
+    @property
+    def start(self) -> float:
+        """The earliest time."""
+        return 0.0
+
     def places(self) -> st.SearchStrategy[Place]:
         """Faces, corners, round values and landmarks, each with a length at which to look around."""
         size, known = self.landmarks.shape

@@ -1,7 +1,7 @@
 """One relation under test. Hypothesis draws a place, float64 screens a batch there, and balls confirm the suspects."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from math import ceil
@@ -74,6 +74,7 @@ class Trial:
     errors: list[Floats] = field(default_factory=list)  # of each example in float64; nan for one left unsettled
     alarms: int = 0  # suspects that were cleared
     excused: float = 0.0  # the largest gap that was put down to a function's own noise
+    confirmed: Coordinates | None = None  # the latest example that failed
     is_shrinking: bool = False
     batches: dict[tuple[Place, int], _Screened] = field(default_factory=dict)
     verdicts: dict[Coordinates, bool] = field(default_factory=dict)
@@ -126,7 +127,7 @@ class Trial:
             example = _exact(x[:, column])
             exact = self.relation.exact_gap(example, self.tolerance)
             if exact > self.tolerance:
-                self.verdicts[example] = True
+                self.confirmed, self.verdicts[example] = example, True
                 return _Screened(*worst, example)
             if is_suspect[column] and exact.is_finite():
                 errors[column] = float(exact.rad())
@@ -158,8 +159,8 @@ def trials_of(relations: Sequence[Relation], examples: int, tolerance: float) ->
     batches = min(3 * examples ** (1 / 3), 40 + examples / 5_000)
     draws = max(min(_FEWEST_DRAWS, ceil(examples / len(relations))), round(batches / len(relations)))
     confirmations = min(function.confirmations for function in relations[0].functions) / len(relations)
-    # Hypothesis repeats a few of its draws.
-    size = ceil(1.25 * examples / len(relations) / draws)
+    # Hypothesis repeats some of its draws, and a quarter of each batch stays at one place.
+    size = ceil(1.6 * examples / len(relations) / draws)
     suspects, audits = max(2, ceil(confirmations / draws)), ceil(confirmations / 8)
     return [Trial(relation, tolerance, size, suspects, audits) for relation in relations], draws
 
@@ -168,29 +169,31 @@ def judge(label: str, relations: Sequence[Relation], examples: int, tolerance: f
     """The verdict on a property that is made of these relations."""
     trials, draws = trials_of(relations, examples, tolerance)
     for number, trial in enumerate(trials):
-        if witness := _witness(trial, draws, seed + number):
-            tried = sum(errors.size for each in trials for errors in each.errors)
-            return PropertyResult(label, "refuted", tried, tolerance, witness)
+        if (batches := trial.relation.every_example()) is not None:
+            any(trial.screen(x, np.random.default_rng(seed)).confirmed for x in batches)
+        elif failure := falsify(trial.examples(), Example.require, draws, seed + number):
+            return replace(result_of(label, trials), witness=failure.violation)
+        if trial.confirmed:
+            break
+    result = result_of(label, trials)
+    is_drawn = relations[0].every_example() is None
+    return replace(result, examples=min(result.examples, examples)) if is_drawn else result
+
+
+def result_of(label: str, trials: Sequence[Trial]) -> PropertyResult:
+    """What the batches so far have shown. A failure counts even if Hypothesis abandoned its draw halfway."""
     drawn = np.concatenate([[], *(errors for trial in trials for errors in trial.errors)])
-    resolved = drawn[np.isfinite(drawn)]
+    resolved, tolerance = drawn[np.isfinite(drawn)], trials[0].tolerance
+    for trial in trials:
+        if trial.confirmed:
+            return PropertyResult(label, "refuted", drawn.size, tolerance, trial.relation.violation(trial.confirmed))
     if resolved.size <= min(10, drawn.size // 4):
         return PropertyResult(label, "undecided", resolved.size, tolerance, note="too few examples could be evaluated")
     alarms = sum(trial.alarms for trial in trials)
-    is_solver = any(isinstance(function, Hopf) and not function.is_dear for function in relations[0].functions)
+    is_solver = any(isinstance(function, Hopf) and not function.is_dear for function in trials[0].relation.functions)
     note = f"certified values overruled float64 on {alarms} of them" if alarms and is_solver else ""
     reached = max(tolerance, float(np.median(resolved)), *(trial.excused for trial in trials))
-    count = min(resolved.size, examples) if relations[0].every_example() is None else resolved.size
-    return PropertyResult(label, "held", count, rounded_up(reached), note=note)
-
-
-def _witness(trial: Trial, draws: int, seed: int) -> Violation | None:
-    if (batches := trial.relation.every_example()) is not None:
-        screened = (trial.screen(x, np.random.default_rng(seed)) for x in batches)
-    elif failure := falsify(trial.examples(), Example.require, draws, seed):
-        return failure.violation
-    else:  # Hypothesis abandons some draws halfway, perhaps after their batch has failed
-        screened = (batch for batch in trial.batches.values())
-    return next((trial.relation.violation(batch.confirmed) for batch in screened if batch.confirmed), None)
+    return PropertyResult(label, "held", resolved.size, rounded_up(reached), note=note)
 
 
 def largest_violation(relation: Relation, examples: int, tolerance: float, seed: int) -> Violation | None:

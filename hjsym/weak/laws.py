@@ -49,14 +49,27 @@ class Scene:
 
     @cached_property
     def extent(self) -> Extent:
-        """The size of the solution on the box, from ψ and H alone."""
-        size = len(self.names)
-        y = self.box * np.vstack([np.zeros(size - 1), np.eye(size - 1) * 0.999, np.ones(size - 1)]).T
-        y = np.hstack([y, self.box * np.random.default_rng(0).random((size - 1, _EXTENT_SAMPLES))])
+        """The size of the solution on the box, from ψ and H, and from how far the candidate surely rises in t."""
+        top = self.terrain.far_corner
+        shares = np.random.default_rng(0).random((len(top) - 1, _EXTENT_SAMPLES))
+        y = top[1:, None] * np.hstack([0 * shares[:, :1], shares, shares**0.05])
         slopes = np.array([slope.value for slope in self.psi.float_gradient(y, self.box)])
         values = self.psi.floats(y).value
-        rate, slope = (_largest(array) for array in (self.hamiltonian.floats(slopes).value, slopes))
-        return Extent(rate, slope, _largest(values - values[0]) + self.box * rate)
+        ends = self.f.floats(np.column_stack([top, [self.terrain.start, *top[1:]]]))
+        rise = abs(ends[0] - ends[1])
+        seen = np.fmax(0, (rise.value - rise.error) / (top[0] - self.terrain.start))
+        rate = _largest(np.append(self.hamiltonian.floats(slopes).value, seen))
+        return Extent(rate, _largest(slopes), _largest(values - values[0]) + top[0] * rate)
+
+    def quantity(self, label: str) -> tuple[str, float]:
+        """The name and the size of what a property is about. Where that is 0, the next thing gives the scale."""
+        rate, slope, variation = self.extent
+        options = [("the variation of f", variation), ("the unit", 1.0)]
+        if label == "equation":
+            options = [("|H(∇f)|", rate), ("|∇f|", slope), options[-1]]
+        elif label == "semigroup":
+            options.insert(0, ("the growth of f in t", rate * self.terrain.far_corner[0]))
+        return next((name, size) for name, size in options if size > 0)
 
     def value(self, function: Function, x: Sequence[Any]) -> Any:
         return function.ball(x) if is_exact(x) else function.floats(np.array(x))

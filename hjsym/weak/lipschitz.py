@@ -20,17 +20,23 @@ from hjsym.weak.findings import PropertyResult, Violation, rounded_up
 from hjsym.weak.functions import Function, Point
 from hjsym.weak.hunt import on_surfaces
 from hjsym.weak.laws import BATCH, Scene
+from hjsym.weak.nodes import Tabulated
 from hjsym.weak.switching import gradient_rows
 from hjsym.weak.typed_formula import TypedFormula
 
 _FLOAT_LEVELS = 44
 _MOST_LEVELS = 2_400
 _MOST_ZOOMS = 12
+_STEEPENING = 1.35  # from two cells to one: a jump gives 2, and a square root 1.41
 
 Pair = tuple[Point, Point]
 
 
-def judge_lipschitz(scene: Scene, examples: int, tolerance: float, random: Generator) -> PropertyResult:
+def judge_lipschitz(scene: Scene, examples: int, tolerance: float, seed: int) -> PropertyResult:
+    """Bisect towards the steepest places. No single example can refute this property, so none is drawn."""
+    if isinstance(scene.f, Tabulated):
+        return _on_a_grid(scene.f, max(scene.extent.rate, scene.extent.slope))
+    random = np.random.default_rng(seed)
     f, size, is_open = scene.f, len(scene.names), False
     if isinstance(f, TypedFormula):
         suspects = _near_singularities(f, size, scene.box, random)
@@ -56,6 +62,19 @@ def judge_lipschitz(scene: Scene, examples: int, tolerance: float, random: Gener
         errors.append(np.nan_to_num(rise.error, posinf=0))
     reached = rounded_up(max(tolerance, float(np.median(np.concatenate(errors)))))
     return PropertyResult("lipschitz", "held", examples, reached, note=f"steepest slope seen {steepest:.3g}")
+
+
+def _on_a_grid(f: Tabulated, expected: float) -> PropertyResult:
+    """Finitely many values always have a bounded slope. It is in doubt where it grows as the cells shrink."""
+    for axis, (name, nodes) in enumerate(zip(f.grid.names, f.grid.axes, strict=True)):
+        values = np.moveaxis(f.grid.f, axis, -1)
+        wide = np.abs((values[..., 2:] - values[..., :-2]) / (nodes[2:] - nodes[:-2])).max(initial=0)
+        noise = 2 * f.values.error.max() / np.diff(nodes).min(initial=np.inf)
+        if f.steepest[axis] - noise > _STEEPENING * max(wide, expected):
+            slopes = f"the slope in {name} is {f.steepest[axis]:.3g} over one cell and {wide:.3g} over two"
+            return PropertyResult("lipschitz", "undecided", note=f"{slopes}, as at a jump; give a finer grid there")
+    error = rounded_up(2 * float(np.median(f.values.error)))
+    return PropertyResult("lipschitz", "held", f.grid.f.size, error, note=f"steepest slope {max(f.steepest):.3g}")
 
 
 def _confirm(scene: Scene, pairs: Sequence[Pair], bits: int) -> Violation | None:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
-from math import log, prod
-from typing import Any
+from math import ceil, log, prod
+from typing import Any, Self
 
 import numpy as np
 from flint import arb
@@ -13,9 +13,8 @@ from numpy.random import Generator
 
 from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball
-from hjsym.weak.data import FLOAT_TOLERANCE
 from hjsym.weak.definition import SolvesEquation, StartsAtPsi, difference_claim
-from hjsym.weak.functions import Function, Point
+from hjsym.weak.functions import FLOAT_TOLERANCE, Function, Point
 from hjsym.weak.grid import Grid
 from hjsym.weak.hunt import Terrain
 from hjsym.weak.laws import BATCH, Relation, Scene, is_exact
@@ -66,6 +65,20 @@ class Tabulated(Function):
     def ball_gradient(self, x: Point, box: float = 0) -> list[arb]:
         return list(map(_as_ball, self.float_gradient(np.array(x, dtype=float)[:, None])))
 
+    def remedy(self, share: float, tolerance: float, *, is_slope: bool) -> str:
+        """A slope is blurred by the errors of the values over a cell, and by its own change across the cell."""
+        error = float(np.median(self.values.error))
+        if not is_slope:
+            return f"give values that are accurate to {share * error:.1g}"
+        noise = sum(2 * error / np.diff(axis).min(initial=np.inf) for axis in self.grid.axes)
+        blur = sum(np.nanmedian(slopes.error) for slopes in self._gradient)
+        allowed = share * blur / 2  # for each of the two causes
+        finer = ceil(max(blur - noise, 0) / allowed) or 1
+        wishes = [f"a grid that is {finer} times as fine"] * (finer > 1)
+        if noise * finer > allowed:
+            wishes.append(f"values that are accurate to {error * allowed / (noise * finer):.1g}")
+        return f"give {' and '.join(wishes)}"
+
     def nearest(self, x: Floats) -> Any:
         pairs = zip(self.grid.axes, x, strict=True)
         return np.array([np.searchsorted((axis[1:] + axis[:-1]) / 2, row) for axis, row in pairs])
@@ -112,6 +125,19 @@ class GridTerrain(Terrain):
     """Draws nodes only. Two nodes of one example are an even number of cells apart, so they have a midpoint."""
 
     table: Tabulated
+
+    @classmethod
+    def of(cls, table: Tabulated) -> Self:
+        side = float(max(axis[-1] for axis in table.grid.axes)) or 1.0
+        return cls(side, np.empty((table.grid.f.ndim, 0)), 1 / max(table.grid.f.shape), table)
+
+    @property
+    def far_corner(self) -> Floats:
+        return np.array([axis[-1] for axis in self.table.grid.axes])
+
+    @property
+    def start(self) -> float:
+        return float(self.table.grid.axes[0][0])
 
     def draw(self, random: Generator, count: int) -> tuple[Floats, Floats]:
         indices = [random.integers(0, length, count) for length in self.table.grid.f.shape]

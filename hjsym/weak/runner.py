@@ -1,41 +1,33 @@
-"""Run the properties on a candidate."""
+"""Run the properties with one seed, and report a verdict for each."""
 
 import shlex
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
 from typing import Any
-from zlib import crc32
 
 import numpy as np
-from numpy.random import Generator
 
-from hjsym.errors import InputError, unknown
-from hjsym.numeric.exact import Typed, flag, read_seed, whole
+from hjsym.errors import InputError
+from hjsym.numeric.exact import Typed, read_seed
 from hjsym.problem import Problem
 from hjsym.support.progress import progress
-from hjsym.weak.consequences import CONSEQUENCES, Against, WithinLipschitzBound
-from hjsym.weak.data import FLOAT_TOLERANCE, FORMULA_TOLERANCE, Candidate, Data, function_of, nonlinearity, read_size
-from hjsym.weak.definition import CONDITIONS
+from hjsym.weak.consequences import Against
+from hjsym.weak.data import Candidate, Data
 from hjsym.weak.findings import PropertyResult, Report
-from hjsym.weak.functions import Function, Hopf
+from hjsym.weak.functions import FORMULA_TOLERANCE
 from hjsym.weak.grid import Grid
-from hjsym.weak.hunt import Terrain
-from hjsym.weak.judge import judge
-from hjsym.weak.laws import Scene
+from hjsym.weak.judge import judge, largest_violation
 from hjsym.weak.lipschitz import judge_lipschitz
-from hjsym.weak.nodes import NODE_CONDITIONS, GridTerrain, Tabulated
-from hjsym.weak.typed_formula import TypedFormula
+from hjsym.weak.plan import DEFAULT_BOX, Plan, candidate_labels, chosen_labels, read_examples, seed_for
+from hjsym.weak.ranging import DEFAULT_RANGING_EXAMPLES, RANGING, range_over_problems
 
-DEFINITION = ("lipschitz", *CONDITIONS)
-LABELS = (*DEFINITION, *CONSEQUENCES)
-
-DEFAULT_BOX = 2
-MAX_EXAMPLES = 1_000_000
+_BLIND = 1 / 2  # of a quantity: at this tolerance a candidate that misses most of it would pass
+_USE_SLOPES = ("equation", "semigroup")
+_SETTLING = 1 / 10  # of a quantity: the tolerance that is asked for instead
 
 
 def check(
-    problem: Data,
+    problem: Data | None = None,
     candidate: Candidate | Grid | None = None,
     *,
     box: Typed | None = None,
@@ -49,19 +41,23 @@ def check(
 
     The candidate is a formula in t, h1, h2, …, a function f(t, h1, h2, …), a `Grid`, or by default the Hopf solution.
     `examples` is per property. `only` picks from `LABELS`; a label's result does not depend on the others.
+    With no problem, problems are drawn too, and their Hopf solutions are tested on the labels of `RANGING`.
     """
-    options = {"box": box, "examples": examples, "seed": seed, "tolerance": tolerance}
-    seed, given = read_seed(seed), None if tolerance is None else read_size(tolerance, "tolerance", 1e-30, 1)
-    with np.errstate(all="ignore"):
-        scene = _scene(problem, candidate, box, examples, seed, given, flag(vectorized, name="vectorized"))
-        threshold = (given or FORMULA_TOLERANCE) if isinstance(scene.f, TypedFormula) else 0.0
-        findings = []
-        for label in progress(_labels(only, problem, candidate), "properties"):
-            count = _count(examples, _affordable(label, scene))
-            finding = _judge(label, scene, count, threshold, _stream(seed, label))
-            rerun = _rerun(problem, candidate, options | {"only": label}, vectorized)
-            findings.append(replace(finding, reproduce=rerun) if finding.witness else finding)
-    return Report(tuple(findings))
+    typed = {"box": box, "examples": examples, "seed": seed, "tolerance": tolerance}
+    seed = read_seed(seed)
+    if problem is None:
+        labels = ranging_labels(only, candidate=candidate, box=box, tolerance=tolerance)
+        results = range_over_problems(labels, read_examples(examples) or DEFAULT_RANGING_EXAMPLES, seed)
+        reruns = [_command({**typed, "only": None if only is None else labels})] * len(labels)
+    else:
+        plan = Plan.of(
+            problem, candidate, box=box, examples=examples, seed=seed, tolerance=tolerance, vectorized=vectorized
+        )
+        labels = candidate_labels(only, problem, candidate)
+        results = [verdict_on(plan, label, seed) for label in progress(labels, "properties")]
+        reruns = [_rerun(problem, candidate, {**typed, "only": label}, vectorized) for label in labels]
+    pairs = zip(results, reruns, strict=True)
+    return Report(tuple(replace(result, reproduce=rerun) if result.witness else result for result, rerun in pairs))
 
 
 def compare(
@@ -77,101 +73,65 @@ def compare(
 
     Each of the two is a formula, a function, another problem for its Hopf solution, or None for that of `problem`.
     """
+    seed = read_seed(seed)
+    scene, other = (Plan.of(problem, each, box=box, examples=examples, seed=seed).scene for each in (lower, upper))
+    scene.terrain = replace(scene.terrain, landmarks=np.hstack([scene.terrain.landmarks, other.terrain.landmarks]))
+    relation = Against(scene, other.f, "upper(t, h) ≥ lower(t, h)", is_equality=False)
+    count = read_examples(examples) or min(scene.f.examples, other.f.examples)
     with np.errstate(all="ignore"):
-        scene = _scene(problem, lower, box, examples, read_seed(seed), None, False)
-        other = _scene(problem, upper, box, examples, read_seed(seed), None, False)
-        landmarks = np.hstack([scene.terrain.landmarks, other.terrain.landmarks])
-        scene.terrain = replace(scene.terrain, landmarks=landmarks)
-        law = Against(scene, other.f, "upper(t, h) ≥ lower(t, h)", is_equality=False)
-        count = _count(examples, min(scene.f.examples, other.f.examples))
-        return judge("comparison", [law], count, FORMULA_TOLERANCE, _stream(read_seed(seed), "comparison"))
+        result = judge("comparison", [relation], count, FORMULA_TOLERANCE, seed_for(seed, "comparison"))
+        return unless_blind(result, Plan(scene, FORMULA_TOLERANCE, count))
 
 
-def _count(examples: Typed | None, default: int) -> int:
-    return default if examples is None else whole(examples, name="examples", most=MAX_EXAMPLES)
+def ranging_labels(only: str | Iterable[str] | None, *, candidate: Any, box: Any, tolerance: Any) -> list[str]:
+    for name, value in {"a candidate": candidate, "box": box, "tolerance": tolerance}.items():
+        if value is not None:
+            raise InputError(f"{name} needs a problem; give its priors or its ψ, or leave {name} out to draw problems")
+    return chosen_labels(only, RANGING, "a problem")
 
 
-def _affordable(label: str, scene: Scene) -> int:
-    """The default number of examples, which is less where they evaluate ψ, the solver, or many values at once."""
-    most = scene.f.examples
-    match label:
-        case "initial":
-            return min(most, scene.psi.examples, 20_000)
-        case "comparison":
-            return min(most, scene.psi.examples // 20)
-        case "hopf":  # one value an example, where the solver's own properties average several
-            return min(most, 8 * function_of(None, scene.data).examples, Hopf.examples)
-        case "equation" | "semigroup" if scene.f.is_dear:
-            return max(2, most // 4)
-    return most
+def verdict_on(plan: Plan, label: str, seed: int) -> PropertyResult:
+    arguments = plan.examples(label), plan.tolerance, seed_for(seed, label)
+    with np.errstate(all="ignore"):
+        relations = plan.relations(label)
+        result = judge(label, relations, *arguments) if relations else judge_lipschitz(plan.scene, *arguments)
+        if label == "hopf" and result.witness:
+            found = filter(None, [largest_violation(relations[0], *arguments), result.witness])
+            return replace(result, largest=max(found, key=lambda violation: violation.gap.lower))
+        return unless_blind(result, plan)
 
 
-def _stream(seed: int, purpose: str) -> Generator:
-    return np.random.default_rng([crc32(purpose.encode()), seed])
-
-
-def _scene(
-    data: Data, candidate: Any, box: Any, examples: Any, seed: int, tolerance: float | None, vectorized: bool
-) -> Scene:
-    size = nonlinearity(data).dimension + 1
-    if isinstance(candidate, Grid):
-        if len(candidate.axes) != size:
-            raise InputError(f"the grid has {len(candidate.axes) - 1} axes of h; the problem needs {size - 1}")
-        if box is not None:
-            raise InputError("a grid is tested on its own nodes; leave out box")
-        table, side = Tabulated(candidate, tolerance), max(axis[-1] for axis in candidate.axes)
-        return Scene(data, table, GridTerrain(float(side) or 1.0, np.empty((size, 0)), 0, table))
-    side = read_size(DEFAULT_BOX if box is None else box, "box")
-    f: Function = function_of(candidate, data, tolerance or FLOAT_TOLERANCE, vectorized)
-    random = _stream(seed, "survey")
-    scene = Scene(data, f, Terrain.survey(f, size, side, min(_count(examples, f.examples), 20_000), random))
-    points = np.hstack([scene.terrain.draw(random, 5_000)[0], scene.terrain.landmarks])
-    for function, x in ((f, points), (scene.psi, points[1:])):
-        if isinstance(function, TypedFormula):
-            function.require_finite(x)
-    return scene
-
-
-def _labels(only: str | Iterable[str] | None, data: Data, candidate: Any) -> list[str]:
-    available = LABELS if isinstance(data, Problem) else DEFINITION
-    if only is None:
-        return [label for label in available if label != "hopf" or candidate is not None]
-    chosen = [only] if isinstance(only, str) or not isinstance(only, Iterable) else list(islice(only, 1000))
-    for label in chosen:
-        if not isinstance(label, str) or label not in LABELS:
-            raise unknown("property", label, available)
-        if label not in available:
-            raise InputError(f"{label} needs a problem with a Hopf solution; choose from {', '.join(available)}")
-    if not chosen:
-        raise InputError(f"only is empty; choose from {', '.join(available)}")
-    return [label for label in available if label in chosen]
-
-
-def _judge(label: str, scene: Scene, examples: int, tolerance: float, random: Generator) -> PropertyResult:
-    if label == "lipschitz":
-        if isinstance(scene.f, Tabulated):
-            note = f"finitely many values always are; steepest slope {max(scene.f.steepest):.3g}"
-            return PropertyResult(label, "held", scene.f.grid.f.size, 0.0, note=note)
-        if isinstance(scene.f, Hopf):  # its constant is known, and testing that needs no search for a jump
-            law = WithinLipschitzBound(Scene(scene.f.problem, scene.f, scene.terrain))
-            return judge(label, [law], examples, tolerance, random)
-        return judge_lipschitz(scene, examples, tolerance, random)
-    conditions = NODE_CONDITIONS if isinstance(scene.f, Tabulated) else CONDITIONS
-    return judge(label, (conditions | CONSEQUENCES)[label](scene), examples, tolerance, random)
+def unless_blind(result: PropertyResult, plan: Plan) -> PropertyResult:
+    """A property has not held if its tolerance is so large that a real violation would have passed too."""
+    if result.verdict != "held":
+        return result
+    name, quantity = plan.scene.quantity(result.label)
+    if result.tolerance < _BLIND * quantity:
+        return result
+    needed = _SETTLING * quantity
+    remedy = plan.scene.f.remedy(needed / result.tolerance, plan.tolerance, is_slope=result.label in _USE_SLOPES)
+    blind = f"a violation below {result.tolerance:g} would not show, and {name} is only {quantity:.2g}"
+    return replace(result, verdict="undecided", note=f"{blind}; a resolution of {needed:.1g} would settle it: {remedy}")
 
 
 def _rerun(data: Data, candidate: Any, options: dict[str, Any], vectorized: bool) -> str:
     """A command where everything can be typed, and otherwise a line of Python."""
-    options = {name: value for name, value in options.items() if value is not None}
     record, typed = data.record(), candidate.source if isinstance(candidate, Grid) else candidate
     if (candidate is None or isinstance(typed, str)) and not record.get("psi", "").startswith("<"):
-        words = [word for prior in record.pop("priors", ()) for word in ("--prior", prior)]
         if set(record.get("weights", ())) == {"1"}:
             del record["weights"]
-        for name, value in (record | {"candidate": typed} | options).items():
-            if value is not None:
-                words += [f"--{name}", *(value if isinstance(value, list) else [str(value)])]
-        return shlex.join(["hjsym", "properties", *words])
+        return _command(record | {"candidate": typed} | options)
     name = repr(candidate) if isinstance(candidate, Problem | str) else getattr(candidate, "__name__", "candidate")
-    keywords = [f"{key}={value!r}" for key, value in options.items()] + ["vectorized=True"] * vectorized
+    keywords = [f"{key}={value!r}" for key, value in options.items() if value is not None]
+    keywords += ["vectorized=True"] * vectorized
     return f"weak.check({data!r}, {name if name != '<lambda>' else 'candidate'}, {', '.join(keywords)})"
+
+
+def _command(options: dict[str, Any]) -> str:
+    words = ["hjsym", "properties"]
+    for name, value in options.items():
+        if name == "priors":
+            words += [word for prior in value for word in ("--prior", prior)]
+        elif value is not None:
+            words += [f"--{name}", *(value if isinstance(value, list) else [str(value)])]
+    return shlex.join(words)

@@ -1,4 +1,7 @@
-"""Hypothesis as a search: one seed gives one result, whatever the caller's settings, and no file is written."""
+"""Hypothesis as a search: one seed gives one result, whatever the caller's settings, and no file is written.
+
+Every use of Hypothesis's internals is in this file.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -47,6 +50,13 @@ def falsify(
     except Unsatisfiable:  # the caller counts the examples that were tried
         pass
     return None
+
+
+def named(test: Callable[[Drawn], None], name: str, subject: str) -> Callable[[Drawn], None]:
+    """Hypothesis keys its database by a test's source, which generated tests share. This gives each its own key."""
+    test.__name__ = test.__qualname__ = name
+    vars(test)["_hypothesis_internal_add_digest"] = f"{name} {subject}".encode()
+    return test
 
 
 @contextmanager

@@ -48,7 +48,7 @@ def test_scheme_converges_to_the_hopf_value(problem, t, h, steps):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: weak.upwind(Problem.of(["spherical"] * 4), 1), "4 axes"),
+        (lambda: weak.upwind(Problem.of(["spherical"] * 5), 1), "5 axes"),
         (lambda: weak.upwind(SPHERICAL, 1, steps=100_000), "too many"),
         (lambda: weak.upwind(SPHERICAL, -1), "negative"),
         (lambda: weak.upwind(weak.not_unique().problem, 1), "not a problem"),
