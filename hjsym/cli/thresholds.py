@@ -1,17 +1,15 @@
 """Every transition, spinodal and instability in t, each with a radius. There is no range to give.
 
-For priors and an H of one term the list is proved complete. For other problems it is not, and the exit status is 3.
+Each comes with the overlaps and the MMSE on both sides. Unless the transitions are proved to be all, the status is 3.
 """
 
 from argparse import ArgumentParser, Namespace
 
 from hjsym.cli import options
-from hjsym.cli.output import Output, Status, aligned
+from hjsym.cli.output import Output, Status
 from hjsym.support.tables import table_path, write_table
 
 EXAMPLE = "hjsym thresholds --prior 'bernoulli(1/100)' --prior 'bernoulli(1/100)' --digits 20"
-
-_KEYS = ("kind", "order", "side", "t", "radius", "certified", "complete")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,16 +24,7 @@ def run(arguments: Namespace) -> Output:
         table_path(arguments.out)
     problem = options.problem_of(arguments)
     found = problem.thresholds(arguments.h, digits=arguments.digits)
-    records = [threshold.record() | {"complete": found.complete} for threshold in found]
     if arguments.out:
-        about = {"problem": problem.record(), "h": arguments.h}
-        write_table(arguments.out, {key: [record[key] for record in records] for key in _KEYS}, about=about)
+        write_table(arguments.out, found.columns(), about={"problem": problem.record(), "h": arguments.h})
     status = Status.OK if found.complete else Status.UNDECIDED
-    if arguments.json:
-        return Output(records, status)
-    table = aligned((each.name, f"t = {each}", "certified" if each.certified else "NOT CERTIFIED") for each in found)
-    rest = "other " * bool(found)
-    verdict = (
-        f"there is no {rest}threshold (proved)" if found.complete else f"NOT PROVED that there is no {rest}threshold"
-    )
-    return Output(f"{table}\n{verdict}".lstrip(), status)
+    return Output(found.records() if arguments.json else str(found), status)

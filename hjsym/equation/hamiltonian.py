@@ -52,6 +52,32 @@ class Hamiltonian:
             for i in range(self.dimension)
         )
 
+    @cached_property
+    def second_partials(self) -> tuple[tuple[int, int, "Hamiltonian"], ...]:
+        """(i, j, ∂²H/∂pᵢ∂pⱼ), wherever that is not 0."""
+        rows = enumerate(self.partials)
+        return tuple((i, j, second) for i, first in rows for j, second in enumerate(first.partials) if second.terms)
+
+    @cached_property
+    def parts(self) -> tuple[tuple[tuple[int, ...], "Hamiltonian"], ...]:
+        """H as a sum of polynomials with no axis in common, each with its axes. The first takes any that H lacks."""
+        groups: list[set[int]] = []
+        for powers, _ in self.terms:
+            if used := {i for i, power in enumerate(powers) if power}:
+                groups = [*(each for each in groups if not each & used), used.union(*(g for g in groups if g & used))]
+        later = sorted(map(sorted, groups))[1:]
+        first = [i for i in range(self.dimension) if not any(i in axes for axes in later)]
+
+        def own(axes: list[int]) -> Hamiltonian:
+            kept = [(k, c) for k, c in self.terms if any(k[i] for i in axes) or (axes is first and not any(k))]
+            return Hamiltonian(len(axes), tuple((tuple(k[i] for i in axes), c) for k, c in kept))
+
+        return tuple((tuple(axes), own(axes)) for axes in (first, *later))
+
+    @property
+    def degree(self) -> int:
+        return max((sum(powers) for powers, _ in self.terms), default=0)
+
     def __str__(self) -> str:
         def term(powers: Powers, coefficient: Fraction) -> str:
             factors = [f"p{i}" + f"^{power}" * (power > 1) for i, power in enumerate(powers, 1) if power]

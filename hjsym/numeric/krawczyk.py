@@ -6,6 +6,7 @@ from typing import TypeAlias
 from flint import arb, arb_mat
 
 from hjsym.numeric.intervals import ZERO, Interval
+from hjsym.numeric.perron import contracts
 
 Box: TypeAlias = tuple[Interval, ...]
 
@@ -29,12 +30,21 @@ class Linearised:
         self.contraction = identity - inverse * jacobian
 
     def has_one_root_at_most(self) -> bool:
-        """The difference of two roots would be fixed by the contraction, which shrinks every such difference."""
-        widths = [side.width for side in self.box]
-        images = (self.contraction * arb_mat([[arb(0, width)] for width in widths])).entries()
-        return all(width == 0 or abs(image) < width for width, image in zip(widths, images, strict=True)) and all(
-            entry.is_finite() for entry in self.contraction.entries()
-        )
+        """The difference of two roots would be fixed by the contraction, which has a spectral radius below 1."""
+        moving = [i for i, side in enumerate(self.box) if side.width > 0]
+        return bool(contracts([[self.contraction[i, j].abs_upper() for j in moving] for i in moving]))
+
+    def has_one_root(self) -> bool:
+        """Krawczyk's test: his operator maps the box into its interior."""
+        offsets = self._offsets()
+        return all(a.low < b.low and b.high < a.high for a, b in zip(offsets, self._moved(offsets), strict=True))
+
+    def _offsets(self) -> list[Interval]:
+        return [side - middle for side, middle in zip(self.box, self.centre, strict=True)]
+
+    def _moved(self, offsets: Sequence[Interval]) -> list[Interval]:
+        moves = zip((self.contraction * _column(offsets)).entries(), self.step, strict=True)
+        return [Interval.of(move - step) for move, step in moves]
 
     def noise(self) -> list[arb]:
         """How much of each side's width rounding alone would leave."""
@@ -42,9 +52,8 @@ class Linearised:
 
     def roots(self) -> Box | None:
         """A box with all the roots, by Krawczyk's operator and then each equation alone; None if there is none."""
-        offsets = [side - middle for side, middle in zip(self.box, self.centre, strict=True)]
-        moves = zip((self.contraction * _column(offsets)).entries(), self.step, strict=True)
-        krawczyk = common(offsets, [Interval.of(move - step) for move, step in moves])
+        offsets = self._offsets()
+        krawczyk = common(offsets, self._moved(offsets))
         if krawczyk is None:
             return None
         offsets = list(krawczyk)

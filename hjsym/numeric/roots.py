@@ -1,9 +1,10 @@
-"""Many bracketed roots at once, in float64."""
+"""Bracketed roots of rising functions: many at once in float64, or one in ball arithmetic. They prove nothing."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+from flint import arb, ctx
 
 from hjsym.numeric.arrays import Floats
 
@@ -12,6 +13,7 @@ Rising: TypeAlias = Callable[[Floats, Any], tuple[Floats, Floats]]
 
 _TRUSTED_STEPS = 12  # after these every other step bisects, so that Newton's method cannot cycle
 _MOST_STEPS = 150
+_TRUSTED_BALL_STEPS, _MOST_BALL_STEPS = 25, 200
 
 
 def rising_roots(
@@ -43,3 +45,47 @@ def rising_roots(
             live = kept if isinstance(live, slice) else live[kept]
             x, low, high = x[kept], low[kept], high[kept]
     return roots, slopes
+
+
+def rising_root(function: Callable[[arb], tuple[arb, arb | None]], start: arb, low: arb, high: arb, step: arb) -> arb:
+    """A guess of where `function` rises through 0, or of the end that is nearest to that. It proves nothing.
+
+    `function` gives a value and a slope; without a slope this is the secant method. A step shorter than
+    `step` ends the search.
+    """
+    x, last = min(max(start.mid(), low), high), None
+    for count in range(_MOST_BALL_STEPS):
+        value, slope = function(x)
+        if not (value < 0 or value > 0):
+            break
+        low, high = (x, high) if value < 0 else (low, x)
+        if slope is None:
+            slope = (value - last[1]) / (x - last[0]) if last else abs(value) / (step * (high - low)).sqrt()
+        last, target = (x, value), (x - value.mid() / slope.mid()).mid()
+        if low <= target <= high and abs(target - x) < step:
+            return target
+        is_trusted = low < target < high and (count < _TRUSTED_BALL_STEPS or count % 2)
+        x = target if is_trusted else ((low + high) / 2).mid()
+        if high - low < step:
+            break
+    return x
+
+
+def least_of(function: Callable[[arb], arb], start: arb, reach: arb) -> arb:
+    """A guess of where `function` is least within `reach` of `start`, from parabolas through three close values."""
+    step = (reach * arb(2) ** (-ctx.prec // 4)).mid()
+
+    def slope(x: arb) -> tuple[arb, arb]:
+        before, here, after = (function((x + side * step).mid()) for side in (-1, 0, 1))
+        return (after - before) / (2 * step), (after - 2 * here + before) / (step * step)
+
+    return rising_root(slope, start, (start - reach).mid(), (start + reach).mid(), step)
+
+
+def tolerance() -> arb:
+    """A Newton step this short leaves an error near the working precision."""
+    return arb(2) ** (4 - ctx.prec // 2)
+
+
+def sign_of(value: arb) -> int:
+    return int(value > 0) - int(value < 0)

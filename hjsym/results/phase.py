@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise, zip_longest
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,6 @@ from hjsym.errors import InputError, LimitError, shown
 from hjsym.numeric.exact import Typed, orthant_point, spell, whole
 from hjsym.results.grids import MAX_SIZE, increasing
 from hjsym.results.tricritical import Column, Tricritical, tricritical_points
-from hjsym.solvers.path.landmarks import landmarks
 from hjsym.solvers.protocol import Landmarks
 from hjsym.support.files import PathLike
 from hjsym.support.progress import progress
@@ -41,9 +41,10 @@ class PhaseDiagram:
         Inference is impossible below `impossible_below`, hard between `first_order` and `algorithmic`, and else easy.
         Further lines of one kind are numbered from 2.
         """
-        single = ("impossible_below", "second_order", "instability")
-        lines = {name: np.array([getattr(marks, name) for marks in self.marks]) for name in single}
+        lines = {"impossible_below": np.array([marks.impossible_below for marks in self.marks])}
         several = {
+            "second_order": [sorted(marks.second_orders) for marks in self.marks],
+            "instability": [sorted(marks.instabilities) for marks in self.marks],
             "first_order": [[jump.t for jump in marks.jumps] for marks in self.marks],
             "algorithmic": [[jump.algorithmic for jump in marks.jumps] for marks in self.marks],
             "lower_spinodal": [list(marks.lower_spinodals) for marks in self.marks],
@@ -92,13 +93,11 @@ def phase_diagram(
         raise InputError(f"name={shown(name)} is not text; give the parameter's name, such as 'rho'")
     wanted, numbers = whole(digits, name="digits", most=MAX_DIGITS), increasing(values, name=name, most=MAX_COLUMNS)
 
+    @lru_cache(maxsize=1)
     def family(value: Fraction) -> tuple[Equation, tuple[Fraction, ...]]:
         equation = problem(value) if callable(problem) else problem
         if not isinstance(equation, Equation):
             raise InputError(f"at {name}={spell(value)} the problem is {shown(equation)}; give a hjsym.Problem")
-        if not equation.is_monomial:
-            scope = "one prior for each axis and an H of one term, such as p1*p2, p1*p2*p3 or p1^2"
-            raise InputError(f"phase diagrams need {scope}; for this problem use thresholds at each value")
         field = orthant_point(h(value) if callable(h) else h, equation.dimension)
         if not all(1 / MAX_SIZE <= abs(size) <= MAX_SIZE for size in (*field, value) if size):
             raise LimitError(f"h or {name} is not 0 or within a factor {MAX_SIZE:g} of 1; use thresholds instead")
@@ -108,8 +107,9 @@ def phase_diagram(
         family(end)
     columns, scale = [], []
     for value in progress(numbers, "columns"):
-        equation, field = family(value)
-        columns.append(Column(value, landmarks(equation, field)))
+        equation, _ = family(value)
+        columns.append(Column.at(family, value))
         scale.append(equation.hamiltonian([float(slope) for slope in equation.initial.slopes()]))
-    points = tuple(point for pair in pairwise(columns) for point in tricritical_points(family, *pair, wanted))
+    pairs = progress(pairwise(columns), "tricritical points", len(columns) - 1)
+    points = tuple(point for pair in pairs for point in tricritical_points(family, *pair, wanted))
     return PhaseDiagram(name, np.array(numbers, float), tuple(each.marks for each in columns), np.array(scale), points)

@@ -1,15 +1,32 @@
 """Every transition, spinodal and instability in t, enclosed. docs/bounds-curves.md says what is proved."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from flint import arb
 
 from hjsym.equation.equation import Equation
+from hjsym.equation.information import mmse_at
+from hjsym.numeric.balls import bits_for, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.exact import Typed, orthant_point, whole
 from hjsym.solvers.choice import solver_for
 from hjsym.solvers.protocol import Event
+from hjsym.support.layout import Layout
+from hjsym.support.records import Displayed
 
 MAX_DIGITS = 1000
+
+_SHOWN_DIGITS = 6  # of the overlaps and the MMSE in a table for people
+_PLAIN_KEYS = ("kind", "order", "side", "t", "radius", "certified", "complete")
+
+
+class State(NamedTuple):
+    """The limits of the overlaps z = ∇f and of the MMSE on one side of a threshold. A formula for ψ has no MMSE."""
+
+    overlaps: tuple[Enclosure, ...]
+    mmse: Enclosure | None
 
 
 @dataclass(frozen=True)
@@ -17,20 +34,30 @@ class Threshold(Enclosure):
     """A time `t`, within `radius`. If `certified`, both that and its `kind` are proved.
 
     A "transition" has the `order` 1 if ∇f jumps and 2 if not. A "spinodal" has the `side` "lower" if a stable
-    branch begins there as t grows, and "upper" if one ends. At the "instability", z = 0 stops being a local maximum.
+    branch begins there as t grows, and "upper" if one ends. At an "instability", entries of z that are 0 stop being a
+    local maximum. `below` and `above` describe the global maximum just before and just after t; they differ only at a
+    first-order transition, and are None where they could not be enclosed.
     """
 
     kind: str
     order: int | None = None
     side: str | None = None
+    below: State | None = None
+    above: State | None = None
 
     @property
     def t(self) -> Digits:
         return self.value
 
     def record(self) -> dict[str, Any]:
-        numbers = {"t": self.value_text, "radius": self.radius_text, "certified": self.certified}
-        return {"kind": self.kind, "order": self.order, "side": self.side} | numbers
+        record: dict[str, Any] = {"kind": self.kind, "order": self.order, "side": self.side}
+        record |= {"t": self.value_text, "radius": self.radius_text, "certified": self.certified}
+        for name, state in (("below", self.below), ("above", self.above)):
+            overlaps, mmse = state or (None, None)
+            record[f"overlaps_{name}"] = overlaps and [entry.value_text for entry in overlaps]
+            record[f"overlaps_{name}_radius"] = overlaps and [entry.radius_text for entry in overlaps]
+            record |= {f"mmse_{name}": mmse and mmse.value_text, f"mmse_{name}_radius": mmse and mmse.radius_text}
+        return record
 
     @property
     def name(self) -> str:
@@ -41,10 +68,51 @@ class Threshold(Enclosure):
         return f"<{self.name} at t = {self}{'' if self.certified else ', not certified'}>"
 
 
-class Thresholds(list[Threshold]):
-    """Thresholds in increasing order of t. `complete` says that there is proved to be no other."""
+class Thresholds(Displayed, list[Threshold]):
+    """Thresholds in increasing order of t. `complete` says that each is certified and that no transition is missing.
+
+    Nor is any other threshold then, unless `notes` say so. They also say why a list is not complete.
+    """
 
     complete = True
+    notes: tuple[str, ...] = ()
+
+    def records(self) -> list[dict[str, Any]]:
+        """What `hjsym thresholds --json` prints."""
+        return [each.record() | {"complete": self.complete, "notes": list(self.notes)} for each in self]
+
+    def columns(self) -> dict[str, list[Any]]:
+        """One row for each threshold, and one column for each number; `pandas.DataFrame` takes this."""
+        records = self.records()
+        columns = {key: [record[key] for record in records] for key in _PLAIN_KEYS}
+        for name in ("below", "above"):
+            overlaps = [record[f"overlaps_{name}"] or () for record in records]
+            for axis, column in enumerate(zip_longest(*overlaps), 1):
+                columns[f"overlap{axis}_{name}"] = list(column)
+            columns[f"mmse_{name}"] = [record[f"mmse_{name}"] for record in records]
+        return columns
+
+    def layout(self) -> Layout:
+        rows = [
+            (each.name, f"t = {each}", "certified" if each.certified else "NOT CERTIFIED", *_changes(each))
+            for each in self
+        ]
+        rest = "other " * bool(self) + ("transition" if self.notes else "threshold")
+        verdict = f"there is no {rest} (proved)" if self.complete else f"NOT PROVED that there is no {rest}"
+        return Layout(rows, notes=[verdict, *(f"note: {note}" for note in self.notes)])
+
+
+def _changes(threshold: Threshold) -> list[str]:
+    """The overlaps and the MMSE to a few digits, with an arrow where they jump."""
+
+    def cells(state: State) -> tuple[str, str]:
+        overlaps = ", ".join(f"{float(entry):.{_SHOWN_DIGITS}g}" for entry in state.overlaps)
+        return f"({overlaps})", f"{float(state.mmse):.{_SHOWN_DIGITS}g}" if state.mmse else ""
+
+    if not (threshold.below and threshold.above):
+        return ["", ""]
+    sides = zip(("overlaps", "mmse"), cells(threshold.below), cells(threshold.above), strict=True)
+    return [below and f"{name} {below}" + f" → {above}" * (above != below) for name, below, above in sides]
 
 
 def thresholds(equation: Equation, h: Any = None, *, digits: Typed = 15) -> Thresholds:
@@ -52,12 +120,26 @@ def thresholds(equation: Equation, h: Any = None, *, digits: Typed = 15) -> Thre
     field, wanted = orthant_point(h, equation.dimension), whole(digits, name="digits", most=MAX_DIGITS)
     events = solver_for(equation).thresholds(field, wanted)
     # The balls can tell apart two times that print alike.
-    found = Thresholds(_rounded(event, wanted) for event in sorted(events.found, key=lambda event: event.t.mid()))
-    found.complete = events.is_complete and all(threshold.certified for threshold in found)
+    ordered = sorted(events.found, key=lambda event: event.t.mid())
+    found = Thresholds(_rounded(equation, event, wanted, events.is_complete) for event in ordered)
+    found.complete, found.notes = events.is_complete and all(each.certified for each in found), events.notes
     return found
 
 
-def _rounded(event: Event, digits: int) -> Threshold:
+def _rounded(equation: Equation, event: Event, digits: int, is_complete: bool) -> Threshold:
+    """Away from a transition, only a complete list proves which branch is the global maximum."""
+    is_global = event.is_proved if event.kind == "transition" else is_complete
+
+    def number(value: arb) -> Enclosure:
+        enclosure = Enclosure.of(value, digits)
+        return enclosure if is_global else replace(enclosure, certified=False)
+
+    def state(z: tuple[arb, ...] | None) -> State | None:
+        if z is None:
+            return None
+        with precision(2 * bits_for(digits) + 64):
+            return State(tuple(map(number, z)), number(mmse_at(equation, z)) if equation.initial.from_priors else None)
+
     time = Enclosure.of(event.t, digits)
-    is_certified = time.certified and event.is_proved
-    return Threshold(time.value_text, time.radius_text, digits, is_certified, event.kind, event.order, event.side)
+    kind, sides = (event.kind, event.order, event.side), (state(event.below), state(event.above))
+    return Threshold(time.value_text, time.radius_text, digits, time.certified and event.is_proved, *kind, *sides)

@@ -3,33 +3,28 @@
 Either its two spinodals meet in a cusp, or the line turns into one of second-order transitions.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, ctx
 
 from hjsym.equation.equation import Equation
+from hjsym.errors import InputError
 from hjsym.numeric.balls import ball, bits_for, midpoint, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
-from hjsym.solvers.choice import solver_for
-from hjsym.solvers.path.ball_path import Tracer, rising_root, tolerance
-from hjsym.solvers.path.branch import Branch
-from hjsym.solvers.path.folds import keeps_sign, onset, sign_of
-from hjsym.solvers.path.landmarks import landmarks
-from hjsym.solvers.path.path_thresholds import instability
-from hjsym.solvers.protocol import Landmarks
+from hjsym.numeric.roots import rising_root, sign_of, tolerance
+from hjsym.solvers.choice import loop_for, solver_for
+from hjsym.solvers.protocol import Family, Landmarks, Loop, Margin, Neutral
 
-Family: TypeAlias = Callable[[Fraction], tuple[Equation, tuple[Fraction, ...]]]
-"""The problem and h at each value of the parameter."""
-
-_HALVINGS = range(4, 24)  # of the step between two columns, until the folds that vanish are close
-_CLOSE = 1.0  # in s
-_WINDOW = Fraction(1, 64)  # in s, on each side of a cusp
+_HALVINGS = range(4, 24)  # of the step between two columns, until the points that merge are close
+_CLOSE_IN_Z, _CLOSE_IN_T = 0.3, 0.003  # relative distances
+_OVERSHOOT = Fraction(1, 10**6)  # float64 misses the shallowest loops, so the root can lie this far past a column
+_ON_MAXIMUM = 0.05  # relative distance from the maximiser just before the point, which moves as a cube root
 _SPARE_DIGITS = 3
+_GUARD_BITS = 32
 
 
 @dataclass(frozen=True)
@@ -53,114 +48,100 @@ class Column(NamedTuple):
     value: Fraction
     marks: Landmarks
 
-    @property
-    def falls(self) -> int:
-        """The number of falling pieces, with one at the start that is too shallow for float64."""
-        marks = self.marks
-        return len(marks.lower_spinodals) + (marks.onset < 0 and len(marks.upper_spinodals) == len(marks.folds) // 2)
+    @classmethod
+    def at(cls, family: Family, value: Fraction) -> "Column":
+        equation, h = family(value)
+        if (marks := solver_for(equation).landmarks(h)) is None:
+            raise InputError("this kind of problem has no phase diagram; plot a sweep, or use thresholds at each value")
+        return cls(value, marks)
 
     @property
-    def closest_folds(self) -> tuple[float, float]:
-        return min(pairwise(self.marks.folds), key=lambda pair: pair[1] - pair[0], default=(0, np.inf))
+    def loops(self) -> int:
+        """How many stable branches end with none to carry them on. A tricritical point changes that by one."""
+        return sum(not point.opens for point in self.marks.neutral)
+
+    @property
+    def transitions(self) -> tuple[int, int]:
+        return len(self.marks.jumps), sum(point.leads and point.opens for point in self.marks.neutral)
 
 
 def tricritical_points(
     family: Family, left: Column, right: Column, digits: int, depth: int = 0
 ) -> Iterator[Tricritical]:
     """Those between two columns that lie on the global maximum."""
-    if left.falls == right.falls:
+    if left.loops == right.loops or (depth < _HALVINGS[0] and left.transitions == right.transitions):
         return
-    smooth, looped = sorted((left, right), key=lambda column: column.falls)
-    is_alike = left.marks.null_degree == right.marks.null_degree and looped.falls == smooth.falls + 1
-    low, high = looped.closest_folds
-    found = None
-    if depth in _HALVINGS and is_alike and left.marks.onset != right.marks.onset:
-        found = _located(_Onset(family), smooth.value, looped.value, digits)
-    elif depth in _HALVINGS and is_alike and high - low < _CLOSE:
-        sign = 1 if looped.marks.folds.index(low) % 2 == 0 else -1
-        found = _located(_Cusp(family, arb((low + high) / 2), sign), smooth.value, looped.value, digits)
+    smooth, looped = sorted((left, right), key=lambda column: column.loops)
+    is_alike = left.marks.is_at_rest == right.marks.is_at_rest and depth in _HALVINGS
+    if is_alike and (near := _turned(smooth, looped) or _closing(smooth, looped)):
+        if found := _located(family, near, smooth.value, looped.value, digits):
+            yield found
     elif depth < _HALVINGS[-1]:
-        value = (left.value + right.value) / 2
-        middle = Column(value, landmarks(*family(value)))
+        middle = Column.at(family, (left.value + right.value) / 2)
         yield from tricritical_points(family, left, middle, digits, depth + 1)
         yield from tricritical_points(family, middle, right, digits, depth + 1)
-    if found:
-        yield found
 
 
-class _Onset:
-    kind = "onset"
-
-    def __init__(self, family: Family) -> None:
-        self.family = family
-
-    def margin(self, value: Fraction) -> tuple[arb, arb, arb]:
-        """A number that is negative just where there is a loop, and the t and H(z) at which it is taken."""
-        branch = Branch(*self.family(value))
-        return onset(branch), instability(branch), arb(0)
-
-    def is_smooth(self, value: Fraction) -> bool:
-        return bool(self.margin(value)[0] > 0)
+def _is_near(first: Neutral, second: Neutral) -> bool:
+    is_near_in_z = all(abs(a - b) <= _CLOSE_IN_Z * min(a, b) for a, b in zip(first.z, second.z, strict=True))
+    return is_near_in_z and abs(first.t - second.t) <= _CLOSE_IN_T * first.t
 
 
-class _Cusp(_Onset):
-    """`sign` is that of the slope around the two folds."""
-
-    kind = "cusp"
-
-    def __init__(self, family: Family, s: arb, sign: int) -> None:
-        self.family, self.s, self.sign = family, s, sign
-        self.tracer: Tracer | None = None
-
-    def _tracer(self, value: Fraction) -> Tracer:
-        self.tracer = Tracer(Branch(*self.family(value)), like=self.tracer)
-        return self.tracer
-
-    def margin(self, value: Fraction) -> tuple[arb, arb, arb]:
-        tracer, step = self._tracer(value), arb(2) ** (-ctx.prec // 4)
-
-        def bend(s: arb) -> tuple[arb, arb]:
-            before, here, after = (self.sign * tracer.at((s + side * step).mid()).slope for side in (-1, 0, 1))
-            return (after - before) / (2 * step), (after - 2 * here + before) / (step * step)
-
-        self.s = rising_root(bend, self.s, (self.s - 1).mid(), (self.s + 1).mid(), step)
-        point = tracer.at(self.s)
-        return self.sign * point.slope, point.t, point.height
-
-    def is_smooth(self, value: Fraction) -> bool:
-        tracer = self._tracer(value)
-        left, right = (tracer.at((self.s + side * ball(_WINDOW)).mid()) for side in (-1, 1))
-        return sign_of(left.slope) == self.sign and keeps_sign(left, right, finest=ctx.prec)
+def _turned(smooth: Column, looped: Column) -> Neutral | None:
+    """An instability of the global maximum that opens in one column and not in the other."""
+    onsets = [point for point in smooth.marks.neutral if point.leads and point.opens]
+    closed = [point for point in looped.marks.neutral if point.kind == "instability" and not point.opens]
+    return next((own for other, own in product(onsets, closed) if _is_near(own, other)), None)
 
 
-def _located(seeker: _Onset, smooth: Fraction, looped: Fraction, digits: int) -> Tricritical | None:
-    side, width, size = sign_of(ball(smooth - looped)), abs(smooth - looped), max(abs(smooth), abs(looped))
-    last_bits = bits_for(digits + _SPARE_DIGITS) + 32
-    # Float64 misses the shallowest loops, so the root can lie a little past the smooth column.
-    low, high = sorted((looped, smooth + side * min(width, size / 10**6)))
-    root = (low + high) / 2
-    for bits in sorted({max(64, last_bits >> halvings) for halvings in range(8)}):
-        with precision(bits):
-            ends, step = (ball(low).mid(), ball(high).mid()), ball(size) * tolerance() ** 1.6
-            root = midpoint(
-                rising_root(lambda x: (side * seeker.margin(midpoint(x))[0], None), ball(root), *ends, step)
-            )
+def _closing(smooth: Column, looped: Column) -> Neutral | None:
+    """The middle of two folds with a jump between them, which are close in one column and gone in the other."""
+    folds = [point for point in looped.marks.neutral if point.kind == "fold"]
+    for lower, upper in product(folds, folds):
+        if lower.opens and not upper.opens and _is_near(lower, upper) and sum(upper.z) < sum(lower.z):
+            middle = lower._replace(z=tuple((a + b) / 2 for a, b in zip(lower.z, upper.z, strict=True)))
+            has_jump = any(abs(jump.t - middle.t) <= _CLOSE_IN_T * middle.t for jump in looped.marks.jumps)
+            is_gone = not any(_is_near(middle, other) for other in smooth.marks.neutral if other.kind == "fold")
+            if has_jump and is_gone:
+                return middle
+    return None
+
+
+def _located(family: Family, near: Neutral, smooth: Fraction, looped: Fraction, digits: int) -> Tricritical | None:
+    side, size = sign_of(ball(smooth - looped)), max(abs(smooth), abs(looped))
+    overshoot = side * min(abs(smooth - looped), size * _OVERSHOOT)
+    low, high = sorted((looped - overshoot, smooth + overshoot))
+    loop, bits = loop_for(family, looped, near), bits_for(digits + _SPARE_DIGITS) + _GUARD_BITS
+    root = _root(loop, side, low, high, bits)
     reach = side * (abs(root) or 1) / Fraction(10) ** (digits + _SPARE_DIGITS)
-    with precision(last_bits):
-        (loop, t, height), (_, other_t, _) = seeker.margin(root - reach), seeker.margin(root + reach)
-        is_proved = bool(loop < 0) and seeker.is_smooth(root + reach)
+    with precision(bits):
+        inside, outside = loop.margin(root - reach), loop.margin(root + reach)
+        is_proved = bool(inside.depth < 0) and loop.is_smooth(root + reach)
         parameter = Enclosure.of(ball(root - reach).union(ball(root + reach)), digits)
-        time = Enclosure.of(t.union(other_t), digits).value
-    if not _is_on_maximum(*seeker.family(root), float(t), float(height)):
+        time = Enclosure.of(inside.t.union(outside.t), digits).value
+    if is_proved and not _is_on_maximum(*family(root), inside):
         return None
     if not is_proved:  # all that is known is the step of the search
         with precision(64):
             parameter = replace(Enclosure.of(ball(low).union(ball(high)), digits), certified=False)
-        time = Digits(f"{float(time):.3g}")
-    return Tricritical(seeker.kind, parameter, time)
+        time = Digits(f"{near.t:.3g}")
+    return Tricritical("cusp" if near.kind == "fold" else "onset", parameter, time)
 
 
-def _is_on_maximum(equation: Equation, h: tuple[Fraction, ...], t: float, height: float) -> bool:
+def _root(loop: Loop, side: int, low: Fraction, high: Fraction, last_bits: int) -> Fraction:
+    """About where the margin is 0. Each pass doubles the bits."""
+    root, size = (low + high) / 2, max(abs(low), abs(high))
+    for bits in sorted({max(64, last_bits >> halvings) for halvings in range(8)}):
+        with precision(bits):
+            # The secant method raises the error to the power 1.6.
+            ends, step = (ball(low).mid(), ball(high).mid()), ball(size) * tolerance() ** 1.6
+            found = rising_root(lambda x: (side * loop.margin(midpoint(x)).depth, None), ball(root), *ends, step)
+            root = midpoint(found)
+    return root
+
+
+def _is_on_maximum(equation: Equation, h: tuple[Fraction, ...], point: Margin) -> bool:
+    just_before = np.array([float(point.t) * (1 - 1e-9)])
     with np.errstate(all="ignore"):
-        _, z = solver_for(equation).sweep(np.array([t * (1 - 1e-9)]), [np.array([float(entry)]) for entry in h])
-    return bool(height / 2 <= equation.hamiltonian(list(z[:, 0])) <= 2 * height)
+        _, z = solver_for(equation).sweep(just_before, [np.array([float(entry)]) for entry in h])
+    return all(abs(best - float(own)) <= _ON_MAXIMUM * best for best, own in zip(z[:, 0], point.z, strict=True))

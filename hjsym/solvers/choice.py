@@ -1,10 +1,11 @@
 """The one place where an equation meets its solver."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 
-from hjsym.equation.equation import Equation
+from hjsym.equation.equation import Equation, Separable
 from hjsym.numeric.reals import Real, is_rational
-from hjsym.solvers.protocol import Solver
+from hjsym.solvers.protocol import Family, Loop, Neutral, Solver
 
 
 def solver_for(equation: Equation, point: Sequence[Real] = ()) -> Solver:
@@ -21,6 +22,21 @@ def solver_for(equation: Equation, point: Sequence[Real] = ()) -> Solver:
         from hjsym.solvers.path.path_solver import PathSolver
 
         return PathSolver(equation)
+    if isinstance(equation.initial, Separable) and len(equation.hamiltonian.parts) > 1:
+        from hjsym.solvers.sum_solver import SumSolver
+
+        return SumSolver(equation, solver_for)
     from hjsym.solvers.general.general_solver import GeneralSolver
 
     return GeneralSolver(equation)
+
+
+def loop_for(family: Family, value: Fraction, near: Neutral) -> Loop:
+    """What follows the loop that the problem at `value` has near a fold or an instability."""
+    from hjsym.solvers.general.general_loops import GeneralCusp, GeneralOnset
+    from hjsym.solvers.path.path_loops import PathCusp, PathOnset
+    from hjsym.solvers.path.path_solver import PathSolver
+
+    if isinstance(solver_for(family(value)[0]), PathSolver):
+        return PathCusp(family, value, near) if near.kind == "fold" else PathOnset(family)
+    return (GeneralCusp if near.kind == "fold" else GeneralOnset)(family, value, near)

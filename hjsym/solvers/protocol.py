@@ -1,13 +1,14 @@
 """What every solver of the Hopf formula offers, and the plain data that it hands back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import inf, nan
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from flint import arb
 
+from hjsym.equation.equation import Equation
 from hjsym.equation.maximum import Maximum
 from hjsym.numeric.arrays import Flags, Floats, Indices
 
@@ -37,6 +38,16 @@ class Stationary(NamedTuple):
             row[points] = values[where]
 
 
+def branch_tables(batches: Iterable[Stationary], size: int) -> dict[int, Floats]:
+    """For each piece in increasing order, a table as in `Stationary.write`, with nan where the piece does not exist."""
+    tables: dict[int, Floats] = {}
+    for found in batches:
+        if (piece := int(found.piece[0])) not in tables:
+            tables[piece] = np.full((1 + len(found.z), size), nan)
+        found.write(tables[piece])
+    return dict(sorted(tables.items()))
+
+
 class Event(NamedTuple):
     """A "transition" of an `order`, a "spinodal" on a `side`, or an "instability", at a time in the ball `t`.
 
@@ -53,11 +64,15 @@ class Event(NamedTuple):
 
 
 class Events(NamedTuple):
-    """The thresholds in any order. If `is_complete` there is proved to be no other transition; else `notes` say why."""
+    """The thresholds in any order. If `is_complete` there is proved to be no other transition.
+
+    `notes` say what is not proved. `maximiser` encloses z on a narrow ball of times that holds no transition.
+    """
 
     found: list[Event]
     is_complete: bool
     notes: tuple[str, ...] = ()
+    maximiser: Callable[[arb], tuple[arb, ...] | None] = lambda _: None
 
 
 class Jump(NamedTuple):
@@ -67,32 +82,79 @@ class Jump(NamedTuple):
     algorithmic: float
 
 
+class Neutral(NamedTuple):
+    """A stationary point z that is on the edge of being a local maximum: a "fold", or an "instability" of zeros of z.
+
+    If it `opens`, a stable branch leaves it towards later times. It `leads` if it is the global maximum.
+    """
+
+    t: float
+    z: tuple[float, ...]
+    kind: str
+    opens: bool
+    leads: bool = False
+
+
 class Landmarks(NamedTuple):
     """The thresholds in float64 and with no proof. A time that does not exist is nan.
 
-    `null_degree` is the order to which H vanishes at ∇ψ(h). If that is 2, `onset` is the sign of the first slope.
-    `folds` has the s at which each falling piece begins and ends.
+    If the problem `is_at_rest`, z = ∇ψ(h) is stationary at every t.
     """
 
-    null_degree: int
-    onset: int = 0
-    instability: float = nan
+    is_at_rest: bool
+    neutral: tuple[Neutral, ...] = ()
     jumps: tuple[Jump, ...] = ()
-    lower_spinodals: tuple[float, ...] = ()
-    upper_spinodals: tuple[float, ...] = ()
-    folds: tuple[float, ...] = ()
+
+    @property
+    def lower_spinodals(self) -> tuple[float, ...]:
+        return tuple(point.t for point in self.neutral if point.kind == "fold" and point.opens)
+
+    @property
+    def upper_spinodals(self) -> tuple[float, ...]:
+        return tuple(point.t for point in self.neutral if point.kind == "fold" and not point.opens)
+
+    @property
+    def instabilities(self) -> tuple[float, ...]:
+        return tuple(point.t for point in self.neutral if point.kind == "instability")
+
+    @property
+    def second_orders(self) -> tuple[float, ...]:
+        return tuple(point.t for point in self.neutral if point.leads)
+
+    @property
+    def instability(self) -> float:
+        return min(self.instabilities, default=nan)
 
     @property
     def second_order(self) -> float:
-        is_first = not self.jumps or self.instability < self.jumps[0].t
-        return self.instability if is_first else nan
+        return min(self.second_orders, default=nan)
 
     @property
     def impossible_below(self) -> float:
-        """Up to this time the data say nothing of the product of the signals."""
-        if self.null_degree < 2:
-            return 0.0
-        return float(np.nanmin([self.instability, self.jumps[0].t if self.jumps else inf]))
+        """Up to this time the data say nothing of the products of signals in H."""
+        return min([*self.second_orders, *(jump.t for jump in self.jumps)], default=inf) if self.is_at_rest else 0.0
+
+
+Family: TypeAlias = Callable[[Fraction], tuple[Equation, tuple[Fraction, ...]]]
+"""The problem and h at each value of a parameter."""
+
+
+class Margin(NamedTuple):
+    """A number that is negative just where the stationary points make a loop, and the point at which it is taken."""
+
+    depth: arb
+    t: arb
+    z: Sequence[arb]
+
+
+class Loop(Protocol):
+    """Follows one loop of a `Family` to where it closes. Each call starts from the answer of the last one."""
+
+    def margin(self, value: Fraction) -> Margin:
+        """At the working precision."""
+
+    def is_smooth(self, value: Fraction) -> bool:
+        """Whether the loop is proved to be gone."""
 
 
 class Solver(Protocol):

@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hjsym import InputError, Problem
-from hjsym.solvers.general.arcs import Arc
 from hjsym.solvers.path import folds
 from hjsym.solvers.path.landmarks import landmarks
 
@@ -141,20 +140,20 @@ def test_thresholds_that_print_alike_keep_their_order():
 def test_the_spherical_matrix_tensor_model_in_closed_form(cli):
     """t = 1/(2(1 − z)(2 + 3z)) on the branch, where the objective is (z + log(1 − z))/2 + t(z² + z³)."""
     lower, jump, unstable = found = Problem.of(["spherical"], hamiltonian="p1^2 + p1^3").thresholds(digits=40)
-    assert [each.name for each in found] == [*LOOP[:2], "instability"] and not found.complete
+    assert [each.name for each in found] == [*LOOP[:2], "instability"] and found.complete
     with mpmath.workdps(60):
         z = mpmath.findroot(lambda z: z + mpmath.log(1 - z) + (z**2 + z**3) / ((1 - z) * (2 + 3 * z)), 0.22)
         assert_holds(jump, str(1 / (2 * (1 - z) * (2 + 3 * z))))
     assert_holds(lower, "6/25")
     assert_holds(unstable, "1/4")
     run = cli("thresholds", "--prior", "spherical", "--hamiltonian", "p1^2 + p1^3/9")
-    assert run.status == 3 and "NOT PROVED" in run.out
+    assert run.status == 0 and "no other transition (proved)" in run.out
 
 
 def test_two_terms_with_a_second_order_transition():
     """2t times the largest eigenvalue 1 + √2 of ∇²H is 1."""
     onset, unstable = Problem.of(["rademacher"] * 2, hamiltonian="p1*p2 + p1^2").thresholds(digits=20)
-    assert (onset.name, unstable.name) == tuple(SMOOTH) and onset.t == unstable.t and not onset.certified
+    assert (onset.name, unstable.name) == tuple(SMOOTH) and onset.t == unstable.t and onset.certified
     assert_holds(unstable, "0.2071067811865475244008443621048")
 
 
@@ -168,21 +167,14 @@ def test_independent_parts_keep_their_own_thresholds(h):
     found = Problem.of(priors, hamiltonian="p1^3 + p2^2").thresholds(fields, digits=12)
     assert [each.name for each in found] == [each.name for each in expected]
     for one, other in zip(found, expected, strict=True):
-        if one.order != 2:
-            assert_holds(one, other.value_text, Fraction(other.radius_text))
+        assert_holds(one, other.value_text, Fraction(other.radius_text))
 
 
 def test_a_formula_has_the_thresholds_of_its_prior():
     found = Problem.of(psi="h1 - log(1 + 2*h1)/2", hamiltonian="p1^3").thresholds(["1/50"])
     expected = Problem.of(["spherical"], hamiltonian="p1^3").thresholds(["1/50"])
-    assert [each.record() | {"radius": 0} for each in found] == [each.record() | {"radius": 0} for each in expected]
-
-
-def test_a_jump_at_the_wrong_time_is_not_certified(monkeypatch):
-    line = Arc.line
-    monkeypatch.setattr(Arc, "line", lambda *given: (line(*given)[0] * (1 + 1e-12), line(*given)[1]))
-    found = Problem.of(["spherical"], hamiltonian="p1^2 + p1^3").thresholds()
-    assert [each.certified for each in found] == [True, False, True]
+    assert [(each.name, each.t, each.certified) for each in found] == [(each.name, each.t, True) for each in expected]
+    assert not found.complete and "formula" in found.notes[0]
 
 
 @pytest.mark.parametrize(

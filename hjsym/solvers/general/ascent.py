@@ -1,4 +1,4 @@
-"""The Hopf maximum at many points in float64, with no bound, by ascent from many starts on every sheet of ψ.
+"""The Hopf maximum of a formula for ψ at many points in float64, by ascent from many starts on every sheet of ψ.
 
 Each iterate gives a value that f exceeds, so the best one wins. Where it fails to meet its own upper bound, the
 rigorous search takes over.
@@ -19,6 +19,7 @@ from hjsym.support.progress import progress
 
 _MOST_SHEETS = 400
 _MOST_STEPS = 80
+_ACCURACY, _GAP_BITS = 1e-13, 46
 _ITERATES = 100_000  # in memory at once
 
 
@@ -51,13 +52,20 @@ def maximise_floats(equation: Equation, t: Floats, h: Sequence[Floats]) -> tuple
             with np.errstate(all="ignore"):
                 owners = np.arange(start, min(start + size, len(t)))
                 best = _best_of(_joined([ascent.climb(sheet, owners) for sheet in sheets]))
-            found = best.where(best.gap <= 1e-13 * (np.abs(best.value) + ascent.scale[best.owner]))
+            found = best.where(best.gap <= _ACCURACY * (np.abs(best.value) + ascent.scale[best.owner]))
             f[found.owner], z[found.owner] = found.value, found.slope
-    for row in progress(np.flatnonzero(~np.isfinite(f)), "hard points"):
-        value, regions = maximise(equation, Fraction(t[row]), [Fraction(each[row]) for each in h], 46, gradient=True)
-        if value.rad() <= 1e-13 * (abs(float(value)) + ascent.scale[row]) + 1e-20:
-            f[row], z[row] = float(value), [float(entry) for entry in regions[-1].z]
+    fill_gaps(equation, t, h, f, z.T)
     return f, list(z.T)
+
+
+def fill_gaps(equation: Equation, t: Floats, h: Sequence[Floats], f: Floats, z: Floats) -> None:
+    """Give the points where f is nan to the rigorous search. z has a row for each axis."""
+    for point in progress(np.flatnonzero(~np.isfinite(f)), "hard points"):
+        time, field = Fraction(t[point]), [Fraction(each[point]) for each in h]
+        value, regions = maximise(equation, time, field, _GAP_BITS, gradient=True)
+        scale = abs(float(value)) + t[point] * equation.hamiltonian([float(rho) for rho in equation.initial.slopes()])
+        if value.rad() <= _ACCURACY * scale + 1e-20:
+            f[point], z[:, point] = float(value), [float(entry) for entry in regions[-1].z]
 
 
 def _leaves(sheet: Sheet) -> Iterator[Sheet]:

@@ -5,7 +5,6 @@ its upper bound is below the best value found.
 """
 
 import heapq
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -15,10 +14,12 @@ from flint import arb
 
 from hjsym.equation.equation import Equation
 from hjsym.equation.maximum import Maximum, Region
+from hjsym.equation.stationarity import Stationarity
 from hjsym.equation.subgradients import Equations, Sheet, Touch, sheet_of
-from hjsym.numeric.balls import precision
+from hjsym.numeric.balls import midpoint, precision
 from hjsym.numeric.intervals import ONE, ZERO, Interval, number
 from hjsym.numeric.krawczyk import Box, Linearised, common
+from hjsym.solvers.budget import Budget, drained
 from hjsym.support.progress import progress
 
 MAX_SECONDS = 60
@@ -45,23 +46,40 @@ class _Cell:
 def maximise(equation: Equation, t: Fraction, h: Sequence[Fraction], bits: int, *, gradient: bool) -> Maximum:
     """Enclose f(t, h), and with `gradient` the maximisers too, to `bits` bits. A shortfall widens the balls."""
     with precision(bits + _GUARD_BITS):
-        search = _Search(equation, t, h, bits)
+        search = _Search(equation, t, h, bits, Budget(MAX_SECONDS))
         cells = search.settle_value()
         if gradient and search.is_settled(cells[0]):
             cells = search.settle_maximisers(cells)
     with precision(max(bits + _GUARD_BITS, *(cell.bits for cell in cells))):
         value = Interval(search.lower, max(cell.upper for cell in cells)).ball()
         boxes = _merged([cell.box[: equation.dimension] for cell in cells], bits)
-        regions = (Region(*(tuple(side.ball() for side in box) for box in (z, search.field(z)))) for z in boxes)
+        regions = (
+            Region(*(tuple(side.ball() for side in box) for box in (z, search.system().field(z)))) for z in boxes
+        )
         return Maximum(value, tuple(regions))
 
 
+def are_only_maximisers(
+    equation: Equation, times: arb, h: Sequence[Fraction], points: Sequence[Sequence[arb]], budget: Budget
+) -> bool:
+    """Whether nothing else maximises at any of the `times`. Each of `points` holds a stationary point for each."""
+    with precision(_FIRST_BITS):
+        search = _Search(equation, midpoint(times), h, _FIRST_BITS - _GUARD_BITS, budget)
+        search.spread = Interval.of(arb(0, times.rad()))
+    with precision(times.bits() + _GUARD_BITS):
+        search.known = [tuple(map(Interval.of, z)) for z in points]
+    return search.exclude_others()
+
+
 class _Search:
-    def __init__(self, equation: Equation, t: Fraction, h: Sequence[Fraction], bits: int) -> None:
+    """The time is t + `spread`. A cell is done with once its only stationary point is one that is `known`."""
+
+    def __init__(self, equation: Equation, t: Fraction, h: Sequence[Fraction], bits: int, budget: Budget) -> None:
         self.t, self.h, self.bits, self.dimension = t, h, bits, equation.dimension
+        self.spread, self.budget = ZERO, budget
+        self.known: list[Box] = []
         self.initial, self.hamiltonian = equation.initial, equation.hamiltonian
         self.slopes = [Interval(arb(0), slope) for slope in self.initial.slopes()]
-        self.deadline = time.process_time() + MAX_SECONDS
         # Near a threshold f is a small power of the distance to it, which the length of the input limits.
         data = [*self.initial.moments(1), *self.initial.moments(2), *(c for _, c in self.hamiltonian.terms)]
         self.zero_bits = max(bits, 3 * sum(map(_length, (t, *h))), 3 * max(map(_length, data), default=0)) + 32
@@ -99,6 +117,18 @@ class _Search:
                 return self.lost(cell)
         return cells
 
+    def exclude_others(self) -> bool:
+        sheet = sheet_of(self.initial)
+        with precision(2 * _FIRST_BITS if not sheet.is_dear else _FIRST_BITS):
+            for z in self.known:
+                self.raise_lower(z, sheet.at(self.system().field(z)))
+        cells = [_Cell(sheet, tuple(self.slopes), arb.pos_inf())]
+        for cell in drained(cells, "excluding other maxima"):
+            if self.budget.is_spent or cell.bits > 4 * _FIRST_BITS:
+                return False
+            cells += self.refine(cell)
+        return True
+
     def lost(self, last: _Cell) -> list[_Cell]:
         """Sampling can exclude every cell, which proved enclosures cannot. Nothing is known then."""
         assert not self.initial.rigorous, "the search excluded every maximiser"
@@ -106,7 +136,7 @@ class _Search:
 
     def steps(self) -> Iterator[int]:
         for step in progress(count(), "branch and bound"):
-            if step > _MOST_STEPS // (1 if self.initial.rigorous else 20) or time.process_time() > self.deadline:
+            if step > _MOST_STEPS // (1 if self.initial.rigorous else 20) or self.budget.is_spent:
                 return
             yield step
 
@@ -127,21 +157,15 @@ class _Search:
             for z, slope in zip(cell.box, self.slopes, strict=False)
         )
 
-    def field(self, z: Sequence[Interval]) -> list[Interval]:
-        """y = h + t∇H(z)."""
-        t, partials = number(self.t), self.hamiltonian.partials
-        return [number(h) + t * partial(z, number) for h, partial in zip(self.h, partials, strict=True)]
-
-    def bends(self, z: Sequence[Interval]) -> list[list[Interval]]:
-        """∂y/∂z = t∇²H(z)."""
-        t = number(self.t)
-        return [[t * second(z, number) for second in first.partials] for first in self.hamiltonian.partials]
+    def system(self) -> Stationarity[Interval]:
+        """The stationary equation at the working precision."""
+        return Stationarity(self.hamiltonian, number(self.t) + self.spread, list(map(number, self.h)), number)
 
     def refine(self, cell: _Cell) -> list[_Cell]:
         """Smaller cells that hold every maximiser that this one did."""
         with precision(cell.bits):
-            d, sheet = self.dimension, cell.sheet
-            y = self.field(cell.box[:d])
+            d, sheet, system = self.dimension, cell.sheet, self.system()
+            y = system.field(cell.box[:d])
             branches = sheet.branches(y)
             if branches == [] or _is_overweight(sheet, cell.box[d:]):
                 return []
@@ -150,11 +174,9 @@ class _Search:
             if box is None or any(gap.meet(ZERO) is None for gap in equations.values[d:]):
                 return []
             centre = [Interval.of(side.middle) for side in box]
-            y = self.field(centre[:d])
+            y = system.field(centre[:d])
             touch = sheet.at([*y, *centre[d:]])
-            upper, is_noisy = self.bound(box[:d], centre[:d], touch)
-            if (relief := touch.psi.low - sheet.ceiling(y, box[d:])) > 0:
-                upper = (upper - relief).upper()
+            upper, is_noisy = self.bound(box[:d], centre[:d], touch, sheet.ceiling(y, box[d:]))
             narrowed = replace(cell, box=box, upper=min(upper, cell.upper))
             if narrowed.upper < self.lower:
                 return []
@@ -164,40 +186,50 @@ class _Search:
             box, noise = self.newton(narrowed, centre, touch, equations)
             return [] if box is None else self.advance(cell, replace(narrowed, box=box), noise, is_noisy)
 
-    def bound(self, z: Sequence[Interval], centre: Sequence[Interval], touch: Touch[Interval]) -> tuple[arb, bool]:
-        """Raise the best value, and bound the objective on the box z; also say if rounding is what limits that."""
-        t, y, axes = number(self.t), self.field(centre), range(self.dimension)
-        pushes = [t * partial(centre, number) for partial in self.hamiltonian.partials]
-        plane = touch.height + t * self.hamiltonian([entry.positive_part() for entry in touch.slope], number)
-        dual = touch.psi + t * self.hamiltonian(centre, number)
-        for i in axes:
-            plane += touch.slope[i].positive_part() * number(self.h[i]) - touch.slope[i] * y[i]
-            dual -= centre[i] * pushes[i]
+    def raise_lower(self, z: Sequence[Interval], touch: Touch[Interval]) -> Interval:
+        """The plane that touches ψ at y(z) gives a value that f exceeds (Lemma 5); return its enclosure."""
+        system, slope = self.system(), [entry.positive_part() for entry in touch.slope]
+        plane: Interval = touch.height + system.energy(slope) + system.dot(slope, system.h)
+        plane -= system.dot(touch.slope, system.field(z))
         self.lower = max(self.lower, plane.low)
-        if all(side.high == 0 for side in pushes):  # f ≥ ψ(h) + t H(0), even where ψ has no gradient to give
-            self.lower = max(self.lower, (touch.psi + t * self.hamiltonian([ZERO] * len(y), number)).low)
-        bends, reach = self.bends(z), [abs(side - middle) for side, middle in zip(z, centre, strict=True)]
-        remainder = sum((bends[i][j] * reach[i] * reach[j] for i in axes for j in axes), ZERO).high / 2
+        if all(side.high == 0 for side in system.push(z)):  # f ≥ ψ(h) + t H(0), even where ψ has no gradient to give
+            self.lower = max(self.lower, (touch.psi + system.energy([ZERO] * len(z))).low)
+        return plane
+
+    def bound(
+        self, z: Sequence[Interval], centre: Sequence[Interval], touch: Touch[Interval], ceiling: arb
+    ) -> tuple[arb, bool]:
+        """Bound the objective at the maximisers in the box z, and say if rounding is what limits that.
+
+        The plane of such a maximiser lies under both ψ and the sheet's `ceiling` at y(centre) (Lemma 6).
+        """
+        system, plane = self.system(), self.raise_lower(centre, touch)
+        height = Interval.of(ceiling) if ceiling < touch.psi.low else touch.psi
+        dual = system.objective(centre, system.push(centre), height)
+        reach = [abs(side - middle) for side, middle in zip(z, centre, strict=True)]
+        remainder = system.dot(system.gain([reach], z)[0], reach).high / 2
         noise = dual.width + plane.width if plane.low.is_finite() else dual.width
         is_noisy = noise > 16 * remainder and 4 * noise > self.tolerance().max(self.negligible())
-        return Interval.of(dual.high + remainder).high, is_noisy and noise.is_finite()
+        return Interval.of(dual.high + remainder).high, is_noisy and noise.is_finite() and not self.known
 
     def newton(
         self, cell: _Cell, centre: Sequence[Interval], touch: Touch[Interval], equations: Equations[Interval]
     ) -> tuple[Box | None, list[arb]]:
         """Shrink the cell by the equations z = subgradient and gap = 0; also give the part of that due to rounding."""
-        d, bends = self.dimension, self.bends(cell.box[: self.dimension])
-        rows = [
-            [sum((row[k] * bends[k][j] for k in range(d)), -ONE if i == j else ZERO) for j in range(d)] + row[d:]
-            for i, row in enumerate(equations.jacobian)
-        ]
+        d, system = self.dimension, self.system()
+        gain = system.gain(equations.jacobian, cell.box[:d])
+        rows = [[*own, *row[d:]] for own, row in zip(gain, equations.jacobian, strict=True)]
+        for i in range(d):
+            rows[i][i] -= ONE
         residual = [value - centre[i] if i < d else value for i, value in enumerate(touch.values)]
-        system = Linearised(cell.box, centre, residual, rows)
-        if len(rows) == d and all(side.low == 0 for side in cell.box) and system.has_one_root_at_most():
-            origin = cell.sheet.at(self.field([ZERO] * d))
+        linearised = Linearised(cell.box, centre, residual, rows)
+        if any(_holds(cell.box, z) for z in self.known) and linearised.has_one_root_at_most():
+            return None, []
+        if len(rows) == d and all(side.low == 0 for side in cell.box) and linearised.has_one_root_at_most():
+            origin = cell.sheet.at(system.field([ZERO] * d))
             if all(abs(value).high == 0 for value in origin.values):
                 return (ZERO,) * d, [arb(0)] * d
-        return system.roots(), system.noise()
+        return linearised.roots(), linearised.noise()
 
     def advance(self, before: _Cell, cell: _Cell, noise: list[arb], is_noisy: bool) -> list[_Cell]:
         """Go on at more bits if rounding is in the way, as it is if it shrank well, and otherwise in two halves."""
@@ -221,6 +253,10 @@ class _Search:
         halves = Interval(side.low, side.middle), Interval(side.middle, side.high)
         boxes = [(*cell.box[:axis], half, *cell.box[axis + 1 :]) for half in halves]
         return [replace(cell, box=box, splits=cell.splits + 1) for box in boxes]
+
+
+def _holds(box: Box, inner: Box) -> bool:
+    return all(a.low <= b.low and b.high <= a.high for a, b in zip(box, inner, strict=True))
 
 
 def _length(number: Fraction) -> int:

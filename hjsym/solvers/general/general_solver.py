@@ -10,9 +10,13 @@ import numpy as np
 from hjsym.equation.equation import Equation
 from hjsym.numeric.arrays import Floats
 from hjsym.numeric.exact import whole
-from hjsym.solvers.general.ascent import maximise_floats
+from hjsym.solvers.general.ascent import fill_gaps, maximise_floats
 from hjsym.solvers.general.branch_and_bound import maximise
-from hjsym.solvers.general.multistart import Newton
+from hjsym.solvers.general.exclusion import Exclusion
+from hjsym.solvers.general.finder import Finder
+from hjsym.solvers.general.float_map import FloatMap
+from hjsym.solvers.general.landscape import Landscape
+from hjsym.solvers.general.ordered_sweep import ordered_sweep
 from hjsym.solvers.protocol import Events, Landmarks, Search, Stationary
 
 MAX_DIGITS = 100  # of thresholds
@@ -28,16 +32,22 @@ class GeneralSolver:
         return partial(maximise, self.equation, t, h)
 
     def sweep(self, t: Floats, h: Sequence[Floats]) -> tuple[Floats, Floats]:
-        f, z = maximise_floats(self.equation, t, [np.broadcast_to(entry, t.shape) for entry in h])
-        return f, np.array(z)
+        fields = np.array(np.broadcast_arrays(t, *h)[1:])
+        if not self.equation.initial.from_priors:
+            f, z = maximise_floats(self.equation, t, list(fields))
+            return f, np.array(z)
+        f, best = ordered_sweep(Exclusion(FloatMap(self.equation)), t, fields)
+        fill_gaps(self.equation, t, list(fields), f, best)
+        return f, best
 
     def branches(self, t: Floats, h: Sequence[Floats]) -> Iterator[Stationary]:
-        return Newton(self.equation).pieces(t, h, self.sweep(t, h)[1])
+        return Finder(self.equation, "branches").branches(t, np.array(np.broadcast_arrays(t, *h)[1:]))
 
     def thresholds(self, h: Sequence[Fraction], digits: int) -> Events:
-        from hjsym.solvers.general.events import times
+        from hjsym.solvers.general.general_thresholds import thresholds
 
-        return Events(times(self.equation, h, whole(digits, name="digits", most=MAX_DIGITS)), False)
+        return thresholds(self.equation, h, whole(digits, name="digits", most=MAX_DIGITS))
 
     def landmarks(self, h: Sequence[Fraction]) -> Landmarks | None:
-        return None
+        with np.errstate(all="ignore"):
+            return Landscape(self.equation, h).landmarks()

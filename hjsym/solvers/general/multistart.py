@@ -1,106 +1,48 @@
-"""The stationary points of a smooth problem that has no path, by Newton's method from many starts.
+"""Stationary points by Newton's method from many starts, where exclusion is out of reach. It can miss some."""
 
-Nothing shows that they are all of them.
-"""
-
-from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 
-from hjsym.equation.equation import Equation, Floats
-from hjsym.equation.subgradients import sheet_of
-from hjsym.errors import InputError
-from hjsym.numeric.balls import precision
-from hjsym.solvers.path.stationary_points import objective
-from hjsym.solvers.protocol import Stationary
-from hjsym.support.progress import progress
+from hjsym.numeric.arrays import Floats
+from hjsym.solvers.general.float_map import FloatMap, Roots, applied, distinct, joined, resolvent
 
 _MOST_STEPS = 60
-_ITERATES = 20_000  # in memory at once
-_SAME = 1e-5  # as a share of the box; at a fold Newton's method gets no closer than the root of the rounding error
+_PLAIN_STEPS = 30  # of state evolution, which draw a second copy of the starts to the stable points
+_GRID = 64  # starts on a grid, if it has two or more on each side
+_RESIDUAL = 1e-13  # of ρ
+_ERROR = 1e-7  # relative; at a fold Newton's method gets no closer than the root of the rounding error
 
 
-class Newton:
-    """Solves z = ∇ψ(h + t∇H(z)) in units of the box 0 ≤ z ≤ ρ."""
-
-    def __init__(self, equation: Equation) -> None:
-        self.equation, self.sheet = equation, sheet_of(equation.initial)
-        if self.sheet.branches(None) is not None:
-            raise InputError("branches need a smooth ψ, and this one has kinks; leave them out")
-        with precision(64):
-            self.box = np.array([float(slope) or 1.0 for slope in equation.initial.slopes()])
-        d = equation.dimension
-        diagonal = np.outer(np.append(0, np.geomspace(1e-4, 1, 9 if self.sheet.is_dear else 40)), np.ones(d))
-        side = 2 if self.sheet.is_dear else max(2, round(64 ** (1 / d)))
-        self.starts = np.vstack([diagonal, list(product(np.linspace(0, 1, side) ** 2, repeat=d))])
-
-    def pieces(self, t: Floats, h: Sequence[Floats], best: Floats) -> Iterator[Stationary]:
-        """One branch at a time, with an even `piece` if it is stable. `best` has the maximiser of each point."""
-        fields, size = np.transpose(np.broadcast_arrays(t, *h)[1:]), _ITERATES // len(self.starts)
-        found = []
-        for first in progress(range(0, t.size, size), "branches"):
-            rows = slice(first, first + size)
-            found += self._roots(t[rows], fields[rows], best.T[rows] / self.box)
-        branches = _linked(found)
-        heights = [np.median(self.equation.hamiltonian(list((x * self.box).T))) for _, _, x in branches]
-        for rank, index in enumerate(np.argsort(heights, kind="stable")):
-            is_stable, point, x = branches[index]
-            pulls = [t[point] * partial(list((x * self.box).T)) for partial in self.equation.hamiltonian.partials]
-            f, z = objective(self.equation, t[point], list(fields[point].T), pulls)
-            yield Stationary(point, np.full(point.size, 2 * rank + (not is_stable)), f, z)
-
-    def _roots(self, t: Floats, h: Floats, best: Floats) -> list[list[tuple[bool, Floats]]]:
-        """For each point, its distinct roots and whether each is stable."""
-        owner = np.append(np.arange(t.size), np.arange(t.size).repeat(len(self.starts)))
-        x = np.vstack([np.nan_to_num(best), np.tile(self.starts, (t.size, 1))])
-        roots: list[list[tuple[bool, Floats]]] = [[] for _ in t]
-        for _ in range(_MOST_STEPS):
-            distinct = np.unique(np.column_stack([owner, np.round(1000 * np.log(x + 1e-9))]), True, axis=0)[1]
-            owner, x = owner[distinct], x[distinct]
-            image, gain = self._map(t[owner], h[owner], x)
-            step = (np.linalg.pinv(np.eye(x.shape[1]) - gain) @ (image - x)[..., None])[..., 0]
-            is_root = (abs(image - x) <= 1e-13).all(axis=1)
-            rates = np.linalg.eigvals(gain[is_root]).real.max(axis=1)
-            for point, root, rate in zip(owner[is_root], image[is_root], rates, strict=True):
-                if all(abs(root - other).max() > _SAME for _, other in roots[point]):
-                    roots[point].append((bool(rate <= 1 + 1e-12), root))
-            target = (x + step).clip(0, 1)
-            is_moving = ~is_root & (target != x).any(axis=1) & np.isfinite(target).all(axis=1)
-            owner, x = owner[is_moving], target[is_moving]
-            if not owner.size:
-                break
-        return roots
-
-    def _map(self, t: Floats, h: Floats, x: Floats) -> tuple[Floats, Floats]:
-        """One step of state evolution, and its Jacobian."""
-        z, partials = list((x * self.box).T), self.equation.hamiltonian.partials
-        touch, rows = self.sheet.expand([entry + t * partial(z) for entry, partial in zip(h.T, partials, strict=True)])
-        curvature = np.array([[entry + 0 * t for entry in row] for row in rows])
-        bends = np.array([[t * second(z) for second in first.partials] for first in partials])
-        gain = np.einsum("ijn,jkn->nik", curvature, bends) * self.box / self.box[:, None]
-        return np.transpose([entry + 0 * t for entry in touch.slope]) / self.box, np.nan_to_num(gain, False, 0, 0, 0)
+def newton_roots(mapping: FloatMap, t: Floats, h: Floats, low: Floats, high: Floats) -> Roots:
+    """The roots that are reached from starts in the boxes from `low` to `high`, one for each entry of t."""
+    shares = _shares(mapping.dimension)
+    owner = np.arange(t.size).repeat(shares.shape[1])
+    z = drawn = low[:, owner] + np.tile(shares, t.size) * (high - low)[:, owner]
+    system = mapping.at(t[owner], h[:, owner])
+    for _ in range(_PLAIN_STEPS):
+        drawn = np.nan_to_num(mapping.image(system, drawn).z).clip(0, mapping.slopes)
+    owner, z, found = np.tile(owner, 2), np.hstack([z, drawn]), []
+    for _ in range(_MOST_STEPS):
+        kept = np.unique(np.vstack([owner, np.round(1000 * np.log(z / mapping.scales + 1e-9))]), True, axis=1)[1]
+        owner, z = owner[kept], z[:, kept]
+        system = mapping.at(t[owner], h[:, owner])
+        image = mapping.image(system, z)
+        is_root = (abs(image.z - z) <= _RESIDUAL * mapping.scales).all(axis=0)
+        root = np.where(image.z > _RESIDUAL * mapping.scales, image.z, 0)
+        found.append(Roots(owner, root, _ERROR * (root + _ERROR * mapping.scales)).where(is_root))
+        target = (z + applied(resolvent(mapping.gain(system, image.curvature, z)), image.z - z)).clip(0, mapping.slopes)
+        is_moving = ~is_root & (target != z).any(axis=0) & np.isfinite(target).all(axis=0)
+        owner, z = owner[is_moving], target[:, is_moving]
+        if not owner.size:
+            break
+    return distinct(joined(found), mapping.scales)
 
 
-def _linked(roots: list[list[tuple[bool, Floats]]]) -> list[tuple[bool, Any, Floats]]:
-    """Whether each branch is stable, its points and its roots. A root joins the nearest free branch."""
-    branches: list[tuple[bool, list[int], list[Floats]]] = []
-    for point, own in enumerate(roots):
-        pairs = [
-            (points[-1] < point - 1, abs(x - xs[-1]).max(), number, branch)
-            for number, (is_stable, x) in enumerate(own)
-            for branch, (kind, points, xs) in enumerate(branches)
-            if kind == is_stable
-        ]
-        homes: dict[int, int] = {}
-        for _, _, number, branch in sorted(pairs):
-            if branch not in homes.values():
-                homes.setdefault(number, branch)
-        for number, (is_stable, x) in enumerate(own):
-            if number not in homes:
-                branches.append((is_stable, [], []))
-            _, points, xs = branches[homes.get(number, -1)]
-            points.append(point)
-            xs.append(x)
-    return [(is_stable, np.array(points), np.array(xs)) for is_stable, points, xs in branches]
+def _shares(dimension: int) -> Floats:
+    """Points of the unit box: along its diagonal, on a grid, and where only the first or the last axes are 1."""
+    diagonal = np.outer(np.append(0, np.geomspace(1e-4, 1, 20)), np.ones(dimension))
+    side = int(_GRID ** (1 / dimension) + 1e-9)
+    if side < 2:
+        return np.vstack([diagonal, np.tri(dimension), np.tri(dimension).T]).T
+    return np.vstack([diagonal, list(product(np.linspace(0, 1, side) ** 2, repeat=dimension))]).T

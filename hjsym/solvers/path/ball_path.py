@@ -1,41 +1,14 @@
-"""Single points of the path in ball arithmetic, and the root finder that moves between them."""
+"""Single points of the path in ball arithmetic."""
 
-from collections.abc import Callable
 from functools import cached_property
 from math import prod
 
-from flint import arb, ctx
+from flint import arb
 
 from hjsym.numeric.balls import ball, plus_or_minus
+from hjsym.numeric.roots import rising_root, tolerance
 from hjsym.solvers.path.axis import ONE, ZERO, Axis
 from hjsym.solvers.path.branch import Branch
-
-_TRUSTED_STEPS = 25  # after these every other step bisects
-_MOST_STEPS = 200
-
-
-def rising_root(function: Callable[[arb], tuple[arb, arb | None]], start: arb, low: arb, high: arb, step: arb) -> arb:
-    """A guess of where `function` rises through 0, or of the end that is nearest to that. It proves nothing.
-
-    `function` gives a value and a slope; without a slope this is the secant method. A step shorter than
-    `step` ends the search.
-    """
-    x, last = min(max(start.mid(), low), high), None
-    for count in range(_MOST_STEPS):
-        value, slope = function(x)
-        if not (value < 0 or value > 0):
-            break
-        low, high = (x, high) if value < 0 else (low, x)
-        if slope is None:
-            slope = (value - last[1]) / (x - last[0]) if last else abs(value) / (step * (high - low)).sqrt()
-        last, target = (x, value), (x - value.mid() / slope.mid()).mid()
-        if low <= target <= high and abs(target - x) < step:
-            return target
-        is_trusted = low < target < high and (count < _TRUSTED_STEPS or count % 2)
-        x = target if is_trusted else ((low + high) / 2).mid()
-        if high - low < step:
-            break
-    return x
 
 
 class Point:
@@ -44,9 +17,9 @@ class Point:
     def __init__(self, branch: Branch, s: arb, u: list[arb]) -> None:
         self.branch, self.s, self.u = branch, s, u
         # zᵢ = kᵢe^s/uᵢ
-        z = (axis.power * s.exp() / shift for axis, shift in zip(branch.axes, u, strict=True))
+        self.z = [axis.power * s.exp() / shift for axis, shift in zip(branch.axes, u, strict=True)]
         self.height: arb = ball(branch.coefficient) * prod(
-            entry**axis.degree for axis, entry in zip(branch.axes, z, strict=True)
+            entry**axis.degree for axis, entry in zip(branch.axes, self.z, strict=True)
         )
         self.t: arb = s.exp() / self.height
 
@@ -117,11 +90,6 @@ class Tracer:
         # log u + log ψ′ grows at least as fast as log u, so its excess bounds the error of log u.
         error = (shift * axis.prior.balls(ball(axis.field) + shift, [1])[0]).log() - target
         return shift * plus_or_minus(error).exp(), rate
-
-
-def tolerance() -> arb:
-    """A Newton step this short leaves an error near the working precision."""
-    return arb(2) ** (4 - ctx.prec // 2)
 
 
 def rest_cost(branch: Branch) -> arb:

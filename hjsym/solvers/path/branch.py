@@ -80,12 +80,19 @@ class Branch:
         survey.cover(cell)
         return survey
 
+    def rest(self) -> list[arb]:
+        """z = wψ′(h) on each of `axes`, where the path starts."""
+        return [axis.weight.ball() * axis.start() for axis in self.axes]
+
+    def overlaps(self, z: Sequence[arb]) -> tuple[arb, ...]:
+        """Every entry of z, given those on `axes`."""
+        return self._spread(z, [axis.weight.ball() * axis.start() for axis in self.idle])
+
     def region(self, stretches: Sequence[Stretch]) -> Region:
-        idle = [axis.weight.ball() * axis.start() for axis in self.idle]
-        x = self._spread([each.low.union(each.high) for each in stretches], [ZERO] * len(idle))
+        x = self._spread([each.low.union(each.high) for each in stretches], [ZERO] * len(self.idle))
         fields = self._spread([ball(axis.field) for axis in self.axes], [ball(axis.field) for axis in self.idle])
         y = tuple(field + step for field, step in zip(fields, x, strict=True))
-        return Region(self._spread([each.z for each in stretches], idle), y)
+        return Region(self.overlaps([each.z for each in stretches]), y)
 
     def potential(self, x: Sequence[arb]) -> arb:
         """ψ(h + x), for an exact x on each of `axes`."""

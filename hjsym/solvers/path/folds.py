@@ -8,6 +8,7 @@ from typing import NamedTuple
 from flint import arb
 
 from hjsym.numeric.balls import ball, midpoint, precision
+from hjsym.numeric.roots import sign_of
 from hjsym.solvers.path import origin as origins
 from hjsym.solvers.path.axis import ONE, ZERO, Axis, Stretch
 from hjsym.solvers.path.ball_path import Point
@@ -60,10 +61,6 @@ class _Verdict(NamedTuple):
     cell: Cell
     sign: int = 0
     doubt: arb | None = None
-
-
-def sign_of(value: arb) -> int:
-    return int(value > 0) - int(value < 0)
 
 
 def outline(branch: Branch, *, finest: int = 300) -> Outline:

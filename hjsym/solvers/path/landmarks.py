@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import combinations
-from math import inf, log, nan
+from math import inf, log
 from typing import Any
 
 import numpy as np
 
 from hjsym.equation.equation import Equation, Floats
+from hjsym.equation.stationarity import meeting_time
 from hjsym.numeric.balls import precision
 from hjsym.numeric.roots import rising_roots
 from hjsym.solvers.path.branch import Branch
 from hjsym.solvers.path.chart import NOISE, Chart, Field, Indices, nodes
 from hjsym.solvers.path.float_path import STEP, Path
-from hjsym.solvers.path.folds import onset, sign_of
+from hjsym.solvers.path.folds import onset
 from hjsym.solvers.path.path_thresholds import instability
-from hjsym.solvers.protocol import Jump, Landmarks
+from hjsym.solvers.protocol import Jump, Landmarks, Neutral
 
 _CELL = 0.2
 # s above log Σwᵢ. No fold lies past the first. A transition has e^s ≤ Σ wᵢIᵢ, and no information in float64 is e^5.5.
@@ -27,21 +28,37 @@ def landmarks(equation: Equation, h: Sequence[Fraction]) -> Landmarks:
     fields, branch = [np.array([float(entry)]) for entry in h], Branch(equation, h)
     path, degree = Path.of(equation, fields), branch.null_degree
     if path.is_flat:
-        return Landmarks(max(degree, 3))
-    with precision(64):
-        sign, unstable = (sign_of(onset(branch)), float(instability(branch))) if degree == 2 else (0, nan)
+        return Landmarks(True)
     with np.errstate(all="ignore"):
         for headroom in _HEADROOMS:
             chart = _chart(path, fields, headroom)
             overtakings = _overtakings(chart)
             if all(log(t) < chart.times[0, -1] - 0.01 for t, _ in overtakings):
                 break
-        folds, times = chart.ends[0, 1:-1], np.exp(chart.times[0, 1:-1])
-        is_fold = folds > chart.s[0]
+        s, times = chart.ends[0, 1:-1], np.exp(chart.times[0, 1:-1])
+        is_fold = s > chart.s[0]  # a path that falls from its very start has its first turn at the floor
         reach = np.maximum.accumulate(np.where(is_fold | (degree < 3), times, inf))
         jumps = tuple(Jump(t, float(reach[piece - 1])) for t, piece in overtakings)
-    lower, upper = times[1::2].tolist(), times[::2][is_fold[::2]].tolist()
-    return Landmarks(degree, sign, unstable, jumps, tuple(lower), tuple(upper), tuple(folds.tolist()))
+        z = _overlaps(chart, fields, s)
+    neutral = [
+        Neutral(float(times[k]), tuple(z[:, k].tolist()), "fold", k % 2 == 1) for k in range(s.size) if is_fold[k]
+    ]
+    if degree == 2:
+        with precision(64):
+            t, rest = float(instability(branch)), tuple(map(float, branch.overlaps(branch.rest())))
+            opens = not onset(branch) < 0
+        neutral.append(Neutral(t, rest, "instability", opens, leads=not jumps or t < jumps[0].t))
+    return Landmarks(degree >= 2, tuple(neutral), jumps)
+
+
+def _overlaps(chart: Chart, h: Sequence[Floats], s: Floats) -> Floats:
+    """z at these points of the chart's only path, with a row for each axis of the problem."""
+    y = np.array(h) + 0 * s
+    if not s.size:
+        return y
+    for axis, log_u in zip(chart.path.axes, chart.at(np.zeros(s.size, np.intp), s).log_u, strict=True):
+        y[axis.places,] += np.exp(log_u)
+    return np.array(chart.path.equation.initial.floats(list(y))[1])
 
 
 def _chart(path: Path, h: Sequence[Floats], headroom: float) -> Chart:
@@ -60,8 +77,8 @@ def _overtakings(chart: Chart) -> list[tuple[float, int]]:
 
     def lead(log_t: Floats, live: Any) -> tuple[Floats, Floats]:
         height, cost = _lines(chart, np.append(first[live], second[live]), np.tile(log_t, 2))
-        (rise,), (price,) = np.diff(height.reshape(2, -1), axis=0), np.diff(cost.reshape(2, -1), axis=0)
-        return log_t - np.log(price / rise), np.ones_like(log_t)
+        earlier, later = zip(height.reshape(2, -1), cost.reshape(2, -1), strict=True)
+        return log_t - np.log(meeting_time(earlier, later)), np.ones_like(log_t)
 
     # The difference of two objectives rises with t, and they meet at a mean of t over the path between them.
     start = (times[second] + np.minimum(times[first + 1], times[second] + 0.2)) / 2

@@ -8,22 +8,29 @@ from typing import Any, NamedTuple
 from flint import arb, ctx
 
 from hjsym.equation.equation import Equation
+from hjsym.equation.stationarity import meeting_time
 from hjsym.numeric.balls import ball, bits_for, plus_or_minus, precision
 from hjsym.numeric.enclosure import Enclosure
+from hjsym.numeric.roots import rising_root, sign_of, tolerance
+from hjsym.solvers.event_lists import with_overlaps
 from hjsym.solvers.path.axis import ONE, ZERO
-from hjsym.solvers.path.ball_path import Point, Tracer, rest_cost, rising_root, tolerance
+from hjsym.solvers.path.ball_path import Point, Tracer, rest_cost
 from hjsym.solvers.path.branch import Branch
-from hjsym.solvers.path.folds import Gap, Outline, outline, sign_of
+from hjsym.solvers.path.folds import Gap, Outline, outline
 from hjsym.solvers.protocol import Event, Events
 
 _GUARD_BITS = 32
 _ATTEMPTS = 4
+_WIDENING_BITS = 6  # by which a bracket of s grows until it holds its times
+_IN_DOUBT = "the path may fold where it was not resolved: at a cusp or an onset, or past the budget"
 
 
 def thresholds(equation: Equation, h: Sequence[Fraction], digits: int) -> Events:
     branch = Branch(equation, h)
     if not all(axis.prior.moment(2) for axis in branch.axes):
-        return Events([], True)
+        with precision(bits_for(digits) + _GUARD_BITS):
+            rest = branch.overlaps(branch.rest())
+        return Events([], True, (), lambda _: rest)
     shape = outline(branch)
     locator = _Locator(branch, shape)
     spare = _GUARD_BITS + 2 * max((gap.flatness for gap in shape.gaps), default=0)
@@ -37,7 +44,8 @@ def thresholds(equation: Equation, h: Sequence[Fraction], digits: int) -> Events
         if is_settled := all(event.is_proved and Enclosure.of(event.t, digits).certified for event in found):
             break
         locator.lag = inf
-    return Events(found, shape.is_complete and is_settled)
+    notes = () if shape.is_complete else (_IN_DOUBT,)
+    return with_overlaps(Events(found, shape.is_complete and is_settled, notes, locator.maximiser))
 
 
 def instability(branch: Branch) -> arb:
@@ -79,6 +87,8 @@ class _Locator:
         self.pieces: list[_Piece | None] = []
         self.unstable = arb.pos_inf()
         self.lag = 0.01  # in log t
+        self._leaders: list[tuple[arb, int]] = []  # each transition, and the piece that leads after it
+        self._bits = 0
 
     def rehearse(self) -> None:
         """Find the folds and the crossings, and prove nothing of them."""
@@ -101,9 +111,8 @@ class _Locator:
         return [t for _, _, t in folds]
 
     def times(self) -> Iterator[Event]:
-        folds = self._cut()
-        for t, order, is_proved in self._transitions():
-            yield Event(t, is_proved, "transition", order)
+        folds, self._leaders, self._bits = self._cut(), [], ctx.prec
+        yield from self._transitions()
         if self.branch.null_degree == 2:
             yield Event(self.unstable, True, "instability")
         for t, gap in zip(folds, self.shape.folds, strict=True):
@@ -136,7 +145,7 @@ class _Locator:
             yield current, -following, guess
             current = -following
 
-    def _transitions(self) -> Iterator[tuple[arb, int, bool]]:
+    def _transitions(self) -> Iterator[Event]:
         """The maximiser moves up the path as t grows, so the lead only passes to later pieces."""
         for current, following, guess in self._leads():
             if self._is_attached(current, following):
@@ -147,7 +156,30 @@ class _Locator:
             is_global = all(self._is_absent(other, t) or self._peak(other, t).value < peak.value for other in others)
             is_clear = not any(doubt.overlaps(t.log()) for gap in self.shape.gaps for doubt in gap.doubts)
             is_proved = peak.value.is_finite() and is_global and is_clear and self.shape.is_start_proved
-            yield (t if t.is_finite() else guess), order, is_proved
+            below = self._overlaps(current, t)
+            above = below if order == 2 else self._overlaps(following, t)
+            self._leaders.append((t if t.is_finite() else guess, following))
+            yield Event(self._leaders[-1][0], is_proved, "transition", order, None, below, above)
+
+    def maximiser(self, t: arb) -> tuple[arb, ...] | None:
+        """z at times that hold no transition, to the precision of the last call of `times`."""
+        with precision(self._bits):
+            return self._overlaps(max((piece for time, piece in self._leaders if time < t), default=0), t)
+
+    def _overlaps(self, index: int, t: arb) -> tuple[arb, ...] | None:
+        """z on a piece at these times. It rises with s, so two points that bracket the times bracket it."""
+        if (piece := self.pieces[index]) is None:
+            return self.branch.overlaps(self.branch.rest())
+        if not t.is_finite():
+            return None
+        s, reach = self._place(index, piece, t.log().mid()), (t.rad() / t + tolerance() ** 2).upper()
+        while (reach := reach * 2**_WIDENING_BITS) < 1:
+            left, right = (
+                self.tracer.at(end) for end in (max(piece.low, (s - reach).mid()), min(piece.high, (s + reach).mid()))
+            )
+            if left.t < t < right.t:
+                return self.branch.overlaps(list(map(arb.union, left.z, right.z)))
+        return None
 
     def _is_attached(self, first: int, second: int) -> bool:
         """Whether the second piece grows out of z = ∇ψ(h)."""
@@ -189,8 +221,7 @@ class _Locator:
 
         def lead(log_t: arb) -> tuple[arb, arb]:
             """Both objectives are close to straight lines in t, so compare t with where those meet."""
-            (low, low_cost), (high, high_cost) = self._line(first, log_t), self._line(second, log_t)
-            return log_t - ((high_cost - low_cost) / (high - low)).log(), ONE
+            return log_t - meeting_time(self._line(first, log_t), self._line(second, log_t)).log(), ONE
 
         # They meet at a mean of t over the path between them, so not outside the range of its folds.
         times = [t.mid() for piece in self.pieces if piece for t in piece[2:] if t.is_finite() and t > 0]
@@ -203,7 +234,7 @@ class _Locator:
     def _enclosed_crossing(self, first: int, second: int, guess: arb) -> tuple[arb, _Peak]:
         """The difference of the two objectives grows with t at the difference of their heights."""
         low, high = self._peak(first, guess), self._peak(second, guess)
-        t = guess - (high.value - low.value) / (high.height - low.height)
+        t = guess + meeting_time((low.height, -low.value), (high.height, -high.value))
         is_within = abs(t / guess - 1) < _margin() and high.height > low.height
         if not is_within or (self.pieces[first] is None and not t < self.unstable):
             return arb.nan(), _UNKNOWN

@@ -1,0 +1,170 @@
+"""A proof that the maximiser follows one branch between two first-order transitions, for a problem with priors.
+
+The times are covered by links. On each, G maps a box into itself and has one stable fixed point there. Section 7 of
+docs/bounds-curves.md shows that a chain of links between two global maxima holds the global maximum throughout.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb
+
+from hjsym.equation.equation import Separable
+from hjsym.numeric.balls import ball
+from hjsym.numeric.intervals import Interval
+from hjsym.numeric.perron import contracts
+from hjsym.solvers.budget import Budget
+from hjsym.solvers.general.ball_map import BallMap, Rows, Unproved
+from hjsym.solvers.general.float_map import applied, resolvent
+from hjsym.solvers.general.landscape import Landscape, Maximiser, boxes_between
+from hjsym.support.progress import progress
+
+_LEAST_SLACK, _MOST_SLACK = 1e-12, 1e-6  # relative, by which G must push a node's corners inwards
+_NARROWEST = 1e-11  # a link this short, for its time, is not cut again
+_MOST_LINKS = 4000  # at once
+_CLOSE = 1.02  # the largest eigenvalue on a link that is worth a look at the second derivative
+_SHRINKING = 4  # of the link around an onset, at each try
+
+
+class Node(NamedTuple):
+    """An exact time, and two exact corners around the float64 `maximiser` that G should push towards each other."""
+
+    t: arb
+    low: list[arb]
+    high: list[arb]
+    maximiser: Maximiser
+
+    def holds(self, x: Sequence[arb]) -> bool:
+        return _is_between(self.low, x, self.high)
+
+
+class Onset(NamedTuple):
+    """An enclosed instability x of the global maximum. `pivot` is an entry of z that leaves 0 there at first order."""
+
+    x: list[arb]
+    pivot: int
+
+
+class Cover:
+    """`boxes` has the lowest and the highest x = (z, t) of each link that is proved."""
+
+    def __init__(self, landscape: Landscape, mapping: BallMap, budget: Budget) -> None:
+        self.landscape, self.map, self.budget = landscape, mapping, budget
+        self.boxes: list[tuple[list[arb], list[arb]]] = []
+
+    def holds(self, x: Sequence[arb], gain: Rows) -> bool:
+        """Whether a stationary point with this Jacobian is the local maximum of a link."""
+        is_stable = contracts([[entry.abs_upper() for entry in row] for row in gain])
+        return bool(is_stable) and any(_is_between(low, x, high) for low, high in self.boxes)
+
+    def nodes(self, points: Sequence[Maximiser]) -> list[Node]:
+        """Along v = (I − M)⁻¹z, every entry of G − z falls in proportion to z."""
+        if not points:
+            return []
+        floats = self.landscape.map
+        t, z = np.array([each.t for each in points]), np.transpose([each.z for each in points])
+        system = floats.at(t, self.landscape.h)
+        gain = floats.gain(system, floats.image(system, z).curvature, z) * (z > 0) * (z > 0)[:, None]
+        v = abs(applied(resolvent(gain), z))
+        margin = np.where(z > 0, z / v, 1).min(axis=0)
+        reach = np.nan_to_num(v * (margin**2 / 1000).clip(_LEAST_SLACK, _MOST_SLACK)) * (z > 0)
+        ends = zip(points, np.maximum(z - reach, 0).T.tolist(), (z + reach).T.tolist(), strict=True)
+        return [Node(arb(each.t), list(map(arb, low)), list(map(arb, high)), each) for each, low, high in ends]
+
+    def between(self, first: Node, last: Node, onsets: Sequence[Onset]) -> bool:
+        """Whether links join the two nodes. Each onset between them is then a second-order transition."""
+        times = sorted(float(onset.x[-1]) for onset in onsets if first.t < onset.x[-1] < last.t)
+        pending = self._cut([(first, last, [(a + b) / 2 for a, b in pairwise(times)])])
+        while pending and len(pending) < _MOST_LINKS:
+            failed = []
+            for a, b in progress(pending, "covering the times"):
+                inside = [onset for onset in onsets if not (onset.x[-1] < a.t or onset.x[-1] > b.t)]
+                if self.budget.is_spent or len(inside) > 1:
+                    return False
+                if self._is_link(a, b, *inside):
+                    self.boxes.append(_hull(a, b))
+                else:
+                    failed.append((a, b, _cuts(float(a.t), float(b.t), *inside)))
+            if any(b.t - a.t < _NARROWEST * b.t for a, b, _ in failed):
+                return False
+            pending = self._cut(failed)
+        return not pending
+
+    def _cut(self, links: Sequence[tuple[Node, Node, list[float]]]) -> list[tuple[Node, Node]]:
+        """The parts of each link between the times that it lists."""
+        asked = [(t, a.maximiser, b.maximiser) for a, b, own in links for t in own]
+        found = self.nodes(self.landscape.best(*boxes_between(asked))) if asked else []
+        if len(found) < len(asked):
+            raise Unproved
+        middles = iter(found)
+        return [pair for a, b, own in links for pair in pairwise([a, *(next(middles) for _ in own), b])]
+
+    def _is_link(self, a: Node, b: Node, onset: Onset | None = None) -> bool:
+        """Whether the box holds one local maximum at each time: G contracts it, or does so but along one axis."""
+        low, high = _hull(a, b)
+        image, curvature = self.map.sheet.over(self.map.field(low, high))
+        support = [i for i, top in enumerate(high[:-1]) if top > 0]
+        if not all(_is_within(*sides) for sides in zip(a.low, image, b.high, strict=True)):
+            return False
+        most = self.map.at(b.t).gain([[entry.high for entry in row] for row in curvature], high[:-1])
+        if onset:
+            return _is_between(low, onset.x, high) and self._bend(most, support, onset.pivot, low, high) < 0
+        if _contracts_on(most, support):
+            return True
+        # Beside a tricritical point M stays so close to 1 that only very short links would contract.
+        is_close = _contracts_on([[entry / _CLOSE for entry in row] for row in most], support)
+        if not (is_close and all(a.low[i] > 0 for i in support)):
+            return False
+        pivot = max(support, key=lambda i: float(a.high[i] / a.low[i]))
+        return not self._bend(most, support, pivot, low, high).contains(0)
+
+    def _bend(self, most: Rows, support: list[int], pivot: int, low: list[arb], high: list[arb]) -> arb:
+        """The second derivative of the equation along the pivot, if G contracts along all other axes; else nan."""
+        with suppress(Unproved):
+            if _contracts_on(most, [i for i in support if i != pivot]):
+                return self.map.bend(list(map(arb.union, low, high)), pivot)
+        return arb.nan()
+
+    def is_final(self, node: Node) -> bool:
+        """Whether G contracts log z above this node at all later times, as |∂ᵢ∂ⱼψ| ≤ 3wᵢ/(2yᵢyⱼ) (Lemma 12)."""
+        initial, hamiltonian = self.map.equation.initial, self.map.equation.hamiltonian
+        rho, y = initial.slopes(), self.map.at(node.t).field(node.low)
+        weights = [each.ball() for each in initial.weights] if isinstance(initial, Separable) else [arb(2)] * 2
+        pulls = [partial(rho, ball) for partial in hamiltonian.partials]
+        is_idle = [(own * pull).is_zero() for own, pull in zip(rho, pulls, strict=True)]
+        axes = zip(is_idle, node.low, y, weights, strict=True)
+        if not all(idle or 2 * z * field > 3 * weight * (hamiltonian.degree - 1) for idle, z, field, weight in axes):
+            return False
+        _, image = self.map.image([*node.low, node.t])
+        if not all(entry >= floor for entry, floor in zip(image, node.low, strict=True)):
+            return False
+        self.boxes.append(([*node.low, node.t], [arb.pos_inf()] * (len(rho) + 1)))
+        return True
+
+
+def _hull(a: Node, b: Node) -> tuple[list[arb], list[arb]]:
+    return [*map(min, a.low, b.low), a.t], [*map(max, a.high, b.high), b.t]
+
+
+def _is_between(low: Sequence[arb], x: Sequence[arb], high: Sequence[arb]) -> bool:
+    return all(floor <= entry <= top for floor, entry, top in zip(low, x, high, strict=False))
+
+
+def _is_within(floor: arb, side: Interval, top: arb) -> bool:
+    """Strictly, except at an end that is 0."""
+    return bool((floor < side.low or floor == 0) and (side.high < top or side.high == 0))
+
+
+def _cuts(first: float, last: float, onset: Onset | None = None) -> list[float]:
+    if onset is None:
+        return [(first * last) ** 0.5 or last / 2]
+    t = float(onset.x[-1])
+    reach = min(t, max(t - first, last - t)) / _SHRINKING
+    return [time for time in (t - reach, t + reach) if first + reach / 2 < time < last - reach / 2]
+
+
+def _contracts_on(most: Rows, axes: Sequence[int]) -> bool:
+    return bool(contracts([[most[i][j].upper() for j in axes] for i in axes]))

@@ -1,0 +1,140 @@
+"""The stationary points of a problem with priors at many (t, h), by excluding the rest of the domain in float64.
+
+A cell is a box of z. G preserves order, so its two extreme corners tell all that is needed. The cell shrinks to the
+part that can hold a stationary point, and is cut if it does not. docs/bounds-general.md proves each step.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hjsym.equation.stationarity import Stationarity
+from hjsym.numeric.arrays import Floats, Indices
+from hjsym.numeric.perron import contracts
+from hjsym.solvers.general.curvature import curvature_ranges
+from hjsym.solvers.general.float_map import FloatMap, Image, Roots, applied, distinct, joined, resolvent
+
+MAX_CELLS = 400_000  # at once; the points that own the most are given up
+
+_NOISE = 1e-13  # the relative error allowed to ψ and ∇ψ in float64
+_JOINT_BLUR = 4e-15
+_FLOOR = 1e-9  # of ρ; an entry of z below it is found to an absolute error only
+_MOST_ROUNDS = 2000
+_SHRUNK = 0.5  # a cell that keeps less than this share of its width goes on uncut
+_CHEAP_BATCH = 256  # a round of this many cells costs little more than a round of one
+_MOST_CUTS = 6  # in one round
+
+
+class Cells(NamedTuple):
+    owner: Indices
+    low: Floats
+    high: Floats
+
+    def where(self, columns: Any) -> "Cells":
+        return Cells(*(each[..., columns] for each in self))
+
+
+class Exclusion:
+    """Searches boxes from `low` to `high`, which like h have a column for each entry of t."""
+
+    def __init__(self, mapping: FloatMap) -> None:
+        self.map, self.ranges = mapping, curvature_ranges(mapping.equation.initial)
+
+    def roots(self, t: Floats, h: Floats, low: Floats, high: Floats, *, only_best: bool = False) -> Roots:
+        """Every stationary point, or with `only_best` a few that include the global maximiser."""
+        cells, best = Cells(np.arange(t.size), low, high), np.full(t.size, -np.inf) if only_best else None
+        found, is_lost = [Roots(cells.owner[:0], low[:, :0], low[:, :0])], np.zeros(t.size, bool)
+        for _ in range(_MOST_ROUNDS):
+            if cells.owner.size * self.map.dimension**2 > 9 * MAX_CELLS:
+                counts = np.bincount(cells.owner, minlength=t.size)
+                is_lost |= 2 * counts > counts.max()
+                cells = cells.where(~is_lost[cells.owner])
+            if not cells.owner.size:
+                break
+            cells, settled = self._step(cells, t[cells.owner], h[:, cells.owner], best)
+            found.append(settled)
+        is_lost[cells.owner] = True
+        roots: Roots = joined(found)
+        return distinct(roots.where(~is_lost[roots.owner]), self.map.scales)
+
+    def _step(self, cells: Cells, t: Floats, h: Floats, best: Floats | None) -> tuple[Cells, Roots]:
+        """The cells that are left, and the roots that are settled. `best` keeps the highest value of each owner."""
+        both = self.map.image(self.map.at(np.tile(t, 2), np.tile(h, 2)), np.hstack(cells[1:]))
+        first, last = (Image(*(each[..., half] for each in both)) for half in (slice(t.size), slice(t.size, None)))
+        low = np.maximum(cells.low, first.z - self._noise(first.z))
+        high = np.minimum(cells.high, last.z + self._noise(last.z))
+        is_kept = (low <= high).all(axis=0)
+        if best is not None:
+            np.maximum.at(best, np.tile(cells.owner, 2), both.value - self._noise(both.psi, 1.0))
+            is_kept &= (
+                _ceiling(self.map.at(t, h), first, last, low, high) + self._noise(last.psi, 1.0) >= best[cells.owner]
+            )
+        if not is_kept.all():
+            first, last = (Image(*(each[..., is_kept] for each in corner)) for corner in (first, last))
+            cells, t, h, low, high = cells.where(is_kept), t[is_kept], h[:, is_kept], low[:, is_kept], high[:, is_kept]
+        if not t.size:
+            return cells, Roots(*cells)
+        least, most = self._gains(self.map.at(t, h), cells, first, last)
+        centre, radius, bent = _newton(cells, first, last, least, most, self._noise(np.maximum(cells.high, last.z)))
+        is_linear = (bent <= _NOISE * _FLOOR * self.map.scales).all(axis=0)
+        low, high = np.fmax(low, centre - radius), np.fmin(high, centre + radius)
+        is_kept = (low <= high).all(axis=0)
+        if best is not None:
+            is_kept &= contracts(list(least * (1 - 100 * _NOISE)))
+        # G keeps an entry at exactly 0 if it is stationary there.
+        z = np.where((low == 0) & (first.z == 0), 0, np.fmin(np.fmax(centre, low), high))
+        settled = Roots(cells.owner, z, high - low).where(is_kept & is_linear)
+        rest = is_kept & ~is_linear
+        return self._advanced(cells.where(rest), Cells(cells.owner, low, high).where(rest)), settled
+
+    def _noise(self, value: Floats, size: Floats | float | None = None) -> Floats:
+        """The error of ∇ψ, or of ψ with the `size` 1. For a joint prior these come from a difference of that size."""
+        blur = _JOINT_BLUR * (self.map.slopes if size is None else size) if self.map.sheet.is_dear else 0
+        return np.asarray(_NOISE * abs(value) + blur * (value != 0))
+
+    def _gains(self, system: Stationarity[Any], cells: Cells, first: Image, last: Image) -> tuple[Floats, Floats]:
+        """The least and the most of the Jacobian M on each cell, given G at its two corners."""
+        h = np.array(system.h)
+        least, most = self.ranges(h + first.push, h + last.push, first.curvature, last.curvature)
+        return self.map.gain(system, least, cells.low), self.map.gain(system, most, cells.high)
+
+    def _advanced(self, before: Cells, after: Cells) -> Cells:
+        """Cut the cells that have not shrunk well, and several times over if they are few."""
+        widths = [((each.high - each.low) / self.map.scales).max(axis=0) for each in (before, after)]
+        is_stuck = widths[1] >= _SHRUNK * widths[0]
+        stuck = after.where(is_stuck)
+        for cuts in range(_MOST_CUTS):
+            if not stuck.owner.size or (cuts and (self.map.sheet.is_dear or stuck.owner.size > _CHEAP_BATCH)):
+                break
+            stuck = _halved(stuck, self.map.scales)
+        cells: Cells = joined([after.where(~is_stuck), stuck])
+        return cells
+
+
+def _ceiling(system: Stationarity[Any], first: Image, last: Image, low: Floats, high: Floats) -> Floats:
+    """A bound of the objective from `low` to `high`, exact to second order around a stationary point (Lemma 3)."""
+    centre, reach = list((low + high) / 2), (high - low) / 2
+    chord, own = (first.push + last.push) / 2, np.array(system.push(centre))
+    value = system.objective(centre, list(chord), (first.psi + last.psi) / 2)
+    energy = system.energy(list(high))
+    remainder = energy - system.energy(centre) + ((abs(own - chord) - own) * reach).sum(axis=0)
+    return np.asarray(value + remainder + _NOISE * energy)
+
+
+def _newton(
+    cells: Cells, first: Image, last: Image, least: Floats, most: Floats, noise: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """A centre and a radius that hold each cell's roots (Lemma 4), and how far G is from linear beyond its `noise`."""
+    middle, inverse = (cells.low + cells.high) / 2, resolvent((least + most) / 2)
+    bent = applied(most - least, cells.high - cells.low) / 4
+    centre = middle + applied(inverse, (first.z + last.z) / 2 - middle)
+    return centre, applied(abs(inverse), bent + noise), bent - noise / 8
+
+
+def _halved(cells: Cells, scales: Floats) -> Cells:
+    """Each cell is cut across its widest side."""
+    owner, low, high = cells
+    is_cut = ((high - low) / scales).argmax(axis=0) == np.arange(len(low))[:, None]
+    middle = (low + high) / 2
+    lows, highs = np.hstack([low, np.where(is_cut, middle, low)]), np.hstack([np.where(is_cut, middle, high), high])
+    return Cells(np.tile(owner, 2), lows, highs)

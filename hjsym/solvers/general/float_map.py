@@ -1,0 +1,125 @@
+"""The map G(z) = ∇ψ(h + t∇H(z)) in float64, at many points at once. The last axis of each array counts the points."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hjsym.equation.equation import Equation
+from hjsym.equation.stationarity import Stationarity
+from hjsym.equation.subgradients import sheet_of
+from hjsym.numeric.arrays import Floats, Indices
+from hjsym.numeric.balls import precision
+
+_NEIGHBOURS = 8  # errors; two results that are closer than this are one root
+_FORMULA_RARITY = 0.01
+
+
+class Image(NamedTuple):
+    """At points z: x = t∇H(z); ψ, `z` = ∇ψ and ∇²ψ at h + x; and the Hopf objective at that new z."""
+
+    push: Floats
+    psi: Floats
+    z: Floats
+    curvature: Floats
+    value: Floats
+
+
+class Roots(NamedTuple):
+    """Stationary points z, with an estimate of their error. `owner` says which (t, h) each belongs to."""
+
+    owner: Indices
+    z: Floats
+    error: Floats
+
+    def where(self, columns: Any) -> "Roots":
+        return Roots(*(each[..., columns] for each in self))
+
+
+def joined(groups: Sequence[Any]) -> Any:
+    """Several `Roots`, or other tuples of arrays, as one."""
+    return type(groups[0])(*(np.concatenate(parts, axis=-1) for parts in zip(*groups, strict=True)))
+
+
+def distinct(roots: Roots, scales: Floats) -> Roots:
+    """One of each cluster, which a root leaves if it is degenerate or lies on a cut. Exact zeros are preferred."""
+    weights = np.sqrt(np.arange(2, 2 + len(scales)))  # so that roots which mirror each other do not interleave
+    while True:
+        roots = roots.where(np.lexsort((weights @ (roots.z / scales), roots.owner)))
+        slack = _NEIGHBOURS * (roots.error[:, 1:] + roots.error[:, :-1])
+        is_same = (np.diff(roots.owner) == 0) & (abs(np.diff(roots.z)) <= slack).all(axis=0)
+        if not is_same.any():
+            return roots
+        starts = np.flatnonzero(np.append(True, ~is_same))
+        low, high = np.minimum.reduceat(roots.z, starts, axis=1), np.maximum.reduceat(roots.z, starts, axis=1)
+        error = np.maximum.reduceat(roots.error, starts, axis=1) + high - low
+        roots = Roots(roots.owner[starts], np.where(low == 0, 0, (low + high) / 2), error)
+
+
+class FloatMap:
+    """`slopes` is the column ρ = sup ∇ψ, which bounds z; `scales` is the same with 1 in place of 0.
+
+    Below the column `resolution` of z, ∇ψ is close to linear. A prior with rare large values makes it small.
+    `weight` is the sum of the priors' weights, and `rarity` the least z·y at which one of them bends.
+    """
+
+    def __init__(self, equation: Equation) -> None:
+        self.equation, self.hamiltonian, self.sheet = equation, equation.hamiltonian, sheet_of(equation.initial)
+        self.dimension = equation.dimension
+        with precision(64):
+            self.slopes = np.array([[float(slope)] for slope in equation.initial.slopes()])
+        self.scales = np.where(self.slopes > 0, self.slopes, 1)
+        self.resolution, self.weight, self.rarity = _FORMULA_RARITY * self.scales, 1.0, _FORMULA_RARITY
+        if equation.initial.from_priors:  # E X⁶/E X⁸ is about 1/max x²
+            moments = list(zip(*map(equation.initial.moments, (2, 6, 8)), strict=True))
+            shares = np.array([[float(second * sixth / eighth) if second else 1] for second, sixth, eighth in moments])
+            weights = self.scales / np.array([[float(second) or 1] for second, _, _ in moments])
+            self.resolution, self.weight, self.rarity = shares * self.scales, weights.sum(), (shares * weights).min()
+
+    def at(self, t: Floats, h: Floats) -> Stationarity[Any]:
+        return Stationarity(self.hamiltonian, t, list(h), float)
+
+    def image(self, system: Stationarity[Any], z: Floats) -> Image:
+        push = np.array(system.push(list(z)))
+        touch, rows = self.sheet.expand(list(np.array(system.h) + push))
+        image, curvature = np.empty_like(push), np.empty((len(push), *push.shape))
+        for i, row in enumerate(rows):  # a formula gives a constant derivative as one number
+            image[i] = touch.slope[i]
+            for j, entry in enumerate(row):
+                curvature[i, j] = entry
+        value = system.objective(list(image), list(push), touch.psi)
+        return Image(push, touch.psi, image, curvature, value)
+
+    def gain(self, system: Stationarity[Any], curvature: Floats, z: Floats) -> Floats:
+        """The Jacobian M of G, of shape (d, d, n)."""
+        return np.array(system.gain(list(curvature), list(z)))
+
+    def radius(self, t: Floats, h: Floats, z: Floats) -> Floats:
+        """The largest eigenvalue of M. A stationary point is a local maximum if that is below 1."""
+        system = self.at(t, h)
+        return largest_eigenvalue(self.gain(system, self.image(system, z).curvature, z))
+
+
+def largest_eigenvalue(gain: Floats) -> Floats:
+    """M is a product of a positive semidefinite and a symmetric matrix, so its eigenvalues are real."""
+    finite = np.nan_to_num(gain, posinf=0, neginf=0)
+    if len(gain) == 1:
+        return np.asarray(finite[0, 0])
+    return np.asarray(np.linalg.eigvals(np.moveaxis(finite, 2, 0)).real.max(axis=1, initial=-np.inf))
+
+
+def resolvent(gain: Floats) -> Floats:
+    """(I − M)⁻¹, with nan where there is none."""
+    if len(gain) == 1:
+        return np.asarray(1 / (1 - gain))
+    identity = np.eye(len(gain))
+    matrices = identity - np.moveaxis(gain, 2, 0)
+    is_singular = ~(abs(np.linalg.det(matrices)) > 1e-200)
+    matrices[is_singular] = identity
+    inverses = np.linalg.inv(matrices)
+    inverses[is_singular] = np.nan
+    return np.ascontiguousarray(np.moveaxis(inverses, 0, 2))
+
+
+def applied(matrices: Floats, vectors: Floats) -> Floats:
+    return np.asarray((matrices * vectors).sum(axis=1))

@@ -1,0 +1,193 @@
+"""The thresholds of a problem that has no path, in float64 with no proof.
+
+Between two neutral points the stable branches stay the same. Each is a convex function of t, so the lead passes from
+one to another about where their tangents meet.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
+from math import ceil, log
+from typing import NamedTuple
+
+import numpy as np
+
+from hjsym.equation.equation import Equation
+from hjsym.equation.stationarity import meeting_time
+from hjsym.errors import LimitError
+from hjsym.numeric.arrays import Floats
+from hjsym.solvers.general.finder import Finder
+from hjsym.solvers.general.float_map import Roots
+from hjsym.solvers.general.neutral_points import escape, neutral_points
+from hjsym.solvers.general.ordered_sweep import widened
+from hjsym.solvers.protocol import Jump, Landmarks, Neutral
+
+MAX_SIZE = 1e30  # of h, ρ and the coefficients of H, and of their inverses
+
+_EARLY = 0.02  # the first start has t H(ρ) this far below where the priors' largest values begin to show
+_LATE, _SETTLED = 4, 300  # the last start, and the last sample, have each term of t H(ρ) this many times the weights
+_STARTS, _DEAR_STARTS = 3.0, 1.0  # times for each unit of log t
+_OFFSHOOTS = (1e-3, 0.03, 0.3)  # starts beside an instability, along its eigenvector
+_MOST_PROBES = 40
+_ROUNDING = 1e-14  # of ψ
+_SAME = 1e-6  # relative distance between a neutral point and the maximiser that it is
+
+
+class Maximiser(NamedTuple):
+    """A local maximum z at the time t, in the box from `low` to `high`. Its line is t·`height` − `cost`."""
+
+    t: float
+    z: Floats
+    low: Floats
+    high: Floats
+    height: float
+    cost: float
+
+    @property
+    def line(self) -> tuple[float, float]:
+        return self.height, self.cost
+
+
+class Tie(NamedTuple):
+    t: float
+    below: Maximiser
+    above: Maximiser
+
+
+class Landscape:
+    def __init__(self, equation: Equation, h: Sequence[Fraction]) -> None:
+        self.finder = Finder(equation, "thresholds")
+        self.map, self.equation = self.finder.map, equation
+        sizes = [*h, *self.map.slopes.flat, *(c for _, c in equation.hamiltonian.terms)]
+        if not all(1 / MAX_SIZE < size < MAX_SIZE for size in sizes if size):
+            raise LimitError("thresholds of this problem need h, ρ and the coefficients of H within 1e±30; rescale it")
+        self.h, rho = np.array(h, float)[:, None], self.map.slopes[:, 0]
+        terms = [float(c) * (rho**powers).prod() for powers, c in equation.hamiltonian.terms if any(powers)]
+        self.terms = [term for term in terms if term]
+
+    def _fields(self, count: int) -> Floats:
+        return self.h.repeat(count, axis=1)
+
+    def _time_at(self, saturation: float) -> float:
+        return float(saturation * self.map.weight * self.equation.hamiltonian.degree / min(self.terms, default=1))
+
+    @cached_property
+    def _unjudged(self) -> list[Neutral]:
+        """The neutral points, from every stationary point at many times and from beside each instability."""
+        if not self.terms:
+            return []
+        first, last = _EARLY * self.map.rarity / sum(self.terms), self._time_at(_LATE)
+        times = np.geomspace(
+            first, last, ceil(log(last / first) * (_DEAR_STARTS if self.map.sheet.is_dear else _STARTS))
+        )
+        starts = self.finder.roots(times, self._fields(times.size), *self.finder.domain(times.size))
+        found = neutral_points(self.map, self.h, times[starts.owner], starts.z)
+        if not (unstable := [point for point in found if point.kind == "instability"]):
+            return found
+        t = np.repeat([point.t for point in unstable], len(_OFFSHOOTS))
+        z = np.hstack([self._beside(point) for point in unstable])
+        for _ in range(self.map.dimension - 1):  # other entries can follow at a higher order
+            z = np.where(z > 0, z, self.map.image(self.map.at(t, self.h), z).z)
+        return neutral_points(self.map, self.h, t, z, found)
+
+    def _beside(self, point: Neutral) -> Floats:
+        z = np.array(point.z)
+        return np.maximum(z[:, None] + np.outer(escape(self.map, self.h, point.t, z), _OFFSHOOTS), 0)
+
+    @cached_property
+    def samples(self) -> list[Maximiser]:
+        """The global maximum at t = 0, at each neutral point, and once all the priors are saturated."""
+        times = np.unique([0, *(point.t for point in self._unjudged)])
+        times = np.append(times, max(2 * times[-1], self._time_at(_SETTLED)))
+        return self.best(times, *self.finder.domain(times.size))
+
+    def best(self, t: Floats, low: Floats, high: Floats) -> list[Maximiser]:
+        return self._maximisers(t, self.finder.best(t, self._fields(t.size), low, high))
+
+    def _maximisers(self, times: Floats, roots: Roots) -> list[Maximiser]:
+        t = times[roots.owner]
+        image = self.map.image(self.map.at(t, self.h), roots.z)
+        heights = self.equation.hamiltonian(list(image.z)) + 0 * t
+        costs = (image.z * image.push).sum(axis=0) - image.psi
+        return list(map(Maximiser, t.tolist(), roots.z.T, *(end.T for end in widened(roots)), heights, costs))
+
+    def _stable(self, times: Floats, low: Floats, high: Floats) -> list[list[Maximiser]]:
+        """The local maxima at each time, in increasing order of H."""
+        roots = self.finder.roots(times, self._fields(times.size), low, high)
+        roots = roots.where(self.map.radius(times[roots.owner], self.h, roots.z) < 1)
+        found: list[list[Maximiser]] = [[] for _ in times]
+        for owner, point in zip(roots.owner, self._maximisers(times, roots), strict=True):
+            found[owner].append(point)
+        return [sorted(points, key=lambda point: point.height) for points in found]
+
+    @cached_property
+    def neutral(self) -> list[Neutral]:
+        """The neutral points, with `leads` set on the instabilities of the global maximum."""
+
+        def leads(point: Neutral) -> bool:
+            reach = _SAME * np.maximum(point.z, self.map.resolution[:, 0])
+            return any(best.t == point.t and (abs(best.z - point.z) <= reach).all() for best in self.samples)
+
+        return [point._replace(leads=point.kind == "instability" and leads(point)) for point in self._unjudged]
+
+    @cached_property
+    def ties(self) -> list[Tie]:
+        """The first-order transitions. Each open question is a time between two global maxima."""
+        pairs = [pair for pair in pairwise(self.samples) if pair[0].height < pair[1].height]
+        questions, found = [_question(*pair, meeting_time(pair[0].line, pair[1].line)) for pair in pairs], []
+        for _ in range(_MOST_PROBES):
+            if not questions:
+                break
+            asked, questions = questions, []
+            for question, points in zip(asked, self._stable(*boxes_between(asked)), strict=True):
+                settled, following = _answer(question, points)
+                found += settled
+                questions += following
+        return sorted(found, key=lambda tie: tie.t)
+
+    def landmarks(self) -> Landmarks:
+        times = np.array([each.t for each in self.samples])
+        probes, least = np.sqrt(times[1:-1] * times[2:]), []
+        if self.ties and probes.size:  # state evolution stops at the least stable point
+            least = [
+                points[0].z if points else np.nan for points in self._stable(probes, *self.finder.domain(probes.size))
+            ]
+        jumps = []
+        for tie in self.ties:
+            reached = (t for t, z in zip(times[1:], least, strict=False) if t > tie.t and (z >= tie.above.low).all())
+            jumps.append(Jump(tie.t, float(next(reached, np.inf))))
+        start = list(self.samples[0].z)
+        is_at_rest = not any(partial(start) for partial in self.equation.hamiltonian.partials)
+        return Landmarks(is_at_rest, tuple(self.neutral), tuple(jumps))
+
+
+def boxes_between(asked: Sequence[tuple[float, Maximiser, Maximiser]]) -> tuple[Floats, Floats, Floats]:
+    """Some times, and for each the box between an earlier and a later maximiser."""
+    low = np.transpose([np.minimum(a.low, b.low) for _, a, b in asked])
+    high = np.transpose([np.maximum(a.high, b.high) for _, a, b in asked])
+    return np.array([t for t, _, _ in asked]), low, high
+
+
+def _question(below: Maximiser, above: Maximiser, guess: float) -> Tie:
+    is_inside = below.t < guess < above.t
+    return Tie(guess if is_inside else (below.t * above.t) ** 0.5 or above.t / 2, below, above)
+
+
+def _answer(question: Tie, stable: list[Maximiser]) -> tuple[list[Tie], list[Tie]]:
+    """The tie if it is found, and the next questions. The lowest and highest stable point continue the two ends."""
+    t, below, above = question
+    slack = _SAME * above.height
+    between = [point for point in stable if below.height - slack <= point.height <= above.height + slack]
+    if len(between) < 2 or between[0].height == between[-1].height:
+        return [], []
+    low, high = between[0], between[-1]
+    values = [t * point.height - point.cost for point in between]
+    rounding = _ROUNDING * (t * high.height + abs(high.cost))
+    if max(values) > max(values[0], values[-1]) + rounding:
+        best = between[int(np.argmax(values))]
+        return [], [_question(a, b, meeting_time(a.line, b.line)) for a, b in ((below, best), (best, above))]
+    guess = meeting_time(low.line, high.line)
+    if abs(values[0] - values[-1]) <= rounding:
+        return [Tie(float(guess) if below.t < guess < above.t else t, low, high)], []
+    return [], [_question(low, above, guess) if values[0] > values[-1] else _question(below, high, guess)]

@@ -1,0 +1,119 @@
+"""The solver for independent priors and an H that falls into parts with no axis in common. Then f is their sum."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb
+
+from hjsym.equation.equation import Equation, Separable
+from hjsym.equation.maximum import Maximum, Region
+from hjsym.errors import LimitError
+from hjsym.numeric.arrays import Floats
+from hjsym.numeric.balls import precision
+from hjsym.solvers.event_lists import merged, sides_at
+from hjsym.solvers.protocol import Event, Events, Landmarks, Neutral, Search, Solver, Stationary, branch_tables
+
+MAX_BRANCHES = 1000
+
+_GUARD_BITS = 32
+_SAME = 1e-12  # relative distance of two times in float64 that are one
+
+
+class _Part(NamedTuple):
+    axes: tuple[int, ...]
+    solver: Solver
+
+    def own(self, entries: Sequence[Any]) -> list[Any]:
+        return [entries[axis] for axis in self.axes]
+
+
+class SumSolver:
+    """See `Solver`. `choose` gives the solver of one part."""
+
+    def __init__(self, equation: Equation, choose: Callable[[Equation], Solver]) -> None:
+        initial = equation.initial
+        assert isinstance(initial, Separable)
+        self.parts = []
+        for axes, hamiltonian in equation.hamiltonian.parts:
+            own = Separable(tuple(initial.priors[i] for i in axes), tuple(initial.weights[i] for i in axes))
+            self.parts.append(_Part(axes, choose(Equation(hamiltonian, own))))
+
+    def _spread(self, pieces: Sequence[Sequence[Any]]) -> tuple[Any, ...]:
+        """The entries of all the parts, in the order of the axes."""
+        pairs = zip(self.parts, pieces, strict=True)
+        entries = {axis: entry for part, piece in pairs for axis, entry in zip(part.axes, piece, strict=True)}
+        return tuple(entries[axis] for axis in range(len(entries)))
+
+    def search(self, t: Fraction, h: Sequence[Fraction]) -> Search:
+        searches = [part.solver.search(t, part.own(h)) for part in self.parts]
+
+        def search(bits: int, *, gradient: bool) -> Maximum:
+            found = [each(bits + 1, gradient=gradient) for each in searches]
+            choices = product(*(each.regions for each in found))
+            regions = tuple(Region(*map(self._spread, zip(*choice, strict=True))) for choice in choices)
+            with precision(bits + _GUARD_BITS):
+                return Maximum(sum((each.value for each in found), arb(0)), regions)
+
+        return search
+
+    def sweep(self, t: Floats, h: Sequence[Floats]) -> tuple[Floats, Floats]:
+        f, z = np.zeros(t.size), np.empty((len(h), t.size))
+        for part in self.parts:
+            value, z[part.axes,] = part.solver.sweep(t, part.own(h))
+            f += value
+        return f, z
+
+    def branches(self, t: Floats, h: Sequence[Floats]) -> Iterator[Stationary]:
+        """A branch takes one from each part, and is stable if they all are."""
+        tables = [branch_tables(part.solver.branches(t, part.own(h)), t.size) for part in self.parts]
+        if np.prod([float(len(each)) for each in tables]) > MAX_BRANCHES:
+            raise LimitError(f"the parts of H have over {MAX_BRANCHES} branches together; sweep each part alone")
+        choices = sorted(product(*tables), key=sum)
+        for rank, pieces in enumerate(choices):
+            chosen = [each[piece] for each, piece in zip(tables, pieces, strict=True)]
+            f = np.sum([table[0] for table in chosen], axis=0)
+            if (points := np.flatnonzero(np.isfinite(f))).size:
+                number = np.full(points.size, 2 * rank + any(piece % 2 for piece in pieces))
+                yield Stationary(points, number, f[points], list(self._spread([each[1:, points] for each in chosen])))
+
+    def thresholds(self, h: Sequence[Fraction], digits: int) -> Events:
+        """No transition cancels another: a jump of ∇f and a departure of z from 0 are both in the part's own axes."""
+        lists = [part.solver.thresholds(part.own(h), digits) for part in self.parts]
+
+        def completed(event: Event) -> Event:
+            sides = [sides_at(events, event) for events in lists]
+            below, above = [each.below for each in sides], [each.above for each in sides]
+            return event._replace(below=self._whole(below), above=self._whole(above))
+
+        found = list(map(completed, merged(event for events in lists for event in events.found)))
+        notes = tuple(dict.fromkeys(note for events in lists for note in events.notes))
+        return Events(found, all(events.is_complete for events in lists), notes)
+
+    def _whole(self, pieces: list[Any]) -> tuple[arb, ...] | None:
+        return None if any(piece is None for piece in pieces) else self._spread(pieces)
+
+    def landmarks(self, h: Sequence[Fraction]) -> Landmarks | None:
+        """Each neutral point is that of one part, while the others are at their global maximum."""
+        lists = [marks for part in self.parts if (marks := part.solver.landmarks(part.own(h)))]
+        points = [(part, point) for part, marks in zip(self.parts, lists, strict=True) for point in marks.neutral]
+        times = np.array([point.t for _, point in points] or [0])
+        with np.errstate(all="ignore"):
+            _, z = self.sweep(times, [np.array([float(entry)]) for entry in h])
+        neutral: list[Neutral] = []
+        for column, (part, point) in zip(z.T, points, strict=False):
+            column[part.axes,] = point.z
+            neutral.append(point._replace(z=tuple(column.tolist())))
+        jumps = _apart([jump for marks in lists for jump in marks.jumps], lambda _: None)
+        return Landmarks(all(marks.is_at_rest for marks in lists), _apart(neutral, lambda point: point[2:]), jumps)
+
+
+def _apart(marks: list[Any], kind: Callable[[Any], Any]) -> tuple[Any, ...]:
+    """In increasing order of t, with one of those of a kind that equal parts have at one time."""
+    kept: list[Any] = []
+    for mark in sorted(marks):
+        if not any(mark.t - old.t <= _SAME * mark.t and kind(mark) == kind(old) for old in kept):
+            kept.append(mark)
+    return tuple(kept)
