@@ -8,7 +8,7 @@ from hjsym.equation.equation import Equation
 from hjsym.equation.hamiltonian import MAX_DIMENSION
 from hjsym.equation.statement import Statement
 from hjsym.errors import InputError
-from hjsym.numeric.exact import Typed, is_ordered
+from hjsym.numeric.exact import Typed, is_ordered, significant_digits
 from hjsym.priors.scalar import Prior
 from hjsym.syntax.constants import UnboundError, plain_name, symbolic
 
@@ -98,6 +98,14 @@ class Problem(Equation):
 
         point = {"lam": lam, "delta": delta, "convention": convention, "snr": snr}
         return solve(self, t, h, digits=digits, method=method, eager=eager, **point)
+
+    def certificate(self, t: Typed, h: Any = None, *, digits: Typed = 15) -> dict[str, Any]:
+        """Evidence for an enclosure of f(t, h) that `hjsym.checker` confirms without the solver. Save it as JSON."""
+        from hjsym.equation.conventions import read_field, read_time
+        from hjsym.results.value_certificate import value_certificate
+
+        time, field = read_time(self, t, None, None), read_field(self, h, None)
+        return value_certificate(self, time, field, significant_digits(digits))
 
     def sweep(self, t: Any, h: Any = None, **options: Any) -> "Sweep":
         """f in float64, where t and each entry of h broadcast."""

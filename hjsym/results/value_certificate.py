@@ -12,37 +12,43 @@ from hjsym.checker.value_psi import Component
 from hjsym.equation.equation import Equation, Separable
 from hjsym.errors import InputError, LimitError
 from hjsym.numeric.balls import ball, bits_for, midpoint, precision
+from hjsym.numeric.reals import Real
 from hjsym.priors.psi.conjugate import where_slope_is
 from hjsym.priors.psi.output_density import log2_of
 from hjsym.priors.scalar import Prior
 from hjsym.solvers.choice import solver_for
+from hjsym.solvers.irrational import has_exact_twin, twin_of
 from hjsym.support.progress import progress
 
 MAX_DIGITS = 60
 MAX_NODES = 5_000
+MAX_PIECES = 1_000
 
 _SPARE_BITS = 30  # of the solver's maximiser, so that its error is lost in the slack
 _QUADRATURE_BITS = 12  # the checker's radius of ψ is up to about 2^6 times the one that it aims at
 _SLACK = Fraction(2, 5)  # of one part in 10^digits, on each side of f
 
 
-def require_certifiable(equation: Equation, digits: int) -> Separable:
-    """The priors of a problem that the checker covers. Any other is refused with the reason."""
-    remedy = "leave out the certificate; the value is certified by the solver all the same"
+def value_certificate(equation: Equation, t: Real, h: Sequence[Real], digits: int) -> dict[str, Any]:
+    """A certificate that the checker has accepted. Its ends differ by at most 10^-digits times f, or 1 if f is 0."""
+    remedy = "without a certificate, the solver encloses f all the same"
     if not isinstance(equation.initial, Separable):
         raise InputError(f"a certificate needs one scalar prior on each axis, and this ψ is of another kind; {remedy}")
+    if not has_exact_twin(equation, (t, *h)):
+        raise InputError(f"a certificate needs rational t and h, and priors that are rational up to a scale; {remedy}")
     if equation.dimension > checker.MAX_AXES:
-        raise LimitError(
-            f"a certificate covers {checker.MAX_AXES} axes and this problem has {equation.dimension}; {remedy}"
-        )
+        raise LimitError(f"a certificate covers {checker.MAX_AXES} axes, and there are {equation.dimension}; {remedy}")
     if digits > MAX_DIGITS:
         raise LimitError(f"digits={digits}, and a certificate has at most {MAX_DIGITS}; ask for fewer")
-    return equation.initial
+    if (pieces := max(len(prior.law.pieces) for prior in equation.initial.priors)) > MAX_PIECES:
+        raise LimitError(f"a prior has {pieces:,} atoms, and a certificate takes at most {MAX_PIECES:,}; {remedy}")
+    twin = twin_of(equation, 0)  # the same f, in units in which the priors are rational
+    return _search(twin.equation, t, twin.field(h), digits)
 
 
-def value_certificate(equation: Equation, t: Fraction, h: Sequence[Fraction], digits: int) -> dict[str, Any]:
-    """A certificate that the checker has accepted. Its ends differ by at most 10^-digits times f, or 1 if f is 0."""
-    initial = require_certifiable(equation, digits)
+def _search(equation: Equation, t: Fraction, h: Sequence[Fraction], digits: int) -> dict[str, Any]:
+    initial = equation.initial
+    assert isinstance(initial, Separable)
     mixtures = [tuple(Component(w, c, v, r) for c, v, r, w in prior.law.pieces) for prior in initial.priors]
     factors = [Factor(*parts) for parts in zip(mixtures, (w.square for w in initial.weights), h, strict=True)]
     terms = [(coefficient, powers) for powers, coefficient in equation.hamiltonian.terms]
@@ -130,7 +136,7 @@ def _tangent(prior: Prior, corners: Sequence[tuple[Fraction, Fraction]], k: int,
     if u == prior.moment(2):  # no line touches there, so go further out
         return [(Fraction(_decimal(max(4 * known[-1], 1 / prior.variance), 3)), bits)]
     with precision(bits + log2_of(ball(u * known[-1]))):
-        y = sum(known) / 2
+        y = (known[0] + known[1]) / 2
         value, slope, bend = map(midpoint, prior.balls(ball(y), [0, 1, 2]))
         if known[1] > 2 * known[0] or (u - slope) ** 2 > bend * error:
             y = midpoint(where_slope_is(prior.law, u, bits_for(digits)))
