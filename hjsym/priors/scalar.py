@@ -15,11 +15,11 @@ from hjsym.errors import InputError, shown
 from hjsym.numeric.balls import ball, midpoint, plus_or_minus
 from hjsym.numeric.exact import Typed, nonnegative, significant_digits, some_values, whole
 from hjsym.numeric.reals import Real, real_ball
+from hjsym.numeric.shortcuts import float_shortcuts
 from hjsym.priors import spelling
 from hjsym.priors.exact_law import ExactLaw
 from hjsym.priors.law import ONE, ZERO, Law, Piece
-from hjsym.priors.psi import a_priori_bounds, at_point, on_intervals, taylor_at_zero
-from hjsym.priors.psi.zero_free_strips import strip_of
+from hjsym.priors.psi import a_priori_bounds, on_intervals, taylor_at_zero
 from hjsym.syntax.constants import nonnegative_real, real, unbound
 
 if TYPE_CHECKING:
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from sympy import Expr
 
     from hjsym.numeric.enclosure import Enclosure
-    from hjsym.priors.psi.float_bounds import Scan, Scanner
-    from hjsym.priors.psi.float_table import Table
+    from hjsym.priors.psi.float_bounds import FloatBounds
+    from hjsym.priors.psi.float_table import FloatTable
 
 MAX_ORDER = 20
 MAX_SERIES_ORDER = 100
@@ -212,10 +212,10 @@ class Prior:
         return self._table.deficit(h, 0)
 
     @cached_property
-    def _table(self) -> "Table":
-        from hjsym.priors.psi.float_table import Table
+    def _table(self) -> "FloatTable":
+        from hjsym.priors.psi.float_table import FloatTable
 
-        return Table(self.law)
+        return FloatTable(self.law)
 
     # The methods below serve solvers. They take and give balls at flint's working precision.
 
@@ -228,8 +228,7 @@ class Prior:
             return [arb.nan() for _ in orders]
         if self.exact:
             return self._by_stand_in(self.exact, h, orders)
-        found = at_point.derivatives(self.law, _middle(h), orders)
-        return [on_intervals.widened(self.law, h, order, found[order]) for order in orders]
+        return on_intervals.at_ball(self.law, h, orders)
 
     def _by_stand_in(self, exact: ExactLaw, h: arb, orders: Sequence[int]) -> list[arb]:
         law, square, error = exact.stand_in(midpoint(h.upper()), ctx.prec)
@@ -247,15 +246,11 @@ class Prior:
 
     def tangent(self, h: arb) -> tuple[arb, arb]:
         """ψ′ as `balls` gives it, and ψ″ to within about 2^(−precision/2) ψ′/h."""
-        found = at_point.derivatives(self.law, _middle(h), (1, 2), loose=True)
-        curvature = on_intervals.widened(
-            self.law, h, 2, found[2], lambda low, _: a_priori_bounds.ceiling(self.law, low, 3)
-        )
-        return on_intervals.widened(self.law, h, 1, found[1]), curvature
+        return on_intervals.tangent_at_ball(self.law, h)
 
     def over(self, low: arb, high: arb, order: int) -> arb:
         """Enclose one derivative of ψ on all of [low, high], for exact ends however far apart."""
-        if order == 2 and (found := self._scanner.curvature(low, high)) is not None:
+        if order == 2 and float_shortcuts() and (found := self.float_bounds.curvature(low, high)) is not None:
             return found
         return on_intervals.over(self.law, low, high, order)
 
@@ -267,28 +262,20 @@ class Prior:
         """E X² − ψ′(h), accurate relative to itself."""
         if self.exact:
             return self._deficit(self.exact, h, 1)
-        return on_intervals.widened(self.law, h, 1, at_point.deficit(self.law, _middle(h), 1))
+        return on_intervals.deficit_at_ball(self.law, h, 1)
 
     def information_ball(self, h: arb) -> arb:
         """h E X² − ψ(h), accurate relative to itself."""
         if self.exact:
             return self._deficit(self.exact, h, 0)
-        value = at_point.deficit(self.law, _middle(h), 0)
-        return on_intervals.widened(self.law, h, 0, value, lambda low, _: a_priori_bounds.ceiling(self.law, low, 1))
-
-    def scan(self, h: NDArray[np.float64]) -> "Scan":
-        """Rigorous float64 bounds of ψ′ and ψ″ at increasing points h, and of ψ″ between them."""
-        return self._scanner(h)
+        return on_intervals.deficit_at_ball(self.law, h, 0)
 
     @cached_property
-    def _scanner(self) -> "Scanner":
-        from hjsym.priors.psi.float_bounds import Scanner
+    def float_bounds(self) -> "FloatBounds":
+        """Proved bounds of ψ′ and ψ″ on grids, in float64."""
+        from hjsym.priors.psi.float_bounds import FloatBounds
 
-        return Scanner(self.law, strip_of(self.law))
-
-
-def _middle(h: arb) -> arb:
-    return h.mid() if h.mid() > 0 else arb(0)
+        return FloatBounds(self.law)
 
 
 def _enclosed(function: "Callable[[arb], arb]", h: Typed, digits: int) -> "Enclosure":

@@ -83,7 +83,7 @@ def test_fast_rules_agree_with_panels(text, h):
 @pytest.mark.parametrize("seed", [0, 1, 5, 6, 7, 8, 13, 14])
 def test_scan_holds_at_points_and_between_them(seed):
     law, h, _ = draw(seed)
-    scan = law.scan(np.array([0.7 * h, h, 1.2 * h]))
+    scan = law.float_bounds.on_grid(np.array([0.7 * h, h, 1.2 * h]))
     with precision(50):
         slope, curvature = law.balls(arb(h), [1, 2])
         between = law.balls(arb(0.85 * h), [2])[0]
@@ -113,7 +113,7 @@ def test_swarm_agrees_with_its_atoms(monkeypatch):
     law = prior({Fraction(k, 997) + k % 2: Fraction(1, 40) for k in random.sample(range(400), 40)}).law
     tolerances = dict.fromkeys((0, 1, 3), arb(1e-15))
     with precision(100):
-        assert len(output_density.Channel(law, arb(3), 3).crowd) < 10
+        assert len(output_density.OutputDensity(law, arb(3), 3).crowd) < 10
         gathered = panels.integrals(law, arb(3), tolerances)
         monkeypatch.setattr(output_density, "FEW_PIECES", 100)
         for order, single in panels.integrals(law, arb(3), tolerances).items():
@@ -137,7 +137,7 @@ def test_cloud_holds_its_atoms(centre, monkeypatch):
         return sum(bells) / (2 * arb.pi()).sqrt()
 
     with precision(200):
-        cloud = many_atoms.Cloud(output_density.Channel(law, s, 2).around(c, arb(99))[0], c, arb(2), 2)
+        cloud = many_atoms.Cloud(output_density.OutputDensity(law, s, 2).around(c, arb(99))[0], c, arb(2), 2)
         for point in (c, c + 1.875):
             local = cloud.at(point)
             assert local.density.overlaps(density(point))

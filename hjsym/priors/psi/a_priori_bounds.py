@@ -1,4 +1,4 @@
-"""Bounds on the derivatives of ψ over an interval of h that need no quadrature. docs/bounds-psi.md proves them."""
+"""Bounds on the derivatives of ψ that need no quadrature. See Lemmas P2.1 and P3.1 of docs/bounds-psi.md."""
 
 from math import comb, factorial, prod
 

@@ -11,6 +11,7 @@ from flint import arb, ctx
 
 from hjsym.errors import LimitError
 from hjsym.numeric.balls import ball, plus_or_minus, precision
+from hjsym.numeric.shortcuts import float_shortcuts
 from hjsym.priors.law import Law
 from hjsym.priors.psi import mellin, panels, taylor_at_zero, trapezoid
 from hjsym.priors.psi.a_priori_bounds import ceiling, confusion
@@ -69,12 +70,12 @@ def _refined(law: Law, h: arb, scales: dict[int, arb], guessed: list[int], cance
 def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, arb]:
     if law.is_gaussian:
         return {k: gaussian(ball(law.variance), h, k) for k in tolerances}
-    values = _shortcuts(law, h, tolerances)
+    values = _without_quadrature(law, h, tolerances)
     if 0 in tolerances and 0 not in values and (direct := mellin.information(law, h, tolerances[0])) is not None:
         values[0] = direct
     if not (rest := {k: tolerance for k, tolerance in tolerances.items() if k not in values}):
         return values
-    if (strip := strip_of(law)) and (found := trapezoid.quantities(strip, h, rest)):
+    if float_shortcuts() and (strip := strip_of(law)) and (found := trapezoid.quantities(strip, h, rest)):
         return values | found
     if h * ball(law.size) > MAX_SIGNAL:
         raise LimitError(
@@ -88,13 +89,14 @@ def _quantities(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, ar
         return values | {k: value / snr**k if k else value - noise_entropy for k, value in found.items()}
 
 
-def _shortcuts(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, arb]:
+def _without_quadrature(law: Law, h: arb, tolerances: Mapping[int, arb]) -> dict[int, arb]:
     """The quantities that saturation or the series at 0 gives."""
     signal = float(h * ball(law.size))
     if 2.0 ** (-ctx.prec / _SERIES_TERMS) < signal < _LEAST_SATURATION:
         return {}
     shortcut = _near_zero if signal < 1 else _saturated
-    return {k: found[0] for k, tolerance in tolerances.items() if (found := shortcut(law, h, k, tolerance))}
+    found = {k: shortcut(law, h, k, tolerance) for k, tolerance in tolerances.items()}
+    return {k: value for k, value in found.items() if value is not None}
 
 
 def _conditioning(law: Law, h: arb, order: int) -> int:
@@ -114,14 +116,14 @@ def gaussian(variance: arb, h: arb, order: int) -> arb:
     return mmse if order == 1 else (-2 * mmse) ** order * factorial(order - 1) / 2
 
 
-def _saturated(law: Law, h: arb, order: int, tolerance: arb) -> list[arb]:
-    """The limit for large h, in a list, if it is already within the tolerance."""
+def _saturated(law: Law, h: arb, order: int, tolerance: arb) -> arb | None:
+    """The limit for large h (Lemma P2.3), if it is already within the tolerance."""
     if not law.is_atomic or not (chance := confusion(law, h)) < 0.001:
-        return []
+        return None
     error = ceiling(law, h, order) if order else len(law.pieces) * chance
     if not error < tolerance:
-        return []
-    return [(arb(0) if order else entropy(law)) + plus_or_minus(error)]
+        return None
+    return (arb(0) if order else entropy(law)) + plus_or_minus(error)
 
 
 def entropy(law: Law) -> arb:
@@ -129,19 +131,19 @@ def entropy(law: Law) -> arb:
     return -sum((weight * weight.log() for weight in weights), arb(0))
 
 
-def _near_zero(law: Law, h: arb, order: int, tolerance: arb) -> list[arb]:
-    """Taylor's formula at 0, in a list, if a few terms reach the tolerance."""
+def _near_zero(law: Law, h: arb, order: int, tolerance: arb) -> arb | None:
+    """Taylor's formula at 0 (Lemma P2.2), if a few terms reach the tolerance."""
     terms = max(3, _SERIES_TERMS - order)
     if log2_of(1 / (h * ball(law.size))) * terms < ctx.prec:
-        return []
+        return None
     for last in range(order + 2, order + terms + 1):
         error = ceiling(law, arb(0), last) * h ** (last - order) / factorial(last - order)
         if error < tolerance:
             coefficients = taylor_at_zero.taylor(law, last - 1)
             coefficients[1] = -law.variance
             total = sum(ball(coefficients[n] * perm(n, order)) * h ** (n - order) for n in range(order, last))
-            return [(total if order > 1 else -total) + plus_or_minus(error)]
-    return []
+            return (total if order > 1 else -total) + plus_or_minus(error)
+    return None
 
 
 def _least_psi(law: Law, h: arb, order: int) -> arb:

@@ -1,7 +1,7 @@
 """ψ, ψ′ and their deficits for the uniform law on the sphere of radius √n in n dimensions, in balls.
 
 With λ = 2hn, q = |y|² has the noncentral law χ²ₙ(λ). For z = √(λq), F = ₀F₁(; n/2; z²/4) and R = F′(z)/F(z),
-n ψ = E log F − λ/2 and ψ′ = E R². docs/bounds-psi.md proves the bounds of both trapezoid rules.
+n ψ = E log F − λ/2 and ψ′ = E R². Lemmas P9.1 and P9.2 of docs/bounds-psi.md bound both rules.
 """
 
 from collections.abc import Callable
@@ -14,13 +14,15 @@ from flint import arb, ctx
 from hjsym.errors import LimitError
 from hjsym.numeric.balls import ball, plus_or_minus, precision
 from hjsym.numeric.enclosure import Enclosure, enclose
+from hjsym.numeric.trapezoid_bound import aliasing
+from hjsym.priors.law import Law, Piece
+from hjsym.priors.psi import on_intervals
 from hjsym.priors.psi.output_density import log2_of
-from hjsym.priors.scalar import prior
 from hjsym.support.progress import progress
 
 MAX_SIGNAL = 10**100
 
-_SIGNS = prior("rademacher")  # the sphere of size 1
+_SIGNS = Law.of(Piece(Fraction(sign), weight=Fraction(1, 2)) for sign in (-1, 1))  # the sphere of size 1
 
 
 class _Node(NamedTuple):
@@ -43,8 +45,8 @@ def enclosure(size: int, variance: Fraction, h: Fraction, order: int, digits: in
         unit = ball(variance**order)
         if size == 1 or not signal:
             if is_deficit:
-                return (_SIGNS.mmse_ball if order else _SIGNS.information_ball)(ball(signal)) * unit
-            return _SIGNS.balls(ball(signal), [order])[0] * unit
+                return on_intervals.deficit_at_ball(_SIGNS, ball(signal), order) * unit
+            return on_intervals.at_ball(_SIGNS, ball(signal), [order])[0] * unit
         # A small h cancels in ψ. A large one cancels in the deficits, and loosens the bounds of the integrands.
         scale = log2_of(ball(max(signal, 1 / signal)))
         bits = ctx.prec + (2 if signal > 1 else 1) * scale
@@ -72,9 +74,9 @@ def _means(size: int, lam: arb, bits: int) -> tuple[arb, arb]:
     angle = _angle(nats, (size + lam) / 4)
     c = angle.cos()
     bound = (lam * (1 - c) / (2 * c) - half * c.log()).exp() * (size / c + lam / (c * c))
-    step, aliasing = _step(angle, nats + (bound / (size + lam)).log())
+    step, unit_error = _step(angle, nats + (bound / (size + lam)).log())
     sums, tail = _trapezoid(node, (size + lam).log().mid(), step, half + 1, bits, label="ψ")
-    error = plus_or_minus((bound * aliasing + tail) * lam / size)
+    error = plus_or_minus((bound * unit_error + tail) * lam / size)
     return sums[0] + error / 2, sums[1] + error / size
 
 
@@ -85,8 +87,8 @@ class _SphereAverage:
         self.size, self.bits, self.half, self.a = size, bits, arb(size) / 2, arb(size - 1) / 2
         angle = _angle(arb(bits) * 0.7, self.a * 0.75)
         bound = ((angle / 2).cos() ** 2 * angle.cos()) ** -(self.a + 1)
-        self.step, aliasing = _step(angle, bits * 0.7 + bound.log())
-        self.share = 1 + plus_or_minus(bound * aliasing)
+        self.step, unit_error = _step(angle, bits * 0.7 + bound.log())
+        self.share = 1 + plus_or_minus(bound * unit_error)
         self.log_beta = 2 * self.a.lgamma() - (2 * self.a).lgamma()
 
     def __call__(self, z: arb) -> tuple[arb, arb]:
@@ -125,7 +127,7 @@ def _angle(nats: arb, growth: arb) -> arb:
 def _step(angle: arb, nats: arb) -> tuple[arb, arb]:
     """A step, and the rule's error for each unit of ∫|g| on the strip, which is about e^−nats."""
     step = (2 * arb.pi() * angle / nats).mid()
-    return step, 2 / (2 * arb.pi() * angle / step).expm1()
+    return step, aliasing(angle, step)
 
 
 def _trapezoid(

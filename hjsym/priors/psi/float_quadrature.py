@@ -1,25 +1,25 @@
 """The MMSE and ψ″, ψ‴, … in float64 at a batch of h, by the trapezoid rule in y. No bound is proved here.
 
-These integrands do not cancel, so each value is accurate relative to itself; `table` integrates them to ψ′ and ψ.
+These integrands do not cancel, so each value is accurate relative to itself; `float_fit` integrates them to ψ′ and ψ.
 """
 
 from fractions import Fraction
 from functools import cache, cached_property
 from itertools import pairwise
 from math import comb, erfc, log, pi, prod, sqrt
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import precision
 from hjsym.numeric.exact import logarithm
+from hjsym.numeric.proved_floats import rounded_off
 from hjsym.priors.law import ZERO, Law, Piece, normal_moment
 from hjsym.priors.psi import at_point, cumulants
 from hjsym.priors.psi.atom_groups import Group, gathered
-
-Floats: TypeAlias = NDArray[np.float64]
 
 _GAUSS_ATOMS = 16  # stand for a group that is up to three deviations of the noise wide
 _BLOCK = 16  # nodes that are kept or dropped together
@@ -157,7 +157,7 @@ class Sampler:
         if self.law.is_atomic and not is_crowded:
             return self._atoms
         is_exact = self.has_close_atoms and not is_crowded
-        rests = [_rest(piece.centre) for piece in self.law.pieces] if is_exact else 0 * radii
+        rests = [rounded_off(piece.centre) for piece in self.law.pieces] if is_exact else 0 * radii
         columns = [
             np.array([centres, variances, weights, rests])[:, (radii == 0) & ((variances > 0) | (not is_crowded))]
         ]
@@ -179,7 +179,7 @@ class Sampler:
         result = np.zeros((6, self.pieces.shape[1], 1, 1))
         result[0, :, 0, 0], result[2, :, 0, 0] = self.pieces[0], np.log(self.pieces[3])
         if self.has_close_atoms:
-            result[3, :, 0, 0] = [_rest(piece.centre) for piece in self.law.pieces]
+            result[3, :, 0, 0] = [rounded_off(piece.centre) for piece in self.law.pieces]
         return result
 
     def _integrands(self, pieces: Floats, h: Floats, u: Floats, top: int) -> Floats:
@@ -250,10 +250,6 @@ def normalised(law: Law) -> tuple[float, Sampler]:
     return 4.0**exponent, Sampler(law.centred.mapped(Fraction(2) ** -exponent, ZERO) if exponent else law.centred)
 
 
-def _rest(number: Fraction) -> float:
-    return float(number - Fraction(float(number)))
-
-
 def _gauss_atoms(entry: Piece | Group) -> Floats:
     """A few atoms with the first moments of a group, by the Lanczos method, in the form that `_bells` returns."""
     atoms = entry.atoms if isinstance(entry, Group) else [entry]
@@ -266,7 +262,7 @@ def _gauss_atoms(entry: Piece | Group) -> Floats:
         offsets, vectors = np.linalg.eigh(basis.T * offsets @ basis)
         weights = weights.sum() * vectors[0] ** 2
     centres = offsets + float(middle)
-    return np.array([centres, 0 * centres, weights, (float(middle) - centres + offsets) + _rest(middle)])
+    return np.array([centres, 0 * centres, weights, (float(middle) - centres + offsets) + rounded_off(middle)])
 
 
 def _cumulants(shares: Floats, offsets: Floats, blur: Floats | None, scale: Floats, top: int) -> list[Any]:

@@ -1,4 +1,4 @@
-"""All the atoms around a panel as one polynomial, which the panel's halves share. docs/bounds-psi.md has the bounds."""
+"""The atoms around a panel as one polynomial, which its halves share. See Lemma P4.5 of docs/bounds-psi.md."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -2,7 +2,7 @@
 
 Their likelihoods are products of factors 1 + eᵘ with u Gaussian, and K(μ) = E log(1 + e^{μ + √v Z}) has the Mellin
 transform e^{vζ²/2} π/(ζ sin πζ). Its poles are known, so the number of nodes grows only as the digits, for every h.
-docs/bounds-psi.md has the argument.
+Lemma P6.1 of docs/bounds-psi.md has the argument.
 """
 
 from itertools import accumulate, repeat

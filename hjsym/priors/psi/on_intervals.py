@@ -1,6 +1,6 @@
 """Enclosures of a derivative of ψ on a whole interval of h, and hence at a ball."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from math import factorial
 
 from flint import arb, ctx
@@ -67,14 +67,38 @@ def _taylor(law: Law, low: arb, high: arb, order: int, rates: tuple[arb, arb] | 
     return result
 
 
-def widened(law: Law, h: arb, order: int, value: arb, slope: Callable[[arb, arb], arb] | None = None) -> arb:
-    """`value`, which holds at the middle of h, made to hold on all of it. Its derivative is ±ψ⁽ᵏ⁺¹⁾, unless given."""
+def at_ball(law: Law, h: arb, orders: Sequence[int]) -> list[arb]:
+    """Enclose these derivatives of ψ at every point h ≥ 0 of a narrow ball."""
+    found = derivatives(law, _middle(h), orders)
+    return [_widened(law, h, order, found[order]) for order in orders]
+
+
+def tangent_at_ball(law: Law, h: arb) -> tuple[arb, arb]:
+    """ψ′ as `at_ball` gives it, and ψ″ to within about 2^(−precision/2) ψ′/h."""
+    found = derivatives(law, _middle(h), (1, 2), loose=True)
+    return _widened(law, h, 1, found[1]), _widened(law, h, 2, found[2], by_ceiling=True)
+
+
+def deficit_at_ball(law: Law, h: arb, order: int) -> arb:
+    """The information (order 0) or the MMSE (order 1) at every point of a narrow ball, relative to itself."""
+    return _widened(law, h, order, deficit(law, _middle(h), order), by_ceiling=not order)
+
+
+def _middle(h: arb) -> arb:
+    return h.mid() if h.mid() > 0 else arb(0)
+
+
+def _widened(law: Law, h: arb, order: int, value: arb, *, by_ceiling: bool = False) -> arb:
+    """`value`, which holds at the middle of h, made to hold on all of it.
+
+    Its derivative is ±ψ⁽ᵏ⁺¹⁾; or, `by_ceiling`, anything that the ceiling of order k + 1 bounds.
+    """
     if h.is_exact():
         return value
     with precision(ctx.prec + _ROUGH_BITS):
         low, high = h.lower().max(0), h.upper().max(0)
-    if slope:
-        return value + plus_or_minus(h.rad() * slope(low, high))
+    if by_ceiling:
+        return value + plus_or_minus(h.rad() * ceiling(law, low, order + 1))
     if law.is_gaussian and order:  # every derivative is largest at the left end
         return value + plus_or_minus(h.rad() * gaussian(ball(law.variance), low, order + 1))
     shift = h.rad() * (ceiling(law, low, order + 1) if order else ball(law.moment(2)))

@@ -215,7 +215,7 @@ def add(first: Balls | None, second: Balls | None) -> Balls | None:
     return first if second is None else second if first is None else first + second
 
 
-class Channel:
+class OutputDensity:
     """All the pieces of a law at one s, for posterior moments up to `order`."""
 
     def __init__(self, law: Law, s: arb, order: int) -> None:

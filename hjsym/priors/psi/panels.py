@@ -1,10 +1,11 @@
-"""Gauss–Legendre quadrature over y with proved errors, for any law and any h. docs/bounds-psi.md has the argument.
+"""Gauss–Legendre quadrature over y with proved errors, for any law and any h. See section 4 of docs/bounds-psi.md.
 
 Integral 0 is the entropy −∫ p log p, and integral k ≥ 1 is ∫ p Pₖ for the cumulants of the noise z given y.
 A panel is halved until p has no zero on a disc around it, so nodes gather only where the posterior switches piece.
 """
 
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from functools import lru_cache
 from math import ceil, inf
 from typing import NamedTuple
@@ -16,15 +17,20 @@ from hjsym.numeric.balls import ball, plus_or_minus, precision
 from hjsym.priors.law import Law
 from hjsym.priors.psi import cumulants
 from hjsym.priors.psi.many_atoms import FEW_ATOMS, MOST_WIDTH, Cloud
-from hjsym.priors.psi.output_density import Balls, Bell, Channel, Frame, add, exp, log
+from hjsym.priors.psi.output_density import Balls, Bell, Frame, OutputDensity, add, exp, log
 from hjsym.support.progress import progress
 
 # For each disc, in half-widths of the panel: its radius, and the ρ of a Bernstein ellipse strictly inside it.
 _DISCS = ((1.5, 2.5), (2.1875, 4.0), (3.1875, 6.0), (5.25, 10.0), (10.5, 20.0))
-_MOST_EXCESS = 0.875
+_MOST_EXCESS = 7 / 8  # Lemma P4.1: p has no zero on the disc
+_GAUSS_CONSTANT = Fraction(64, 15)  # Lemma P4.1: of the rule's error on a Bernstein ellipse
+_MASS_POWER = 7 / 8  # Lemma P4.2: a set of mass m adds at most a constant times this power of m
+_ENTROPY_CONSTANT = 3  # Lemma P4.2: that constant for integral 0
+_MOMENT_RATE = 16  # Lemma P4.2: that constant for integral k is Cₖ (16k)ᵏ
+_MOST_LEFT_OUT = 1 / 4  # Lemma P4.3: the share of p that far atoms may have
 
 
-class Rule(NamedTuple):
+class PanelRule(NamedTuple):
     """How many nodes a panel gets, and the error that they leave in each integral."""
 
     nodes: int
@@ -34,17 +40,17 @@ class Rule(NamedTuple):
 class Panel:
     """The interval c ± w, and what the pieces at c say about p around it."""
 
-    def __init__(self, channel: Channel, c: arb, w: arb, reach: arb, parent: "Panel | None") -> None:
+    def __init__(self, output: OutputDensity, c: arb, w: arb, reach: arb, parent: "Panel | None") -> None:
         self.c, self.w = c, w
         self.cloud: Cloud | None = None
         self.far: arb | None
         if parent and parent.cloud:
             self.cloud, self.far = parent.cloud, None if parent.far is None else parent.far - w
         else:
-            atoms, self.far = channel.around(c, reach + min(6 * w, 2 * w + 1))
-            if w <= MOST_WIDTH and len(atoms) > FEW_ATOMS and (cloud := Cloud(atoms, c, w, channel.order)).is_sharp:
+            atoms, self.far = output.around(c, reach + min(6 * w, 2 * w + 1))
+            if w <= MOST_WIDTH and len(atoms) > FEW_ATOMS and (cloud := Cloud(atoms, c, w, output.order)).is_sharp:
                 self.cloud = cloud
-        self.locals = [*([self.cloud.at(c)] if self.cloud else atoms), *(piece.at(c) for piece in channel.others)]
+        self.locals = [*([self.cloud.at(c)] if self.cloud else atoms), *(piece.at(c) for piece in output.others)]
         self.leader = leader = max(self.locals, key=lambda local: local.density.mid())
         self.density = sum((local.density for local in self.locals), arb(0))
         # Slopes are measured from the leader's, so that their mean keeps its digits however small it is.
@@ -113,46 +119,47 @@ class _Planner:
 
     def __init__(self, law: Law, s: arb, tolerances: Mapping[int, arb]) -> None:
         self.law, self.s, self.orders = law, s, sorted(tolerances)
-        self.channel = Channel(law, s, max(2, self.orders[-1]))
+        self.output = OutputDensity(law, s, max(2, self.orders[-1]))
         self.shares = [(tolerances[k] / (32 + 16 * len(law.pieces))).mid() for k in self.orders]
-        # On a set of mass m, Hölder's inequality bounds integral k by this constant times m^(7/8).
-        self.constants = [arb(cumulants.moment_constant(k) * (16 * k) ** k if k else 3) for k in self.orders]
+        self.constants = [
+            arb(cumulants.moment_constant(k) * (_MOMENT_RATE * k) ** k if k else _ENTROPY_CONSTANT) for k in self.orders
+        ]
         self.deviation = (1 + s * s * ball(law.widest)).sqrt()
         self.bulk = 2 * len(law.pieces) * self.deviation
         needs = ((self.bulk * c / share).log().mid() for c, share in zip(self.constants, self.shares, strict=True))
-        self.reach = (max(*needs, arb(1)) * 16 / 7).sqrt().mid()
+        self.reach = (max(*needs, arb(1)) * 2 / _MASS_POWER).sqrt().mid()
         self.window = (self.reach * self.reach - 2 * ball(law.lightest).log()).sqrt().mid()
 
     def outside(self) -> list[arb]:
         """The errors from y more than `reach` standard deviations away from every piece."""
-        tail = self.bulk * (self.reach * self.reach * -7 / 16).exp()
+        tail = self.bulk * (self.reach * self.reach * -_MASS_POWER / 2).exp()
         return [constant * tail for constant in self.constants]
 
-    def panels(self) -> Iterator[tuple[Panel, Rule]]:
+    def panels(self) -> Iterator[tuple[Panel, PanelRule]]:
         margin = self.reach * self.deviation
         low, high = (self.s * ball(end) for end in self.law.hull)
         start, stop = arb(0) if self.law.is_even else (low - margin).lower().floor(), (high + margin).upper().ceil()
         pending: list[tuple[arb, arb, Panel | None]] = [((start + stop) / 2, (stop - start) / 2, None)]
         while pending:
             c, w, parent = pending.pop()
-            panel = Panel(self.channel, c, w, self.window, parent)
+            panel = Panel(self.output, c, w, self.window, parent)
             if rule := self.best_rule(panel) or self.weightless(panel):
                 yield panel, rule
             elif not panel.density.is_finite() or w < (1 + abs(c)) * arb(2) ** (8 - ctx.prec):
-                yield panel, Rule(0, [arb(inf)] * len(self.orders))
+                yield panel, PanelRule(0, [arb(inf)] * len(self.orders))
                 return
             else:
                 pending += [(c + w / 2, w / 2, panel), (c - w / 2, w / 2, panel)]
 
-    def weightless(self, panel: Panel) -> Rule | None:
-        size = panel.mass().abs_upper() ** 0.875 * (1 + panel.w)
+    def weightless(self, panel: Panel) -> PanelRule | None:
+        size = panel.mass().abs_upper() ** _MASS_POWER * (1 + panel.w)
         errors = [constant * size for constant in self.constants]
-        return Rule(0, errors) if self.allows(errors) else None
+        return PanelRule(0, errors) if self.allows(errors) else None
 
     def allows(self, errors: list[arb]) -> bool:
         return all(error < share for error, share in zip(errors, self.shares, strict=True))
 
-    def best_rule(self, panel: Panel) -> Rule | None:
+    def best_rule(self, panel: Panel) -> PanelRule | None:
         best = None
         for radius, rho in _DISCS:
             r = panel.w * radius
@@ -167,19 +174,19 @@ class _Planner:
                 break
         return best
 
-    def rule(self, panel: Panel, r: arb, excess: arb, rho: arb, *, is_first: bool) -> Rule | None:
+    def rule(self, panel: Panel, r: arb, excess: arb, rho: arb, *, is_first: bool) -> PanelRule | None:
         w, left_out = panel.w, panel.left_out(r, excess)
-        if not left_out < 0.25:
+        if not left_out < _MOST_LEFT_OUT:
             return None
         errors = [arb(0)] * len(self.orders)
         if is_first or panel.far is not None:
             whole, errors = self.on_the_line(panel, r, excess, left_out)
             if self.allows(whole):
-                return Rule(0, whole)
+                return PanelRule(0, whole)
             if not self.allows(errors):
                 return None
         major, minor = w * (rho + 1 / rho) / 2, w * (rho - 1 / rho) / 2
-        factor = panel.peak(major, minor) * (1 + excess) * w * 64 / (15 - 15 / (rho * rho))
+        factor = panel.peak(major, minor) * (1 + excess) * w * ball(_GAUSS_CONSTANT) / (1 - 1 / (rho * rho))
         sizes = [factor * size for size in self.sizes(panel, r, r - major, -(-excess).log1p())]
         need = float(
             max((size / share).mid() for size, share in zip(sizes, self.shares, strict=True)).log() / rho.log()
@@ -188,7 +195,7 @@ class _Planner:
             return None
         nodes = _rounded(ceil(need / 2))
         decay = rho ** (-2 * nodes)
-        return Rule(nodes, [error + size * decay for error, size in zip(errors, sizes, strict=True)])
+        return PanelRule(nodes, [error + size * decay for error, size in zip(errors, sizes, strict=True)])
 
     def on_the_line(self, panel: Panel, r: arb, excess: arb, left_out: arb) -> tuple[list[arb], list[arb]]:
         """Bound each whole integral over the panel, and the part of it that is due to the atoms left out."""

@@ -1,35 +1,39 @@
 """The fast path to the information, the MMSE and ψ″ in balls: equal steps, so that exponentials follow by recurrence.
 
-If g is analytic for |Im y| ≤ d with ∫|g(x + ib)| dx ≤ B, the rule of step η errs by at most 2B/(e^{2πd/η} − 1).
-docs/bounds-psi.md derives each B. Floats choose d, η and the range; balls evaluate the bounds.
+The errors are those of Lemmas P5.1, P5.3 and P5.4 in docs/bounds-psi.md.
+Floats choose d, η and the range; balls evaluate the bounds.
 """
 
 from collections.abc import Mapping
 from itertools import accumulate, combinations, repeat
-from math import ceil, floor, frexp, isqrt, ldexp, log1p, pi, sqrt
+from math import ceil, floor, frexp, isqrt, ldexp, log1p, sqrt
 from operator import mul
 
 import numpy as np
 from flint import arb, arb_mat, ctx
 
 from hjsym.numeric.balls import ball, plus_or_minus, precision
+from hjsym.numeric.trapezoid_bound import gaussian_aliasing, gaussian_step
 from hjsym.priors.psi.output_density import Balls, log, log2_of
 from hjsym.priors.psi.zero_free_strips import KAPPA, AtomStrip, SlabStrip
+
+_LEAST_REACH = 3.0  # beyond it each bound of Lemma P5.4 on the omitted nodes falls
+_LOG_BULK = 5  # it exceeds 2/e + log(1/κ) + the phases' span/2, in Lemma P5.3
 
 _FEW_ATOMS = 4  # up to here the posterior variance is summed by pairs, and beyond it by matrices
 _MOST_BITS = 400_000_000  # of one array of balls
 _MOST_ATOMS = 100  # beyond this panels do better, since they leave out the atoms that are far away
 
 
-class _Grid:
+class _EqualSteps:
     """The nodes iη from `first` to `last`, R beyond [low, high], for errors of about e^−nats and e^−tail_nats."""
 
     def __init__(
         self, half_width: float, nats: float, tail_nats: float, low: float, high: float, *, is_even: bool
     ) -> None:
         d = min(half_width, sqrt(2 * nats))
-        mantissa, exponent = frexp(2 * pi * d / (nats + d * d / 2))
-        step, reach = ldexp(floor(mantissa * 1024), exponent - 10), max(3.0, sqrt(2 * tail_nats))
+        mantissa, exponent = frexp(gaussian_step(d, nats))
+        step, reach = ldexp(floor(mantissa * 1024), exponent - 10), max(_LEAST_REACH, sqrt(2 * tail_nats))
         self.first = 0 if is_even else floor((low - reach) / step - 0.01)
         self.count, self.is_even = max(2, ceil((high + reach) / step + 0.01) - self.first + 1), is_even
         self.nats, self.d, self.step, self.reach = nats, arb(d), arb(step), arb(reach)
@@ -41,7 +45,7 @@ class _Grid:
 
     def aliasing(self) -> arb:
         """The rule's error for B = e^{d²/2}."""
-        return 2 * (self.d * self.d / 2).exp() / (2 * arb.pi() * self.d / self.step).expm1()
+        return gaussian_aliasing(self.d, self.step)
 
     def tail(self) -> arb:
         """2φ(R)/R, which bounds the mass at the omitted nodes."""
@@ -100,16 +104,16 @@ def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, ar
     if isinstance(strip, SlabStrip):
         nats += log1p(2 * nats) * (1 + bool(max(tolerances))) + 4
         nats += max(0.0, strip.log_odds + log1p(s * s * strip.variance) / 2) if 0 in tolerances else 0
-        grid = _Grid(half_width, nats, nats, 0.0, 0.0, is_even=True)
+        grid = _EqualSteps(half_width, nats, nats, 0.0, 0.0, is_even=True)
     elif 0 in tolerances:
         low, high = s * float(strip.places[0]), s * float(strip.places[-1])
-        grid = _Grid(half_width, nats + 5, nats + 3, low, high, is_even=strip.law.is_symmetric)
+        grid = _EqualSteps(half_width, nats + 5, nats + 3, low, high, is_even=strip.law.is_symmetric)
     else:
         # Far out the variance is due to the second outermost atom, and the rule's error is relative to a small value.
         low, high = s * float(strip.places[1]), s * float(strip.places[-2])
         smallness = max(float(h) * float(strip.law.gap) ** 2 / 4, strip.log_rarity)
         relative = max(12.0, nats + 3 - smallness)
-        grid = _Grid(half_width, relative, nats, low, high, is_even=strip.law.is_symmetric)
+        grid = _EqualSteps(half_width, relative, nats, low, high, is_even=strip.law.is_symmetric)
     if not grid.is_short():
         return None
     # Moments cancel where pairs do not. Terms are as large as the prior's size, and the recurrence loses count² ulps.
@@ -120,7 +124,7 @@ def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, ar
         return _atoms(strip, h, grid, tolerances)
 
 
-def _atoms(strip: AtomStrip, h: arb, grid: _Grid, orders: Mapping[int, arb]) -> dict[int, arb]:
+def _atoms(strip: AtomStrip, h: arb, grid: _EqualSteps, orders: Mapping[int, arb]) -> dict[int, arb]:
     """With L = p/φ for the atoms less their origin: ψ = ∫ φ L log L, MMSE = ∫ φ L V and ψ″ = 2 ∫ φ L V²."""
     law, s, results = strip.law, (2 * h).sqrt(), {}
     atoms = [(ball(x), ball(piece.weight)) for x, piece in zip(strip.places, law.pieces, strict=True)]
@@ -129,7 +133,7 @@ def _atoms(strip: AtomStrip, h: arb, grid: _Grid, orders: Mapping[int, arb]) -> 
     aliasing, tail, kappa = grid.aliasing(), grid.tail(), arb(KAPPA)
     if 0 in orders:
         energy, far = h * sum(w * x * x for x, w in atoms), s * abs(atoms[0][0]).max(abs(atoms[-1][0]))
-        error = aliasing * (energy + 5 + grid.d * far) + tail * far * (1.5 * far + grid.reach)
+        error = aliasing * (energy + _LOG_BULK + grid.d * far) + tail * far * (1.5 * far + grid.reach)
         results[0] = energy - weights.dot(likelihood * log(likelihood)) + plus_or_minus(error)
     if max(orders):
         square = ball(law.size)
@@ -143,7 +147,7 @@ def _atoms(strip: AtomStrip, h: arb, grid: _Grid, orders: Mapping[int, arb]) -> 
     return results
 
 
-def _likelihood(grid: _Grid, values: list[arb], factors: list[arb], s: arb, *, with_spread: bool) -> list[Balls]:
+def _likelihood(grid: _EqualSteps, values: list[arb], factors: list[arb], s: arb, *, with_spread: bool) -> list[Balls]:
     """L = Σ factorⱼ exp(s xⱼ y) at the nodes, and L V if it is asked for."""
     if len(values) <= _FEW_ATOMS:
         terms = [c if x.is_zero() else grid.linear(c, s * x) for x, c in zip(values, factors, strict=True)]
@@ -174,7 +178,7 @@ def _relative(total: arb, omitted: arb, share: arb) -> arb:
     return (total + plus_or_minus(omitted)) / (1 + plus_or_minus(share))
 
 
-def _spike_and_slab(strip: SlabStrip, h: arb, grid: _Grid, orders: Mapping[int, arb]) -> dict[int, arb]:
+def _spike_and_slab(strip: SlabStrip, h: arb, grid: _EqualSteps, orders: Mapping[int, arb]) -> dict[int, arb]:
     """What the Gaussian alone would give is known. The rest decays like the atom's density p₀, whatever h is."""
     spike, slab, variance = ball(strip.spike.weight), ball(strip.slab.weight), ball(strip.slab.variance)
     tau = 1 + 2 * h * variance

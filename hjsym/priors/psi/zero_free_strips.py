@@ -1,8 +1,9 @@
 """Strips around the real line on which the output density p has no zero, for the trapezoid rule.
 
-On each strip |p(x + ib)| ≥ KAPPA·Σ|pⱼ(x + ib)|. The true constant is above 0.1205, which leaves room for float64.
+On each strip |p(x + ib)| ≥ KAPPA·Σ|pⱼ(x + ib)|. The strips are computed in float64, so they count as a shortcut.
 """
 
+from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 from math import inf, log
@@ -13,8 +14,17 @@ import numpy as np
 from hjsym.numeric.exact import logarithm
 from hjsym.priors.law import Law
 
-KAPPA = 0.12
+# The constants of Lemma P5.2 in docs/bounds-psi.md.
+KAPPA = 0.12  # the lemma gives over 0.1205, which leaves room for the rounding of a strip
+_PHASE_SPAN = 2.9  # of all the pieces
+_NEIGHBOUR_PHASE_SPAN = 2.6  # of two neighbouring atoms that outweigh the rest
+_LEAD = 0.115  # the most that an inner atom's neighbours may have of its density, in the geometric mean
+_SLAB_LEAD = 0.25  # the log odds from which the Gaussian outweighs the atom
+
+# Within these limits float64 keeps the digits that Lemmas P5.2 and P8.2 need.
+LARGEST_SIZE = 10**40
 _MOST_ATOMS = 1000
+_LEAST_GAP = Fraction(1, 10**14)  # relative to the farthest atom
 
 
 class AtomStrip:
@@ -26,13 +36,13 @@ class AtomStrip:
         self.law, self.places = law, [piece.centre - origin for piece in law.pieces]
         gaps = [float(right - left) for left, right in pairwise(self.places)]
         logs = [logarithm(piece.weight) for piece in law.pieces]
-        self.span = float(law.diameter) / 1.45
+        self.span = float(law.diameter) / (_PHASE_SPAN / 2)
         self.log_rarity = 2 * log(self.span) - logarithm(law.variance)
-        self.narrow_span = min(self.span, max(gaps) / 1.3)
-        # From here on each inner atom has, at every y, over 1/0.115 times its neighbours' weighted geometric mean.
+        self.narrow_span = min(self.span, max(gaps) / (_NEIGHBOUR_PHASE_SPAN / 2))
+        # From here on each inner atom has, at every y, over 1/_LEAD times its neighbours' weighted geometric mean.
         self.narrow_from = max(
             (
-                ((right * logs[j - 1] + left * logs[j + 1]) / (left + right) - logs[j] - log(0.115)) / (left * right)
+                ((right * logs[j - 1] + left * logs[j + 1]) / (left + right) - logs[j] - log(_LEAD)) / (left * right)
                 for j, (left, right) in enumerate(pairwise(gaps), 1)
             ),
             default=inf,
@@ -51,17 +61,17 @@ class SlabStrip:
 
     def half_width(self, h: Any) -> Any:
         signal = 2 * h * self.variance
-        level = self.log_odds + np.log1p(signal) / 2 + 0.25
-        # With β = signal/(1 + signal), β d² solves x² + 2·level·x = 2.9².
-        return (2.9**2 / (level + (level * level + 2.9**2) ** 0.5) * (1 + 1 / signal)) ** 0.5
+        level = self.log_odds + np.log1p(signal) / 2 + _SLAB_LEAD
+        # With β = signal/(1 + signal), β d² solves x² + 2·level·x = _PHASE_SPAN².
+        return (_PHASE_SPAN**2 / (level + (level * level + _PHASE_SPAN**2) ** 0.5) * (1 + 1 / signal)) ** 0.5
 
 
 @lru_cache(maxsize=16)
 def strip_of(law: Law) -> AtomStrip | SlabStrip | None:
     """The strip of a law that has one, and whose numbers are moderate enough for float64."""
-    if law.is_gaussian or law.moment(2) > 10**40 or law.size * 10**40 < 1:
+    if law.is_gaussian or law.moment(2) > LARGEST_SIZE or law.size * LARGEST_SIZE < 1:
         return None
     if law.is_atomic:
-        is_moderate = len(law.pieces) <= _MOST_ATOMS and law.gap > max(map(abs, law.hull)) / 10**14
+        is_moderate = len(law.pieces) <= _MOST_ATOMS and law.gap > max(map(abs, law.hull)) * _LEAST_GAP
         return AtomStrip(law) if is_moderate else None
     return SlabStrip(law) if len(law.pieces) == 2 and law.pieces[0].is_atom and not law.diameter else None

@@ -1,7 +1,7 @@
 """A first, rigorous pass over the branch in float64, which leaves Arb only the neighbourhoods of local maxima.
 
 Each prior bounds ψ′ and ψ″ on a grid. Between the nodes, log z is within a known distance of its chord, as a
-function of s. Only +, −, × and ÷ are trusted, and `_SLACK` is far above all that their rounding can add up to.
+function of s. Lemma H5.1 of docs/bounds-hopf.md has that distance, and Lemma H5.2 the rounding.
 """
 
 from collections.abc import Callable
@@ -13,18 +13,31 @@ import numpy as np
 from flint import arb
 
 from hjsym.equation.equation import Floats
+from hjsym.numeric import proved_floats
 from hjsym.numeric.balls import ball, plus_or_minus
+from hjsym.numeric.shortcuts import float_shortcuts
 from hjsym.solvers.path.axis import ZERO, Axis, Stretch
 from hjsym.solvers.path.branch import Branch, Cell
 from hjsym.solvers.path.origin import Origin
 
+_NODE_SHIFTS = 6  # Lemma H5.1: a chord is off by at most this many times the error of its nodes
+
+# The hypotheses of Lemma H5.2, and the slack that covers rounding under them.
+_RANGE_BITS = 79  # the data are within a factor 10²⁴ of 1
+_MOST_LOG_RANGE = 400  # of any partial product of H(ρ)
+_LEAST_SLOPE, _MOST_CURVATURE = 1e-100, 1e100
+LEAST_X = 1e-5  # relative to h
+_LEAST_STEP = 1e-4  # between nodes, relative to x
+_MOST_FUZZ = 1 / 16  # relative to the step in log x, and to `_WIDEST_STEP`; it keeps the nodes in order
+_WIDEST_STEP = 0.02
+_BELOW_FIELD = 1 - 1e-15  # float(h) times this is at most h
 _SLACK = 1e-8
-_RANGE_BITS = 79  # data within a factor 10²⁴ of 1 keep every step clear of overflow and underflow
+
+# These steer the work, and no bound rests on them.
 _PASSES = 5
 _STEEP = 0.98  # a run gets a finer grid until Σ kσ is below this, or is known to be well below 1
 _MOST_NODES, _FINER_GRID = 44, np.linspace(0, 1, 24)  # grids are laid out in log x
 _MANY_PIECES = 100  # beyond this each node of a grid may cost a quadrature in balls
-_LOG_2, _ROOT_2 = 0.6931471805599453, 1.4142135623730951
 
 
 class Unresolved(Exception):
@@ -42,12 +55,12 @@ def sieve(branch: Branch, t: Fraction, floor: float) -> tuple[Origin, list[Cell]
         time = float(t * branch.coefficient)
         slopes = [float(axis.weight) * float(axis.prior.law.moment(2)) for axis in branch.axes]
         logs = [axis.degree * log(rho) for axis, rho in zip(branch.axes, slopes, strict=True)]
-        if sum(map(abs, logs)) > 400:
+        if sum(map(abs, logs)) > _MOST_LOG_RANGE:
             raise Unresolved
         u = prod((rho for axis, rho in zip(branch.axes, slopes, strict=True) for _ in range(axis.degree)), start=time)
         shares = [axis.power / rho for axis, rho in zip(branch.axes, slopes, strict=True)]
         grids = [_first_grid(axis, floor * k, u * k) for axis, k in zip(branch.axes, shares, strict=True)]
-        tables = [Table(axis, *grid, from_start=True) for axis, grid in zip(branch.axes, grids, strict=True)]
+        tables = [AxisGrid(axis, *grid, from_start=True) for axis, grid in zip(branch.axes, grids, strict=True)]
         low = max(table.s[0] + table.fuzz for table in tables)
         high = min(table.s[-1] - table.fuzz for table in tables)
         if low >= high:
@@ -59,29 +72,20 @@ def sieve(branch: Branch, t: Fraction, floor: float) -> tuple[Origin, list[Cell]
 
 
 def check_range(*numbers: Fraction | float) -> None:
+    """Every use of float64 here passes this check, which therefore also obeys the switch."""
+    if not float_shortcuts():
+        raise Unresolved
     # Comparing a Fraction with a float is slow, and converting it first could overflow.
     ratios = (number.as_integer_ratio() for number in numbers)
     if not all(top and abs(top.bit_length() - bottom.bit_length()) < _RANGE_BITS for top, bottom in ratios):
         raise Unresolved
 
 
-def _log(x: Floats) -> Floats:
-    """log x within 2·10⁻¹¹, by the series of artanh at |a| < 0.172."""
-    mantissa, exponent = np.frexp(x)
-    scaled = mantissa * _ROOT_2
-    a = (scaled - 1) / (scaled + 1)
-    square, series = a * a, np.full_like(a, 2 / 11)
-    for odd in range(9, 0, -2):
-        series = series * square + 2 / odd
-    return np.asarray(a * series + (exponent - 0.5) * _LOG_2)
-
-
 def _first_grid(axis: Axis, floor: float, reach: float) -> tuple[float, float, Floats]:
     """Around the x that a maximiser can have, but not from before ψ″ has begun to change."""
     field = float(axis.field)
-    least = max(
-        1e-5 * field, min(reach / 200, 0.004 * float(axis.prior.law.moment(2)) / float(axis.prior.law.moment(4)))
-    )
+    unchanged = 0.004 * float(axis.prior.law.moment(2)) / float(axis.prior.law.moment(4))
+    least = max(LEAST_X * field, min(reach / 200, unchanged))
     check_range(least, reach)
     if least > reach / 4:
         raise Unresolved
@@ -92,24 +96,29 @@ def _first_grid(axis: Axis, floor: float, reach: float) -> tuple[float, float, F
     return field + least, field + 1.02 * reach, grid
 
 
-class Table:
-    """One axis on a grid of y. Its nodes (`s`, `log_z`) are within `fuzz` of the branch in each coordinate."""
+class AxisGrid:
+    """One axis on a grid of y. Its nodes (`s`, `log_z`) are within `fuzz` of the branch in each coordinate.
+
+    `least` and `most` bound ψ′ at the nodes. Between two nodes σ lies from `sigma_low` to `sigma_high`, and log z is
+    within `error` of its chord.
+    """
 
     def __init__(self, axis: Axis, first: float, last: float, grid: Floats, *, from_start: bool = False) -> None:
         field, weight = float(axis.field), float(axis.weight)
         y = field + (first - field) * ((last - field) / (first - field)) ** grid
         y[0], y[-1] = first, last
-        scan = axis.prior.scan(np.concatenate(([field * (1 - 1e-15)], y)) if from_start else y)
-        self.axis, self.y, self.x, self.scan, self.skip = axis, y, y - field, scan, int(from_start)
-        self.least, self.most, low, high, flattest, steepest = (column[self.skip :] for column in scan)
+        bounds = axis.prior.float_bounds.on_grid(np.concatenate(([field * _BELOW_FIELD], y)) if from_start else y)
+        self.axis, self.y, self.x, self.bounds, self.skip = axis, y, y - field, bounds, int(from_start)
+        self.least, self.most, low, high, flattest, steepest = (column[self.skip :] for column in bounds)
         x, step = self.x, y[1:] - y[:-1]
-        if not (self.least.min() > 1e-100 and (step > 1e-4 * x[1:]).all() and steepest.max() < 1e100):
+        is_moderate = self.least.min() > _LEAST_SLOPE and steepest.max() < _MOST_CURVATURE
+        if not (is_moderate and (step > _LEAST_STEP * x[1:]).all()):
             raise Unresolved
         self.fuzz = float((self.most / self.least).max()) - 1 + _SLACK
-        if not 16 * self.fuzz < min(0.02, (step / x[1:]).min()):
+        if not self.fuzz < _MOST_FUZZ * min(_WIDEST_STEP, (step / x[1:]).min()):
             raise Unresolved
         slope = (self.least + self.most) / 2
-        self.log_z, log_x = _log(np.array([weight * slope, x / axis.power]))
+        self.log_z, log_x = proved_floats.log(np.array([weight * slope, x / axis.power]))
         self.s = self.log_z + log_x
         self.sigma = (low + high) / (low + high + 2 * slope / x)
         flattest = np.maximum(flattest, 0)
@@ -117,7 +126,7 @@ class Table:
         above = np.maximum(self.most[:-1] / x[:-1], (self.most[:-1] + steepest * step) / x[1:])
         self.sigma_low = flattest / (flattest + above) - _SLACK
         self.sigma_high = steepest / (steepest + under) + _SLACK
-        self.error = (self.sigma_high - self.sigma_low) * (self.s[1:] - self.s[:-1]) / 4 + 6 * self.fuzz
+        self.error = (self.sigma_high - self.sigma_low) * (self.s[1:] - self.s[:-1]) / 4 + _NODE_SHIFTS * self.fuzz
 
     def nodes(self, low: float, high: float) -> tuple[int, int]:
         """Two nodes between which the branch runs for s from `low` to `high`."""
@@ -138,9 +147,9 @@ class Table:
         last = self.nodes(high, high)[1]
         _, end, z, _ = self.stretch(last, last)
         if self.axis.is_null:
-            bounds = self.scan.cell_low[: last + 1].min(), self.scan.cell_high[: last + 1].max()
+            bounds = self.bounds.cell_low[: last + 1].min(), self.bounds.cell_high[: last + 1].max()
         else:
-            bounds = self.scan.slope_low[0], self.most[last]
+            bounds = self.bounds.slope_low[0], self.most[last]
         return Stretch(ZERO, end, z.union(ZERO)), (arb(bounds[0]), arb(bounds[1]))
 
     def interpolant(self, s: float) -> Callable[[float], tuple[float, float]]:
@@ -162,7 +171,7 @@ class Table:
         return estimate
 
 
-def _sift(tables: list[Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
+def _sift(tables: list[AxisGrid], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
     """Cells that hold every local maximum with s from `low` to `high`."""
     cuts = np.sort(np.concatenate([table.s for table in tables]))
     cuts = np.concatenate(([low], cuts[(low < cuts) & (cuts < high)], [high]))
@@ -176,7 +185,7 @@ def _sift(tables: list[Table], log_time: float, low: float, high: float, depth: 
     return [cell for a, b in runs for cell in _examine(tables, log_time, a, b, depth)]
 
 
-def _examine(tables: list[Table], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
+def _examine(tables: list[AxisGrid], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
     """A run of s on which t(s) may cross t."""
     spans = [(table, *table.nodes(low, high)) for table in tables]
     lows = [float(table.sigma_low[first:last].min()) for table, first, last in spans]
@@ -188,7 +197,7 @@ def _examine(tables: list[Table], log_time: float, low: float, high: float, dept
         return []  # t(s) falls, so a crossing is a local minimum
     if most > _STEEP and most - least > 1 - most and depth < _PASSES:
         with suppress(Unresolved):
-            finer = [Table(table.axis, table.y[first], table.y[last], _FINER_GRID) for table, first, last in spans]
+            finer = [AxisGrid(table.axis, table.y[first], table.y[last], _FINER_GRID) for table, first, last in spans]
             return _sift(finer, log_time, low, high, depth + 1)
     stretches = tuple(table.stretch(first, last) for table, first, last in spans)
     if most >= 1:
@@ -198,7 +207,7 @@ def _examine(tables: list[Table], log_time: float, low: float, high: float, dept
     return [Cell(arb(low), arb(high), stretches, -frexp(1 - most)[1], _guess(tables, log_time, low, high))]
 
 
-def _guess(tables: list[Table], log_time: float, low: float, high: float) -> tuple[float, ...]:
+def _guess(tables: list[AxisGrid], log_time: float, low: float, high: float) -> tuple[float, ...]:
     """The x of the crossing, by Newton's method on the interpolants."""
     s = (low + high) / 2
     interpolants = [(table.axis, table.interpolant(s)) for table in tables]

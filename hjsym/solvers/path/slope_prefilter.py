@@ -8,7 +8,7 @@ from flint import arb
 
 from hjsym.solvers.path.axis import Axis, Stretch
 from hjsym.solvers.path.branch import Branch, Cell, scarcity
-from hjsym.solvers.path.prefilter import Table, Unresolved, check_range
+from hjsym.solvers.path.prefilter import LEAST_X, AxisGrid, Unresolved, check_range
 
 _GRID, _COARSE_GRID = np.linspace(0, 1, 96), np.linspace(0, 1, 20)
 _PARTS = 32
@@ -32,7 +32,7 @@ def sifted(branch: Branch, cell: Cell) -> list[tuple[Cell, int]] | None:
     return parts
 
 
-def _runs(tables: list[Table], cell: Cell) -> Iterator[tuple[Cell, int, bool]]:
+def _runs(tables: list[AxisGrid], cell: Cell) -> Iterator[tuple[Cell, int, bool]]:
     """Runs with one sign or none. Those that are worth refining are at most half of the cell."""
     cuts = [cell.low, *map(arb, np.linspace(float(cell.low), float(cell.high), _PARTS + 1)[1:-1]), cell.high]
     spans = [[table.nodes(float(low), float(high)) for table in tables] for low, high in pairwise(cuts)]
@@ -51,17 +51,17 @@ def _runs(tables: list[Table], cell: Cell) -> Iterator[tuple[Cell, int, bool]]:
             yield part, sign, not sign and (is_shorter or is_halved)
 
 
-def _table(axis: Axis, stretch: Stretch) -> Table:
-    check_range(axis.weight.square, 1 + axis.prior.moment(2), axis.field or 1)  # `Table` refuses a ψ′ that is too small
+def _table(axis: Axis, stretch: Stretch) -> AxisGrid:
+    check_range(axis.weight.square, 1 + axis.prior.moment(2), axis.field or 1)  # the grid refuses too small a ψ′
     low, high, field = float(stretch.low) * 0.999, float(stretch.high) * 1.001, float(axis.field)
     check_range(low, high)
-    if low < 1e-5 * field:
+    if low < LEAST_X * field:
         raise Unresolved
     grid = _COARSE_GRID if axis.prior.law.has_uniform else _GRID  # such a prior is scanned in balls, node by node
-    return Table(axis, field + low, field + max(high, low * (1 + _LEAST_SPAN)), grid)
+    return AxisGrid(axis, field + low, field + max(high, low * (1 + _LEAST_SPAN)), grid)
 
 
-def _slope(tables: list[Table], spans: list[tuple[int, int]]) -> tuple[float, float]:
+def _slope(tables: list[AxisGrid], spans: list[tuple[int, int]]) -> tuple[float, float]:
     """The least and most of 1 − Σ kσ between these nodes."""
     least = most = 1.0
     for table, (first, last) in zip(tables, spans, strict=True):

@@ -1,0 +1,25 @@
+"""The error of the trapezoid rule on the real line (Lemma P5.1), and the step that reaches a given error."""
+
+from math import pi
+from typing import TypeVar
+
+from flint import arb
+
+from hjsym.numeric.arrays import Floats
+
+Real = TypeVar("Real", float, Floats)
+
+
+def aliasing(half_width: arb, step: arb) -> arb:
+    """The rule's error on a g that is analytic for |Im y| ≤ half_width, with ∫|g(x + ib)| dx ≤ 1 on each line there."""
+    return 2 / (2 * arb.pi() * half_width / step).expm1()
+
+
+def gaussian_aliasing(half_width: arb, step: arb) -> arb:
+    """The same where ∫|g(x + ib)| dx ≤ exp(b²/2), as holds for the normal density."""
+    return (half_width * half_width / 2).exp() * aliasing(half_width, step)
+
+
+def gaussian_step(half_width: Real, nats: float) -> Real:
+    """The step at which `gaussian_aliasing` is about 2 exp(−nats). A half-width above √(2 nats) gains nothing."""
+    return 2 * pi * half_width / (nats + half_width * half_width / 2)
