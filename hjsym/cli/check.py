@@ -1,11 +1,13 @@
-"""Prove or refute claims, the claims of .hj files and the displays of .tex manuscripts.
+"""Prove or refute claims, the claims of .hj files, and the formulas of manuscripts in LaTeX, Markdown or notebooks.
 
-Exit status: 1 if something is refuted, else 3 if something is undecided or nothing was checked, else 0.
+Exit status: 1 if something is refuted; else 3 if something is undecided, some text could not be read, or nothing but
+arithmetic was decided; else 0.
 """
 
 import os.path
 import re
 from argparse import ArgumentParser, Namespace
+from itertools import chain
 from typing import Any
 
 from hjsym.cli.options import add_model
@@ -13,20 +15,23 @@ from hjsym.cli.output import Output, Status, status_of
 from hjsym.documents import Finding, Findings, check_file
 from hjsym.documents.check import SUFFIXES
 from hjsym.documents.claimfile import Entry
-from hjsym.documents.finding import INTERNAL_ERROR
-from hjsym.documents.listing import listing
+from hjsym.documents.finding import INTERNAL_ERROR, LOST_TEXT
+from hjsym.documents.listing import is_only_arithmetic, listing, notices, printable
 from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, Span
-from hjsym.support.files import read_text, writable
+from hjsym.support.files import read_text, tell, writable
 
 EXAMPLE = """hjsym check "E<x.X> = E<x.x'>" paper.tex --report out.html"""
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("sources", nargs="+", metavar="CLAIM|FILE", help="a claim in quotes, a .hj or a .tex file")
+    parser.add_argument(
+        "sources", nargs="+", metavar="CLAIM|FILE", help="a claim in quotes, or a .hj, .tex, .md, .qmd or .ipynb file"
+    )
     add_model(parser, "nonsymmetric")
     parser.add_argument("--real", nargs="+", default=[], metavar="NAME", help="constants of either sign")
     parser.add_argument("--steps", action="store_true", help="show which rule was applied where")
+    parser.add_argument("--skips", action="store_true", help="list every skipped formula, and not only the causes")
     parser.add_argument("--latex", action="store_true", help="print LaTeX")
     parser.add_argument("--certificate", metavar="FILE", help="save the proofs for hjsym replay")
     parser.add_argument("--report", metavar="FILE.html", help="write one page with formulas, steps and witnesses")
@@ -38,16 +43,27 @@ def run(arguments: Namespace) -> Output:
     scope, findings = Scope.of(arguments.model, arguments.real), Findings()
     for number, source in enumerate(sources, 1):
         if _is_file(source):
-            findings += check_file(source, scope.model, real=scope.real)
+            found = check_file(source, scope.model, real=scope.real)
+            findings += found
+            findings.prefaces += found.prefaces
         else:
             findings += Entry(f"claim {number}", Span(source, 0, len(source)), scope, "proved").check()
     if arguments.certificate:
         findings.save_certificates(arguments.certificate)
     if arguments.report:
         findings.save_report(arguments.report)
-    has_failed = any((finding.reason or "").startswith(INTERNAL_ERROR) for finding in findings)
-    status = Status.INTERNAL_ERROR if has_failed else status_of(finding.outcome for finding in findings)
-    return Output(_content(findings, arguments), status)
+    if arguments.json or arguments.latex:
+        for notice in chain(*map(notices, findings.prefaces)):
+            tell(printable(notice))
+    return Output(_content(findings, arguments), _status(findings))
+
+
+def _status(findings: Findings) -> Status:
+    if any((finding.reason or "").startswith(INTERNAL_ERROR) for finding in findings):
+        return Status.INTERNAL_ERROR
+    status = status_of(finding.outcome for finding in findings)
+    is_partial = is_only_arithmetic(findings) or any(finding.cause == LOST_TEXT for finding in findings)
+    return Status.UNDECIDED if status == Status.OK and is_partial else status
 
 
 def _is_file(source: str) -> bool:
@@ -72,7 +88,7 @@ def _content(findings: Findings, arguments: Namespace) -> Any:
         return [_record(finding, arguments) for finding in findings]
     if arguments.latex:
         return "\n\n".join(_latex(finding, arguments) for finding in findings)
-    return listing(findings, steps=arguments.steps)
+    return listing(findings, findings.prefaces, steps=arguments.steps, all_skips=arguments.skips)
 
 
 def _record(finding: Finding, arguments: Namespace) -> dict[str, Any]:

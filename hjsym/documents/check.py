@@ -1,34 +1,53 @@
 """One entry point for both kinds of file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 
-from hjsym.documents.claimfile import entries
-from hjsym.documents.finding import Finding
-from hjsym.documents.listing import listing
+from hjsym.documents.claimfile import Entry, entries
+from hjsym.documents.finding import Finding, Preface
+from hjsym.documents.listing import by_urgency, introduced, listing
 from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, shown
 from hjsym.model import Model
 from hjsym.support.files import PathLike, as_path, write_text
-from hjsym.support.progress import progress
+from hjsym.support.forks import forked_map
 
 SUFFIXES = (".hj", ".tex", ".ltx", ".md", ".markdown", ".qmd", ".rmd", ".ipynb")
 
 
 class Findings(list[Finding]):
-    """A list that prints as the command line does, and renders as mathematics in a notebook."""
+    """A list that prints as the command line does, and renders as mathematics in a notebook.
+
+    `prefaces` says how each manuscript was read. Text that could not be read is in the list, as a skipped finding.
+    """
+
+    def __init__(self, findings: Iterable[Finding] = (), prefaces: Iterable[Preface] = ()) -> None:
+        super().__init__(findings)
+        self.prefaces = list(prefaces)
+
+    @classmethod
+    def of_manuscript(cls, jobs: Sequence[Callable[[], list[Finding]]], preface: Preface) -> "Findings":
+        decided = forked_map(lambda job: job(), jobs, "displays")
+        lost = [Finding.of_lost_text(gap) for gap in preface.gaps if gap.is_lost]
+        return cls(chain(*decided, lost), [preface])
 
     def __repr__(self) -> str:
-        return listing(self)
+        return listing(self, self.prefaces)
 
     def _repr_latex_(self) -> str:
-        return "\n\n".join(finding._repr_latex_() for finding in self)
+        from hjsym.latex.notebook import as_text, table
+
+        lines = [line for preface in self.prefaces for line in introduced(preface).splitlines()]
+        shown, skips = by_urgency(self) if self.prefaces else (self, {})
+        parts = [table([("", as_text(line.strip())) for line in lines])] if lines else []
+        return "\n\n".join([*parts, *(finding._repr_latex_() for finding in chain(shown, *skips.values()))])
 
     def save_report(self, path: PathLike) -> None:
         """Write one self-contained HTML page."""
         from hjsym.documents.report import page
 
-        write_text(path, page(self))
+        write_text(path, page(self, self.prefaces))
 
     def save_certificates(self, path: PathLike) -> None:
         """Write the proof of every proved claim, for `hjsym replay`."""
@@ -52,8 +71,8 @@ def check_file(path: PathLike, model: Model | PathLike = "nonsymmetric", *, real
     if file.suffix.lower() != ".hj":
         from hjsym.documents.manuscript import Manuscript
 
-        return Findings(Manuscript(file, scope).check())
+        return Findings(Manuscript(file, scope).check(), [Preface(str(file))])
     found = entries(file, scope)
     for entry in found:  # a typo on the last line is reported before the first proof starts
         entry.scope.claims(entry.formula)
-    return Findings(finding for entry in progress(found, file.name) for finding in entry.check())
+    return Findings(chain(*forked_map(Entry.check, found, file.name)))

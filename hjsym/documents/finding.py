@@ -2,15 +2,32 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hjsym.claims import Verdict
-from hjsym.errors import Span
+from hjsym.errors import InputError, Span
+from hjsym.syntax.parser import parse_expression
+
+if TYPE_CHECKING:
+    from hjsym.latex.source.pieces import Gap
 
 INTERNAL_ERROR = "internal error"
+MISPRINT = "misprint"
+LOST_TEXT = "unread text"
+"""These two causes of a skip are faults of the manuscript, and are shown as such."""
+
+
+class Preface(NamedTuple):
+    """How one manuscript was read. Each of `models` has a `name`, `file`, `line` and `summary`."""
+
+    file: str
+    notice: str = ""
+    models: Sequence[Any] = ()
+    gaps: Sequence["Gap"] = ()
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,8 +66,26 @@ class Finding(Verdict):
             return {"refuted": "proved", "proved": "refuted"}.get(self.verdict, self.verdict)
         return self.verdict
 
+    @classmethod
+    def of_lost_text(cls, gap: "Gap") -> "Finding":
+        return replace(cls.at(Verdict("skipped", reason=gap.message), gap.span, "", gap.span), cause=LOST_TEXT)
+
+    @property
+    def corrected_latex(self) -> str | None:
+        """The corrected right side in the author's symbols, to paste into a manuscript."""
+        if not (self.source and self.corrected and self.statement):
+            return None
+        from hjsym.latex.printer import to_latex
+
+        model = self.statement.model
+        with suppress(InputError):
+            return to_latex(parse_expression(self.corrected, functions=model.functions), model.ranks, self.symbols)
+        return None
+
     def record(self) -> dict[str, Any]:
         record = super().record() | {"file": self.file}
+        known = {"source": self.source, "corrected_latex": self.corrected_latex, "cause": self.cause, "mend": self.mend}
+        record |= {key: text for key, text in known.items() if text}
         if self.fault:
             record["position"] = {"file": self.fault.file, "line": line_of(self.fault), "column": self.fault.column}
         return record | ({"expected": self.expected} if self.expected != "proved" else {})

@@ -1,14 +1,15 @@
-"""Findings as text for a terminal."""
+"""Findings as text for a terminal: the model that was read, then what needs the author's attention most."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 
-from hjsym.documents.finding import Finding
+from hjsym.documents.finding import LOST_TEXT, MISPRINT, Finding, Preface, line_of
 
 VERDICTS = ("proved", "refuted", "undecided", "skipped")
+ONLY_ARITHMETIC = "only arithmetic was decided: no claim about a model was proved or refuted"
 
-_MISPRINTS = ("unbalanced", "shapes do not match")
+_PLACES_SHOWN = 8  # of a group of skips
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a terminal would obey them
 
 
@@ -26,12 +27,31 @@ def status(finding: Finding) -> str:
         return (
             "refuted, as expected" if finding.verdict == "refuted" else f"{finding.verdict}, but expected to be refuted"
         )
-    return finding.verdict
+    return finding.cause if needs_mending(finding) else finding.verdict
 
 
-def is_misprint(finding: Finding) -> bool:
-    """Whether it was skipped for a fault that no reading of it could excuse."""
-    return finding.verdict == "skipped" and (finding.reason or "").startswith(_MISPRINTS)
+def needs_mending(finding: Finding) -> bool:
+    """Whether it was skipped for a fault of the text, which no reading of it could excuse."""
+    return finding.verdict == "skipped" and finding.cause in (MISPRINT, LOST_TEXT)
+
+
+def is_only_arithmetic(findings: Sequence[Finding]) -> bool:
+    decided = [finding for finding in findings if finding.verdict in ("proved", "refuted")]
+    return bool(decided) and all(finding.arithmetic for finding in decided)
+
+
+def by_urgency(findings: Sequence[Finding]) -> tuple[list[Finding], dict[str, list[Finding]]]:
+    """What is refuted, to be mended, undecided and proved, in that order; and the other skips by their cause."""
+    order = ("refuted", "skipped", "undecided", "proved")
+    skips: dict[str, list[Finding]] = {}
+    others = []
+    for finding in findings:
+        if finding.verdict == "skipped" and not needs_mending(finding):
+            skips.setdefault(finding.cause or "not understood", []).append(finding)
+        else:
+            others.append(finding)
+    others.sort(key=lambda finding: order.index(finding.outcome))
+    return others, dict(sorted(skips.items(), key=lambda group: -len(group[1])))
 
 
 def excerpt(finding: Finding) -> str:
@@ -41,32 +61,81 @@ def excerpt(finding: Finding) -> str:
 
 
 def summary(findings: Sequence[Finding]) -> str:
+    if not findings:
+        return "nothing was checked: there is no claim and no displayed formula"
     counts = Counter[str](finding.verdict for finding in findings)
     expected = sum(finding.verdict == finding.expected == "refuted" for finding in findings)
-    misprints = sum(map(is_misprint, findings))
-    remarks = {
-        "refuted": f" ({expected} as expected)" * bool(expected),
-        "skipped": f" ({misprints} for unbalanced brackets or mismatched shapes)" * bool(misprints),
-    }
+    causes = Counter(finding.cause for finding in findings if needs_mending(finding))
+    faults = ", ".join(f"{count} for {'misprints' if cause == MISPRINT else cause}" for cause, count in causes.items())
+    remarks = {"refuted": f" ({expected} as expected)" * bool(expected), "skipped": f" ({faults})" * bool(faults)}
     listed = ", ".join(f"{counts[name]} {name}{remarks.get(name, '')}" for name in VERDICTS)
-    return listed if findings else "nothing was checked: there is no claim and no displayed formula"
+    return listed + f"; {ONLY_ARITHMETIC}" * is_only_arithmetic(findings)
+
+
+def notices(preface: Preface) -> list[str]:
+    """What a reader of the verdicts must know of how one manuscript was read."""
+    gaps = [f"{gap.span.file}:{line_of(gap.span)}: {gap.message}" for gap in preface.gaps if not gap.is_lost]
+    return [f"{preface.file}: {preface.notice}"] * bool(preface.notice) + gaps
+
+
+def introduced(preface: Preface) -> str:
+    said = notices(preface)
+    lines, rest = (said[:1], said[1:]) if preface.notice else ([], said)
+    for model in preface.models:
+        lines.append(f"{model.file}:{model.line}  model  {model.name}")
+        lines += [f"    {title:<11} {text}" + f"  (line {line})" * bool(line) for title, text, line in model.summary]
+    return "\n".join([*lines, *rest])
 
 
 def described(finding: Finding, *, steps: bool = False) -> str:
-    """The place and the verdict on one line, and under it the claim as it was read and the evidence."""
-    lines = [finding.claim, *finding.details()]
-    lines += excerpt(finding).splitlines() if is_misprint(finding) else []
+    """The place and the verdict on one line, and under it the claim as written and as read, and the evidence."""
+    written = " ".join(finding.source.split())
+    is_read = bool(written) and finding.verdict != "skipped"
+    lines = [written, f"read as     {finding.claim}"] if is_read else [written or finding.claim] * bool(finding.claim)
+    for line in finding.details():
+        lines.append(line)
+        if line.startswith("should be") and (latex := finding.corrected_latex):
+            lines.append(f"in LaTeX    {latex}")
+    lines += [f"mend        {finding.mend}"] * bool(finding.mend)
+    lines += excerpt(finding).splitlines() if needs_mending(finding) else []
     place = None
     for step in finding.steps if steps else ():
-        lines += [step.where] * (place != (place := step.where)) + [f"  {step.rule}", f"    {step.result}"]
+        lines += [step.where] * (place != step.where) + [f"  {step.rule}", f"    {step.result}"]
+        place = step.where
     title = "  ".join(filter(None, [place_of(finding), status(finding), heading(finding)]))
-    text = "\n    ".join([title, *lines]) if finding.file else f"{title}  " + "\n  ".join(lines)
+    return printable("\n    ".join([title, *lines]) if finding.file else f"{title}  " + "\n  ".join(lines))
+
+
+def _grouped(cause: str, skips: Sequence[Finding]) -> str:
+    """Where they are, and the reason of one of them, with its remedy if any has one."""
+    files: dict[str | None, list[str]] = {}
+    for file, line in list(dict.fromkeys((skip.file, skip.line) for skip in skips))[:_PLACES_SHOWN]:
+        files.setdefault(file, []).append(str(line))
+    places = "; ".join(f"{file}:{', '.join(lines)}" for file, lines in files.items())
+    example = next((skip for skip in skips if skip.mend), skips[0])
+    lines = [f"{len(skips)} skipped  {cause}  {places}{', …' * (len(skips) > _PLACES_SHOWN)}"]
+    lines += [f"{'such as' if skips[1:] else 'reason':<11} {example.reason}"] * bool(example.reason)
+    lines += [f"mend        {example.mend}"] * bool(example.mend)
+    return "\n    ".join(lines)
+
+
+def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text)
 
 
-def listing(findings: Sequence[Finding], *, steps: bool = False) -> str:
-    """One typed claim needs no summary."""
-    parts = [described(finding, steps=steps) for finding in findings]
+def listing(
+    findings: Sequence[Finding], prefaces: Sequence[Preface] = (), *, steps: bool = False, all_skips: bool = False
+) -> str:
+    """Typed claims and claim files keep their order, and one typed claim needs no summary."""
+    shown, skips = by_urgency(findings) if prefaces else (list(findings), {})
+    sections = ["\n".join(map(introduced, prefaces)), "\n".join(described(one, steps=steps) for one in shown)]
+    if all_skips:
+        sections += [
+            "\n".join([f"{len(group)} skipped  {cause}", *map(described, group)]) for cause, group in skips.items()
+        ]
+    elif skips:
+        groups = (_grouped(cause, group) for cause, group in skips.items())
+        sections.append("\n".join([*groups, "(--skips lists each of them)"]))
     if len(findings) != 1 or findings[0].file:
-        parts.append("\n" * bool(parts) + summary(findings))
-    return "\n".join(parts)
+        sections.append(summary(findings))
+    return printable("\n\n".join(filter(None, sections)))

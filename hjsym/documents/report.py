@@ -1,19 +1,18 @@
 """Findings as one HTML page. Formulas are MathML, so it has no script, font or image to fetch."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from html import escape
 from importlib.resources import files
-
-from latex2mathml.converter import convert
+from itertools import chain
 
 from hjsym import __version__
-from hjsym.documents import typeset
-from hjsym.documents.finding import Finding
-from hjsym.documents.listing import VERDICTS, excerpt, heading, is_misprint, place_of, status, summary
+from hjsym.documents import listing, typeset
+from hjsym.documents.finding import Finding, Preface
+from hjsym.documents.listing import VERDICTS, excerpt, heading, needs_mending, place_of, status
+from hjsym.documents.mathml import mathml
 from hjsym.documents.typeset import Row
+from hjsym.support.forks import forked_map
 
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
@@ -29,6 +28,7 @@ _PAGE = """<!DOCTYPE html>
 <body>
 <h1>{title}</h1>
 <p>{summary}</p>
+{prefaces}
 {navigation}
 {sections}
 </body>
@@ -36,19 +36,36 @@ _PAGE = """<!DOCTYPE html>
 """
 
 
-def page(findings: Sequence[Finding]) -> str:
-    title = ", ".join(dict.fromkeys(finding.file or "typed claims" for finding in findings)) or "nothing to check"
+def page(findings: Sequence[Finding], prefaces: Sequence[Preface] = ()) -> str:
+    names = [preface.file for preface in prefaces] or [finding.file or "typed claims" for finding in findings]
+    shown, skips = listing.by_urgency(findings) if prefaces else (list(findings), {})
+    numbered = list(enumerate(chain(shown, *skips.values()), 1))
+    sections = iter(forked_map(lambda pair: _section(pair[1], pair[0]), numbered, "report"))
+    parts = [next(sections) for _ in shown]
+    for cause, group in skips.items():
+        title, content = f"<b>{len(group)} skipped</b> {escape(cause)}", "".join(next(sections) for _ in group)
+        parts.append(f'<details class="skipped cause" open><summary>{title}</summary>{content}</details>')
     return _PAGE.format(
         version=__version__,
-        title=escape(title),
+        title=escape(", ".join(dict.fromkeys(names)) or "nothing to check"),
         style=files(__package__).joinpath("report.css").read_text(encoding="utf-8"),
-        summary=summary(findings),
-        navigation=_navigation(findings),
-        sections="\n".join(_section(finding, number) for number, finding in enumerate(findings, 1)),
+        summary=listing.summary(findings),
+        prefaces="\n".join(map(_preface, prefaces)),
+        navigation=_navigation(findings, shown),
+        sections="\n".join(parts),
     )
 
 
-def _navigation(findings: Sequence[Finding]) -> str:
+def _preface(preface: Preface) -> str:
+    parts = [f'<p class="notice">{escape(notice)}</p>' for notice in listing.notices(preface)]
+    for model in preface.models:
+        rows = [Row(title, text + f"  (line {line})" * bool(line)) for title, text, line in model.summary]
+        title = f"<b>model</b> {escape(model.name)} <small>{escape(f'{model.file}:{model.line}')}</small>"
+        parts.append(f"<aside><h2>{title}</h2>{_table(rows)}</aside>")
+    return "".join(parts)
+
+
+def _navigation(findings: Sequence[Finding], shown: Sequence[Finding]) -> str:
     counts = Counter[str](finding.verdict for finding in findings)
     filters = "".join(
         f'<label class="{name}"><input type="checkbox" id="show-{name}" checked> <b>{counts[name]} {name}</b></label> '
@@ -56,8 +73,8 @@ def _navigation(findings: Sequence[Finding]) -> str:
     )
     links = " ".join(
         f'<a href="#finding-{number}">{escape(heading(finding) or f"line {finding.line}")}</a>'
-        for number, finding in enumerate(findings, 1)
-        if finding.outcome == "refuted" or is_misprint(finding)
+        for number, finding in enumerate(shown, 1)
+        if finding.outcome == "refuted" or needs_mending(finding)
     )
     return f"<nav>{filters}</nav>" + f"\n<nav>To correct: {links}</nav>" * bool(links)
 
@@ -65,11 +82,13 @@ def _navigation(findings: Sequence[Finding]) -> str:
 def _section(finding: Finding, number: int) -> str:
     title = f"<b>{status(finding)}</b> {escape(heading(finding))} <small>{escape(place_of(finding))}</small>"
     steps = "".join(_content(part) + _table(rules) for part, rules in typeset.step_rows(finding))
+    claim, is_written = typeset.claim_row(finding), bool(finding.source) or finding.verdict == "skipped"
+    has_reading = is_written and finding.verdict != "skipped"
     parts = [
         f"<h2>{title}</h2>",
-        _content(typeset.claim_row(finding)),
-        _table(typeset.evidence_rows(finding)),
-        f"<pre>{escape(excerpt(finding))}</pre>" * is_misprint(finding),
+        _content(typeset.written_row(finding) if is_written else claim),
+        _table([claim._replace(heading="read as")] * has_reading + typeset.evidence_rows(finding)),
+        f"<pre>{escape(excerpt(finding))}</pre>" * needs_mending(finding),
         _folded("Witness", _table(typeset.witness_rows(finding)), is_open=True),
         _folded("Certificate", _table(typeset.certificate_rows(finding)), is_open=True),
         _folded("Steps", steps, is_open=False),
@@ -90,14 +109,7 @@ def _table(rows: Iterable[Row]) -> str:
 
 def _content(row: Row) -> str:
     """MathML never breaks a line, so each term is an element of its own."""
-    if not row.pieces:
-        return f"<pre>{escape(row.text)}</pre>"
-    return f'<div class="formula" title="{escape(row.text)}">{" ".join(map(_mathml, row.pieces))}</div>'
-
-
-@lru_cache(maxsize=4096)
-def _mathml(latex: str) -> str:
-    """An empty group keeps a leading sign binary. Bars must be groups, and ′ is raised in the fonts already."""
-    latex = re.sub(r"(\\left)?\\lvert", r"{\\left|", re.sub(r"(\\right)?\\rvert", r"\\right|}", latex))
-    latex = re.sub("'+", lambda primes: rf"\text{{{'′' * len(primes[0])}}}", latex)
-    return convert(r"\text{}" * latex.startswith(("+ ", "- ", "=", r"\leq", r"\geq")) + latex)
+    pieces = [mathml(piece) or "" for piece in row.pieces]
+    if not (pieces and all(pieces)):
+        return f"<pre>{escape(row.text)}</pre>" * bool(row.text)
+    return f'<div class="formula" title="{escape(row.text)}">{" ".join(pieces)}</div>'

@@ -27,11 +27,18 @@ def claim_row(finding: Finding) -> Row:
     return Row("", finding.claim, _pieces(finding.statement.claim, finding) if finding.statement else ())
 
 
+def written_row(finding: Finding) -> Row:
+    """The author's own LaTeX, for the report alone: in a LaTeX fragment it would be run."""
+    text = finding.source or finding.claim
+    return Row("", text, (text,) if 0 < len(text) <= MAX_TYPESET else ())
+
+
 def evidence_rows(finding: Finding) -> list[Row]:
     rows = [
         Row("reason", finding.reason or ""),
         _formula("left − right", finding.difference or "", finding),
         _formula("should be", finding.corrected or "", finding),
+        Row("mend", finding.mend),
         *(Row("note", note) for note in finding.notes),
     ]
     return [row for row in rows if row.text]
@@ -72,15 +79,15 @@ def _formula(title: str, text: str, finding: Finding) -> Row:
 
 
 def _pieces(node: Node, finding: Finding) -> tuple[str, ...]:
-    ranks = finding.statement.model.ranks if finding.statement else {}
+    ranks, symbols = finding.statement.model.ranks if finding.statement else {}, finding.symbols
     if isinstance(node, tree.Claim):
         first, *others = _pieces(node.right, finding)
         return (*_pieces(node.left, finding), f"{RELATIONS[node.relation]} {first}", *others)
     if not isinstance(node, tree.Add):
-        return (to_latex(node, ranks),)
+        return (to_latex(node, ranks, symbols),)
     zero = tree.Name("0")
-    later = (to_latex(tree.Add((zero, term)), ranks).removeprefix("0 ") for term in node.terms[1:])
-    return (to_latex(node.terms[0], ranks), *later)
+    later = (to_latex(tree.Add((zero, term)), ranks, symbols).removeprefix("0 ") for term in node.terms[1:])
+    return (to_latex(node.terms[0], ranks, symbols), *later)
 
 
 def fragment(finding: Finding, *, steps: bool = False) -> str:

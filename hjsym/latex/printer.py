@@ -29,9 +29,12 @@ def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
-def to_latex(node: Node, ranks: Mapping[str, int] | None = None) -> str:
-    """Mathematics without dollar signs. `ranks` gives the number of slots of each vector, matrix or tensor."""
-    return _Printer(ranks or {}).write(node)[0]
+def to_latex(node: Node, ranks: Mapping[str, int] | None = None, symbols: Mapping[str, str] | None = None) -> str:
+    """Mathematics without dollar signs. `ranks` gives the number of slots of each vector, matrix or tensor.
+
+    `symbols` gives an author's own LaTeX for some names.
+    """
+    return _Printer(ranks or {}, symbols or {}).write(node)[0]
 
 
 def rank(node: Node, ranks: Mapping[str, int]) -> int:
@@ -77,8 +80,11 @@ def _number(value: Fraction) -> tuple[str, int]:
 
 
 class _Printer:
-    def __init__(self, ranks: Mapping[str, int]) -> None:
-        self.ranks = ranks
+    def __init__(self, ranks: Mapping[str, int], symbols: Mapping[str, str]) -> None:
+        self.ranks, self.symbols = ranks, symbols
+
+    def symbol(self, name: str) -> str:
+        return self.symbols.get(name) or symbol(name)
 
     def bound(self, node: Node, level: int) -> str:
         text, binding = self.write(node)
@@ -93,7 +99,7 @@ class _Printer:
             case tree.Number(value):
                 return _number(value)
             case tree.Name(name, primes):
-                return symbol(name) + "'" * primes, _ATOM
+                return self.symbol(name) + "'" * primes, _ATOM
             case tree.Add((first, *others)):
                 return self.text(first) + "".join(map(self.signed, others)), _SUM
             case tree.Neg(body):
@@ -102,7 +108,8 @@ class _Printer:
                 return self.quotient(node.factors if isinstance(node, tree.Mul) else [node])
             case tree.Pow(base, exponent):
                 head = self.bound(base, _ATOM)
-                return f"{f'({head})' if head.endswith(chr(39)) else head}^{{{self.text(exponent)}}}", _POWER
+                is_raised = head.endswith("'") or (isinstance(base, tree.Name | tree.Component) and "^" in head)
+                return f"{f'({head})' if is_raised else head}^{{{self.text(exponent)}}}", _POWER
             case tree.Dot(operands):
                 return self.contraction(operands), _PRODUCT
             case tree.Norm(body):
@@ -116,7 +123,7 @@ class _Printer:
                 ), _OPERATOR
             case tree.Diff(body, variables):
                 operand = self.bound(body, _OPERATOR if isinstance(body, tree.Mean) else _ATOM)
-                return f"{_partials(variables)} {operand}", _OPERATOR
+                return f"{_partials(list(map(self.symbol, variables)))} {operand}", _OPERATOR
             case tree.Sum(body, indices):
                 return rf"\sum_{{{','.join(map(symbol, indices))}}} {self.bound(body, _PRODUCT)}", _PRODUCT
             case tree.Call():
@@ -140,7 +147,7 @@ class _Printer:
             return rf"\sqrt{{{arguments}}}", _POWER
         if node.function == "log1p":
             return self.call(tree.Call("log", (tree.Add((tree.Number(Fraction(1)), *node.arguments)),)))
-        head = "\\" + node.function if node.function in OPERATORS else symbol(node.function)
+        head = "\\" + node.function if node.function in OPERATORS else self.symbol(node.function)
         return head + "'" * node.primes + _fenced("(", arguments, ")"), _POWER
 
     def contraction(self, operands: Sequence[Node]) -> str:
@@ -203,4 +210,4 @@ def _looks_like_call(before: Node | None, piece: str) -> bool:
 
 def _partials(variables: Sequence[str]) -> str:
     orders = [(variable, len(list(run))) for variable, run in groupby(variables)]
-    return "".join(rf"\partial_{{{symbol(name)}}}" + f"^{{{order}}}" * (order > 1) for name, order in orders)
+    return "".join(rf"\partial_{{{name}}}" + f"^{{{order}}}" * (order > 1) for name, order in orders)

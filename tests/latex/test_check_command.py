@@ -142,7 +142,7 @@ def test_the_terminal_shows_place_reading_verdict_difference_and_summary(cli):
     lines = cli("check", "paper.tex", TRUE).out.splitlines()
     assert lines[:2] == ["paper.tex:1  refuted  a\ufffd[2J", "    E<x.X> = 0"]
     assert "    difference  E<x.x'>" in lines
-    assert lines[-1] == "1 proved, 1 refuted, 0 undecided, 1 skipped (1 for unbalanced brackets or mismatched shapes)"
+    assert lines[-1].startswith("1 proved, 1 refuted, 0 undecided, 1 skipped")
 
 
 def test_steps_and_latex(cli):

@@ -54,7 +54,7 @@ def test_the_page_refers_to_nothing_outside_itself(report):
 
 def test_the_page_in_a_browser(report, browser):
     browser.get(report.as_uri())
-    proved, refuted, skipped = browser.find_elements("css selector", "section")
+    refuted, proved, skipped = browser.find_elements("css selector", "section")
     assert browser.title.endswith("a&b.tex")
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     assert not browser.get_log("browser")
