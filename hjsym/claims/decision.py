@@ -13,6 +13,7 @@ from hjsym.model import Model
 from hjsym.model.reading import read_claims
 from hjsym.model.shapes import real_constants
 from hjsym.support.files import PathLike
+from hjsym.support.float_errors import default_errstate
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim, Diff, Node, children
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _HIGH_ORDER = 6  # from here on a witness costs less than a normal form, which would be too long to show
 
 
+@default_errstate
 def check(claim: str, model: Model | PathLike = "nonsymmetric", *, real: Collection[str] = ()) -> Verdict:
     """Prove or refute `A = B`, `A <= B`, `A >= B` or a chain of them, for every prior and size that `model` allows.
 

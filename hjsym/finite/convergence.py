@@ -18,6 +18,7 @@ from hjsym.finite.sampling import Job, kept, require_feasible
 from hjsym.numeric.exact import Typed, exact, positive, some_values, spell, whole
 from hjsym.priors import Prior
 from hjsym.problem import Problem
+from hjsym.support.float_errors import default_errstate
 from hjsym.support.tasks import Running
 
 MAX_SIZES = 100
@@ -29,6 +30,7 @@ _DEFAULT_SECONDS = 10
 _LEMMA_POINTS = np.array([[1 / 2, 1 / 16, 1 / 16], [1 / 2, 1 / 16, 1], [1 / 2, 1, 1]])
 
 
+@default_errstate
 def converge(
     x: str | Prior,
     y: str | Prior | None = None,

@@ -13,12 +13,14 @@ from hjsym.finite.rates import Bound, Series
 from hjsym.finite.section3_lemmas import VERDICTS, Estimates
 from hjsym.numeric.exact import spell
 from hjsym.support.files import PathLike
+from hjsym.support.float_errors import default_errstate
 from hjsym.support.tables import write_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@default_errstate
 @dataclass(frozen=True, eq=False, repr=False)
 class Convergence:
     """Every array and tuple has an entry for each n in `sizes`.

@@ -20,6 +20,7 @@ from hjsym.finite.sampling import MAX_KEPT, MAX_SAMPLES, Job, kept, require_mode
 from hjsym.numeric.exact import Typed, flag, nonnegative, orthant_point, read_seed, whole
 from hjsym.priors import Prior
 from hjsym.problem import Problem
+from hjsym.support.float_errors import default_errstate
 from hjsym.support.tasks import Running, one_thread
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ MAX_POINTS = 100_000
 MAX_SCALE = 1e12  # of an entry; sums of controls hold its sixteenth power
 
 
+@default_errstate
 class FiniteSystem:
     """X has m entries with the prior `x`, and Y has n with the prior `y`. `"joint(…)"` alone gives i.i.d. pairs.
 

@@ -9,6 +9,7 @@ from hjsym import __version__
 from hjsym.finite.averages import Estimate
 from hjsym.numeric.exact import spell
 from hjsym.problem import Problem
+from hjsym.support.float_errors import default_errstate
 
 if TYPE_CHECKING:
     from hjsym.results.solution import Solution
@@ -20,6 +21,7 @@ def header(kind: str) -> dict[str, Any]:
     return {"format": f"hjsym {kind}", "version": VERSION, "hjsym": __version__}
 
 
+@default_errstate
 @dataclass(frozen=True)
 class FreeEnergy:
     """F̄_n(t, h) is `free_energy`, up to `stderr`. `moments` is empty unless it was asked for."""

@@ -16,6 +16,7 @@ from hjsym.model import Model
 from hjsym.numeric.enclosure import Enclosure
 from hjsym.numeric.exact import Typed, exact, nonnegative, orthant_point, significant_digits, whole
 from hjsym.priors.spelling import check_total
+from hjsym.support.float_errors import default_errstate
 
 MAX_STATES = 256
 
@@ -38,6 +39,7 @@ FORMULAS = {
 _EXAMPLE = '{((1, 0), (1,)): "1/3", ((0, -1), (1,)): "2/3"}'
 
 
+@default_errstate
 class TinySystem:
     """The paper's model with any joint law of the vectors X and Y on a few states, given as {(X, Y): weight}."""
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hjsym.finite.draws import Floats
+from hjsym.support.float_errors import default_errstate
 
 LEVEL = 0.95
 _LEAST_SIZES = 3
@@ -39,6 +40,7 @@ def fitted(sizes: Floats, values: Floats, errors: Floats) -> Rate | None:
     return Rate(float(slope), float(slope - half), float(slope + half), float(np.exp(intercept)))
 
 
+@default_errstate
 @dataclass(frozen=True, eq=False)
 class Series:
     """One value for each size n. `noise` is what sampling alone would give, on average, if the true value were 0."""
@@ -63,6 +65,7 @@ class Series:
         return lists | {"rate": self.rate and self.rate._asdict()}
 
 
+@default_errstate
 @dataclass(frozen=True, eq=False)
 class Bound:
     """`left` ≤ C·`right` at each size. The paper does not name C, so no finite table can prove or refute it."""

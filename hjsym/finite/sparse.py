@@ -17,6 +17,7 @@ from hjsym.numeric.exact import Typed, exact, nonnegative, orthant_point, some_v
 from hjsym.priors import Prior, prior
 from hjsym.problem import Problem
 from hjsym.support.files import PathLike
+from hjsym.support.float_errors import default_errstate
 from hjsym.support.tables import json_cells, write_table
 from hjsym.support.tasks import Running
 
@@ -29,6 +30,7 @@ _RATIOS = np.arange(801) / 200
 _DEFAULT_RATIO = 2
 
 
+@default_errstate
 @dataclass(frozen=True, eq=False, repr=False)
 class SparseModel:
     """One row for each sparsity: `rho[i]` is (ρ₁, ρ₂), and `critical[i]` is t_c.
@@ -81,6 +83,7 @@ class SparseModel:
         return f"<SparseModel of {', '.join(self.priors)} at {len(self.rho)} sparsities>"
 
 
+@default_errstate
 def sparse_model(
     x: str | Prior,
     y: str | Prior | None = None,

@@ -20,6 +20,7 @@ from hjsym.priors import spelling
 from hjsym.priors.exact_law import ExactLaw
 from hjsym.priors.law import ONE, ZERO, Law, Piece
 from hjsym.priors.psi import a_priori_bounds, on_intervals, taylor_at_zero
+from hjsym.support.float_errors import default_errstate
 from hjsym.syntax.constants import nonnegative_real, real, unbound
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ MAX_SIZE = 10**18
 _NEAR_BITS = 128
 
 
+@default_errstate
 @dataclass(frozen=True, repr=False)
 class Prior:
     """A law on the real line, made by `hjsym.prior`. It is immutable and picklable, and `str` of it reads back.
@@ -285,6 +287,7 @@ def _enclosed(function: "Callable[[arb], arb]", h: Typed, digits: int) -> "Enclo
     return enclose(lambda: function(real_ball(point)), digits, most_bits=4_000)
 
 
+@default_errstate
 def prior(source: "str | Prior | os.PathLike[str] | Mapping[Any, Typed]") -> Prior:
     """The prior written as text, saved in a CSV file, or given as a mapping from values to weights."""
     if isinstance(source, Prior):

@@ -16,6 +16,7 @@ from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.exact import significant_digits, spell
 from hjsym.numeric.reals import Real
 from hjsym.support.files import PathLike, read_text
+from hjsym.support.float_errors import default_errstate
 from hjsym.support.layout import Layout, Math
 from hjsym.support.records import Displayed, header
 from hjsym.syntax.constants import real
@@ -40,6 +41,7 @@ class Details(NamedTuple):
     signal_mmse: tuple[Enclosure, ...] | None = None
 
 
+@default_errstate
 @dataclass(frozen=True, repr=False, eq=False)
 class Solution(Displayed):
     """f(t, h) lies within `radius` of `f`. If `certified`, that is proved, and `f` has all its `digits` digits.

@@ -13,8 +13,9 @@ from hjsym.equation.maximum import Maximum, Region
 from hjsym.errors import unknown
 from hjsym.numeric.balls import bits_for, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
-from hjsym.numeric.exact import Typed, flag, significant_digits
+from hjsym.numeric.exact import Typed, flag, significant_digits, whole
 from hjsym.numeric.reals import Real, is_rational
+from hjsym.priors.scalar import MAX_QUADRATURE_DIGITS
 from hjsym.results.solution import Box, Details, Solution
 from hjsym.solvers.choice import solver_for
 from hjsym.solvers.irrational import exact_search, keeps_order
@@ -47,7 +48,7 @@ def solve(
     `eager` finds the gradient in the same pass, which is quicker if it will be read.
     """
     time, field = read_time(equation, t, lam, delta, convention), read_field(equation, h, snr)
-    task = _Task(equation, time, field, significant_digits(digits), method)
+    task = _Task(equation, time, field, _digits_for(equation, digits), method)
     search = task.searcher()
     if flag(eager, name="eager"):
         maximum, details = task.detailed(search)
@@ -59,6 +60,15 @@ def solve(
         return equation.record(), conventions(equation, time, field, convention)
 
     return Solution(time, field, method, task.value(maximum), describe, find_details)
+
+
+def _digits_for(equation: Equation, digits: Typed) -> int:
+    """f has the limit of the ψ that it is made from."""
+    initial = equation.initial
+    is_closed = all(prior.law.is_gaussian for prior in initial.priors) if isinstance(initial, Separable) else False
+    if initial.from_priors and not is_closed:
+        return whole(digits, name="digits", most=MAX_QUADRATURE_DIGITS)
+    return significant_digits(digits)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from hjsym.equation.read_hamiltonian import axes_used, variables
 from hjsym.errors import InputError, shown
 from hjsym.numeric.exact import Typed, exact, nonnegative, orthant_point, spell, whole
 from hjsym.strategies.equations import linear_text
+from hjsym.support.float_errors import default_errstate
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
 from hjsym.weak.data import read_size
@@ -83,6 +84,7 @@ def _transform(dimension: int, graph: Iterable[tuple[Ray, Fraction]]) -> Polyhed
     return Polyhedral(dimension, tuple(sorted(planes)), tuple(sorted(walls, reverse=True)) if planes else ())
 
 
+@default_errstate
 def fenchel(
     u: str | Polyhedral | Mapping[Any, Typed], *, dimension: int | None = None, box: Typed | None = None
 ) -> Callable[..., Any]:
@@ -165,6 +167,7 @@ class Biconjugation(NamedTuple):
     biconjugate: Polyhedral
 
 
+@default_errstate
 def fenchel_moreau(u: str, *, dimension: int | None = None) -> Biconjugation:
     """Decide each side of Lemma 4.5 for a piecewise-linear formula, exactly and without using the lemma."""
     node, size = _read(u, dimension)

@@ -12,6 +12,7 @@ from hjsym.errors import InputError
 from hjsym.numeric.exact import Typed, exact, positive, spell, whole
 from hjsym.problem import Problem
 from hjsym.strategies.equations import linear_text
+from hjsym.support.float_errors import default_errstate
 from hjsym.weak.data import Data, Formulas
 
 
@@ -24,6 +25,7 @@ class Counterexample(NamedTuple):
     breaks: tuple[str, ...]
 
 
+@default_errstate
 def not_partially_convex(*, spread: Typed = "1/2", at: Typed = 1, dimension: int = 2) -> Counterexample:
     """A tent that grows from h₁ + h₂ = `at`, with slopes 1 ± `spread`. Its ridge is concave, against (4.4)."""
     problem, plane = _linear_problem(dimension)
@@ -34,6 +36,7 @@ def not_partially_convex(*, spread: Typed = "1/2", at: Typed = 1, dimension: int
     return Counterexample(problem, f"max({plane(1, 0)}, {tent})", plane(1, 0), ("partial_convexity",))
 
 
+@default_errstate
 def not_monotone(*, slope: Typed = 2, dimension: int = 2) -> Counterexample:
     """A plane that falls at `slope` enters through the faces, where the equation has no boundary condition."""
     problem, plane = _linear_problem(dimension)
@@ -43,6 +46,7 @@ def not_monotone(*, slope: Typed = 2, dimension: int = 2) -> Counterexample:
     return Counterexample(problem, f"max({plane(1, 0)}, {plane(-steepness, 0)})", plane(1, 0), ("monotone",))
 
 
+@default_errstate
 def not_unique(*, slope: Typed = 0) -> Counterexample:
     """Two weak solutions for H = −p and ψ = h. H satisfies (4.1), so Proposition 4.2 also needs ∇H ≥ 0."""
     rate = exact(slope, name="slope")

@@ -11,6 +11,7 @@ from hjsym.equation.read_hamiltonian import axes_used, variables
 from hjsym.errors import InputError, LimitError, shown
 from hjsym.numeric.exact import Typed, positive, spell
 from hjsym.problem import Problem
+from hjsym.support.float_errors import default_errstate
 from hjsym.syntax.parser import parse_expression
 from hjsym.weak.functions import FLOAT_TOLERANCE, Callback, Function, Hopf, Psi
 from hjsym.weak.typed_formula import TypedFormula
@@ -18,6 +19,7 @@ from hjsym.weak.typed_formula import TypedFormula
 MAX_BOX = 1e6  # and its inverse is the least
 
 
+@default_errstate
 @dataclass(frozen=True)
 class Formulas:
     """Any H in p1, p2, … and any ψ in h1, h2, …, also those that `Problem.of` refuses. They have no Hopf solution."""

@@ -13,11 +13,13 @@ from hjsym.errors import InputError, LimitError, shown
 from hjsym.numeric.arrays import Floats
 from hjsym.results.grids import variable_names
 from hjsym.support.files import PathLike, read_text
+from hjsym.support.float_errors import default_errstate
 from hjsym.weak.functions import place
 
 MAX_NODES = 2_000_000
 
 
+@default_errstate
 class Grid:
     """`f[k, i, j, …]` is the value at `t[k]`, `h[0][i]`, `h[1][j]`, …. Each axis increases; it need not be even."""
 

@@ -10,6 +10,7 @@ import numpy as np
 from hjsym.errors import InputError
 from hjsym.numeric.exact import Typed, read_seed
 from hjsym.problem import Problem
+from hjsym.support.float_errors import default_errstate
 from hjsym.support.progress import progress
 from hjsym.weak.consequences import Against
 from hjsym.weak.data import Candidate, Data
@@ -26,6 +27,7 @@ _USE_SLOPES = ("equation", "semigroup")
 _SETTLING = 1 / 10  # of a quantity: the tolerance that is asked for instead
 
 
+@default_errstate
 def check(
     problem: Data | None = None,
     candidate: Candidate | Grid | None = None,
@@ -60,6 +62,7 @@ def check(
     return Report(tuple(replace(result, reproduce=rerun) if result.witness else result for result, rerun in pairs))
 
 
+@default_errstate
 def compare(
     problem: Data,
     lower: Candidate | None,

@@ -19,6 +19,7 @@ from hjsym.errors import InputError, LimitError, shown
 from hjsym.numeric.balls import precision
 from hjsym.numeric.exact import Typed, nonnegative, orthant_point, whole
 from hjsym.problem import Problem
+from hjsym.support.float_errors import default_errstate
 from hjsym.support.progress import progress
 from hjsym.weak.data import MAX_BOX, read_size
 from hjsym.weak.laws import Relation, Scene, is_exact
@@ -53,6 +54,7 @@ class Upwind:
         return f"{value}, error about {self.error:.1e}, order {self.order:.2f}"
 
 
+@default_errstate
 def upwind(problem: Problem, t: Typed, h: Any = None, *, steps: int | None = None) -> Upwind:
     """f(t, h) at one point, from `steps` time steps on the finest mesh. The mesh adapts to each axis's speed."""
     time, speeds = _time_and_speeds(problem, t)
@@ -66,6 +68,7 @@ def upwind(problem: Problem, t: Typed, h: Any = None, *, steps: int | None = Non
     return _summary(levels[::-1], levels[::-1], tuple(corner))
 
 
+@default_errstate
 def upwind_grid(problem: Problem, t: Typed, box: Typed, *, cells: int | None = None) -> Upwind:
     """f(t, ·) on [0, box] with `cells` cells along each axis; `h` has the axes."""
     (time, speeds), side, size = _time_and_speeds(problem, t), read_size(box, "box"), problem.dimension

@@ -11,6 +11,7 @@ from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import precision
 from hjsym.numeric.exact import Typed, nonnegative, whole
 from hjsym.strategies.chords import scatter
+from hjsym.support.float_errors import default_errstate
 from hjsym.weak.data import Candidate, Data, function_of, nonlinearity, read_size
 from hjsym.weak.functions import Function, Hopf
 from hjsym.weak.typed_formula import TypedFormula
@@ -18,6 +19,7 @@ from hjsym.weak.typed_formula import TypedFormula
 MAX_TIMES = 1_000
 
 
+@default_errstate
 @dataclass(frozen=True)
 class Energy:
     """`J` at the times `t`, with an estimate of its quadrature `error`. `speed` is R of (4.14)."""
@@ -33,6 +35,7 @@ class Energy:
         return bool((self.J - self.error > np.minimum.accumulate(self.J + self.error)).any())
 
 
+@default_errstate
 def energy(
     problem: Data,
     f: Candidate | None,

@@ -4,7 +4,10 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+
+import hjsym
 
 ATOMS = ",value\n0,0.3\n1,0.7\n"
 PROBLEM = ("--prior", "atoms.csv", "--prior", "rademacher")
@@ -58,3 +61,24 @@ def test_the_prior_that_was_read_is_shown(cli, words):
     note = "atoms.csv is read as discrete(0.3:1/2, 0.7:1/2), from a sample of 2 values in the column 'value'\n"
     assert cli(*words).out.startswith(note)
     assert cli(*words, "--json").err == note
+
+
+@pytest.mark.parametrize("words", [("hopf", "--t", 1), ("sweep", "--t", "1:2:2")])
+def test_the_limit_on_digits_holds_in_every_command(cli, words):
+    run = cli(*words, *PROBLEM, "--digits", 3001)
+    assert run.status == 2 and "3000" in run.err.replace(",", "")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: hjsym.FiniteSystem("rademacher", "rademacher", m=6, n=6).free_energy(t=50, samples=100).value,
+        lambda: hjsym.Problem.nonsymmetric("bernoulli(1/997)", "rademacher").sweep(t=[1e-300, 1e6]).mmse[1],
+        lambda: hjsym.prior("sparse_rademacher(1/991)").psi(1e5).value,
+    ],
+)
+def test_a_callers_numpy_error_state_neither_matters_nor_changes(call):
+    with np.errstate(all="raise"):
+        trapped = call()
+        assert set(np.geterr().values()) == {"raise"}
+    assert trapped == call()
