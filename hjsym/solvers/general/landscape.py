@@ -19,7 +19,7 @@ from hjsym.errors import LimitError
 from hjsym.numeric.arrays import Floats
 from hjsym.solvers.general.finder import Finder
 from hjsym.solvers.general.float_map import Roots
-from hjsym.solvers.general.neutral_points import escape, neutral_points
+from hjsym.solvers.general.neutral_points import search_neutral
 from hjsym.solvers.general.ordered_sweep import widened
 from hjsym.solvers.protocol import Jump, Landmarks, Neutral
 
@@ -27,11 +27,11 @@ MAX_SIZE = 1e30  # of h, ρ and the coefficients of H, and of their inverses
 
 _EARLY = 0.02  # the first start has t H(ρ) this far below where the priors' largest values begin to show
 _LATE, _SETTLED = 4, 300  # the last start, and the last sample, have each term of t H(ρ) this many times the weights
-_STARTS, _DEAR_STARTS = 3.0, 1.0  # times for each unit of log t
-_OFFSHOOTS = (1e-3, 0.03, 0.3)  # starts beside an instability, along its eigenvector
+_STARTS, _DEAR_STARTS = 4.0, 1.5  # times for each unit of log t
 _MOST_PROBES = 40
 _ROUNDING = 1e-14  # of ψ
-_SAME = 1e-6  # relative distance between a neutral point and the maximiser that it is
+_SAME = 1e-6  # relative difference of two heights that may be one
+_ON_MAXIMUM = 1e-5  # relative distance between an instability and the maximiser that it is
 
 
 class Maximiser(NamedTuple):
@@ -74,26 +74,11 @@ class Landscape:
 
     @cached_property
     def _unjudged(self) -> list[Neutral]:
-        """The neutral points, from every stationary point at many times and from beside each instability."""
         if not self.terms:
             return []
         first, last = _EARLY * self.map.rarity / sum(self.terms), self._time_at(_LATE)
-        times = np.geomspace(
-            first, last, ceil(log(last / first) * (_DEAR_STARTS if self.map.sheet.is_dear else _STARTS))
-        )
-        starts = self.finder.roots(times, self._fields(times.size), *self.finder.domain(times.size))
-        found = neutral_points(self.map, self.h, times[starts.owner], starts.z)
-        if not (unstable := [point for point in found if point.kind == "instability"]):
-            return found
-        t = np.repeat([point.t for point in unstable], len(_OFFSHOOTS))
-        z = np.hstack([self._beside(point) for point in unstable])
-        for _ in range(self.map.dimension - 1):  # other entries can follow at a higher order
-            z = np.where(z > 0, z, self.map.image(self.map.at(t, self.h), z).z)
-        return neutral_points(self.map, self.h, t, z, found)
-
-    def _beside(self, point: Neutral) -> Floats:
-        z = np.array(point.z)
-        return np.maximum(z[:, None] + np.outer(escape(self.map, self.h, point.t, z), _OFFSHOOTS), 0)
+        count = ceil(log(last / first) * (_DEAR_STARTS if self.map.sheet.is_dear else _STARTS))
+        return search_neutral(self.finder, self.h, np.geomspace(first, last, count))
 
     @cached_property
     def samples(self) -> list[Maximiser]:
@@ -126,7 +111,9 @@ class Landscape:
         """The neutral points, with `leads` set on the instabilities of the global maximum."""
 
         def leads(point: Neutral) -> bool:
-            reach = _SAME * np.maximum(point.z, self.map.resolution[:, 0])
+            reach = _ON_MAXIMUM * np.maximum(point.z, self.map.resolution[:, 0])
+            if not point.opens and any(abs(tie.t - point.t) < _ON_MAXIMUM * point.t for tie in self.ties):
+                return False
             return any(best.t == point.t and (abs(best.z - point.z) <= reach).all() for best in self.samples)
 
         return [point._replace(leads=point.kind == "instability" and leads(point)) for point in self._unjudged]
