@@ -133,9 +133,14 @@ class Equation:
     initial: Initial
 
     def __post_init__(self) -> None:
-        if self.dimension > MAX_GENERAL_DIMENSION and not self.is_monomial:
-            rule = f"more than {MAX_GENERAL_DIMENSION} need priors and an H of one term"
-            raise LimitError(f"this problem has {self.dimension} axes, and {rule}; use fewer")
+        if self.dimension <= MAX_GENERAL_DIMENSION:
+            return
+        is_separable = isinstance(self.initial, Separable)
+        for part in [part for _, part in self.hamiltonian.parts] if is_separable else [self.hamiltonian]:
+            is_simple = is_separable and (len(part.terms) == 1 or part.links is not None)
+            if part.dimension > MAX_GENERAL_DIMENSION and not is_simple:
+                rule = f"more than {MAX_GENERAL_DIMENSION} need priors and an H that is one term, a chain or a tree"
+                raise LimitError(f"this problem has {part.dimension} axes, and {rule}; use fewer")
 
     @property
     def dimension(self) -> int:

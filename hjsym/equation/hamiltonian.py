@@ -8,8 +8,8 @@ from typing import Any, Self
 
 from hjsym.numeric.exact import spell
 
-MAX_DIMENSION = 10
-MAX_GENERAL_DIMENSION = 6  # unless the search reduces to one dimension
+MAX_DIMENSION = 20
+MAX_GENERAL_DIMENSION = 6  # in one part of H, unless that is one term or a tree
 
 Powers = tuple[int, ...]
 
@@ -73,6 +73,20 @@ class Hamiltonian:
             return Hamiltonian(len(axes), tuple((tuple(k[i] for i in axes), c) for k, c in kept))
 
         return tuple((tuple(axes), own(axes)) for axes in (first, *later))
+
+    @cached_property
+    def links(self) -> tuple[tuple[int, int], ...] | None:
+        """The pairs (child, parent) from the leaves inwards, if the terms join all the axes in a chain or a tree."""
+        used = {frozenset(i for i, power in enumerate(powers) if power) for powers, _ in self.terms}
+        pairs = {axes for axes in used if len(axes) > 1}
+        order, links = [0], []
+        for parent in order:
+            for pair in [pair for pair in pairs if len(pair) == 2 and parent in pair and not pair <= set(order)]:
+                (child,) = pair - {parent}
+                order.append(child)
+                links.append((child, parent))
+        is_tree = len(order) == self.dimension and len(links) == len(pairs)
+        return tuple(reversed(links)) if is_tree else None
 
     @property
     def degree(self) -> int:

@@ -10,22 +10,26 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import accumulate, count, pairwise
 
+import numpy as np
 from flint import arb
 
 from hjsym.equation.equation import Equation
 from hjsym.equation.maximum import Maximum, Region
 from hjsym.equation.stationarity import Stationarity
 from hjsym.equation.subgradients import Equations, Sheet, Touch, sheet_of
-from hjsym.numeric.balls import midpoint, precision
+from hjsym.numeric.balls import ball, midpoint, precision
 from hjsym.numeric.intervals import ONE, ZERO, Interval, number
 from hjsym.numeric.krawczyk import Box, Linearised, common
 from hjsym.solvers.budget import Budget, drained
+from hjsym.solvers.general.layers import BALLS, is_layered, peaks
 from hjsym.support.progress import progress
 
 MAX_SECONDS = 60
 _MOST_STEPS = 40_000
 _MOST_TIED_CELLS = 200  # more than this many cells that all reach the maximum are taken for a continuum
-_FIRST_BITS, _GUARD_BITS = 53, 24
+_FIRST_BITS, _GUARD_BITS, _ROUNDING_BITS = 53, 24, 12
+_SHRUNK = 2 / 3  # a cell that keeps at most this share of its width goes on uncut
+_NOISY = 16  # rounding is in the way once it is within this factor of a width
 
 
 @dataclass(frozen=True)
@@ -43,16 +47,34 @@ class _Cell:
         return self.upper > other.upper or (self.upper == other.upper and self.splits > other.splits)
 
 
+class GeneralSearch:
+    """See `Search`. A shortfall of bits or of time widens the balls."""
+
+    def __init__(self, equation: Equation, t: Fraction, h: Sequence[Fraction]) -> None:
+        self.equation, self.t, self.h = equation, t, h
+        self._cells: list[_Cell] = []
+        self._lower = arb.neg_inf()
+
+    def __call__(self, bits: int, *, gradient: bool) -> Maximum:
+        with precision(bits + _GUARD_BITS):
+            search = _Search(self.equation, self.t, self.h, bits, Budget(MAX_SECONDS))
+            search.lower = self._lower
+            cells = search.settle_value(self._cells)
+            if gradient and search.is_settled(cells[0]):
+                cells = search.settle_maximisers(cells)
+        self._cells, self._lower = [replace(cell, is_final=False) for cell in cells], search.lower
+        return _maximum(search, cells)
+
+
 def maximise(equation: Equation, t: Fraction, h: Sequence[Fraction], bits: int, *, gradient: bool) -> Maximum:
-    """Enclose f(t, h), and with `gradient` the maximisers too, to `bits` bits. A shortfall widens the balls."""
-    with precision(bits + _GUARD_BITS):
-        search = _Search(equation, t, h, bits, Budget(MAX_SECONDS))
-        cells = search.settle_value()
-        if gradient and search.is_settled(cells[0]):
-            cells = search.settle_maximisers(cells)
-    with precision(max(bits + _GUARD_BITS, *(cell.bits for cell in cells))):
+    """Enclose f(t, h), and with `gradient` the maximisers too, to `bits` bits."""
+    return GeneralSearch(equation, t, h)(bits, gradient=gradient)
+
+
+def _maximum(search: "_Search", cells: list[_Cell]) -> Maximum:
+    with precision(max(search.bits + _GUARD_BITS, *(cell.bits for cell in cells))):
         value = Interval(search.lower, max(cell.upper for cell in cells)).ball()
-        boxes = _merged([cell.box[: equation.dimension] for cell in cells], bits)
+        boxes = _merged([cell.box[: search.dimension] for cell in cells], search.bits)
         regions = (
             Region(*(tuple(side.ball() for side in box) for box in (z, search.system().field(z)))) for z in boxes
         )
@@ -78,7 +100,7 @@ class _Search:
         self.t, self.h, self.bits, self.dimension = t, h, bits, equation.dimension
         self.spread, self.budget = ZERO, budget
         self.known: list[Box] = []
-        self.initial, self.hamiltonian = equation.initial, equation.hamiltonian
+        self.equation, self.initial, self.hamiltonian = equation, equation.initial, equation.hamiltonian
         self.slopes = [Interval(arb(0), slope) for slope in self.initial.slopes()]
         # Near a threshold f is a small power of the distance to it, which the length of the input limits.
         data = [*self.initial.moments(1), *self.initial.moments(2), *(c for _, c in self.hamiltonian.terms)]
@@ -88,9 +110,9 @@ class _Search:
         self.scale = reach if 0 < reach < 1 else arb(1)
         self.lower = arb.neg_inf()
 
-    def settle_value(self) -> list[_Cell]:
+    def settle_value(self, kept: list[_Cell]) -> list[_Cell]:
         """Refine the cell with the highest bound until that bound meets the best value. It comes first."""
-        cells = [_Cell(sheet_of(self.initial), tuple(self.slopes), arb.pos_inf())]
+        cells = sorted(kept) or [_Cell(sheet_of(self.initial), tuple(self.slopes), arb.pos_inf())]
         for _ in self.steps():
             if self.is_settled(cells[0]) or cells[0].bits > 4 * self.zero_bits:
                 break
@@ -184,7 +206,19 @@ class _Search:
                 weights = [(Interval(arb(0), arb(1)),) * (d + sum(each.ties) - len(box)) for each in branches]
                 return [replace(narrowed, sheet=s, box=box + w) for s, w in zip(branches, weights, strict=True)]
             box, noise = self.newton(narrowed, centre, touch, equations)
+            if box is not None and is_layered(self.equation) and not self.has_shrunk(cell.box, box):
+                box = self.by_layers(box, sheet)
             return [] if box is None else self.advance(cell, replace(narrowed, box=box), noise, is_noisy)
+
+    def by_layers(self, box: Box, sheet: Sheet) -> Box | None:
+        """The part of the box where the bound of a chain reaches the best value."""
+        system = Stationarity(self.hamiltonian, self.system().t.ball(), list(map(ball, self.h)), ball)
+        low, high = np.array([[side.low] for side in box]), np.array([[side.high] for side in box])
+        found = peaks(self.equation, system, BALLS, low, high)
+        z = list(map(Interval.of, found.best().flat))
+        self.raise_lower(z, sheet.at(self.system().field(z)))
+        low, high, (is_kept,) = found.box(found.values < self.lower)
+        return tuple(map(Interval, low.flat, high.flat)) if is_kept else None
 
     def raise_lower(self, z: Sequence[Interval], touch: Touch[Interval]) -> Interval:
         """The plane that touches ψ at y(z) gives a value that f exceeds (Lemma 5); return its enclosure."""
@@ -209,7 +243,7 @@ class _Search:
         reach = [abs(side - middle) for side, middle in zip(z, centre, strict=True)]
         remainder = system.dot(system.gain([reach], z)[0], reach).high / 2
         noise = dual.width + plane.width if plane.low.is_finite() else dual.width
-        is_noisy = noise > 16 * remainder and 4 * noise > self.tolerance().max(self.negligible())
+        is_noisy = noise > _NOISY * remainder and 4 * noise > self.tolerance().max(self.negligible())
         return Interval.of(dual.high + remainder).high, is_noisy and noise.is_finite() and not self.known
 
     def newton(
@@ -231,20 +265,26 @@ class _Search:
                 return (ZERO,) * d, [arb(0)] * d
         return linearised.roots(), linearised.noise()
 
+    def scales(self, box: Box) -> list[arb]:
+        return [slope.high for slope in self.slopes] + [arb(1)] * (len(box) - self.dimension)
+
+    def widths(self, box: Box) -> list[arb]:
+        pairs = zip(box, self.scales(box), strict=True)
+        return [(side.width / scale).mid() if scale > 0 else scale for side, scale in pairs]
+
+    def has_shrunk(self, before: Box, after: Box) -> bool:
+        return bool(max(self.widths(after)) <= _SHRUNK * max(self.widths(before)))
+
     def advance(self, before: _Cell, cell: _Cell, noise: list[arb], is_noisy: bool) -> list[_Cell]:
         """Go on at more bits if rounding is in the way, as it is if it shrank well, and otherwise in two halves."""
-        scales = [slope.high for slope in self.slopes] + [arb(1)] * (len(cell.box) - self.dimension)
-
-        def widths(box: Sequence[Interval]) -> list[arb]:
-            return [(side.width / scale).mid() if scale > 0 else scale for side, scale in zip(box, scales, strict=True)]
-
-        after = widths(cell.box)
+        widths, has_shrunk = self.widths(cell.box), self.has_shrunk(before.box, cell.box)
         # Along a kink z follows the weights, so halving one of those gains more.
-        axis = max(range(len(after)), key=lambda i: after[i] * (1 if i < self.dimension else len(after)))
-        side, has_shrunk = cell.box[axis], 3 * max(after) <= 2 * max(widths(before.box))
-        is_blurred = side.width <= side.high / 2 ** (cell.bits - 12) or side.width < 16 * noise[axis] < scales[axis]
+        axis = max(range(len(widths)), key=lambda i: widths[i] * (1 if i < self.dimension else len(widths)))
+        side, scale = cell.box[axis], self.scales(cell.box)[axis]
+        is_at_rounding = side.width <= side.high / 2 ** (cell.bits - _ROUNDING_BITS)
+        is_blurred = is_at_rounding or side.width < _NOISY * noise[axis] < scale
         # The Jacobian may have only half the bits, and near a threshold it is as close to singular as z is to 0.
-        is_flat = not has_shrunk and 0 < max(after) < arb(2) ** -(cell.bits // 2)
+        is_flat = not has_shrunk and 0 < max(widths) < arb(2) ** -(cell.bits // 2)
         if is_noisy or is_blurred or is_flat:
             target = max(self.bits + _GUARD_BITS, cell.bits * 5 // 4)
             return [replace(cell, bits=min(2 * cell.bits, target))]

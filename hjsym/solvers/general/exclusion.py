@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hjsym.equation.stationarity import Stationarity
-from hjsym.numeric.arrays import Floats, Indices
+from hjsym.numeric.arrays import Flags, Floats, Indices
 from hjsym.numeric.perron import contracts
 from hjsym.solvers.general.curvature import curvature_ranges
 from hjsym.solvers.general.float_map import FloatMap, Image, Roots, applied, distinct, joined, resolvent
+from hjsym.solvers.general.layers import FLOATS, MIN_LAYERS, is_layered, peaks
 
 MAX_CELLS = 400_000  # at once; the points that own the most are given up
 
@@ -85,7 +86,26 @@ class Exclusion:
         z = np.where((low == 0) & (first.z == 0), 0, np.fmin(np.fmax(centre, low), high))
         settled = Roots(cells.owner, z, high - low).where(is_kept & is_linear)
         rest = is_kept & ~is_linear
-        return self._advanced(cells.where(rest), Cells(cells.owner, low, high).where(rest)), settled
+        before, after = cells.where(rest), Cells(cells.owner, low, high).where(rest)
+        if best is not None and is_layered(self.map.equation):
+            before, after = self._by_layers(before, after, t[rest], h[:, rest], best)
+        return self._advanced(before, after), settled
+
+    def _by_layers(self, before: Cells, after: Cells, t: Floats, h: Floats, best: Floats) -> tuple[Cells, Cells]:
+        """Shrink the cells that are stuck to where the bound of a chain reaches the best value."""
+        if not (stuck := np.flatnonzero(self._is_stuck(before, after))).size:
+            return before, after
+        system, (owner, low, high) = self.map.at(t[stuck], h[:, stuck]), after.where(stuck)
+        found = peaks(self.map.equation, system, FLOATS, low, high)
+        image = self.map.image(system, found.best())
+        np.maximum.at(best, owner, image.value - self._noise(image.psi, 1.0))
+        is_kept, noise = np.ones(t.size, bool), _NOISE * (image.psi + system.energy(list(high)))
+        after.low[:, stuck], after.high[:, stuck], is_kept[stuck] = found.box(found.values + noise < best[owner])
+        return before.where(is_kept), after.where(is_kept)
+
+    def _is_stuck(self, before: Cells, after: Cells) -> Flags:
+        widths = [((each.high - each.low) / self.map.scales).max(axis=0) for each in (before, after)]
+        return np.asarray(widths[1] >= _SHRUNK * widths[0])
 
     def _noise(self, value: Floats, size: Floats | float | None = None) -> Floats:
         """The error of ∇ψ, or of ψ with the `size` 1. For a joint prior these come from a difference of that size."""
@@ -100,11 +120,10 @@ class Exclusion:
 
     def _advanced(self, before: Cells, after: Cells) -> Cells:
         """Cut the cells that have not shrunk well, and several times over if they are few."""
-        widths = [((each.high - each.low) / self.map.scales).max(axis=0) for each in (before, after)]
-        is_stuck = widths[1] >= _SHRUNK * widths[0]
-        stuck = after.where(is_stuck)
-        for cuts in range(_MOST_CUTS):
-            if not stuck.owner.size or (cuts and (self.map.sheet.is_dear or stuck.owner.size > _CHEAP_BATCH)):
+        is_stuck = self._is_stuck(before, after)
+        stuck, is_dear = after.where(is_stuck), self.map.sheet.is_dear or self.map.dimension >= MIN_LAYERS
+        for cuts in range(1 if is_dear else _MOST_CUTS):
+            if not stuck.owner.size or (cuts and stuck.owner.size > _CHEAP_BATCH):
                 break
             stuck = _halved(stuck, self.map.scales)
         cells: Cells = joined([after.where(~is_stuck), stuck])

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from hjsym.equation.equation import Equation
 from hjsym.numeric.arrays import Floats
 from hjsym.numeric.exact import whole
 from hjsym.solvers.general.ascent import fill_gaps, maximise_floats
-from hjsym.solvers.general.branch_and_bound import maximise
+from hjsym.solvers.general.branch_and_bound import GeneralSearch
 from hjsym.solvers.general.exclusion import Exclusion
 from hjsym.solvers.general.finder import Finder
 from hjsym.solvers.general.float_map import FloatMap
@@ -29,7 +28,7 @@ class GeneralSolver:
     equation: Equation
 
     def search(self, t: Fraction, h: Sequence[Fraction]) -> Search:
-        return partial(maximise, self.equation, t, h)
+        return GeneralSearch(self.equation, t, h)
 
     def sweep(self, t: Floats, h: Sequence[Floats]) -> tuple[Floats, Floats]:
         fields = np.array(np.broadcast_arrays(t, *h)[1:])

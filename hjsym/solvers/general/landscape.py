@@ -31,6 +31,7 @@ _STARTS, _DEAR_STARTS = 4.0, 1.5  # times for each unit of log t
 _MOST_PROBES = 40
 _ROUNDING = 1e-14  # of ψ
 _SAME = 1e-6  # relative difference of two heights that may be one
+_SAME_TIME = 1e-10  # relative
 _ON_MAXIMUM = 1e-5  # relative distance between an instability and the maximiser that it is
 
 
@@ -135,6 +136,7 @@ class Landscape:
 
     def landmarks(self) -> Landmarks:
         times = np.array([each.t for each in self.samples])
+        times = times[np.append(np.diff(times) > _SAME_TIME * times[1:], True)]
         probes, least = np.sqrt(times[1:-1] * times[2:]), []
         if self.ties and probes.size:  # state evolution stops at the least stable point
             least = [
