@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from flint import arb, ctx
 
 from .document import Rejected, fields, listed, rational
-from .value_psi import Component, Mixture, as_ball, psi, second_moment
+from .value_psi import Mixture, PriorPart, as_ball, psi, second_moment
 
 VERSION = 1
 MAX_AXES = 4
@@ -24,12 +24,12 @@ MAX_WORK = 200_000  # the number of nodes times the components of their prior
 MAX_MOVES = 1_000_000  # comparisons of neighbouring corners
 GUARD_BITS = 100
 
-Node = tuple[Fraction, int]  # a point y, and the bits to which ψ(y) is wanted
+Abscissa = tuple[Fraction, int]  # a point y, and the bits to which ψ(y) is wanted
 Index = tuple[int, ...]
 
 
-class Factor(NamedTuple):
-    """One axis of the problem. Its share of the initial condition is √weight_squared · ψ(h)."""
+class Signal(NamedTuple):
+    """The signal on one axis. Its share of the initial condition is √weight_squared · ψ(h)."""
 
     prior: Mixture
     weight_squared: Fraction
@@ -39,9 +39,9 @@ class Factor(NamedTuple):
 class HopfProblem:
     """The data of f, where each term of H is a coefficient ≥ 0 with the power of each entry."""
 
-    def __init__(self, t: Fraction, terms: Sequence[tuple[Fraction, Index]], factors: Sequence[Factor]) -> None:
-        self.t, self.terms, self.factors = t, terms, factors
-        self._axes = [(as_ball(factor.weight_squared).sqrt(), as_ball(factor.h)) for factor in factors]
+    def __init__(self, t: Fraction, terms: Sequence[tuple[Fraction, Index]], signals: Sequence[Signal]) -> None:
+        self.t, self.terms, self.signals = t, terms, signals
+        self._axes = [(as_ball(signal.weight_squared).sqrt(), as_ball(signal.h)) for signal in signals]
         self._terms = [(as_ball(t * coefficient), powers) for coefficient, powers in terms]
 
     def objective(self, u: Sequence[arb], costs: Sequence[arb]) -> arb:
@@ -55,28 +55,28 @@ class HopfProblem:
         return total
 
 
-def check_value(document: dict[str, Any], watch: Callable[[list[Node]], Iterable[Node]] = iter) -> str:
+def check_value(document: dict[str, Any], watch: Callable[[list[Abscissa]], Iterable[Abscissa]] = iter) -> str:
     """The statement that the certificate establishes, or Rejected. `watch` may show progress through the nodes."""
     if document.get("version") != VERSION:
         raise Rejected(f"it has version {document.get('version')!r:.20}, and this checker reads {VERSION}")
     *_, lower, upper, t, terms, axes = fields(document, "format", "version", "lower", "upper", "t", "H", "axes")
     low, high = rational(lower, "lower", signed=True), rational(upper, "upper", signed=True)
-    factors, nodes, witnesses = zip(*map(_read_axis, listed(axes, "axes", 1, MAX_AXES)), strict=True)
+    signals, nodes, witnesses = zip(*map(_read_axis, listed(axes, "axes", 1, MAX_AXES)), strict=True)
     terms = [_read_term(term, len(axes)) for term in listed(terms, "H", 0, MAX_TERMS)]
-    if sum(len(factor.prior) * (len(row) + 3) for factor, row in zip(factors, nodes, strict=True)) > MAX_WORK:
+    if sum(len(signal.prior) * (len(row) + 3) for signal, row in zip(signals, nodes, strict=True)) > MAX_WORK:
         raise Rejected(f"its nodes times the components of their priors exceed {MAX_WORK:,}")
     with ctx.workprec(GUARD_BITS + 4 * max(len(lower), len(upper))):
-        problem = HopfProblem(rational(t, "t"), terms, factors)
-        costs = [cost_above(factor.prior, *witness) for factor, witness in zip(factors, witnesses, strict=True)]
+        problem = HopfProblem(rational(t, "t"), terms, signals)
+        costs = [cost_above(signal.prior, *witness) for signal, witness in zip(signals, witnesses, strict=True)]
         if not problem.objective([as_ball(u) for u, _, _ in witnesses], costs) >= as_ball(low):
             raise Rejected(f"its point u does not show that f >= {lower:.60}")
-        grid = [cost_below(factor.prior, watch(row)) for factor, row in zip(factors, nodes, strict=True)]
+        grid = [cost_below(signal.prior, watch(row)) for signal, row in zip(signals, nodes, strict=True)]
         if not all(value <= as_ball(high) for _, value in peaks(problem, grid)):
             raise Rejected(f"its nodes do not show that f <= {upper:.60}")
     return _statement(problem, lower, upper)
 
 
-def cost_above(prior: Mixture, u: Fraction, node: Node, step: Fraction) -> arb:
+def cost_above(prior: Mixture, u: Fraction, node: Abscissa, step: Fraction) -> arb:
     """An upper bound of ψ*(u), from ψ at three points around the y that attains it (Lemma V3)."""
     if u <= sum(part.weight * part.centre for part in prior) ** 2:
         return arb(0)
@@ -89,7 +89,7 @@ def cost_above(prior: Mixture, u: Fraction, node: Node, step: Fraction) -> arb:
     return 2 * middle - left.min(right)
 
 
-def cost_below(prior: Mixture, nodes: Iterable[Node]) -> list[tuple[Fraction, Fraction]]:
+def cost_below(prior: Mixture, nodes: Iterable[Abscissa]) -> list[tuple[Fraction, Fraction]]:
     """The corners (u, cost) of a broken line below ψ* on [0, E X²], in increasing order of u (Lemma V4)."""
     heights = {Fraction(0): Fraction(0)}
     for y, bits in nodes:
@@ -149,27 +149,27 @@ def peaks(problem: HopfProblem, grid: Sequence[Sequence[tuple[Fraction, Fraction
             high[axis] = middle
 
 
-def _read_axis(table: Any) -> tuple[Factor, list[Node], tuple[Fraction, Node, Fraction]]:
+def _read_axis(table: Any) -> tuple[Signal, list[Abscissa], tuple[Fraction, Abscissa, Fraction]]:
     parts, square, h, nodes, u, y, step = fields(table, "prior", "weight_squared", "h", "nodes", "u", "y", "step")
     prior = tuple(map(_read_component, listed(parts, "a prior", 1, MAX_WORK)))
     if sum(part.weight for part in prior) != 1:
         raise Rejected("the weights of a prior must add up to 1")
-    factor = Factor(prior, rational(square, "weight_squared"), rational(h, "h"))
-    if not factor.weight_squared:
+    signal = Signal(prior, rational(square, "weight_squared"), rational(h, "h"))
+    if not signal.weight_squared:
         raise Rejected("weight_squared must be positive")
     witness = rational(u, "u"), _read_node(y), rational(step, "step")
-    return factor, [_read_node(node) for node in listed(nodes, "nodes", 0, MAX_WORK)], witness
+    return signal, [_read_node(node) for node in listed(nodes, "nodes", 0, MAX_WORK)], witness
 
 
-def _read_component(table: Any) -> Component:
-    texts = zip(Component._fields, fields(table, *Component._fields), strict=True)
-    part = Component(*(rational(text, name, signed=name == "centre") for name, text in texts))
+def _read_component(table: Any) -> PriorPart:
+    texts = zip(PriorPart._fields, fields(table, *PriorPart._fields), strict=True)
+    part = PriorPart(*(rational(text, name, signed=name == "centre") for name, text in texts))
     if not part.weight or (part.variance and part.radius):
         raise Rejected("a component of a prior needs a positive weight, and cannot have both a variance and a radius")
     return part
 
 
-def _read_node(pair: Any) -> Node:
+def _read_node(pair: Any) -> Abscissa:
     y, bits = listed(pair, "a node", 2, 2)
     return rational(y, "a node"), _whole(bits, "the bits of a node", MAX_BITS)
 
@@ -191,14 +191,14 @@ def _statement(problem: HopfProblem, lower: str, upper: str) -> str:
         "*".join([str(coefficient), *(f"p{i}^{power}" for i, power in enumerate(powers, 1) if power)])
         for coefficient, powers in problem.terms
     ]
-    shares = [f"sqrt({factor.weight_squared})*psi_P{i}(y{i})" for i, factor in enumerate(problem.factors, 1)]
+    shares = [f"sqrt({signal.weight_squared})*psi_P{i}(y{i})" for i, signal in enumerate(problem.signals, 1)]
     lines = [
         "f(t, h)  = sup over z >= 0 of inf over y >= 0 of z.(h - y) + psi(y) + t*H(z)",
         f"H(p)     = {' + '.join(terms) or 0}",
         f"psi(y)   = {' + '.join(shares)}",
         "psi_P(y) = E log integral of exp(sqrt(2*y)*Z*x + 2*y*X*x - y*x^2) P(dx), with X ~ P and Z ~ N(0, 1)",
     ]
-    for i, factor in enumerate(problem.factors, 1):
-        lines.append(f"P{i}       = {', '.join(f'{part} with weight {part.weight}' for part in factor.prior)}")
-    point = f"{problem.t}, ({', '.join(str(factor.h) for factor in problem.factors)})"
+    for i, signal in enumerate(problem.signals, 1):
+        lines.append(f"P{i}       = {', '.join(f'{part} with weight {part.weight}' for part in signal.prior)}")
+    point = f"{problem.t}, ({', '.join(str(signal.h) for signal in problem.signals)})"
     return "\n".join([*lines, f"checked: {lower} <= f({point}) <= {upper}"])

@@ -14,7 +14,7 @@ PANEL_WIDTH = 4  # in standard deviations
 NARROW = 1  # the radius below which a uniform component is treated by Lemma V2
 
 
-class Component(NamedTuple):
+class PriorPart(NamedTuple):
     """A part of a mixture: N(centre, variance), the uniform law on centre ± radius, or an atom if both are 0."""
 
     weight: Fraction
@@ -28,7 +28,7 @@ class Component(NamedTuple):
         return f"N({self.centre}, {self.variance})" if self.variance else str(self.centre)
 
 
-Mixture = tuple[Component, ...]
+Mixture = tuple[PriorPart, ...]
 
 
 def as_ball(number: Fraction) -> arb:

@@ -7,8 +7,8 @@ from typing import Any
 
 from hjsym.checker import value as checker
 from hjsym.checker.document import VALUE_FORMAT, Rejected
-from hjsym.checker.value import Factor, HopfProblem, Node
-from hjsym.checker.value_psi import Component
+from hjsym.checker.value import Abscissa, HopfProblem, Signal
+from hjsym.checker.value_psi import PriorPart
 from hjsym.equation.equation import Equation, Separable
 from hjsym.errors import InputError, LimitError
 from hjsym.numeric.balls import ball, bits_for, midpoint, precision
@@ -49,17 +49,17 @@ def value_certificate(equation: Equation, t: Real, h: Sequence[Real], digits: in
 def _search(equation: Equation, t: Fraction, h: Sequence[Fraction], digits: int) -> dict[str, Any]:
     initial = equation.initial
     assert isinstance(initial, Separable)
-    mixtures = [tuple(Component(w, c, v, r) for c, v, r, w in prior.law.pieces) for prior in initial.priors]
-    factors = [Factor(*parts) for parts in zip(mixtures, (w.square for w in initial.weights), h, strict=True)]
+    mixtures = [tuple(PriorPart(w, c, v, r) for c, v, r, w in prior.law.pieces) for prior in initial.priors]
+    signals = [Signal(*parts) for parts in zip(mixtures, (w.square for w in initial.weights), h, strict=True)]
     terms = [(coefficient, powers) for powers, coefficient in equation.hamiltonian.terms]
     maximum = solver_for(equation).search(t, tuple(h))(bits_for(digits) + _SPARE_BITS, gradient=True)
     with precision(2 * bits_for(digits) + checker.GUARD_BITS):
-        problem = HopfProblem(t, terms, factors)
+        problem = HopfProblem(t, terms, signals)
         f = midpoint(maximum.value) if maximum.value > 0 else Fraction(0)
         slack = _SLACK * (f or 1) / 10**digits
         lower, upper = _decimal(max(f - slack, Fraction(0)), digits + 3), _decimal(f + slack, digits + 3)
         weights = [midpoint(weight.ball()) for weight in initial.weights]
-        shares = [slack / (len(factors) * weight) for weight in weights]  # of the slack, in units of each ψ
+        shares = [slack / (len(signals) * weight) for weight in weights]  # of the slack, in units of each ψ
         best = maximum.regions[0]
         witnesses = [
             _witness(prior, midpoint(z) / weight, midpoint(y), share)
@@ -80,7 +80,7 @@ def replay_value(document: dict[str, Any]) -> str:
         return checker.check_value(document, lambda integrals: progress(integrals, "integrals"))
 
 
-def _witness(prior: Prior, u: Fraction, field: Fraction, error: Fraction) -> tuple[Fraction, Node, Fraction]:
+def _witness(prior: Prior, u: Fraction, field: Fraction, error: Fraction) -> tuple[Fraction, Abscissa, Fraction]:
     """A point near u, and three points y that bound ψ* there to within `error`. `field` is the objective's slope."""
     shift = error / (8 * (1 + field))  # moving u so far costs an eighth of the error
     u = min(u, prior.moment(2) - shift)
@@ -102,11 +102,11 @@ def _witness(prior: Prior, u: Fraction, field: Fraction, error: Fraction) -> tup
 
 def _nodes(
     problem: HopfProblem, priors: Sequence[Prior], weights: Sequence[Fraction], upper: Fraction, slack: Fraction
-) -> list[list[Node]]:
+) -> list[list[Abscissa]]:
     """Cutting planes: wherever the checker's bound peaks above `upper`, add the nodes that make it tight there."""
-    nodes: list[list[Node]] = [[] for _ in priors]
+    nodes: list[list[Abscissa]] = [[] for _ in priors]
     for _ in progress(count(), "certificate"):
-        grid = [checker.cost_below(factor.prior, row) for factor, row in zip(problem.factors, nodes, strict=True)]
+        grid = [checker.cost_below(signal.prior, row) for signal, row in zip(problem.signals, nodes, strict=True)]
         errors: dict[tuple[int, int], Fraction] = {}
         for index, height in checker.peaks(problem, grid):
             if not height <= ball(upper):
@@ -124,7 +124,7 @@ def _nodes(
     raise Rejected("the maximum is too flat, or the priors have too many atoms, for the limits on its nodes")
 
 
-def _tangent(prior: Prior, corners: Sequence[tuple[Fraction, Fraction]], k: int, error: Fraction) -> list[Node]:
+def _tangent(prior: Prior, corners: Sequence[tuple[Fraction, Fraction]], k: int, error: Fraction) -> list[Abscissa]:
     """The node whose line touches ψ* at corner k, or none if that corner is already within `error` of ψ*."""
     u, cost = corners[k]
     if u <= prior.mean**2:
@@ -157,20 +157,20 @@ def _document(
     problem: HopfProblem,
     lower: str,
     upper: str,
-    nodes: Sequence[Sequence[Node]],
-    witnesses: Sequence[tuple[Fraction, Node, Fraction]],
+    nodes: Sequence[Sequence[Abscissa]],
+    witnesses: Sequence[tuple[Fraction, Abscissa, Fraction]],
 ) -> dict[str, Any]:
     axes = [
         {
-            "prior": [{name: str(number) for name, number in part._asdict().items()} for part in factor.prior],
-            "weight_squared": str(factor.weight_squared),
-            "h": str(factor.h),
+            "prior": [{name: str(number) for name, number in part._asdict().items()} for part in signal.prior],
+            "weight_squared": str(signal.weight_squared),
+            "h": str(signal.h),
             "u": str(u),
             "y": [str(y), bits],
             "step": str(step),
             "nodes": [[str(point), wanted] for point, wanted in sorted(row)],
         }
-        for factor, row, (u, (y, bits), step) in zip(problem.factors, nodes, witnesses, strict=True)
+        for signal, row, (u, (y, bits), step) in zip(problem.signals, nodes, witnesses, strict=True)
     ]
     terms = [{"coefficient": str(coefficient), "powers": list(powers)} for coefficient, powers in problem.terms]
     claim = {"lower": lower, "upper": upper, "t": str(problem.t), "H": terms}

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import hjsym
 from hjsym.checker import value
 from hjsym.checker.document import Rejected
-from hjsym.checker.value_psi import Component, as_ball, psi
+from hjsym.checker.value_psi import PriorPart, as_ball, psi
 from hjsym.numeric.balls import precision
 
 README = ["--prior", "rademacher", "--prior", "sparse_rademacher(1/20)", "--alpha", "2", "--t", "30"]
@@ -26,7 +26,7 @@ SPHERES = hjsym.Problem.nonsymmetric("spherical", "spherical")
 
 
 def mixture(spelling):
-    return tuple(Component(w, c, v, r) for c, v, r, w in hjsym.prior(spelling).law.pieces)
+    return tuple(PriorPart(w, c, v, r) for c, v, r, w in hjsym.prior(spelling).law.pieces)
 
 
 def ends(document):
@@ -86,7 +86,7 @@ def test_the_highest_corner_is_among_the_peaks(data):
     terms = data.draw(st.lists(st.tuples(small, st.tuples(*[st.integers(0, 3)] * axes)), max_size=3))
     grid = [sorted(data.draw(st.lists(st.tuples(small, small), min_size=1, max_size=6))) for _ in range(axes)]
     with precision(80):
-        problem = value.HopfProblem(Fraction(1), terms, [value.Factor((), Fraction(2), Fraction(1, 4))] * axes)
+        problem = value.HopfProblem(Fraction(1), terms, [value.Signal((), Fraction(2), Fraction(1, 4))] * axes)
         highest = max(float(height) for _, height in value.peaks(problem, grid))
         for corner in product(*grid):
             u, costs = ([as_ball(entry) for entry in side] for side in zip(*corner, strict=True))
@@ -119,7 +119,7 @@ def mutated(document, random):
 
 def stated_problem(document):
     def spelled(part):
-        weight, centre, variance, radius = (Fraction(part[key]) for key in Component._fields)
+        weight, centre, variance, radius = (Fraction(part[key]) for key in PriorPart._fields)
         shape = f"uniform({centre - radius}, {centre + radius})" if radius else f"gaussian({centre}, {variance})"
         return f"{shape if radius or variance else centre}:{weight}"
 

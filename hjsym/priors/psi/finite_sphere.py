@@ -25,7 +25,7 @@ MAX_SIGNAL = 10**100
 _SIGNS = Law.of(Piece(Fraction(sign), weight=Fraction(1, 2)) for sign in (-1, 1))  # the sphere of size 1
 
 
-class _Node(NamedTuple):
+class _Integrands(NamedTuple):
     """An envelope g of the integrands at one node, the slope of log g there, and the integrands."""
 
     envelope: arb
@@ -64,12 +64,12 @@ def _means(size: int, lam: arb, bits: int) -> tuple[arb, arb]:
     constant = -lam / 2 - half * arb(2).log() - half.lgamma()
     average = _SphereAverage(size, bits + log2_of(lam + size))
 
-    def node(u: arb) -> _Node:
+    def node(u: arb) -> _Integrands:
         q = u.exp()
         z = (lam * q).sqrt()
         log_f, ratio = average(z)
         density = (constant + half * u - q / 2 + log_f).exp()
-        return _Node(density * q, half + 1 - q / 2 + z * ratio / 2, (density * log_f, density * ratio * ratio))
+        return _Integrands(density * q, half + 1 - q / 2 + z * ratio / 2, (density * log_f, density * ratio * ratio))
 
     angle = _angle(nats, (size + lam) / 4)
     c = angle.cos()
@@ -107,11 +107,11 @@ class _SphereAverage:
         """σ = (1 − x₁)/2 has the law Beta(a, a). The variable is u = log((1 − σ)/σ)."""
         a = self.a
 
-        def node(u: arb) -> _Node:
+        def node(u: arb) -> _Integrands:
             sigma = 1 / (1 + u.exp())
             product = sigma * (1 - sigma)
             g = (a * product.log() - 2 * z * sigma).exp()
-            return _Node(g, 2 * z * product - a * (1 - 2 * sigma), (g, g * sigma))
+            return _Integrands(g, 2 * z * product - a * (1 - 2 * sigma), (g, g * sigma))
 
         peak = (z / a).asinh().mid()
         sums, tail = _trapezoid(node, peak, self.step, a, self.bits)
@@ -131,7 +131,7 @@ def _step(angle: arb, nats: arb) -> tuple[arb, arb]:
 
 
 def _trapezoid(
-    node: Callable[[arb], _Node], peak: arb, step: arb, steepest: arb, bits: int, label: str = ""
+    node: Callable[[arb], _Integrands], peak: arb, step: arb, steepest: arb, bits: int, label: str = ""
 ) -> tuple[list[arb], arb]:
     """The rule's sums, outwards from the peak, and a bound on its sum of the envelope over the nodes left out.
 

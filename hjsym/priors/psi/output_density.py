@@ -6,7 +6,7 @@ Here gⱼ is the slope and 1 − aⱼ the spread: for a Gaussian or an atom, the
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise, repeat
 from math import ceil, lgamma, sqrt
 from operator import mul
@@ -18,6 +18,9 @@ from flint import arb, arb_poly, ctx
 from hjsym.numeric.balls import ball, plus_or_minus
 from hjsym.priors.law import Law, Piece
 from hjsym.priors.psi.atom_groups import FEW_PIECES, Group, gathered
+from hjsym.support.progress import progress
+
+_SLOW_BITS = 2_000
 
 Balls: TypeAlias = Any
 """An object array of balls, one for each node, or one ball that holds at every node."""
@@ -28,8 +31,18 @@ def _tail(x: arb) -> arb:
     return x.mid().erfc() * plus_or_minus(x.rad() * (2 * x + 2)).exp() if x > 1000 else x.erfc()
 
 
+def at_high_precision(nodes: Iterable[Any], count: int | None = None) -> Iterable[Any]:
+    """The nodes, behind a progress bar if each is slow."""
+    return progress(nodes, "ψ", count) if ctx.prec > _SLOW_BITS else nodes
+
+
+def log(values: Balls) -> Balls:
+    if isinstance(values, arb):
+        return values.log()
+    return np.fromiter(map(arb.log, at_high_precision(values)), object, len(values))
+
+
 exp: Callable[[Balls], Balls] = np.frompyfunc(arb.exp, 1, 1)
-log: Callable[[Balls], Balls] = np.frompyfunc(arb.log, 1, 1)
 _erfc: Callable[[Balls], Balls] = np.frompyfunc(_tail, 1, 1)
 
 

@@ -17,7 +17,7 @@ from hjsym.numeric.balls import ball, plus_or_minus, precision
 from hjsym.priors.law import Law
 from hjsym.priors.psi import cumulants
 from hjsym.priors.psi.many_atoms import FEW_ATOMS, MOST_WIDTH, Cloud
-from hjsym.priors.psi.output_density import Balls, Bell, Frame, OutputDensity, add, exp, log
+from hjsym.priors.psi.output_density import Balls, Bell, Frame, OutputDensity, add, at_high_precision, exp, log
 from hjsym.support.progress import progress
 
 # For each disc, in half-widths of the panel: its radius, and the ρ of a Bernstein ellipse strictly inside it.
@@ -239,6 +239,6 @@ def _rounded(nodes: int) -> int:
 @lru_cache(maxsize=256)
 def _legendre(nodes: int, bits: int) -> tuple[Balls, Balls]:
     with precision(bits):
-        half = [arb.legendre_p_root(nodes, index, weight=True) for index in range(nodes // 2)]
+        half = [arb.legendre_p_root(nodes, index, weight=True) for index in at_high_precision(range(nodes // 2))]
         points = [point for point, _ in half]
         return np.array(points + [-point for point in points]), np.array([weight for _, weight in half] * 2)

@@ -14,7 +14,7 @@ t, z, q1, q2, gamma = sympy.symbols("t z q1 q2 gamma", positive=True)
 _ROOT = sympy.Dummy(positive=True)  # √α, in which every coefficient is rational
 
 
-class Step(NamedTuple):
+class SphericalStep(NamedTuple):
     rule: str
     result: Expr
 
@@ -32,7 +32,7 @@ class Spherical:
     overlaps: tuple[Expr, Expr]
     threshold: Expr
     f: Expr
-    steps: tuple[Step, ...]
+    steps: tuple[SphericalStep, ...]
 
 
 def derive_spherical(alpha: Typed | None = None) -> Spherical:
@@ -42,9 +42,9 @@ def derive_spherical(alpha: Typed | None = None) -> Spherical:
     )
     psi = symbolic.gaussian_psi()
     steps = [
-        Step("Gaussian integral of exp(b x − h x²)", symbolic.gaussian_partition()),
-        Step("field b", FIELD),
-        Step("ψ, the mean of its logarithm", psi),
+        SphericalStep("Gaussian integral of exp(b x − h x²)", symbolic.gaussian_partition()),
+        SphericalStep("field b", FIELD),
+        SphericalStep("ψ, the mean of its logarithm", psi),
         *_saddle_point(),
     ]
     _require(sympy.simplify(steps[-1].result - psi) == 0, "the two derivations of ψ agree")
@@ -60,11 +60,11 @@ def derive_spherical(alpha: Typed | None = None) -> Spherical:
         (above(overlaps[0]), above(overlaps[1])),
         threshold,
         above(f),
-        tuple(Step(rule, result.subs(_ROOT, root)) for rule, result in steps),
+        tuple(SphericalStep(rule, result.subs(_ROOT, root)) for rule, result in steps),
     )
 
 
-def _saddle_point() -> list[Step]:
+def _saddle_point() -> list[SphericalStep]:
     """A multiplier γ for |x|² = n makes the integral over the sphere ∫ exp(n S(γ)) dγ along a vertical line."""
     one_coordinate = logarithm(symbolic.gaussian_integral(gamma)).subs(b, FIELD)
     # |U|²/n → 1 and U·X/n → 0, and |X|² = n on the sphere.
@@ -73,13 +73,13 @@ def _saddle_point() -> list[Step]:
     _require(sympy.factor(action.diff(gamma, 2).subs(gamma, saddle)).is_positive, "the contour crosses a maximum")
     value = action.subs(gamma, saddle)
     return [
-        Step("action S(γ) on the sphere, per coordinate", action),
-        Step("saddle point γ", saddle),
-        Step("ψ, S there less its value at h = 0", collected(value - value.subs(h, 0))),
+        SphericalStep("action S(γ) on the sphere, per coordinate", action),
+        SphericalStep("saddle point γ", saddle),
+        SphericalStep("ψ, S there less its value at h = 0", collected(value - value.subs(h, 0))),
     ]
 
 
-def _conjugate(psi: Expr, steps: list[Step]) -> tuple[Expr, Expr]:
+def _conjugate(psi: Expr, steps: list[SphericalStep]) -> tuple[Expr, Expr]:
     """ψ*(z) where it is finite, and the end of that domain."""
     slope = sympy.factor(psi.diff(h))
     _require(sympy.factor(slope.diff(h)).is_positive and slope.subs(h, 0) == 0, "ψ′ rises from 0")
@@ -87,11 +87,14 @@ def _conjugate(psi: Expr, steps: list[Step]) -> tuple[Expr, Expr]:
     edge = sympy.limit(slope, h, oo)
     _require(sympy.limit(edge * h - psi, h, oo) == oo, "ψ* is infinite at the end of its domain")
     conjugate = collected(_split_logs((z * h - psi).subs(h, point), {z: edge / 2}))
-    steps += [Step("h at which ψ′ = z", point), Step(f"ψ*(z) = z h − ψ there, for z < {edge}", conjugate)]
+    steps += [
+        SphericalStep("h at which ψ′ = z", point),
+        SphericalStep(f"ψ*(z) = z h − ψ there, for z < {edge}", conjugate),
+    ]
     return conjugate, edge
 
 
-def _hopf(conjugate: Expr, steps: list[Step]) -> tuple[tuple[Expr, Expr], Expr, Expr]:
+def _hopf(conjugate: Expr, steps: list[SphericalStep]) -> tuple[tuple[Expr, Expr], Expr, Expr]:
     """The overlaps and f(t, 0) above the threshold, from f = sup over z of t z₁z₂ − ψ*(z) with zᵢ = wᵢqᵢ."""
     # F divides m and n coordinates by N = √(mn). The weights α and 1/α printed in (2.9) are an erratum.
     n = sympy.Dummy(positive=True)
@@ -112,11 +115,11 @@ def _hopf(conjugate: Expr, steps: list[Step]) -> tuple[tuple[Expr, Expr], Expr, 
         _require(overlap.subs(t, threshold) == 0, "the branch starts at the origin")
     _require(sympy.cancel(f.diff(t) - w1 * w2 * branch[q1] * branch[q2]) == 0, "f solves the equation")
     steps += [
-        Step("weights m/N and n/N of ψ(h₁) and ψ(h₂)", sympy.Tuple(w1, w2)),
-        Step("Hopf objective in the overlaps", objective),
-        Step("t at which its Hessian at 0 is singular", threshold),
-        Step("its stationary point other than 0", sympy.Tuple(*branch.values())),
-        Step("f(t, 0), its value there", f),
+        SphericalStep("weights m/N and n/N of ψ(h₁) and ψ(h₂)", sympy.Tuple(w1, w2)),
+        SphericalStep("Hopf objective in the overlaps", objective),
+        SphericalStep("t at which its Hessian at 0 is singular", threshold),
+        SphericalStep("its stationary point other than 0", sympy.Tuple(*branch.values())),
+        SphericalStep("f(t, 0), its value there", f),
     ]
     return (branch[q1], branch[q2]), threshold, f
 

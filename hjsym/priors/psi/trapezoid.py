@@ -4,7 +4,7 @@ The errors are those of Lemmas P5.1, P5.3 and P5.4 in docs/bounds-psi.md.
 Floats choose d, η and the range; balls evaluate the bounds.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import accumulate, combinations, repeat
 from math import ceil, floor, frexp, isqrt, ldexp, log1p, sqrt
 from operator import mul
@@ -14,7 +14,7 @@ from flint import arb, arb_mat, ctx
 
 from hjsym.numeric.balls import ball, plus_or_minus, precision
 from hjsym.numeric.trapezoid_bound import gaussian_aliasing, gaussian_step
-from hjsym.priors.psi.output_density import Balls, log, log2_of
+from hjsym.priors.psi.output_density import Balls, at_high_precision, log, log2_of
 from hjsym.priors.psi.zero_free_strips import KAPPA, AtomStrip, SlabStrip
 
 _LEAST_REACH = 3.0  # beyond it each bound of Lemma P5.4 on the omitted nodes falls
@@ -81,13 +81,17 @@ class _EqualSteps:
 
 
 def powers(start: arb, ratio: arb, count: int) -> Balls:
-    return np.fromiter(accumulate(repeat(ratio, count - 1), mul, initial=start), object, count)
+    return _array(accumulate(repeat(ratio, count - 1), mul, initial=start), count)
 
 
 def bell(factor: arb, rate: arb, first: int, count: int) -> Balls:
     """factor·exp(rate·i²/2) for `count` integers i from `first` on."""
     ratios = accumulate(repeat(rate.exp(), count - 2), mul, initial=(rate * (first + 0.5)).exp())
-    return np.fromiter(accumulate(ratios, mul, initial=factor * (rate * first**2 / 2).exp()), object, count)
+    return _array(accumulate(ratios, mul, initial=factor * (rate * first**2 / 2).exp()), count)
+
+
+def _array(values: Iterable[arb], count: int) -> Balls:
+    return np.fromiter(at_high_precision(values, count), object, count)
 
 
 def quantities(strip: AtomStrip | SlabStrip, h: arb, tolerances: Mapping[int, arb]) -> dict[int, arb] | None:
