@@ -1,58 +1,55 @@
 """Dependent X and Y: i.i.d. pairs of entries with finite support (Remark 2.2). Their ψ is convex, not separable."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
-from math import factorial, prod
+from math import ceil, factorial, log, prod
 from operator import mul
 from typing import Any, Self
 
 import numpy as np
 from flint import arb, ctx
 
-from hjsym.equation.equation import Floats
 from hjsym.equation.subgradients import Equations, Sheet, Sheeted, Touch
-from hjsym.errors import InputError, LimitError, Span
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball, plus_or_minus, precision
-from hjsym.numeric.exact import spell
-from hjsym.numeric.intervals import ZERO, Interval
+from hjsym.numeric.intervals import Interval
+from hjsym.numeric.matrices import to_floats
 from hjsym.priors.psi.cumulants import moment_constant
-from hjsym.priors.spelling import number, split, weighted
-from hjsym.priors.vector.pair_integrals import FLOAT_BITS, Atom, integrals
-from hjsym.priors.vector.plane_sums import PAIRS
+from hjsym.priors.vector.channel import Local, MixtureChannel
+from hjsym.priors.vector.mixture import Mixture, Vector
+from hjsym.priors.vector.quadrature import FLOAT_BITS
+from hjsym.priors.vector.vector_spelling import read_pairs, spelled_atoms
 
-MAX_PAIRS = 100
+PAIRS = ((0, 0), (0, 1), (1, 1))
 
-_EXAMPLE = "joint((1,1):1/2, (0,-1):1/2)"
 _LOST_BITS = 18  # between the working precision and what the sums keep of it
+_GUARD_BITS = 24
+_SERIES_LENGTH = 1e-5  # of Σ Dᵢ²hᵢ; below it the terms that the series leaves out are below float64's rounding
 
 
 @dataclass(frozen=True)
 class Joint(Sheeted, Sheet):
-    """`atoms` are ((x, y), weight), in increasing order."""
+    """The ψ of a vector prior on the plane, at the diagonal matrix with the entries h₁ and h₂."""
 
-    atoms: tuple[Atom, ...]
+    mixture: Mixture
     is_dear = True
 
     @classmethod
     def read(cls, text: str) -> Self:
         """From `joint((1,1):1/2, (0,-1):1/2)`."""
-        (whole,) = split(Span(text, 0, len(text)), "")
-        weights: dict[tuple[Fraction, Fraction], Fraction] = defaultdict(Fraction)
-        for pair, weight in weighted(_inside(whole, "joint")):
-            if len(entries := split(_inside(pair, ""))) != 2:
-                raise InputError(f"expected a pair (x, y), as in {_EXAMPLE}", pair)
-            weights[number(entries[0], "x"), number(entries[1], "y")] += weight
-        if len(weights) > MAX_PAIRS:
-            raise LimitError(f"joint(…) has {len(weights)} pairs; merge them into at most {MAX_PAIRS}")
-        return cls(tuple(sorted(item for item in weights.items() if item[1])))
+        return cls(read_pairs(text))
+
+    @property
+    def atoms(self) -> tuple[tuple[Vector, Fraction], ...]:
+        """((x, y), weight), in increasing order."""
+        return self.mixture.atoms
 
     def __str__(self) -> str:
-        return f"joint({', '.join(f'({spell(x)},{spell(y)}):{spell(weight)}' for (x, y), weight in self.atoms)})"
+        return f"joint({spelled_atoms(self.mixture)})"
 
     def record(self) -> dict[str, Any]:
         return {"priors": [str(self)]}
@@ -67,7 +64,7 @@ class Joint(Sheeted, Sheet):
         return [self._moment(*[i] * order) for i in range(2)]
 
     def slopes(self) -> list[arb]:
-        return list(map(ball, self.moments(2)))
+        return list(map(ball, self.mixture.second_moment.diagonal()))
 
     def _ranges(self) -> list[arb]:
         """The squared diameter of each entry's support."""
@@ -75,13 +72,30 @@ class Joint(Sheeted, Sheet):
 
     def _derivatives(self, h: Sequence[arb], bits: int, *, bends: bool = False) -> tuple[arb, list[arb], list[arb]]:
         """ψ, ∇ψ and with `bends` the Hessian's entries for `PAIRS`, at an exact point."""
-        rho = self.slopes()
         length = sum(map(mul, self._ranges(), h), arb(0))
         if moment_constant(4) * length ** (3 - bends) < arb(2) ** -bits:
-            return self._by_series(h, length)
-        with precision(max(ctx.prec, bits) + 24):
-            psi, mmse, halves = integrals(self.atoms, h, bits, bends=bends)
-        return h[0] * rho[0] + h[1] * rho[1] + psi, [rho[i] - mmse[i] for i in range(2)], [2 * b for b in halves]
+            psi, gradient, hessian = self._by_series(h, length)
+        else:
+            with precision(max(ctx.prec, bits) + _GUARD_BITS + ceil(float((1 + length).log()) / log(2))):
+                local = self._channel.enclose(np.diag(h) + arb(0), 1 + bends, bits, sharp=1 + bends)
+            psi, gradient, hessian = _on_diagonal(local)
+        for axis in self._hidden:
+            if h[axis].is_zero():
+                gradient[axis] = arb(0)
+                hessian[1:2] = [arb(0)] * bool(hessian)
+        return psi, gradient, hessian
+
+    @cached_property
+    def _channel(self) -> MixtureChannel:
+        return MixtureChannel(self.mixture)
+
+    @cached_property
+    def _hidden(self) -> list[int]:
+        """The entries whose mean is 0 whatever the other is. With no field of its own, its estimate is 0."""
+        sums: dict[tuple[int, Fraction], Fraction] = defaultdict(Fraction)
+        for (pair, weight), axis in product(self.atoms, range(2)):
+            sums[axis, pair[1 - axis]] += weight * pair[axis]
+        return [axis for axis in range(2) if not any(total for (i, _), total in sums.items() if i == axis)]
 
     @cached_property
     def _at_zero(self) -> dict[tuple[int, ...], Fraction]:
@@ -142,26 +156,40 @@ class Joint(Sheeted, Sheet):
             diagonal.append(Interval(low, min(high.upper(), crude.upper()) if length < 100 else crude).positive_part())
         largest = (diagonal[0].high * diagonal[1].high).sqrt()
         moved = Interval.of(first[1] + plus_or_minus(2 * length * largest))
-        mixed = moved.meet(Interval(arb(0), largest)) or ZERO
+        mixed = moved.meet(Interval(arb(0), largest))
+        assert mixed is not None, "two enclosures of ∂₁∂₂ψ are disjoint, so one of their bounds is wrong"
         slopes = [Interval(least[i], most[i]) for i in range(2)]
         return Equations(slopes, [[diagonal[0], mixed], [mixed, diagonal[1]]])
 
     def expand(self, x: Sequence[Floats]) -> tuple[Touch[Floats], list[list[Floats]]]:
-        with precision(64):
-            points = np.reshape(x, (2, -1)).T.tolist()
-            results = (self._derivatives(list(map(arb, point)), FLOAT_BITS, bends=True) for point in points)
-            rows = [list(map(float, (psi, *gradient, *bends))) for psi, gradient, bends in results]
+        rows = [self._estimate(point) for point in np.reshape(x, (2, -1)).T]
         psi, *slope, across, mixed, down = np.reshape(np.transpose(rows), (6, *np.shape(x[0])))
+        for axis in self._hidden:
+            slope[axis], mixed = (np.where(x[axis] == 0, 0.0, entry) for entry in (slope[axis], mixed))
         return Touch(psi, slope, slope, psi), [[across, mixed], [mixed, down]]
+
+    def _estimate(self, h: Floats) -> list[float]:
+        """At a small h the series keeps more relative digits than the sums, which subtract."""
+        if not np.isfinite(h).all():
+            return [np.nan] * 6
+        if h @ self._float_ranges > _SERIES_LENGTH:
+            psi, gradient, hessian = _on_diagonal(self._channel.estimate(np.diag(h), 2))
+        else:
+            with precision(64):
+                point = list(map(arb, h.tolist()))
+                psi, gradient, hessian = self._by_series(point, arb(0))
+        return list(map(float, (psi, *gradient, *hessian)))
+
+    @cached_property
+    def _float_ranges(self) -> Floats:
+        return np.ptp(to_floats(self.mixture.points), axis=0) ** 2  # type: ignore[no-any-return]
 
     def floats(self, h: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
         touch, _ = self.expand(h)
         return touch.psi, touch.slope
 
 
-def _inside(span: Span, name: str) -> Span:
-    """What stands between the brackets of `name(…)`."""
-    call = re.compile(rf"{name}\s*[(（](.*)[)）]", re.IGNORECASE | re.DOTALL).fullmatch(span.text, span.start, span.end)
-    if not call:
-        raise InputError(f"expected {name}(…) here, as in {_EXAMPLE}", span)
-    return span._replace(start=call.start(1), end=call.end(1))
+def _on_diagonal(local: Local) -> tuple[Any, list[Any], list[Any]]:
+    """ψ and its derivatives along diagonal matrices, whose entries have the places 0 and 3 when flattened."""
+    hessian = [] if local.hessian is None else [local.hessian[3 * i, 3 * j] for i, j in PAIRS]
+    return local.psi, list(local.gradient.diagonal()), hessian

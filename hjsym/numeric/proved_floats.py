@@ -17,6 +17,8 @@ _STEPS = 16  # entries of the table of exponentials in each unit of the exponent
 _EXP_SERIES = tuple(1 / (factorial(k) * _STEPS**k) for k in range(5, 0, -1))
 _ARTANH_SERIES = tuple(2 / k for k in range(21, 0, -2))
 _LOG_2, _ROOT_HALF = 0.6931471805599453, 0.7071067811865476
+_LOG_2_HEAD, _LOG_2_TAIL = 0.693147180369123816490, 1.90821492927058770002e-10  # the head has 32 bits
+_LONG_EXP_SERIES = tuple(1 / factorial(k) for k in range(14))
 _NEAR_ONE = 0.4  # up to here x/(2 + x) is within the range of the series of artanh
 
 
@@ -44,6 +46,15 @@ def _exponentials() -> Floats:
     with precision(64):
         ratio = float(arb(-1 / _STEPS).exp())
     return np.cumprod(np.r_[1.0, np.full(_STEPS * DEEPEST, ratio)], dtype=np.float64)
+
+
+def exp(x: Floats) -> Floats:
+    """exp x for |x| ≤ 700, within 60·2⁻⁵³ of itself. It takes three times as long as `decay`."""
+    power = np.rint(x / _LOG_2)
+    rest = (x - power * _LOG_2_HEAD) - power * _LOG_2_TAIL
+    series = np.polynomial.polynomial.polyval(rest, _LONG_EXP_SERIES)
+    result: Floats = np.ldexp(series, power.astype(int))
+    return result
 
 
 def log(x: Floats) -> Floats:

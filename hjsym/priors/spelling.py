@@ -24,6 +24,11 @@ _MARKS = re.compile(r"[(\[{（)\]}）,，;:：]")
 _CALL = re.compile(r"([^\W\d][\w\s\-−–‐]*?)\s*(?:[(\[{（](.*)[)\]}）])?", re.DOTALL)
 _BLANK = " \t\r\n\u00a0\u2009\u202f\u200b\u2060\ufeff"
 _FILE = re.compile(r"(?:csv\s*\(\s*['\"]?(.+?)['\"]?\s*\)|(.+\.(?:csv|tsv|txt)))", re.IGNORECASE)
+_TUPLE = r"[(\[{](?:[^(),:]|\([^()]*\))*,"
+_VECTOR = re.compile(
+    rf"(?:product|communities)\b|gaussian\s*[(\[{{]\s*(?:\[|\(\s*{_TUPLE})|discrete\s*[(\[{{](?:.*:[^(),;]*[,;])?\s*{_TUPLE}",
+    re.IGNORECASE | re.DOTALL,
+)
 _AnyLaw = TypeVar("_AnyLaw", bound=Law | ExactLaw)
 
 
@@ -114,9 +119,14 @@ def is_file(text: str) -> bool:
     return bool(_FILE.fullmatch(text.strip()))
 
 
-def read(text: str) -> Reading:
+def is_vector(text: str) -> bool:
+    """Whether `text` spells a prior on vectors: it names one, or has a matrix or a tuple where a number would stand."""
+    return bool(_VECTOR.match(unicodedata.normalize("NFKC", text).strip(_BLANK))) and not is_file(text)
+
+
+def read(text: str | Span) -> Reading:
     """A prior whose numbers are all rational, so that its `law` is a `Law`."""
-    reading = read_exactly(text)
+    reading, text = (_prior(text), _text(text)) if isinstance(text, Span) else (read_exactly(text), text)
     if isinstance(reading.law, ExactLaw):
         irrational = InputError(f"{shown(text)} has irrational numbers, which cannot stand here; round them")
         raise unbound(reading.law.symbols) if reading.law.symbols else irrational
@@ -186,6 +196,9 @@ def _prior(span: Span) -> Reading:
     inside = _trimmed(span._replace(start=start, end=end))
     if name == "joint":
         raise InputError("joint(…) is a law of pairs, not a scalar prior; give it as a problem's only prior", span)
+    if is_vector(_text(span)):
+        where = "it goes to psi, hopf, sweep and thresholds, alone or in product(…)"
+        raise InputError(f"this is a prior on vectors, and a scalar one is needed here; {where}", span)
     if name in _FAMILIES:
         return _named(name, inside, span)
     if name in ("discrete", "mixture"):
@@ -199,7 +212,7 @@ def _prior(span: Span) -> Reading:
             raise InputError(f"{name} takes a prior and a number, as in {name}(rademacher, 1/2)", span)
         amount = _real(parts[1], name)
         return mapped(_prior(parts[0]), *((amount, ZERO) if name == "scale" else (ONE, amount)), span)
-    raise unknown("prior", call[1], _NAMES, span._replace(end=call.end(1)))
+    raise unknown("prior", call[1], (*_NAMES, "product", "communities"), span._replace(end=call.end(1)))
 
 
 def _plain(name: str) -> str:

@@ -22,7 +22,9 @@ _GUARD_BITS = 32
 _SAME = 1e-12  # relative distance of two times in float64 that are one
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
+    """Some of the axes, and the solver of the problem on them."""
+
     axes: tuple[int, ...]
     solver: Solver
 
@@ -39,7 +41,7 @@ class SumSolver:
         self.parts = []
         for axes, hamiltonian in equation.hamiltonian.parts:
             own = Separable(tuple(initial.priors[i] for i in axes), tuple(initial.weights[i] for i in axes))
-            self.parts.append(_Part(axes, choose(Equation(hamiltonian, own))))
+            self.parts.append(Part(axes, choose(Equation(hamiltonian, own))))
 
     def _spread(self, pieces: Sequence[Sequence[Any]]) -> tuple[Any, ...]:
         """The entries of all the parts, in the order of the axes."""

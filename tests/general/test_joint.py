@@ -8,7 +8,8 @@ import hjsym
 from hjsym import InputError, Problem
 from hjsym.numeric.balls import precision
 from hjsym.numeric.intervals import Interval
-from hjsym.priors.vector.pair_integrals import integrals
+from hjsym.numeric.matrices import to_balls
+from hjsym.priors.vector.channel import MixtureChannel
 
 SKEWED = "joint((1,1):1/2, (0,-1):1/3, (-1/2,2):1/6)"
 
@@ -30,7 +31,7 @@ def psi_by_definition(atoms, h):
 def test_psi_is_the_integral_that_defines_it(h, bits):
     initial = Problem.nonsymmetric(SKEWED).initial
     with precision(90):
-        value = integrals(initial.atoms, list(map(arb, h)), bits, bends=False).psi + np.dot(h, initial.slopes())
+        value = MixtureChannel(initial.mixture).enclose(to_balls(np.diag(h)), 0, bits).psi
     assert value.rad() < 2.0 ** (8 - bits)
     assert abs(float(value) - psi_by_definition(initial.atoms, h)) <= value.rad() + 1e-13
 
@@ -38,17 +39,29 @@ def test_psi_is_the_integral_that_defines_it(h, bits):
 @pytest.mark.parametrize("h", [(3, 20), (60, 90)])
 def test_tiles_keep_the_digits_of_a_product_law(h):
     """Most tiles are in float64 or left out, and the rest in balls."""
-    atoms = Problem.nonsymmetric("joint((1,0):0.4999, (1,1):0.0001, (0,0):0.4999, (0,1):0.0001)").initial.atoms
+    channel = hjsym.priors.vector.vector_spelling.prior(
+        "discrete((1,0):0.4999, (1,1):0.0001, (0,0):0.4999, (0,1):0.0001)"
+    ).channel
     scalars = list(zip(map(hjsym.prior, ("bernoulli(1/2)", "bernoulli(0.0002)")), map(arb, h), strict=True))
     with precision(90):
         for bits in (10, 44, 56):
-            psi, mmse, bends = integrals(atoms, list(map(arb, h)), bits, bends=True)
-            assert psi.rad() < 2.0 ** (8 - bits)
-            assert psi.overlaps(-sum(prior.information_ball(y) for prior, y in scalars))
-            for (prior, y), error, bend in zip(scalars, mmse, bends[::2], strict=True):
-                assert error.overlaps(prior.mmse_ball(y))
-                assert (2 * bend).overlaps(prior.balls(y, [2])[0])
-            assert bends[1].contains(0)
+            found = channel.enclose(to_balls(np.diag(h)), 2, bits)
+            assert found.information.rad() < 2.0 ** (8 - bits)
+            assert found.information.overlaps(sum(prior.information_ball(y) for prior, y in scalars))
+            for axis, (prior, y) in enumerate(scalars):
+                assert found.mmse[axis, axis].overlaps(prior.mmse_ball(y))
+                assert found.hessian[3 * axis, 3 * axis].overlaps(prior.balls(y, [2])[0])
+            assert found.hessian[0, 3].contains(0)
+
+
+def test_an_entry_that_the_other_says_nothing_of_has_a_slope_of_exactly_zero():
+    initial = Problem.nonsymmetric("joint((1,1):1/4, (-1,1):1/4, (0,2):1/2)").initial
+    with precision(60):
+        hidden, seen = (initial.at([Interval.of(arb(x)) for x in h]).slope for h in ((0, 1), (1, 0)))
+    assert hidden[0].ball().is_zero() and seen[1].low > 2
+    assert initial.floats([np.array([0.0, 1e-9]), np.array([1.0, 0.0])])[1][0] == pytest.approx(
+        [0, 5e-10], rel=1e-8, abs=0
+    )
 
 
 def test_the_series_at_zero_holds_the_integrals():

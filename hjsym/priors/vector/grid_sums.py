@@ -1,0 +1,187 @@
+"""Trapezoid sums of a Gaussian mixture over a grid, tile by tile. See docs/bounds-rank.md, lemma 4.
+
+A tile is summed relative to its heaviest atom, so float64 errs in proportion to the mass of the others. The same lines
+run on balls for the tiles where even that is too much.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+from itertools import product
+from math import ceil, prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb
+
+from hjsym.numeric import proved_floats
+from hjsym.numeric.arrays import Floats
+from hjsym.numeric.matrices import Array, times, to_balls, to_floats
+from hjsym.support.progress import progress
+
+UNIT = 2.0**-53
+
+# These four are the constants of lemma 4.
+LEAST_LOG = -230.0  # float64 raises the logarithms in a table to this, so that no product of three underflows
+_RAISED = 1e-85  # which moves no tile's sum by more than this
+_MOST_LOG = 700  # of the ratio of two masses; no integrand exceeds this times the mass beside the leader
+_FIXED_ROUNDINGS = 100  # the operations on a node that do not depend on the sizes, with exp and log1p
+
+_FLOAT_TILE, _BALL_TILE = 15_000, 400  # nodes in a tile, without and with balls to spare
+_TILES_ON_AXIS = 16
+
+
+class Table(NamedTuple):
+    """One axis's factor of the mass, and its logarithm, with a row for each node and a column for each atom."""
+
+    masses: Array
+    logs: Array
+
+    def rows(self, part: slice) -> "Table":
+        return Table(self.masses[part], self.logs[part])
+
+
+class Sums(NamedTuple):
+    """With pⱼ the mass of atom j, p their sum and C the posterior covariance of the labels: Σ pⱼ log(p/pⱼ), pC, pC⊗C.
+
+    Past the order that was asked for they are 0.
+    """
+
+    doubt: Any
+    errors: Any = 0
+    bends: Any = 0
+
+    def plus(self, other: "Sums") -> "Sums":
+        return Sums(self.doubt + other.doubt, self.errors + other.errors, self.bends + other.bends)
+
+
+class _Tile(NamedTuple):
+    """A box of nodes, its heaviest atom, and the mass of the other atoms on it."""
+
+    parts: tuple[slice, ...]
+    leader: int
+    rest: float
+
+    def of(self, tables: Sequence[Table]) -> list[Table]:
+        return [table.rows(part) for table, part in zip(tables, self.parts, strict=True)]
+
+
+def _tiles(tables: Sequence[Table], nodes: int) -> list[_Tile]:
+    """Boxes of about `nodes` nodes that cover the grid."""
+    lengths = [len(table.masses) for table in tables]
+    pieces = max(1.0, prod(lengths) / nodes) ** (1 / len(tables))
+    sides = [ceil(length / ceil(pieces)) for length in lengths]
+    cuts = [[slice(start, start + side) for start in range(0, n, side)] for n, side in zip(lengths, sides, strict=True)]
+    sums = [
+        np.add.reduceat(table.masses, [part.start for part in cut]) for table, cut in zip(tables, cuts, strict=True)
+    ]
+    masses = reduce(_outer, sums)
+    leaders = masses.argmax(axis=1)
+    masses[np.arange(len(masses)), leaders] = 0
+    return list(map(_Tile, product(*cuts), leaders.tolist(), masses.sum(axis=1).tolist()))
+
+
+def _outer(first: Array, second: Array) -> Array:
+    """For each atom, the products of its entries at every pair of nodes."""
+    products: Array = first[:, None] * second
+    return products.reshape(-1, first.shape[1])
+
+
+def estimated(tables: Sequence[Table], labels: Floats, order: int, negligible: float) -> Sums:
+    """The sums in float64, with no bound."""
+    tiles = (tile for tile in _tiles(tables, _FLOAT_TILE) if tile.rest > negligible)
+    return reduce(Sums.plus, (_sums(tile.of(tables), labels, tile.leader, order, np.log1p) for tile in tiles), Sums(0))
+
+
+class Grid(NamedTuple):
+    """The tables in float64, whose logarithms err by at most `blur`, and a way to make them in balls."""
+
+    tables: Sequence[Table]
+    blur: float
+    in_balls: Callable[[], Sequence[Table]]
+
+
+def enclosed(grid: Grid, labels: Array, order: int, tolerance: float, *, ball_order: int | None) -> Sums:
+    """Enclose the sums for `labels` in balls, which span at most 1 on each axis.
+
+    Tiles stay in float64 while their errors add up to less than `tolerance`, or always if `ball_order` is None.
+    The others give the sums up to `ball_order` in balls.
+    """
+    nodes = prod(len(table.masses) for table in grid.tables)
+    fine = max(_BALL_TILE, nodes // _TILES_ON_AXIS ** len(grid.tables))
+    tiles = sorted(_tiles(grid.tables, _FLOAT_TILE if ball_order is None else fine), key=lambda tile: tile.rest)
+    total, rounded, ball_tables = Sums(arb(0)), to_floats(labels), cache(grid.in_balls)
+    for tile in progress(tiles, "ψ of a vector prior") if len(tiles) > 1 else tiles:
+        found, error = _in_floats(tile, grid, rounded, order, tolerance / (2 * len(tiles)))
+        tolerance -= error
+        if ball_order is not None and tolerance < 0:
+            exact = _sums(tile.of(ball_tables()), labels, tile.leader, min(order, ball_order), np.log1p)
+            found = Sums(*exact[: ball_order + 1], *found[ball_order + 1 :])
+        total = total.plus(found)
+    return total
+
+
+def _in_floats(tile: _Tile, grid: Grid, labels: Floats, order: int, negligible: float) -> tuple[Sums, float]:
+    """Balls around the sums of one tile, and the largest of their radii."""
+    if _MOST_LOG * tile.rest < negligible:
+        error = _MOST_LOG * tile.rest + _RAISED
+        return Sums(*[arb(0, error)] * (order + 1)), error
+    tables = tile.of(grid.tables)
+    found, lengths = (
+        _sums(tables, labels, tile.leader, order, proved_floats.log1p),
+        [len(table.masses) for table in tables],
+    )
+    operations = sum(lengths) + 2 * len(labels) + _FIXED_ROUNDINGS
+    rounding = 4 * (UNIT * operations + len(tables) * grid.blur)
+    # Each logarithm is at most 0, so this is the size of the terms that cancel in the first sum.
+    depth = -_weighted_logs(tables, tile.leader, +1)
+    moment_error = rounding * tile.rest + _RAISED
+    error = float(rounding * found.doubt + 8 * UNIT * operations * depth + moment_error)
+    moments = (to_balls(entry) + arb(0, moment_error) for entry in found[1 : order + 1])
+    return Sums(arb(float(found.doubt), error), *moments), error
+
+
+def _weighted_logs(tables: Sequence[Table], leader: int, sign: int) -> Any:
+    """The sum of pⱼ (log p_leader ± log pⱼ) over the nodes and the other atoms."""
+    mass: Any = 1
+    terms: Any = 0
+    for table in tables:
+        own = (table.masses * (table.logs[:, leader, None] + sign * table.logs)).sum(axis=0)
+        total = table.masses.sum(axis=0)
+        mass, terms = mass * total, terms * total + mass * own
+    return terms[:leader].sum() + terms[leader + 1 :].sum()
+
+
+def _sums(tables: Sequence[Table], labels: Array, leader: int, order: int, log1p: Callable[[Array], Array]) -> Sums:
+    others = np.arange(len(labels)) != leader
+    *firsts, last = (table.masses for table in tables)
+    front = reduce(_outer, firsts, np.ones((1, len(labels)), dtype=int))
+    left, right, offsets = front[:, others], last[:, others].T, (labels[others] - labels[leader]).T
+
+    def total(values: Array) -> Any:
+        """Axis by axis, so that rounding grows with the sides and not with the volume."""
+        return reduce(lambda rest, _: rest.sum(axis=-1), tables, values.reshape([len(each.masses) for each in tables]))
+
+    lead, rest = front[:, leader, None] * last[:, leader], times(left, right)
+    p = lead + rest
+    doubt = total(p * log1p(rest / lead)) + _weighted_logs(tables, leader, -1)
+    if not order:
+        return Sums(doubt)
+    moments = [times(left * offset, right) for offset in offsets]
+    means, masses = [moment / p for moment in moments], prod(table.masses.sum(axis=0) for table in tables)[others]  # type: ignore[index]
+    pairs, places = _pairs(len(offsets))
+    errors = np.array([(masses * offsets[a] * offsets[b]).sum() - total(moments[a] * means[b]) for a, b in pairs])
+    if order == 1:
+        return Sums(doubt, errors[places])
+    spreads = [times(left * (offsets[a] * offsets[b]), right) - moments[a] * means[b] for a, b in pairs]
+    covariances, (twice, twice_places) = [spread / p for spread in spreads], _pairs(len(pairs))
+    bends = np.array([total(spreads[a] * covariances[b]) for a, b in twice])[twice_places]
+    return Sums(
+        doubt, errors[places], bends[places[:, None, :, None], places[None, :, None, :]].reshape(places.size, -1)
+    )
+
+
+@cache
+def _pairs(size: int) -> tuple[list[tuple[int, int]], Array]:
+    """The entries on and above the diagonal of a symmetric matrix, and the place among them of every entry."""
+    pairs = [(a, b) for a in range(size) for b in range(a, size)]
+    return pairs, np.array([[pairs.index((min(a, b), max(a, b))) for b in range(size)] for a in range(size)])

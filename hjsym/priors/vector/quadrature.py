@@ -1,0 +1,206 @@
+"""What a Gaussian channel tells of an atom: the information, and the moments of the posterior covariance.
+
+Atom j has the weight wⱼ and is observed as bⱼ + Z. Its label is the vector whose covariance C is wanted, and the labels
+span at most 1 on each axis. docs/bounds-rank.md proves the bounds, in lemmas 2 to 4.
+"""
+
+from functools import reduce
+from math import ceil, log, pi, prod, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, ctx
+
+from hjsym.numeric import proved_floats
+from hjsym.numeric.arrays import Floats, Indices
+from hjsym.numeric.balls import plus_or_minus, precision
+from hjsym.numeric.matrices import Array, like, to_floats
+from hjsym.numeric.shortcuts import float_shortcuts
+from hjsym.numeric.trapezoid_bound import gaussian_aliasing, gaussian_step
+from hjsym.priors.vector import grid_sums
+from hjsym.priors.vector.grid_sums import LEAST_LOG, UNIT, Grid, Sums, Table
+
+FLOAT_BITS = 44  # up to this accuracy the sums run in float64 alone
+MOST_NODES = 60_000_000
+
+# These are the constants of lemma 3.
+_LONGEST_STEP = 2.0
+_OTHER_AXES = 1.1  # the rule's sum of a normal density over two axes, with steps up to that length
+_DOUBT, _DOUBT_PER_NAT = 12, 3  # the bound on the first integrand is _DOUBT + _DOUBT_PER_NAT·log(1/κ)
+_BLUR = 8  # roundings in a table's logarithm, relative to the sizes of its terms
+
+_STRIP = 0.92  # of the widest strip on which the density has no zero
+_SPARE_NATS, _LEAST_NATS = 5, 8.0
+_FEW_ATOMS = 16
+_MOST_ESTIMATED_NODES = 3_000_000
+
+
+class Atoms(NamedTuple):
+    """The weights, and a row of `labels` and of `places` b for each atom: all in floats, or all in balls."""
+
+    weights: Array
+    labels: Array
+    places: Array
+
+    def chosen(self, indices: Indices) -> "Atoms":
+        """Some of them, with the first moved to the origin, so that float64 keeps the distances between them."""
+        return Atoms(self.weights[indices], self.labels[indices], self.places[indices] - self.places[indices[0]])
+
+    def distances(self) -> Array:
+        """|bⱼ − bₗ|²/8. The densities of two atoms overlap by the exponential of minus this."""
+        gaps = self.places[:, None] - self.places
+        squares: Array = (gaps * gaps).sum(axis=2) / 8
+        return squares
+
+    def overlaps(self) -> Array:
+        """∫√(pⱼpₗ) for each j < l, and 0 elsewhere."""
+        roots = np.sqrt(self.weights)
+        return np.triu(np.outer(roots, roots) * np.exp(-self.distances()), 1)
+
+
+class Rule(NamedTuple):
+    """The nodes step·n for |n| ≤ half, which go `reach` past the atoms, for a strip of the half-width `strip`."""
+
+    step: float
+    half: int
+    strip: float
+    reach: float
+
+    @classmethod
+    def of(cls, spread: float, nats: float, *, is_proved: bool) -> "Rule":
+        """For atoms that spread so far along the axis, and an error of about e^−nats."""
+        reach = sqrt(2 * nats)
+        if is_proved:
+            return cls.of_strip(min(_STRIP * pi / max(spread, UNIT), reach), nats, spread)
+        # The zeros of the density between distant atoms lie where it is small, which the proof does not use.
+        distance = min(max(spread, UNIT), sqrt(8 * nats / 3))
+        return cls.of_strip(min(pi / distance, reach), nats, spread, credit=distance**2 / 8)
+
+    @classmethod
+    def of_strip(cls, strip: float, nats: float, spread: float = 0, *, credit: float = 0) -> "Rule":
+        step, reach = min(_LONGEST_STEP, float(np.float32(gaussian_step(strip, nats - credit)))), sqrt(2 * nats)
+        return cls(step, ceil((spread / 2 + reach) / step) + 1, strip, reach)
+
+    def logs(self, places: Array) -> Array:
+        """log(η φ(y − b)) for each node y and place b. The nodes are exact, since η has few bits."""
+        with precision(max(ctx.prec, 64)):
+            scale = like((self.step / (2 * arb.pi()).sqrt()).log(), places)
+        gaps = like(np.arange(-self.half, self.half + 1) * self.step, places)[:, None] - places
+        found: Array = gaps * gaps * -0.5 + scale
+        return found
+
+    def error(self) -> arb:
+        """For an integrand that is at most φ(y − b) on the real line and e^(strip²/2) times that on the strip."""
+        return gaussian_aliasing(arb(self.strip), arb(self.step)) + (arb(self.reach) ** 2 / -2).exp()
+
+
+def _rules(spreads: list[float], nats: float, *, is_proved: bool) -> list[Rule]:
+    """One for each axis. Past the budget of nodes they are coarser, and the error larger."""
+    most = MOST_NODES if is_proved else _MOST_ESTIMATED_NODES
+    while True:
+        rules = [Rule.of(spread, nats, is_proved=is_proved) for spread in spreads]
+        if prod(2 * rule.half + 1 for rule in rules) < most or nats < 1:
+            return rules
+        nats *= 0.9
+
+
+def _clusters(atoms: Atoms, nats: float) -> Indices:
+    """A number for each atom, which it shares with those that the posterior may take it for."""
+    numbers = np.zeros(len(atoms.weights), dtype=np.intp)
+    with np.errstate(all="ignore"):
+        if (np.ptp(to_floats(atoms.places), axis=0) ** 2).sum() / 8 < nats:
+            return numbers
+    is_near, before, numbers = atoms.distances() < nats, numbers, np.arange(len(numbers))
+    np.fill_diagonal(is_near, val=True)
+    while (numbers != before).any():
+        before, numbers = numbers, np.where(is_near, numbers, len(numbers)).min(axis=1)
+    return numbers
+
+
+def _groups(atoms: Atoms, numbers: Indices) -> list[Atoms]:
+    """The clusters of more than one atom. The others leave no doubt."""
+    return [atoms.chosen(np.flatnonzero(numbers == number)) for number in np.flatnonzero(np.bincount(numbers) > 1)]
+
+
+def _centred(atoms: Atoms) -> Array:
+    rounded = to_floats(atoms.places)
+    places: Array = atoms.places - (rounded.min(axis=0) + rounded.max(axis=0)) / 2
+    return places
+
+
+def _information(atoms: Atoms, parts: list[Sums], order: int) -> Sums:
+    """The entropy less the doubt, and the other sums as arrays."""
+    size, zero = atoms.labels.shape[1], 0 * atoms.weights[0]
+    total = reduce(Sums.plus, parts, Sums(zero, *(np.full((size**k, size**k), zero) for k in range(1, order + 1))))
+    return total._replace(doubt=-atoms.weights.dot(np.log(atoms.weights)) - total.doubt)
+
+
+def estimate(atoms: Atoms, nats: float, order: int) -> Sums:
+    """The information, E C and E C⊗C, up to `order`, in float64 and to about e^−nats."""
+    parts = []
+    for group in _groups(atoms, _clusters(atoms, nats)):
+        places = _centred(group)
+        rules = _rules((2 * places.max(axis=0)).tolist(), nats, is_proved=False)
+        logs = [rule.logs(axis) for rule, axis in zip(rules, places.T, strict=True)]
+        tables = _float_tables(logs, np.log(group.weights), np.exp)
+        parts.append(grid_sums.estimated(tables, group.labels, order, np.exp(-nats - _SPARE_NATS)))
+    return _information(atoms, parts, order)
+
+
+def _float_tables(logs: list[Floats], log_weights: Floats, exp: Any) -> list[Table]:
+    raised = np.maximum(np.concatenate([logs[0] + log_weights, *logs[1:]]), LEAST_LOG)
+    whole, ends = Table(exp(raised), raised), np.cumsum([len(each) for each in logs]).tolist()
+    return [whole.rows(slice(end - len(each), end)) for each, end in zip(logs, ends, strict=True)]
+
+
+def enclose(atoms: Atoms, bits: int, order: int, *, sharp: int) -> Sums:
+    """The same in balls: to about `bits` bits up to the order `sharp`, and past it to what float64 gives."""
+    nats = bits * log(2) + _SPARE_NATS
+    numbers = _clusters(atoms, nats)
+    ball_order = order if not float_shortcuts() else None if bits <= FLOAT_BITS else sharp
+    parts = [_cluster(group, nats, order, ball_order) for group in _groups(atoms, numbers)]
+    if numbers.any():  # lemma 2
+        between = plus_or_minus(2 * (atoms.overlaps() * (numbers[:, None] != numbers)).sum())
+        parts.append(Sums(*[between] * (order + 1)))
+    return _information(atoms, parts, order)
+
+
+def _overlap(atoms: Atoms) -> arb:
+    """A bound on Σ ∫√(pⱼpₗ) over the pairs. For many atoms that lie close, their distances are not worth their cost."""
+    if len(atoms.weights) > _FEW_ATOMS:
+        crude: arb = np.sqrt(atoms.weights).sum() ** 2 / 2
+        if Atoms(*map(to_floats, atoms)).overlaps().sum() > float(crude) / 1000:
+            return crude
+    total: arb = atoms.overlaps().sum()
+    return total
+
+
+def _cluster(atoms: Atoms, nats: float, order: int, ball_order: int | None) -> Sums:
+    """Each integrand is at most a multiple of Σ √(pⱼpₗ), so the rule's error is relative to the overlap (lemma 3)."""
+    overlap, places = _overlap(atoms), _centred(atoms)
+    spreads = [2 * max(entry.abs_upper() for entry in axis) for axis in places.T]
+    relative = max(_LEAST_NATS, nats + float(overlap.log()))
+    rules = _rules([float(spread) for spread in spreads], relative, is_proved=True)
+    relative = rules[0].reach ** 2 / 2
+    tolerance = float(overlap * arb(_SPARE_NATS - relative).exp()) if float_shortcuts() else -1.0
+    found = grid_sums.enclosed(_grid(atoms, places, rules), atoms.labels, order, tolerance, ball_order=ball_order)
+    error = plus_or_minus(_OTHER_AXES * overlap * sum(rule.error() for rule in rules))
+    kappa = reduce(arb.min, ((spread * rule.strip / 2).cos() for spread, rule in zip(spreads, rules, strict=True)))
+    bounds = _DOUBT - _DOUBT_PER_NAT * kappa.log(), 1 / (2 * kappa), 1 / (4 * kappa**3)
+    return found.plus(Sums(*(error * bound for bound in bounds[: order + 1])))
+
+
+def _grid(atoms: Atoms, places: Array, rules: list[Rule]) -> Grid:
+    """The tables of the masses w η φ(y − b), in float64 with a bound on their rounding (lemma 4)."""
+    log_weights, axes = np.log(atoms.weights), list(zip(rules, places.T, strict=True))
+
+    def in_balls() -> list[Table]:
+        logs = [rule.logs(axis) for rule, axis in axes]
+        return [Table(np.exp(each), each) for each in (logs[0] + log_weights, *logs[1:])]
+
+    logs, rounded = [rule.logs(to_floats(axis)) for rule, axis in axes], to_floats(log_weights)
+    length = max(2 * rule.step * rule.half for rule in rules)
+    doubt = max(float(entry.rad()) for entry in (*places.flat, *log_weights))
+    gap = min(length, sqrt(-2 * LEAST_LOG) + 1)  # entries that lie further out are raised, whatever their error
+    blur = _BLUR * UNIT * (gap * length - rounded.min()) + 2 * (gap + 1) * doubt
+    return Grid(_float_tables(logs, rounded, proved_floats.exp), blur, in_balls)
