@@ -1,10 +1,12 @@
 """The front door to the numbers: declare a problem once, then solve it, sweep it or find its thresholds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
+from hjsym.equation.conventions import given_time, read_field, read_time
 from hjsym.equation.equation import Equation
+from hjsym.equation.family import Family, read_vary, stands_nowhere
 from hjsym.equation.hamiltonian import MAX_DIMENSION
 from hjsym.equation.statement import Statement
 from hjsym.errors import InputError
@@ -13,11 +15,16 @@ from hjsym.priors.scalar import Prior
 from hjsym.syntax.constants import UnboundError, plain_name, symbolic
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from matplotlib.axes import Axes
+
     from hjsym.model import Model
     from hjsym.results.solution import Solution
     from hjsym.results.sweep import Sweep
     from hjsym.results.thresholds import Thresholds
     from hjsym.support.files import PathLike
+    from hjsym.support.tasks import Running
 
 
 class Problem(Equation):
@@ -73,8 +80,12 @@ class Problem(Equation):
         While a name is left, the problem has formulas and can be varied, but has no values.
         """
         for name in values:
-            raise _stands_nowhere(name)
+            raise stands_nowhere(name)
         return self
+
+    def holds(self, name: str) -> bool:
+        """Whether `name` stands in the problem and has no value yet."""
+        return False
 
     def solve(
         self,
@@ -101,23 +112,72 @@ class Problem(Equation):
 
     def certificate(self, t: Typed, h: Any = None, *, digits: Typed = 15) -> dict[str, Any]:
         """Evidence for an enclosure of f(t, h) that `hjsym.checker` confirms without the solver. Save it as JSON."""
-        from hjsym.equation.conventions import read_field, read_time
         from hjsym.results.value_certificate import value_certificate
 
         time, field = read_time(self, t, None, None), read_field(self, h, None)
         return value_certificate(self, time, field, significant_digits(digits))
 
-    def sweep(self, t: Any, h: Any = None, **options: Any) -> "Sweep":
-        """f in float64, where t and each entry of h broadcast."""
-        from hjsym.results.run_sweep import sweep
+    def sweep(
+        self,
+        t: Any = None,
+        h: Any = None,
+        *,
+        lam: Any = None,
+        delta: Any = None,
+        convention: str | None = None,
+        vary: str | Mapping[str, Any] | None = None,
+        branches: bool = False,
+        digits: Typed | None = None,
+        workers: Typed | None = None,
+        executor: "Executor | None" = None,
+        scheduler: str | None = None,
+        journal: "PathLike | Literal[False] | None" = None,
+    ) -> "Sweep":
+        """f, ∇f, the MMSE and the information in float64. The time and each entry of h broadcast, or are ranges.
 
-        return sweep(self, t, h, **options)
+        `vary`, as in {"rho": "0.01:0.2:50"}, runs over a name in the problem or the point, along a new first axis.
+        `branches` adds every stationary point, and what state evolution reaches.
+        `digits` certifies each point instead; `workers`, `executor`, `scheduler` and `journal` then say where.
+        """
+        from hjsym.results.varied import Plan
 
-    def thresholds(self, h: Any = None, *, digits: int = 15) -> "Thresholds":
-        """Every transition, spinodal and instability in t, in increasing order."""
+        running: Running = {"workers": workers, "executor": executor, "scheduler": scheduler, "journal": journal}
+        time, readings = given_time(t, lam, delta)
+        plan = Plan(time, convention, branches, digits, running)
+        if vary is None:
+            return plan.sweep(self, readings, h)
+        name, values = read_vary(vary)
+        return plan.varied(Family(name, self, h, readings), values, self.record())
+
+    def plot(
+        self,
+        t: Any = None,
+        h: Any = None,
+        *,
+        lam: Any = None,
+        delta: Any = None,
+        convention: str | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """The standard figure: the MMSE beside what state evolution and PCA reach, with the thresholds marked.
+
+        Give the values of t, `lam` or `delta`, or True for a range that holds the thresholds, which t has by default.
+        """
+        from hjsym.results.plots import plot_standard
+        from hjsym.results.varied import standard_sweep
+
+        return plot_standard(standard_sweep(self, t, lam, delta, h, convention), ax)
+
+    def thresholds(
+        self, h: Any = None, *, digits: Typed = 15, time: str = "t", convention: str | None = None
+    ) -> "Thresholds":
+        """Every transition, spinodal and instability, in increasing order of t.
+
+        Each has `lam` and `delta` too, where they are defined. `time` says which the list shows: t, lambda or delta.
+        """
         from hjsym.results.thresholds import thresholds
 
-        return thresholds(self, h, digits=digits)
+        return thresholds(self, h, digits=digits, time=time, convention=convention)
 
     def __repr__(self) -> str:
         return f"Problem.of({', '.join(f'{key}={value!r}' for key, value in self.record().items())})"
@@ -144,9 +204,12 @@ class OpenProblem(Problem):
     def at(self, **values: Typed) -> Problem:
         read = {plain_name(name): symbolic(value, name=name) for name, value in values.items()}
         for name in read:
-            if not self.statement.holds(name):
-                raise _stands_nowhere(name)
+            if not self.holds(name):
+                raise stands_nowhere(name)
         return Problem.stated(self.statement.at(read))
+
+    def holds(self, name: str) -> bool:
+        return self.statement.holds(name)
 
     def record(self) -> dict[str, Any]:
         return self.statement.record()
@@ -156,8 +219,3 @@ class OpenProblem(Problem):
 
     def __hash__(self) -> int:
         return hash(repr(self))
-
-
-def _stands_nowhere(name: str) -> InputError:
-    places = f"a prior, as in bernoulli({name}), or in alpha, the weights, the hamiltonian or a model"
-    return InputError(f"the parameter {name} stands nowhere in the problem; write it in {places}")

@@ -27,6 +27,7 @@ COMMANDS = {
     "sweep": "f, its gradient and the MMSE along a curve or over a grid",
     "thresholds": "every transition, spinodal and instability, with enclosures",
     "phase": "a phase diagram, with its tricritical points",
+    "figure": "the MMSE beside what state evolution and PCA reach",
     "properties": "test a solution against Definition 4.1 and its consequences",
     "finite": "the free energy at finite size",
     "converge": "measure how fast the free energy converges",

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hjsym.equation.statement import Statement
     from hjsym.problem import Problem
     from hjsym.support.records import Displayed
 
@@ -22,12 +23,22 @@ def add_problem(parser: ArgumentParser) -> None:
 
 
 def problem_of(arguments: Namespace) -> "Problem":
-    from hjsym.equation.statement import Statement
+    """The problem, which may still hold names. Varying alpha needs no --alpha."""
+    from hjsym.equation.family import read_vary
     from hjsym.problem import Problem
+
+    alpha = arguments.alpha
+    if alpha is None and getattr(arguments, "vary", None) and read_vary(arguments.vary)[0] == "alpha":
+        alpha = None if _statement(arguments, None).holds("alpha") else "alpha"
+    return Problem.stated(_statement(arguments, alpha))
+
+
+def _statement(arguments: Namespace, alpha: str | None) -> "Statement":
+    from hjsym.equation.statement import Statement
 
     weights = arguments.weights and tuple(arguments.weights)
     formulas = {key: getattr(arguments, key) for key in ("hamiltonian", "psi", "model")}
-    return Problem.stated(Statement(tuple(arguments.prior), arguments.alpha, weights, **formulas))
+    return Statement(tuple(arguments.prior), alpha, weights, **formulas)
 
 
 def add_field(parser: ArgumentParser) -> None:
@@ -39,12 +50,33 @@ def add_convention(parser: ArgumentParser) -> None:
     parser.add_argument("--convention", metavar="SIZE", help=sizes)
 
 
+def add_time(parser: ArgumentParser, *, is_optional: bool = False) -> None:
+    """--t, --lambda and --delta. If their value `is_optional`, an option without one is True."""
+    settings: dict[str, Any] = {"nargs": "?", "const": True} if is_optional else {}
+    parser.add_argument("--t", metavar="T", help="the time; or give --lambda or --delta", **settings)
+    rates = "λ in place of t: 2t for a product, 2kt for p1^k"
+    parser.add_argument("--lambda", dest="lam", metavar="L", help=rates, **settings)
+    parser.add_argument("--delta", metavar="D", help="Δ = 1/λ in place of t", **settings)
+    add_convention(parser)
+
+
+def add_clock(parser: ArgumentParser) -> None:
+    """For commands that find times: which of t, λ and Δ they are given in, as `arguments.time`."""
+    parser.set_defaults(time="t")
+    for name, meaning in (("lambda", "λ, which is 2t for a product and 2kt for p1^k"), ("delta", "Δ = 1/λ")):
+        parser.add_argument(
+            f"--{name}", dest="time", action="store_const", const=name, help=f"in place of t, {meaning}"
+        )
+    add_convention(parser)
+
+
+def add_vary(parser: ArgumentParser, *, required: bool) -> None:
+    parser.add_argument("--vary", required=required, metavar="NAME=RANGE", help="such as rho=0.02:0.2:100")
+
+
 def add_point(parser: ArgumentParser) -> None:
     """One (t, h), in this paper's parameters or in those of others."""
-    parser.add_argument("--t", metavar="T", help="the time; or give --lambda or --delta")
-    parser.add_argument("--lambda", dest="lam", metavar="L", help="λ in place of t: 2t for a product, 2kt for p1^k")
-    parser.add_argument("--delta", metavar="D", help="Δ = 1/λ in place of t")
-    add_convention(parser)
+    add_time(parser)
     add_field(parser)
     parser.add_argument("--snr", nargs="+", metavar="S", help="the side channels' snr = 2h in place of h")
 

@@ -1,55 +1,75 @@
 """f, its gradient, the MMSE and the mutual information along a curve or over a grid.
 
---t and each entry of --h is a number, start:stop:count, or start:stop:count:log. Several ranges make a grid.
+The time and each entry of --h is a number, start:stop:count, or start:stop:count:log. Several ranges make a grid.
+--vary NAME=RANGE runs over alpha, or over a name that stands in --prior, --alpha, --weights, --hamiltonian, --psi,
+a model, the time or --h.
 """
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hjsym.cli import options
 from hjsym.cli.output import Output, Status
 from hjsym.errors import InputError
-from hjsym.support.figures import new_axes, save_figure
-from hjsym.support.layout import Layout
+from hjsym.support.figures import merge_legends, new_axes, save_figure
 from hjsym.support.tables import json_cells
 
 if TYPE_CHECKING:
     from hjsym.results.sweep import Sweep
 
-EXAMPLE = "hjsym sweep --prior rademacher --prior spherical --t 0:3:7"
+EXAMPLE = """hjsym sweep --prior rademacher --prior spherical --t 0:3:7
+  hjsym sweep --model symmetric --prior 'unit(sparse_rademacher(rho))' --lambda 0.9 --vary rho=0.01:0.1:4"""
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_problem(parser)
-    parser.add_argument("--t", required=True, metavar="T", help="a time, or a range such as 0:3:1000")
+    options.add_time(parser)
     options.add_field(parser)
+    options.add_vary(parser, required=False)
     parser.add_argument("--branches", action="store_true", help="add every branch, and what state evolution reaches")
     options.add_digits(parser, default=None)
     options.add_workers(parser)
     options.add_files(parser)
+    options.add_latex(parser)
 
 
 def run(arguments: Namespace) -> Output:
-    from hjsym.results.grids import Range, listed
-
     options.check_files(arguments)
-    given = [listed(arguments.t, name="t"), *(listed(entry, name="h") for entry in arguments.h or ())]
-    ranges = sum(isinstance(entry, Range) and entry.count > 1 for entry in given)
+    _vary_as_time(arguments)
+    given = [arguments.t, arguments.lam, arguments.delta, arguments.vary, *(arguments.h or ())]
+    ranges = sum(len(parts := text.split(":")) > 2 and parts[2].strip() != "1" for text in given if text)
     if arguments.plot and ranges not in (1, 2):
         raise InputError(f"--plot draws one or two ranges, but there are {ranges}; write one as 0:3:100")
-    settings = {"branches": arguments.branches, "digits": arguments.digits} | options.running_of(arguments)
-    result = options.problem_of(arguments).sweep(arguments.t, arguments.h, **settings)
-    if arguments.out:
-        result.save(arguments.out)
+    keys = ("t", "h", "lam", "delta", "convention", "vary", "branches", "digits")
+    settings = {key: getattr(arguments, key) for key in keys} | options.running_of(arguments)
+    result = options.problem_of(arguments).sweep(**settings)
     if arguments.plot:
         _draw(result, ranges, arguments.plot)
+    return reported(result, arguments)
+
+
+def _vary_as_time(arguments: Namespace) -> None:
+    """With no time given, --vary lambda=0:3:7 is --lambda 0:3:7, and likewise for t and delta."""
+    from hjsym.equation.family import read_vary
+
+    if arguments.vary and (arguments.t, arguments.lam, arguments.delta) == (None, None, None):
+        name, values = read_vary(arguments.vary)
+        if key := {"t": "t", "lambda": "lam", "delta": "delta", "Delta": "delta"}.get(name):
+            vars(arguments).update({key: values, "vary": None})
+
+
+def reported(result: "Sweep", arguments: Namespace) -> Output:
+    """Write the table if it was asked for, and say what the command prints."""
+    if arguments.out:
+        result.save(arguments.out)
     columns = result.columns()
     is_short = not columns["certified"].all() if "certified" in columns else (result.f != result.f).any()
     status = Status.UNDECIDED if is_short else Status.OK
     if arguments.json:
         return Output(result.about() | {name: json_cells(cells) for name, cells in columns.items()}, status)
-    written = " and ".join(filter(None, (arguments.out, arguments.plot)))
-    return Output(f"{result.t.size:,} points: wrote {written}" if written else excerpt(columns), status)
+    if (written := " and ".join(filter(None, (arguments.out, arguments.plot)))) and not arguments.latex:
+        return Output(f"{result.t.size:,} points: wrote {written}", status)
+    return Output(options.printed(result, arguments), status)
 
 
 def _draw(result: "Sweep", ranges: int, path: str) -> None:
@@ -57,12 +77,7 @@ def _draw(result: "Sweep", ranges: int, path: str) -> None:
     panels = new_axes(len(quantities))
     for panel, quantity in zip(panels, quantities, strict=True):
         result.plot(panel, quantity=quantity)
-    if len(panels) == 2:  # the lower legend names every line
-        panels[0].legend([]).remove()
+    if len(panels) == 2:
         panels[0].set_xlabel("")
+        merge_legends(panels)
     save_figure(panels[0], path)
-
-
-def excerpt(columns: dict[str, Any]) -> str:
-    """A table for people: every row, or evenly spaced ones."""
-    return Layout.of_columns({name: cells for name, cells in columns.items() if not name.startswith("mmse_")}).text()

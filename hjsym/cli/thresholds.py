@@ -15,7 +15,9 @@ EXAMPLE = "hjsym thresholds --prior 'bernoulli(1/100)' --prior 'bernoulli(1/100)
 def configure(parser: ArgumentParser) -> None:
     options.add_problem(parser)
     options.add_field(parser)
+    options.add_clock(parser)
     options.add_digits(parser)
+    options.add_latex(parser)
     parser.add_argument("--out", metavar="FILE", help="write a table: .csv, .json or .tex")
 
 
@@ -23,8 +25,9 @@ def run(arguments: Namespace) -> Output:
     if arguments.out is not None:
         table_path(arguments.out)
     problem = options.problem_of(arguments)
-    found = problem.thresholds(arguments.h, digits=arguments.digits)
+    settings = {key: getattr(arguments, key) for key in ("digits", "time", "convention")}
+    found = problem.thresholds(arguments.h, **settings)
     if arguments.out:
         write_table(arguments.out, found.columns(), about={"problem": problem.record(), "h": arguments.h})
     status = Status.OK if found.complete else Status.UNDECIDED
-    return Output(found.records() if arguments.json else str(found), status)
+    return Output(found.records() if arguments.json else options.printed(found, arguments), status)

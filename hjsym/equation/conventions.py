@@ -64,6 +64,15 @@ def clock_for(terms: Sequence[tuple[Powers, Real]], squares: Sequence[Real], nam
     return Clock(name, simplest(rate * square_root(squares[convention == "n"])))
 
 
+def lambda_clock(equation: Equation, convention: str | None) -> Clock | None:
+    """The clock of λ, or None where papers differ on it."""
+    clock_of(equation, "t", convention)  # a misspelt convention is an error
+    try:
+        return clock_of(equation, "lambda", convention)
+    except InputError:
+        return None
+
+
 def given_time(t: Any, lam: Any, delta: Any) -> tuple[str, Any]:
     """The name and the value of the one that was given."""
     given = {name: value for name, value in zip(TIMES, (t, lam, delta), strict=True) if value is not None}
@@ -96,10 +105,8 @@ def read_field(equation: Equation, h: Any, snr: Any = None) -> tuple[Real, ...]:
 
 def conventions(equation: Equation, t: Real, h: Sequence[Real], convention: str | None = None) -> dict[str, Any]:
     """The point (t, h) as text, with None for whatever is ambiguous or infinite."""
-    try:
-        lam = simplest(clock_of(equation, "lambda", convention).reading(t))
-    except InputError:
-        lam = None
+    clock = lambda_clock(equation, convention)
+    lam = clock and simplest(clock.reading(t))
     return {
         "snr": [spell(2 * entry) for entry in h] if equation.initial.from_priors else None,
         "lambda": None if lam is None else spell(lam),

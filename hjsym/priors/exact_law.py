@@ -69,8 +69,8 @@ class ExactLaw:
 
     def stand_in(self, reach: Fraction, bits: int) -> StandIn:
         """One whose error is 0 if there is a `square`, and otherwise 2^−bits for h from 0 to `reach`."""
-        if self.square and isinstance(self.base, Law):
-            return StandIn(self.base, self.square)
+        if self.square:
+            return self._rescaled
         delta, digits = Fraction(1, 2**bits), (4 if self.moment(1) else 8) * (bits + 16)
         for _ in range(_ATTEMPTS):
             law = self.near(digits)
@@ -79,6 +79,13 @@ class ExactLaw:
                     return StandIn(law, error=delta)
             digits *= 2
         raise LimitError("this prior's irrational numbers lie too close together or to 0; round them")
+
+    @cached_property
+    def _rescaled(self) -> StandIn:
+        """Its law is very nearly this one, so that a family of priors keeps its units from one value to the next."""
+        assert isinstance(self.base, Law) and self.square
+        factor = near(self.factor, _BOUND_BITS)
+        return StandIn(self.base.mapped(factor, ZERO), self.square / factor**2)
 
     def _slope_error(self, law: Law, bits: int, reach: arb) -> arb:
         """Bound |ψ′/ψ̃′ − 1|, where `law` is `near(bits)` and has ψ̃. docs/bounds-reals.md proves each line."""

@@ -14,7 +14,7 @@ from hjsym.equation.information import parts_of
 from hjsym.numeric.balls import bits_for, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.exact import Typed, significant_digits, spell
-from hjsym.results.grids import exact_grid, variable_names
+from hjsym.results.grids import exact_grid
 from hjsym.results.solve import solve
 from hjsym.results.sweep import Sweep
 from hjsym.support.tasks import Running, run_tasks
@@ -66,12 +66,12 @@ class CertifiedSweep(Sweep):
 
     def columns(self) -> dict[str, Any]:
         columns = super().columns()
-        exact = {name: list(map(_decimal, columns.pop(name))) for name in variable_names(self.equation.dimension)}
+        exact = {name: list(map(decimal_text, columns.pop(name))) for name in self.variables()}
         value = {"f": columns.pop("f"), "radius": [row["radius"] for row in self.rows]}
         return exact | value | columns | {"certified": self.certified.ravel()}
 
 
-def _decimal(number: Fraction) -> str:
+def decimal_text(number: Any) -> str:
     """A decimal wherever one is exact, since spreadsheets take 1/2 for a date."""
     if not isinstance(number, Fraction):
         return spell(number)

@@ -83,18 +83,19 @@ class Grid(NamedTuple):
         return [np.broadcast_to(entry, self.shape) for entry in self.entries]
 
 
-def float_grid(t: Any, h: Any, dimension: int) -> Grid:
-    return _grid(t, h, dimension, _floats, MAX_POINTS)
+def float_grid(t: Any, h: Any, dimension: int, *, time: str = "t") -> Grid:
+    return _grid(t, h, dimension, _floats, MAX_POINTS, time)
 
 
-def exact_grid(t: Any, h: Any, dimension: int, *, most: int) -> Grid:
-    return _grid(t, h, dimension, _fractions, most)
+def exact_grid(t: Any, h: Any, dimension: int, *, most: int, time: str = "t") -> Grid:
+    return _grid(t, h, dimension, _fractions, most, time)
 
 
-def _grid(t: Any, h: Any, dimension: int, read: Callable[[Any, str], Any], most: int) -> Grid:
+def _grid(t: Any, h: Any, dimension: int, read: Callable[[Any, str], Any], most: int, time: str) -> Grid:
+    """`time` is the name under which the user gave t."""
     if dimension == 1 and isinstance(h, np.ndarray | list) and np.size(h) > 1 and len(h) > 1:
         h = (h,)
-    given = dict(zip(variable_names(dimension), (t, *one_per_axis(h, dimension, name="h")), strict=True))
+    given = dict(zip([time, *variable_names(dimension)[1:]], (t, *one_per_axis(h, dimension, name="h")), strict=True))
     values = {name: listed(value, name=name) for name, value in given.items()}
     shapes = _shapes(values)
     try:
@@ -152,16 +153,22 @@ def _floats(value: Any, name: str) -> Floats:
     return floats
 
 
-def increasing(values: Sequence[Typed] | str, *, name: str, most: int) -> list[Fraction]:
-    """Two or more rationals in increasing order, from a sequence or the text of a range. Irrationals are rounded."""
+def exact_values(values: Sequence[Typed] | str, *, name: str, most: int) -> list[Real]:
+    """One or more numbers, from a sequence or the text of a range."""
     given = listed(values, name=name)
     shape = _shapes({name: given})[name]
-    if len(shape) != 1 or shape[0] < 2:
-        raise InputError(f"{name}={shown(values)} is not a list of values; give two or more, or start:stop:count")
+    if len(shape) != 1 or not shape[0]:
+        raise InputError(f"{name}={shown(values)} is not a list of values; give one, or start:stop:count")
     if shape[0] > most:
         raise LimitError(f"{name} has {shape[0]:,} values; give at most {most:,}")
-    numbers = given.fractions() if isinstance(given, Range) else [real(value, name=name) for value in given]
-    numbers = [near(number, _FLOAT_BITS) for number in numbers]
+    return given.fractions() if isinstance(given, Range) else [real(value, name=name) for value in given]
+
+
+def increasing(values: Sequence[Typed] | str, *, name: str, most: int) -> list[Fraction]:
+    """Two or more rationals in increasing order. An irrational value is rounded beyond what float64 holds."""
+    numbers = [near(number, _FLOAT_BITS) for number in exact_values(values, name=name, most=most)]
+    if len(numbers) < 2:
+        raise InputError(f"{name}={shown(values)} is not a list of values; give two or more, or start:stop:count")
     for before, after in pairwise(numbers):
         if before >= after:
             raise InputError(f"{name}={spell(after)} comes after {spell(before)}; give the values in increasing order")

@@ -1,15 +1,21 @@
 """What a sweep returns: arrays, and their tables and pictures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hjsym.equation.conventions import Clock
 from hjsym.equation.equation import Equation, Floats
 from hjsym.equation.information import FloatMeasures
 from hjsym.results.grids import variable_names
+from hjsym.results.pca import pca_mmse
+from hjsym.support.figures import plotter
 from hjsym.support.files import PathLike
+from hjsym.support.layout import Layout, Math, symbol
+from hjsym.support.records import Displayed
+from hjsym.support.tables import write_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,7 +70,7 @@ class Branch(Values):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep(Values):
+class Sweep(Values, Displayed):
     """The global maximum at each point.
 
     If they were asked for, `branches` has every stationary point in increasing order of z, and
@@ -73,11 +79,22 @@ class Sweep(Values):
 
     branches: tuple[Branch, ...] = ()
     state_evolution: Values | None = None
+    clock: Clock = field(default_factory=Clock)
+    readings: Any = None  # λ or Δ at each point, if one of them stood for t
+
+    @cached_property
+    def pca_mmse(self) -> Any:
+        """The error of the best multiple of the top singular vectors, which use no side channel; None for a tensor."""
+        return pca_mmse(self.equation, np.array(self.t, float))
+
+    def variables(self) -> dict[str, Any]:
+        """What says where each point lies, by name and in the sweep's shape."""
+        given = {} if self.readings is None else {self.clock.name: self.readings}
+        return given | dict(zip(variable_names(self.equation.dimension), (self.t, *self.h), strict=True))
 
     def columns(self) -> dict[str, Any]:
         """Flat arrays by name, one row a point; `pandas.DataFrame` takes this."""
-        names = variable_names(self.equation.dimension)
-        columns = dict(zip(names, (self.t, *self.h), strict=True)) | {"f": self.f}
+        columns = self.variables() | {"f": self.f}
         columns |= {f"grad{axis}": entry for axis, entry in enumerate(self.grad, 1)}
         columns |= {"mmse": self.mmse, "mutual_information": self.mutual_information}
         if self.state_evolution:
@@ -85,6 +102,8 @@ class Sweep(Values):
         for number, branch in enumerate(self.branches, 1):
             name = f"branch{number}_{'stable' if branch.stable else 'unstable'}"
             columns |= {f"{name}_f": branch.f, f"{name}_mmse": branch.mmse}
+        if self.state_evolution:
+            columns["pca_mmse"] = self.pca_mmse
         if self.term_mmse is not None:
             columns |= {f"mmse_signal{number}": errors for number, errors in enumerate(self.signal_mmse, 1)}
             if len(self.term_mmse) > 1:
@@ -96,15 +115,18 @@ class Sweep(Values):
 
     def save(self, path: PathLike) -> None:
         """Write the columns as .csv, .json or .tex."""
-        from hjsym.support.tables import write_table
+        columns = self.columns()
+        write_table(path, columns, about=self.about(), headings={name: symbol(name) for name in columns})
 
-        headings = {"t": "$t$", "f": "$f$", "mmse": r"\mathrm{MMSE}", "mutual_information": "$I$"}
-        for axis in range(1, self.equation.dimension + 1):
-            headings |= {f"h{axis}": f"$h_{{{axis}}}$", f"grad{axis}": f"$\\partial_{{{axis}}} f$"}
-        write_table(path, self.columns(), about=self.about(), headings=headings)
+    def layout(self) -> Layout:
+        """The errors of single signals and terms would double its width, so they are left to saved tables."""
+        kept = {name: cells for name, cells in self.columns().items() if not name.startswith("mmse_")}
+        return Layout.of_columns({Math(name, symbol(name)): cells for name, cells in kept.items()})
 
-    def plot(self, ax: "Axes | None" = None, *, quantity: str = "f") -> "Axes":
-        """Draw `quantity` (f, mmse, mutual_information, grad1, …) as a curve, or as a map over two variables."""
-        from hjsym.results.plots.sweep_plot import plot_sweep
+    def plot(self, ax: "Axes | None" = None, *, quantity: str = "f", marks: bool | None = None, **style: Any) -> "Axes":
+        """Draw `quantity` (f, mmse, mutual_information, grad1, …) as a curve, or as a map over two variables.
 
-        return plot_sweep(self, ax, quantity)
+        `style` holds matplotlib's keywords for a line, such as `label`, `color` and `linestyle`. `marks` adds the
+        thresholds and branches; by default only a curve with no `label` and no `color` has them.
+        """
+        return plotter("plot_sweep")(self, ax, quantity, marks, style)

@@ -1,19 +1,21 @@
 """Every transition, spinodal and instability in t, enclosed. docs/bounds-curves.md says what is proved."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from flint import arb
 
+from hjsym.equation.conventions import Clock, clock_of, lambda_clock, read_field
 from hjsym.equation.equation import Equation
 from hjsym.equation.information import mmse_at
 from hjsym.numeric.balls import bits_for, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
-from hjsym.numeric.exact import Typed, orthant_point, whole
+from hjsym.numeric.exact import Typed, whole
+from hjsym.numeric.reals import real_ball
 from hjsym.solvers.choice import solver_for
 from hjsym.solvers.protocol import Event
-from hjsym.support.layout import Layout
+from hjsym.support.layout import Layout, Math, latex_number, symbol
 from hjsym.support.records import Displayed
 
 MAX_DIGITS = 1000
@@ -36,7 +38,7 @@ class Threshold(Enclosure):
     A "transition" has the `order` 1 if ∇f jumps and 2 if not. A "spinodal" has the `side` "lower" if a stable
     branch begins there as t grows, and "upper" if one ends. At an "instability", entries of z that are 0 stop being a
     local maximum. `below` and `above` describe the global maximum just before and just after t; they differ only at a
-    first-order transition, and are None where they could not be enclosed.
+    first-order transition, and are None where they could not be enclosed. `lam` and `delta` enclose λ and Δ.
     """
 
     kind: str
@@ -44,6 +46,8 @@ class Threshold(Enclosure):
     side: str | None = None
     below: State | None = None
     above: State | None = None
+    lam: Enclosure | None = None
+    delta: Enclosure | None = None
 
     @property
     def t(self) -> Digits:
@@ -57,7 +61,14 @@ class Threshold(Enclosure):
             record[f"overlaps_{name}"] = overlaps and [entry.value_text for entry in overlaps]
             record[f"overlaps_{name}_radius"] = overlaps and [entry.radius_text for entry in overlaps]
             record |= {f"mmse_{name}": mmse and mmse.value_text, f"mmse_{name}_radius": mmse and mmse.radius_text}
+        for name, reading in (("lambda", self.lam), ("delta", self.delta)):
+            record |= {name: reading and reading.value_text, f"{name}_radius": reading and reading.radius_text}
         return record
+
+    def reading(self, time: str) -> Math:
+        """The threshold as an equation for t, lambda or delta."""
+        letter, value = {"t": ("t", self), "lambda": ("λ", self.lam), "delta": ("Δ", self.delta)}[time]
+        return Math(f"{letter} = {value}", f"{symbol(time)} = {latex_number(str(value))}")
 
     @property
     def name(self) -> str:
@@ -76,6 +87,7 @@ class Thresholds(Displayed, list[Threshold]):
 
     complete = True
     notes: tuple[str, ...] = ()
+    time = "t"
 
     def records(self) -> list[dict[str, Any]]:
         """What `hjsym thresholds --json` prints."""
@@ -85,6 +97,8 @@ class Thresholds(Displayed, list[Threshold]):
         """One row for each threshold, and one column for each number; `pandas.DataFrame` takes this."""
         records = self.records()
         columns = {key: [record[key] for record in records] for key in _PLAIN_KEYS}
+        if self.time != "t":
+            columns |= {key: [record[key] for record in records] for key in (self.time, f"{self.time}_radius")}
         for name in ("below", "above"):
             overlaps = [record[f"overlaps_{name}"] or () for record in records]
             for axis, column in enumerate(zip_longest(*overlaps), 1):
@@ -94,7 +108,7 @@ class Thresholds(Displayed, list[Threshold]):
 
     def layout(self) -> Layout:
         rows = [
-            (each.name, f"t = {each}", "certified" if each.certified else "NOT CERTIFIED", *_changes(each))
+            (each.name, each.reading(self.time), "certified" if each.certified else "NOT CERTIFIED", *_changes(each))
             for each in self
         ]
         rest = "other " * bool(self) + ("transition" if self.notes else "threshold")
@@ -115,18 +129,22 @@ def _changes(threshold: Threshold) -> list[str]:
     return [below and f"{name} {below}" + f" → {above}" * (above != below) for name, below, above in sides]
 
 
-def thresholds(equation: Equation, h: Any = None, *, digits: Typed = 15) -> Thresholds:
+def thresholds(
+    equation: Equation, h: Any = None, *, digits: Typed = 15, time: str = "t", convention: str | None = None
+) -> Thresholds:
     """Every transition, spinodal and instability in t, to `digits` significant digits."""
-    field, wanted = orthant_point(h, equation.dimension), whole(digits, name="digits", most=MAX_DIGITS)
-    events = solver_for(equation).thresholds(field, wanted)
+    field, wanted = read_field(equation, h), whole(digits, name="digits", most=MAX_DIGITS)
+    clock_of(equation, time, convention)  # refused before the work, where papers differ on it
+    clock, events = lambda_clock(equation, convention), solver_for(equation, field).thresholds(field, wanted)
     # The balls can tell apart two times that print alike.
     ordered = sorted(events.found, key=lambda event: event.t.mid())
-    found = Thresholds(_rounded(equation, event, wanted, events.is_complete) for event in ordered)
+    found = Thresholds(_rounded(equation, event, wanted, events.is_complete, clock) for event in ordered)
+    found.time = time
     found.complete, found.notes = events.is_complete and all(each.certified for each in found), events.notes
     return found
 
 
-def _rounded(equation: Equation, event: Event, digits: int, is_complete: bool) -> Threshold:
+def _rounded(equation: Equation, event: Event, digits: int, is_complete: bool, clock: Clock | None) -> Threshold:
     """Away from a transition, only a complete list proves which branch is the global maximum."""
     is_global = event.is_proved if event.kind == "transition" else is_complete
 
@@ -140,6 +158,12 @@ def _rounded(equation: Equation, event: Event, digits: int, is_complete: bool) -
         with precision(2 * bits_for(digits) + 64):
             return State(tuple(map(number, z)), number(mmse_at(equation, z)) if equation.initial.from_priors else None)
 
-    time = Enclosure.of(event.t, digits)
+    def reading(value: arb) -> Enclosure:
+        enclosure = Enclosure.of(value, digits)
+        return replace(enclosure, certified=enclosure.certified and event.is_proved)
+
+    with precision(2 * bits_for(digits) + 64):
+        lam = clock and clock.reading(event.t, real_ball)
+        readings = (None, None) if lam is None else (reading(lam), reading(1 / lam))
     kind, sides = (event.kind, event.order, event.side), (state(event.below), state(event.above))
-    return Threshold(time.value_text, time.radius_text, digits, time.certified and event.is_proved, *kind, *sides)
+    return Threshold(*astuple(reading(event.t)), *kind, *sides, *readings)

@@ -26,6 +26,7 @@ _SIGNS = (
     | {"Λ": r"\Lambda"}  # Unicode spells these two "lamda"
 )
 _GREEK = "αβγδεζηθικμνξπρστυφχψωΓΔΘΞΠΣΦΨΩ"
+_GREEK_NAME = re.compile("alpha|beta|gamma|Delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|rho|sigma|tau|phi|omega")
 
 
 class Math(NamedTuple):
@@ -75,6 +76,19 @@ class Layout(NamedTuple):
         return f"<table>\n{table}</table>" + "".join(f"\n<p>{_html_cell(note)}</p>" for note in self.notes)
 
 
+def symbol(name: str) -> str:
+    """The name of a variable or a column as a formula, which both LaTeX and matplotlib can set."""
+    word, number = re.findall(r"(.*?)(\d*)$", name, re.DOTALL)[0]
+    if word == "grad":
+        return rf"\partial f/\partial h_{{{number}}}"
+    if _GREEK_NAME.fullmatch(word := "Delta" if word == "delta" else word):  # ours is the noise variance Δ
+        letter = f"\\{word}"
+    else:
+        plain = re.sub("[^A-Za-z0-9]+", r"\\ ", word).replace("mmse", "MMSE").replace("pca", "PCA")
+        letter = plain if len(plain) == 1 else rf"\mathrm{{{plain}}}"
+    return f"{letter}_{{{number}}}" if number else letter
+
+
 def aligned(rows: Iterable[Iterable[object]]) -> str:
     """Rows of equal length as columns, flush left."""
     table = [[str(cell) for cell in row] for row in rows]
@@ -113,11 +127,16 @@ def _latex_cell(cell: Any, digits: int) -> str:
     text = text_cell(cell, digits)
     if not _NUMBERS.fullmatch(text):
         return {"-": "--", "inf": r"$\infty$"}.get(text) or latex_text(text)
+    return f"${latex_number(text)}$"
+
+
+def latex_number(text: str) -> str:
+    """Decimals such as 2e-20 or 0.5 ± 1e-3 as a formula."""
 
     def number(match: re.Match[str]) -> str:
         return f"{match[1]} \\times 10^{{{int(match[2])}}}" if match[2] else match[1]
 
-    return "$" + re.sub(_DECIMAL, number, text).replace("±", r"\pm") + "$"
+    return re.sub(_DECIMAL, number, text).replace("±", r"\pm")
 
 
 def latex_text(text: str) -> str:

@@ -88,5 +88,5 @@ def _write_json(file: TextIO, columns: Columns, about: Mapping[str, Any]) -> Non
 
 
 def _write_latex(file: TextIO, columns: Columns, headings: Mapping[str, str]) -> None:
-    names = [Math(name, headings[name].strip("$")) if name in headings else name for name in columns]
+    names = [Math(name, headings[name]) if name in headings else name for name in columns]
     file.writelines(latex_lines(names, _rows(columns), len(names), _LATEX_DIGITS))

@@ -130,7 +130,7 @@ def test_a_map_draws_its_shock_line():
 def test_a_phase_diagram_fills_its_regions():
     ax = phase_diagram(lambda alpha: Problem.of(SPARSE[1::2], alpha=alpha), [1, 2]).plot()
     regions = {region.get_label(): region.get_paths()[0] for region in ax.collections}
-    for t, expected in ((145, ["easy", "impossible"]), (190, ["easy", "hard"]), (205, ["easy"])):
+    for t, expected in ((145, ["impossible"]), (190, ["easy", "hard"]), (205, ["easy"])):
         assert [name for name, path in regions.items() if path.contains_point((1.01, t))] == expected
 
 

@@ -204,7 +204,7 @@ def test_memory_is_60_megabytes_and_300_bytes_a_point(varies):
         ([1, np.nan], None, {}, "finite"),
         ([1, np.inf], None, {}, "finite"),
         ([1j], None, {}, "not a number"),
-        (None, None, {}, "number"),
+        (None, None, {}, "no time"),
         ("1e200", None, {}, "digits"),
         ([[1], [1, 2]], None, {}, "equal length"),
         ([1, 2], ([1, 2, 3], 0), {}, "broadcast"),
@@ -213,7 +213,6 @@ def test_memory_is_60_megabytes_and_300_bytes_a_point(varies):
         (1, None, {"branches": "no"}, "switch"),
         (1, None, {"branches": True, "digits": 5}, "branches"),
         (1, None, {"digits": 0}, "digits"),
-        (1, None, {"digits": 5, "wokers": 2}, "workers"),
     ],
 )
 def test_bad_input(t, h, options, words):

@@ -1,18 +1,20 @@
 """Pictures of a sweep: curves with their branches and thresholds, and maps with their shock lines."""
 
-import re
+from collections.abc import Callable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hjsym.equation.equation import Floats
 from hjsym.errors import InputError, unknown
+from hjsym.numeric.arrays import Floats
 from hjsym.results.grids import variable_names
 from hjsym.results.shocks import shocks
 from hjsym.results.sweep import Sweep, Values
+from hjsym.results.varied import VariedSweep
 from hjsym.solvers.choice import solver_for
-from hjsym.support.figures import BLUE, COLOURS, GREEN, GREY, ORANGE, PURPLE, VERMILION, axes_or_new, label, literal
+from hjsym.support.figures import BLUE, COLOURS, GREEN, GREY, ORANGE, PURPLE, VERMILION, axes_or_new, label
+from hjsym.support.layout import symbol
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,14 +27,8 @@ LINE_STYLES: dict[str, dict[str, Any]] = {
     "first_order": {"color": "black", "linestyle": "-", "linewidth": 1.1, "label": "first-order transition"},
 }
 
-_GREEK = {"alpha", "beta", "gamma", "delta", "epsilon", "theta", "kappa", "lambda", "mu", "nu", "rho", "sigma", "tau"}
-
-
-def symbol(name: str) -> str:
-    """The name of a variable as a label."""
-    if letter := re.fullmatch(r"([A-Za-z])(\d*)", name):
-        return f"${letter[1]}_{{{letter[2]}}}$" if letter[2] else f"${name}$"
-    return f"$\\{name}$" if name in _GREEK else literal(name)
+_UNSEEN = 1e-6  # a gap between two curves, as a share of their height
+_CONTINUOUS = ("f", "mutual_information")  # every other quantity jumps at a first-order transition
 
 
 def is_geometric(x: Floats) -> bool:
@@ -49,29 +45,58 @@ def set_scales(ax: "Axes", is_x_log: bool, is_y_log: bool = False) -> None:
         ax.set_yscale("log")
 
 
-def plot_sweep(sweep: Sweep, ax: "Axes | None", quantity: str) -> "Axes":
-    names = {"f": "$f$"} | {f"grad{i}": f"$\\partial f/\\partial h_{{{i}}}$" for i in range(1, len(sweep.h) + 1)}
-    if sweep.equation.initial.from_priors:
-        names |= {"mmse": "MMSE", "mutual_information": "mutual information"}
-    if not isinstance(quantity, str) or quantity not in names:
-        raise unknown("quantity", quantity, names)
-    points = [_floats(entry) for entry in (sweep.t, *sweep.h)]
-    variables = _variables(points)
-    ax, titles = axes_or_new(ax), [symbol(variable_names(len(sweep.h))[index]) for index in variables]
+def plot_sweep(sweep: Sweep, ax: "Axes | None", quantity: str, marks: bool | None, style: dict[str, Any]) -> "Axes":
+    known = ["f", *(f"grad{axis}" for axis in range(1, len(sweep.h) + 1))]
+    known += ["mmse", "mutual_information"] * sweep.equation.initial.from_priors
+    if not isinstance(quantity, str) or quantity not in known:
+        raise unknown("quantity", quantity, known)
+    variables, ax = _variables(sweep), axes_or_new(ax)
+    style = _line_style(style)
+    marks = not {"label", "color"} & set(style) if marks is None else marks
     if len(variables) == 1:
-        _curve(ax, sweep, points, variables[0], quantity)
-        label(ax, titles[0], names[quantity])
-    elif min(points[0].shape) <= len(COLOURS):
-        longer = int(np.argmax(points[0].shape))
-        x, other = (np.moveaxis(points[variables[k]], longer, 1) for k in (longer, 1 - longer))
-        for along, value, row in zip(x, other[:, 0], np.moveaxis(_read(sweep, quantity), longer, 1), strict=True):
-            ax.plot(along, row, label=f"{titles[1 - longer]} = {value:.6g}")
-        set_scales(ax, is_geometric(x[0]))
-        label(ax, titles[longer], names[quantity])
+        curve = _Curve(ax, sweep, quantity, *variables.popitem())
+        if marks:
+            curve.thresholds()
+            curve.branches()
+            curve.state_evolution()
+        curve.maximum({"label": "global maximum" if marks and sweep.state_evolution else None} | style)
+        curve.finish()
+    elif min(_floats(sweep.t).shape) <= len(COLOURS):
+        _bundle(ax, sweep, variables, quantity, style)
+    elif style:
+        raise InputError(f"a map over two variables has no line to give a {next(iter(style))}; leave it out")
     else:
-        _map(ax, sweep, points, variables, quantity, names[quantity])
-        label(ax, *titles)
+        _map(ax, sweep, variables, quantity, marks)
     return ax
+
+
+def plot_standard(sweep: Sweep, ax: "Axes | None") -> "Axes":
+    """The MMSE beside what state evolution and PCA reach, with the thresholds."""
+    if len(variables := _variables(sweep)) != 1:
+        raise InputError("the standard figure runs along one range; give one, such as 0:3:500")
+    curve = _Curve(axes_or_new(ax), sweep, "mmse", *variables.popitem())
+    curve.maximum({"label": "MMSE", "color": BLUE})
+    curve.state_evolution()
+    if sweep.pca_mmse is not None:
+        errors = _floats(sweep.pca_mmse)[curve.order]
+        curve.ax.plot(curve.x, errors, "--", color=VERMILION, linewidth=1.2, label="PCA")
+    curve.thresholds()
+    curve.finish(r"$\mathrm{MSE\ per\ entry}$")
+    curve.ax.set_ylim(bottom=0)
+    return curve.ax
+
+
+def _line_style(style: dict[str, Any]) -> dict[str, Any]:
+    """The keywords under their full names, as color for c."""
+    from matplotlib.cbook import normalize_kwargs
+    from matplotlib.lines import Line2D
+
+    style = normalize_kwargs(style, Line2D)
+    try:
+        Line2D([], [], **style)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"a line has no such style ({error}); give label, color, linestyle or the like") from None
+    return style
 
 
 def _floats(values: Any) -> Floats:
@@ -82,76 +107,115 @@ def _read(values: Values, quantity: str) -> Floats:
     return _floats(values.grad[int(quantity[4:]) - 1] if quantity.startswith("grad") else getattr(values, quantity))
 
 
-def _variables(points: list[Floats]) -> list[int]:
-    """For each axis of the sweep, the first of t, h₁, … that changes along it alone."""
-    axes = range(points[0].ndim)
-    changes = [[axis for axis in axes if np.ptp(entry, axis=axis).any()] for entry in points]
+def _variables(sweep: Sweep) -> dict[str, Floats]:
+    """For each axis of the sweep, the first variable that changes along it alone."""
+    named = {name: _floats(values) for name, values in sweep.variables().items()}
+    axes = range(named["t"].ndim)
+    changes = [[axis for axis in axes if np.ptp(values, axis=axis).any()] for values in named.values()]
     if len(axes) not in (1, 2) or any([axis] not in changes for axis in axes):
-        raise InputError(
-            f"cannot plot a sweep of shape {points[0].shape}; vary t or h along a line, or over a grid of two"
-        )
-    return [changes.index([axis]) for axis in axes]
+        remedy = "vary t or h along a line, or over a grid of two"
+        raise InputError(f"cannot plot a sweep of shape {named['t'].shape}; {remedy}")
+    return dict(list(named.items())[changes.index([axis])] for axis in axes)
 
 
-def _gradient(sweep: Sweep) -> Floats:
-    return np.array([_floats(entry) for entry in sweep.grad])
+def _shocks(sweep: Sweep, arrange: Callable[[Floats], Floats]) -> dict[str, Floats]:
+    """Each variable at the jump on each step along the last axis of the `arrange`d arrays, or nan."""
+    points = [arrange(_floats(entry)) for entry in (sweep.t, *sweep.h)]
+    t, *h = shocks(sweep.equation, points, np.array([arrange(_floats(entry)) for entry in sweep.grad]))
+    return dict(zip(variable_names(len(h)), (t, *h), strict=True)) | {sweep.clock.name: sweep.clock.reading(t, float)}
 
 
-def _curve(ax: "Axes", sweep: Sweep, points: list[Floats], variable: int, quantity: str) -> None:
-    order = np.argsort(points[variable], kind="stable")
-    points, x = [entry[order] for entry in points], points[variable][order]
-    marks = _marks(sweep, points, variable)
-    for kind, style in LINE_STYLES.items():
-        for place in marks.get(kind, ()):
-            if x[0] <= place <= x[-1]:
-                ax.axvline(place, **style | {"linewidth": 0.8})
-    for branch in sweep.branches:
-        line, name = ("-", "stable branch") if branch.stable else ("--", "unstable branch")
-        ax.plot(x, _read(branch, quantity)[order], line, color=VERMILION, linewidth=1, label=name)
-    if sweep.state_evolution and quantity != "f":
-        reached = _read(sweep.state_evolution, quantity)[order]
-        ax.plot(x, reached, color=ORANGE, linewidth=5, alpha=0.4, zorder=1, label="state evolution")
-    y = _read(sweep, quantity)[order]
-    if quantity not in ("f", "mutual_information"):  # lift the pen at a jump
-        cuts = np.searchsorted(x, marks["first_order"])
-        x, y = np.insert(x, cuts, np.nan), np.insert(y, cuts, np.nan)
-    ax.plot(x, y, color=BLUE, linewidth=1.8, label="global maximum" if sweep.branches else None)
-    set_scales(ax, is_geometric(x))
-    ax.margins(x=0)
+class _Curve:
+    """Draws a sweep along the one variable `name`."""
+
+    def __init__(self, ax: "Axes", sweep: Sweep, quantity: str, name: str, values: Floats) -> None:
+        self.ax, self.sweep, self.quantity, self.name = ax, sweep, quantity, name
+        self.order = np.argsort(values, kind="stable")
+        self.x = values[self.order]
+        self.places = self._places()
+
+    def _places(self) -> dict[str, Any]:
+        """Where each kind of threshold lies on the x axis. A solver knows one problem, so a varied name has none."""
+        sweep, h = self.sweep, [_floats(entry) for entry in self.sweep.h]
+        if isinstance(sweep, VariedSweep):
+            return {}
+        is_fixed = not any(np.ptp(entry) for entry in h)
+        marks = solver_for(sweep.equation).landmarks([Fraction(entry[0]) for entry in h]) if is_fixed else None
+        if marks is None:
+            return {"first_order": _shocks(sweep, lambda values: values[self.order])[self.name]}
+        times = {
+            "first_order": [jump.t for jump in marks.jumps],
+            "second_order": marks.second_orders,
+            "instability": [t for t in marks.instabilities if t not in marks.second_orders],
+            "lower_spinodal": marks.lower_spinodals,
+            "upper_spinodal": marks.upper_spinodals,
+        }
+        return {kind: sweep.clock.reading(np.array(each, float), float) for kind, each in times.items()}
+
+    def _within(self, *kinds: str) -> list[float]:
+        return [place for kind in kinds for place in self.places.get(kind, ()) if self.x[0] <= place <= self.x[-1]]
+
+    def _read(self, values: Values) -> Floats:
+        return _read(values, self.quantity)[self.order]
+
+    def thresholds(self) -> None:
+        for kind, style in LINE_STYLES.items():
+            for place in self._within(kind):
+                self.ax.axvline(place, **style | {"linewidth": 0.8, "zorder": 1.5})
+
+    def branches(self) -> None:
+        """Those that the global maximum does not hide altogether."""
+        top = self._read(self.sweep)
+        for branch in self.sweep.branches:
+            line, name = ("-", "stable branch") if branch.stable else ("--", "unstable branch")
+            if (abs((y := self._read(branch)) - top) > _UNSEEN * np.nanmax(abs(top))).sum() > 1:
+                self.ax.plot(self.x, y, line, color=VERMILION, linewidth=1, label=name)
+
+    def state_evolution(self) -> None:
+        if self.sweep.state_evolution and self.quantity != "f":
+            y = self._read(self.sweep.state_evolution)
+            self.ax.plot(self.x, y, color=ORANGE, linewidth=5, alpha=0.4, zorder=1, label="state evolution")
+
+    def maximum(self, style: dict[str, Any]) -> None:
+        """The pen is lifted at a jump. Without a colour, the curve takes the next one of its axes."""
+        cuts = np.searchsorted(self.x, [] if self.quantity in _CONTINUOUS else self._within("first_order"))
+        x, y = np.insert(self.x, cuts, np.nan), np.insert(self._read(self.sweep), cuts, np.nan)
+        self.ax.plot(x, y, **{"linewidth": 1.8} | style)
+
+    def finish(self, height: str | None = None) -> None:
+        set_scales(self.ax, is_geometric(self.x))
+        self.ax.margins(x=0)
+        label(self.ax, f"${symbol(self.name)}$", height or f"${symbol(self.quantity)}$")
 
 
-def _marks(sweep: Sweep, points: list[Floats], variable: int) -> dict[str, Any]:
-    is_fixed = not any(np.ptp(entry) for entry in points[1:])
-    marks = solver_for(sweep.equation).landmarks([Fraction(entry[0]) for entry in points[1:]]) if is_fixed else None
-    if marks is None:
-        order = np.argsort(_floats((sweep.t, *sweep.h)[variable]), kind="stable")
-        places = shocks(sweep.equation, points, _gradient(sweep)[:, order])[variable]
-        return {"first_order": places[np.isfinite(places)]}
-    return {
-        "first_order": [jump.t for jump in marks.jumps],
-        "second_order": [marks.second_order],
-        "instability": [marks.instability] if np.isnan(marks.second_order) else [],
-        "lower_spinodal": marks.lower_spinodals,
-        "upper_spinodal": marks.upper_spinodals,
-    }
+def _bundle(ax: "Axes", sweep: Sweep, variables: dict[str, Floats], quantity: str, style: dict[str, Any]) -> None:
+    """A curve along the longer axis for each value on the shorter."""
+    names, longer = list(variables), int(np.argmax(_floats(sweep.t).shape))
+    along, across = names[longer], names[1 - longer]
+    arrays = variables[along], variables[across], _read(sweep, quantity)
+    for x, other, y in zip(*(np.moveaxis(values, longer, 1) for values in arrays), strict=True):
+        name = ", ".join(filter(None, (style.get("label"), f"${symbol(across)}$ = {other[0]:.6g}")))
+        ax.plot(x, y, **style | {"label": name})
+        set_scales(ax, is_geometric(x))
+    label(ax, f"${symbol(along)}$", f"${symbol(quantity)}$")
 
 
-def _map(ax: "Axes", sweep: Sweep, points: list[Floats], variables: list[int], quantity: str, name: str) -> None:
-    (x, y), values = (points[index] for index in variables), _read(sweep, quantity)
+def _map(ax: "Axes", sweep: Sweep, variables: dict[str, Floats], quantity: str, marks: bool) -> None:
+    (x, y), values = variables.values(), _read(sweep, quantity)
     mesh = ax.pcolormesh(x, y, values, shading="gouraud", cmap="cividis", rasterized=True)
-    if quantity in ("f", "mutual_information") and np.ptp(values) > 0:
+    if quantity in _CONTINUOUS and np.ptp(values) > 0:
         ax.contour(x, y, values, 12, colors="white", linewidths=0.4, alpha=0.6)
-    ax.figure.colorbar(mesh, ax=ax).set_label(name, math_fontfamily="cm")
+    ax.figure.colorbar(mesh, ax=ax).set_label(f"${symbol(quantity)}$", math_fontfamily="cm")
     set_scales(ax, is_geometric(x[:, 0]), is_geometric(y[0]))
-    if len(line := _shock_line(sweep, points, variables)):
+    if marks and not isinstance(sweep, VariedSweep) and len(line := _shock_line(sweep, list(variables))):
         ax.plot(*line.T, color=VERMILION, linewidth=2, solid_capstyle="round", label=r"shock: $\nabla f$ jumps")
+    label(ax, *(f"${symbol(name)}$" for name in variables))
 
 
-def _shock_line(sweep: Sweep, points: list[Floats], variables: list[int]) -> Floats:
+def _shock_line(sweep: Sweep, names: list[str]) -> Floats:
     """A stroke through each cell of the grid that has jumps on two sides, with rows of nan between the strokes."""
-    grad = _gradient(sweep)
-    across = shocks(sweep.equation, points, grad)[variables]
-    along = shocks(sweep.equation, [entry.T for entry in points], grad.swapaxes(1, 2))[variables].swapaxes(1, 2)
+    rows, columns = _shocks(sweep, np.asarray), _shocks(sweep, np.transpose)
+    across, along = np.array([rows[name] for name in names]), np.array([columns[name].T for name in names])
     sides = np.array([across[:, :-1], across[:, 1:], along[:, :, :-1], along[:, :, 1:]]).reshape(4, 2, -1)
     cells = sides[:, :, np.isfinite(sides[:, 0]).sum(axis=0) >= 2].transpose(2, 0, 1)
     return np.array([row for cell in cells for row in (*cell[np.isfinite(cell[:, 0])], (np.nan, np.nan))])
