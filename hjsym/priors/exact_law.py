@@ -116,8 +116,8 @@ def law_of(pieces: Iterable[Piece]) -> Law | ExactLaw:
     if len(listed) > MAX_PIECES:
         raise LimitError(f"a prior with irrational numbers or symbols has at most {MAX_PIECES} pieces; round them")
     listed = [piece for piece in (Piece(*map(simplest, piece)) for piece in listed) if piece.weight]
-    lengths = (length for piece in listed for length in (piece.centre, piece.radius) if not is_rational(length))
-    factor = next(lengths, ONE)
+    lengths = (each for piece in listed for each in (piece.centre, piece.radius) if not is_rational(each))
+    factor = -length if is_negative(length := next(lengths, ONE)) else length
     base = _mapped(listed, 1 / factor, ZERO)
     if not all(is_rational(*piece) for piece in base):
         return ExactLaw(tuple(listed))

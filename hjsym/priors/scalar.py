@@ -243,7 +243,8 @@ class Prior:
         """The information if `order` is 0 and the MMSE if it is 1, for an irrational prior."""
         if not exact.square:
             return real_ball(self.moment(2)) * (1 if order else h) - self.balls(h, [order])[0]
-        base, square = Prior(exact.stand_in(ZERO, 0).law), ball(exact.square)
+        stand_in = exact.stand_in(ZERO, 0)
+        base, square = Prior(stand_in.law), ball(stand_in.square)
         return square * base.mmse_ball(square * h) if order else base.information_ball(square * h)
 
     def tangent(self, h: arb) -> tuple[arb, arb]:

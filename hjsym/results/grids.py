@@ -158,7 +158,7 @@ def exact_values(values: Sequence[Typed] | str, *, name: str, most: int) -> list
     given = listed(values, name=name)
     shape = _shapes({name: given})[name]
     if len(shape) != 1 or not shape[0]:
-        raise InputError(f"{name}={shown(values)} is not a list of values; give one, or start:stop:count")
+        raise InputError(f"{name}={shown(values)} is not a list of values; give two or more, or start:stop:count")
     if shape[0] > most:
         raise LimitError(f"{name} has {shape[0]:,} values; give at most {most:,}")
     return given.fractions() if isinstance(given, Range) else [real(value, name=name) for value in given]
