@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Collection
 from typing import Any
 
-from hjsym.calculus.derivation import Derivation, collector_paused, refusing_outside
+from hjsym.calculus.derivation import Derivation, refusing_outside
+from hjsym.calculus.limits import collector_paused
 from hjsym.errors import unknown
 from hjsym.model.model import Model
 from hjsym.support.files import PathLike

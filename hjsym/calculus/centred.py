@@ -1,39 +1,28 @@
 """A combination in centred replicas: each vertex of degree two or more is x − ⟨x⟩, and each leaf is ⟨x⟩."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import count
 
-from hjsym.calculus.rewriter.rules import Rules, applied
-from hjsym.calculus.rewriter.scalars import ONE, Scalar
-from hjsym.calculus.rewriter.terms import Factor, Form, Monomial, Term, collect, fresh, mapped, scaled
+from hjsym.calculus.limits import Outside
+from hjsym.checker.coefficients import ONE, Scalar
+from hjsym.checker.monomials import Factor, Form, Monomial, Term, applied, collect, fresh, mapped, scaled
 
 _SHIFT = "~"
-_OVERLAP = re.compile(r"('*)\.\w+('*)(?:\)\^(\d+))?")
 
 
-def centre(form: Form, rules: Rules) -> Form:
+def centre(form: Form, relabel: Callable[[Monomial], Monomial]) -> Form:
     """Taylor's formula in the shift v of x = (x − v) + v, taken at v = ⟨x⟩, where a first moment of x − v is 0."""
+    if any(factor.is_gibbs and factor.name[0] in "$&" for monomial in form for factor in monomial):
+        raise Outside("a function of replicas that is no polynomial cannot be centred")
     terms: list[Term] = []
     for order in count(1):
         if not form:
             break
-        terms += [(rules.relabel(_as_leaves(old)), value) for old, value in form.items() if not _has_leaf(old)]
-        form = scaled(mapped(applied(form, _shifts), rules.relabel), Scalar.number(Fraction(1, order)))
+        terms += [(relabel(_as_leaves(old)), value) for old, value in form.items() if not _has_leaf(old)]
+        form = scaled(mapped(applied(form, _shifts), relabel), Scalar.number(Fraction(1, order)))
     return {monomial: value for monomial, value in collect(terms).items() if not value.is_zero()}
-
-
-def survives_centring(text: str) -> bool:
-    """Whether a mean of products of overlaps, as `overlaps` spells it, is a lone overlap or has no leaf."""
-    for bracket in text.split("<")[1:]:
-        degrees: Counter[str] = Counter()
-        for first, second, exponent in _OVERLAP.findall(bracket):
-            degrees.update([first, second] * int(exponent or 1))
-        if 1 in degrees.values():
-            return "*" not in text and "^" not in text
-    return True
 
 
 def _shifts(monomial: Monomial) -> Iterator[Term]:

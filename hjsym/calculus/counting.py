@@ -5,10 +5,10 @@ Let s_c = snr_c/2, and let K_c be the overlap of what channel c observes. Integr
     ∂_c E⟨f⟩ = E⟨f · [2 Σ_{a<b} K_ab − 2(r−1) Σ_a K_{a,r+1} + r(r−1) K_{r+1,r+2}]⟩
 
 for f of r replicas. By induction, a k-th derivative of E log Z is the sum over all ways to draw k numbered edges,
-where a graph on v vertices counts 2^k (−1)^v (v−2)! over its symmetries. The kernel never uses this.
+where a graph on v vertices counts 2^k (−1)^v (v−2)! over its symmetries. The checker never uses this.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import compress, product
 from math import comb, factorial, prod
@@ -22,12 +22,15 @@ from hjsym.calculus.overlaps import (
     bracketed,
     edge_text,
     grown,
+    powers_in,
     skeleton_of,
     weight_of,
 )
-from hjsym.calculus.rewriter.expand import HALF, Expander
-from hjsym.calculus.rewriter.scalars import ZERO, Scalar
+from hjsym.calculus.rewriter.expand import Expander
+from hjsym.checker.coefficients import HALF, ZERO, Scalar
+from hjsym.checker.monomials import Factor, Form, Monomial, collect
 from hjsym.errors import LimitError
+from hjsym.support.progress import progress
 
 MAX_ESTIMATED_TERMS = 1_000_000
 
@@ -38,9 +41,40 @@ Graphs: TypeAlias = dict[int, dict[tuple[str, ...], int]]
 
 
 def listed_derivative(expander: Expander, variables: Sequence[str], factor: Scalar) -> dict[Scalar, list[str]] | None:
-    """The terms of factor · ∂F̄, grouped by coefficient; None for a model to which the formula does not apply."""
+    """The terms of factor · ∂F̄ as text, by coefficient; None for a model to which the formula does not apply."""
+    chain = _chain(expander, variables, factor)
+    return _grouped(chain[0], _Census(chain[1], tuple(expander.model.signals))) if chain else None
+
+
+def centred_derivative(expander: Expander, variables: Sequence[str], factor: Scalar) -> Form | None:
+    """The same in centred replicas, if only single signals are observed by the channels that move.
+
+    Past first order such a channel is blind to a shift of the signal, so centring only drops the graphs with a leaf.
+    """
+    chain, signals = _chain(expander, variables, factor), tuple(expander.model.signals)
+    if not chain or any(sum(k for _, k in powers_in(weight, signals)) > 1 for weight in chain[1]):
+        return None
+    census = _LeaflessCensus(chain[1], signals)
+    terms = (
+        (expander.relabel(census.monomial(parts)), value.times(_sign(vertices) * count))
+        for orders, value in chain[0].items()
+        for vertices, graphs in census.graphs(orders).items()
+        for parts, count in graphs.items()
+        if sum(orders) == 1 or census.lone.isdisjoint(parts)
+    )
+    return {monomial: value for monomial, value in collect(terms).items() if not value.is_zero()}
+
+
+def _sign(vertices: int) -> int:
+    return factorial(vertices - 2) * (-1 if vertices % 2 else 1)
+
+
+def _chain(
+    expander: Expander, variables: Sequence[str], factor: Scalar
+) -> tuple[dict[Orders, Scalar], list[int]] | None:
+    """The coefficient of each mixed derivative in the channels' strengths, and the weight of each channel's edge."""
     model, derivative = expander.model, expander.domain.derivative
-    if not model.planted or model.unit_dimensions or expander.rewrites:
+    if not (model.planted and model.is_channels) or model.unit_dimensions or expander.rewriter.patterns:
         return None
     if any(derivative(expander.scale, variable).terms for variable in variables):
         return None
@@ -53,12 +87,12 @@ def listed_derivative(expander: Expander, variables: Sequence[str], factor: Scal
             ((monomial, size),) = observed.items()
             strengths.append((expander.snr[noise] * size * size).times(HALF))
             weights.append(weight_of((factor.name for factor in monomial if not factor.is_probe), signals))
-    jets = {(0,) * len(weights): expander.inverse_scale}
+    jets = {(0,) * len(weights): expander.domain.power(expander.scale, -1)}
     for variable in variables:
         jets = _chain_rule(jets, variable, strengths, expander)
     if sum(map(_estimate, jets)) > MAX_ESTIMATED_TERMS:
         raise LimitError(f"this derivative has some {sum(map(_estimate, jets)):.0e} terms; lower its order")
-    return _grouped({orders: value * factor for orders, value in jets.items()}, _Census(weights, signals))
+    return {orders: value * factor for orders, value in jets.items()}, weights
 
 
 def _estimate(orders: Orders) -> float:
@@ -118,7 +152,7 @@ class _Census:
     def derivative(self, orders: Orders) -> dict[int, list[str]]:
         terms: dict[int, list[str]] = defaultdict(list)
         for vertices, graphs in self.graphs(orders).items():
-            weight = (-1) ** vertices * factorial(vertices - 2)
+            weight = _sign(vertices)
             for parts, count in graphs.items():
                 terms[weight * count].append(_mean_of_product(parts) if len(parts) > 1 else f"E{parts[0]}")
         return terms
@@ -128,7 +162,7 @@ class _Census:
         if orders not in self.all:
             found: Graphs = defaultdict(dict)
             first = next(channel for channel, order in enumerate(orders) if order)
-            for part, rest, ways in _splits(orders):
+            for part, rest, ways in progress(list(_splits(orders)), f"joining graphs of {sum(orders)} edges"):
                 if ways := ways * part[first] // orders[first]:
                     for (v, components), (w, others) in product(
                         self.connected(part).items(), self.graphs(rest).items()
@@ -142,7 +176,8 @@ class _Census:
             found: dict[int, list[tuple[str, int]]] = defaultdict(list)
             while len(self.skeletons) <= sum(orders):
                 self.skeletons.append(grown(self.skeletons[-1]))
-            for size in range(1, sum(orders) + 1):
+            sizes = range(1, sum(orders) + 1)
+            for size in progress(sizes, f"listing graphs of {len(sizes)} edges"):
                 for skeleton, terms in self.weighted(self.skeletons[size], self.spreads(orders, size), sum(orders)):
                     found[skeleton.vertices] += terms
             self.whole[orders] = found
@@ -161,8 +196,16 @@ class _Census:
         classes = {moves: _representatives(descending, [images[move] for move in moves]) for moves in groups}
         for skeleton in skeletons:
             rows, symmetries = [texts[edge] for edge in skeleton.edges], skeleton.symmetries
-            listed = classes[skeleton.moves]
-            yield skeleton, [(bracketed("*".join(map(getitem, rows, each))), n // symmetries) for each, n in listed]
+            listed = self.kept(skeleton, classes[skeleton.moves])
+            terms = [(bracketed("*".join(map(getitem, rows, each))), n // symmetries) for each, n in listed]
+            self.note(skeleton, listed, terms)
+            yield skeleton, terms
+
+    def kept(self, skeleton: Skeleton, listed: list[tuple[Weights, int]]) -> list[tuple[Weights, int]]:
+        return listed
+
+    def note(self, skeleton: Skeleton, listed: list[tuple[Weights, int]], terms: list[tuple[str, int]]) -> None:
+        """Where a subclass can keep the graph that each text stands for."""
 
     def spreads(self, orders: Orders, size: int) -> dict[Weights, int]:
         """How often the numbered edges, laid on `size` places with none left empty, give each list of weights."""
@@ -177,6 +220,41 @@ class _Census:
                         found[head + tail] += ways * count
             self.spread[orders, size] = found
         return self.spread[orders, size]
+
+
+class _LeaflessCensus(_Census):
+    """Leaves out each connected graph that has a leaf, but for a lone overlap, and keeps the edges of the others."""
+
+    def __init__(self, weights: Sequence[int], signals: tuple[str, ...]) -> None:
+        super().__init__(weights, signals)
+        self.edges: dict[str, list[tuple[str, int, int]]] = {}
+        self.lone: set[str] = set()
+
+    def overlaps(self, skeleton: Skeleton, weights: Weights) -> list[tuple[str, int, int]]:
+        pairs = zip(skeleton.edges, weights, strict=True)
+        return [
+            (name, *edge) for edge, weight in pairs for name, k in powers_in(weight, self.signals) for _ in range(k)
+        ]
+
+    def kept(self, skeleton: Skeleton, listed: list[tuple[Weights, int]]) -> list[tuple[Weights, int]]:
+        def survives(overlaps: list[tuple[str, int, int]]) -> bool:
+            return len(overlaps) == 1 or 1 not in Counter(end for _, *ends in overlaps for end in ends).values()
+
+        return [each for each in listed if survives(self.overlaps(skeleton, each[0]))]
+
+    def note(self, skeleton: Skeleton, listed: list[tuple[Weights, int]], terms: list[tuple[str, int]]) -> None:
+        for (weights, _), (text, _) in zip(listed, terms, strict=True):
+            self.edges[text] = self.overlaps(skeleton, weights)
+            self.lone.update([text] * (len(self.edges[text]) == 1))
+
+    def monomial(self, parts: Sequence[str]) -> Monomial:
+        """The mean of the product of these connected graphs."""
+        factors: list[Factor] = []
+        for part in parts:
+            first = len(factors) + 1
+            for name, *ends in self.edges[part]:
+                factors += [Factor(name, 1, first + end, (len(factors),)) for end in ends]
+        return tuple(factors)
 
 
 def _splits(orders: Orders) -> Iterator[tuple[Orders, Orders, int]]:

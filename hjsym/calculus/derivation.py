@@ -1,88 +1,51 @@
 """An expression in normal form, with the steps that lead there."""
 
-import gc
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from hjsym.calculus.centred import survives_centring
-from hjsym.calculus.counting import listed_derivative
+from hjsym.calculus.counting import centred_derivative, listed_derivative
 from hjsym.calculus.forms import Calculus, Spelled
-from hjsym.calculus.rewriter import Outside
-from hjsym.calculus.rewriter.scalars import ONE, Scalar
-from hjsym.calculus.rewriter.terms import Form, collect, scaled
-from hjsym.errors import InputError, LimitError
-from hjsym.model.model import Model, names_in
+from hjsym.calculus.limits import Outside, as_own_errors
+from hjsym.calculus.monomial_trees import Part
+from hjsym.calculus.tracing import Step, Trace
+from hjsym.checker.coefficients import ONE, Scalar
+from hjsym.checker.monomials import Form, collect
+from hjsym.errors import InputError
+from hjsym.model.model import Model
 from hjsym.model.reading import read_expression
 from hjsym.model.shapes import real_constants, resolve
 from hjsym.support.files import PathLike
 from hjsym.syntax import tree
-from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
-from hjsym.syntax.tree import Node
 
 if TYPE_CHECKING:
     from hjsym.calculus.moments import Setting
 
-MAX_STEP_TERMS = 2_000
-
 _LISTED_FROM_ORDER = 3
-_MANY_OBJECTS = 50_000
-
-
-class Step(NamedTuple):
-    """`rule`, applied within the part `where` of the expression, gave `result`."""
-
-    rule: str
-    where: str
-    result: str
 
 
 @contextmanager
 def refusing_outside() -> Iterator[None]:
     """Where nothing can be left undecided, what the calculus lacks is bad input."""
     try:
-        yield
+        with as_own_errors():
+            yield
     except Outside as error:
         raise InputError(f"this has no normal form, since {error.reason}", error.span) from None
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Terms hold no cycles, and searching them for some would take half of the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
-            gc.freeze()  # and back: they join the oldest generation without a search
-            gc.unfreeze()
-        if enabled:
-            gc.enable()
-
-
 class Derivation(Calculus):
-    """The calculus of one expression, in which sympy differentiates the Hamiltonian."""
+    """The calculus of one expression."""
 
-    def __init__(
-        self, expression: Any, model: Model | PathLike, real: Collection[str], *, record: bool = False
-    ) -> None:
-        self.premises: list[Step] = []
-        self.moves: list[Step] = []
-        self.places: list[Node] = []
-        self.rates: dict[str, Form] = {}
-        self.record = False
-        with refusing_outside():
-            super().__init__(Model.load(model), real_constants(real))
-        self.record = record
+    def __init__(self, expression: Any, model: Model | PathLike, real: Collection[str]) -> None:
+        loaded, constants = Model.load(model), real_constants(real)
         text = str(expression) if hasattr(expression, "free_symbols") else expression
-        self.node = resolve(read_expression(text, self.model, self.real), self.model, self.real, free_indices=True)
-
-    @property
-    def steps(self) -> list[Step]:
-        return list(dict.fromkeys(self.premises + self.moves))
+        self.node = resolve(read_expression(text, loaded, constants), loaded, constants, free_indices=True)
+        with refusing_outside():
+            super().__init__(loaded, constants, about=self.node)
+        self.rewriter.symmetrises = False
 
     @cached_property
     def setting(self) -> "Setting":
@@ -92,29 +55,31 @@ class Derivation(Calculus):
 
     @cached_property
     def result(self) -> Form:
-        self.places = [self.node]
-        return self.normal_form(self.node)
+        """With its restricted sums as they stand, unless it is rid of them once they are made symmetric."""
+        form = self.normal_form(self.node)
+        self.rewriter.symmetrises = True
+        symmetric = self.reduce(form) if _has_order(form) else form
+        self.rewriter.symmetrises = False
+        return form if _has_order(symmetric) else symmetric
 
     def terms(self) -> Spelled:
-        listed = None if self.record else self.listed
-        if listed is None:
+        if self.listed is None:
             return self.spelled(self.result)
-        return {value: [(text,) for text in texts] for value, texts in listed.items()}
+        # A listed term is only ever printed, so its text can stand in the tree as a name.
+        return {value: [(Part(text, tree.Name(text)),) for text in texts] for value, texts in self.listed.items()}
 
     def centred_terms(self) -> Spelled:
-        """Past first order a side channel is blind to a shift of the signal, so centring only drops terms."""
-        variables = {name for part in tree.walk(self.node) if isinstance(part, tree.Diff) for name in part.variables}
-        products = [channel for channel in self.model.channels if self.model.ranks[channel.noise] > 1]
-        moves_product = any(variables & {*names_in(each.snr), *names_in(each.observes)} for each in products)
-        if self.record or moves_product or self.listed is None:
-            return self.spelled(self.result, centred=True)
-        kept = ((text, value) for value, texts in self.listed.items() for text in texts if survives_centring(text))
-        forms = (scaled(self.expand(parse_expression(text)), value) for text, value in kept)
-        return self._grouped(collect(term for form in forms for term in form.items()), centred=True)
+        form = centred_derivative(self, *self._high_derivative) if self._high_derivative else None
+        return self.spelled(self.result, centred=True) if form is None else self.grouped(form, centred=True)
 
     @cached_property
     def listed(self) -> dict[Scalar, list[str]] | None:
         """The terms, if the expression is a multiple of a high derivative of Fbar that can be listed."""
+        return listed_derivative(self, *self._high_derivative) if self._high_derivative else None
+
+    @cached_property
+    def _high_derivative(self) -> tuple[list[str], Scalar] | None:
+        """Its variables and its coefficient."""
         node, factor, variables = self.node, ONE, list[str]()
         if isinstance(node, tree.Mul):
             random = [part for part in node.factors if not self.is_coefficient(part)]
@@ -124,54 +89,32 @@ class Derivation(Calculus):
         while isinstance(node, tree.Diff):
             variables += node.variables
             node = node.body
-        if node not in (tree.Name("Fbar"), tree.Mean(tree.Name("F"))) or len(variables) < _LISTED_FROM_ORDER:
-            return None
-        return listed_derivative(self, variables, factor)
+        is_energy = node in (tree.Name("Fbar"), tree.Mean(tree.Name("F")))
+        return (variables, factor) if is_energy and len(variables) >= _LISTED_FROM_ORDER else None
 
-    def rate(self, variable: str) -> Form:
-        if variable not in self.rates:
-            self.rates[variable] = self._rate_by_sympy(variable)
-        return self.rates[variable]
+    def steps(self) -> list[Step]:
+        """The Hamiltonian and its derivatives, and then the rules that the checker applies."""
+        formula = ("settled", self.lowering.formula(self.node))
+        self.rewriter.value(formula)
+        trace = Trace(self, self.rewriter.chosen, {formula: to_text(self.node)})
+        trace.value(formula)
+        if self.result != (form := self.normal_form(self.node)):
+            trace.steps += [
+                Step("a restricted sum as part of the whole", to_text(self.node), self.to_text(self.result))
+            ] * bool(form)
+        return list(dict.fromkeys([*self._premises(), *trace.steps]))
 
-    def _rate_by_sympy(self, variable: str) -> Form:
-        import sympy
+    def _premises(self) -> Iterator[Step]:
+        """Sympy differentiates each coefficient of the Hamiltonian, as a second opinion on the steps that follow."""
+        derivatives = [part for part in tree.walk(self.node) if isinstance(part, tree.Diff)]
+        hamiltonian = self.rewriter.hamiltonian if derivatives else {}
+        for variable in dict.fromkeys(name for part in reversed(derivatives) for name in part.variables):
+            rate = collect((term, self.setting.slope(value, variable)) for term, value in hamiltonian.items())
+            yield Step(
+                "the model's channels" if self.model.is_channels else "the model", "H", self.to_text(hamiltonian)
+            )
+            yield Step("differentiate H with sympy", f"diff(H, {variable})", self.to_text(rate))
 
-        parts: dict[Any, Form] = {}
-        hamiltonian = sympy.Integer(0)
-        for monomial, value in self.hamiltonian.items():
-            parts[part := sympy.Dummy()] = {monomial: ONE}
-            hamiltonian += self.setting.scalar(value) * part
-        slope = sympy.diff(hamiltonian, sympy.Symbol(variable))
-        if slope.has(sympy.Heaviside):
-            raise Outside("it differentiates max or min, which has a corner")
-        weights = {part: self.setting.coefficient(slope.diff(part)) for part in parts if slope.has(part)}
-        form = collect(term for part, weight in weights.items() for term in scaled(parts[part], weight).items())
-        if self.record:
-            self.premises.append(Step("the model's channels", "H", self.to_text(self.hamiltonian)))
-            self.premises.append(Step("differentiate H with sympy", f"diff(H, {variable})", self.to_text(form)))
-        return form
 
-    def expand(self, node: Node) -> Form:
-        if not (self.record and isinstance(node, tree.Mean | tree.Diff)):
-            return super().expand(node)
-        self.places.append(node)
-        form = super().expand(node)
-        self.places.pop()
-        return form
-
-    def derivatives(self, form: Form, variables: Sequence[str]) -> Form:
-        """Each step is recorded at the derivative taken so far, and whole, so that it is an equation."""
-        if not (self.record and isinstance(node := self.places[-1], tree.Diff)):
-            return super().derivatives(form, variables)
-        self.batch = MAX_STEP_TERMS
-        for done, variable in enumerate(variables, 1):
-            self.places[-1] = tree.Diff(node.body, node.variables[:done])
-            form = super().derivatives(form, [variable])
-        return form
-
-    def note(self, rule: str, before: Form, after: Form) -> Form:
-        if self.record and len(after) > MAX_STEP_TERMS:
-            raise LimitError(f"one step has over {MAX_STEP_TERMS} terms; lower the order, or do without the steps")
-        if self.record and (text := self.to_text(after, literal=True)) != self.to_text(before, literal=True):
-            self.moves.append(Step(rule, to_text(self.places[-1]), text))
-        return after
+def _has_order(form: Form) -> bool:
+    return any(factor.name[0] == "<" for monomial in form for factor in monomial)

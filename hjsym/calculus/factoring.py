@@ -3,7 +3,7 @@
 from fractions import Fraction
 from math import lcm
 
-from hjsym.calculus.rewriter.scalars import ZERO, Atom, Rational, Scalar
+from hjsym.checker.coefficients import ZERO, Atom, Rational, Scalar
 
 _MAX_FACTORED_TERMS = 2_000
 

@@ -1,48 +1,56 @@
-"""Normal forms for callers that search or print. Nothing here can call a claim proved."""
+"""Normal forms as trees and as text, for callers that search or print."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from fractions import Fraction
 from functools import cached_property
 from typing import TypeAlias
 
 from hjsym.calculus.centred import centre
-from hjsym.calculus.coefficients import Coefficients, content
+from hjsym.calculus.coefficient_trees import Coefficients, content
 from hjsym.calculus.factoring import lowest_terms
-from hjsym.calculus.monomial_text import power, spell
-from hjsym.calculus.rewriter import expand
-from hjsym.calculus.rewriter.scalars import Powers, Rational, Scalar
-from hjsym.calculus.rewriter.terms import LOG_Z, Form
-from hjsym.model.model import Model, names_in
+from hjsym.calculus.limits import Outside
+from hjsym.calculus.lowering import index_named
+from hjsym.calculus.monomial_trees import Part, power, spell
+from hjsym.calculus.rewriter.expand import Expander
+from hjsym.checker.coefficients import Powers, Rational, Scalar
+from hjsym.checker.functions import probes_in
+from hjsym.checker.measure import has_spin
+from hjsym.checker.monomials import FIXED, LOG_Z, QUENCHED, Factor, Form, Monomial, Owner, mapped, placed
+from hjsym.model.model import Model
+from hjsym.model.shapes import resolve
+from hjsym.model.symbols import capital
 from hjsym.syntax import tree
-from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Node, total
 
-Spelled: TypeAlias = dict[Scalar, list[tuple[str, ...]]]
-"""For each coefficient, the monomials that have it, each as the texts of its independent factors."""
+Spelled: TypeAlias = dict[Scalar, list[tuple[Part, ...]]]
+"""For each coefficient, the monomials that have it, each as its independent factors."""
 
 
-class Calculus(expand.Expander):
-    """Unlike the kernel, it also divides by what may vanish: its identities hold wherever both sides are defined."""
-
-    def __init__(self, model: Model, real: Collection[str] = ()) -> None:
-        super().__init__(model, real, strict=False)
+class Calculus(Expander):
+    def __init__(
+        self, model: Model, real: Collection[str] = (), *, strict: bool = False, about: Node | None = None
+    ) -> None:
+        super().__init__(model, real, strict=strict, about=about)
 
     @cached_property
     def coefficients(self) -> Coefficients:
         return Coefficients(self)
 
-    def is_coefficient(self, node: Node) -> bool:
-        return all(self.model.roles.get(name) in ("parameter", "size", None) for name in names_in(node))
+    def resolved(self, node: Node) -> Node:
+        return resolve(node, self.model, self.real, free_indices=True)
 
     def spelled(self, form: Form, *, centred: bool = False, literal: bool = False) -> Spelled:
-        return self._grouped(centre(form, self) if centred else form, centred=centred, literal=literal)
+        return self.grouped(centre(form, self.relabel) if centred else form, centred=centred, literal=literal)
 
-    def _grouped(self, form: Form, *, centred: bool, literal: bool = False) -> Spelled:
-        totals: dict[tuple[str, ...], Scalar] = defaultdict(Scalar)
+    def grouped(self, form: Form, *, centred: bool, literal: bool = False) -> Spelled:
+        totals: dict[tuple[Part, ...], Scalar] = defaultdict(Scalar)
         for monomial, value in form.items():
             logarithms = sum(factor.name == LOG_Z for factor in monomial)
-            totals[spell(monomial, self.model, centred=centred, literal=literal)] += value * self.scale**logarithms
+            if logarithms and not all(map(has_spin, self.rewriter.hamiltonian)):
+                raise Outside("the result holds the free energy of only those terms of H that have a spin")
+            totals[spell(monomial, self, centred=centred, literal=literal)] += value * self.scale**logarithms
         groups: Spelled = defaultdict(list)
         for factors, value in totals.items():
             if not value.is_zero():
@@ -53,14 +61,49 @@ class Calculus(expand.Expander):
         return self.written(self.spelled(form, centred=centred, literal=literal))
 
     def to_tree(self, form: Form, *, centred: bool = False) -> Node:
-        return parse_expression(self.to_text(form, centred=centred), functions=self.model.functions)
+        return self.summed(self.spelled(form, centred=centred))
 
     def scalar_tree(self, scalar: Scalar) -> Node:
         return self.coefficients.tree(scalar)
 
+    def function_tree(self, port: Factor, owners: Sequence[Owner], indices: Sequence[str]) -> Node:
+        """The function or process that has this port, at these configurations and indices."""
+        function = self.rewriter.function_of(port)
+        if function is None and [owner.world for owner in owners] == [FIXED]:
+            return tree.Name(port.name[1:], owners[0].replica)
+        if function is None:
+            raise Outside("the result holds a process at the true signal, or a covariance not yet put in")
+        seats = dict(zip(function.labels, owners, strict=True))
+        probes = dict(zip(probes_in(function.arguments), indices, strict=True))
+
+        def seated(monomial: Monomial) -> Monomial:
+            named = tuple(
+                f._replace(name=f"@{index_named(probes[f.name], f.dimension)}") if f.is_probe else f for f in monomial
+            )
+            return placed(named, [seats.get(label, Owner(FIXED, 0)) for label in range(1 + max(seats, default=0))])
+
+        kind, *entries = function.formula
+        arguments = tuple(self._argument_tree(mapped(form, seated)) for form in function.arguments)
+        if kind == "call":
+            return tree.Call(entries[0], arguments, int(entries[1]))
+        return tree.Call("sqrt", arguments) if entries[1] == "1/2" else power(arguments[0], Fraction(entries[1]))
+
+    def _argument_tree(self, form: Form) -> Node:
+        match list(form):
+            case [(Factor(name, world, primes, ()),)] if name in self.model.signals:
+                return tree.Name(capital(name)) if world == QUENCHED else tree.Name(name, primes)
+        return self.to_tree(form)
+
+    def at_marker(self, marker: str, body: Node) -> Node:
+        point = self.rewriter.points[marker]
+        return tree.At(body, tuple(point), tuple(map(self.scalar_tree, point.values())))
+
     def written(self, groups: Spelled) -> str:
+        return to_text(self.summed(groups))
+
+    def summed(self, groups: Spelled) -> Node:
         """The sum, with the terms that share their parameters in one pair of parentheses."""
-        shared: dict[Powers, list[tuple[tuple[str, ...], Rational]]] = defaultdict(list)
+        shared: dict[Powers, list[tuple[tuple[Part, ...], Rational]]] = defaultdict(list)
         terms = []
         for value, monomials in sorted(groups.items()):
             if len(value.terms) == 1:
@@ -69,9 +112,9 @@ class Calculus(expand.Expander):
                 terms += [self.coefficients.times(value, _nodes(factors)) for factors in sorted(monomials, key=_rank)]
         terms = [*(node for pair in shared.items() for node in self._gathered(*pair)), *terms]
         first = next((place for place, term in enumerate(terms) if not isinstance(term, tree.Neg)), 0)
-        return to_text(total([*terms[first : first + 1], *terms[:first], *terms[first + 1 :]]))
+        return total([*terms[first : first + 1], *terms[:first], *terms[first + 1 :]])
 
-    def _gathered(self, powers: Powers, members: list[tuple[tuple[str, ...], Rational]]) -> list[Node]:
+    def _gathered(self, powers: Powers, members: list[tuple[tuple[Part, ...], Rational]]) -> list[Node]:
         members.sort(key=lambda member: _rank(member[0]))
         if len(members) == 1 or not powers:
             return [self.coefficients.term(powers, value, _nodes(factors)) for factors, value in members]
@@ -80,24 +123,12 @@ class Calculus(expand.Expander):
         return [self.coefficients.term(powers, common, [total(inside)])]
 
 
-def _rank(factors: tuple[str, ...]) -> tuple[int, ...] | tuple[object, ...]:
+def _rank(factors: tuple[Part, ...]) -> tuple[int, ...] | tuple[object, ...]:
     """Terms with fewer replicas come first."""
-    text = "".join(factors)
+    text = "".join(part.text for part in factors)
     return not factors, len(factors), text.count("<"), text.count("'"), len(text), text
 
 
-def _nodes(factors: tuple[str, ...]) -> list[Node]:
-    """A lone mean needs no parentheses, so it can stand in the tree unread, as a name."""
-    if len(factors) == 1 and factors[0].startswith("E") and is_atomic(factors[0]):
-        return [tree.Name(factors[0])]
-    return [power(parse_expression(text), count) for text, count in Counter(factors).items()]
-
-
-def is_atomic(text: str) -> bool:
-    """Whether `text` is one name, call or bracket, with no operator outside."""
-    depth = 0
-    for character in text:
-        depth += (character in "(<[") - (character in ")>]")
-        if not depth and character in ".*^+-/":
-            return False
-    return True
+def _nodes(factors: tuple[Part, ...]) -> list[Node]:
+    nodes = [factors[0].node] if len(factors) == 1 else [power(part.node, k) for part, k in Counter(factors).items()]
+    return [factor for node in nodes for factor in (node.factors if isinstance(node, tree.Mul) else (node,))]

@@ -12,14 +12,14 @@ from hjsym.calculus.derivation import refusing_outside
 from hjsym.calculus.factoring import lowest_terms
 from hjsym.calculus.forms import Spelled
 from hjsym.calculus.moments import Setting
-from hjsym.calculus.rewriter import Kernel, Outside
-from hjsym.calculus.rewriter.scalars import Scalar
-from hjsym.calculus.rewriter.terms import UNIT, Monomial
+from hjsym.calculus.monomial_trees import Part, power
+from hjsym.calculus.prover import Outside, Prover
+from hjsym.checker.coefficients import Scalar
+from hjsym.checker.monomials import UNIT, Monomial
 from hjsym.errors import InputError
 from hjsym.model.model import Model
 from hjsym.support.files import PathLike
 from hjsym.syntax import tree
-from hjsym.syntax.parser import parse_claims
 from hjsym.syntax.printer import to_text
 
 Overlap: TypeAlias = tuple[str, str]
@@ -27,7 +27,7 @@ Slope: TypeAlias = list[tuple[Counter[Overlap], Scalar]]
 
 
 class Equation(NamedTuple):
-    """∂F̄/∂`time` − H(∇F̄) = `remainder`, which the kernel has proved as `claim`.
+    """∂F̄/∂`time` − H(∇F̄) = `remainder`, which the checker has proved as `claim`.
 
     `hamiltonian` is H in p1, p2, …, the derivatives in `fields`. The mean overlaps in `unclosed` are not
     derivatives in any field, and stand in H as they are.
@@ -80,46 +80,53 @@ def _slope(variable: str, setting: Setting) -> Slope:
 def _overlaps(monomial: Monomial, variable: str) -> Counter[Overlap]:
     ends: dict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for factor in monomial:
-        if not factor.is_gibbs or factor.replica > 2:
-            raise InputError(f"diff(Fbar, {variable}) is not a product of overlaps; keep {variable} out of the scale")
+        if not factor.is_gibbs or factor.replica > 2 or len(factor.indices) != 1 or not factor.name.isidentifier():
+            advice = f"give the model by channels on vectors, and keep {variable} out of the scale"
+            raise InputError(f"diff(Fbar, {variable}) is not a product of overlaps; {advice}")
         ends[factor.indices[0]][factor.replica - 1].append(factor.name)
     if any(len(a) != len(b) or (len(a) > 1 and index != UNIT) for index, (a, b) in ends.items()):
         raise InputError(f"diff(Fbar, {variable}) is not a product of overlaps under these assumptions; drop them")
     return Counter(pair for first, second in ends.values() for pair in zip(sorted(first), sorted(second), strict=True))
 
 
-def _text(overlap: Overlap) -> str:
-    return f"{overlap[0]}.{overlap[1]}'"
+def _product(overlap: Overlap) -> tree.Node:
+    return tree.Dot((tree.Name(overlap[0]), tree.Name(overlap[1], 1)))
 
 
-def _mean(overlap: Overlap) -> str:
+def _mean(overlap: Overlap) -> tree.Node:
     first, second = sorted(overlap)
-    return f"E<{_text((first, second))}>"
+    return tree.Mean(tree.Bracket(_product((first, second))))
+
+
+def _symbol(node: tree.Node) -> Any:
+    """What stands for `node` while sympy solves. Its name only fixes the order in print."""
+    return sympy.Symbol(f"({to_text(node)})" if isinstance(node, tree.Mean) else to_text(node))
 
 
 def _at_means(slope: Slope, setting: Setting) -> Any:
-    """The slope with each overlap replaced by its mean. Its name is in parentheses, as E<A>^2 is ambiguous."""
-    terms = ((value, (sympy.Symbol(f"({_mean(o)})") ** k for o, k in overlaps.items())) for overlaps, value in slope)
+    """The slope with each overlap replaced by its mean."""
+    terms = ((value, (_symbol(_mean(o)) ** k for o, k in overlaps.items())) for overlaps, value in slope)
     return sympy.Add(*(setting.scalar(value) * sympy.Mul(*means) for value, means in terms))
 
 
 def _equation(time: str, slope: Slope, fields: dict[str, Slope], setting: Setting) -> Equation:
-    gradient = {field: sympy.Symbol(f"diff(Fbar, {field})") for field in fields}
-    system = [gradient[field] - _at_means(fields[field], setting) for field in fields]
+    gradient = {_symbol(node): node for node in (tree.Diff(tree.Name("Fbar"), (field,)) for field in fields)}
+    overlaps = (overlap for each in (slope, *fields.values()) for held, _ in each for overlap in held)
+    means = {_symbol(mean): mean for mean in sorted(map(_mean, overlaps), key=to_text)}
+    system = [symbol - _at_means(own, setting) for symbol, own in zip(gradient, fields.values(), strict=True)]
     hamiltonian = _at_means(slope, setting)
-    means = sorted({s for part in (hamiltonian, *system) for s in part.free_symbols if s.name[0] == "("}, key=str)
-    independent = sympy.Matrix(system).jacobian(means).T.rref()[1] if system else ()
-    for solution in sympy.solve([system[row] for row in independent], means, dict=True):
+    independent = sympy.Matrix(system).jacobian(list(means)).T.rref()[1] if system else ()
+    for solution in sympy.solve([system[row] for row in independent], list(means), dict=True):
         hamiltonian = hamiltonian.xreplace(solution)
-    hamiltonian = _collected(hamiltonian, [*gradient.values(), *means], setting)
-    remainder = setting.calculus.written(_fluctuations(slope))
-    (claim,) = parse_claims(f"diff(Fbar, {time}) - ({hamiltonian}) = {remainder}", functions=setting.model.functions)
-    if not Kernel(setting.model).proves(claim):
-        raise AssertionError(f"the kernel rejects {to_text(claim)}")
-    axes = {symbol: sympy.Symbol(f"p{axis}") for axis, symbol in enumerate(gradient.values(), 1)}
-    unclosed = tuple(mean.name[1:-1] for mean in means if hamiltonian.has(mean))
-    in_axes = to_text(setting.read(str(hamiltonian.xreplace(axes))))
-    return Equation(time, tuple(fields), in_axes, remainder, to_text(claim), unclosed)
+    hamiltonian = _collected(hamiltonian, [*gradient, *means], setting)
+    remainder = setting.calculus.summed(_fluctuations(slope))
+    left = tree.Add((tree.Diff(tree.Name("Fbar"), (time,)), tree.Neg(setting.tree_of(hamiltonian, gradient | means))))
+    if not Prover(setting.model).proves(claim := tree.Claim(left, "=", remainder)):
+        raise AssertionError(f"the checker rejects {to_text(claim)}")
+    axes = {symbol: sympy.Symbol(f"p{axis}") for axis, symbol in enumerate(gradient, 1)}
+    unclosed = tuple(to_text(mean) for symbol, mean in means.items() if hamiltonian.has(symbol))
+    in_axes = to_text(setting.tree_of(hamiltonian.xreplace(axes), means))
+    return Equation(time, tuple(fields), in_axes, to_text(remainder), to_text(claim), unclosed)
 
 
 def _collected(polynomial: Any, symbols: list[Any], setting: Setting) -> Any:
@@ -141,11 +148,12 @@ def _fluctuations(slope: Slope) -> Spelled:
     return groups
 
 
-def _centred_products(overlaps: Counter[Overlap]) -> Iterator[tuple[int, tuple[str, ...]]]:
+def _centred_products(overlaps: Counter[Overlap]) -> Iterator[tuple[int, tuple[Part, ...]]]:
     """Write each q as (q − Eq) + Eq. No centred factor gives H, and a single one has mean zero."""
-    for powers in product(*(range(power + 1) for power in overlaps.values())):
+    for powers in product(*(range(count + 1) for count in overlaps.values())):
         if sum(powers) > 1:
             chosen = dict(zip(overlaps, powers, strict=True))
-            centred = "*".join(f"({_text(o)} - {_mean(o)})" + f"^{k}" * (k > 1) for o, k in chosen.items() if k)
+            centred = [power(tree.Add((_product(o), tree.Neg(_mean(o)))), k) for o, k in chosen.items() if k]
             means = [_mean(overlap) for overlap in (overlaps - Counter(chosen)).elements()]
-            yield prod(map(comb, overlaps.values(), powers)), (*means, f"E<{centred}>")
+            nodes = (*means, tree.Mean(tree.Bracket(tree.product(centred))))
+            yield prod(map(comb, overlaps.values(), powers)), tuple(Part(to_text(node), node) for node in nodes)

@@ -1,6 +1,6 @@
 """An order of a monomial's factors that does not depend on how its replicas, means and indices were numbered.
 
-The kernel checks that the answer is a permutation and needs no more, so a fault here can only lose a proof.
+The checker confirms that the answer is a permutation and needs no more, so a fault here can only lose a proof.
 """
 
 from collections import defaultdict
@@ -10,11 +10,19 @@ from itertools import permutations
 from typing import Any, TypeAlias
 
 from hjsym.calculus.graphs import Arc, label
+from hjsym.checker.monomials import Monomial, renumbered
 
 MAX_LINKED_MEANS = 6  # beyond this, means that share indices keep the order they came in
 
 Part: TypeAlias = tuple[str, int, int, tuple[int, ...]]
 """The fields of a Factor."""
+
+
+@lru_cache(maxsize=50_000)
+def canonical(monomial: Monomial) -> tuple[list[int], Monomial]:
+    """The order, and the monomial as it is in that order."""
+    order = canonical_order(monomial)
+    return order, renumbered([monomial[place] for place in order])
 
 
 def canonical_order(factors: Sequence[Part]) -> list[int]:
@@ -94,14 +102,20 @@ def _component_order(factors: tuple[Part, ...]) -> tuple[tuple[Part, ...], list[
             colours.append(colour)
         return vertices[key]
 
-    owners, ends = [], defaultdict(list)
+    owners, ends, reverse = [], defaultdict(list), list[tuple[int, int, Any]]()
     for place, (name, world, replica, indices) in enumerate(factors):
         colour = (world, replica if world < 0 else min(replica, 1), "" if world >= 0 and replica else name)
-        owners.append(vertex((colour, replica) if len(indices) == 1 else place, colour))
+        owners.append(
+            holder := vertex(
+                (colour, replica) if len(indices) == 1 else place, (*colour[:2], name) if len(indices) != 1 else colour
+            )
+        )
+        if len(indices) != 1 and world >= 0 and replica:  # a matrix hangs on the vertex of its replica
+            owner = vertex((colour, replica), colour)
+            reverse += [(holder, owner, (("", -2), ("", -2))), (owner, holder, (("", -2), ("", -2)))]
         for slot, index in enumerate(indices):
             ends[index if index >= 0 else (place, slot)].append((place, slot))
     facing: dict[tuple[int, int], tuple[int, tuple[str, int]]] = {}
-    reverse = []
     for key, members in ends.items():
         sides = [(owners[place], (factors[place][0], slot)) for place, slot in members]
         if len(members) == 2:

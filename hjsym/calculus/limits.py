@@ -1,16 +1,19 @@
 """Where the calculus stops. These checks can only refuse, so no proof rests on them."""
 
-from fractions import Fraction
-from math import comb
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from hjsym.errors import HjsymError, LimitError, Span
+from hjsym.checker.refusals import TooLarge, Undefined, Unsupported
+from hjsym.errors import HjsymError, InputError, LimitError, Span
 
-MAX_FACTORS = 128
-MAX_TERMS = 200_000
 MAX_DERIVED = 60_000
 MAX_NOISE_DEGREE = 16
-MAX_COEFFICIENT_PAIRS = 50_000
-MAX_COEFFICIENT_BITS = 12_000
+MAX_WORK = 1_500_000
+"""The terms that one claim may make, over all of its steps. It is a count, so a busy machine gives the same verdict."""
+
+_FORETELLING_TERMS = 100
+_MANY_OBJECTS = 50_000
 
 
 class Outside(HjsymError):
@@ -24,38 +27,42 @@ class Outside(HjsymError):
         return self.reason
 
 
-def terms(count: int) -> None:
-    if count > MAX_TERMS:
-        raise LimitError(f"this takes over {MAX_TERMS} terms in one step; lower its order or its powers")
+@contextmanager
+def as_own_errors(span: Span | None = None) -> Iterator[None]:
+    """The checker imports nothing of hjsym, so its refusals become hjsym's errors here."""
+    try:
+        yield
+    except Unsupported as error:
+        raise Outside(str(error), span) from None
+    except Undefined as error:
+        raise InputError(str(error), span) from None
+    except TooLarge as error:
+        raise LimitError(str(error), span) from None
+    except RecursionError:
+        raise LimitError("this is nested too deeply; split it, or use smaller powers", span) from None
 
 
-def power(length: int, exponent: int) -> None:
-    """For a power of a sum of `length` terms, the products that are made times their length."""
-    if exponent > 1:
-        terms(length * comb(length + exponent - 1, length) * exponent)
-
-
-def factors(count: int) -> None:
-    if count > MAX_FACTORS:
-        raise LimitError(f"a term has over {MAX_FACTORS} factors; use a smaller power")
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Terms hold no cycles, and searching them for some would take half of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+            gc.freeze()  # and back: they join the oldest generation without a search
+            gc.unfreeze()
+        if enabled:
+            gc.enable()
 
 
 def noise_degree(count: int) -> None:
     if count > MAX_NOISE_DEGREE:
-        raise LimitError(f"a bracket meets over {MAX_NOISE_DEGREE} factors of noise; lower its power")
+        raise TooLarge(f"a bracket meets over {MAX_NOISE_DEGREE} factors of noise; lower its power")
 
 
 def growth(before: int, after: int, steps_left: int) -> None:
     """The growth in one derivative foretells the size of the result, so that a refusal comes before the work."""
-    if after > 100 and after * (after / before) ** steps_left > MAX_DERIVED:
-        raise LimitError(f"this derivative has over {MAX_DERIVED} terms; lower its order")
-
-
-def coefficient_pairs(count: int) -> None:
-    if count > MAX_COEFFICIENT_PAIRS:
-        raise LimitError(f"a coefficient expands to over {MAX_COEFFICIENT_PAIRS} terms; use a smaller power")
-
-
-def bits(number: int | Fraction, exponent: int = 1) -> None:
-    if ((abs(number.numerator) | number.denominator).bit_length() - 1) * exponent > MAX_COEFFICIENT_BITS:
-        raise LimitError(f"a coefficient has over {MAX_COEFFICIENT_BITS} bits; use a smaller power")
+    if after > _FORETELLING_TERMS and after * (after / max(before, 1)) ** steps_left > MAX_DERIVED:
+        raise TooLarge(f"this derivative has over {MAX_DERIVED} terms; lower its order")

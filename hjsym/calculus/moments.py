@@ -1,25 +1,26 @@
 """Results as sympy expressions, in which each average is a function of the model's parameters."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, cmp_to_key
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import sympy
 from sympy.core.expr import AtomicExpr
 from sympy.printing.pretty.stringpict import prettyForm
 
-from hjsym.calculus.forms import Calculus, Spelled, is_atomic
-from hjsym.calculus.rewriter.scalars import Atom, Scalar
+from hjsym.calculus.forms import Calculus, Spelled
+from hjsym.calculus.limits import as_own_errors
+from hjsym.calculus.sympy_internals import LONG_SUM, Add, in_sum_order, sorted_product, sorted_sum, unevaluated
+from hjsym.calculus.sympy_trees import tree_of
+from hjsym.checker.coefficients import Atom, Scalar
 from hjsym.model.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
 from hjsym.syntax.parser import FUNCTIONS, parse_expression
 from hjsym.syntax.printer import to_text
 
-_LONG = 500
 _SYMPY_NAMES = {"max": "Max", "min": "Min"}
-_new = sympy.Basic.__new__  # without the evaluation that Function attempts, which costs thirty times as much
 
 
 class Label(AtomicExpr):  # type: ignore[misc]
@@ -29,7 +30,7 @@ class Label(AtomicExpr):  # type: ignore[misc]
     is_commutative = True
 
     def __new__(cls, text: str, setting: "Setting") -> Any:
-        label = _new(cls)
+        label = unevaluated(cls)
         label.text, label.setting = text, setting
         return label
 
@@ -61,12 +62,12 @@ class Moment(sympy.Function):  # type: ignore[misc]
     @property
     def precedence(self) -> int:
         """Between a product and a power, so that (E<A>)**2 keeps its parentheses; below a product for x.x'."""
-        return 1000 if self._is_closed() else 55 if is_atomic(self.args[0].text) else 45
+        return 1000 if self._is_closed() else 55 if _is_atomic(self.args[0].text) else 45
 
     def _is_closed(self) -> bool:
         """Whether it is a name or one bracket, whose powers need no parentheses."""
         text = self.args[0].text
-        return (text.isidentifier() or (text[:1] == "<" and text[-1] == ">" and is_atomic(text))) and not self._moved()
+        return (text.isidentifier() or (text[:1] == "<" and text[-1] == ">" and _is_atomic(text))) and not self._moved()
 
     def fdiff(self, argindex: int = 1) -> Any:
         setting, point = self.args[0].setting, self.args[1:]
@@ -95,17 +96,14 @@ class Moment(sympy.Function):  # type: ignore[misc]
         return text if not exp else f"{text}^{{{exp}}}" if self._is_closed() else rf"\left({text}\right)^{{{exp}}}"
 
 
-class Add(sympy.Add):  # type: ignore[misc]
-    """A long sum, equal to sympy's and hashed by the same name. Sympy sorts a sum for print in quadratic memory."""
-
-    __slots__ = ()
-    __hash__ = sympy.Add.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, sympy.Add) and bool(self.args == other.args)
-
-    def as_ordered_terms(self, order: str | None = None, data: bool = False) -> Any:
-        return super().as_ordered_terms(order, data) if data else list(self.args)
+def _is_atomic(text: str) -> bool:
+    """Whether `text` prints as one name, call or bracket, with no operator outside."""
+    depth = 0
+    for character in text:
+        depth += (character in "(<[") - (character in ")>]")
+        if not depth and character in ".*^+-/@":
+            return False
+    return True
 
 
 class Setting:
@@ -128,10 +126,11 @@ class Setting:
 
     def derivative(self, text: str, variable: str) -> Any:
         node = resolve(tree.Diff(self.read(text), (variable,)), self.model, self.real, free_indices=True)
-        return self.expression(self.calculus.spelled(self.calculus.normal_form(node)))
+        with as_own_errors():
+            return self.expression(self.calculus.spelled(self.calculus.normal_form(node)))
 
     def moment(self, text: str) -> Any:
-        return _new(Moment, Label(text, self), *self.parameters)
+        return unevaluated(Moment, Label(text, self), *self.parameters)
 
     def scalar(self, scalar: Scalar) -> Any:
         terms = []
@@ -140,9 +139,17 @@ class Setting:
             terms.append(sympy.Mul(sympy.Rational(value), *(self._atom(a) ** sympy.Rational(k) for a, k in named)))
         return sympy.Add(*terms)
 
+    def tree_of(self, expression: Any, symbols: Mapping[Any, tree.Node] = {}) -> tree.Node:
+        """`symbols` gives the tree of each symbol that stands for more than its name."""
+        return tree_of(expression, lambda part: self.read(str(part)) if isinstance(part, Moment) else symbols.get(part))
+
     def coefficient(self, expression: Any) -> Scalar:
         """The inverse of `scalar`."""
-        return self.calculus.scalar(resolve(self.read(str(expression.doit())), self.model, self.real))
+        return self.calculus.scalar(resolve(self.tree_of(expression.doit()), self.model, self.real))
+
+    def slope(self, scalar: Scalar, variable: str) -> Scalar:
+        """The derivative, as sympy takes it."""
+        return self.coefficient(sympy.diff(self.scalar(scalar), sympy.Symbol(variable)))
 
     def _atom(self, atom: Atom) -> Any:
         arguments = list(map(self.scalar, atom.arguments))
@@ -168,33 +175,33 @@ class Setting:
 
     def expression(self, groups: Spelled) -> Any:
         if all(len(factors) == 1 for monomials in groups.values() for factors in monomials):
-            return self.linear({value: [factors[0] for factors in monomials] for value, monomials in groups.items()})
+            return self.linear(
+                {value: [factors[0].text for factors in monomials] for value, monomials in groups.items()}
+            )
         pairs = ((self.scalar(value), monomials) for value, monomials in groups.items())
-        return sympy.Add(*(sympy.Mul(value, *map(self.moment, each)) for value, group in pairs for each in group))
+        return sympy.Add(
+            *(sympy.Mul(value, *(self.moment(part.text) for part in each)) for value, group in pairs for each in group)
+        )
 
     def linear(self, groups: dict[Scalar, list[str]]) -> Any:
         """Σ coefficient · moment. Sympy would sort the terms one comparison at a time, but their order is known."""
         sample = self.moment("")
         templates = dict(zip(self._templates(groups, sample), groups.values(), strict=True))
-        total = Add if sum(map(len, groups.values())) > _LONG else sympy.Add
         if len(templates) < len(groups) or any(sympy.Mul.make_args(each)[-1] != sample for each in templates):
             pairs = ((self.scalar(value), texts) for value, texts in groups.items())
+            total = Add if sum(map(len, groups.values())) > LONG_SUM else sympy.Add
             return total(*(value * self.moment(text) for value, texts in pairs for text in texts))
         terms: list[Any] = []
-        for template in sorted(templates, key=cmp_to_key(sympy.Basic.compare)):
+        for template in sorted(templates, key=in_sum_order):
             terms += self._multiples(sympy.Mul.make_args(template)[:-1], sorted(templates[template]))
-        return total._from_args(terms, True)
+        return sorted_sum(terms)
 
     def _multiples(self, head: tuple[Any, ...], texts: list[str]) -> Iterator[Any]:
         """The factors `head` times each moment. This loop is a third of a high derivative, so it calls little."""
         for text in texts:
-            label = _new(Label)
+            label = unevaluated(Label)
             label.text, label.setting = text, self
-            term = _new(Moment, label, *self.parameters)
-            if head:
-                term = _new(sympy.Mul, *head, term)
-                term.is_commutative = True
-            yield term
+            yield sorted_product(*head, unevaluated(Moment, label, *self.parameters))
 
     def _templates(self, scalars: Iterable[Scalar], sample: Any) -> Iterator[Any]:
         """Each scalar times `sample`. Most differ only by a rational, so their common part is built once."""
@@ -206,4 +213,4 @@ class Setting:
                 built[unit] = (self.scalar(unit) * sample).as_coeff_mul()
             number, factors = built[unit]
             number *= sympy.Rational(value)
-            yield sympy.Mul._from_args(factors if number == 1 else (number, *factors), True)
+            yield sorted_product(*factors) if number == 1 else sorted_product(number, *factors)

@@ -74,7 +74,7 @@ def _orbit(weights: Weights, skeleton: Skeleton) -> list[Weights]:
     return found
 
 
-def canonical_text(overlaps: Sequence[tuple[str, int, int]], signals: Sequence[str]) -> str | None:
+def canonical_edges(overlaps: Sequence[tuple[str, int, int]], signals: Sequence[str]) -> list[tuple[Edge, int]] | None:
     """The one spelling of a connected product of overlaps (signal, replica, other replica), if it is quick to find."""
     replicas = sorted({replica for _, *pair in overlaps for replica in pair})
     weights: Counter[Edge] = Counter()
@@ -85,15 +85,19 @@ def canonical_text(overlaps: Sequence[tuple[str, int, int]], signals: Sequence[s
     equals = _orbit(ordered, skeleton)
     if len(equals) > MAX_ORBIT:
         return None
-    texts = [edge_text(*pair, tuple(signals)) for pair in zip(skeleton.edges, max(equals), strict=True)]
-    return bracketed("*".join(texts))
+    return list(zip(skeleton.edges, max(equals), strict=True))
+
+
+def powers_in(weight: int, signals: Sequence[str]) -> list[tuple[str, int]]:
+    """The signals whose overlaps an edge holds, each with its power."""
+    powers = ((name, (weight >> _BITS * place) % (1 << _BITS)) for place, name in enumerate(signals))
+    return [(name, power) for name, power in powers if power]
 
 
 @lru_cache(maxsize=100_000)
 def edge_text(edge: Edge, weight: int, signals: tuple[str, ...]) -> str:
     first, second = ("'" * primes for primes in edge)
-    powers = ((name, (weight >> _BITS * place) % (1 << _BITS)) for place, name in enumerate(signals))
-    return "*".join(f"({name}{first}.{name}{second})" + f"^{power}" * (power > 1) for name, power in powers if power)
+    return "*".join(f"({name}{first}.{name}{second})" + f"^{k}" * (k > 1) for name, k in powers_in(weight, signals))
 
 
 def bracketed(text: str) -> str:

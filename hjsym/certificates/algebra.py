@@ -4,7 +4,7 @@ A *flag* is a combination of monomials that stands under a square. Its free repl
 share them, as they share the quenched disorder, and its open slots are contracted between the two.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import Enum
 from fractions import Fraction
@@ -12,10 +12,13 @@ from math import inf
 from typing import NamedTuple, TypeAlias
 
 from hjsym.calculus.forms import Calculus
-from hjsym.calculus.rewriter.expand import bracket, mean
-from hjsym.calculus.rewriter.rules import applied
-from hjsym.calculus.rewriter.scalars import ONE, Atom, Powers, Rational, Scalar
-from hjsym.calculus.rewriter.terms import QUENCHED, Form, Monomial, Term, collect, fresh, mapped, outer, scaled
+from hjsym.calculus.hypotheses import hypotheses_of
+from hjsym.calculus.rewriter.slots import bracket, mean, outer
+from hjsym.calculus.rewriter.strategy import Rewriter
+from hjsym.checker.coefficients import ONE, Atom, Powers, Rational, Scalar
+from hjsym.checker.monomials import QUENCHED, Form, Monomial, Term, collect, fresh, mapped, scaled
+from hjsym.checker.refusals import TooLarge
+from hjsym.checker.statement import Hypotheses
 from hjsym.errors import LimitError
 from hjsym.model import Model
 from hjsym.syntax.tree import Node
@@ -86,21 +89,37 @@ class _Spent(Exception):
     pass
 
 
+class _MeteredRewriter(Rewriter):
+    """Pays for each monomial that it labels, and less for one that it has met before."""
+
+    def __init__(self, model: Hypotheses, spend: Callable[[int], None]) -> None:
+        self._spend, self._met = spend, set[Monomial]()
+        super().__init__(model)
+        self.allowance = inf
+
+    def canonical(self, monomial: Monomial) -> tuple[Sequence[int], Monomial]:
+        self._spend(1 if monomial in self._met else 3 + len(monomial) + len(monomial) ** 2 // 40)
+        self._met.add(monomial)
+        return super().canonical(monomial)
+
+
 class Algebra(Calculus):
     """`work` counts relabelled factors and the like, in place of time, so that a search ends alike on every machine."""
 
     def __init__(self, model: Model, real: Collection[str]) -> None:
         self.work, self._ceiling = 0, inf
-        self._relabelled: dict[Monomial, Monomial] = {}
         self._products: dict[tuple[Monomial, Monomial, Monomial, Scope], Form] = {}
         super().__init__(model, real)
+
+    def _rewriter(self) -> Rewriter:
+        return _MeteredRewriter(hypotheses_of(self.model, self.context), self.spend)
 
     @contextmanager
     def allowing(self, work: int) -> Iterator[None]:
         """Leave the block, keeping what it has done, once it has cost `work` or has met a limit of the calculus."""
         outer_ceiling, self._ceiling = self._ceiling, min(self._ceiling, self.work + work)
         try:
-            with suppress(_Spent, LimitError):
+            with suppress(_Spent, LimitError, TooLarge):
                 yield
         finally:
             self._ceiling = outer_ceiling
@@ -111,19 +130,9 @@ class Algebra(Calculus):
             raise _Spent
         self.work += work
 
-    def relabel(self, monomial: Monomial) -> Monomial:
-        known = self._relabelled.get(monomial)
-        self.spend(1 if known is not None else 3 + len(monomial) + len(monomial) ** 2 // 40)
-        if known is None:
-            known = self._relabelled[monomial] = super().relabel(monomial)
-        return known
-
-    def tidy(self, form: Form) -> Form:
-        return self.reduce(applied(form, self._tie))
-
     def times(self, first: Form, second: Form) -> Form:
         self.spend(len(first) * len(second))
-        return self.tidy(outer(first, second))
+        return self.reduce(outer(first, second))
 
     def product(self, first: Monomial, second: Monomial, scope: Scope, weight: Monomial = ()) -> Form:
         """The average of weight · first · second."""
@@ -134,7 +143,7 @@ class Algebra(Calculus):
             form = self.dot([{first: ONE}, {second: ONE}])
             form = outer({weight: ONE}, form) if weight else form
             form = form if scope is Scope.POINT else bracket(form)
-            form = self._products[key] = self.tidy(mean(form) if scope is Scope.MEAN else form)
+            form = self._products[key] = self.reduce(mean(form) if scope is Scope.MEAN else form)
         return form
 
     def pairing(self, first: Form, second: Form, weight: Weight, scope: Scope, centring: Centring) -> Form:
@@ -157,7 +166,7 @@ class Algebra(Calculus):
         pairs = ((body, body), (partner, partner), (body, partner))
         first, second, cross = (self.pairing(*pair, Weight(), square.scope, square.centring) for pair in pairs)
         form = collect([*self.times(first, second).items(), *scaled(self.times(cross, cross), -ONE).items()])
-        return self.tidy(mean(form)) if square.outer_mean else form
+        return self.reduce(mean(form)) if square.outer_mean else form
 
     def centred(self, form: Form, centring: Centring) -> Form:
         for group in centring:

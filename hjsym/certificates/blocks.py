@@ -11,8 +11,6 @@ from itertools import combinations_with_replacement, islice, product
 from typing import NamedTuple, TypeAlias
 
 from hjsym.calculus.labelling import connected
-from hjsym.calculus.rewriter.scalars import Powers, Scalar
-from hjsym.calculus.rewriter.terms import QUENCHED, Form, Monomial
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Centring,
@@ -27,6 +25,8 @@ from hjsym.certificates.algebra import (
     vector,
 )
 from hjsym.certificates.seeds import Cut, Support, share_of
+from hjsym.checker.coefficients import Powers, Scalar
+from hjsym.checker.monomials import QUENCHED, Form, Monomial
 from hjsym.syntax import tree
 
 MAX_FLAGS = 40

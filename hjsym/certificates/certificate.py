@@ -1,13 +1,18 @@
 """A proved claim with its evidence, as a proof to read and as a record to store."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from fractions import Fraction
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
 
-from hjsym.calculus.rewriter import Kernel
+from hjsym.calculus.prover import Outside, Proof, Prover
+from hjsym.calculus.prover.inequalities import Display
+from hjsym.calculus.tracing import Step
+from hjsym.certificates.explicit_steps import explicit_steps
+from hjsym.checker.document import PROOF_FORMAT
+from hjsym.checker.formulas import frozen
+from hjsym.checker.proof import VERSION, digest
 from hjsym.model import Model
 from hjsym.model.shapes import shape
 from hjsym.support.files import PathLike, write_text
@@ -15,27 +20,25 @@ from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim, Node
 
-FORMAT, VERSION = "hjsym certificates", 1
+ZERO = tree.number(0)
 
-ZERO = tree.Number(Fraction(0))
-
-
-class _Step(NamedTuple):
-    """Where `cases` hold, `gap` is the sum of `terms`."""
-
-    cases: list[Claim]
-    gap: Node
-    terms: tuple[Node, ...]
-
-    def rows(self) -> Iterator[tuple[str, Node]]:
-        return zip(["=", *"+" * len(self.terms)], self.terms, strict=False)
+_DIFFERENT = "its sides have different normal forms"
+_LEMMAS = {
+    "squares": "Two nonnegative sides are compared by their squares.",
+    "cauchy-schwarz": "A product of two averages less a squared average is nonnegative by Cauchy-Schwarz.",
+    "jensen": "By Jensen, an average of a norm is at least the norm of the average.",
+    "tangent": "A convex function lies above its tangents, and the logarithm below.",
+    "entropy": "<H> - log Z is a relative entropy, and so nonnegative.",
+    "free energy": "By Jensen, the mean of log Z lies between 0 and half the mean variance of H.",
+    "integrate": "The change between two points is the integral of the derivative.",
+}
 
 
 @dataclass(frozen=True, repr=False)
 class Certificate:
-    """`evidence` has one expression for each of the kernel's goals, equal to its gap and visibly nonnegative.
+    """A claim and the steps that prove it. `evidence` holds the sums of squares that a search had to find for them.
 
-    It is empty for an identity, and for an inequality whose gaps are visibly nonnegative as they are written.
+    One that is made without `accepted`, the proof as the checker has accepted it, finds its steps on first use.
     """
 
     claim: Claim
@@ -43,6 +46,14 @@ class Certificate:
     real: tuple[str, ...] = ()
     evidence: tuple[Node, ...] = ()
     label: str = ""
+    accepted: dict[str, Any] | None = field(default=None, compare=False)
+
+    @staticmethod
+    def of(proof: Proof, claim: Claim, model: Model, real: Collection[str]) -> "Certificate":
+        found = dict.fromkeys(display.evidence for display in proof.displays if display.evidence is not display.gap)
+        certificate = Certificate(claim, model, tuple(real), tuple(found), accepted=proof.entry)
+        vars(certificate)["_found"] = proof
+        return certificate
 
     def __repr__(self) -> str:
         return f"<Certificate of {to_text(self.claim)}>"
@@ -50,13 +61,30 @@ class Certificate:
     def __str__(self) -> str:
         return self.text()
 
+    @cached_property
+    def _found(self) -> Proof | None:
+        return Prover(self.model, self.real).proof(self.claim, lambda _: iter(self.evidence))
+
+    @property
+    def proof(self) -> dict[str, Any]:
+        """The model, the claim and the steps, as the checker takes them."""
+        if self.accepted:
+            return self.accepted
+        if not self._found:
+            raise Outside("its evidence does not prove its claim" if self.claim.relation != "=" else _DIFFERENT)
+        return self._found.entry
+
+    def steps(self) -> list[Step]:
+        """Each step that the checker takes, with the part of the claim that it works on and its result."""
+        return explicit_steps(self.proof, self.claim, self.model, self.real)
+
     def text(self) -> str:
         """The proof, with one term a line."""
         lines = []
-        for step in self._steps():
-            rows = [f"  {sign} {to_text(term)}" for sign, term in step.rows()]
-            lines += [f"Where {' and '.join(map(to_text, step.cases))}:"] * bool(step.cases)
-            lines += ["  " * bool(step.cases) + row for row in (to_text(step.gap), *rows, "  >= 0")]
+        for cases, gap, rows in self._displays():
+            lines += [f"Where {' and '.join(map(to_text, cases))}:"] * bool(cases)
+            terms = [f"  {sign} {to_text(term)}" for sign, term in rows]
+            lines += ["  " * bool(cases) + row for row in (to_text(gap), *terms, "  >= 0")]
         return "\n".join([*lines, *self._reasons(to_text)])
 
     def latex(self) -> str:
@@ -64,16 +92,18 @@ class Certificate:
         from hjsym.latex import to_latex
 
         write, lines = partial(to_latex, ranks=self.model.ranks), list[str]()
-        for step in self._steps():
-            rows = [rf"&\quad {sign} {write(term)}" for sign, term in step.rows()]
-            body = " \\\\\n".join([f"& {write(step.gap)}", *rows])
-            lines += [f"Where {' and '.join(f'${write(case)}$' for case in step.cases)},"] * bool(step.cases)
+        for cases, gap, rows in self._displays():
+            body = " \\\\\n".join([f"& {write(gap)}", *(rf"&\quad {sign} {write(term)}" for sign, term in rows)])
+            lines += [f"Where {' and '.join(f'${write(case)}$' for case in cases)},"] * bool(cases)
             lines += [r"\begin{align*}", rf"{body} \geq 0.", r"\end{align*}"]
-        return "\n".join([*lines, *self._reasons(lambda node: f"${write(node)}$")])
+        reasons = self._reasons(lambda node: f"${write(node)}$")
+        return "\n".join(
+            [*lines, *(reason.replace("<H> - log Z", r"$\langle H\rangle - \log Z$") for reason in reasons)]
+        )
 
     def record(self) -> dict[str, Any]:
-        """The entry of a certificate file: all that the kernel needs, as text."""
-        return {
+        """The entry of a certificate file: the claim and the model as they were written, and then the proof."""
+        entry = {
             "label": self.label,
             "claim": to_text(self.claim),
             "real": list(self.real),
@@ -81,38 +111,36 @@ class Certificate:
             "model_name": self.model.name,
             "model": dict(self.model.declaration),
         }
+        return entry | {"digest": digest(entry), "proof": json.loads(json.dumps(self.proof))}
 
     def save(self, path: PathLike) -> None:
         save([self], path)
 
-    def _steps(self) -> list[_Step]:
-        goals = [] if self.claim.relation == "=" else Kernel(self.model, self.real).goals(self.claim)
-        steps = []
-        for place, goal in enumerate(goals):
-            facts = (plainly(fact, self.model) for fact in goal.facts if not all(fact in g.facts for g in goals))
-            cases = [Claim(f.body, "<=", ZERO) if isinstance(f, tree.Neg) else Claim(f, ">=", ZERO) for f in facts]
-            gap = plainly(goal.gap, self.model)
-            node = self.evidence[place] if self.evidence else gap
-            terms = node.terms if isinstance(node, tree.Add) and not _is_determinant(node) else (node,)
-            steps.append(_Step(cases, gap, () if to_text(node) == to_text(gap) else terms))
-        return steps
+    def _displays(self) -> Iterator[tuple[list[Claim], Node, list[tuple[str, Node]]]]:
+        """For each inequality between polynomials: where it holds, its gap, and the terms that this is the sum of."""
+        displays: Iterable[Display] = self._found.displays if self._found else ()
+        for cases, gap, evidence in dict.fromkeys(displays):
+            if self.claim.relation != "=" or gap != ZERO:
+                signs = (plainly(case, self.model) for case in cases)
+                claims = [Claim(f.body, "<=", ZERO) if isinstance(f, tree.Neg) else Claim(f, ">=", ZERO) for f in signs]
+                terms = (
+                    evidence.terms if isinstance(evidence, tree.Add) and not _is_determinant(evidence) else (evidence,)
+                )
+                rows = zip(["=", *"+" * len(terms)], () if evidence is gap else terms, strict=False)
+                yield claims, plainly(gap, self.model), list(rows)
 
     def _reasons(self, write: Callable[[Node], str]) -> Iterator[str]:
         """What a reader needs besides the displays."""
-        steps = self._steps()
-        if len(steps) > 1 and not steps[0].cases:
-            yield "The last display compares squares, and the others give the signs that this needs."
-        rules = "integration by parts, " + "Nishimori, " * self.model.planted + "replica symmetry"
-        if not steps:
+        used = {rule[0] for _, rules in self.proof["rewrites"] for rule in rules}
+        rules = "integration by parts, " + "Nishimori, " * ("nishimori" in used) + "replica symmetry"
+        steps = dict.fromkeys(step[0] for step in frozen(self.proof["steps"]))
+        if self.claim.relation == "=" and list(steps) == ["equals"] and not self.proof["claim"]["remainder"]:
             yield f"Both sides have the same normal form ({rules})."
-        elif any(step.terms for step in steps):
+        elif self.evidence or len(steps) > 1:
             yield f"Each equality holds in normal form ({rules})."
-        if any(map(_is_determinant, (part for node in self.evidence for part in tree.walk(node)))):
-            yield "A product of two averages less a squared average is nonnegative by Cauchy-Schwarz."
-        if steps and any(map(_is_mean_modulus, tree.walk(self.claim))):
-            yield "Jensen and Cauchy-Schwarz bound each average of an absolute value, which gives the displays."
-        if any(_bounds_energy(term) for step in steps for term in step.terms or [step.gap]):
-            yield "By Jensen, the mean of log Z lies between 0 and half the sum of snr times mean squared signal."
+        yield from (_LEMMAS[step] for step in steps if step in _LEMMAS)
+        if self.proof["claim"]["remainder"]:
+            yield "What is left is within the remainder, by a count of its summed indices."
         if self.model.assume:
             yield f"The model assumes {', '.join(map(write, self.model.assume))}."
 
@@ -124,22 +152,8 @@ def _is_determinant(node: Node) -> bool:
     return False
 
 
-def _is_mean_modulus(node: Node) -> bool:
-    if not isinstance(node, tree.Bracket | tree.Mean):
-        return False
-    factors = node.body.factors if isinstance(node.body, tree.Mul) else [node.body]
-    return all(isinstance(factor, tree.Norm) for factor in factors)
-
-
-def _bounds_energy(node: Node) -> bool:
-    """Whether the free energy stands in it under no power and no derivative."""
-    if isinstance(node, tree.Add | tree.Neg | tree.Mul | tree.Mean):
-        return any(map(_bounds_energy, tree.children(node)))
-    return isinstance(node, tree.Name) and node.name in ("F", "Fbar")
-
-
 def plainly(node: Node, model: Model) -> Node:
-    """`node` with x for the one entry of a tensor x that has no other, which the kernel writes as a sum."""
+    """`node` with x for the one entry of a tensor x that has no other, which `resolve` writes as a sum."""
     match node:
         case tree.Sum(tree.Component(tree.Name() as name, inner), outer) if inner == outer:
             if model.unit_dimensions.issuperset(shape(name, model)):
@@ -149,5 +163,14 @@ def plainly(node: Node, model: Model) -> Node:
 
 def save(certificates: Iterable[Certificate], path: PathLike) -> None:
     """Write one file for `hjsym replay`, whole or not at all."""
-    document = {"format": FORMAT, "version": VERSION, "certificates": [each.record() for each in certificates]}
-    write_text(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+    entries = (
+        ",\n".join(f"   {json.dumps(key)}: {_compact(value)}" for key, value in certificate.record().items())
+        for certificate in certificates
+    )
+    body = ",\n".join(f"  {{\n{entry}\n  }}" for entry in entries)
+    write_text(path, f'{{\n "format": "{PROOF_FORMAT}",\n "version": {VERSION},\n "certificates": [\n{body}\n ]\n}}\n')
+
+
+def _compact(value: Any) -> str:
+    """On one line: indented, the permutations of a long proof would take ten times the room."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -6,8 +6,6 @@ from fractions import Fraction
 from itertools import combinations, count, product
 from typing import NamedTuple
 
-from hjsym.calculus.rewriter.scalars import ONE, Powers, Rational, Scalar
-from hjsym.calculus.rewriter.terms import LOG_Z, QUENCHED, UNIT, Monomial, fresh, identify, mapped
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Body,
@@ -25,6 +23,8 @@ from hjsym.certificates.algebra import (
 )
 from hjsym.certificates.cuts import MAX_PROMOTED, labelled, openings, pieces, replicas
 from hjsym.certificates.seeds import Cut, Support, share_of
+from hjsym.checker.coefficients import ONE, Powers, Rational, Scalar
+from hjsym.checker.monomials import LOG_Z, QUENCHED, UNIT, Monomial, fresh, identify, mapped
 
 
 class Column(NamedTuple):

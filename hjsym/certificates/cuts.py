@@ -6,8 +6,8 @@ from itertools import combinations, islice, permutations, product
 from math import prod
 
 from hjsym.calculus.labelling import canonical_order, connected
-from hjsym.calculus.rewriter.terms import FIXED, QUENCHED, UNIT, Factor, Monomial, fresh, renumbered
 from hjsym.certificates.algebra import Algebra, Degree, Scope, degree, unlabelled
+from hjsym.checker.monomials import FIXED, QUENCHED, UNIT, Factor, Monomial, fresh, renumbered
 
 MAX_SPLITS = 4096
 MAX_PROMOTED = 4
@@ -100,9 +100,7 @@ class Cutter:
 
     def _dimension(self, monomial: Monomial, index: int) -> str:
         factor = next(factor for factor in monomial if index in factor.indices)
-        signals = self.algebra.model.signals
-        slots = (signals[factor.name],) if factor.name in signals else self.algebra.couplings[factor.name][0]
-        return slots[factor.indices.index(index)]
+        return self.algebra.model.shapes[factor.name][factor.indices.index(index)]
 
     def cuts(
         self, monomial: Monomial, scope: Scope, fits: Callable[[Degree, Degree], bool], mixed: bool
@@ -145,7 +143,7 @@ class Cutter:
         new, ordered = fresh(flag), flag
         if sum(map(loose, flag)) > 1 or sum(factor.is_slot for factor in flag) > 1:
             self.algebra.spend(2 + len(flag))
-            nameless = [Factor(f"{f.name}*", QUENCHED, new + f.replica, f.indices) if loose(f) else f for f in flag]
+            nameless = [Factor(f"{f.name}'", QUENCHED, new + f.replica, f.indices) if loose(f) else f for f in flag]
             order = canonical_order(renumbered(f._replace(replica=0) if f.is_slot else f for f in nameless))
             ordered = tuple(flag[place] for place in order)
         labels = dict.fromkeys(factor.replica for factor in ordered if loose(factor))

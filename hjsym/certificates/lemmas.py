@@ -1,25 +1,34 @@
-"""Expressions that the kernel knows to be nonnegative though they are no squares, where a goal may need them."""
+"""Expressions that the checker knows to be nonnegative though they are no squares, where a goal may need them."""
 
 from collections.abc import Iterator, Sequence
 from itertools import count, islice, permutations
 
 from hjsym.calculus.rewriter.expand import squared
-from hjsym.calculus.rewriter.scalars import ONE
-from hjsym.calculus.rewriter.terms import LOG_Z, Form, Monomial
 from hjsym.certificates.algebra import Algebra, combined, scalar_of
+from hjsym.checker.coefficients import ONE
+from hjsym.checker.monomials import LOG_Z, Form, Monomial
+from hjsym.model.model import Model
 from hjsym.model.shapes import index_dimensions, shape
 from hjsym.syntax import tree
-from hjsym.syntax.parser import KEYWORDS
 from hjsym.syntax.tree import Node, product
+from hjsym.syntax.words import KEYWORDS
 
 _MAX_RATIOS = 3
 
 
 def suggested(algebra: Algebra, gap: Node, monomials: Sequence[Monomial]) -> Iterator[Node]:
     if any(len(monomial) == 1 and monomial[0].name == LOG_Z for monomial in monomials):
-        yield from algebra.energy_bounds
+        yield from _energy_bounds(algebra.model)
     for norm in dict.fromkeys(part for part in tree.walk(gap) if isinstance(part, tree.Norm)):
         yield from _outer_determinants(algebra, norm.body)
+
+
+def _energy_bounds(model: Model) -> list[Node]:
+    """0 ≤ E log Z ≤ Σ snr E⟨|φ|²⟩/2, for a model of channels."""
+    half = tree.Inverse(tree.Mul((tree.number(2), model.scale)))
+    moments = ((row.snr, tree.Mean(tree.Bracket(squared(tree.Norm(row.observes))))) for row in model.channels)
+    ceiling = [tree.Mul((*pair, half)) for pair in moments]
+    return [tree.Name("Fbar"), tree.Add((*ceiling, tree.Neg(tree.Name("Fbar"))))] if model.is_channels else []
 
 
 def on_sizes(algebra: Algebra, target: Form) -> list[Node]:

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias, TypeVar
 
-from hjsym.calculus.rewriter.scalars import Rational
 from hjsym.certificates.algebra import Vector, largest
 from hjsym.certificates.columns import Column
+from hjsym.checker.coefficients import Rational
 
 Row = TypeVar("Row", bound=Hashable)
 Combination: TypeAlias = list[tuple[Fraction, Column]]

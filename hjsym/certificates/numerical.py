@@ -8,7 +8,7 @@ import clarabel
 import numpy as np
 from scipy import linalg, sparse
 
-from hjsym.calculus.rewriter.scalars import Rational
+from hjsym.checker.coefficients import Rational
 
 Line: TypeAlias = dict[int, Rational]
 """A sparse vector."""

@@ -1,12 +1,11 @@
 """The search for evidence: from a few short squares that need no solver to Gram matrices of many flags."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice, zip_longest
 from math import floor
 
-from hjsym.calculus.rewriter import Goal, Outside
-from hjsym.calculus.rewriter.scalars import Atom, Powers, Scalar
-from hjsym.calculus.rewriter.terms import Form, rank
+from hjsym.calculus.prover import Goal, Outside
+from hjsym.calculus.rewriter.slots import rank
 from hjsym.certificates import lemmas, linear, sources
 from hjsym.certificates.algebra import Algebra, Flag, Square, Terms, combined, scalar_of, vector
 from hjsym.certificates.blocks import Blocks
@@ -14,6 +13,8 @@ from hjsym.certificates.certificate import ZERO
 from hjsym.certificates.columns import Columns, determinants, deviations, from_cuts, from_hints
 from hjsym.certificates.seeds import Cut, Support
 from hjsym.certificates.writing import written
+from hjsym.checker.coefficients import Atom, Powers, Scalar
+from hjsym.checker.monomials import Form
 from hjsym.model import Model
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
@@ -26,16 +27,19 @@ STAGE_WORK = 25_000
 _LINEAR_STAGES = 3
 
 
-def evidence_for(goals: Sequence[Goal], model: Model, real: Collection[str], quick: bool) -> tuple[Node, ...] | None:
-    """A proposal for the kernel, with one expression for each goal."""
-    algebra, evidence = Algebra(model, real), []
-    with algebra.allowing(QUICK_WORK if quick else MAX_WORK):
-        for goal in goals:
-            attempts = islice(_attempts(algebra, goal), _LINEAR_STAGES) if quick else _every_attempt(algebra, goal)
-            if not (node := _by_factors(algebra, goal) or next(filter(None, attempts), None)):
-                break
-            evidence.append(node)
-    return tuple(evidence) if len(evidence) == len(goals) else None
+class Searcher:
+    """Proposes evidence for the goals of one claim, which share one budget. `quick` tries short squares only."""
+
+    def __init__(self, model: Model, real: Collection[str], quick: bool) -> None:
+        self.algebra, self.quick = Algebra(model, real), quick
+
+    def proposals(self, goal: Goal) -> Iterator[Node]:
+        algebra, found = self.algebra, None
+        with algebra.allowing((QUICK_WORK if self.quick else MAX_WORK) - algebra.work):
+            attempts = islice(_attempts(algebra, goal), _LINEAR_STAGES) if self.quick else _every_attempt(algebra, goal)
+            found = _by_factors(algebra, goal) or next(filter(None, attempts), None)
+        if found:
+            yield found
 
 
 def signed_squares(expression: Node, model: Model, real: Collection[str]) -> tuple[int, Node] | None:

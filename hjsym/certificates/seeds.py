@@ -6,13 +6,13 @@ from functools import partial
 from operator import eq
 from typing import NamedTuple
 
-from hjsym.calculus.rewriter import Goal
-from hjsym.calculus.rewriter.scalars import ONE, Powers
-from hjsym.calculus.rewriter.terms import FIXED, QUENCHED, Factor, Form, Monomial
+from hjsym.calculus.prover import Goal
 from hjsym.certificates import sources
 from hjsym.certificates.algebra import Algebra, Degree, Flag, Key, Scope, Square, Vector, Weight, combined, degree
 from hjsym.certificates.cuts import Cutter, labelled, openings, pieces, replicas, scope_of
 from hjsym.certificates.writing import written
+from hjsym.checker.coefficients import ONE, Powers
+from hjsym.checker.monomials import FIXED, QUENCHED, Factor, Form, Monomial
 
 
 class Cut(NamedTuple):

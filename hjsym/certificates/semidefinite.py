@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hjsym.calculus.rewriter.scalars import Rational, Scalar
 from hjsym.certificates.algebra import Algebra, Square, Terms, Vector, largest
 from hjsym.certificates.blocks import Block
 from hjsym.certificates.linear import Equations
 from hjsym.certificates.numerical import Gram, Line, Relaxation, ranges
+from hjsym.checker.coefficients import Rational, Scalar
 
 MAX_REDUCTIONS = 4
 MAX_SPREAD = 10**12  # beyond it, floats cannot tell the small entries of a Gram matrix from 0

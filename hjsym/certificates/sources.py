@@ -5,11 +5,11 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, islice
 
-from hjsym.calculus.rewriter import Goal, Outside
-from hjsym.calculus.rewriter.scalars import Scalar
-from hjsym.calculus.rewriter.terms import FIXED, QUENCHED, Form, Monomial, mapped
+from hjsym.calculus.prover import Goal, Outside
 from hjsym.certificates import lemmas
 from hjsym.certificates.algebra import Algebra, Degree, Flag, Weight, degree
+from hjsym.checker.coefficients import Scalar
+from hjsym.checker.monomials import FIXED, QUENCHED, Form, Monomial, mapped
 from hjsym.errors import InputError
 from hjsym.model.model import names_in
 from hjsym.model.shapes import index_dimensions, resolve

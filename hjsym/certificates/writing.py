@@ -6,11 +6,10 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import count
 
-from hjsym.calculus.coefficients import content
-from hjsym.calculus.rewriter import Outside
+from hjsym.calculus.coefficient_trees import content
+from hjsym.calculus.limits import Outside
 from hjsym.calculus.rewriter.expand import squared
-from hjsym.calculus.rewriter.scalars import ONE, ZERO, Scalar
-from hjsym.calculus.rewriter.terms import FIXED, QUENCHED, Factor, Form, Monomial, mapped, rank
+from hjsym.calculus.rewriter.slots import rank
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Algebra,
@@ -25,14 +24,16 @@ from hjsym.certificates.algebra import (
 )
 from hjsym.certificates.certificate import plainly
 from hjsym.certificates.cuts import permuted
+from hjsym.checker.coefficients import ONE, ZERO, Scalar
+from hjsym.checker.monomials import FIXED, QUENCHED, Factor, Form, Monomial, mapped
 from hjsym.syntax import tree
-from hjsym.syntax.parser import KEYWORDS, parse_expression
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Node, product, total
+from hjsym.syntax.words import KEYWORDS
 
 
 def written(algebra: Algebra, terms: Iterable[tuple[Scalar, Square]]) -> Node:
-    """The sum, longest term first. It is read back from its text, so that what is checked is what is shown."""
+    """The sum, longest term first."""
     multipliers: dict[Square, Scalar] = defaultdict(Scalar)
     for multiplier, square in terms:
         if not algebra.centred(summed(square.body), square.centring):
@@ -44,7 +45,7 @@ def written(algebra: Algebra, terms: Iterable[tuple[Scalar, Square]]) -> Node:
         multipliers[square._replace(body=body)] += multiplier * unit * unit
     nodes = [algebra.coefficients.times(value, _factors(algebra, square)) for square, value in multipliers.items()]
     nodes.sort(key=lambda node: -len(to_text(node)))
-    return parse_expression(to_text(plainly(total(nodes), algebra.model)), functions=algebra.model.functions)
+    return plainly(total(nodes), algebra.model)
 
 
 def _arranged(body: Body) -> Body:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hjsym.calculus.rewriter import Kernel, Outside
+from hjsym.calculus.prover import Outside, Prover
 from hjsym.claims.verdict import Statement, Verdict, of_chain
 from hjsym.claims.witness import Witness
 from hjsym.errors import InputError, LimitError
@@ -40,8 +40,6 @@ def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
     """The verdict on one link. A claim that has no meaning in `model`, or is past a limit, raises InputError."""
     statement = Statement(claim, model, tuple(real))
     verdict = Verdict("undecided", None, claim.span.line if claim.span else None, to_text(claim), statement=statement)
-    if not (model.is_channels and claim.relation in ("=", "<=", ">=")):
-        return replace(verdict, reason="the calculus does not reach this model or relation")
     if _order(claim) >= _HIGH_ORDER:
         from hjsym.claims.refutation import QUICK, Refutation
 
@@ -49,7 +47,7 @@ def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
             return replace(verdict, verdict="refuted", witness=witness)
     kernel, obstacle = None, None
     try:
-        if (kernel := Kernel(model, real)).proves(claim):
+        if (kernel := Prover(model, real)).proves(claim):
             return replace(verdict, verdict="proved")
     except Outside as error:
         obstacle = error.reason
@@ -93,7 +91,7 @@ def _why_undecided(claim: Claim, obstacle: str | None, search: "Refutation") -> 
     return f"{obstacle or lacking}, and no witness is among {len(search.tried)} small systems"
 
 
-def _explained(verdict: Verdict, statement: Statement, kernel: Kernel) -> Verdict:
+def _explained(verdict: Verdict, statement: Statement, kernel: Prover) -> Verdict:
     from hjsym.claims.mending import Mending
 
     mending = Mending(statement, kernel)
@@ -114,7 +112,7 @@ def _conditions(statement: Statement, witness: Witness | None) -> Iterator[str]:
     for words, model in restrictions(statement, witness):
         narrower = statement._replace(model=model)
         with suppress(Outside, InputError):
-            if Kernel(model, statement.real).proves(statement.claim) or (
+            if Prover(model, statement.real).proves(statement.claim) or (
                 statement.claim.relation != "="
                 and not Refutation(narrower).seems_false(SCREEN)
                 and _certificate(narrower, quick=True)

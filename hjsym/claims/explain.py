@@ -1,11 +1,13 @@
 """What a reader may ask of a verdict later: its steps, and a table for a notebook."""
 
+from contextlib import suppress
 from functools import lru_cache
 
-from hjsym.calculus.derivation import Derivation, Step
-from hjsym.calculus.rewriter import Outside
+from hjsym.calculus.derivation import Derivation, refusing_outside
+from hjsym.calculus.tracing import Step
+from hjsym.certificates import Certificate
 from hjsym.claims.verdict import Statement, Verdict
-from hjsym.errors import InputError
+from hjsym.errors import InputError, LimitError
 from hjsym.latex import to_latex
 from hjsym.latex.notebook import as_text, table
 from hjsym.model import Model
@@ -13,7 +15,12 @@ from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
 
 
-def steps(statement: Statement) -> tuple[Step, ...]:
+def steps(statement: Statement, certificate: Certificate | None) -> tuple[Step, ...]:
+    """Those that the checker has accepted; or, with no proof, the rules that bring each side to its normal form."""
+    if certificate:
+        with suppress(LimitError):
+            return tuple(certificate.steps())
+        return ()
     claim, model, real = statement
     sides = (_steps_of(to_text(side), model, real) for side in (claim.left, claim.right))
     return tuple(dict.fromkeys(step for side in sides for step in side))
@@ -22,11 +29,10 @@ def steps(statement: Statement) -> tuple[Step, ...]:
 @lru_cache(maxsize=4)  # neighbouring links of a chain share a side
 def _steps_of(side: str, model: Model, real: tuple[str, ...]) -> tuple[Step, ...]:
     try:
-        derivation = Derivation(side, model, real, record=True)
-        derivation.terms()
-    except (Outside, InputError):
+        with refusing_outside():
+            return tuple(Derivation(side, model, real).steps())
+    except InputError:
         return ()
-    return tuple(derivation.steps)
 
 
 def notebook_table(verdict: Verdict) -> str:

@@ -6,10 +6,9 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
-from hjsym.calculus.forms import Calculus
-from hjsym.calculus.rewriter import Kernel, Outside
-from hjsym.calculus.rewriter.scalars import Atom, Scalar
-from hjsym.calculus.rewriter.terms import FIXED, LOG_Z, Factor, Form, Monomial, collect
+from hjsym.calculus.prover import Outside, Prover
+from hjsym.checker.coefficients import Atom, Scalar
+from hjsym.checker.monomials import FIXED, LOG_Z, Factor, Form, Monomial, collect
 from hjsym.claims.verdict import Statement
 from hjsym.claims.witness import Witness
 from hjsym.errors import InputError
@@ -25,13 +24,13 @@ _ZERO = tree.Number(Fraction(0))
 
 
 class Mending:
-    def __init__(self, statement: Statement, kernel: Kernel) -> None:
+    def __init__(self, statement: Statement, kernel: Prover) -> None:
         self.claim, self.model, self.real = statement
         self.kernel = kernel
-        self.calculus = Calculus(self.model, self.real)
+        self.calculus = kernel.calculus_for(self.claim)
 
     def _normal_form(self, left: Node, right: Node) -> Form:
-        return self.kernel.difference(tree.Claim(left, "=", right))
+        return self.kernel.difference(tree.Claim(left, "=", right), self.calculus)
 
     @cached_property
     def gap(self) -> Form:
@@ -82,7 +81,13 @@ class Mending:
     def holds_if_independent(self) -> str | None:
         """A note, if the identity holds for independent signals once the channels that join them are off."""
         model, joining = self.model, _joining(self.model)
-        if self.claim.relation != "=" or not self.gap or len(model.signals) < 2 or model.assume:
+        if (
+            self.claim.relation != "="
+            or not self.gap
+            or len(model.signals) < 2
+            or model.assume
+            or not model.is_channels
+        ):
             return None
         with suppress(Outside, InputError):
             for name in model.parameters if joining else [""]:

@@ -10,7 +10,7 @@ from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim
 
 if TYPE_CHECKING:
-    from hjsym.calculus.derivation import Step
+    from hjsym.calculus.tracing import Step
     from hjsym.certificates import Certificate
 
 
@@ -48,10 +48,13 @@ class Verdict:
 
     @cached_property
     def steps(self) -> tuple["Step", ...]:
-        """The rules that bring each side to its normal form, as far as it has one. They are traced on first use."""
+        """The steps of its proof, or else the rules that bring each side to normal form, traced on first use."""
+        from hjsym.certificates import Certificate
         from hjsym.claims.explain import steps
 
-        return steps(self.statement) if self.statement else tuple(step for link in self.links for step in link.steps)
+        if not self.statement:
+            return tuple(step for link in self.links for step in link.steps)
+        return steps(self.statement, (self.certificate or Certificate(*self.statement)) if self else None)
 
     def record(self) -> dict[str, Any]:
         """The verdict for JSON, without its steps."""

@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from hjsym.calculus.derivation import Derivation, collector_paused, refusing_outside
+from hjsym.calculus.derivation import Derivation, refusing_outside
+from hjsym.calculus.limits import collector_paused
 from hjsym.cli.options import add_model
 from hjsym.cli.output import Output, Status
 from hjsym.errors import InputError
@@ -33,11 +34,11 @@ def run(arguments: Namespace) -> Output:
         if arguments.steps or arguments.form != "replicas":
             raise InputError('--equation takes no --steps or --form; use them on "diff(Fbar, t)"')
         return _equations(Model.load(arguments.model), arguments)
-    derivation = Derivation(arguments.expression.strip(), arguments.model, arguments.real, record=arguments.steps)
+    derivation = Derivation(arguments.expression.strip(), arguments.model, arguments.real)
     with refusing_outside(), collector_paused():
         document = _document(derivation, arguments.form)
-    if arguments.steps:
-        document["steps"] = [step._asdict() for step in derivation.steps]
+        if arguments.steps:
+            document["steps"] = [step._asdict() for step in derivation.steps()]
     if arguments.latex:
         for entry in (document, *document.get("steps", ())):
             entry["latex"] = _latex(entry["result"], derivation.model)

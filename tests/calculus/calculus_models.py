@@ -1,7 +1,7 @@
 """Models that exercise each feature of the declaration, and the kernel in one call."""
 
 from hjsym import Model
-from hjsym.calculus.rewriter import Kernel, Outside
+from hjsym.calculus.prover import Outside, Prover
 from hjsym.syntax.parser import parse_claims
 
 
@@ -41,6 +41,6 @@ def proves(text, model="nonsymmetric", real=("u",)):
     model = MODELS.get(model, model)
     (claim,) = parse_claims(text, functions=model.functions)
     try:
-        return Kernel(model, real).proves(claim)
+        return Prover(model, real).proves(claim)
     except Outside:
         return False

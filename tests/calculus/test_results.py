@@ -134,6 +134,6 @@ def test_random_results_read_back_in(seed):
     tensor = random_tensor(random, "m", 2)
     text = random.choice([f"E<{first}*{second}>", f"<{first}>*{second}", f"E<{first}*{tensor}>", f"diff(<{first}>, t)"])
     model = random.choice(["nonsymmetric", "sphere"])
-    derivation = Derivation(text, MODELS[model], (), record=True)
+    derivation = Derivation(text, MODELS[model], ())
     for printed in (derivation.to_text(derivation.result, centred=centred) for centred in (False, True)):
         assert proves(f"{text} = {printed}", model), text

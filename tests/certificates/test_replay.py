@@ -1,4 +1,4 @@
-"""Stored certificates replay with the kernel alone, and nothing else does."""
+"""Stored certificates replay with the checker, and nothing else does."""
 
 import copy
 import json
@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import hjsym
 from hjsym import InputError
-from hjsym.certificates import save
+from hjsym.checker.proof import check_proof
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_claims, parse_expression
 from hjsym.syntax.printer import to_text
@@ -51,10 +51,14 @@ def with_term(entry, data, change):
     return [" + ".join(f"({term})" for term in each) for each in evidence]
 
 
-def test_a_file_of_version_1_replays_and_saves_as_it_was(tmp_path):
-    save(certificates := hjsym.replay(SAMPLE), tmp_path / "copy.json")
-    assert [certificate.label for certificate in certificates] == list(ENTRIES)
-    assert json.loads((tmp_path / "copy.json").read_text(encoding="utf-8")) == DOCUMENT
+def test_a_file_of_version_1_replays_and_is_saved_with_its_steps(cli, tmp_path):
+    assert [certificate.label for certificate in hjsym.replay(SAMPLE)] == list(ENTRIES)
+    assert cli("replay", SAMPLE, "--certificate", tmp_path / "copy.json").status == 0
+    document = json.loads((tmp_path / "copy.json").read_text(encoding="utf-8"))
+    assert check_proof(document).count("proved") == len(ENTRIES)
+    for old, new in zip(ENTRIES.values(), document["certificates"], strict=True):
+        assert old.items() <= new.items()
+    assert cli("replay", tmp_path / "copy.json", "--proof").out == cli("replay", SAMPLE, "--proof").out
 
 
 def test_replay_loads_no_search_and_no_solver():
@@ -64,9 +68,10 @@ def test_replay_loads_no_search_and_no_solver():
     assert run.stdout.count("proved") == len(ENTRIES)
     assert {name.rpartition(".")[2] for name in loaded if name.startswith("hjsym.certificates.")} == {
         "certificate",
+        "explicit_steps",
         "stored",
     }
-    assert loaded.isdisjoint({"numpy", "scipy", "sympy", "clarabel", "flint", "hjsym.claims", "hjsym.calculus.forms"})
+    assert loaded.isdisjoint({"numpy", "scipy", "sympy", "clarabel", "flint", "hjsym.claims"})
 
 
 @given(inequalities, factors, st.data())
@@ -105,7 +110,7 @@ def test_a_slip_of_one_symbol_is_rejected(replay, entry, data):
         replay(entry, evidence=evidence)
 
 
-@pytest.mark.parametrize("kept", [[], [0], [1, 0], [0, 0], [0, 1, 1]])
+@pytest.mark.parametrize("kept", [[], [0], [1], [0, 0]])
 def test_each_sign_of_an_absolute_value_needs_its_own_evidence(replay, kept):
     entry = ENTRIES["lemma 3.1"]
     with pytest.raises(InputError, match="does not prove"):
@@ -132,7 +137,7 @@ def test_an_edited_model_is_rejected(replay, label, changes, message):
         ("nishimori", {"claim": "E[<x.X>^2] = E[<x.x'>^2]"}, "different normal forms"),
         ("nishimori", {"claim": "E<x.X> = E<x.x'> = 0"}, "is a chain"),
         ("nishimori", {"claim": "E<x.X>"}, "not a claim"),
-        ("nishimori", {"claim": "E<exp(x.X)> = 1"}, "cannot check"),
+        ("nishimori", {"claim": "E<1/(x.X)> = 1"}, "cannot confirm"),
         ("nishimori", {"evidence": ["0"]}, "takes no evidence"),
         ("nishimori", {"verdict": "proved"}, "unknown key"),
         ("convexity", {"real": []}, "unknown symbol"),
@@ -155,7 +160,7 @@ def test_an_edited_entry_gets_a_clear_error(replay, label, changes, message):
         (json.dumps(DOCUMENT)[:-20], "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
         ("[]", "not a certificate file"),
-        (json.dumps(DOCUMENT | {"version": 2}), "has version 2"),
+        (json.dumps(DOCUMENT | {"version": 3}), "has version 3"),
         (json.dumps(DOCUMENT | {"certificates": []}), "holds no certificate"),
         (json.dumps(DOCUMENT | {"certificates": [None]}), "not a table"),
         (json.dumps(DOCUMENT | {"certificates": [{}]}), "label is missing"),

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hjsym import derive
-from hjsym.calculus.rewriter import Kernel
+from hjsym.calculus.prover import Prover
 from hjsym.certificates import as_squares, find, replay, search
 from hjsym.certificates.semidefinite import ldl
 from hjsym.evaluator import System, estimate
@@ -49,8 +49,10 @@ def test_the_papers_inequalities_replay_from_a_file(label, tmp_path):
 def test_quadrature_gives_the_evidence_the_value_of_the_gap(label):
     """Quadrature uses neither integration by parts nor Nishimori."""
     certificate = certified(PAPER[label])
-    for goal, evidence in zip(Kernel(MODEL, "ab").goals(certificate.claim), certificate.evidence, strict=True):
-        assert estimate(evidence, SKEWED) == pytest.approx(estimate(goal.gap, SKEWED), rel=1e-6)
+    displays = Prover(MODEL, "ab").proof(certificate.claim, lambda _: iter(certificate.evidence)).displays
+    assert displays
+    for _, gap, evidence in displays:
+        assert estimate(evidence, SKEWED) == pytest.approx(estimate(gap, SKEWED), rel=1e-6)
         assert estimate(evidence, SKEWED) > 1e-3
 
 
@@ -61,13 +63,14 @@ def test_a_true_inequality_gets_a_certificate(model, claim):
 
 @pytest.mark.parametrize(("model", "claim"), listed(FALSE))
 def test_the_search_proposes_nothing_for_a_false_inequality(model, claim):
-    """The kernel would refuse a proposal, but none should be made: the search's arithmetic is exact too."""
-    goals = Kernel(MODELS[model], "ab").goals(parse_claims(claim)[0])
-    assert search.evidence_for(goals, MODELS[model], "ab", quick=False) is None
+    """The checker would refuse a proposal, but none should be made: the search's arithmetic is exact too."""
+    searcher, goals = search.Searcher(MODELS[model], "ab", quick=False), []
+    Prover(MODELS[model], "ab").proof(parse_claims(claim)[0], lambda goal: goals.append(goal) or iter(()))
+    assert not list(searcher.proposals(goals[0]))
 
 
 def test_a_wrong_proposal_is_no_certificate(monkeypatch):
-    monkeypatch.setattr(search, "evidence_for", lambda *_: (parse_expression("E[|<x>|^2]"),))
+    monkeypatch.setattr(search.Searcher, "proposals", lambda *_: iter([parse_expression("E[|<x>|^2]")]))
     assert certify("E<x.x'> >= 0")
     assert certify("E<y.y'> >= 0") is None
 

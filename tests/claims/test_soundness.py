@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hjsym import LimitError
 from hjsym.calculus.forms import Calculus
-from hjsym.calculus.rewriter import Kernel, Outside
+from hjsym.calculus.prover import Outside, Prover
 from hjsym.claims.refutation import GLANCE, Refutation
 from hjsym.claims.verdict import Statement
 from hjsym.evaluator.arithmetic import Balls, Floats
@@ -44,7 +44,7 @@ def test_an_expression_equals_its_normal_form(random):
     claim, comparison, system = with_normal_form(random)
     sides = evaluated(comparison, system, Floats(2e8), 12)
     assert np.all(sides.excess() <= 1e-8 * (1 + sides.size()))
-    assert Kernel(system.model).proves(claim)
+    assert Prover(system.model).proves(claim)
 
 
 @settings(max_examples=20)
@@ -79,7 +79,7 @@ def test_what_the_kernel_proves_has_no_witness(random, template):
     text = template.format(a=some_expression(random, model, (0, 1)), b=some_expression(random, model, (0, 1)))
     (claim,) = parse_claims(text, functions=model.functions)
     try:
-        is_proved = Kernel(model).proves(claim)
+        is_proved = Prover(model).proves(claim)
     except (Outside, LimitError):
         reject()
     assert not (is_proved and Refutation(Statement(claim, model, ())).witness(GLANCE))

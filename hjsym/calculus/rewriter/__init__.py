@@ -1,6 +1,12 @@
-"""The only code that can call a claim proved. It is exact, and uses neither sympy nor any search."""
+"""The rewriter chooses the rules that bring a formula to its normal form. Nothing here is trusted."""
 
-from hjsym.calculus.limits import Outside
-from hjsym.calculus.rewriter.proof import Goal, Kernel
+from typing import Any
 
-__all__ = ["Goal", "Kernel", "Outside"]
+
+def __getattr__(name: str) -> Any:
+    """Until its last callers import from hjsym.calculus.prover."""
+    if name not in ("Kernel", "Outside"):
+        raise AttributeError(name)
+    from hjsym.calculus import prover
+
+    return prover.Prover if name == "Kernel" else prover.Outside

@@ -1,96 +1,82 @@
-"""An assumed equality, used as a rule that replaces its longest monomial."""
+"""Where an assumed equality can replace its longest monomial. The checker confirms each place that is proposed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
-from hjsym.calculus.rewriter.scalars import Scalar
-from hjsym.calculus.rewriter.terms import (
-    FIXED,
-    QUENCHED,
-    UNIT,
-    Form,
-    Link,
-    Monomial,
-    Term,
-    apart,
-    bound,
-    fresh,
-)
+from hjsym.checker.document import Rejected
+from hjsym.checker.measure import Measure
+from hjsym.checker.monomials import FIXED, QUENCHED, UNIT, Factor, Monomial
+from hjsym.checker.rules import is_variable, prior_identity, use_assumption
 
-Image = dict[tuple[str, int], tuple[int, ...]]
-"""Where a match sends the free replica, each mean with its one replica, and each index."""
+Use = tuple[int, int, list[int]]
+"""The number of an assumption, that of its term which is replaced, and the places of that term's factors."""
+Image = dict[tuple[object, ...], object]
 
 
-class Rewrite(NamedTuple):
-    """`pattern` equals `replacement` for every value of its probes, and for every draw of its free replica."""
+class Pattern(NamedTuple):
+    """The term `lead` of the assumption `number`. `private` gives how many factors hold each of its summed indices."""
 
-    pattern: Monomial
-    replacement: Form
+    number: int
+    lead: int
+    wanted: Monomial
+    private: dict[int, int]
 
-    def apply(self, monomial: Monomial, join: Callable[[Monomial, Sequence[Link]], Term]) -> list[Term] | None:
-        wanted = tuple(factor for factor in self.pattern if not factor.is_probe)
-        for places, image in _embeddings(wanted, monomial, (), {}):
-            rest = tuple(factor for place, factor in enumerate(monomial) if place not in places)
-            if self._is_detached(rest, image):
-                return [self._splice(rest, image, fresh(monomial), term, join) for term in self.replacement.items()]
+    def find(self, measure: Measure, monomial: Monomial) -> Use | None:
+        ends = Counter(index for factor in monomial for index in factor.indices)
+        for places in self._embeddings(monomial, ends, [], {}):
+            with suppress(Rejected):
+                use_assumption(measure, monomial, self.number, self.lead, places)
+                return self.number, self.lead, places
         return None
 
-    def _is_detached(self, rest: Monomial, image: Image) -> bool:
-        """Each summed index and each mean of the pattern must land on one that nothing else uses."""
-        opened = {UNIT, *(factor.indices[0] for factor in self.pattern if factor.is_probe)}
-        used = [("index", index) for factor in rest for index in factor.indices] + [("world", f.world) for f in rest]
-        used += [("world" if kind == "free" else kind, target[0]) for (kind, _), target in image.items()]
-        private = [(kind, target[0]) for (kind, key), target in image.items() if kind == "world" or key not in opened]
-        return all(used.count(item) == 1 for item in private if item[0] != "free")
-
-    def _splice(
-        self, rest: Monomial, image: Image, offset: int, term: Term, join: Callable[[Monomial, Sequence[Link]], Term]
-    ) -> Term:
-        world, replica = image.get(("free", FIXED), (FIXED, 0))
-        new = bound(apart(term[0], offset), lambda _: (world, replica))
-        probes = [factor for factor in self.pattern if factor.is_probe]
-        landed = {probe[:3]: image["index", probe.indices[0]][0] for probe in probes}
-        links = [(landed[f[:3]], f.indices[0], f.dimension) for f in new if f.is_probe]
-        links += [(landed[probe[:3]], landed[probe[:3]], probe.dimension) for probe in probes]
-        monomial, dimensions = join(rest + tuple(factor for factor in new if not factor.is_probe), links)
-        return monomial, dimensions * term[1]
+    def _embeddings(
+        self, monomial: Monomial, ends: Counter[int], places: list[int], image: Image
+    ) -> Iterator[list[int]]:
+        if len(places) == len(self.wanted):
+            yield places
+            return
+        source, tried = self.wanted[len(places)], set()
+        for place, target in enumerate(monomial):
+            if target.name.rstrip("*") != source.name or place in places or target in tried:
+                continue
+            tried.add(target)
+            pairs = list(zip(source.indices, target.indices, strict=False))
+            needed: Image = {("index", own): index for own, index in pairs} | _holder(source, target)
+            is_detached = all(ends[index] == self.private[own] for own, index in pairs if own in self.private)
+            fits = source.world == FIXED or target.world > QUENCHED
+            if fits and is_detached and all(image.get(key, value) == value for key, value in needed.items()):
+                yield from self._embeddings(monomial, ends, [*places, place], image | needed)
 
 
-def rewrite_of(zero: Form, invert: Callable[[Scalar], Scalar]) -> Rewrite | None:
-    """The rule that `zero = 0` gives, if one monomial is longer than the others; so rewriting ends."""
+def _holder(source: Factor, target: Factor) -> Image:
+    return {} if source.is_probe else {("owner", source.world, source.replica): target.owner}
+
+
+def pattern_of(measure: Measure, number: int) -> Pattern | None:
+    """The rule that an assumption gives, if one of its monomials is longer than the others; so rewriting ends."""
 
     def length(monomial: Monomial) -> tuple[int, list[str]]:
         names = sorted(factor.name for factor in monomial if not factor.is_probe)
         return len(names), names
 
-    def outside(monomial: Monomial) -> set[object]:
-        return {factor[:3] if factor.is_probe else "free" for factor in monomial if factor.world == FIXED}
+    def outside(monomial: Monomial) -> set[str]:
+        return {factor.name if factor.is_probe else "free" for factor in monomial if factor.world == FIXED}
 
-    pattern, *others = sorted(zero, key=length, reverse=True) or [()]
-    held = {factor.indices[0] for factor in pattern if not factor.is_probe}
-    probes = [factor.indices[0] for factor in pattern if factor.is_probe]
-    if not held or not held.issuperset(probes) or len(set(probes) - {UNIT}) < len(probes) - probes.count(UNIT):
+    try:
+        zero = prior_identity(measure, number)
+        lead, *others = sorted(zero, key=length, reverse=True)
+        measure.domain.power(zero[lead], -1)
+    except Rejected:
         return None
-    if any(length(other) == length(pattern) or outside(other) - outside(pattern) for other in others):
+    wanted = tuple(factor for factor in lead if not is_variable(factor))
+    ends = Counter(index for factor in wanted for index in factor.indices)
+    probed = [factor.indices[0] for factor in lead if is_variable(factor)]
+    if not ends or not ends.keys() >= set(probed) or len(set(probed)) < len(probed):
         return None
-    factor = -invert(zero[pattern])
-    return Rewrite(pattern, {other: zero[other] * factor for other in others})
-
-
-def _embeddings(
-    wanted: Monomial, monomial: Monomial, places: tuple[int, ...], image: Image
-) -> Iterator[tuple[tuple[int, ...], Image]]:
-    if len(places) == len(wanted):
-        yield places, image
-        return
-    source, tried = wanted[len(places)], set()
-    owner = ("free" if source.world == FIXED else "world", source.world)
-    index = ("index", source.indices[0])
-    holder, indices = image.get(owner), image.get(index)
-    for place, target in enumerate(monomial):
-        if indices not in (None, target.indices) or holder not in (None, target[1:3]) or target.name != source.name:
-            continue
-        if place not in places and target not in tried and (source.world == FIXED or target.world > QUENCHED):
-            tried.add(target)
-            extended = {**image, owner: (target.world, target.replica), index: target.indices}
-            yield from _embeddings(wanted, monomial, (*places, place), extended)
+    if any(length(other) == length(lead) or outside(other) - outside(lead) for other in others):
+        return None
+    sited = {factor.indices[0] for factor in wanted if factor.is_probe}
+    private = {index: count for index, count in ends.items() if index not in {UNIT, *probed, *sited}}
+    return Pattern(number, list(zero).index(lead), wanted, private)

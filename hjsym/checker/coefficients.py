@@ -7,15 +7,18 @@ from functools import lru_cache
 from math import floor
 from typing import Literal, NamedTuple, TypeAlias
 
-from hjsym.calculus import limits
+from .refusals import limit_bits, limit_pairs
 
 Rational: TypeAlias = int | Fraction
 Powers: TypeAlias = tuple[tuple["Atom", Rational], ...]
 
 
 class Atom(NamedTuple):
-    """A "number" is a whole number under a root, a "base" is `arguments[0]` under a root or a division, and a
-    "call" is a function, differentiated `orders[k]` times in its k-th argument."""
+    """What a coefficient is a product of powers of.
+
+    A "positive" or "real" atom is a symbol. A "number" is a whole number under a root, a "base" is `arguments[0]`
+    under a root or a division, and a "call" is a function, differentiated `orders[k]` times in its k-th argument.
+    """
 
     kind: Literal["number", "positive", "real", "base", "call"]
     name: str = ""
@@ -45,6 +48,12 @@ class Scalar:
                 kept.append((atom, _plain(exponent - whole)))
         return Scalar(((tuple(kept), 1),)) * rest
 
+    def symbols(self) -> set[str]:
+        """The names of the parameters and sizes in it."""
+        atoms = {atom for powers, _ in self.terms for atom, _ in powers}
+        own = {atom.name for atom in atoms if atom.kind in ("positive", "real")}
+        return own.union(*(argument.symbols() for atom in atoms for argument in atom.arguments))
+
     def __add__(self, other: "Scalar") -> "Scalar":
         return _collect(self.terms + other.terms)
 
@@ -55,12 +64,12 @@ class Scalar:
         return self + -other
 
     def times(self, number: Rational) -> "Scalar":
-        return Scalar(tuple([(powers, value * number) for powers, value in self.terms])) if number else ZERO
+        return Scalar(tuple([(powers, _plain(value * number)) for powers, value in self.terms])) if number else ZERO
 
     def __mul__(self, other: "Scalar") -> "Scalar":
         if self is ONE or other is ONE:
             return other if self is ONE else self
-        limits.coefficient_pairs(len(self.terms) * len(other.terms))
+        limit_pairs(len(self.terms) * len(other.terms))
         pairs = ((_multiply(p, q), a * b) for p, a in self.terms for q, b in other.terms)
         return _collect((powers, value * c) for terms, value in pairs for powers, c in terms)
 
@@ -82,16 +91,17 @@ class Scalar:
 
 
 ZERO, ONE = Scalar(), Scalar((((), 1),))
+HALF = Fraction(1, 2)
 
 
 def number_power(number: Rational, exponent: int) -> Scalar:
-    limits.bits(number, abs(exponent))
+    limit_bits(number, abs(exponent))
     return Scalar.number(Fraction(number) ** exponent)
 
 
 def _plain(number: Rational) -> Rational:
     """An int where one will do, as it hashes and multiplies ten times faster."""
-    limits.bits(number)
+    limit_bits(number)
     return number.numerator if number.denominator == 1 else number
 
 

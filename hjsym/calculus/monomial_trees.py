@@ -1,22 +1,23 @@
 """A monomial in the language of expressions: with dots where they will do, and with indices where not."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import count, permutations
-from typing import NamedTuple
+from itertools import count, pairwise, permutations
+from typing import NamedTuple, Protocol
 
 from hjsym.calculus.labelling import components, connected
-from hjsym.calculus.overlaps import canonical_text
-from hjsym.calculus.rewriter import Outside
-from hjsym.calculus.rewriter.terms import FIXED, LOG_Z, QUENCHED, UNIT, Factor, Monomial
+from hjsym.calculus.limits import Outside
+from hjsym.calculus.lowering import name_of_index
+from hjsym.calculus.overlaps import canonical_edges, powers_in
+from hjsym.checker.monomials import FIXED, LOG_Z, QUENCHED, UNIT, Factor, Monomial, Owner
+from hjsym.checker.parameters import INTEGRAL
 from hjsym.model.model import Model
-from hjsym.model.shapes import shape
 from hjsym.syntax import tree
-from hjsym.syntax.parser import KEYWORDS
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Node, product
+from hjsym.syntax.words import KEYWORDS
 
 
 class _Piece(NamedTuple):
@@ -31,11 +32,30 @@ class _NeedsIndices(Exception):
     pass
 
 
-def spell(monomial: Monomial, model: Model, *, centred: bool = False, literal: bool = False) -> tuple[str, ...]:
-    """The text of each independent factor. A factor log Z is spelled F, so the caller owes a factor of the scale.
+class Part(NamedTuple):
+    """An independent factor of a term."""
+
+    text: str
+    node: Node
+
+
+class Glossary(Protocol):
+    """What only the calculus that made a monomial can spell."""
+
+    model: Model
+
+    def function_tree(self, port: Factor, owners: Sequence[Owner], indices: Sequence[str]) -> Node: ...
+
+    def at_marker(self, marker: str, body: Node) -> Node: ...
+
+
+def spell(monomial: Monomial, glossary: Glossary, *, centred: bool = False, literal: bool = False) -> tuple[Part, ...]:
+    """Each independent factor. A factor log Z is spelled F, so the caller owes a factor of the scale.
 
     `centred` subtracts its bracket from each replica that occurs twice. `literal` keeps the replicas as they are.
     """
+    if any(f.name[0] == "~" or f.name[-1] in "*%" or f.name.startswith(INTEGRAL) for f in monomial):
+        raise Outside("the result holds an integral, a partial mean or a symbolic number of replicas")
     parts = components(monomial)
 
     def ties(part: list[int]) -> Iterator[object]:
@@ -44,15 +64,22 @@ def spell(monomial: Monomial, model: Model, *, centred: bool = False, literal: b
                 yield factor.world
 
     clusters = ([monomial[place] for k in group for place in parts[k]] for group in connected(map(ties, parts)))
-    texts = (_spell_cluster(cluster, model, centred, literal) for cluster in clusters)
-    return tuple(sorted(text for text in texts if text != "1"))
+    nodes = (_spell_cluster(cluster, glossary, centred, literal) for cluster in clusters)
+    return tuple(sorted((Part(to_text(node), node) for node in nodes if node != tree.number(1)), key=lambda p: p.text))
 
 
-def _spell_cluster(factors: list[Factor], model: Model, centred: bool, literal: bool) -> str:
+def _spell_cluster(factors: list[Factor], glossary: Glossary, centred: bool, literal: bool) -> Node:
     for one_bracket in (literal, True):
         with suppress(_NeedsIndices):
-            return to_text(_Speller(factors, model, centred, one_bracket, indexed=False).node())
-    return to_text(_Speller(factors, model, centred, literal, indexed=True).node())
+            return _Speller(factors, glossary, centred, one_bracket, indexed=False).node()
+    return _Speller(factors, glossary, centred, literal, indexed=True).node()
+
+
+def _hubs(factors: list[Factor]) -> dict[Factor, list[Factor]]:
+    """The ports of each function or process, under the one that stands deepest, where the whole is written."""
+    hubs = dict.fromkeys(factor.indices[0] for factor in factors if factor.name[0] in "$#?&")
+    groups = [sorted(factor for factor in factors if factor.indices[:1] == (hub,)) for hub in hubs]
+    return {max(ports, key=lambda port: (port.is_gibbs, port.world)): ports for ports in groups}
 
 
 def power(base: Node, exponent: int | Fraction) -> Node:
@@ -62,9 +89,14 @@ def power(base: Node, exponent: int | Fraction) -> Node:
 
 
 class _Speller:
-    def __init__(self, factors: list[Factor], model: Model, centred: bool, one_bracket: bool, indexed: bool) -> None:
-        self.model, self.centred, self.one_bracket = model, centred, one_bracket
-        self.factors = [factor for factor in factors if not factor.is_probe]
+    def __init__(
+        self, factors: list[Factor], glossary: Glossary, centred: bool, one_bracket: bool, indexed: bool
+    ) -> None:
+        self.glossary, self.model, self.centred, self.one_bracket = glossary, glossary.model, centred, one_bracket
+        model, self.hubs = glossary.model, _hubs(factors)
+        self.ports = {port for ports in self.hubs.values() for port in ports}
+        self.markers = {factor.world: factor.name for factor in factors if factor.name[0] == "!"}
+        self.factors = [factor for factor in factors if factor.name[0] not in "@!"]
         self.slots = sorted((factor for factor in factors if factor.is_slot), key=lambda slot: slot.replica)
         self.free = [f for f in factors if f.is_probe and not f.is_slot and f.indices != (UNIT,)]
         self.degrees = Counter(factor.replica for factor in factors if factor.is_gibbs)
@@ -72,26 +104,28 @@ class _Speller:
         taken = {*model.roles, *KEYWORDS, *map(_index_of, self.free)}
         letters = (f"{letter}{lap or ''}" for lap in count() for letter in "ijklpq")
         self.letters = (letter for letter in letters if letter not in taken)
-        ends = Counter(index for factor in factors for index in factor.indices if index != UNIT)
+        unnamed = {UNIT, *(port.indices[0] for port in self.hubs)}
+        ends = Counter(index for factor in factors for index in factor.indices if index not in unnamed)
+        compared = {index for factor in factors if factor.name[0] in "<#" for index in factor.indices}
         held = {index for factor in self.factors for index in factor.indices}
         self.ends = {index: sum(index in factor.indices for factor in self.factors) for index in ends}
         for index, total in ends.items():
-            if index not in self.names and (indexed or total != 2 or index not in held):
+            if index not in self.names and (indexed or total != 2 or index not in held - compared):
                 self.names[index] = next(self.letters)
         self.open = {*(slot.indices[0] for slot in self.slots), *(probe.indices[0] for probe in self.free)}
         self.order = {slot.indices[0]: slot.replica - len(self.slots) for slot in self.slots}
 
     def node(self) -> Node:
-        pieces = self.brackets(QUENCHED) + [self.piece(f, f.replica) for f in self.factors if f.world == FIXED]
+        pieces = self.brackets(QUENCHED) + self.pieces([f for f in self.factors if f.world == FIXED], [])
         pieces.sort(key=lambda piece: isinstance(piece.node, tree.Name) and piece.node.name in self.model.truths)
         for world in sorted({factor.world for factor in self.factors if factor.world > QUENCHED}):
             inner = self.gather(self.brackets(world), [factor for factor in self.factors if factor.world == world])
-            pieces.append(
-                _Piece(tree.Name("Fbar") if inner.node == tree.Name("F") else tree.Mean(inner.node), inner.indices)
-            )
+            mean: Node = tree.Name("Fbar") if inner.node == tree.Name("F") else tree.Mean(inner.node)
+            mean = self.glossary.at_marker(self.markers[world], mean) if world in self.markers else mean
+            pieces.append(_Piece(mean, inner.indices))
         for probe in self.free:
             if (name := self.names[probe.indices[0]]) != _index_of(probe):
-                pieces.append(_Piece(tree.Component(self.basis(name, probe.dimension), (_index_of(probe),))))
+                pieces.append(_Piece(self.delta(name, probe)))
         wanted = [slot.indices[0] for slot in self.slots]
         for place, slot in enumerate(self.slots):
             if wanted[place] == UNIT:
@@ -108,11 +142,19 @@ class _Speller:
         )
         return tree.Sum(whole.node, tuple(sorted(summed))) if summed else whole.node
 
+    def delta(self, index: str, probe: Factor) -> Node:
+        """A comparison takes its range from an entry or from the last site, and without one a basis vector gives it."""
+        if any(probe.indices[0] in factor.indices for factor in self.factors) or probe.dimension in (
+            index,
+            _index_of(probe),
+        ):
+            return tree.Indicator(index, "=", _index_of(probe))
+        return tree.Component(self.basis(index, probe.dimension), (_index_of(probe),))
+
     def basis(self, index: str, dimension: str) -> Node:
         """The language has no name for a basis vector, but E[U*U[i]] is one."""
-        for noise in (tree.Name(channel.noise) for channel in self.model.channels):
-            if shape(noise, self.model) == (dimension,):
-                return tree.Mean(tree.Mul((noise, tree.Component(noise, (index,)))))
+        for noise in (tree.Name(name) for name, slots in self.model.noises.items() if slots == (dimension,)):
+            return tree.Mean(tree.Mul((noise, tree.Component(noise, (index,)))))
         raise Outside("the result holds an identity matrix, which has no spelling in this model; take a contraction")
 
     def brackets(self, world: int) -> list[_Piece]:
@@ -123,27 +165,55 @@ class _Speller:
         return sorted(map(self.bracket, groups), key=lambda piece: to_text(piece.node))
 
     def bracket(self, factors: list[Factor]) -> _Piece:
-        if text := not (self.centred or self.one_bracket) and self.overlap_text(factors):
-            return _Piece(tree.Bracket(tree.Name(text[1:-1])))
+        if overlaps := not (self.centred or self.one_bracket) and self.overlaps(factors):
+            return _Piece(tree.Bracket(overlaps))
         replicas = {factor.replica for factor in factors if factor.is_gibbs}
         primes = sorted(replicas, key=lambda r: (not self.one_bracket and -self.degrees[r], r))
         # Noise, then replicas, then the truth, as in U.x, x.x' and x.X.
         factors = sorted(factors, key=lambda f: (f.name in self.model.signals, [*primes, 0].index(f.replica)))
-        pieces = [self.piece(factor, primes.index(factor.replica) if factor.is_gibbs else None) for factor in factors]
-        inner = self.gather(pieces, factors)
+        inner = self.gather(self.pieces(factors, primes), factors)
         return _Piece(tree.Bracket(inner.node), inner.indices) if replicas else inner
 
-    def overlap_text(self, factors: list[Factor]) -> str | None:
+    def overlaps(self, factors: list[Factor]) -> Node | None:
+        """A connected product of overlaps, in the spelling that the counting formula gives it."""
         ends: dict[int, list[Factor]] = defaultdict(list)
         for factor in factors:
-            if not factor.is_gibbs or factor.indices[0] in self.names or factor.indices[0] == UNIT:
+            if not factor.is_gibbs or self.model.ranks.get(factor.name) != 1:
+                return None
+            if factor.indices[0] in self.names or factor.indices[0] == UNIT:
                 return None
             ends[factor.indices[0]].append(factor)
         if not all(len(pair) == 2 and pair[0].name == pair[1].name and pair[0] != pair[1] for pair in ends.values()):
             return None
-        return canonical_text([(a.name, a.replica, b.replica) for a, b in ends.values()], list(self.model.signals))
+        signals = list(self.model.signals)
+        edges = canonical_edges([(a.name, a.replica, b.replica) for a, b in ends.values()], signals)
+        dots = (
+            power(tree.Dot((tree.Name(name, first), tree.Name(name, second))), exponent)
+            for (first, second), weight in edges or ()
+            for name, exponent in powers_in(weight, signals)
+        )
+        return product(list(dots)) if edges else None
+
+    def pieces(self, factors: list[Factor], primes: list[int]) -> list[_Piece]:
+        """`primes` lists the replicas of the bracket around `factors`, in the order of their primes."""
+
+        def primes_of(factor: Factor) -> int | None:
+            return (
+                primes.index(factor.replica) if factor.is_gibbs else factor.replica if factor.world == FIXED else None
+            )
+
+        pieces = [self.piece(factor, primes_of(factor)) for factor in factors if factor not in self.ports]
+        for ports in (self.hubs[factor] for factor in factors if factor in self.hubs):
+            read = [primes_of(port) for port in ports if port.name[0] in "$&"]
+            owners = [Owner(QUENCHED, 0) if count is None else Owner(FIXED, count) for count in read]
+            indices = [self.names[index] for port in ports if port.name[0] == "#" for index in port.indices[1:]]
+            pieces.append(_Piece(self.glossary.function_tree(ports[0], owners, indices)))
+        return pieces
 
     def piece(self, factor: Factor, primes: int | None) -> _Piece:
+        if factor.name[0] == "<":
+            chain = [self.names[index] for index in factor.indices]
+            return _Piece(product([tree.Indicator(a, "<", b) for a, b in pairwise(chain)]))
         truths = {signal: truth for truth, signal in self.model.truths.items() if primes is None}
         node: Node = tree.Name(truths.get(factor.name, factor.name), primes or 0)
         if self.centred and factor.is_gibbs and self.degrees[factor.replica] > 1:
@@ -176,7 +246,7 @@ class _Speller:
 
 
 def _index_of(probe: Factor) -> str:
-    return probe.name[1:].partition(":")[0]
+    return name_of_index(probe.name[1:])
 
 
 def _contracted(pieces: list[_Piece]) -> list[_Piece]:

@@ -1,4 +1,4 @@
-"""The kernel proves what is true, and nothing that is false or undefined somewhere."""
+"""The prover proves what is true, and nothing that is false or undefined somewhere."""
 
 from itertools import permutations
 
@@ -6,7 +6,7 @@ import pytest
 from calculus.calculus_models import MODELS, assuming, declare, proves
 
 from hjsym import InputError
-from hjsym.calculus.rewriter import Kernel, rules
+from hjsym.calculus.prover import Prover
 from hjsym.syntax.parser import parse_claims, parse_expression
 
 TRUE = {
@@ -192,20 +192,17 @@ def test_a_spin_glass_has_no_truth():
         proves("E<x.X> = E<x.x'>", "glass")
 
 
-def test_a_certificate_must_equal_the_gap_and_be_a_square():
-    kernel, (claim,) = Kernel(MODELS["nonsymmetric"]), parse_claims("E<|x|^2> >= E<x.X>")
-    assert kernel.proves(claim, [parse_expression("E<|x - <x>|^2>")])
-    assert not kernel.proves(claim, [parse_expression("E<|x - X|^2>")])
-    assert not kernel.proves(claim, [parse_expression("E<|x|^2 - x.x'>")])
+def with_evidence(text, evidence):
+    (claim,) = parse_claims(text)
+    return Prover(MODELS["nonsymmetric"]).proof(claim, lambda goal: iter([parse_expression(evidence)]))
 
 
-def test_the_labeller_is_not_trusted(monkeypatch):
-    monkeypatch.setattr(rules, "canonical_order", lambda monomial: [0] * len(monomial))
-    with pytest.raises(AssertionError):
-        proves("E<x.X> = E<|x|^2>")
+def test_evidence_must_equal_the_gap_and_be_a_square():
+    assert with_evidence("E<|x|^2> >= E<x.X>", "E<|x - <x>|^2>")
+    assert not with_evidence("E<|x|^2> >= E<x.X>", "E<|x - X|^2>")
+    assert not with_evidence("E<|x|^2> >= E<x.X>", "E<|x|^2 - x.x'>")
 
 
 @pytest.mark.parametrize("text", ["-<x.X> >= -|X|*|<x>|", "|X|*|<x>| - <x.X> >= 0", "0 <= <x.X> + |X|*|<x>|"])
 def test_a_root_is_squared_on_the_side_where_it_is_positive(text):
-    kernel, (claim,) = Kernel(MODELS["nonsymmetric"]), parse_claims(text)
-    assert kernel.proves(claim, [parse_expression("|X|^2*|<x>|^2 - (X.<x>)^2")])
+    assert with_evidence(text, "|X|^2*|<x>|^2 - (X.<x>)^2")

@@ -1,14 +1,19 @@
 """The operations on coefficients that depend on signs: division, roots, functions and derivatives."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Literal
 
-from hjsym.calculus.limits import Outside
-from hjsym.calculus.rewriter.scalars import ONE, ZERO, Atom, Rational, Scalar, number_power
-from hjsym.errors import InputError
+from .coefficients import HALF, ONE, ZERO, Atom, Rational, Scalar, number_power
+from .refusals import Undefined, Unsupported
 
 Sign = Literal["positive", "nonnegative"]
+Point = Mapping[str, Scalar]
+"""A value for each of some parameters."""
+
+ELEMENTARY = frozenset({"exp", "log", "sin", "cos", "sinh", "cosh", "tanh", "max", "min"})
+_TRIAL_DIVISORS = 1000
+_AT_ZERO = {"sin": ZERO, "sinh": ZERO, "tanh": ZERO, "cos": ONE, "cosh": ONE}
 _SLOPES = {"exp": (1, "exp"), "sinh": (1, "cosh"), "cosh": (1, "sinh"), "sin": (1, "cos"), "cos": (-1, "sin")}
 
 
@@ -32,6 +37,8 @@ class Domain:
     def is_positive(self, atom: Atom) -> bool:
         if atom.kind == "base":
             return self.sign(atom.arguments[0]) == "positive"
+        if atom.kind == "call" and atom.name == "log" and self.sign(atom.arguments[0] - ONE) == "positive":
+            return True
         if atom.kind == "call":
             return atom.name in ("exp", "cosh") or self.known.get(Scalar.product({atom: 1})) == "positive"
         return atom.kind != "real"
@@ -64,23 +71,24 @@ class Domain:
 
     def require(self, holds: object, doubt: str) -> None:
         if self.strict and not holds:
-            raise Outside(doubt)
+            raise Unsupported(doubt)
 
-    def power(self, scalar: Scalar, exponent: Rational) -> Scalar:
+    def power(self, scalar: Scalar, exponent: Rational, *, nonnegative: bool = False) -> Scalar:
+        """`nonnegative` says that the caller knows this of `scalar`, so that a root needs no evident sign."""
         is_whole = exponent.denominator == 1
         if is_whole and exponent >= 0:
             return scalar ** int(exponent)
         if scalar.is_zero():
             if exponent < 0:
-                raise InputError("this divides by zero; remove the term")
+                raise Undefined("this divides by zero; remove the term")
             return ZERO
         if self.sign(-scalar) == "positive":
             if not is_whole:
-                raise InputError("this is a root of a negative number; change its sign")
+                raise Undefined("this is a root of a negative number; change its sign")
             return self.power(-scalar, exponent) * number_power(-1, int(exponent))
         is_safe = exponent > 0 or self.sign(scalar) == "positive" or self.sign(scalar * scalar) == "positive"
         self.require(is_safe, "it divides by something that may vanish")
-        self.require(is_whole or self.sign(scalar), "it takes a root of something that may be negative")
+        self.require(is_whole or nonnegative or self.sign(scalar), "it takes a root of something that may be negative")
         unit, rest = (scalar, ONE) if is_whole and len(scalar.terms) == 1 else self.split(scalar)
         ((powers, value),) = unit.terms
         raised = Scalar.product({atom: k * exponent for atom, k in powers}) * _root(value, exponent)
@@ -88,23 +96,60 @@ class Domain:
 
     def absolute(self, scalar: Scalar) -> Scalar:
         signed = [side for side in (scalar, -scalar) if self.sign(side)]
-        return signed[0] if signed else Scalar.product({Atom("base", "", (scalar * scalar,)): Fraction(1, 2)})
+        return signed[0] if signed else Scalar.product({Atom("base", "", (scalar * scalar,)): HALF})
 
     def call(self, function: str, arguments: Sequence[Scalar], primes: int = 0) -> Scalar:
-        if function == "log1p":
-            return self.call("log", [ONE + arguments[0]])
+        if function in _AT_ZERO and arguments[0] == ZERO:
+            return _AT_ZERO[function]
         if function == "exp":
             terms = arguments[0].terms
             return Scalar.product({Atom("call", "exp", (Scalar(((powers, 1),)),), (0,)): k for powers, k in terms})
         if function == "log":
             if self.sign(-arguments[0]):
-                raise InputError("this is the log of something that is not positive; change its argument")
+                raise Undefined("this is the log of something that is not positive; change its argument")
             self.require(self.sign(arguments[0]) == "positive", "it takes the log of what may not be positive")
             if arguments[0] == ONE:
                 return ZERO
         if function in ("max", "min"):
             arguments = sorted(arguments)
         return Scalar.product({Atom("call", function, tuple(arguments), (primes,) * len(arguments)): 1})
+
+    def substituted(self, scalar: Scalar, point: Point) -> Scalar:
+        """The value at a point of the closed domain. What stands under a root is nonnegative there, by continuity."""
+        total = ZERO
+        for powers, value in scalar.terms:
+            term = Scalar.number(value)
+            for atom, k in powers:
+                term *= self.power(self._substituted_atom(atom, point), k, nonnegative=True)
+            total += term
+        return total
+
+    def _substituted_atom(self, atom: Atom, point: Point) -> Scalar:
+        arguments = tuple(self.substituted(argument, point) for argument in atom.arguments)
+        if atom.kind == "base":
+            return arguments[0]
+        if atom.kind == "number":
+            return Scalar.number(int(atom.name))
+        if atom.kind != "call":
+            return point.get(atom.name, Scalar.product({atom: 1}))
+        if atom.name in ELEMENTARY:
+            return self.call(atom.name, arguments)
+        return Scalar.product({atom._replace(arguments=arguments): 1})
+
+    def require_point(self, point: Point, *, interior: bool = False) -> None:
+        """Refuse unless the segment from any point of the domain to `point` lies in the domain, but for its end.
+
+        It does if each constraint is affine in what moves and nonnegative at the end. The sign of an unknown
+        function is assumed at all of its arguments.
+        """
+        for constraint in self.known:
+            if point.keys().isdisjoint(constraint.symbols()) or _is_unknown_function(constraint):
+                continue
+            slopes = [self.derivative(constraint, variable).symbols() for variable in point]
+            sign = self.sign(self.substituted(constraint, point))
+            is_affine = all(map(point.keys().isdisjoint, slopes))
+            is_inside = sign == "positive" if interior else sign is not None
+            self.require(is_affine and is_inside, "it takes a value at a point that may be outside the domain")
 
     def derivative(self, scalar: Scalar, variable: str) -> Scalar:
         total = ZERO
@@ -117,7 +162,7 @@ class Domain:
         return total
 
     def _slope(self, atom: Atom, variable: str) -> Scalar:
-        total = ONE if atom == Atom("positive", variable) else ZERO
+        total = ONE if atom.kind in ("positive", "real") and atom.name == variable else ZERO
         for place, argument in enumerate(atom.arguments):
             if (inner := self.derivative(argument, variable)).terms:
                 total += inner * self._partial(atom, place)
@@ -131,9 +176,16 @@ class Domain:
         if atom.name in ("log", "tanh"):
             return self.power(atom.arguments[0], -1) if atom.name == "log" else ONE - Scalar.product({atom: 2})
         if atom.name in ("max", "min"):
-            raise Outside(f"it differentiates {atom.name}, which has a corner")
+            raise Unsupported(f"it differentiates {atom.name}, which has a corner")
         orders = tuple(order + (position == place) for position, order in enumerate(atom.orders))
         return Scalar.product({atom._replace(orders=orders): 1})
+
+
+def _is_unknown_function(scalar: Scalar) -> bool:
+    match scalar.terms:
+        case ((((Atom("call", name), 1),), _),):
+            return name not in ELEMENTARY
+    return False
 
 
 def _root(value: Rational, exponent: Rational) -> Scalar:
@@ -142,7 +194,7 @@ def _root(value: Rational, exponent: Rational) -> Scalar:
         return number_power(value, int(exponent))
     exponents: dict[Atom, Rational] = {}
     for number, share in ((value.numerator, exponent), (value.denominator, -exponent)):
-        for divisor in (*range(2, min(number, 1000)), None):
+        for divisor in (*range(2, min(number, _TRIAL_DIVISORS)), None):
             divisor = divisor or number
             while number > 1 and number % divisor == 0:
                 number, atom = number // divisor, Atom("number", str(divisor))

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import gcd, lcm
 
-from hjsym.calculus.monomial_text import power
+from hjsym.calculus.limits import Outside
+from hjsym.calculus.monomial_trees import power
 from hjsym.calculus.rewriter.expand import Expander
-from hjsym.calculus.rewriter.scalars import Atom, Powers, Rational, Scalar
+from hjsym.checker.coefficients import Atom, Powers, Rational, Scalar
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node, product, total
 
@@ -20,6 +21,7 @@ def content(values: Sequence[Rational]) -> Fraction:
 class Coefficients:
     def __init__(self, expander: Expander) -> None:
         self.domain = expander.domain
+        self.count = expander.context.count.name if expander.context.count else None
         self.sizes = {Atom("positive", size): expander.scalar(tree.Name(size)) for size in expander.model.sizes}
 
     def named(self, powers: Powers) -> dict[Atom, Rational]:
@@ -75,10 +77,12 @@ class Coefficients:
             case "call" if len(arguments) == 1 or not any(atom.orders):
                 return tree.Call(atom.name, arguments, atom.orders[0])
             case "call":
+                if not all(len(argument.terms) == 1 == len(argument.symbols()) for argument in atom.arguments):
+                    raise Outside("a partial derivative of a function has no spelling at this point")
                 pairs = zip(atom.arguments, atom.orders, strict=True)
                 variables = (argument.terms[0][0][0][0].name for argument, order in pairs for _ in range(order))
                 return tree.Diff(tree.Call(atom.name, arguments), tuple(variables))
-        return tree.Name(atom.name)
+        return tree.Count(atom.name) if atom.name == self.count else tree.Name(atom.name)
 
 
 def _factored(

@@ -1,0 +1,172 @@
+"""A model and a claim as the checker takes them."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from hjsym.calculus.lowering import Lowering
+from hjsym.checker.formulas import MEMBERS, SCALAR, TRUTH, Formula, kinds, minus, number, symbols
+from hjsym.checker.statement import Assertion, Assumption, Hypotheses
+from hjsym.model.model import Model
+from hjsym.model.shapes import resolve
+from hjsym.syntax import tree
+from hjsym.syntax.scalars import rational
+from hjsym.syntax.tree import Claim, Node
+
+
+class Count(NamedTuple):
+    """A symbolic number of replicas, of which the first `numbered` are named."""
+
+    name: str
+    numbered: int
+
+
+class Context(NamedTuple):
+    """All that the checker's model depends on besides the model itself."""
+
+    real: tuple[str, ...] = ()
+    count: Count | None = None
+
+
+def context_of(node: Node, model: Model, real: Collection[str]) -> Context:
+    """An integral's own variable is real, unless it starts from a number that is not negative."""
+    parts = list(tree.walk(node))
+    integrals = (part for part in parts if isinstance(part, tree.Integral) and part.variable not in model.roles)
+    signed = [part.variable for part in integrals if (start := rational(part.low)) is None or start < 0]
+    names = [part.name for part in parts if isinstance(part, tree.Count)]
+    names += [part.count for part in parts if isinstance(part, tree.Replicas | tree.ReplicaSum)]
+    names += [part.label for part in parts if isinstance(part, tree.Replica) and part.offset]
+    numbered = 1 + max([0, *(part.primes for part in parts if isinstance(part, tree.Name))])
+    return Context(tuple(sorted({*real, *signed})), Count(names[0], numbered) if names else None)
+
+
+def lowering_for(model: Model, context: Context) -> Lowering:
+    return Lowering(model, context.real, context.count.numbered if context.count else 0)
+
+
+@lru_cache(maxsize=64)
+def hypotheses_of(model: Model, context: Context) -> Hypotheses:
+    lowering = Lowering(model, context.real)
+    definitions = {name: lowering.formula(formula) for name, formula in model.definitions.items()}
+    if context.count:
+        definitions[MEMBERS] = minus(("symbol", context.count.name), number(context.count.numbered))
+    positive, assume = [lowering.formula(formula) for formula in model.positive], []
+    for formula, relation in _assumptions(model, lowering):
+        if relation == ">" and kinds(formula) <= SCALAR:
+            positive.append(formula)
+        else:
+            assume.append((formula, "=" if relation == "=" else ">="))
+    return Hypotheses(
+        signals=dict(model.signal_shapes),
+        noises=dict(model.noises),
+        processes={name: lowering.formula(resolve(node, model)) for name, node in model.processes.items()},
+        hamiltonian=lowering.formula(model.hamiltonian),
+        definitions=definitions,
+        real=tuple(sorted({*model.real, *context.real})),
+        positive=tuple(formula for formula in positive if formula != number(1)),
+        assume=tuple(assume),
+        convex=tuple(sorted(model.convex)),
+        exchangeable=tuple(sorted(model.exchangeable)),
+        bounded=dict(sorted(_bounds(model, assume))) | dict.fromkeys(sorted(model.bounded), "entries"),
+    )
+
+
+def assumed_claims(model: Model) -> Iterator[tuple[Node, str, Node]]:
+    """Each assumption as a big side, "=", ">=" or ">", and a small side. One on a norm comes squared too."""
+    for written in model.assume:
+        claim = resolve(written, model, free_indices=True)
+        small, big = (claim.right, claim.left) if ">" in claim.relation else (claim.left, claim.right)
+        relation = claim.relation.replace("<", ">")
+        if isinstance(small, tree.Norm) or (relation == "=" and isinstance(big, tree.Norm)):
+            yield tree.Pow(big, tree.number(2)), relation, tree.Pow(small, tree.number(2))
+        yield big, relation, small
+
+
+def _assumptions(model: Model, lowering: Lowering) -> Iterator[tuple[Formula, str]]:
+    for big, relation, small in assumed_claims(model):
+        calls = [side.function for side in (big, small) if isinstance(side, tree.Call)]
+        formulas = [_of_first_replica(lowering.formula(side)) for side in (big, small)]
+        if formulas[0] != formulas[1] or lowering.defined.keys().isdisjoint(calls):
+            yield minus(*formulas), relation
+
+
+def _of_first_replica(formula: Formula) -> Formula:
+    """What is assumed of the true signal is assumed of a draw from the prior."""
+    if formula[0] == "mean":
+        return formula
+    if formula[0] in ("spin", "configuration") and formula[2] == TRUTH:
+        return (*formula[:2], "0", *formula[3:])
+    return tuple(_of_first_replica(entry) if isinstance(entry, tuple) else entry for entry in formula)
+
+
+def _bounds(model: Model, assume: list[Assumption]) -> Iterator[tuple[str, str]]:
+    """The signals that an assumption bounds, as x[i]^2 <= c or |x|^2 <= c*N with a c that holds no size."""
+    sizes = {name for name, role in model.roles.items() if role == "size"}
+    for formula, _ in assume:
+        match formula:
+            case ("add", limit, ("mul", ("number", "-1"), bounded)) if kinds(limit) <= SCALAR:
+                factors = limit[1:] if limit[0] == "mul" else (limit,)
+                growing = [factor for factor in factors if sizes & symbols(factor)]
+            case _:
+                continue
+        match bounded:
+            case ("pow", ("spin", name, _, *indices), "2") if not growing:
+                if all(index[0] != "#" for index in indices) and len(set(indices)) == len(indices):
+                    yield name, "entries"
+            case ("sum", _, ("pow", ("spin", name, _, _), "2") | ("mul", ("spin", name, _, _), _) as body):
+                is_square = body[0] == "pow" or body[1] == body[2]
+                if is_square and body[1][3] == bounded[1] and growing in ([], [("symbol", model.signals[name])]):
+                    yield name, "norm"
+
+
+def prepared(claim: Claim, model: Model) -> tuple[Claim, Node | None]:
+    """The claim without its O(…) and in the spelling that the prover expects, and the bound of that remainder."""
+    bounds = [part.bound for part in tree.walk(claim) if isinstance(part, tree.BigO)]
+    if bounds:
+        claim = replace(claim, left=_without_remainder(claim.left), right=_without_remainder(claim.right))
+    if any(isinstance(part, tree.Norm | tree.Integral) for part in tree.walk(claim)):
+        claim = replace(claim, left=_respelt(claim.left, model, False), right=_respelt(claim.right, model, False))
+    return claim, tree.total(list(dict.fromkeys(bounds))) if bounds else None
+
+
+def _without_remainder(node: Node) -> Node:
+    if isinstance(node, tree.BigO):
+        return tree.number(0)
+    return tree.map_children(node, _without_remainder) if isinstance(node, tree.Add | tree.Neg) else node
+
+
+def _respelt(node: Node, model: Model, is_averaged: bool) -> Node:
+    """Under an average |a b| is |a| |b|, for Cauchy–Schwarz; and an integral runs over a parameter if it can."""
+    match node:
+        case tree.Pow(tree.Norm() as norm, tree.Number(power)) if power % 2 == 0:
+            return replace(node, base=replace(norm, body=_respelt(norm.body, model, is_averaged)))
+        case tree.Norm(tree.Mul((_, _) as factors)) if is_averaged:
+            return tree.Mul(tuple(_respelt(tree.Norm(factor), model, True) for factor in factors))
+        case tree.Integral(body, variable) if variable not in model.roles:
+            for parameter in model.parameters:
+                if (renamed := _in_parameter(body, variable, parameter, model)) and tree.At in map(
+                    type, tree.walk(body)
+                ):
+                    node = replace(node, body=renamed, variable=parameter)
+    is_averaged = is_averaged or isinstance(node, tree.Bracket | tree.Mean)
+    return tree.map_children(node, lambda child: _respelt(child, model, is_averaged))
+
+
+def _in_parameter(node: Node, variable: str, parameter: str, model: Model) -> Node | None:
+    """`node` with `parameter` for `variable`, if all that depends on that parameter is taken at `variable`."""
+    if isinstance(node, tree.At) and (node.variables, node.values) == ((parameter,), (tree.Name(variable),)):
+        return None if variable in tree.names_in(node.body) else node.body
+    if isinstance(node, tree.Name):
+        is_unmoved = node.name != parameter and model.roles.get(node.name, "size") in ("parameter", "size")
+        return tree.Name(parameter) if node.name == variable else node if is_unmoved else None
+    if not isinstance(node, tree.Number | tree.Add | tree.Neg | tree.Mul | tree.Inverse | tree.Pow | tree.Call):
+        return None
+    renamed = {child: _in_parameter(child, variable, parameter, model) for child in tree.children(node)}
+    return tree.map_children(node, lambda child: renamed[child] or child) if all(renamed.values()) else None
+
+
+def assertion_of(claim: Claim, bound: Node | None, lowering: Lowering) -> Assertion:
+    """Both sides are lowered as one, so that they agree on the range of each free index."""
+    _, left, right = lowering.formula(tree.Add((claim.left, claim.right)))
+    return Assertion(left, claim.relation, right, lowering.formula(bound) if bound else None)

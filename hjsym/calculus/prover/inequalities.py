@@ -1,0 +1,278 @@
+"""From a claim's gap to inequalities between polynomials, which a search or a stored certificate can settle."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from hjsym.calculus.limits import Outside
+from hjsym.calculus.prover import jensen
+from hjsym.calculus.prover.convexity import removals
+from hjsym.calculus.prover.outer_arithmetic import (
+    factors_of,
+    is_sqrt,
+    operands,
+    signed,
+    signed_terms,
+    under_averages,
+    with_operands,
+)
+from hjsym.calculus.prover.steps import NOUGHT, Step, Steps
+from hjsym.calculus.prover.sum_rules import sum_rules
+from hjsym.calculus.rewriter.expand import gap as difference
+from hjsym.calculus.rewriter.expand import squared
+from hjsym.checker.formulas import Formula, kinds, minus, square, walk
+from hjsym.checker.inference import in_case
+from hjsym.checker.monomials import Form
+from hjsym.checker.refusals import Unsupported
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Node
+
+MAX_ABSOLUTE_VALUES = 6
+MAX_ROUTES = 150
+_MAX_DEPTH = 5
+
+
+class Goal(NamedTuple):
+    """To show: `gap` ≥ 0, wherever each of `facts` is."""
+
+    gap: Node
+    facts: tuple[Node, ...]
+
+
+class Display(NamedTuple):
+    """Where each of `cases` is nonnegative, `gap` equals `evidence`, which visibly is."""
+
+    cases: tuple[Node, ...]
+    gap: Node
+    evidence: Node
+
+
+Finder: TypeAlias = Callable[[Goal], Iterator[Node]]
+"""Proposes expressions that may equal the gap of a goal and be visibly nonnegative."""
+
+
+class Inequalities:
+    """Each route returns a step which shows that a gap is nonnegative, after taking those that it rests on."""
+
+    def __init__(self, steps: Steps, finder: Finder | None) -> None:
+        self.steps, self.finder = steps, finder
+        self.calculus, self.rewriter, self.lower = steps.calculus, steps.rewriter, steps.lower
+        self.displays: list[Display] = []
+        self._depth, self._routes_left = 0, MAX_ROUTES
+
+    def show(self, gap: Node) -> Formula | None:
+        """The formula of `gap`, if the steps now show it to be nonnegative."""
+        formula = self.lower(gap)
+        self.define_roots(gap, formula)
+        if self.rewriter.is_nonnegative(formula):
+            self.displays.append(Display((), gap, gap))
+            return self.steps.take(("equals", formula, formula))
+        self.steps.inference.require_defined(formula)
+        if self._depth >= _MAX_DEPTH:
+            return None
+        self._depth += 1
+        try:
+            step = next(filter(None, map(self._attempt, self._routes(gap, formula))), None)
+        finally:
+            self._depth -= 1
+        return self.steps.take(step) if step else None
+
+    def show_formula(self, formula: Formula) -> Formula | None:
+        """The same by way of the normal form, which is spelt as a tree for the search."""
+        form = self.rewriter.settled(formula)
+        evidence = self.steps.visible(formula) or self.show(self.calculus.resolved(self.calculus.to_tree(form)))
+        return self.steps.take(("equals", formula, evidence)) if evidence else None
+
+    def define_roots(self, node: Node, formula: Formula) -> None:
+        """A root is defined once what stands under it has been shown to be nonnegative. Inner roots come first."""
+        radicands = [part[1] for part in walk(formula) if part[0] == "pow" and "/" in part[2]]
+        if not radicands:
+            return
+        nodes = {self.lower(body): body for part in operands(node) if is_sqrt(part) for body in tree.children(part)}
+        for radicand in reversed(radicands):
+            with suppress(Unsupported):
+                if self.rewriter.is_nonnegative(radicand):
+                    continue
+                if radicand in nodes:
+                    self.show(nodes[radicand])
+                elif evidence := self.steps.visible(radicand):
+                    self.steps.take(("equals", radicand, evidence))
+
+    def _attempt(self, route: Callable[[], Step | None]) -> Step | None:
+        shown, self._routes_left = len(self.displays), self._routes_left - 1
+        with suppress(Unsupported, Outside):
+            if self._routes_left > 0 and (step := route()):
+                return step
+        del self.displays[shown:]
+        return None
+
+    def _routes(self, gap: Node, formula: Formula) -> Iterator[Callable[[], Step | None]]:
+        parts = list(operands(gap))
+        if not kinds(formula).isdisjoint({"at", "integral"}):
+            yield partial(self._at_one_point, gap, formula)
+            yield partial(self._by_sum_rule, formula)
+        yield partial(self._by_jensen, gap, formula)
+        if any(map(self._is_random_root, parts)):
+            yield partial(self._by_squares, gap, formula, self._is_random_root)
+        yield partial(self._by_cases, gap, formula, ())
+        yield partial(self._by_convexity, formula)
+        yield partial(self._without_coefficients, gap, formula)
+        yield partial(self._under_average, gap, formula)
+        if any(_is_any_root(part) and not self._is_random_root(part) for part in parts):
+            yield partial(self._by_squares, gap, formula, _is_any_root)
+
+    def _equals(self, formula: Formula, evidence: Formula) -> Step | None:
+        return ("equals", formula, evidence) if self.steps.is_equal(formula, evidence) else None
+
+    def _polynomial(
+        self, gap: Node, formula: Formula, cases: tuple[Node, ...], case: tuple[Formula, ...]
+    ) -> Step | None:
+        if evidence := self.steps.visible(formula, case):
+            self.displays.append(Display(cases, gap, gap))
+            return ("equals", formula, evidence)
+        if self.finder and _is_searchable(self.rewriter.settled(formula)):
+            for node in self.finder(Goal(gap, (*self.calculus.facts, *cases))):
+                proposal = self.lower(self.calculus.resolved(node))
+                if self.steps.is_equal(formula, proposal) and (evidence := self.steps.visible(proposal, case)):
+                    self.displays.append(Display(cases, gap, node))
+                    return ("equals", formula, evidence)
+        return None
+
+    def _by_cases(
+        self, gap: Node, formula: Formula, cases: tuple[Node, ...], case: tuple[Formula, ...] = ()
+    ) -> Step | None:
+        """At each point |A| is A with A ≥ 0, or −A with −A ≥ 0."""
+        norms = list(dict.fromkeys(part for part in operands(gap) if self._has_corner(part)))
+        if len(norms) + len(cases) > MAX_ABSOLUTE_VALUES:
+            raise Outside(f"it has more than {MAX_ABSOLUTE_VALUES} absolute values")
+        if not norms:
+            return self._polynomial(gap, formula, cases, case)
+        (body,), branches = tree.children(norms[0]), []
+        inner = self.lower(body)
+        for node, side in ((body, inner), (tree.Neg(body), minus(NOUGHT, inner))):
+            replaced = with_operands(gap, partial(_replaced, norms[0], node))
+            if not (step := self._by_cases(replaced, in_case(formula, inner, side), (*cases, node), (*case, side))):
+                return None
+            branches.append(step)
+        return ("cases", formula, inner, *branches)
+
+    def _has_corner(self, node: Node) -> bool:
+        if not isinstance(node, tree.Norm) or (formula := self.lower(node))[0] != "abs":
+            return False
+        value = self.rewriter.as_scalar(formula[1]) if self.calculus.is_coefficient(node) else None
+        return value is None or not (self.rewriter.domain.sign(value) or self.rewriter.domain.sign(-value))
+
+    def _is_random_root(self, node: Node) -> bool:
+        return (
+            _is_any_root(node) and (root := self.lower(node))[0] == "pow" and self.rewriter.as_scalar(root[1]) is None
+        )
+
+    def _by_squares(self, gap: Node, formula: Formula, is_root: Callable[[Node], bool]) -> Step | None:
+        """small ≤ big follows from big ≥ 0 and small² ≤ big²."""
+        small, big = _sides(gap, is_root)
+        roots = [factor for factor in factors_of(big) if _is_any_root(factor)]
+        others = [factor for factor in factors_of(big) if factor not in roots]
+        sign = self.show(tree.product(others)) if others else ("mul",)
+        if not sign or not (compared := self.show(difference(_square(big), _square(small)))):
+            return None
+        larger, smaller = self.lower(big), self.lower(small)
+        self.steps.take(("equals", larger, ("mul", sign, *map(self.lower, roots))))
+        self.steps.take(("equals", minus(square(larger), square(smaller)), compared))
+        return self._equals(formula, self.steps.take(("squares", larger, smaller)))
+
+    def _by_jensen(self, gap: Node, formula: Formula) -> Step | None:
+        bound = jensen.bounded(self.steps, gap)
+        least = self.show(bound.node) if bound else None
+        return self._equals(formula, ("add", least, bound.excess)) if bound and least else None
+
+    def _by_convexity(self, formula: Formula) -> Step | None:
+        for step, multiple in removals(self.steps, self.rewriter.settled(formula)):
+            if rest := self.show_formula(minus(formula, multiple)):
+                self.steps.take(step)
+                return self._equals(formula, ("add", rest, multiple))
+        return None
+
+    def _without_coefficients(self, gap: Node, formula: Formula) -> Step | None:
+        """1 − A ≤ 1 is A ≥ 0, whichever way that is shown."""
+        plain, random = [], []
+        for positive, term in signed_terms(gap):
+            (plain if self.calculus.is_coefficient(term) else random).append(signed(positive, term))
+        spare = self.steps.visible(self.lower(tree.total(plain))) if plain and random else None
+        rest = self.show(tree.total(random)) if spare else None
+        return self._equals(formula, ("add", spare, rest)) if rest else None
+
+    def _under_average(self, gap: Node, formula: Formula) -> Step | None:
+        """Compare the integrands. Those with no absolute value are first made symmetric in the replicas."""
+        averages = [part for part in operands(gap) if isinstance(part, tree.Bracket | tree.Mean)]
+        cornered = [part for part in averages if any(map(_is_any_root, operands(under_averages(part)[0])))]
+        if not cornered:
+            return None
+        count = 1 + max(part.primes for part in tree.walk(cornered[0]) if isinstance(part, tree.Name))
+
+        def integrand(part: Node) -> Node:
+            core = under_averages(part)[0]
+            if part in cornered or part not in averages or count == 1:
+                return core
+            turns = tuple(self._turned(core, turn, count) for turn in range(count))
+            return tree.Mul((tree.Add(turns), tree.Inverse(tree.number(count))))
+
+        pointwise = with_operands(gap, integrand)
+        whole = self.lower(under_averages(cornered[0])[1](pointwise))
+        return ("equals", formula, whole) if self.steps.is_equal(formula, whole) and self.show(pointwise) else None
+
+    def _turned(self, node: Node, turn: int, count: int) -> Node:
+        if isinstance(node, tree.Name) and node.name in self.calculus.model.signals and node.primes < count:
+            return tree.Name(node.name, (node.primes + turn) % count)
+        return tree.map_children(node, lambda child: self._turned(child, turn, count))
+
+    def _at_one_point(self, gap: Node, formula: Formula) -> Step | None:
+        """What holds on the whole domain holds at each point of its closure."""
+        point, *others = [part for part in tree.walk(gap) if isinstance(part, tree.At)] or [None]
+        if not point or any(
+            (other.variables, other.values) != (point.variables, point.values) for other in others if other
+        ):
+            return None
+        generic = with_operands(gap, lambda part: part.body if isinstance(part, tree.At) else part)
+        whole = self.lower(tree.At(generic, point.variables, point.values))
+        return (
+            ("equals", formula, whole)
+            if generic != gap and self.steps.is_equal(formula, whole) and self.show(generic)
+            else None
+        )
+
+    def _by_sum_rule(self, formula: Formula) -> Step | None:
+        for rule in sum_rules(self.steps, formula):
+            length, rest = (self.steps.visible(f) for f in (minus(rule.high, rule.low), minus(formula, rule.total)))
+            if length and rest and self.show_formula(rule.slope):
+                self.steps.take(("equals", minus(rule.high, rule.low), length))
+                return ("equals", formula, ("add", self.steps.take(("integrate", *rule)), rest))
+        return None
+
+
+def _replaced(old: Node, new: Node, node: Node) -> Node:
+    return new if node == old else node
+
+
+def _is_any_root(node: Node) -> bool:
+    return isinstance(node, tree.Norm) or is_sqrt(node)
+
+
+def _is_searchable(form: Form) -> bool:
+    """The search cuts monomials in two, which it can do only to entries of signals and noises, and to log Z."""
+    return all(factor.name[0] not in "$#?&!~<" and factor.name[-1] != "*" for monomial in form for factor in monomial)
+
+
+def _square(node: Node) -> Node:
+    return tree.Mul(tuple(next(tree.children(f)) if is_sqrt(f) else squared(f) for f in factors_of(node)))
+
+
+def _sides(gap: Node, is_root: Callable[[Node], bool]) -> tuple[Node, Node]:
+    """A small and a big side with this difference, where each root stands on the side that gives it a plus."""
+    terms = [(positive, term, any(map(is_root, operands(term)))) for positive, term in signed_terms(gap)]
+    rest_is_big = not any(positive and has_root for positive, _, has_root in terms)
+    sides: dict[bool, list[Node]] = {False: [], True: []}
+    for positive, term, has_root in terms:
+        is_big = positive if has_root else rest_is_big
+        sides[is_big].append(signed(is_big == positive, term))
+    return tree.total(sides[False]), tree.total(sides[True])

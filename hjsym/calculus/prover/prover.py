@@ -1,0 +1,152 @@
+"""A claim's proof: found by the rewriter, and then accepted by the checker from its steps alone."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from hjsym.calculus.forms import Calculus
+from hjsym.calculus.hypotheses import Context, assertion_of, context_of, prepared
+from hjsym.calculus.limits import Outside, as_own_errors, collector_paused
+from hjsym.calculus.prover.equalities import multiple_of_equalities
+from hjsym.calculus.prover.inequalities import Display, Finder, Inequalities
+from hjsym.calculus.prover.outer_arithmetic import is_sqrt, operands
+from hjsym.calculus.prover.steps import NOUGHT, Steps
+from hjsym.calculus.prover.sum_rules import sum_rules
+from hjsym.calculus.rewriter.expand import gap
+from hjsym.checker.coefficients import HALF, ZERO
+from hjsym.checker.document import Rejected
+from hjsym.checker.expansion import Expansion
+from hjsym.checker.formulas import Formula, kinds, minus
+from hjsym.checker.monomials import Form
+from hjsym.checker.proof import check_entry, goal_of
+from hjsym.checker.refusals import TooLarge, Undefined, Unsupported
+from hjsym.checker.remainders import is_within, terms_within
+from hjsym.checker.statement import Assertion
+from hjsym.model.model import Model
+from hjsym.model.shapes import resolve
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Claim, Node
+
+_MAX_PINCHED_TERMS = 20
+
+
+class Proof(NamedTuple):
+    """`entry` is what the checker has accepted. `displays` are its inequalities between polynomials, for a reader."""
+
+    entry: dict[str, Any]
+    displays: tuple[Display, ...]
+
+
+class Prover:
+    def __init__(self, model: Model, real: Collection[str] = ()) -> None:
+        self._model, self._real = model, frozenset(real)
+        self._calculi: dict[Context, Calculus] = {}
+        self.calculus_for(tree.number(0))  # a model that contradicts itself is refused at once
+
+    def calculus_for(self, node: Node) -> Calculus:
+        """Claims share one calculus where they can, so that no part of them is expanded twice."""
+        context = context_of(node, self._model, self._real)
+        if context not in self._calculi:
+            self._calculi[context] = Calculus(self._model, self._real, strict=True, about=node)
+        return self._calculi[context]
+
+    def proves(self, claim: Claim) -> bool:
+        """Whether the checker accepts a proof that needs no search. False only means "not shown"."""
+        return self.proof(claim) is not None
+
+    def difference(self, claim: Claim, calculus: Calculus | None = None) -> Form:
+        """The normal form of the left side less the right, in the claim's own calculus unless another is given."""
+        claim, _ = self.prepared(claim)
+        return (calculus or self.calculus_for(claim)).normal_form(gap(claim.left, claim.right))
+
+    def prepared(self, claim: Claim) -> tuple[Claim, Node | None]:
+        return prepared(resolve(claim, self._model, self._real, free_indices=True), self._model)
+
+    def proof(self, claim: Claim, finder: Finder | None = None) -> Proof | None:
+        """A proof that `claim` holds for every prior and size that the model allows, on the whole of its domain.
+
+        `finder` proposes sums of squares. Raises Outside for what the calculus lacks.
+        """
+        claim, bound = self.prepared(claim)
+        calculus = self.calculus_for(claim)
+        with as_own_errors(claim.span), collector_paused():
+            assertion = assertion_of(claim, bound, calculus.lowering)
+            search = _Search(Steps(calculus, [assertion.left, assertion.right]), finder)
+            try:
+                slack = search.slack(claim, assertion)
+                return (
+                    None if slack is None else Proof(_accepted(search.steps, assertion, slack), tuple(search.displays))
+                )
+            except (Unsupported, Undefined, TooLarge):
+                raise
+            except Rejected as reason:
+                raise Outside(f"the checker rejects the proof that was found: {reason}") from None
+
+
+def _accepted(steps: Steps, claim: Assertion, slack: Formula) -> dict[str, Any]:
+    """The entry of a certificate, checked from nothing, with only those rewrites that the check has used."""
+    fresh: list[Expansion] = []
+
+    def expand(*arguments: Any) -> Expansion:
+        fresh.append(Expansion(*arguments))
+        return fresh[0]
+
+    rewrites = list(steps.rewriter.chosen.items())
+    entry = {"model": vars(steps.rewriter.model), "claim": vars(claim), "rewrites": rewrites}
+    entry |= {"steps": steps.taken, "slack": slack}
+    check_entry(entry, expand)
+    return entry | {"rewrites": [pair for pair in rewrites if pair[0] in fresh[0].values]}
+
+
+class _Search(Inequalities):
+    def slack(self, claim: Claim, assertion: Assertion) -> Formula | None:
+        """Take steps that end in the claim's gap less some slack, and return that."""
+        big, small = (claim.right, claim.left) if "<" in claim.relation else (claim.left, claim.right)
+        node, formula = gap(big, small), goal_of(assertion, NOUGHT)
+        show: Callable[[Node], Formula | None] = self.vanishes if claim.relation == "=" else self.show
+        self.define_roots(node, formula)
+        for part in self._slacks(node, formula, assertion):
+            if shown := show(tree.number(0) if part is node else gap(node, part)):
+                slack = formula if part is node else self.lower(part)
+                if (goal := goal_of(assertion, slack)) != shown:
+                    self.steps.take(("equals", goal, shown))
+                return slack
+        return None
+
+    def _slacks(self, node: Node, formula: Formula, claim: Assertion) -> Iterator[Node]:
+        """What to leave to the remainder, or to keep as the margin of a strict inequality."""
+        rewriter = self.rewriter
+        if claim.remainder:
+            if is_within(rewriter, formula, claim.remainder):
+                yield node
+            with suppress(Outside):
+                yield self.calculus.resolved(self.calculus.to_tree(terms_within(rewriter, formula, claim.remainder)))
+        if claim.relation not in ("<", ">"):
+            yield tree.number(0)
+        elif rewriter.is_positive(formula):
+            yield node
+        elif rewriter.domain.sign(constant := rewriter.settled(formula).get((), ZERO)) == "positive":
+            yield from (self.calculus.scalar_tree(constant.times(share)) for share in (1, HALF, HALF**10))
+
+    def vanishes(self, node: Node) -> Formula | None:
+        """The formula of `node`, if the steps now show it to vanish."""
+        formula, steps = self.lower(node), self.steps
+        if not (form := self.rewriter.settled(formula)):
+            return steps.take(("equals", formula, NOUGHT))
+        if any(factor.name[0] in "!#" for monomial in form for factor in monomial) or "integral" in kinds(formula):
+            for rule in sum_rules(steps, formula):
+                if steps.is_equal(rule.slope, NOUGHT) and not self.rewriter.settled(minus(formula, rule.total)):
+                    steps.take(("equals", rule.slope, NOUGHT))
+                    return steps.take(("equals", formula, steps.take(("integrate", *rule))))
+        if evidence := multiple_of_equalities(steps, form):
+            return steps.take(("equals", formula, evidence))
+        has_roots = any(isinstance(part, tree.Norm) or is_sqrt(part) for part in operands(node))
+        may_be_pinched = has_roots or (self.calculus.facts and len(form) < _MAX_PINCHED_TERMS)
+        if (
+            may_be_pinched
+            and not self.calculus.lowering.tensor(node)[1]
+            and self.show(node)
+            and self.show(tree.Neg(node))
+        ):
+            return steps.take(("both signs", formula))
+        return None

@@ -1,0 +1,94 @@
+"""Claims on the values at two points and on integrals between them, as claims on a derivative."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import permutations
+from typing import NamedTuple
+
+from hjsym.calculus.prover.steps import Steps
+from hjsym.checker.coefficients import ZERO, Scalar
+from hjsym.checker.formulas import ARITHMETIC, Formula, kinds, minus, symbols, walk
+from hjsym.checker.refusals import Unsupported
+
+
+class SumRule(NamedTuple):
+    """P(high) − P(low) + ∫ A, where P is `primitive` and A is `integrand`."""
+
+    variable: str
+    primitive: Formula
+    integrand: Formula
+    low: Formula
+    high: Formula
+
+    @property
+    def slope(self) -> Formula:
+        return ("add", ("diff", self.variable, self.primitive), self.integrand)
+
+    @property
+    def total(self) -> Formula:
+        ends = (("at", self.variable, self.primitive, end) for end in (self.high, self.low))
+        return ("add", minus(*ends), ("integral", self.variable, self.integrand, self.low, self.high))
+
+
+def sum_rules(steps: Steps, gap: Formula) -> Iterator[SumRule]:
+    """Ways to read `gap` as a sum rule, but for a coefficient that is left over where the ends move."""
+    terms = list(_linear_terms(gap, ()))
+    for variable, low, high in _ranges(gap):
+        is_here = high == ("symbol", variable)
+        primitive = [
+            ("mul", *weights, core if is_here else core[2])
+            for weights, core in terms
+            if (core[0] not in ("at", "integral") if is_here else core[:2] == ("at", variable) and core[3:] == (high,))
+        ]
+        integrand = [("mul", *weights, core[2]) for weights, core in terms if core[0] == "integral"]
+        rule = SumRule(variable, ("add", *primitive), ("add", *integrand), low, high)
+        with suppress(Unsupported):
+            yield _balanced(steps, gap, rule)
+            if (polynomial := _antiderivative(steps, rule)).terms:
+                yield _balanced(steps, gap, rule._replace(primitive=minus(rule.primitive, steps.of_scalar(polynomial))))
+
+
+def _ranges(gap: Formula) -> Iterator[tuple[str, Formula, Formula]]:
+    parts = list(walk(gap))
+    if integrals := dict.fromkeys((part[1], *part[3:]) for part in parts if part[0] == "integral"):
+        yield from integrals
+        return
+    points = list(dict.fromkeys((part[1], part[3]) for part in parts if part[0] == "at" and len(part) == 4))
+    if len(points) == 1:
+        points.append((points[0][0], ("symbol", points[0][0])))
+    yield from ((a[0], a[1], b[1]) for a, b in permutations(points[:3], 2) if a[0] == b[0])
+
+
+def _linear_terms(formula: Formula, weights: tuple[Formula, ...]) -> Iterator[tuple[tuple[Formula, ...], Formula]]:
+    """`formula` as a sum of products of plain coefficients and one other factor."""
+    others = [part for part in formula[1:] if not kinds(part) <= ARITHMETIC] if formula[0] == "mul" else []
+    if formula[0] == "add":
+        for term in formula[1:]:
+            yield from _linear_terms(term, weights)
+    elif len(others) == 1:
+        yield from _linear_terms(others[0], (*weights, *(part for part in formula[1:] if part != others[0])))
+    else:
+        yield weights, formula
+
+
+def _balanced(steps: Steps, gap: Formula, rule: SumRule) -> SumRule:
+    """What the gap has over the sum rule, if that is a constant, is the change of a linear function."""
+    rewriter = steps.rewriter
+    rest = rewriter.scalar(minus(gap, rule.total))
+    length = minus(rule.high, rule.low)
+    if not rest.terms or rule.variable in rest.symbols() | symbols(length):
+        return rule
+    linear = ("mul", steps.of_scalar(rest), ("pow", length, "-1"), ("symbol", rule.variable))
+    return rule._replace(primitive=("add", rule.primitive, linear))
+
+
+def _antiderivative(steps: Steps, rule: SumRule) -> Scalar:
+    """Of those terms of the slope that are not random and are powers of the variable."""
+    variable, total = steps.rewriter.scalar(("symbol", rule.variable)), ZERO
+    ((((atom, _),), _),) = variable.terms
+    for powers, value in steps.rewriter.settled(rule.slope).get((), ZERO).terms:
+        others = Scalar.product({other: k for other, k in powers if other != atom})
+        if rule.variable not in others.symbols() and (degree := dict(powers).get(atom, 0)) >= 0:
+            total += (Scalar(((powers, value),)) * variable).times(Fraction(1) / (degree + 1))
+    return total

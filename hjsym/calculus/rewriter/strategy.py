@@ -1,0 +1,158 @@
+"""Which of the checker's rules to apply to each formula, and in what order, so that equal values come out alike."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from hjsym.calculus import limits
+from hjsym.calculus.labelling import canonical
+from hjsym.calculus.rewriter.assumptions import Pattern, pattern_of
+from hjsym.checker import rules
+from hjsym.checker.expansion import Expansion
+from hjsym.checker.formulas import Formula, kinds
+from hjsym.checker.measure import reads_measure
+from hjsym.checker.monomials import QUENCHED, Form, Monomial, collect
+from hjsym.checker.refusals import Undefined, Unsupported
+from hjsym.checker.statement import Hypotheses
+from hjsym.support.progress import progress
+
+Rule = tuple[Any, ...]
+
+_REDUCED = ("mean", "mean over", "diff", "noise diff", "at", "integral")
+"""The kinds of formula that are brought to normal form as soon as they are expanded."""
+_LONG_PRODUCT = 12
+_MAX_SYMMETRISATIONS = 6
+_MANY_TERMS = 5_000
+
+
+class Rewriter(Expansion):
+    """An expansion that chooses its rules as it goes, and keeps them in `chosen` for a certificate."""
+
+    symmetrises = True
+    """Whether restricted sums are put in the one spelling that shows them equal, which is not the shortest."""
+
+    def __init__(self, model: Hypotheses) -> None:
+        self.chosen: dict[Formula, list[Rule]] = {}
+        self.patterns: list[Pattern] = []
+        self._exchangeable: list[str] = []
+        super().__init__(model, {}, limits.MAX_WORK)
+        # An assumption on a mean needs Nishimori, whose condition may need the assumptions on single draws.
+        for number in sorted(range(len(model.assume)), key=lambda k: "mean" in kinds(model.assume[k][0])):
+            self._refuse_contradiction(*model.assume[number])
+            if pattern := pattern_of(self, number):
+                self.patterns.append(pattern)
+        dimensions = dict.fromkeys(model.signals[signal][0] for signal in model.exchangeable)
+        self._exchangeable = [dimension for dimension in dimensions if self.is_exchangeable(dimension)]
+
+    def _refuse_contradiction(self, formula: Formula, relation: str) -> None:
+        with suppress(Unsupported):
+            value = self.scalar(formula)
+            if "positive" in (self.domain.sign(-value), relation == "=" and self.domain.sign(value)):
+                raise Undefined("the assumptions of the model contradict each other; remove one")
+
+    def canonical(self, monomial: Monomial) -> tuple[Sequence[int], Monomial]:
+        """The order of the factors that the labeller proposes, and the monomial in that order."""
+        return canonical(monomial)
+
+    def relabel(self, monomial: Monomial) -> Monomial:
+        return self.canonical(monomial)[1]
+
+    def _expand(self, formula: Formula) -> Form:
+        """A high derivative is taken from the inside out, so that its growth can be foreseen."""
+        chain = [formula]
+        while chain[-1][0] == "diff" and chain[-1] not in self.values:
+            chain.append(chain[-1][2])
+        for steps_left in range(len(chain) - 2, 0, -1):
+            limits.growth(len(self.value(chain[steps_left + 1])), len(self.value(chain[steps_left])), steps_left)
+        return super()._expand(formula)
+
+    def rewritten(self, formula: Formula, form: Form) -> Form:
+        log: list[Rule] = []
+        kind = formula[0]
+        if kind in _REDUCED or (kind == "settled" and (formula[1][0] not in _REDUCED or self._exchangeable)):
+            form = self.reduce(form, log)
+        elif kind in ("mul", "pow") and len(form) > _LONG_PRODUCT and not _is_multiple(formula, self.values):
+            form = self._renamed(self._tried(("tie",), form, log), log)
+        if log:
+            self.chosen[formula] = log
+        return form
+
+    def reduce(self, form: Form, log: list[Rule] | None = None) -> Form:
+        """The normal form. The rules that lead there are added to `log`."""
+        log = [] if log is None else log
+        if form.keys() <= {()}:
+            return form
+        form = self._saturated(form, log)
+        for _ in range(_MAX_SYMMETRISATIONS if self.symmetrises else 0):
+            if not any(factor.name[0] == "<" for monomial in form for factor in monomial):
+                break
+            further: list[Rule] = []
+            if (symmetric := self._saturated(self._tried(("symmetrise",), form, further), further)) == form:
+                break
+            form = symmetric
+            log += further
+        return form
+
+    def _saturated(self, form: Form, log: list[Rule]) -> Form:
+        """Apply the rules that shorten a form until none of them changes it."""
+        while True:
+            start, done = form, len(log)
+            candidates = list(self._candidates(form))
+            for rule in candidates:
+                form = self._tried(rule, form, log)
+            form = self._renamed(self._with_truth_as_replica(form, log), log)
+            assumed = self._assumed(form, log)
+            if assumed is None and not candidates:
+                return form
+            form = form if assumed is None else self._renamed(assumed, log)
+            if form == start:
+                del log[done:]
+                return start
+
+    def _candidates(self, form: Form) -> Iterator[Rule]:
+        names = {factor.name for monomial in form for factor in monomial}
+        signs = {name[0] for name in names}
+        if noises := [noise for noise in self.noises if noise in names]:
+            for monomial in form:
+                if any(map(reads_measure, monomial)):
+                    limits.noise_degree(sum(f.world > QUENCHED and f.name in self.noises for f in monomial))
+        for sign, rule in (("@", "tie"), ("<", "order"), ("&", "covariance"), ("$", "coincide")):
+            if sign in signs:
+                yield (rule,)
+        if not signs.isdisjoint("!~"):
+            yield ("unmark",)
+        if "@" in signs:
+            yield from (("exchange", dimension) for dimension in self._exchangeable)
+        yield from (("parts", noise) for noise in noises)
+
+    def _tried(self, rule: Rule, form: Form, log: list[Rule]) -> Form:
+        result = rules.apply(self, rule, form)
+        if result == form:
+            return form
+        log.append(rule)
+        return self.counted(result)
+
+    def _with_truth_as_replica(self, form: Form, log: list[Rule]) -> Form:
+        has_truth = any(f.world > QUENCHED and not f.replica and self.is_truth(f) for m in form for f in m)
+        return self._tried(("nishimori",), form, log) if has_truth and self.is_posterior else form
+
+    def _renamed(self, form: Form, log: list[Rule]) -> Form:
+        monomials = progress(form, "merging terms") if len(form) > _MANY_TERMS else form
+        labelled = [self.canonical(monomial) for monomial in monomials]
+        if all(new == old for (_, new), old in zip(labelled, form, strict=True)):
+            return form
+        log.append(("rename", [order for order, _ in labelled]))
+        return self.counted(collect((new, value) for (_, new), value in zip(labelled, form.values(), strict=True)))
+
+    def _assumed(self, form: Form, log: list[Rule]) -> Form | None:
+        if not self.patterns:
+            return None
+        uses = [
+            next(filter(None, (pattern.find(self, monomial) for pattern in self.patterns)), None) for monomial in form
+        ]
+        return self._tried(("assumption", uses), form, log) if any(uses) else None
+
+
+def _is_multiple(formula: Formula, values: dict[Formula, Form]) -> bool:
+    """Whether it is a coefficient times one form, so that no two of its terms can have become alike."""
+    return formula[0] == "mul" and sum(values[factor].keys() != {()} for factor in formula[1:]) < 2

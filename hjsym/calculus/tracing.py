@@ -1,0 +1,83 @@
+"""The checker's own steps, replayed and spelt for a reader."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from math import inf
+from typing import Any, NamedTuple
+
+from hjsym.calculus.forms import Calculus
+from hjsym.calculus.limits import Outside
+from hjsym.calculus.lowering import slots_in
+from hjsym.calculus.rewriter.slots import with_slots
+from hjsym.checker import rules
+from hjsym.checker.expansion import Expansion
+from hjsym.checker.formulas import Formula
+from hjsym.checker.monomials import Form
+from hjsym.errors import InputError, LimitError
+from hjsym.syntax.printer import to_text
+
+MAX_STEP_TERMS = 2_000
+
+_RULES = {
+    "rename": "replica symmetry",
+    "assumption": "assumptions",
+    "parts": "Gaussian integration by parts in {}",
+    "nishimori": "Nishimori",
+    "exchange": "symmetry between sites",
+    "tie": "Kronecker deltas",
+    "order": "the ends of restricted sums",
+    "symmetrise": "a restricted sum as part of the whole",
+    "covariance": "the covariance of the process",
+    "coincide": "a function of equal replicas",
+    "unmark": "what does not depend on the point",
+}
+
+
+class Step(NamedTuple):
+    """`rule`, applied within the part `where` of the expression, gave `result`."""
+
+    rule: str
+    where: str
+    result: str
+
+
+class Trace(Expansion):
+    """Applies the rules of a certificate as the checker does, and keeps what each part equals after each.
+
+    It leaves out the parts that only a side condition needs, and a rule that changes nothing in print.
+    """
+
+    def __init__(
+        self, calculus: Calculus, rewrites: Mapping[Formula, Sequence[Any]], places: Mapping[Formula, str]
+    ) -> None:
+        self.calculus, self.places = calculus, places
+        self.steps: list[Step] = []
+        super().__init__(calculus.rewriter.model, rewrites, inf)
+        self.domain.strict = False
+
+    def rewritten(self, formula: Formula, form: Form) -> Form:
+        where = self._place(formula)
+        slots = slots_in(formula) if where else ()
+        if where and formula[0] == "diff":
+            self.steps.append(Step(f"differentiate in {formula[1]}", where, self._text(form, slots)))
+        for rule in self.rewrites.get(formula, ()):
+            before, form = form, rules.apply(self, rule, form)
+            if where and (text := self._text(form, slots)) != self._text(before, slots):
+                self.steps.append(Step(_RULES[rule[0]].format(rule[-1]), where, text))
+        return form
+
+    def _place(self, formula: Formula) -> str | None:
+        source = self.calculus.lowering.sources.get(formula)
+        return self.places.get(formula) or (to_text(source) if source else None)
+
+    def _tied(self, form: Form) -> Form:
+        return rules.apply(self, ("tie",), form)
+
+    def _text(self, form: Form, slots: Sequence[str]) -> str:
+        if len(form) > MAX_STEP_TERMS:
+            raise LimitError(f"one step has over {MAX_STEP_TERMS} terms; lower the order, or do without the steps")
+        self.calculus.rewriter.functions.update(self.functions)
+        self.calculus.rewriter.points.update(self.points)
+        with suppress(Outside, InputError):
+            return self.calculus.to_text(with_slots(self._tied(form), slots, self.calculus.model), literal=True)
+        return f"({len(form)} terms that have no spelling)"

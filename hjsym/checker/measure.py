@@ -1,0 +1,178 @@
+"""The Gibbs measure of a model: its domain, its Hamiltonian, and the two symmetries that it may be shown to have."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from .coefficients import ONE, ZERO, Atom, Scalar
+from .document import Rejected
+from .domain import Domain, Point, Sign
+from .formulas import MEMBERS, PURE, SCALAR, TRUTH, Formula, free_indices, kinds, minus, number, symbols, words
+from .monomials import LOG_Z, QUENCHED, Factor, Form, Link, Monomial, Term, collect, identify
+from .printing import show
+from .refusals import Undefined, Unsupported
+from .statement import Hypotheses
+
+LIKELIHOOD: Formula = ("add", ("G", "0"), ("K", "0", TRUTH), ("mul", number("-1/2"), ("K", "0", "0")))
+"""The Hamiltonian of the posterior, given the observation of G's features of the true signal in G's noise."""
+
+
+class Function(NamedTuple):
+    """What the ports on one hub stand for: `formula`, whose arguments are `arguments`, at the replicas `labels`."""
+
+    formula: Formula
+    arguments: tuple[Form, ...]
+    labels: tuple[int, ...]
+
+
+class Measure(ABC):
+    def __init__(self, model: Hypotheses) -> None:
+        self.model, self.domain = model, Domain()
+        self.values: dict[Formula, Form] = {}
+        self.functions: dict[str, Function] = {}
+        self.points: dict[str, Point] = {"": {}}
+        """The point that each marker stands for. A world with no marker is at the parameters themselves."""
+        self._energies: dict[str, Form] = {}
+        self.noises = model.noises | {process: (f"&{process}",) for process in model.processes}
+        names = {size for shape in (*model.signals.values(), *model.noises.values()) for size in shape}
+        self.sizes = {name for name in names if not name.isdigit()}
+        self.sizes.update(model.definitions, *map(symbols, model.definitions.values()))
+        self.domain.counts = {Atom("positive", name) for name in names}
+        self._learn_domain()
+        self.dimensions = {name: self._size(name) for name in names | ({MEMBERS} & model.definitions.keys())}
+        self.domain.strict = True
+        self.values.clear()
+
+    @abstractmethod
+    def value(self, formula: Formula) -> Form: ...
+
+    def settled(self, formula: Formula) -> Form:
+        """The value, rewritten once more as a whole, without the terms whose coefficients cancel."""
+        form = self.value(("settled", formula))
+        return {monomial: coefficient for monomial, coefficient in form.items() if not coefficient.is_zero()}
+
+    def as_scalar(self, formula: Formula) -> Scalar | None:
+        form = self.settled(formula)
+        return form.get((), ZERO) if form.keys() <= {()} else None
+
+    def scalar(self, formula: Formula) -> Scalar:
+        if (value := self.as_scalar(formula)) is None:
+            raise Unsupported("it is not a polynomial in the signals and the noise")
+        return value
+
+    def _size(self, dimension: str) -> Scalar:
+        size = self.scalar(number(dimension) if dimension.isdigit() else ("symbol", dimension))
+        if size == ZERO or dimension in self.model.real:
+            raise Rejected(f"the dimension {dimension} is not positive")
+        return size
+
+    def _learn_domain(self) -> None:
+        """The domain is where the model's own formulas are defined, so they are read without proof of that."""
+        if not all(kinds(formula) <= SCALAR for formula in (*self.model.positive, *self.model.definitions.values())):
+            raise Rejected("the domain and the definitions may hold only parameters")
+        for formula in self.model.positive * 2:  # what is learnt of one formula can split another
+            self._learn_sign(formula, "positive")
+        for formula, relation in self.model.assume:
+            if relation == ">=" and kinds(formula) <= SCALAR:
+                with suppress(Unsupported):
+                    self._learn_sign(formula, "nonnegative")
+
+    def _learn_sign(self, formula: Formula, sign: Sign) -> None:
+        self.values.clear()
+        value = self.scalar(formula)
+        if self.domain.sign(-value) == "positive" or (value == ZERO and sign == "positive"):
+            raise Undefined(f"{show(formula)} is negative, so the model's assumptions contradict it; change its sign")
+        self.domain.assume(value, sign)
+
+    @cached_property
+    def fixed(self) -> set[str]:
+        """The symbols that cannot be moved: the sizes, and those on which the prior or a covariance may depend."""
+        of_prior = [formula for formula, _ in self.model.assume if not kinds(formula) <= SCALAR]
+        return self.sizes.union(*map(symbols, (*of_prior, *self.model.processes.values())))
+
+    def join(self, factors: Sequence[Factor], links: Sequence[Link]) -> Term:
+        """Contract with a Kronecker delta for each link. An index that nothing holds any more counts its range."""
+        monomial, traces = identify(factors, links)
+        coefficient = ONE
+        for dimension in traces:
+            coefficient *= self.dimensions[dimension]
+        return monomial, coefficient
+
+    @cached_property
+    def hamiltonian(self) -> Form:
+        """H at the free replica 0, which must be a polynomial whose terms with a spin are linear in the noise."""
+        self.require_closed(self.model.hamiltonian, PURE | SCALAR | {"noise", "process"}, {"0", TRUTH})
+        form = self.value(self.model.hamiltonian)
+        for monomial in form:
+            quenched = [factor.name for factor in monomial if factor.world == QUENCHED]
+            if any(factor.name[0] in "$#?" for factor in monomial):
+                raise Unsupported("the Hamiltonian is not a polynomial in the spins and the noise")
+            if has_spin(monomial) and len(quenched) > 1 and not self.noises.keys().isdisjoint(quenched):
+                raise Unsupported("a noise in the Hamiltonian multiplies another noise, or the true signal")
+        return form
+
+    def covariance(self, process: str) -> Form:
+        self.require_closed(self.model.processes[process], PURE, {"0", "1"})
+        return self.value(self.model.processes[process])
+
+    def require_closed(self, formula: Formula, allowed: frozenset[str], replicas: set[str]) -> None:
+        has_free_index = any(index[0] != "#" for index in free_indices(formula))
+        if has_free_index or not kinds(formula) <= allowed or set(words(formula, "replica", "replicas")) - replicas:
+            raise Unsupported("the Hamiltonian or a covariance holds an average, a free index or a further replica")
+
+    def energy(self, marker: str = "") -> Form:
+        """G + D, the terms of H that hold a spin, at a point. LOG_Z is theirs alone, as the rest is a factor of Z."""
+        if marker not in self._energies:
+            terms = [term for term in self.hamiltonian.items() if has_spin(term[0])]
+            point = self.points[marker]
+            moved = ((monomial, self.domain.substituted(value, point)) for monomial, value in terms)
+            self._energies[marker] = collect(moved if point else terms)
+        return self._energies[marker]
+
+    def has_noise(self, monomial: Monomial) -> bool:
+        return any(factor.name in self.noises for factor in monomial)
+
+    def is_truth(self, factor: Factor) -> bool:
+        """Whether it reads the true signal of its world."""
+        is_own = factor.name in self.model.signals or factor.name[0] in "$&"
+        return is_own and factor.world >= QUENCHED and not factor.replica
+
+    @cached_property
+    def is_posterior(self) -> bool:
+        """Whether G + D is the log-likelihood but for a constant, so that the true signal is one more replica."""
+        return self.as_scalar(minus(("add", ("G", "0"), ("D", "0")), LIKELIHOOD)) is not None
+
+    def is_exchangeable(self, dimension: str) -> bool:
+        """Whether permuting the sites of this dimension keeps the prior, and the law of H."""
+        for name, shape in self.model.signals.items():
+            if dimension in shape and (name not in self.model.exchangeable or dimension in shape[1:]):
+                return False
+        monomials = [*self.settled(("K", "0", "1")), *self.settled(("D", "0"))]
+        factors = [factor for monomial in monomials for factor in monomial]
+        return all(self.is_blind(f, dimension) and not (f.is_probe and f.dimension == dimension) for f in factors)
+
+    def is_blind(self, factor: Factor, dimension: str) -> bool:
+        """Whether it treats the sites of this dimension alike. A probe is the caller's to count."""
+        if function := self.function_of(factor):
+            is_plain = kinds(function.formula) <= PURE - {"configuration", "less"}
+            return is_plain and not free_indices(function.formula)
+        if factor.name[0] == "<":
+            return factor.dimension != dimension
+        return factor.name.rstrip("*") in self.model.signals or factor.name == LOG_Z or factor.name[0] in "@!"
+
+    def function_of(self, factor: Factor) -> Function | None:
+        return self.functions.get(factor.name[1:].rpartition("/")[0]) if factor.name[0] in "$#?" else None
+
+
+def has_spin(monomial: Monomial) -> bool:
+    return any(factor.is_free_replica for factor in monomial)
+
+
+def marker_of(monomial: Monomial, world: int, sign: str = "!") -> str:
+    return next((factor.name for factor in monomial if factor.world == world and factor.name[0] == sign), "")
+
+
+def reads_measure(factor: Factor) -> bool:
+    return factor.is_gibbs or factor.name == LOG_Z

@@ -1,0 +1,188 @@
+"""Moving a parameter: derivatives, values at a point, and integrals."""
+
+from collections.abc import Collection, Iterator
+from itertools import combinations
+from math import comb
+
+from .coefficients import ONE, Atom, Scalar
+from .domain import Point
+from .formulas import PURE, SCALAR, Formula, kinds, symbols, walk
+from .measure import Measure, marker_of, reads_measure
+from .monomials import (
+    FIXED,
+    QUENCHED,
+    Factor,
+    Form,
+    Monomial,
+    Owner,
+    Term,
+    apart,
+    applied,
+    collect,
+    fresh,
+    mapped,
+    moved,
+    placed,
+)
+from .refusals import Undefined, Unsupported
+from .rules import responses
+from .statement import Assumption
+
+INTEGRAL = "#integral "
+"""The start of the name of a factor that integrates its whole term over `_DUMMY`."""
+_DUMMY = "(integrated)"
+_WITHOUT_MEASURE = PURE | SCALAR | {"noise", "process", "mean", "mean over"}
+
+
+def derivative(measure: Measure, variable: str, body: Formula) -> Form:
+    """The product rule, through the coefficients and through the Hamiltonian of each world."""
+    form = _movable(measure, body, [variable])
+    _require_open_set(measure, body, variable)
+    rates: dict[str, Form] = {}
+
+    def rate(name: str, whole: Form) -> Form:
+        if name not in rates:
+            rates[name] = collect((term, measure.domain.derivative(value, variable)) for term, value in whole.items())
+        return rates[name]
+
+    def through_measure(monomial: Monomial) -> Iterator[Term]:
+        for world in dict.fromkeys(factor.world for factor in monomial if reads_measure(factor)):
+            if _is_replicas_only(measure, monomial, world) and measure.is_posterior:
+                yield from posterior_flow(monomial, world, rate("K", measure.settled(("K", "0", "1"))))
+                continue
+            marker = marker_of(monomial, world)
+            for term, value in rate(marker, measure.energy(marker)).items():
+                term = moved(apart(term, fresh(monomial) + 1), world)
+                for factors, owner, weight in responses(measure, monomial, world):
+                    yield factors + placed(term, [owner]), value * weight
+
+    return collect([*rate("direct", form).items(), *applied(form, through_measure).items()])
+
+
+def _is_replicas_only(measure: Measure, monomial: Monomial, world: int) -> bool:
+    """Whether it is a mean of many replicas and of nothing else. For a few, the single steps are worth reading."""
+    own = [factor for factor in monomial if factor.world == world]
+    is_plain = world > QUENCHED and all(factor.replica and factor.name in measure.model.signals for factor in own)
+    return is_plain and len({factor.replica for factor in own}) > 2
+
+
+def posterior_flow(monomial: Monomial, world: int, rate: Form) -> Iterator[Term]:
+    """Under a posterior, the product rule, integration by parts and Nishimori give, for f of r replicas,
+
+    dE<f> = E<f (sum of dK(a, b) over a < b <= r  -  (r - 1) sum of dK(a, r+1) over a <= r  +  C(r, 2) dK(r+1, r+2))>.
+    """
+    new = fresh(monomial)
+    old = [Owner(world, replica) for replica in dict.fromkeys(f.replica for f in monomial if f.world == world)]
+    pairs = [(pair, 1) for pair in combinations(old, 2)]
+    pairs += [((owner, Owner(world, new)), 1 - len(old)) for owner in old]
+    pairs.append(((Owner(world, new), Owner(world, new + 1)), comb(len(old), 2)))
+    for term, value in rate.items():
+        term = apart(term, new)
+        for owners, weight in pairs:
+            yield monomial + placed(term, owners), value.times(weight)
+
+
+def _movable(measure: Measure, body: Formula, variables: Collection[str]) -> Form:
+    """The value of `body`, which must depend on `variables` through coefficients and the Gibbs measure only."""
+    if not measure.fixed.isdisjoint(variables):
+        raise Unsupported("it moves a size, or a parameter of the prior or of a covariance")
+    form = measure.settled(body)
+    for factor in {factor for monomial in form for factor in monomial if factor.name[0] in "$#?"}:
+        function = measure.function_of(factor)
+        if factor.name.startswith(INTEGRAL):
+            raise Unsupported("it moves a parameter in an integral")
+        if function and _feels(function.formula, variables):
+            raise Unsupported("it moves a parameter under a function that is not a polynomial")
+    return form
+
+
+def _moved_assumptions(measure: Measure, variables: Collection[str]) -> list[Assumption]:
+    """Those that may stop holding when `variables` move."""
+    return [(formula, relation) for formula, relation in measure.model.assume if _feels(formula, variables)]
+
+
+def _feels(formula: Formula, variables: Collection[str]) -> bool:
+    return not kinds(formula) <= _WITHOUT_MEASURE or not symbols(formula).isdisjoint(variables)
+
+
+def _require_open_set(measure: Measure, body: Formula, variable: str) -> None:
+    """An assumption may hold on no open set, so under a derivative it can vouch for no root and no point."""
+    domain = measure.domain
+    moving = {variable}.union(*(part[1].split() for part in walk(body) if part[0] == "at"))
+    is_restricted = bool(_moved_assumptions(measure, moving))
+    for part in walk(body):
+        if is_restricted and (part[0] == "abs" or (part[0] == "pow" and "/" in part[2])) and _feels(part, moving):
+            base = measure.as_scalar(part[1])
+            is_open = base is not None and "positive" in (domain.sign(base), domain.sign(-base))
+            domain.require(is_open, "it differentiates where the domain may hold no open set")
+        if part[0] == "at":
+            point = point_of(measure, part[1], part[3:])
+            _require_point(measure, {name: v for name, v in point.items() if moving & v.symbols()}, interior=True)
+
+
+def point_of(measure: Measure, names: str, values: Collection[Formula]) -> Point:
+    point = dict(zip(names.split(), map(measure.scalar, values), strict=True))
+    if len(point) < len(values):
+        raise Unsupported("it gives a parameter two values")
+    return point
+
+
+def _require_point(measure: Measure, point: Point, *, interior: bool = False) -> None:
+    """Every assumption must hold on the way to `point`. The domain sees to those that it has learnt."""
+    for formula, relation in _moved_assumptions(measure, point) if point else ():
+        is_learnt = relation == ">=" and kinds(formula) <= SCALAR and measure.domain.sign(measure.scalar(formula))
+        measure.domain.require(is_learnt, "it moves a parameter on which an assumption depends")
+    for name, value in point.items():
+        sign = "positive" if name in measure.model.real else measure.domain.sign(value)
+        measure.domain.require(sign == "positive" if interior else sign, f"it may take {name} out of its domain")
+    measure.domain.require_point(point, interior=interior)
+
+
+def value_at(measure: Measure, body: Formula, point: Point) -> Form:
+    """The limit from within the domain, which is the value at the point if no coefficient has a pole there."""
+    _require_point(measure, point)
+    form = _movable(measure, body, point)
+    try:
+        return _substituted(measure, form, point)
+    except Undefined:
+        raise Unsupported("a coefficient has a pole at a point where it is taken") from None
+
+
+def _substituted(measure: Measure, form: Form, point: Point) -> Form:
+    def marked(monomial: Monomial) -> Monomial:
+        worlds = dict.fromkeys(factor.world for factor in monomial if reads_measure(factor))
+        if QUENCHED in worlds:
+            raise Unsupported("it takes a bracket or a free energy at a point outside a mean")
+        markers = (Factor(_marker(measure, marker_of(monomial, world), point), world, 0, ()) for world in worlds)
+        return (*(f for f in monomial if f.name[0] != "!"), *(marker for marker in markers if marker.name))
+
+    return collect((marked(monomial), measure.domain.substituted(value, point)) for monomial, value in form.items())
+
+
+def _marker(measure: Measure, earlier: str, point: Point) -> str:
+    """The name of the point `earlier`, taken in its turn at `point`."""
+    moved_on = {name: measure.domain.substituted(value, point) for name, value in measure.points[earlier].items()}
+    felt = symbols(measure.model.hamiltonian)
+    both = {name: value for name, value in sorted({**point, **moved_on}.items()) if name in felt}
+    both = {name: value for name, value in both.items() if value != measure.scalar(("symbol", name))}
+    marker = f"!{both}" if both else ""
+    measure.points[marker] = both
+    measure.energy(marker)  # which refuses a point at which the Hamiltonian is not defined
+    return marker
+
+
+def integral(measure: Measure, variable: str, body: Formula, low: Formula, high: Formula) -> Form:
+    """The integrand at a dummy point, with a factor that names the range. It must have a limit at both ends."""
+    ends = [point_of(measure, variable, [end]) for end in (low, high)]
+    for end in ends:
+        value_at(measure, body, end)
+    dummy = Scalar.product({Atom("real" if variable in measure.model.real else "positive", _DUMMY): 1})
+    tag = Factor(f"{INTEGRAL}{[end[variable] for end in ends]}", FIXED, 0, ())
+    return mapped(_substituted(measure, measure.settled(body), {variable: dummy}), lambda monomial: (*monomial, tag))
+
+
+def single_integral(monomial: Monomial) -> list[Term]:
+    """Two integrals in one term would share their dummy."""
+    if sum(factor.name.startswith(INTEGRAL) for factor in monomial) > 1:
+        raise Unsupported("it multiplies two integrals")
+    return [(monomial, ONE)]

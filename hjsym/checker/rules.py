@@ -1,0 +1,221 @@
+"""The rules that rewrite a form without changing its value. A certificate says which to apply, and where."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from . import sites
+from .coefficients import ONE, Scalar
+from .document import Rejected
+from .formulas import MEMBERS, PURE, kinds, respelt
+from .measure import Measure, marker_of, reads_measure
+from .monomials import (
+    ALL_MEMBERS,
+    FIXED,
+    LOG_Z,
+    MEMBER,
+    QUENCHED,
+    Factor,
+    Form,
+    Link,
+    Monomial,
+    Owner,
+    Term,
+    apart,
+    applied,
+    collect,
+    fresh,
+    mapped,
+    placed,
+    renumbered,
+    without,
+)
+
+
+def apply(measure: Measure, rule: Sequence[Any], form: Form) -> Form:
+    match rule:
+        case ("rename", orders):
+            return collect(
+                (rename(old, order), value) for (old, value), order in zip(form.items(), orders, strict=True)
+            )
+        case ("assumption", uses):
+            chosen = dict(zip(form, uses, strict=True))
+            return applied(
+                form, lambda old: use_assumption(measure, old, *chosen[old]) if chosen[old] else [(old, ONE)]
+            )
+        case ("parts", noise) if noise in measure.noises:
+            return applied(form, lambda old: by_parts(measure, old, noise))
+        case ("nishimori",) if measure.is_posterior:
+            return mapped(form, partial(nishimori, measure))
+        case ("exchange", dimension) if measure.is_exchangeable(dimension):
+            return applied(form, lambda old: sites.exchange(measure, old, dimension))
+        case (name,) if name in _EVERYWHERE:
+            return applied(form, partial(_EVERYWHERE[name], measure))
+    raise Rejected(f"the rule {rule!r:.60} does not apply in this model")
+
+
+def rename(monomial: Monomial, order: Sequence[int]) -> Monomial:
+    """Factors commute, and replicas, means and summed indices may be renamed."""
+    if sorted(order) != list(range(len(monomial))):
+        raise Rejected(f"{order!r:.60} is not a permutation of {len(monomial)} factors")
+    return renumbered([monomial[place] for place in order])
+
+
+def responses(measure: Measure, monomial: Monomial, world: int) -> Iterator[tuple[Monomial, Owner, Scalar]]:
+    """A change dH in `world` changes `monomial` by the sum of factors * dH(owner) * weight over what this yields.
+
+    For r replicas d<f> = <f (dH(1) + ... + dH(r) - r dH(r+1))>, and d log Z = <dH>.
+    """
+    new, count = fresh(monomial), Scalar()
+    replicas = {f.replica: f.name[-1] in (MEMBER, ALL_MEMBERS) for f in monomial if f.world == world and f.replica}
+    for replica, is_block in replicas.items():
+        yield monomial, Owner(world, replica, MEMBER, (new,)) if is_block else Owner(world, replica), ONE
+        count += measure.dimensions[MEMBERS] if is_block else ONE
+    if replicas:
+        yield monomial, Owner(world, new), -count
+    for place, factor in enumerate(monomial):
+        if factor.name == LOG_Z and factor.world == world:
+            yield without(monomial, place), Owner(world, new), ONE
+
+
+def noise_derivative(measure: Measure, monomial: Monomial, entry: Factor) -> Iterator[Term]:
+    """The derivative in one entry of a noise of one world, whose indices are summed with those of `monomial`."""
+
+    def links(other: Factor) -> list[Link]:
+        return list(zip(entry.indices, other.indices, measure.noises[entry.name], strict=True))
+
+    for place, factor in enumerate(monomial):
+        if factor.name == entry.name and factor.world == entry.world:
+            yield measure.join(without(monomial, place), links(factor))
+    if not any(factor.world == entry.world and reads_measure(factor) for factor in monomial):
+        return
+    held = (*monomial, entry)
+    for term, coefficient in measure.energy(marker_of(monomial, entry.world)).items():
+        if any(factor.name == entry.name for factor in term):
+            term = apart(term, fresh(held) + 1)
+            (place,) = (k for k, factor in enumerate(term) if factor.name == entry.name)
+            for factors, owner, weight in responses(measure, held, entry.world):
+                joined, count = measure.join(factors[:-1] + placed(without(term, place), [owner]), links(term[place]))
+                yield joined, count * coefficient * weight
+
+
+def can_integrate(monomial: Monomial, noise: Factor) -> bool:
+    """Whether its mean resamples this noise, and holds no function of the disorder whose derivative is unknown."""
+    partly = marker_of(monomial, noise.world, "~")
+    is_resampled = noise.name in partly[1:].split() if partly else noise.world > QUENCHED
+    return is_resampled and not marker_of(monomial, noise.world, "?")
+
+
+def by_parts(measure: Measure, monomial: Monomial, noise: str) -> Iterator[Term]:
+    """E[W g(W)] = E[dg/dW], for one factor W of this noise."""
+    for place, factor in enumerate(monomial):
+        if factor.name == noise and can_integrate(monomial, factor):
+            return noise_derivative(measure, without(monomial, place), factor)
+    return iter([(monomial, ONE)])
+
+
+def nishimori(measure: Measure, monomial: Monomial) -> Monomial:
+    """In a whole mean with no noise, brackets and log Z depend on the observation alone, so the truth is a replica."""
+    barred = {FIXED, QUENCHED, *(f.world for f in monomial if f.name in measure.noises or f.name[0] in "?~")}
+    new = fresh(monomial)
+    return tuple(
+        [f._replace(replica=new + f.world) if f.world not in barred and measure.is_truth(f) else f for f in monomial]
+    )
+
+
+def spliced(measure: Measure, rest: Monomial, form: Form, owners: Sequence[Owner]) -> Iterator[Term]:
+    """`rest` times `form`, whose free replicas are `owners`."""
+    offset = fresh((*rest, *(Factor("", world, replica, member) for world, replica, _, member in owners)))
+    members = [(index, index, MEMBERS) for owner in owners for index in owner.member]
+    for term, coefficient in form.items():
+        factors = rest + placed(apart(term, offset), owners)
+        monomial, count = measure.join(factors, members) if members else (factors, ONE)
+        yield monomial, count * coefficient
+
+
+def covariance(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+    """phi(x).phi(x') is the covariance of the process G(x) = G.phi(x)."""
+    seen: dict[int, int] = {}
+    for place, factor in enumerate(monomial):
+        if factor.name[0] == "&" and (other := seen.setdefault(factor.indices[0], place)) != place:
+            kernel = measure.covariance(factor.unowned.name[1:])
+            return spliced(measure, without(monomial, other, place), kernel, [monomial[other].owner, factor.owner])
+    return iter([(monomial, ONE)])
+
+
+def coincide(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+    """A function that reads one replica twice is evaluated anew, as xi(x.x/N) may be xi(1)."""
+    for hub in dict.fromkeys(factor.indices[0] for factor in monomial if factor.name[0] == "$"):
+        places = [place for place, factor in enumerate(monomial) if factor.indices[:1] == (hub,)]
+        ports = sorted((monomial[place] for place in places), key=lambda port: port.unowned.name)
+        owners, function = [port.owner for port in ports], measure.function_of(ports[0])
+        is_plain = function and function.labels == (0, 1) and [port.name[0] for port in ports] == ["$", "$"]
+        if function and is_plain and owners[0] == owners[1] and kinds(function.formula) <= PURE:
+            diagonal = respelt(function.formula, ("replica", "replicas"), lambda _: "0")
+            return spliced(measure, without(monomial, *places), measure.value(diagonal), owners)
+    return iter([(monomial, ONE)])
+
+
+def unmark(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+    """A point matters only to brackets and log Z, which is 0 where H is. A partial mean of nothing is 1."""
+    idle: set[int] = set()
+    for place, marker in enumerate(monomial):
+        others = [factor for factor in monomial if factor.world == marker.world and factor != marker]
+        if marker.name[0] == "!" and any(f.name == LOG_Z for f in others) and not measure.energy(marker.name):
+            return
+        if marker.name[0] == "!" and not any(map(reads_measure, others)):
+            idle.add(place)
+        if marker.name[0] == "~" and not others:
+            idle.update(k for k, factor in enumerate(monomial) if factor.indices == marker.indices)
+    yield without(monomial, *idle), ONE
+
+
+def prior_identity(measure: Measure, number: int) -> Form:
+    """An assumption that a form vanishes at each configuration, which no parameter that may move affects."""
+    formula, relation = measure.model.assume[number]
+    if relation == "=" and kinds(formula) <= PURE | {"mean"}:
+        form = measure.settled(formula)
+        factors = [factor for monomial in form for factor in monomial]
+        if factors and not any(f.world == QUENCHED or (f.is_free_replica and f.replica) for f in factors):
+            return form
+    raise Rejected(f"assumption {number} is not an equality about the prior")
+
+
+def use_assumption(measure: Measure, monomial: Monomial, number: int, lead: int, places: list[int]) -> list[Term]:
+    """The factors at `places` are an instance of the term `lead` of an assumed equality: solve it for them."""
+    terms = list(prior_identity(measure, number).items())
+    pattern, size = terms.pop(lead)
+    rest, removed = without(monomial, *places), tuple(monomial[place] for place in places)
+    pairs = list(zip((factor for factor in pattern if not is_variable(factor)), removed, strict=True))
+    owner = next((found.owner for sought, found in pairs if sought.is_free_replica), Owner(FIXED, 0))
+    image = {a: b for sought, found in pairs for a, b in zip(sought.indices, found.indices, strict=False)}
+    variables = {factor.name: image[factor.indices[0]] for factor in pattern if is_variable(factor)}
+    ranges = [(index, index, name.partition(":")[2]) for name, index in variables.items()]
+    ranges += [(index, index, MEMBERS) for index in owner.member]
+
+    def instance(term: Monomial) -> Term:
+        new = placed(apart(term, fresh(monomial)), [owner])
+        links = [(variables[f.name], f.indices[0], f.dimension) for f in new if f.name in variables]
+        return measure.join(rest + tuple(factor for factor in new if factor.name not in variables), ranges + links)
+
+    is_split = sorted(rest + removed) == sorted(monomial) and owner.suffix != ALL_MEMBERS
+    found, count = instance(pattern)
+    if not is_split or count != ONE or renumbered(found) != renumbered(rest + removed):
+        raise Rejected(f"the factors {places!r:.40} are not an instance of assumption {number}")
+    ratio = -measure.domain.power(size, -1)
+    return [(new, count * value * ratio) for term, value in terms for new, count in [instance(term)]]
+
+
+def is_variable(factor: Factor) -> bool:
+    """Whether it is the probe of a free index, and not of a site."""
+    return factor.is_probe and factor.name[1] != "#"
+
+
+_EVERYWHERE = {
+    "tie": sites.tie,
+    "order": sites.order,
+    "symmetrise": sites.symmetrise,
+    "covariance": covariance,
+    "coincide": coincide,
+    "unmark": unmark,
+}

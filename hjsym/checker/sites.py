@@ -1,0 +1,98 @@
+"""The rules on indices: Kronecker deltas, fixed sites and restricted sums. Each is an identity for one monomial."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations, permutations, product
+from math import factorial
+
+from .coefficients import ONE, Rational
+from .measure import Measure
+from .monomials import FIXED, QUENCHED, Factor, Link, Monomial, Term, fresh, without
+from .refusals import TooLarge
+
+MAX_ORDERED = 4
+
+Option = tuple[Monomial, list[Link], Rational]
+"""One term of a sum: factors, deltas and a weight."""
+
+
+def tie(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+    """e_i[a] e_i[b] = e_i[a] delta(a, b); the sum of e_i[a] over a is 1; and two numbered sites differ."""
+    probes = [factor for factor in monomial if factor.is_probe and not factor.is_slot]
+    kept = {probe.name: probe for probe in probes}
+    links = [(kept[probe.name].indices[0], probe.indices[0], probe.dimension) for probe in probes]
+    tied, count = measure.join([*(factor for factor in monomial if factor.name not in kept), *kept.values()], links)
+    numbered = {(f.indices, int(site)) for f in tied if f.name in kept and (site := _site(f)).isdigit()}
+    if len(numbered) == len(dict(numbered)):
+        ends = [index for factor in tied for index in factor.indices]
+        yield tuple(f for f in tied if f.name not in kept or ends.count(f.indices[0]) > 1), count
+
+
+def _site(probe: Factor) -> str:
+    return probe.name[2:].partition(":")[0] if probe.name[1] == "#" else ""
+
+
+def order(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+    """An order is its own square, and 0 if it is contradicted; [i < N] = 1 - delta(i, N), and so for the site 1."""
+    chains = list(dict.fromkeys(factor for factor in monomial if factor.name[0] == "<"))
+    pairs = {pair for chain in chains for pair in combinations(chain.indices, 2)}
+    first = {f.indices[0] for f in monomial if f.is_probe and _site(f) == "1"}
+    last = {f.indices[0] for f in monomial if f.is_probe and _site(f) == f.dimension}
+    if not any((b, a) in pairs or a in last or b in first for a, b in pairs):
+        yield from _expanded(measure, monomial, [_off_the_ends(chain, first, last) for chain in chains])
+
+
+def _off_the_ends(chain: Factor, first: set[int], last: set[int]) -> list[Option]:
+    indices = chain.indices
+    if indices[-1] not in last and indices[0] not in first:
+        return [((chain,), [], 1)]
+    rest, (a, b) = (indices[:-1], indices[-2:]) if indices[-1] in last else (indices[1:], indices[:2])
+    shorter = (chain._replace(indices=rest),) if len(rest) > 1 else ()
+    return [(shorter, [], 1), (shorter, [(a, b, chain.dimension)], -1)]
+
+
+def symmetrise(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+    """The p! orders of p indices add up to the product of 1 - delta over their pairs.
+
+    So an order is that product over p!, plus itself less the mean of all orders. Under a symmetric sum the latter
+    cancels once the indices are renamed.
+    """
+    return _expanded(measure, monomial, [_symmetrised(factor) for factor in monomial if factor.name[0] == "<"])
+
+
+def _symmetrised(chain: Factor) -> list[Option]:
+    if len(chain.indices) > MAX_ORDERED:
+        raise TooLarge(f"a sum orders more than {MAX_ORDERED} indices; order fewer")
+    share = Fraction(1, factorial(len(chain.indices)))
+    options: list[Option] = [((chain,), [], 1)]
+    options += [((chain._replace(indices=other),), [], -share) for other in permutations(chain.indices)]
+    pairs = [(a, b, chain.dimension) for a, b in combinations(chain.indices, 2)]
+    subsets = (subset for size in range(len(pairs) + 1) for subset in combinations(pairs, size))
+    return options + [((), list(subset), share * (-1) ** len(subset)) for subset in subsets]
+
+
+def _expanded(measure: Measure, monomial: Monomial, sums: list[list[Option]]) -> Iterator[Term]:
+    """`monomial` with the product of `sums` in place of its orders."""
+    rest = [factor for factor in monomial if factor.name[0] != "<"]
+    ranges = [(index, index, f.dimension) for f in monomial if f.name[0] == "<" for index in f.indices]
+    for choice in product(*sums):
+        factors = [factor for option in choice for factor in option[0]]
+        term, coefficient = measure.join(rest + factors, ranges + [link for option in choice for link in option[1]])
+        for _, _, weight in choice:
+            coefficient = coefficient.times(weight)
+        yield term, coefficient
+
+
+def exchange(measure: Measure, monomial: Monomial, dimension: str) -> Iterator[Term]:
+    """If the sites are exchangeable, a mean that singles out one of them is the average over all of them."""
+    places = [place for place, f in enumerate(monomial) if f.is_probe and f.dimension == dimension]
+    sites = {monomial[place].indices[0] for place in places}
+    rest = without(monomial, *places)
+    is_mean = all(f.world != QUENCHED and not f.is_free_replica and measure.is_blind(f, dimension) for f in rest)
+    if len(sites) == 1 and is_mean and any(sites.intersection(factor.indices) for factor in rest):
+        probes = tuple(
+            Factor(monomial[place].name, FIXED, monomial[place].replica, (fresh(monomial),)) for place in places
+        )
+        yield rest + probes, measure.domain.power(measure.dimensions[dimension], -1)
+    else:
+        yield monomial, ONE
