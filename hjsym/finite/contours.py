@@ -10,7 +10,7 @@ so that the trapezoid rule converges geometrically. Both priors have unit varian
 """
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import ceil, cos, lgamma, log, pi, sin
 from typing import Any, NamedTuple, TypeAlias
 
@@ -25,17 +25,24 @@ Complexes: TypeAlias = NDArray[np.complex128]
 _ANGLE = pi / 8  # from the vertical; the integrand falls along every ray from the saddle within π/4 of it
 _STEP = 0.125
 _REACH = 4.75
-_CROSS_REACH = 2.25
+_SHORT_REACH = 3.2
+_SHARED_STEP = 0.1  # on two spheres, where other fields use the contour too and oscillate along it
+_CROSS_STEP = 0.14
+_CROSS_NODES = 16  # on each side of the saddle
 _RADII = 24
 _RADIUS_STEP = 0.3  # at most, in log |x|², where a low dimension leaves a long tail beside the peak
 _NATS = 23.0
 _TOLERANCE = 2e-4  # between the rule and that of twice the step; the error of the rule is about its square
+_SHARED_TOLERANCE = 1e-3  # there the error comes from oscillation, and falls faster than its square
 _MOST_HALVINGS = 5
+_LEAST_SUM = 1e-3  # of terms of size at most 1; below it they cancel too much
+_LOST = 1e-8  # the share of a node at which the contour may end
 _PROBES = 65
+_FEW_POLES = 24  # whose product stays in the range of float64
 _BLOCK = 1 << 13
 
 
-class Kernel(NamedTuple):
+class Poles(NamedTuple):
     """The spectrum as seen from its `top`: each pole is at w = top − depth, and stands for `counts` values.
 
     `sums` has a row for each pole: the totals of a², b², s·a·b and s²b² there, with s the singular value of A.
@@ -54,13 +61,25 @@ class Kernel(NamedTuple):
     def parts(self, gap: Any) -> tuple[Any, Any, Any]:
         """A, B and C at w = top + gap, such that log E exp(x·Ay + a·x + b·y) = (μA + λB)/2 + C."""
         if np.iscomplexobj(gap):
-            sums, logs = self._off_axis(gap.ravel())
+            is_few = len(self.counts) <= _FEW_POLES and set(self.counts.tolist()) <= {0, 1}
+            sums, logs = (self._multiplied if is_few else self._off_axis)(gap.ravel())
             (a, b, cross), logs = sums.reshape(3, *gap.shape), logs.reshape(gap.shape)
         else:
             distances = gap[..., None] + self.depths
             sums, logs = 1 / distances @ self.sums, np.log(distances) @ self.counts
             a, b, cross = sums[..., 0], sums[..., 1], sums[..., 2]
         return a, b, cross + (min(self.m, self.n) * _log(self.top + gap) - logs) / 2
+
+    def _multiplied(self, gap: Complexes) -> tuple[Complexes, Complexes]:
+        """As `_off_axis` for simple poles, with one logarithm of their product in place of one for each."""
+        size, side = np.abs(gap) + self.top, np.copysign(1, gap.imag)
+        distances = gap + self.depths[:, None]
+        products = np.cumprod(distances[self.counts == 1] * (1 / size), axis=0)
+        # Each factor turns the product the same way, by less than π. So signs show each crossing of the cut.
+        is_past = side * products.imag < 0
+        turns = side * (is_past[1:] > is_past[:-1]).sum(0)
+        sums = (self.sums[:, :3].T @ (1 / distances).view(float)).view(complex)
+        return sums, _log(products[-1]) + len(products) * np.log(size) + 2j * pi * turns
 
     def _off_axis(self, gap: Complexes) -> tuple[Complexes, Complexes]:
         """Σ sums/(gap + depth) and Σ counts·log(gap + depth), in real arithmetic and in blocks that stay in cache."""
@@ -87,8 +106,11 @@ def _log(z: Any) -> Any:
     return np.log(x * x + y * y) / 2 + 1j * np.arctan2(y, x)
 
 
-class Nodes(NamedTuple):
-    """𝒵 is the real part of Σ exp(logs). The other nodes are the conjugates of these. `radius` is |x|²."""
+class Contour(NamedTuple):
+    """𝒵 is the real part of Σ exp(logs). The other nodes are the conjugates of these. `radius` is |x|².
+
+    Rows go across the saddle, and columns along it.
+    """
 
     gap: Complexes
     lam: Complexes
@@ -97,7 +119,7 @@ class Nodes(NamedTuple):
     logs: Complexes
 
 
-def two_spheres(kernel: Kernel, c: float, h1: float, h2: float) -> Nodes:
+def two_spheres(kernel: Poles, c: float, h1: float, h2: float) -> Contour:
     """√λ and √μ move on lines through the saddle: across it at fixed λμ, and along it on a hyperbola.
 
     While both keep a positive real part, λμ stays off the spectrum.
@@ -111,20 +133,25 @@ def two_spheres(kernel: Kernel, c: float, h1: float, h2: float) -> Nodes:
     share = float(np.clip(np.log(mus[2] / mus[0]) / (2 * spacing * gap / w), 0, 1))
     constant = _normaliser(m) + _normaliser(n) - c * m * n - h1 * m - h2 * n + log(4 * w / (2 * pi) ** 2)
 
-    def rule(across: int, along: int) -> Nodes:
-        u = _STEP / 2**across * np.arange(-(last := ceil(_CROSS_REACH / _STEP) << across), last + 1)[:, None]
-        q, dq = np.array([np.sinh(u), _STEP / 2**across * np.cosh(u)]) / np.sqrt(stiffness[1])
-        bend = min(sin(_ANGLE), 0.5 / (width * max(share, 1 - share) * np.cosh(_REACH)))
-        p, dp = _hyperbola(along, bend)
+    bend = min(sin(_ANGLE), 0.5 / (width * max(share, 1 - share) * np.cosh(_REACH)))
+
+    def rule(across: int, along: int, reach: float) -> Contour:
+        step, last = _CROSS_STEP / 2**across, _CROSS_NODES << across
+        u = step * np.arange(-last, last + 1)[:, None]
+        q, dq = np.array([np.sinh(u), step * np.cosh(u)]) / np.sqrt(stiffness[1])
+        p, dp = _hyperbola(along, bend, _SHARED_STEP, reach)
         first, second = 1 + (1 - share) * width * p + 1j * q, 1 + share * width * p - 1j * q
         lams, mus, gaps = w / mu * first**2, mu * second**2, gap + w * ((first * second) ** 2 - 1)
         logs = kernel.exponent(gaps, lams, mus) + (m * lams + n * mus) / 2 + _log(first * second * (width * dp * dq))
-        return Nodes(gaps, lams, mus, np.array(float(m)), logs + constant)
+        return Contour(gaps, lams, mus, np.array(float(m)), logs + constant)
 
-    return _refined(rule)
+    # Only a saddle that is pressed against a pole has a long tail.
+    nodes = rule(0, 0, _SHORT_REACH)
+    is_whole = nodes.logs.real[:, -1].max() < nodes.logs.real.max() + log(_LOST) - 3
+    return _refined(partial(rule, reach=_SHORT_REACH), nodes) if is_whole else _refined(partial(rule, reach=_REACH))
 
 
-def _profile(kernel: Kernel, gap: Floats) -> tuple[Floats, Floats, Floats]:
+def _profile(kernel: Poles, gap: Floats) -> tuple[Floats, Floats, Floats]:
     """The least exponent at fixed λμ, the μ that attains it, and the curvature in log μ there."""
     a, b, rest = kernel.parts(gap)
     w, excess = kernel.top + gap, (kernel.n - kernel.m) / 2
@@ -134,12 +161,12 @@ def _profile(kernel: Kernel, gap: Floats) -> tuple[Floats, Floats, Floats]:
     return z - kernel.m / 2 * np.log(w) - excess * np.log(mu) + rest, mu, z
 
 
-def sphere_and_gaussian(kernel: Kernel, c: float, h1: float, h2: float) -> Nodes:
+def sphere_and_gaussian(kernel: Poles, c: float, h1: float, h2: float) -> Contour:
     radius, constant = np.array([float(kernel.m)]), np.array([_normaliser(kernel.m) - h1 * kernel.m])
     return _refined(lambda _, along: _shells(kernel, radius, 1 + 2 * h2 + 2 * c * radius, constant, along))
 
 
-def two_gaussians(kernel: Kernel, c: float, h1: float, h2: float) -> Nodes:
+def two_gaussians(kernel: Poles, c: float, h1: float, h2: float) -> Contour:
     """A real integral over log |x|², with a contour on each sphere."""
 
     def shell(logs: Floats) -> tuple[Floats, Floats, Floats]:
@@ -158,7 +185,7 @@ def two_gaussians(kernel: Kernel, c: float, h1: float, h2: float) -> Nodes:
     first, last = _ends(values, _NATS)
     radii = max(_RADII, 2 * ceil((logs[last] - logs[first]) / (2 * _RADIUS_STEP)))
 
-    def rule(across: int, along: int) -> Nodes:
+    def rule(across: int, along: int) -> Contour:
         nodes, step = np.linspace(logs[first], logs[last], (radii << across) + 1, retstep=True)
         radius, mu, density = shell(nodes)
         return _shells(kernel, radius, mu, density + log(step), along)
@@ -166,16 +193,16 @@ def two_gaussians(kernel: Kernel, c: float, h1: float, h2: float) -> Nodes:
     return _refined(rule)
 
 
-def _shells(kernel: Kernel, radius: Floats, mu: Floats, constant: Floats, halvings: int) -> Nodes:
+def _shells(kernel: Poles, radius: Floats, mu: Floats, constant: Floats, halvings: int) -> Contour:
     gap, width = (part[:, None] for part in _saddles(kernel, radius, mu))
     path, steps = _hyperbola(halvings, sin(_ANGLE))
     gaps, mus, radii = gap + 1.5 * width * path, mu[:, None], radius[:, None]
     lams = (kernel.top + gaps) / mus
     logs = kernel.exponent(gaps, lams, mus) + lams * radii / 2 + _log(1.5 * width * steps / (2 * pi * mus))
-    return Nodes(gaps, lams, mus.astype(complex), radii, logs + constant[:, None])
+    return Contour(gaps, lams, mus.astype(complex), radii, logs + constant[:, None])
 
 
-def _saddles(kernel: Kernel, radius: Floats, mu: Floats) -> tuple[Floats, Floats]:
+def _saddles(kernel: Poles, radius: Floats, mu: Floats) -> tuple[Floats, Floats]:
     """Where the Gaussian mean S of |x|² equals the radius, and the width of the saddle there.
 
     S^(−1/2) is concave and increasing in the gap, so Newton's method climbs to the root from the left.
@@ -199,10 +226,10 @@ def _normaliser(dimension: int) -> float:
 
 
 @lru_cache(maxsize=16)
-def _hyperbola(halvings: int, bend: float) -> tuple[Complexes, Complexes]:
+def _hyperbola(halvings: int, bend: float, step: float = _STEP, reach: float = _REACH) -> tuple[Complexes, Complexes]:
     """The upper half of the path from 0, and the weights of dz/i, doubled for the lower half."""
-    u = _STEP / 2**halvings * np.arange((ceil(_REACH / _STEP) << halvings) + 1)
-    weights = _STEP / 2**halvings * (1 + (u > 0)) * (cos(_ANGLE) * np.cosh(u) + 1j * bend * np.sinh(u))
+    u = step / 2**halvings * np.arange((2 * ceil(reach / step / 2) << halvings) + 1)
+    weights = step / 2**halvings * (1 + (u > 0)) * (cos(_ANGLE) * np.cosh(u) + 1j * bend * np.sinh(u))
     return 1j * cos(_ANGLE) * np.sinh(u) - bend * (np.cosh(u) - 1), weights
 
 
@@ -223,16 +250,27 @@ def _ends(values: Floats, nats: float) -> tuple[int, int]:
     return max(0, int(near[0]) - 1), min(len(values) - 1, int(near[-1]) + 1)
 
 
-def _refined(rule: Callable[[int, int], Nodes]) -> Nodes:
-    """Halve the step on each axis until every other node gives the same sum."""
+def _refined(rule: Callable[[int, int], Contour], first: Contour | None = None) -> Contour:
+    """Halve the step on each axis until every other node gives the same sum. `first` is rule(0, 0), if known."""
     halvings = np.zeros(2, dtype=int)
     while halvings.max() <= _MOST_HALVINGS:
-        nodes = rule(*map(int, halvings))
+        nodes = first if first and not halvings.any() else rule(*map(int, halvings))
         top = nodes.logs.real.max()
-        terms = np.exp(nodes.logs - top).real
-        coarse = np.array([terms[::2].sum() * min(2, len(terms)), terms[:, ::2].sum() * 2])
-        is_rough = ~(np.abs(coarse - terms.sum()) <= (_TOLERANCE + 1e-14 * abs(top)) * terms.sum())
+        is_rough = _is_rough(np.exp(nodes.logs - top).real, top)
         if not is_rough.any():
-            return Nodes(*(np.broadcast_to(part, terms.shape).ravel() for part in nodes))  # type: ignore[arg-type]
+            return Contour(*np.broadcast_arrays(*nodes))  # type: ignore[arg-type]
         halvings += is_rough
     raise HjsymError("the integral over the spheres did not converge")
+
+
+def _is_rough(terms: Floats, top: float, tolerance: float = _TOLERANCE) -> Any:
+    """For each axis, whether the rule of twice the step gives another sum."""
+    coarse = np.array([terms[::2].sum() * min(2, len(terms)), terms[:, ::2].sum() * 2])
+    return ~(np.abs(coarse - terms.sum()) <= (tolerance + 1e-14 * abs(top)) * terms.sum())
+
+
+def is_reliable(terms: Complexes, top: float) -> bool:
+    """Whether a contour that was laid for other fields sums these terms too. The largest of them has size 1."""
+    total = terms.real.sum()
+    ends = np.abs(np.concatenate([terms[0], terms[-1], terms[:, -1]])).max()
+    return bool(total > _LEAST_SUM and ends < _LOST * total and not _is_rough(terms.real, top, _SHARED_TOLERANCE).any())

@@ -1,6 +1,7 @@
 """The distances of Theorem 2.1 at one size, on a grid over the box [0, M]³."""
 
 from fractions import Fraction
+from functools import lru_cache
 from math import sqrt
 from typing import NamedTuple, Self
 
@@ -16,6 +17,7 @@ from hjsym.support.tasks import one_thread
 
 _REPLICAS = 400
 _FIELDS = 16
+_DIGITS = 12
 
 
 class Measure(NamedTuple):
@@ -75,15 +77,18 @@ def decoupled(ensemble: Ensemble, alpha: Fraction, side: float) -> dict[str, Mea
     h, ratio = side * (np.arange(1, _FIELDS + 1) / _FIELDS) ** 2, ensemble.m / ensemble.n
     gaps, spheres = [], []
     for law, size, power in ((ensemble.x, ensemble.m, 0.5), (ensemble.y, ensemble.n, -0.5)):
-        (psi,), excess = law.floats(h), _excess(law, size, h)
+        (psi,), excess = law.floats(h), _excess(law, size, tuple(h.tolist()))
         gaps.append(np.append(ratio**power * excess + (ratio**power - float(alpha) ** power) * psi, 0))
         spheres += [Measure(float(abs(excess / h).max()))] * law.is_spherical
     found = {"L": Measure(float(abs(np.add.outer(*gaps)).max()))}
     return found | ({"sphere": spheres[0]} if spheres else {})
 
 
-def _excess(law: Prior, size: int, h: Floats) -> Floats:
+@lru_cache(maxsize=2)
+def _excess(law: Prior, size: int, h: tuple[float, ...]) -> Floats:
     """ψ of a vector of this size, per entry, less its limit."""
     if not law.is_spherical:
-        return np.zeros_like(h)
-    return np.array([float(law.psi(entry, size=size).value) - float(law.psi(entry).value) for entry in h])
+        return np.zeros(len(h))
+    return np.array(
+        [float(law.psi(entry, size=size, digits=_DIGITS).value) - float(law.psi(entry).value) for entry in h]
+    )

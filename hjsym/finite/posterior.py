@@ -80,11 +80,11 @@ class Posterior:
     def observe_diagonal(self, draw: Diagonal, points: Floats, moments: bool) -> Floats:
         """As `observe`, for one draw in diagonal form and rows that share its t."""
         t, N = float(points[0, 0]), self.ensemble.scale
-        posterior, fields = self._rotational(draw, t), self._turned(points)[:, 1:].tolist()
+        posterior, fields = self._rotational(draw, t), self._turned(points)[:, 1:]
         if not moments:
-            return np.array([[posterior.log_partition(*h) / N if t or any(h) else 0.0] for h in fields])
+            return np.where(points.any(1), posterior.log_partitions(fields) / N, 0.0)[:, None]
         disorder = draw.disorder(2 * t / N)
-        brackets = (self._outer(posterior.brackets(*h)) for h in fields)
+        brackets = (self._outer(posterior.brackets(integral)) for integral in posterior.integrals(fields))
         rows = zip(points, brackets, strict=True)
         return np.concatenate([observed(self.ensemble, disorder, point[None], gibbs) for point, gibbs in rows])
 
@@ -93,7 +93,8 @@ class Posterior:
         t, N = float(point[0, 0]), self.ensemble.scale
         if self.is_spectral:
             diagonal, left, right = decomposed(draw.take(0), 2 * t / N)
-            gibbs = self._outer(self._rotational(diagonal, t).brackets(*self._turned(point)[0, 1:]))
+            posterior = self._rotational(diagonal, t)
+            gibbs = self._outer(posterior.brackets(*posterior.integrals(self._turned(point)[:, 1:])))
             return left @ gibbs.x[0], right @ gibbs.y[0], left @ gibbs.xy[0] @ right.T
         data = Data.of(draw.transposed() if self.is_swapped else draw, self._turned(point), N)
         gibbs = self._outer(self._whole.brackets(data))

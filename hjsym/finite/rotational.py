@@ -4,22 +4,47 @@ x is on a sphere if either side is. At each node of the contour the posterior is
 moments are averaged with the nodes' weights.
 """
 
+from collections.abc import Iterator
 from math import sqrt
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from hjsym.finite import contours
 from hjsym.finite.draws import Brackets, Floats
 from hjsym.finite.ensemble import Ensemble
+from hjsym.finite.sites import log_sphere_mean
 from hjsym.finite.spectrum import Diagonal, condensed
+
+_GROUP = 9  # fields that try one contour; trying costs a twentieth of laying one
+_NEGLIGIBLE = 1e-12  # a node's share of 𝒵
+
+
+class Integral(NamedTuple):
+    """log 𝒵 for the fields `a` and `b`, and the share of 𝒵 at each of the `nodes`."""
+
+    log_partition: float
+    shares: contours.Complexes
+    nodes: contours.Contour
+    a: Floats
+    b: Floats
+
+    @classmethod
+    def of(cls, terms: contours.Complexes, top: float, nodes: contours.Contour, a: Floats, b: Floats) -> Self:
+        """From terms in units of exp(`top`)."""
+        total = terms.real.sum()
+        return cls(float(top + np.log(total)), terms / total, nodes, a, b)
+
+
+def _by_distance(points: Floats, centre: Floats) -> Any:
+    return np.argsort(np.square(points - centre).sum(1), kind="stable")
 
 
 class Rotational:
     """One draw at one t. Inside, both priors are rescaled to unit variance."""
 
     def __init__(self, ensemble: Ensemble, draw: Diagonal, t: float) -> None:
-        self.ensemble = ensemble
+        self.ensemble, self._is_two_spheres = ensemble, ensemble.x.is_spherical and ensemble.y.is_spherical
         self.units = sqrt(ensemble.x.variance), sqrt(ensemble.y.variance)
         self.draw = draw._replace(X=draw.X / self.units[0], Y=draw.Y / self.units[1])
         self.c = t / ensemble.scale * (self.units[0] * self.units[1]) ** 2
@@ -28,28 +53,73 @@ class Rotational:
         self.poles, self.spread = condensed((self.s.max() - self.s) * (self.s.max() + self.s))
         self.counts = self.spread[:-2].sum(0)
 
-    def log_partition(self, h1: float, h2: float) -> float:
-        return self._integral(h1, h2)[0]
+    def log_partitions(self, fields: Floats) -> Floats:
+        """log 𝒵 at each row (h₁, h₂)."""
+        if self.c == 0 and self._is_two_spheres:  # the two sides are independent
+            a, b = (self._field(side, fields[:, side, None]) for side in (0, 1))
+            sizes = self.ensemble.m, self.ensemble.n
+            sides = (log_sphere_mean(size, size * (u * u).sum(1))[0] for size, u in zip(sizes, (a, b), strict=True))
+            return np.asarray(sum(sides) - self._cost(fields))
+        return np.array([integral.log_partition for integral in self.integrals(fields)])
 
-    def _integral(self, h1: float, h2: float) -> tuple[float, Any, contours.Nodes, Floats, Floats]:
-        """log 𝒵, the nodes' weights, the nodes, and the fields a and b."""
-        ensemble, (_, X, Y, U, V), s = self.ensemble, self.draw, self.s
-        h1, h2 = h1 * self.units[0] ** 2, h2 * self.units[1] ** 2
-        a, b = sqrt(2 * h1) * U + 2 * h1 * X, sqrt(2 * h2) * V + 2 * h2 * Y
-        sums = self._totals(a * a, b * b, s * a * b, (s * b) ** 2)
-        kernel = contours.Kernel(ensemble.m, ensemble.n, self.top, self.poles, self.counts, sums)
+    def integrals(self, fields: Floats) -> list[Integral]:
+        """One for each row (h₁, h₂). On two spheres nearby fields share a contour, which is most of the work."""
+        found: dict[int, Integral] = {}
+        roots = np.sqrt(fields)
+        while len(found) < len(fields):
+            pending = np.array([row for row in range(len(fields)) if row not in found])
+            # The group of fields nearest to the first pending one, led by the one in its middle.
+            group = pending[_by_distance(roots[pending], roots[pending[0]])][: _GROUP if self._is_two_spheres else 1]
+            lead, *others = group[_by_distance(roots[group], roots[group].mean(0))].tolist()
+            found[lead] = self._integral(*fields[lead])
+            if others:
+                shared = self._shared(found[lead], fields[lead], fields[others])
+                found |= {row: integral for row, integral in zip(others, shared, strict=True) if integral}
+        return [found[row] for row in range(len(fields))]
+
+    def _integral(self, h1: float, h2: float) -> Integral:
+        ensemble, (a, b) = self.ensemble, (self._field(0, h1), self._field(1, h2))
+        sums = self._totals(a * a, b * b, self.s * a * b, (self.s * b) ** 2)
+        poles = contours.Poles(ensemble.m, ensemble.n, self.top, self.poles, self.counts, sums)
         rules = (contours.two_gaussians, contours.sphere_and_gaussian, contours.two_spheres)
-        nodes = rules[ensemble.x.is_spherical + ensemble.y.is_spherical](kernel, self.c, h1, h2)
+        rule = rules[ensemble.x.is_spherical + ensemble.y.is_spherical]
+        nodes = rule(poles, self.c, h1 * self.units[0] ** 2, h2 * self.units[1] ** 2)
         top = nodes.logs.real.max()
-        terms = np.exp(nodes.logs - top)
-        return float(top + np.log(terms.real.sum())), terms / terms.real.sum(), nodes, a, b
+        return Integral.of(np.exp(nodes.logs - top), top, nodes, a, b)
+
+    def _shared(self, lead: Integral, own: Floats, fields: Floats) -> Iterator[Integral | None]:
+        """The integrals at other fields on the contour of `lead`, or None where it does not suit them."""
+        nodes = lead.nodes
+        a, b = self._field(0, fields[:, :1]), self._field(1, fields[:, 1:])
+        # The exponent is linear in the totals of a², b² and s·a·b at each pole.
+        changes = np.stack([a * a - lead.a**2, b * b - lead.b**2, self.s * (a * b - lead.a * lead.b)]) @ self.spread
+        resolvent = 1 / (nodes.gap.ravel() + self.poles[:, None])
+        in_a, in_b, cross = (changes @ resolvent.view(float)).view(complex).reshape(3, len(fields), *nodes.gap.shape)
+        logs = nodes.logs + nodes.mu / 2 * in_a + nodes.lam / 2 * in_b + cross
+        tops = logs.real.max((1, 2))
+        terms = np.exp(logs - tops[:, None, None])
+        for row, top in enumerate(tops - self._cost(fields - own)):
+            is_reliable = contours.is_reliable(terms[row], top)
+            yield Integral.of(terms[row], top, nodes, a[row], b[row]) if is_reliable else None
+
+    def _field(self, side: int, h: Any) -> Floats:
+        """a for side 0 and b for side 1: the coefficients of x and of y in the Hamiltonian."""
+        signal, noise = ((self.draw.X, self.draw.U), (self.draw.Y, self.draw.V))[side]
+        snr = 2 * h * self.units[side] ** 2
+        return np.asarray(np.sqrt(snr) * noise + snr * signal)
+
+    def _cost(self, fields: Floats) -> Floats:
+        """h₁|x|² + h₂|y|² on two spheres."""
+        return np.asarray(fields @ (np.square(self.units) * [self.ensemble.m, self.ensemble.n]))
 
     def _totals(self, *columns: Floats) -> Floats:
         return self.spread.T @ np.stack(columns, axis=1)
 
-    def brackets(self, h1: float, h2: float) -> Brackets:
+    def brackets(self, integral: Integral) -> Brackets:
         """As a batch of one draw. At a node, with R = 1/(λμ − s²), x has mean (μa + sb)R and variance μR."""
-        log_partition, weights, (gap, lam, mu, xx, _), a, b = self._integral(h1, h2)
+        log_partition, terms, nodes, a, b = integral
+        matters = np.abs(terms) > _NEGLIGIBLE
+        weights, (gap, lam, mu, xx, _) = terms[matters], (part[matters] for part in nodes)
         (_, X, Y, _, _), s, spread = self.draw, self.s, self.spread
         R = 1 / (gap[:, None] + self.poles)
         plain, with_lam, with_mu = (np.stack([weights, weights * lam, weights * mu]) @ R).real @ spread.T
