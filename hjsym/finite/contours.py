@@ -269,8 +269,15 @@ def _is_rough(terms: Floats, top: float, tolerance: float = _TOLERANCE) -> Any:
     return ~(np.abs(coarse - terms.sum()) <= (tolerance + 1e-14 * abs(top)) * terms.sum())
 
 
-def is_reliable(terms: Complexes, top: float) -> bool:
-    """Whether a contour that was laid for other fields sums these terms too. The largest of them has size 1."""
+def is_reliable(terms: Complexes, top: float, phases: Floats) -> bool:
+    """Whether a contour that was laid for other fields sums these terms too. The largest of them has size 1.
+
+    `phases` are what the change of fields adds to their arguments. At a whole turn from one node to the next the
+    terms would look smooth at both steps, so the comparison of the two sums is not enough.
+    """
+    row, column = np.unravel_index(np.abs(terms).argmax(), terms.shape)
+    turn = np.ptp(phases[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2])
     total = terms.real.sum()
     ends = np.abs(np.concatenate([terms[0], terms[-1], terms[:, -1]])).max()
-    return bool(total > _LEAST_SUM and ends < _LOST * total and not _is_rough(terms.real, top, _SHARED_TOLERANCE).any())
+    is_whole = turn < pi and total > _LEAST_SUM and ends < _LOST * total
+    return bool(is_whole and not _is_rough(terms.real, top, _SHARED_TOLERANCE).any())

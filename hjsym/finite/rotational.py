@@ -95,11 +95,12 @@ class Rotational:
         changes = np.stack([a * a - lead.a**2, b * b - lead.b**2, self.s * (a * b - lead.a * lead.b)]) @ self.spread
         resolvent = 1 / (nodes.gap.ravel() + self.poles[:, None])
         in_a, in_b, cross = (changes @ resolvent.view(float)).view(complex).reshape(3, len(fields), *nodes.gap.shape)
-        logs = nodes.logs + nodes.mu / 2 * in_a + nodes.lam / 2 * in_b + cross
+        added = nodes.mu / 2 * in_a + nodes.lam / 2 * in_b + cross
+        logs = nodes.logs + added
         tops = logs.real.max((1, 2))
         terms = np.exp(logs - tops[:, None, None])
         for row, top in enumerate(tops - self._cost(fields - own)):
-            is_reliable = contours.is_reliable(terms[row], top)
+            is_reliable = contours.is_reliable(terms[row], top, added[row].imag)
             yield Integral.of(terms[row], top, nodes, a[row], b[row]) if is_reliable else None
 
     def _field(self, side: int, h: Any) -> Floats:
