@@ -14,7 +14,7 @@ from importlib import import_module
 
 from hjsym import __version__
 from hjsym.cli.output import Output, Status, aligned, write
-from hjsym.cli.parser import Parser
+from hjsym.cli.parser import CommandParser
 from hjsym.errors import InputError, unknown
 from hjsym.support.files import one_command
 
@@ -64,7 +64,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(words: list[str], as_json: bool) -> Output:
     listing = aligned((f"  {name}", summary) for name, summary in COMMANDS.items())
-    top = Parser("hjsym", f"commands:\n{listing}", "hjsym hopf --prior rademacher --prior spherical --t 1 --digits 30")
+    top = CommandParser(
+        "hjsym", f"commands:\n{listing}", "hjsym hopf --prior rademacher --prior spherical --t 1 --digits 30"
+    )
     top.add_argument("--version", action="version", version=f"hjsym {__version__}")
     top.add_argument("command", help="see hjsym COMMAND --help")
     if not words:
@@ -73,7 +75,7 @@ def _run(words: list[str], as_json: bool) -> Output:
     if name not in COMMANDS:
         raise unknown("command", name, COMMANDS)
     command = import_module(f"hjsym.cli.{name}")
-    parser = Parser(f"hjsym {name}", command.__doc__, command.EXAMPLE)
+    parser = CommandParser(f"hjsym {name}", command.__doc__, command.EXAMPLE)
     command.configure(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON document")
     arguments = parser.read(words[1:])

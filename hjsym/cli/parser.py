@@ -10,7 +10,7 @@ from hjsym.cli.output import write
 from hjsym.errors import InputError, unknown
 
 
-class Parser(argparse.ArgumentParser):
+class CommandParser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str | None, example: str) -> None:
         self.options: set[str] = set()
         layout, epilog = argparse.RawDescriptionHelpFormatter, f"example:\n  {example}"

@@ -11,7 +11,7 @@ from hjsym.documents import listing, typeset
 from hjsym.documents.finding import Finding, Preface
 from hjsym.documents.listing import VERDICTS, excerpt, heading, needs_mending, place_of, status
 from hjsym.documents.mathml import mathml
-from hjsym.documents.typeset import Row
+from hjsym.documents.typeset import TypesetRow
 from hjsym.support.forks import forked_map
 
 _PAGE = """<!DOCTYPE html>
@@ -59,7 +59,7 @@ def page(findings: Sequence[Finding], prefaces: Sequence[Preface] = ()) -> str:
 def _preface(preface: Preface) -> str:
     parts = [f'<p class="notice">{escape(notice)}</p>' for notice in listing.notices(preface)]
     for model in preface.models:
-        rows = [Row(title, text + f"  (line {line})" * bool(line)) for title, text, line in model.summary]
+        rows = [TypesetRow(title, text + f"  (line {line})" * bool(line)) for title, text, line in model.summary]
         title = f"<b>model</b> {escape(model.name)} <small>{escape(f'{model.file}:{model.line}')}</small>"
         parts.append(f"<aside><h2>{title}</h2>{_table(rows)}</aside>")
     return "".join(parts)
@@ -100,14 +100,14 @@ def _folded(title: str, content: str, *, is_open: bool) -> str:
     return content and f"<details{' open' * is_open}><summary>{title}</summary>{content}</details>"
 
 
-def _table(rows: Iterable[Row]) -> str:
+def _table(rows: Iterable[TypesetRow]) -> str:
     cells = "".join(
         f"<dt>{escape(row.heading)}</dt><dd>{_content(row) if row.pieces else escape(row.text)}</dd>" for row in rows
     )
     return cells and f"<dl>{cells}</dl>"
 
 
-def _content(row: Row) -> str:
+def _content(row: TypesetRow) -> str:
     """MathML never breaks a line, so each term is an element of its own."""
     pieces = [mathml(piece) or "" for piece in row.pieces]
     if not (pieces and all(pieces)):

@@ -15,7 +15,7 @@ from hjsym.syntax.tree import Node
 MAX_TYPESET = 20_000  # characters of a formula; a longer one is shown as text
 
 
-class Row(NamedTuple):
+class TypesetRow(NamedTuple):
     """`pieces` are the LaTeX of a formula, cut where a line may break. Without them the row is plain `text`."""
 
     heading: str
@@ -23,48 +23,51 @@ class Row(NamedTuple):
     pieces: tuple[str, ...] = ()
 
 
-def claim_row(finding: Finding) -> Row:
-    return Row("", finding.claim, _pieces(finding.statement.claim, finding) if finding.statement else ())
+def claim_row(finding: Finding) -> TypesetRow:
+    return TypesetRow("", finding.claim, _pieces(finding.statement.claim, finding) if finding.statement else ())
 
 
-def written_row(finding: Finding) -> Row:
+def written_row(finding: Finding) -> TypesetRow:
     """The author's own LaTeX, for the report alone: in a LaTeX fragment it would be run."""
     text = finding.source or finding.claim
-    return Row("", text, (text,) if 0 < len(text) <= MAX_TYPESET else ())
+    return TypesetRow("", text, (text,) if 0 < len(text) <= MAX_TYPESET else ())
 
 
-def evidence_rows(finding: Finding) -> list[Row]:
+def evidence_rows(finding: Finding) -> list[TypesetRow]:
     rows = [
-        Row("reason", finding.reason or ""),
+        TypesetRow("reason", finding.reason or ""),
         _formula("left − right", finding.difference or "", finding),
         _formula("should be", finding.corrected or "", finding),
-        Row("mend", finding.mend),
-        *(Row("note", note) for note in finding.notes),
+        TypesetRow("mend", finding.mend),
+        *(TypesetRow("note", note) for note in finding.notes),
     ]
     return [row for row in rows if row.text]
 
 
-def witness_rows(finding: Finding) -> list[Row]:
-    return [Row(*row) for row in finding.witness.rows()] if finding.witness else []
+def witness_rows(finding: Finding) -> list[TypesetRow]:
+    return [TypesetRow(*row) for row in finding.witness.rows()] if finding.witness else []
 
 
-def certificate_rows(finding: Finding) -> list[Row]:
+def certificate_rows(finding: Finding) -> list[TypesetRow]:
     """Each gap between the sides as a sum of terms that are visibly nonnegative."""
     evidence = finding.certificate.evidence if finding.certificate else ()
     gap = "right − left" if finding.statement and finding.statement.claim.relation == "<=" else "left − right"
     titles = [f"{gap}, sign case {number}" if evidence[1:] else gap for number in range(1, len(evidence) + 1)]
-    return [Row(title, "", (*_pieces(node, finding), r"\geq 0")) for title, node in zip(titles, evidence, strict=True)]
+    return [
+        TypesetRow(title, "", (*_pieces(node, finding), r"\geq 0"))
+        for title, node in zip(titles, evidence, strict=True)
+    ]
 
 
-def step_rows(finding: Finding) -> list[tuple[Row, list[Row]]]:
+def step_rows(finding: Finding) -> list[tuple[TypesetRow, list[TypesetRow]]]:
     """Each part of the claim to which rules were applied, with those rules and their results."""
-    parts: dict[str, list[Row]] = {}
+    parts: dict[str, list[TypesetRow]] = {}
     for step in finding.steps:
         parts.setdefault(step.where, []).append(_formula(step.rule, step.result, finding))
     return [(_formula("", where, finding), rows) for where, rows in parts.items()]
 
 
-def _formula(title: str, text: str, finding: Finding) -> Row:
+def _formula(title: str, text: str, finding: Finding) -> TypesetRow:
     if finding.statement and 0 < len(text) <= MAX_TYPESET:
         functions = finding.statement.model.functions
         with suppress(InputError):
@@ -74,8 +77,8 @@ def _formula(title: str, text: str, finding: Finding) -> Row:
                 else [parse_expression(text, functions=functions)]
             )
             if len(parsed) == 1:
-                return Row(title, text, _pieces(parsed[0], finding))
-    return Row(title, text)
+                return TypesetRow(title, text, _pieces(parsed[0], finding))
+    return TypesetRow(title, text)
 
 
 def _pieces(node: Node, finding: Finding) -> tuple[str, ...]:
@@ -99,6 +102,6 @@ def fragment(finding: Finding, *, steps: bool = False) -> str:
     return "\n\n".join([*lines, finding.certificate.latex()] if finding.certificate else lines)
 
 
-def _line(row: Row) -> str:
+def _line(row: TypesetRow) -> str:
     body = rf"$\displaystyle {' '.join(row.pieces)}$" if row.pieces else rf"\texttt{{{escape(row.text)}}}"
     return rf"\emph{{{escape(row.heading)}:}} {body}" if row.heading else body

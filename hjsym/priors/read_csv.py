@@ -32,7 +32,7 @@ _UNIT = re.compile(r"[-–%]*|[(\[].*[)\]]")
 _STATISTIC = re.compile(r"(?i)(mean|average|avg|median|std|variance|min|max)\W*")
 
 
-class _Column(NamedTuple):
+class _HeadedCells(NamedTuple):
     """`role` is a key of `_ROLES`, or "" if the name says nothing."""
 
     name: str
@@ -97,7 +97,7 @@ def _is_data(record: Record, following: list[Record]) -> bool:
     return not (cells in (["", "0"], ["", "0", "1"]) and following and following[0].cells[0])
 
 
-def _columns(sheet: Spreadsheet, header: list[str], rows: list[Record]) -> list[_Column]:
+def _columns(sheet: Spreadsheet, header: list[str], rows: list[Record]) -> list[_HeadedCells]:
     """Those with numbers in them."""
     width = len(header or rows[0].cells)
     for line, cells, *_ in rows:
@@ -107,7 +107,7 @@ def _columns(sheet: Spreadsheet, header: list[str], rows: list[Record]) -> list[
             raise sheet.error(line, "this row looks like a summary of others; delete or rename it")
     padded = ([*row.cells, *[""] * width][:width] for row in rows)
     columns = [
-        _Column(name, _role(name) if header else "", list(cells))
+        _HeadedCells(name, _role(name) if header else "", list(cells))
         for name, cells in zip(header or [""] * width, zip(*padded, strict=True), strict=True)
     ]
     if not header and not all(map(is_number, rows[0].cells)):
@@ -115,7 +115,9 @@ def _columns(sheet: Spreadsheet, header: list[str], rows: list[Record]) -> list[
     return [one for one in columns if any(map(is_number, one.cells)) or one.role in ("value", "weight", "count")]
 
 
-def _chosen(sheet: Spreadsheet, columns: list[_Column], rows: list[Record]) -> tuple[_Column, _Column | None]:
+def _chosen(
+    sheet: Spreadsheet, columns: list[_HeadedCells], rows: list[Record]
+) -> tuple[_HeadedCells, _HeadedCells | None]:
     """The values, and the weights unless the file is a sample."""
     line = rows[0].line
     weights = [column for column in columns if column.role in ("count", "weight")]
@@ -136,13 +138,13 @@ def _chosen(sheet: Spreadsheet, columns: list[_Column], rows: list[Record]) -> t
     return values[0], _agreed(sheet, weights, rows) if weights else unnamed[0]
 
 
-def _require_sample(sheet: Spreadsheet, values: _Column, line: int) -> None:
+def _require_sample(sheet: Spreadsheet, values: _HeadedCells, line: int) -> None:
     first, *others = values.cells
     if not values.name and first == "0" and len(others) > 1 and all(re.search("[.,]", cell) for cell in others):
         raise sheet.error(line, "this 0 may be a value or the header that pandas writes; head the column 'value'")
 
 
-def _agreed(sheet: Spreadsheet, candidates: list[_Column], rows: list[Record]) -> _Column:
+def _agreed(sheet: Spreadsheet, candidates: list[_HeadedCells], rows: list[Record]) -> _HeadedCells:
     """Of several columns of weights, the counts, provided that the others are their shares."""
     best, *others = sorted(candidates, key=lambda column: column.role != "count")
     if best.name.casefold() == "n" and best.counts_up():
@@ -156,7 +158,7 @@ def _agreed(sheet: Spreadsheet, candidates: list[_Column], rows: list[Record]) -
     return best
 
 
-def _read(sheet: Spreadsheet, column: _Column, rows: list[Record]) -> list[Fraction]:
+def _read(sheet: Spreadsheet, column: _HeadedCells, rows: list[Record]) -> list[Fraction]:
     if "" in column.cells:
         raise sheet.error(rows[column.cells.index("")].line, "a cell is empty; give a value and a weight on each row")
     is_count = column.role == "count"
@@ -167,14 +169,14 @@ def _numbers_in(sheet: Spreadsheet, row: Record) -> list[Fraction]:
     return [sheet.number(cell, row.line) for cell in row.cells if is_number(cell)]
 
 
-def _masses(sheet: Spreadsheet, column: _Column, rows: list[Record]) -> list[Fraction]:
+def _masses(sheet: Spreadsheet, column: _HeadedCells, rows: list[Record]) -> list[Fraction]:
     masses = _read(sheet, column, rows)
     if min(masses) < 0:
         raise sheet.error(rows[masses.index(min(masses))].line, "the weight is negative; a weight must be 0 or more")
     return masses
 
 
-def _total(sheet: Spreadsheet, weights: _Column | None, masses: list[Fraction]) -> Fraction:
+def _total(sheet: Spreadsheet, weights: _HeadedCells | None, masses: list[Fraction]) -> Fraction:
     total = sum(masses, ZERO)
     is_percent = weights and re.search(r"(?i)%|percent|pct", weights.name) and abs(total / 100 - 1) <= _ROUNDING
     if total and (not weights or weights.role == "count" or is_percent or abs(total - 1) <= _ROUNDING):
@@ -192,7 +194,7 @@ def _described(pieces: list[Piece]) -> str:
     return f"discrete({', '.join(f'{spell(value)}:{spell(atoms[value])}' for value in sorted(atoms))})"
 
 
-def _origin(values: _Column, weights: _Column | None, count: int) -> str:
+def _origin(values: _HeadedCells, weights: _HeadedCells | None, count: int) -> str:
     if not weights:
         return f"a sample of {count:,} values" + f" in the column {shown(values.name)}" * bool(values.name)
     return f"the columns {shown(values.name)} and {shown(weights.name)}" if weights.name else "its two columns"

@@ -72,7 +72,7 @@ def test_the_limit_on_digits_holds_in_every_command(cli, words):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda: hjsym.FiniteSystem("rademacher", "rademacher", m=6, n=6).free_energy(t=50, samples=100).value,
+        lambda: str(hjsym.FiniteSystem("rademacher", "rademacher", m=6, n=6).free_energy(t=50, samples=100)),
         lambda: hjsym.Problem.nonsymmetric("bernoulli(1/997)", "rademacher").sweep(t=[1e-300, 1e6]).mmse[1],
         lambda: hjsym.prior("sparse_rademacher(1/991)").psi(1e5).value,
     ],
