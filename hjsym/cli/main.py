@@ -17,6 +17,7 @@ from hjsym.cli.output import Output, Status, aligned, write
 from hjsym.cli.parser import CommandParser
 from hjsym.errors import InputError, unknown
 from hjsym.support.files import one_command
+from hjsym.support.progress import clock
 
 COMMANDS = {
     "derive": "put an expression in normal form, or derive a model's equation",
@@ -64,9 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(words: list[str], as_json: bool) -> Output:
     listing = aligned((f"  {name}", summary) for name, summary in COMMANDS.items())
-    top = CommandParser(
-        "hjsym", f"commands:\n{listing}", "hjsym hopf --prior rademacher --prior spherical --t 1 --digits 30"
-    )
+    top = CommandParser("hjsym", f"commands:\n{listing}", "hjsym check paper.tex")
     top.add_argument("--version", action="version", version=f"hjsym {__version__}")
     top.add_argument("command", help="see hjsym COMMAND --help")
     if not words:
@@ -81,7 +80,8 @@ def _run(words: list[str], as_json: bool) -> Output:
     arguments = parser.read(words[1:])
     arguments.json = as_json
     _require_distinct_outputs(arguments)
-    output: Output = command.run(arguments)
+    with clock(f"hjsym {name}"):
+        output: Output = command.run(arguments)
     return output
 
 

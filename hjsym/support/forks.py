@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from hjsym.support.progress import progress
+from hjsym.support.progress import CLOCK_THREAD, progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,7 +31,8 @@ def forked_map(function: Callable[[Item], Result], items: Sequence[Item], descri
 def _usable_cores() -> int:
     """Forking is safe only on Linux, and only in a process with one thread. A worker has its core already."""
     multiprocessing = sys.modules.get("multiprocessing")
-    threads = [thread for thread in threading.enumerate() if type(thread).__name__ != "TMonitor"]  # tqdm's only sleeps
+    # The clock's thread and that of tqdm hold no lock that a copy needs.
+    threads = [one for one in threading.enumerate() if one.name != CLOCK_THREAD and type(one).__name__ != "TMonitor"]
     if sys.platform != "linux" or threads[1:] or (multiprocessing and multiprocessing.parent_process()):
         return 1
     return min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)

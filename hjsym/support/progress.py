@@ -1,18 +1,72 @@
-"""Progress bars: on standard error, only on a terminal, and only once the work has proved long."""
+"""Signs of life: on standard error, only on a terminal, and only once the work has proved long."""
 
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
+CLOCK_AFTER = 2.0  # seconds
+CLOCK_THREAD = "hjsym clock"
+_BAR_AFTER = 0.5
+_TICK = 0.5
+
+_bars: list[object] = []
+"""Those that are open. The clock keeps out of their way."""
+
 
 def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
-    if not (sys.stderr and sys.stderr.isatty()):
+    """`items`, with a bar."""
+    if not _on_terminal():
         return items
     from multiprocessing import parent_process
 
+    # A worker shares the terminal of its parent, which has a bar of its own.
+    return items if parent_process() else _with_bar(items, description, total)
+
+
+@contextmanager
+def clock(description: str) -> Iterator[None]:
+    """Show the time that has passed, for work that has no steps to count. The line is wiped at the end."""
+    if not _on_terminal():
+        yield
+        return
+    done = Event()
+    thread = Thread(target=_tick, args=(description, done), name=CLOCK_THREAD, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def _on_terminal() -> bool:
+    return bool(sys.stderr) and sys.stderr.isatty()
+
+
+def _with_bar(items: Iterable[Item], description: str, total: int | None) -> Iterator[Item]:
     from tqdm import tqdm
 
-    # A worker shares the terminal of its parent, which has a bar of its own.
-    return items if parent_process() else tqdm(items, desc=description, total=total, delay=0.5, leave=False)
+    with tqdm(items, desc=description, total=total, delay=_BAR_AFTER, leave=False) as bar:
+        _bars.append(bar)
+        try:
+            yield from bar
+        finally:
+            _bars.pop()
+
+
+def _tick(description: str, done: Event) -> None:
+    start, line = time.monotonic(), ""
+    with suppress(OSError):
+        while not done.wait(_TICK):
+            # A bar is drawn only when one of its items ends, so until then the clock stands in for it.
+            is_covered = any(getattr(bar, "n", 0) for bar in _bars)
+            if (seconds := time.monotonic() - start) >= CLOCK_AFTER and not is_covered:
+                line = f"{description}: {seconds:.0f} s"
+                print(line, end="\r", file=sys.stderr, flush=True)
+        if line:
+            print(" " * len(line), end="\r", file=sys.stderr, flush=True)

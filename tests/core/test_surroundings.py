@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
 
 import hjsym
+from hjsym.support import progress
 
 ATOMS = ",value\n0,0.3\n1,0.7\n"
 PROBLEM = ("--prior", "atoms.csv", "--prior", "rademacher")
@@ -82,3 +84,14 @@ def test_a_callers_numpy_error_state_neither_matters_nor_changes(call):
         trapped = call()
         assert set(np.geterr().values()) == {"raise"}
     assert trapped == call()
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_long_command_shows_a_clock_on_a_terminal_and_wipes_it(capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    monkeypatch.setattr(progress, "CLOCK_AFTER", 0)
+    monkeypatch.setattr(progress, "_TICK", 0.01)
+    with progress.clock("work"):
+        time.sleep(0.3)
+    shown = capsys.readouterr().err
+    assert shown.startswith("work: ") and shown.endswith(" \r") if is_terminal else not shown

@@ -95,6 +95,17 @@ def test_a_guarded_file_is_read_once_and_ends_only_itself(pieces):
     assert outline(pieces(r"\input{open}<Y>", open=r"\iffalse<N>")) == "!Y"
 
 
+def test_each_macro_in_a_long_argument_has_its_own_budget(pieces):
+    text = r"\def\long#1{#1}\def\m{" + "m" * 500 + r"}\def\a{\a}\long{" + r"\m " * 100 + r"<Y>\a<Y>}<Y>"
+    found = pieces(text)
+    assert outline(found) == "Y~YY" and len(found[0].text) == 50_000
+
+
+@pytest.mark.parametrize("text", [r"\def\a{\ifnum\a=1 }\a", r"\def\a{\ifthenelse{1=1}{\a}{}}\a"])
+def test_an_endless_conditional_ends(pieces, text):
+    assert any("never ends" in piece.message for piece in pieces(text) if isinstance(piece, Gap))
+
+
 def test_a_style_file_gives_definitions_and_no_text(pieces):
     assert outline(pieces(r"\usepackage{style}\[\y\]", style=r"\ifweird\fi\def\y{Y}<N>\input{absent}\ifopen")) == "Y"
 
@@ -109,14 +120,14 @@ def test_an_included_file_may_have_any_usual_encoding(tmp_path, encoding):
 
 def test_prose_keeps_its_words_formulas_and_references(pieces):
     text = r"""\def\R{R_{12}}\section*{On $x$}
-\begin{lemma}[Main]\label{l} Let~${\R} = \text{a $b$}$ be \emph{as} in \eqref{e}\cite[p.~3]{k}, % not this
+\begin{lemma}[Main]\label{l} Let~${\R} = \text{a $b$}$ be \emph{as} in \eqref{e}\cite[p.~3]{k}\footnote{Or {so}.}, % not this
 and \(y\): $$Y$$ so it costs $5.
 
 Next\end{lemma}"""
     section, begin, first, _, rest, last, end = pieces(text)
     assert section[:3] == ("section", "section", "On $x$")
     assert (begin[:3], begin.label, end[:2]) == (("begin", "lemma", "Main"), "l", ("end", "lemma"))
-    assert first.text == r"Let ${R_{12}} = \text{a $b$}$ be as in \ref{e}, and $y$:"
+    assert first.text == r"Let ${R_{12}} = \text{a $b$}$ be as in \ref{e} (Or so.), and $y$:"
     assert [first.text[one.start : one.end] for one in first.formulas] == [r"${R_{12}} = \text{a $b$}$", "$y$"]
     assert [token.text for token in first.formulas[0].tokens[:7]] == [*"{R_{12}"]
     assert [(one.text, one.opens_paragraph) for one in (rest, last)] == [("so it costs 5.", False), ("Next", True)]

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from hjsym.errors import LimitError
 from hjsym.latex.source.conditionals import Conditionals
 from hjsym.latex.source.includes import INCLUDES, Files
 from hjsym.latex.source.macro_definitions import ABSENT, DEFINERS, PACKAGE_MACROS, Macro, Parameter, literal
@@ -13,7 +12,6 @@ from hjsym.latex.source.pieces import DISPLAY_CLOSERS
 from hjsym.latex.source.tokens import DIRECTIVE, END, FAULT, NOTE, Stream, Token, Unclosed, source_of
 
 MAX_EXPANSION = 20_000  # tokens that one use of a macro may add
-MAX_REREAD = 2_000_000  # tokens read again after arguments that are never closed
 
 _TESTS = {
     rf"\If{test}{branches}": (test != "NoValue", branches)
@@ -21,6 +19,10 @@ _TESTS = {
     for branches in ("T", "F", "TF")
 }
 _OPENERS = {"}": "{", r"\endgroup": r"\begingroup"}
+_GROUPING = {*_OPENERS, *_OPENERS.values()}
+_BUILT_IN = {*DEFINERS, *INCLUDES, *_TESTS} | {
+    rf"\{name}" for name in ("begin", "end", "let", "global", "csname", "expandafter", "endinput", "@ifnextchar")
+}
 _GLOBAL_PREFIXES = (r"\let", r"\long", r"\expandafter")
 # Styles redefine these to change their looks, in a TeX too deep to follow.
 _PROTECTED = {name for pair in DISPLAY_CLOSERS.items() for name in pair if "{" in name}
@@ -46,7 +48,8 @@ class Expander:
         self.files = Files(self.stream, self.macros, self.conditionals)
         self.is_global = False
         """Whether the next definition outlives its group."""
-        self.reread = self.added = 0
+        self.added = self.reached = 0
+        """The tokens that macros have added since the author's text was last read, at the offset `reached`."""
         self.budget = MAX_EXPANSION
 
     @classmethod
@@ -66,39 +69,59 @@ class Expander:
 
     def with_words(self) -> Iterator[Token]:
         """The expanded tokens, with runs of WORDS left whole."""
-        stream, files = self.stream, self.files
+        stream, files, tables = self.stream, self.files, self.macros.maps
         while True:
-            if not stream.pending:
-                self.added = 0
+            is_from_file = not stream.pending
             if not (token := stream.take_words()):
                 return
-            is_text = not files.in_package
-            if token.text[0] not in "\\{}":
-                if is_text or token.text == DIRECTIVE:
-                    yield Token(" ", token.span) if token.text == END else token
-                continue
-            try:
-                results = list(self._command(token))
-            except Unclosed as unclosed:
-                results = [self._recover(token, unclosed.tokens)]
-            if is_text:
-                yield from results
+            text = token.text
+            if text[0] == "\\":
+                # A long argument is read from `pending` too, and each macro in it has a budget of its own.
+                if is_from_file or token.span.start > self.reached:
+                    self.added, self.reached = 0, token.span.start
+                is_macro = text in tables[0] or text in tables[1] or text in tables[-1]  # quicker than the chain
+                if text in _BUILT_IN or is_macro or self.conditionals.handles(text):
+                    yield from self._obeyed(token)
+                    continue
+            if text in _GROUPING:
+                self._group(text)
+            if not files.in_package or text == DIRECTIVE:
+                yield Token(" ", token.span) if text == END else token
 
-    def _recover(self, token: Token, unread: list[Token]) -> Token:
-        """Go on after a command whose argument never ends, unless rereading would take quadratic time."""
-        self.reread += len(unread)
-        if self.reread > MAX_REREAD:
-            raise LimitError("too many arguments are never closed; balance the braces", token.span)
-        self.stream.put_back(unread)
-        return Token(f"{FAULT}unbalanced braces: the argument of {token.text} is never closed", token.span)
+    def _obeyed(self, token: Token) -> list[Token]:
+        is_text = not self.files.in_package
+        try:
+            results = list(self._command(token))
+        except Unclosed as unclosed:
+            self.stream.reread(unclosed.tokens)
+            reason = f"unbalanced braces: the argument of {token.text} is never closed"
+            results = [Token(FAULT + reason, token.span)]
+        self.added += 1
+        if self.added > self.budget:
+            results = [self._give_up(token)]
+        return results if is_text else []
+
+    def _give_up(self, token: Token) -> Token:
+        """Drop what an endless macro has made, and keep the text that was waiting behind it."""
+        waiting = {later.span.start: later for later in self.stream.pending if later.span.start > self.reached}
+        self.stream.pending[:] = waiting.values()
+        reason = f"the macro {token.text} never ends, or expands to more than {self.budget} tokens"
+        self.budget = max(MAX_EXPANSION // 10, self.budget // 2)  # an endless macro tends to be in every display
+        self.added = 0
+        return Token(FAULT + reason, token.span)
+
+    def _group(self, name: str) -> None:
+        if name not in _OPENERS:
+            self.groups.append((name, {}))
+        elif self.groups and self.groups[-1][0] == _OPENERS[name]:
+            self._close_group()
 
     def _command(self, token: Token) -> Iterator[Token]:
         name = token.text
         if name in (r"\begin", r"\end"):
             return self._environment(token)
-        if name not in self.own and name not in self.macros:
+        if not (macro := self.macros.get(name)):
             return self._built_in(token)
-        macro = self.macros[name]
         return self._built_in(Token(macro.body[0].text, token.span)) if macro.final else self._replace(token, macro)
 
     def _built_in(self, token: Token) -> Iterator[Token]:
@@ -127,10 +150,8 @@ class Expander:
             following = self.stream.peek()
             self.is_global = following in DEFINERS or following in self.macros or following in _GLOBAL_PREFIXES
         else:
-            if name in _OPENERS.values():
-                self.groups.append((name, {}))
-            elif name in _OPENERS and self.groups and self.groups[-1][0] == _OPENERS[name]:
-                self._close_group()
+            if name in _GROUPING:
+                self._group(name)
             yield token
 
     def _built_name(self, token: Token) -> Iterator[Token]:
@@ -210,14 +231,10 @@ class Expander:
                 result.append(Token(text, token.span))
             if len(result) > MAX_EXPANSION + sum(map(len, arguments.values())):
                 break
-        self.added += 1 + max(0, len(result) - sum(map(len, arguments.values()))) + len(result) // 20
-        if self.added <= self.budget:
-            self.stream.put_back(result)
-            return
-        self.stream.pending.clear()
-        reason = f"the macro {token.text} never ends, or expands to more than {self.budget} tokens"
-        self.budget = max(MAX_EXPANSION // 10, self.budget // 2)  # an endless macro tends to be in every display
-        yield Token(FAULT + reason, token.span)
+        self.added += max(0, len(result) - sum(map(len, arguments.values())))
+        # Copying an argument counts too, but a long one that is passed on once must not spend the budget.
+        self.added += min(len(result) // 20, MAX_EXPANSION // 200)
+        self.stream.put_back(result)
 
     def _argument(self, parameter: Parameter, use: Token) -> list[Token]:
         stream, absent = self.stream, [Token(ABSENT, use.span)]

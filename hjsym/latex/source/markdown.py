@@ -26,21 +26,22 @@ _CONSTRUCT = re.compile(
     |(?P<par>[ \t]*\n(?:[ \t>]*\n)+)|(?P<space>[ \t]*\n|[ \t]+)
     |<!--[ \t]*(?i:hjsym)[ \t]*:(?P<directive>[^\n]*?)[ \t]*-->
     |<!--.*?(?:-->|(?P<comment_never_closed>\Z))
-    |<script[ ]type="math/tex(?P<mode>;[ ]?mode=display)?">(?P<script>.*?)</script>
-    |<(?P<tag>pre|code|script|style)\b.*?</(?P=tag)>
-    |\{{%-?\s*(?P<liquid>highlight|comment)\b.*?end(?P=liquid)\s*-?%\}}
+    |<script[ ]type="math/tex(?P<mode>;[ ]?mode=display)?">(?P<script>(?:(?!<script).)*?)</script>
+    |<(?P<tag>pre|code|script|style)\b(?:(?!<(?P=tag)).)*?</(?P=tag)>
+    |\{{%-?\s*(?P<liquid>highlight|comment)\b(?:(?!%\s*(?P=liquid)).)*?end(?P=liquid)\s*-?%\}}
     |\{{[%{{]<?\s*include(?:_relative|(?<=<[ ]include))\s+"?(?P<include>[^\s"]+)"?\s*[>%]?\}}\}}?
-    |\{{%\s*(?:katex|math)(?P<katex_mode>[ ]display)?\s*%\}}(?P<katex>.*?)\{{%\s*end(?:katex|math)\s*%\}}
+    |\{{%\s*(?:katex|math)(?P<katex_mode>[ ]display)?\s*%\}}(?P<katex>(?:(?!\{{%).)*?)\{{%\s*end(?:katex|math)\s*%\}}
     |(?:\$|\{{math\}})`(?P<ticked>[^`\n]+)`\$?
     |(?P<ticks>`++)(?:{_SAME_PARAGRAPH}.)+?(?<!`)(?P=ticks)(?!`)
     |\$\$(?P<dollars>(?:[^$\\]|\\.|\$(?!\$))*+)\$\$(?:[ \t]*(?:\{{\s*\#(?P<quarto>[\w:.-]+)[^}}\n]*\}}
         |\((?P<myst>[\w:.-]+)\)[ \t]*$))?
     |(?P<unpaired>\$\$)
     |\$(?!\d(?:[^$\\]|\\.)*\s\$[\w\\])(?P<dollar>(?:{_SAME_PARAGRAPH}(?:[^$\\]|\\.))++)\$(?!\d)
-    |(?P<slashes>\\\\?)(?:\((?P<round>(?:{_SAME_PARAGRAPH}.)+?)(?P=slashes)\)|\[(?P<square>.+?)(?P=slashes)\])
+    |(?P<slashes>\\\\?)(?:\((?P<round>(?:{_SAME_PARAGRAPH}(?!\\\().)+?)(?P=slashes)\)
+        |\[(?P<square>(?:(?![^\\](?P=slashes)\[).)+?)(?P=slashes)\])
     |(?P<environment>\\begin\{{(?P<name>[A-Za-z]+\*?)\}}.*?(?:\\end\{{(?P=name)\}}|\Z))
     |(?P<reference>\\(?:eq)?ref\{{[^}}\n]*\}})
-    |</?[A-Za-z][^<>$\n]*>|\{{[%{{:\#][^\n$]*?\}}+|\]\([^)\n]*\)|\[\^[^\]\n]*\]:?|[*_\[\]`]|\\.?
+    |</?[A-Za-z][^<>$\n]*>|\{{[%{{:\#][^\n${{}}]*\}}+|\]\([^)\]\n]*\)|\[\^[^\[\]\n]*\]:?|[*_\[\]`]|\\.?
     |(?P<other>.)""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )

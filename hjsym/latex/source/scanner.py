@@ -61,6 +61,9 @@ class Source:
         self.stream = Stream(self.expander.with_words())
         self.paragraph = _Paragraph(is_new=True)
         self.last_doubt = ""
+        self.depth = 0
+        self.footnotes: list[int] = []
+        """The depth of braces outside each footnote that is open."""
 
     def expand(self, text: str) -> list[Token]:
         """`text` under the macros that are in force at the piece last read."""
@@ -72,11 +75,13 @@ class Source:
                 self.paragraph.add(typed(token.span).replace("~", " "), token.span)
             elif token.text == " ":
                 self.paragraph.add(" ", token.span)
+            elif token.text in ("{", "}"):
+                self._brace(token)
             else:
                 try:
                     yield from self._pieces(token)
                 except Unclosed as unclosed:
-                    self.stream.put_back(unclosed.tokens)
+                    self.stream.reread(unclosed.tokens)
         yield from self.paragraph.prose()
 
     def _pieces(self, token: Token) -> Iterator[Piece]:
@@ -102,6 +107,12 @@ class Source:
         else:
             self._markup(token)
 
+    def _brace(self, token: Token) -> None:
+        self.depth += 1 if token.text == "{" else -1
+        if self.footnotes and self.footnotes[-1] == self.depth:
+            self.footnotes.pop()
+            self.paragraph.add(")", token.span)
+
     def _end_prose(self, *, ends_paragraph: bool) -> Iterator[Prose]:
         finished = self.paragraph
         self.paragraph = _Paragraph(is_new=ends_paragraph)
@@ -118,8 +129,10 @@ class Source:
                 pass
             stream.argument()
         elif text == r"\footnote":
-            space, opener, closer = (Token(mark, token.span) for mark in " ()")
-            stream.put_back([space, opener, *stream.argument(long=True), closer])
+            if stream.accept("{"):  # its end is found when it comes, so that nothing is read twice
+                self.footnotes.append(self.depth)
+                self.depth += 1
+                self.paragraph.add(" (", token.span)
         elif text in _SPACES:
             self.paragraph.add(" ", token.span)
         elif text[0] not in "\\{}%":
@@ -153,7 +166,7 @@ class Source:
             if token.text == r"\par" or token.text in DISPLAY_CLOSERS:
                 break
             depth += (token.text == "{") - (token.text == "}")
-        self.stream.put_back(runs)
+        self.stream.reread(runs)
 
     def _display(self, opener: Token) -> Iterator[Piece]:
         display = Display(opener, doubt=self.expander.conditionals.doubt)
@@ -216,7 +229,7 @@ class Source:
                 self.stream.optional()
                 self.stream.argument()
         except Unclosed as unclosed:
-            self.stream.put_back(unclosed.tokens)
+            self.stream.reread(unclosed.tokens)
 
 
 def _aside(token: Token) -> Directive | Gap | None:

@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from hjsym.errors import Span
+from hjsym.errors import LimitError, Span
 from hjsym.latex.printer import GREEK
 from hjsym.syntax.lexer import plain_name
+
+MAX_REREAD = 500_000  # tokens that are read again, after braces and dollars that are never closed
 
 # No source character makes a token that starts with %, so these cannot be forged.
 DIRECTIVE = "%directive"
@@ -72,6 +74,7 @@ _SPELLINGS = {
     r"\mathbb E": "𝔼",
     r"\mathbb R": "ℝ",
 }
+_make = tuple.__new__  # three times as fast as the constructor of a named tuple
 _PASTED = {mark: spelling.split() for spelling, marks in _SPELLINGS.items() for mark in marks}
 
 
@@ -87,11 +90,12 @@ def tokenize(source: Span, spelling: str | None = None, *, words: bool = False) 
     text, offset, end, file = source
     for match in (_TOKEN_OR_WORDS if words else _TOKEN).finditer(spelling or text[offset:end]):
         kind = match.lastgroup or ""
-        span = Span(text, offset + match.start(kind), offset + match.end(kind), file)
-        if kind in ("plain", "word"):
-            yield Token(match[kind], span)
-        elif kind == "words":
-            yield Token(WORDS, span)
+        first, last = match.span(kind)
+        span = _make(Span, (text, offset + first, offset + last, file))
+        if kind == "words":
+            yield _make(Token, (WORDS, span))
+        elif kind in ("plain", "word"):
+            yield _make(Token, (match[kind], span))
         elif kind != "silent":
             for piece in _pieces(kind, match[kind]):
                 yield Token(piece, span)
@@ -129,7 +133,8 @@ def source_of(tokens: Iterable[Token]) -> str:
     pieces: list[str] = []
     for text, span in tokens:
         if text == WORDS:
-            text = typed(span) if typed(span).isascii() else source_of(tokenize(span)) or " "
+            text = typed(span)
+            text = text if text.isascii() else source_of(tokenize(span)) or " "
         if pieces and pieces[-1][0] == "\\" and pieces[-1][1:].isalpha() and text[0].isalpha():
             pieces.append(" ")
         pieces.append(" " if text[0] == "%" else text)
@@ -155,6 +160,7 @@ class Stream:
     def __init__(self, tokens: Iterable[Token]) -> None:
         self.sources = [iter(tokens)]
         self.pending: list[Token] = []
+        self.reread_count = 0
 
     def __iter__(self) -> Iterator[Token]:
         return iter(self.take, None)
@@ -183,6 +189,13 @@ class Stream:
 
     def put_back(self, tokens: list[Token]) -> None:
         self.pending.extend(reversed(tokens))
+
+    def reread(self, tokens: list[Token]) -> None:
+        """Put back what was read in search of an end, unless that has begun to take quadratic time."""
+        self.reread_count += len(tokens)
+        if self.reread_count > MAX_REREAD:
+            raise LimitError("too many braces or dollar signs are never closed; balance them", tokens[0].span)
+        self.put_back(tokens)
 
     def peek(self) -> str:
         """The next token that is not a space; "" at the end."""
