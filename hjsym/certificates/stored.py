@@ -17,6 +17,7 @@ from hjsym.model import Model
 from hjsym.model.model import declare
 from hjsym.model.shapes import real_constants, resolve
 from hjsym.support.files import PathLike, as_path
+from hjsym.support.float_errors import default_errstate
 from hjsym.syntax.parser import parse_claims, parse_expression
 
 BUILT_IN = ("nonsymmetric", "symmetric", "tensor3")
@@ -27,6 +28,7 @@ _KINDS = {str: "text", list: "a list of texts", dict: "a table"}
 _REMEDY = "write the file anew with hjsym check CLAIM --certificate FILE"
 
 
+@default_errstate
 def replay(path: PathLike) -> list[Certificate]:
     """The certificates of a file, once the checker has accepted every one; any other file raises InputError.
 

@@ -22,6 +22,7 @@ from hjsym.solvers.irrational import has_exact_twin, twin_of
 from hjsym.solvers.protocol import Landmarks
 from hjsym.support.figures import plotter
 from hjsym.support.files import PathLike
+from hjsym.support.float_errors import default_errstate
 from hjsym.support.layout import Layout, Math, symbol
 from hjsym.support.progress import progress
 from hjsym.support.records import Displayed
@@ -36,6 +37,7 @@ MAX_DIGITS = 100
 _SPARE_BITS = 128
 
 
+@default_errstate
 @dataclass(frozen=True, eq=False, repr=False)
 class PhaseDiagram(Displayed):
     """For each of the `values` of the parameter `name`, the thresholds in float64. `scale` holds each H(ρ).
@@ -107,6 +109,7 @@ class PhaseDiagram(Displayed):
         return f"<PhaseDiagram in {self.name}: {self.values.size} columns, {len(self.tricritical)} tricritical>"
 
 
+@default_errstate
 def phase_diagram(
     problem: Equation | Callable[[Fraction], Equation],
     values: Sequence[Typed] | str,

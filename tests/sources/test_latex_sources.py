@@ -120,7 +120,8 @@ def test_an_included_file_may_have_any_usual_encoding(tmp_path, encoding):
 
 def test_prose_keeps_its_words_formulas_and_references(pieces):
     text = r"""\def\R{R_{12}}\section*{On $x$}
-\begin{lemma}[Main]\label{l} Let~${\R} = \text{a $b$}$ be \emph{as} in \eqref{e}\cite[p.~3]{k}\footnote{Or {so}.}, % not this
+\begin{lemma}[Main]\label{l} Let~${\R} = \text{a $b$}$ be \emph{as} in
+\eqref{e}\cite[p.~3]{k}\footnote{Or {so}.}, % not this
 and \(y\): $$Y$$ so it costs $5.
 
 Next\end{lemma}"""
