@@ -1,38 +1,31 @@
 """Systems to try a claim on: drawn afresh, plain ones first, or changed a little from one that came close."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from math import isqrt
 from random import Random
 from typing import NamedTuple
 
+from flint import fmpq
+
+from hjsym.claims.scalar_draws import Level, ScalarDraws, numbers
+from hjsym.errors import InputError
 from hjsym.evaluator.allowed import Admission
 from hjsym.evaluator.comparison import Comparison
-from hjsym.evaluator.system import System, Vector
+from hjsym.evaluator.domain import MAX_DIMENSION, Domain
+from hjsym.evaluator.products import conforming
+from hjsym.evaluator.system import System, Vector, point_of
 from hjsym.syntax import tree
 
 Rows = tuple[Vector, ...]
 
-
-def numbers(text: str) -> Vector:
-    return tuple(map(Fraction, text.split()))
-
-
-class Level(NamedTuple):
-    """What to draw from. A repeated entry is drawn more often. `silence` is the chance that a channel is off."""
-
-    atoms: Sequence[int]
-    dimensions: Sequence[int]
-    entries: Vector
-    shares: Sequence[int]
-    parameters: Vector
-    silence: float
-
-
 LEVELS = (
     Level((2,), (1,), numbers("0 1 1 -1 2"), (1, 1, 3), numbers("1 1/2 1/4"), 0.7),
-    Level((2, 2, 3), (1, 2, 2), numbers("0 1 -1 2 -2 1/2 -1/2 3"), (1, 1, 3, 4, 9), numbers("1 1/2 2 1/4 1/8"), 0.4),
+    Level(
+        (2, 2, 3), (1, 2, 2), numbers("0 1 -1 2 -2 1/2 -1/2 3"), (1, 1, 3, 4, 9), numbers("1 1/2 2 1/4 1/8"), 0.4, 0.1
+    ),
     Level(
         (2, 2, 2, 2, 3, 3, 4, 6),
         (1, 1, 1, 2, 2, 3, 4),
@@ -40,9 +33,9 @@ LEVELS = (
         (1, 1, 1, 2, 3, 4, 9, 19, 99),
         numbers("1 1/2 2 1/4 4 1/10 1/20 1/100 1/10000 10"),
         0.4,
+        0.2,
     ),
 )
-FUNCTIONS = (numbers("1"), numbers("0 1"), numbers("1 1"), numbers("1 -1 1/2"), numbers("1/4 1 -1/2 1/8 1/16 1/32"))
 
 _FACTORS = numbers("2 1/2 2 1/2 5/4 4/5 11/10 10/11 10 1/10")
 _FAMILIES = ("free", "signs", "signs", "sphere", "sphere", "binary", "small")
@@ -59,52 +52,36 @@ class _Style(NamedTuple):
 
 
 class Candidates:
+    """What it gives are drafts. `conforming` then makes the signals as independent and symmetric as the model says."""
+
     def __init__(self, comparison: Comparison, admission: Admission) -> None:
         self.admission, self.model, self.random = admission, admission.model, Random(0)
-        self.real = [name for name in comparison.formula.real if name in comparison.names]
-        self.sizes = [n for n, role in self.model.roles.items() if role == "size" and n not in self.model.definitions]
-        self._zero_rates = {
-            name: 0 if name in comparison.formula.variables else 0.25 if name in comparison.names else 1
-            for name in filter(admission.may_vanish, self.model.parameters)
-        }
+        self.scalars = ScalarDraws(comparison, admission, self.random)
         self._styles = dict.fromkeys(self.model.signals, _Style())
 
     def drawn(self, level: Level) -> System | None:
         """A system that has a fair chance of meeting the model's assumptions."""
-        choice, count = self.random.choice, self.random.choice(level.atoms)
-        values = {name: self._size(name, level) for name in self.sizes}
-        for name in self.model.parameters:
-            # Each atom past the second adds a dimension to the quadrature, unless few channels are on.
-            is_zero = self.random.random() < self._zero_rates.get(name, 0) * min(level.silence * count / 2, 0.8)
-            values[name] = Fraction(0) if is_zero else choice(level.parameters)
-        values |= {name: choice(level.entries) or Fraction(-1) for name in self.real}
-        if not (dimensions := self.admission.dimensions(values)):
+        count = self.random.choice(level.atoms)
+        if not (scalars := self.scalars.drawn(level, count)):
             return None
-        weights = normalised(self.random.choices(level.shares, k=count))
-        functions = {name: choice(FUNCTIONS) for name in sorted(self.model.functions)}
-        system = System(self.model, weights, {}, values, functions)
-        atoms = {
-            signal: self._rows(signal, self._style(signal), level, system, dimensions[size])
-            for signal, size in self.model.signals.items()
-        }
-        return self._repaired(replace(system, atoms=atoms), level)
+        system = System(self.model, normalised(self.random.choices(level.shares, k=count)), {}, *scalars)
+        atoms = {signal: self._rows(signal, self._style(signal), level, system) for signal in self.model.signals}
+        with suppress(InputError):
+            return self._repaired(replace(system, atoms=atoms), level)
+        return None
 
     def _style(self, signal: str) -> _Style:
         """The last that met the assumptions. Many claims are tightest at mean zero, which chance seldom gives."""
         style = self._styles[signal]
         return style._replace(centred=True) if style == _Style() and self.random.random() < 0.15 else style
 
-    def _size(self, name: str, level: Level) -> Fraction:
-        if name in self.model.signals.values() or self.random.random() < 0.7:
-            return Fraction(self.random.choice(level.dimensions))
-        return self.random.choice(level.parameters)
-
     def _repaired(self, system: System, level: Level) -> System | None:
         """Redraw each signal that breaks an assumption in other styles, and keep the style that works."""
         choice, styles = self.random.choice, dict(self._styles)
         for _ in range(_REDRAWS):
-            broken = [one for one in self.admission.on_prior if not self.admission.holds(one, system)]
-            signals = sorted({signal for one in broken for signal in self.admission.signals_in(one.claim)})
+            whole = conforming(system) if self.admission.on_prior else system
+            broken = [one for one in self.admission.on_prior if not self.admission.holds(one, whole)]
+            signals = sorted({signal for one in broken for signal in self.model.signals_in(one.claim)})
             self._styles |= {signal: style for signal, style in styles.items() if signal not in signals}
             if not broken:
                 if self.admission.on_prior and self.random.random() < 0.2:
@@ -114,15 +91,13 @@ class Candidates:
             for signal in signals:
                 centred, rescaled = self.random.choices((False, True), k=2)
                 styles[signal] = _Style(choice(_FAMILIES), centred, rescaled, choice(range(60)))
-                atoms[signal] = self._rows(signal, styles[signal], level, system, len(atoms[signal][0]))
+                atoms[signal] = self._rows(signal, styles[signal], level, system)
             system = replace(system, atoms=atoms)
         return None
 
-    def _rows(self, signal: str, style: _Style, level: Level, system: System, dimension: int) -> Rows:
-        weights, targets = (
-            system.weights,
-            [Fraction(1)] if not self.admission.on_prior else self._targets(signal, system),
-        )
+    def _rows(self, signal: str, style: _Style, level: Level, system: System) -> Rows:
+        weights, dimension = system.weights, system.entries(signal)
+        targets = self._targets(signal, system) if self.admission.on_prior else [Fraction(1)]
         target = targets[style.target % len(targets)]
         if style.family == "sphere" and (point := _on_sphere(target, dimension)):
             rows = tuple(self._turned(point) for _ in weights)
@@ -139,14 +114,13 @@ class Candidates:
 
     def _targets(self, signal: str, system: System) -> list[Fraction]:
         """Squared norms that the assumptions on `signal` may ask for."""
-        dimension = (self.admission.dimensions(system.values) or {})[self.model.signals[signal]]
+        dimension, domain = system.entries(signal), Domain(self.model, system.functions)
         targets = [Fraction(dimension)]
         for assumption in self.admission.on_prior:
-            if signal in self.admission.signals_in(assumption.claim):
+            if signal in self.model.signals_in(assumption.claim):
                 for side in tree.children(assumption.claim):
-                    if self.admission.signals_in(side):
-                        continue
-                    if (value := self.admission.rational(side, assumption.formula, system.values)) and value > 0:
+                    bound = None if self.model.signals_in(side) else domain.value(side, point_of(system.values))
+                    if isinstance(bound, fmpq) and (value := Fraction(int(bound.p), int(bound.q))) > 0:
                         targets += [value, value, value * value, value * dimension]
         return targets
 
@@ -169,7 +143,7 @@ class Candidates:
         match choice(("value", "value", "entry", "entry", "signal", "weight")):
             case "value" if system.values:
                 name = choice(list(system.values))
-                if name in self.model.signals.values():
+                if name in self.model.dimensions:
                     return self.resized(system, name, system.values[name] + choice((1, system.values[name])))
                 value = _rounded(system.values[name] * factor) or choice(LEVELS[-1].parameters)
                 return self.resized(system, name, value)
@@ -186,14 +160,14 @@ class Candidates:
     def resized(self, system: System, name: str, value: Fraction, start: int = 0) -> System | None:
         """With a new value for `name`. Each signal is cut or repeated to its dimension, from its entry `start` on."""
         values = {**system.values, name: value}
-        if not (dimensions := self.admission.dimensions(values)):
+        if not self.admission.dimensions(values):
             return None
-        atoms = dict(system.atoms)
-        for signal, size in self.model.signals.items():
-            if (length := len(atoms[signal][0])) != dimensions[size]:
-                places = [(start + k) % length for k in range(dimensions[size])]
+        atoms, system = dict(system.atoms), replace(system, values=values)
+        for signal in self.model.signals:
+            if (length := len(atoms[signal][0])) != system.entries(signal):
+                places = [(start + k) % length for k in range(min(system.entries(signal), MAX_DIMENSION))]
                 atoms[signal] = tuple(tuple(row[place] for place in places) for row in atoms[signal])
-        return replace(system, atoms=atoms, values=values)
+        return replace(system, atoms=atoms)
 
 
 def normalised(shares: Sequence[Fraction | int]) -> Vector:

@@ -5,10 +5,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count
-from typing import NamedTuple
+from math import floor, log10
+from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 
 from hjsym.claims.candidates import LEVELS, Candidates
 from hjsym.claims.simplify import simplest
@@ -18,11 +19,12 @@ from hjsym.errors import InputError
 from hjsym.evaluator.allowed import Admission
 from hjsym.evaluator.arithmetic import Balls, Floats
 from hjsym.evaluator.comparison import Comparison, Sides
+from hjsym.evaluator.products import conforming
 from hjsym.evaluator.system import System, Vector
 from hjsym.evaluator.values import GUARD_BITS
 from hjsym.numeric.balls import bits_for, precision
 from hjsym.numeric.enclosure import Enclosure
-from hjsym.syntax.tree import Relation
+from hjsym.syntax.tree import Integral, Relation, walk
 
 
 class Budget(NamedTuple):
@@ -38,13 +40,13 @@ class Budget(NamedTuple):
 GLANCE, SCREEN, QUICK, FULL = Budget(5e6, 10), Budget(1e7, 50), Budget(6e7, 100), Budget(3e8)
 
 _SIMPLIFYING_WORK = 2e8
-_CERTIFYING_WORK = 2e9
+_CHEAP_WORK, _CERTIFYING_WORK = 2e7, 2e9
 _CLOSE_LOOK_WORK = 1.2e8
 _LEAST_ALLOWANCE, _MOST_ALLOWANCE = 3e6, 5e7  # for one system in float64
 
 _PLAIN_DRAWS, _ROUND, _PATIENCE = 6, 40, 25
 _SEARCH_DIGITS = 6
-_DIGITS = 10
+_DIGITS, _FEWEST_DIGITS = 10, 2
 _CLOSE_DIGITS, _EXACT_DIGITS = 30, 120
 _LEAST_RATIO, _LEAST_EXCESS = 1e-7, 1e-8
 _CLEAR_RATIO = 1e-3
@@ -56,6 +58,8 @@ class _Trial(NamedTuple):
     ratio: float
     excess: float
     system: System
+    entries: int
+    """How many numbers it took, which foretells the cost of enclosures."""
 
 
 class Refutation:
@@ -65,8 +69,10 @@ class Refutation:
         self.comparison = Comparison(*statement)
         self.admission = Admission(statement.model, Balls(np.inf))
         self.candidates = Candidates(self.comparison, self.admission)
+        self._has_integral = any(isinstance(part, Integral) for part in walk(self.comparison.claim))
         self.tried: list[System] = []
         self._work, self._allowance, self._floor = 0, _LEAST_ALLOWANCE, _LEAST_EXCESS
+        self._seen: dict[tuple[Any, ...], _Trial | None] = {}
         self._trials, self._count = self._search(), 0
 
     @property
@@ -132,26 +138,42 @@ class Refutation:
 
     def _is_steady(self, trial: _Trial) -> bool:
         """Whether a failure is too large to come from the quadrature, or stays on a finer one."""
-        if trial.ratio > _CLEAR_RATIO and trial.excess > _CLEAR_RATIO:
+        if trial.ratio > _CLEAR_RATIO and (trial.excess > _CLEAR_RATIO or not trial.excess):
             return True
         finer = self._trial(trial.system, _SEARCH_DIGITS + 4)
         return finer is not None and abs(finer.excess - trial.excess) < trial.excess / 10
 
-    def _trial(self, system: System | None, digits: int = _SEARCH_DIGITS) -> _Trial | None:
+    def _trial(self, draft: System | None, digits: int = _SEARCH_DIGITS) -> _Trial | None:
+        self._work += _setting_up(draft)
+        try:
+            system = draft and conforming(draft)
+        except InputError:
+            return None
+        if not (draft and system):
+            return None
+        if (key := (system.key, digits, self._allowance, self._floor)) not in self._seen:
+            self._seen[key] = self._measured(system, digits) if self.admission.allows(system) else None
+            self.tried += [draft] if self._seen[key] else []
+        return (trial := self._seen[key]) and trial._replace(system=draft)
+
+    def _measured(self, system: System, digits: int) -> _Trial | None:
         floats = Floats(self._allowance * (digits / _SEARCH_DIGITS) ** 4)
         try:
-            if not (system and self.admission.allows(system)):
-                return None
             sides = Sides(self.comparison, system, floats, digits)
             excess = sides.excess()
             ratios = np.where(np.abs(excess) > self._floor, excess / sides.size(), -np.inf)
         except InputError:
             return None
         finally:
-            self._work += floats.work + _setting_up(system)
-        self.tried.append(system)
+            self._work += floats.work
+        if self._breaks_at_a_tie(system) and not ratios.max() > 0 and (excess == 0).any():
+            return _Trial(1, 0, system, floats.entries)
         entry = int(np.nan_to_num(ratios, nan=-np.inf).argmax())
-        return _Trial(float(ratios.flat[entry]), float(excess.flat[entry]), system)
+        return _Trial(float(ratios.flat[entry]), float(excess.flat[entry]), system, floats.entries)
+
+    def _breaks_at_a_tie(self, system: System) -> bool:
+        """On the boundary a tie shows nothing: t > 0 holds all over the domain."""
+        return self.comparison.is_strict and not self.admission.on_boundary(system.values)
 
     def _simplest(self, trial: _Trial) -> System:
         end = self.work + _SIMPLIFYING_WORK
@@ -163,18 +185,27 @@ class Refutation:
         return simplest(trial.system, self.candidates, fails, lambda: self.work < end)
 
     def _certified(self, system: System) -> Witness | None:
+        """To ten digits if that is cheap, and else first to as few as may part the two sides."""
+        trial = self._trial(system)
+        if trial and trial.excess and (trial.entries * Balls.cost > _CHEAP_WORK or self._has_integral):
+            digits = max(_FEWEST_DIGITS, 1 - floor(log10(trial.excess)))
+            if digits < _DIGITS and (found := self._enclosed(system, digits, _CERTIFYING_WORK)):
+                return found
         return self._enclosed(system, _DIGITS, _CERTIFYING_WORK)
 
-    def _enclosed(self, system: System, digits: int, most_work: float) -> Witness | None:
+    def _enclosed(self, draft: System, digits: int, most_work: float) -> Witness | None:
         """The only way to a witness: the model allows the system, and the enclosures as printed break the claim."""
         balls = Balls(most_work)
-        with suppress(InputError), precision(bits_for(digits) + GUARD_BITS):
+        with suppress(InputError), precision(bits_for(max(digits, _DIGITS)) + GUARD_BITS):
+            if not self.admission.allows(system := conforming(draft)):
+                return None
             try:
-                sides = Sides(self.comparison, system, balls, digits + 2) if self.admission.allows(system) else None
+                sides = Sides(self.comparison, system, balls, digits + 2)
             finally:
                 self._work += balls.work
-            for entry, excess in enumerate(sides.excess().flat if sides else ()):
-                if sides and excess > 0 and (pair := _apart(sides, entry, digits)):
+            for entry, excess in enumerate(sides.excess().flat):
+                is_tie = isinstance(excess, fmpq) and excess == 0 and self._breaks_at_a_tie(system)
+                if (is_tie or excess > 0) and (pair := _apart(sides, entry, digits, is_tie)):
                     return _witness(system, *pair, sides.choices(entry))
         return None
 
@@ -187,7 +218,7 @@ def _searching() -> Iterator[None]:
 
 def _setting_up(system: System | None) -> int:
     """The work, in fractions, of drawing a system and reading it."""
-    return 60_000 + (2_000 * len(system.weights) * sum(system.dimensions().values()) if system else 0)
+    return 60_000 + (2_000 * len(system.weights) * sum(len(rows[0]) for rows in system.atoms.values()) if system else 0)
 
 
 def _better(best: _Trial | None, trial: _Trial | None) -> _Trial | None:
@@ -195,17 +226,17 @@ def _better(best: _Trial | None, trial: _Trial | None) -> _Trial | None:
     return trial if trial and trial.ratio >= (best.ratio if best else -1) else best
 
 
-def _apart(sides: Sides, entry: int, digits: int) -> tuple[Enclosure, Enclosure] | None:
-    for shown in range(_DIGITS, digits + 1, _DIGITS):
+def _apart(sides: Sides, entry: int, digits: int, is_tie: bool) -> tuple[Enclosure, Enclosure] | None:
+    for shown in range(_DIGITS, max(digits, _DIGITS) + 1, _DIGITS):
         left, right = (Enclosure.of(arb(side.flat[entry]), shown) for side in (sides.left, sides.right))
-        if _breaks(left.ball(), sides.comparison.relation, right.ball()):
+        if is_tie or _breaks(left.ball(), sides.comparison.relation, right.ball()):
             return left, right
     return None
 
 
 def _breaks(left: arb, relation: Relation, right: arb) -> bool:
     """A comparison of balls is true only if it holds for all their points."""
-    return (relation != ">=" and bool(left > right)) or (relation != "<=" and bool(left < right))
+    return (relation[0] != ">" and bool(left > right)) or (relation[0] != "<" and bool(left < right))
 
 
 def _witness(system: System, left: Enclosure, right: Enclosure, choices: dict[str, Vector]) -> Witness:
@@ -226,4 +257,4 @@ def _witness(system: System, left: Enclosure, right: Enclosure, choices: dict[st
 
 def _polynomial(coefficients: Vector) -> str:
     terms = [f"{value}" + ("", "*u", f"*u^{k}")[min(k, 2)] for k, value in enumerate(coefficients) if value]
-    return " + ".join(term.removeprefix("1*") for term in terms).replace("+ -", "- ")
+    return " + ".join(term.removeprefix("1*") for term in terms).replace("+ -", "- ") or "0"

@@ -5,7 +5,8 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import takewhile
 
-from hjsym.claims.candidates import FUNCTIONS, Candidates, normalised, numbers, scaled, with_entry
+from hjsym.claims.candidates import Candidates, normalised, scaled, with_entry
+from hjsym.claims.scalar_draws import POLYNOMIALS, numbers
 from hjsym.evaluator.system import System
 
 _PLAIN = numbers("0 1 -1 2 1/2 -2 -1/2")
@@ -27,7 +28,7 @@ def simplest(
     tried = set()
 
     def is_new_failure(other: System) -> bool:
-        key = (other.weights, *other.atoms.values(), *other.values.values(), *other.functions.values())
+        key = other.key
         is_new = key not in tried
         tried.add(key)
         return is_new and fails(other)
@@ -43,7 +44,7 @@ def simplest(
 
 def _moves(system: System, candidates: Candidates) -> list[Move]:
     def smaller(system: System) -> Iterator[System | None]:
-        for name in (name for name in candidates.sizes if name in system.model.signals.values()):
+        for name in (name for name in candidates.scalars.sizes if name in system.model.dimensions):
             size = int(system.values[name])
             for new in sorted({1, 2, size // 2, size - size // 8, size - 1} & {*range(1, size)}):
                 yield from (candidates.resized(system, name, Fraction(new), start) for start in range(min(size, 3)))
@@ -51,7 +52,7 @@ def _moves(system: System, candidates: Candidates) -> list[Move]:
     def value(name: str) -> Move:
         return lambda system: (candidates.resized(system, name, new) for new in _simpler(system.values[name]))
 
-    others = [name for name in system.values if name not in system.model.signals.values()]
+    others = [name for name in system.values if name not in system.model.dimensions]
     return [_fewer_atoms, smaller, *map(value, others), _functions, _coins, _whole_signals, _weights, _entries]
 
 
@@ -65,7 +66,7 @@ def _fewer_atoms(system: System) -> Iterator[System]:
 
 def _functions(system: System) -> Iterator[System]:
     for name, polynomial in system.functions.items():
-        for simpler in takewhile(polynomial.__ne__, FUNCTIONS):
+        for simpler in takewhile(polynomial.__ne__, POLYNOMIALS):
             yield replace(system, functions={**system.functions, name: simpler})
 
 

@@ -10,11 +10,14 @@ from flint import arb, fmpq, fmpq_mat
 from numpy.typing import NDArray
 
 from hjsym.errors import InputError, LimitError
+from hjsym.evaluator.lowering import LOG_COSH
 
 Array: TypeAlias = NDArray[Any]
 
 MAX_ENTRIES = 8_000_000
 _MOST_RATIONAL_BITS = 20_000
+_ROUNDING = 1e-12  # relative, of a few operations in float64
+_NO_RATE = arb(0)
 _COST_OF_A_CALL = 3_000  # in entries of a float64 array
 
 
@@ -31,6 +34,8 @@ class Arithmetic(ABC):
 
     def __init__(self, most_work: float) -> None:
         self.work, self.most_work = 0, most_work
+        self.entries = 0
+        """The part of the work that another arithmetic would pay for at its own `cost`."""
 
     def foresee(self, entries: int, passes: int = 1) -> None:
         """Refuse now what would run out of work or memory later."""
@@ -39,6 +44,7 @@ class Arithmetic(ABC):
 
     def charge(self, entries: int) -> None:
         self.foresee(entries)
+        self.entries += entries
         self.work += _COST_OF_A_CALL + entries * self.cost
 
     def afford(self, first: Array, second: Array) -> None:
@@ -58,7 +64,7 @@ class Arithmetic(ABC):
 
     @abstractmethod
     def apply(self, function: str, values: Array) -> Array:
-        """exp, log, sin, cos, abs, sign, or `root`: the square root of what is known to be nonnegative."""
+        """exp, log, sin, cos, tanh, log cosh, abs, sign, or `root`: that of what is known to be nonnegative."""
 
     @abstractmethod
     def power(self, values: Array, exponent: Fraction) -> Array: ...
@@ -68,8 +74,32 @@ class Arithmetic(ABC):
         """True only where an entry is exactly zero."""
 
     @abstractmethod
-    def frame(self, rows: Array, scales: Array, complete: bool) -> tuple[Array, int]:
-        """Orthonormal rows, and how many of them span `rows * scales`. With `complete` they span everything."""
+    def spanning_rows(self, table: Array) -> list[int]:
+        """The places of some rows that span them all."""
+
+    @abstractmethod
+    def frame(self, rows: Array, complete: bool) -> tuple[Array, int]:
+        """Orthonormal rows, and how many of them span `rows`. With `complete` they span everything."""
+
+    @abstractmethod
+    def is_negligible(self, values: Array, table: Array) -> bool:
+        """Whether `values`, which were computed from `table`, are zero."""
+
+    def factored(self, covariance: Array) -> tuple[Array, Array]:
+        """L and D with `covariance` = L·diag(D)·Lᵀ, where no entry of D is negative."""
+        self.charge(len(covariance) ** 3)
+        rest, columns, pivots = covariance, [], []
+        for k in range(len(covariance)):
+            if self.is_negligible(rest[k], covariance):
+                columns.append(self.array([0] * len(rest)))
+                pivots.append(columns[-1][0])
+            elif rest[k, k] > 0:
+                columns.append(rest[k] / rest[k, k])
+                pivots.append(rest[k, k])
+                rest = rest - np.outer(columns[-1], rest[k])
+        if len(pivots) < len(rest) or not self.is_negligible(covariance - covariance.T, covariance):
+            raise Undefined("the covariance of a process is not shown to be positive semidefinite")
+        return np.array(columns, dtype=self.dtype).T, np.array(pivots, dtype=self.dtype)
 
 
 def _broadcast_size(first: Array, second: Array) -> int:
@@ -94,6 +124,8 @@ class Floats(Arithmetic):
         self.charge(values.size)
         if function == "sign":
             return _finite(values / np.abs(values))
+        if function == LOG_COSH:
+            return _finite(np.logaddexp(values, -values) - np.log(2))
         return _finite(getattr(np, "sqrt" if function == "root" else function)(values))
 
     def power(self, values: Array, exponent: Fraction) -> Array:
@@ -103,10 +135,16 @@ class Floats(Arithmetic):
     def is_zero(self, values: Array) -> Array:
         return np.asarray(values == 0)
 
-    def frame(self, rows: Array, scales: Array, complete: bool) -> tuple[Array, int]:
+    def is_negligible(self, values: Array, table: Array) -> bool:
+        return bool(np.abs(values).max() <= _ROUNDING * np.abs(table).max())
+
+    def spanning_rows(self, table: Array) -> list[int]:
+        return list(range(len(table)))
+
+    def frame(self, rows: Array, complete: bool) -> tuple[Array, int]:
         self.charge(10 * _COST_OF_A_CALL + complete * rows.shape[1] ** 2 * len(rows))
-        _, sizes, basis = np.linalg.svd(_finite(rows * scales), full_matrices=complete)
-        return basis, int(np.sum(sizes > 1e-12 * sizes[0]))
+        _, sizes, basis = np.linalg.svd(_finite(rows), full_matrices=complete)
+        return basis, int(np.sum(sizes > _ROUNDING * sizes[0]))
 
 
 def _finite(values: Array) -> Array:
@@ -116,18 +154,35 @@ def _finite(values: Array) -> Array:
 
 
 class Magnitude:
-    """Some complex number of modulus at most `bound`."""
+    """Some complex number of modulus at most `bound`·e^(`rate`·|noise|), times a power that its profile gives."""
 
-    __slots__ = ("bound",)
+    __slots__ = ("bound", "rate")
 
-    def __init__(self, bound: Any) -> None:
-        self.bound: arb = bound.bound if isinstance(bound, Magnitude) else arb(bound).abs_upper()
+    def __init__(self, bound: Any, rate: arb = _NO_RATE) -> None:
+        is_copy = isinstance(bound, Magnitude)
+        self.bound: arb = bound.bound if is_copy else arb(bound).abs_upper()
+        self.rate: arb = bound.rate if is_copy else rate
 
     def __add__(self, other: Any) -> "Magnitude":
-        return Magnitude(self.bound + Magnitude(other).bound)
+        other = Magnitude(other)
+        return Magnitude(self.bound + other.bound, max(self.rate, other.rate))
 
     def __mul__(self, other: Any) -> "Magnitude":
-        return Magnitude(self.bound * Magnitude(other).bound)
+        other = Magnitude(other)
+        return Magnitude(self.bound * other.bound, (self.rate + other.rate).abs_upper())
+
+    def applied(self, function: str) -> "Magnitude":
+        """For real noise. The profile admits exp only of what grows at most linearly."""
+        match function:
+            case "sin" | "cos" | "tanh":
+                return Magnitude(1)
+            case "root":
+                return Magnitude(self.bound.sqrt(), self.rate)
+            case "exp" if self.rate == 0:
+                return Magnitude(self.bound.exp(), self.bound)
+        if function not in ("abs", LOG_COSH):
+            raise Undefined(f"no bound is known for {function} of something that depends on the noise")
+        return self
 
     def __neg__(self) -> "Magnitude":
         return self
@@ -142,49 +197,64 @@ class Balls(Arithmetic):
     dtype, cost, is_rigorous = object, 150, True
 
     def array(self, values: Any) -> Array:
-        return self._each(
-            lambda value: fmpq(int(value.numerator), int(value.denominator)), np.array(values, dtype=object)
-        )
+        return self._each(rational_ball, np.array(values, dtype=object))
 
     def compact(self, values: Array) -> Array:
         return self._each(lambda value: _compact(value, 1), values)
 
     def apply(self, function: str, values: Array) -> Array:
-        return self._each(lambda value: _apply(function, value), values)
+        return self._each(lambda value: ball_function(function, value), values)
 
     def power(self, values: Array, exponent: Fraction) -> Array:
-        return self._each(lambda value: _power(value, exponent), values)
+        return self._each(lambda value: ball_power(value, exponent), values)
 
     def is_zero(self, values: Array) -> Array:
         return self._each(lambda value: not isinstance(value, Magnitude) and value == 0, values).astype(bool)
 
-    def frame(self, rows: Array, scales: Array, complete: bool) -> tuple[Array, int]:
-        count = rows.shape[1]
-        if not all(isinstance(entry, fmpq) for entry in rows.flat):
-            self.charge(count**2)
-            return self.array(np.eye(count, dtype=int)), count
-        echelon, rank = fmpq_mat(rows.tolist()).rref()
-        spanning = np.array(echelon.tolist()[:rank], dtype=object)
-        pivots = {next(place for place, entry in enumerate(row) if entry != 0) for row in spanning}
-        others = [place for place in range(count) if complete and place not in pivots]
-        self.charge(count * (rank + len(others)) ** 2)
+    def is_negligible(self, values: Array, table: Array) -> bool:
+        return bool(self.is_zero(values).all())
+
+    def spanning_rows(self, table: Array) -> list[int]:
+        if not (table.size and all(isinstance(entry, fmpq) for entry in table.flat)):
+            return [int(k) for k in np.flatnonzero(~self.is_zero(table).all(axis=1))]
+        echelon, rank = fmpq_mat(table.T.tolist()).rref()
+        return [next(k for k in range(len(table)) if echelon[row, k] != 0) for row in range(rank)]
+
+    def frame(self, rows: Array, complete: bool) -> tuple[Array, int]:
+        """By Gram–Schmidt. If the rows are not shown to be independent, the axes themselves will do."""
+        rank, count = rows.shape
+        self.charge(count * (count if complete else rank) ** 2)
         basis: list[Array] = []
-        for vector in (*(spanning * scales), *(self.array(np.arange(count) == place) for place in others)):
-            for unit in basis:
-                vector = vector - unit * (unit * vector).sum(keepdims=True)
-            basis.append(vector * self.power((vector * vector).sum(keepdims=True), Fraction(-1, 2)))
-        return np.array(basis, dtype=object), rank
+        for row in rows if rank < count else ():
+            self._extend(basis, row, 0)
+        if len(basis) == rank:
+            # The squares of what the axes leave outside the span add up to a whole number, so enough of them pass.
+            for place in range(count) if complete else ():
+                self._extend(basis, self.array(np.arange(count) == place), fmpq(1, 2 * count))
+            if len(basis) == (count if complete else rank):
+                return np.array(basis, dtype=object), rank
+        self.charge(count**2)
+        return self.array(np.eye(count, dtype=int)), count
+
+    def _extend(self, basis: list[Array], vector: Array, least_square: Any) -> None:
+        for unit in basis:
+            vector = vector - unit * (unit * vector).sum(keepdims=True)
+        if (square := (vector * vector).sum(keepdims=True))[0] > least_square:
+            basis.append(vector * self.power(square, Fraction(-1, 2)))
 
     def _each(self, function: Callable[[Any], Any], values: Array) -> Array:
         self.charge(values.size)
         return np.asarray(np.frompyfunc(function, 1, 1)(values))
 
 
-def _apply(function: str, value: Any) -> Any:
+def rational_ball(value: Fraction | int) -> fmpq:
+    return fmpq(int(value.numerator), int(value.denominator))
+
+
+def ball_function(function: str, value: Any) -> Any:
+    """Exact where the value is rational for a plain reason."""
     if isinstance(value, Magnitude):
-        if function not in ("abs", "root"):
-            raise Undefined(f"no bound is known for {function} of something that depends on the noise")
-        return value if function == "abs" else Magnitude(value.bound.sqrt())
+        return value.applied(function)
     match function:
         case "abs":
             return abs(value)
@@ -193,13 +263,15 @@ def _apply(function: str, value: Any) -> Any:
         case "sign":
             raise Undefined("an absolute value is differentiated at its corner")
         case "root":
-            return _power(value if isinstance(value, fmpq) else value.nonnegative_part(), Fraction(1, 2))
+            return ball_power(value if isinstance(value, fmpq) else value.nonnegative_part(), Fraction(1, 2))
     if value == int(function == "log"):
-        return fmpq(int(function in ("exp", "cos")))
+        return fmpq(int(function in ("exp", "cos", "cosh")))
+    if function == LOG_COSH:
+        return _finite_ball(arb(value).cosh().log())
     return _finite_ball(getattr(arb(value), function)())
 
 
-def _power(value: Any, exponent: Fraction) -> Any:
+def ball_power(value: Any, exponent: Fraction) -> Any:
     top, bottom = exponent.numerator, exponent.denominator
     if isinstance(value, Magnitude) or (top < 0 and value == 0):
         raise Undefined("it divides by, or takes a root of, something that may vanish")

@@ -12,6 +12,7 @@ from flint import arb, fmpq, fmpq_poly
 
 from hjsym.evaluator.arithmetic import Arithmetic, Array
 from hjsym.numeric.balls import ball
+from hjsym.numeric.trapezoid_bound import gaussian_aliasing
 
 _MOST_STRIP = 4
 _CELLS_REACH = 9
@@ -88,8 +89,7 @@ class Line(NamedTuple):
 
     def error(self) -> arb:
         strip, step = ball(self.strip), ball(self.step)
-        aliasing = 2 * (strip + strip * strip / 2).exp() / (2 * arb.pi() * strip / step).expm1()
-        return aliasing + _tail(self.last * step)
+        return strip.exp() * gaussian_aliasing(strip, step) + _tail(self.last * step)
 
 
 def trapezoid_rule(arithmetic: Arithmetic, lines: Sequence[Line]) -> Rule:
@@ -128,8 +128,13 @@ def cell_rule(arithmetic: Arithmetic, dimension: int, cells: int) -> Rule:
     return _product(arithmetic, [rule] * dimension)
 
 
-def cell_error(dimension: int, degree: int) -> arb:
-    """What lies outside the boxes, of a function of modulus at most (1 + |noise|)^degree."""
+def cell_error(dimension: int, degree: int, rate: arb) -> arb:
+    """What lies outside the boxes, of a function of modulus at most (1 + |noise|)^degree · e^(rate·|noise|).
+
+    Cauchy–Schwarz parts the two factors, and E e^(2·rate·|Z|) ≤ 2 e^(2·rate²) in each direction.
+    """
+    if rate != 0:
+        return (cell_error(dimension, 2 * degree, arb(0)) * (2 * (2 * rate * rate).exp()) ** dimension).sqrt()
     return _envelope(degree, 0, [Fraction(0)] * dimension) * dimension * _tail(arb(_CELLS_REACH))
 
 

@@ -1,18 +1,22 @@
 """Taylor arithmetic in several parameters, with arrays for coefficients."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from math import factorial, perm, prod
 from operator import add, le, neg, sub
 from typing import TypeAlias
 
+from flint import fmpz_poly
+
 from hjsym.evaluator.arithmetic import Arithmetic, Array
+from hjsym.evaluator.lowering import LOG_COSH
 
 Orders: TypeAlias = tuple[int, ...]
 Jet: TypeAlias = dict[Orders, Array]
 """The constant term is always present; any other that is absent is zero."""
 
+_HALF = Fraction(1, 2)
 _CYCLES = {"sin": 0, "cos": 1}
 
 
@@ -71,7 +75,7 @@ class Taylor:
         if len(jet) == 1:
             return {self.origin: arithmetic.apply(function, jet[self.origin])}
         if function == "root":
-            return self.power(jet, Fraction(1, 2))
+            return self.power(jet, _HALF)
         if function == "abs":
             return self.times(jet, {self.origin: arithmetic.apply("sign", jet[self.origin])})
 
@@ -80,11 +84,40 @@ class Taylor:
                 turn = k + _CYCLES[function]
                 value = arithmetic.apply("cos" if turn % 2 else "sin", base)
                 return -value if turn % 4 > 1 else value
+            if function in ("tanh", LOG_COSH) and (order := k - (function == LOG_COSH)) >= 0:
+                return self._tanh_derivative(arithmetic.apply("tanh", base), order)
             if function == "log" and k:
                 return arithmetic.power(base, Fraction(-k)) * arithmetic.array([(-1) ** (k - 1) * factorial(k - 1)])
             return arithmetic.apply(function, base)
 
         return self.compose(jet, derivative)
+
+    def _tanh_derivative(self, tanh: Array, order: int) -> Array:
+        """Each derivative of tanh is a polynomial in it, as tanh′ = 1 − tanh²."""
+        polynomial = fmpz_poly([0, 1])
+        for _ in range(order):
+            polynomial = polynomial.derivative() * fmpz_poly([1, 0, -1])
+        terms = (self.arithmetic.array([int(coefficient)]) for coefficient in reversed(polynomial.coeffs()))
+        return reduce(lambda total, term: total * tanh + term, terms)
+
+    def elementary(self, function: str, arguments: Sequence[Jet]) -> Jet:
+        """Any function of the language."""
+        jet = arguments[0]
+        match function:
+            case "sqrt":
+                return self.power(jet, _HALF)
+            case "log1p":
+                return self.call("log", self.total([jet, self.whole_power(jet, 0)]))
+            case "sinh" | "cosh":
+                falling = self.scaled(self.call("exp", each(jet, neg)), 1 if function == "cosh" else -1)
+                return self.scaled(self.total([self.call("exp", jet), falling]), _HALF)
+            case "max" | "min":
+                return reduce(partial(self._extreme, 1 if function == "max" else -1), arguments)
+        return self.call(function, jet)
+
+    def _extreme(self, sign: int, first: Jet, second: Jet) -> Jet:
+        distance = self.call("abs", self.total([first, each(second, neg)]))
+        return self.scaled(self.total([first, second, self.scaled(distance, sign)]), _HALF)
 
     def compose(self, jet: Jet, derivative: Callable[[Array, int], Array]) -> Jet:
         """f(jet), where `derivative(a, k)` is the k-th derivative of f at a."""

@@ -8,11 +8,11 @@ from flint import arb
 from hjsym.errors import InputError
 from hjsym.evaluator.arithmetic import Arithmetic, Balls, Floats
 from hjsym.evaluator.compiled import Formula
-from hjsym.evaluator.disorder import Disorder
+from hjsym.evaluator.setting import Setting
 from hjsym.evaluator.system import System
+from hjsym.model.reading import read_expression
 from hjsym.model.shapes import resolve
 from hjsym.numeric.balls import bits_for, precision
-from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.tree import Node
 
 if TYPE_CHECKING:
@@ -38,11 +38,11 @@ def enclosure(expression: str | Node, system: System, digits: int = 10) -> "Encl
 
 def _value(expression: str | Node, system: System, arithmetic: Arithmetic, digits: int) -> Any:
     model = system.model
-    node = parse_expression(expression, functions=model.functions) if isinstance(expression, str) else expression
     real = system.values.keys() - model.roles.keys()
-    formula = Formula([resolve(node, model, real)], model, real)
+    node = read_expression(expression, model, real) if isinstance(expression, str) else expression
+    formula = Formula([resolve(node, model, real)], model)
     if not formula.profile(formula.nodes[0]).random:
-        value = Disorder(formula, system, arithmetic, digits).constant(formula.nodes[0])
+        value = Setting(formula, system, arithmetic, digits).constant(formula.nodes[0])
         if value.size == 1:
             return value.item()
     raise InputError("this is not one number; put it inside E<…>, and take a norm of any vector", node.span)

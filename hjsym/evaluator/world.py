@@ -1,10 +1,10 @@
 """The value of a tree at given values of the disorder, for every true atom and every choice of replicas."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, partial, reduce
-from math import perm
+from math import perm, prod
 from operator import add
 from typing import TYPE_CHECKING
 
@@ -12,32 +12,50 @@ import numpy as np
 
 from hjsym.errors import LimitError
 from hjsym.evaluator.arithmetic import Array, Undefined
-from hjsym.evaluator.compiled import POLYNOMIAL, TRUTH
+from hjsym.evaluator.compiled import POLYNOMIAL, POSTERIOR, TRUTH, Variable
+from hjsym.evaluator.integrals import integral
+from hjsym.evaluator.lowering import LOG_COSH
+from hjsym.evaluator.profile import MAX_FUNCTION_DEGREE
 from hjsym.evaluator.taylor import Jet, Orders, Taylor, each
 from hjsym.model.shapes import contraction
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
+from hjsym.syntax.words import FUNCTIONS
 
 if TYPE_CHECKING:
-    from hjsym.evaluator.disorder import Disorder
+    from hjsym.evaluator.setting import Setting
 
 _MAX_AXES = 32  # numpy broadcasts no more
-_HALF = Fraction(1, 2)
 
 
 class World:
-    """`noises` holds each noise at the nodes. The posterior must be the same all along the axis POLYNOMIAL."""
+    """`noises` holds each noise at the nodes. The posterior must be the same all along the axis POLYNOMIAL.
 
-    def __init__(self, disorder: "Disorder", noises: Mapping[str, Array]) -> None:
-        self.disorder, self.noises = disorder, noises
-        self.formula, self.system, self.arithmetic = disorder.formula, disorder.system, disorder.arithmetic
+    Outside every mean the nodes are a few whole points, and `samples` has a column of all entries for each.
+    """
+
+    def __init__(self, setting: "Setting", noises: Mapping[str, Array], samples: Array | None = None) -> None:
+        self.setting, self.noises, self.samples = setting, noises, samples
+        self.formula, self.system, self.arithmetic = setting.formula, setting.system, setting.arithmetic
         self.first = self.formula.replica_axes[0]
         self._values: dict[tuple[int, Orders], Jet] = {}
         self._tilts: dict[Orders, tuple[Jet, Jet]] = {}
         self._posteriors: dict[Orders, Jet] = {}
+        self._energies: dict[Orders, Jet] = {}
+        self._elsewhere: dict[Setting, World] = {}
+
+    def plain(self, node: Node) -> Array:
+        """The value, with no derivatives."""
+        return self.value(node, self.setting.plain)[self.setting.plain.origin]
+
+    def moved(self, setting: "Setting") -> "World":
+        """The same noise at another point of the parameters."""
+        if setting not in self._elsewhere:
+            self._elsewhere[setting] = type(self)(setting, self.noises, self.samples)
+        return self._elsewhere[setting]
 
     def value(self, node: Node, taylor: Taylor) -> Jet:
-        memo = self._values if self.formula.profile(node).random else self.disorder.constants
+        memo = self._values if self.formula.profile(node).random else self.setting.constants
         if (jet := memo.get(key := (id(node), taylor.orders))) is None:
             jet = memo[key] = self._value(node, taylor)
         return jet
@@ -48,7 +66,7 @@ class World:
             case tree.Name():
                 return self._name(node, taylor)
             case tree.Number(number):
-                return self._constant(number, taylor)
+                return self.number(number, taylor)
             case tree.Add(terms):
                 return taylor.total(map(value, terms))
             case tree.Neg(body):
@@ -67,20 +85,27 @@ class World:
                     taylor.call("root", self._dot([jet, jet], taylor)) if self._rank(jet) else taylor.call("abs", jet)
                 )
             case tree.Call():
-                return self._call(node, [*map(value, node.arguments)], taylor)
+                return self._call(node, taylor)
             case tree.Bracket(body):
                 return self._bracket(value(body), taylor)
             case tree.Mean(body):
-                return self.disorder.mean(body, taylor)
-            case tree.Diff(body, variables):
-                counts = tuple(map(Counter(variables).__getitem__, self.formula.variables))
-                longer = Taylor(self.arithmetic, tuple(map(add, taylor.orders, counts)))
-                return taylor.differentiated(self.value(body, longer), counts)
+                return self.setting.means.whole(body, taylor)
+            case tree.PartialMean():
+                return self.setting.means.partial(node, taylor, self.samples)
+            case tree.Diff() | tree.NoiseDiff():
+                return self._derivative(node, taylor)
+            case tree.At(body):
+                return self.moved(self.setting.at_point(node)).value(body, taylor)
+            case tree.Integral():
+                return integral(node, self, taylor)
+            case tree.Indicator():
+                return {taylor.origin: self._indicator(node)}
             case tree.Component(body, indices):
-                return reduce(partial(self._component, taylor), indices, value(body))
+                return each(value(body), lambda array: reduce(self._component, indices, array))
             case tree.Sum(body, indices):
-                ranges = self.formula.ranges[id(node)]
-                return reduce(lambda jet, index: self._sum(jet, index, ranges[index]), indices, value(body))
+                return each(value(body), lambda array: reduce(self._sum, indices, array))
+            case tree.Tensor(body, indices):
+                return each(value(body), lambda array: reduce(self._opened, reversed(indices), array))
         raise TypeError(node)
 
     def placed(self, table: Array, axis: int) -> Array:
@@ -88,18 +113,23 @@ class World:
         _check_axes(table.ndim - 1 + self.formula.axes)
         return table.reshape(table.shape[:-1] + (1,) * (self.formula.axes + axis) + (-1,) + (1,) * (-1 - axis))
 
-    def _constant(self, number: Fraction, taylor: Taylor) -> Jet:
+    def number(self, number: Fraction, taylor: Taylor) -> Jet:
         return {taylor.origin: self.placed(self.arithmetic.array([number]), -1)}
 
     def _name(self, node: tree.Name, taylor: Taylor) -> Jet:
         name, model, formula = node.name, self.system.model, self.formula
         match model.roles.get(name):
             case "replica":
-                return {taylor.origin: self.placed(self.disorder.atoms[name], formula.replica_axes[node.primes])}
+                return {taylor.origin: self.placed(self.setting.atoms[name], formula.replica_axes[node.primes])}
             case "truth":
-                return {taylor.origin: self.placed(self.disorder.atoms[model.truths[name]], TRUTH)}
+                return {taylor.origin: self.placed(self.setting.atoms[model.truths[name]], TRUTH)}
             case "noise":
-                return {taylor.origin: self.noises[name]}
+                return {taylor.origin: self.noises[name]} | self._increments(name, taylor)
+            case "process":
+                self._check_fixed_law(name, taylor)
+                table = self.placed(self.setting.factors[name][0].T, formula.replica_axes[node.primes])
+                self.arithmetic.afford(table, self.noises[name])
+                return {taylor.origin: (table * self.noises[name]).sum(axis=0)}
             case "hamiltonian":
                 return self._of_replica(self.hamiltonian(taylor), formula.replica_axes[node.primes])
             case "free_energy":
@@ -111,11 +141,41 @@ class World:
                 return self.value(formula.mean_energy, taylor)
             case "size" if name in formula.sizes:
                 return self.value(formula.sizes[name], taylor)
-        jet = self._constant(self.system.values[name], taylor)
-        key = tuple(int(variable == name) for variable in formula.variables)
-        if any(step and order for step, order in zip(key, taylor.orders, strict=True)):
-            jet[key] = self._constant(Fraction(1), taylor)[taylor.origin]
+        return self.setting.parameter(name, taylor)
+
+    def _varied(self, taylor: Taylor) -> Iterator[tuple[Variable, Orders]]:
+        """Each variable that `taylor` is a series in, with the key of its linear term."""
+        for place, (variable, order) in enumerate(zip(self.formula.variables, taylor.orders, strict=True)):
+            if order:
+                yield variable, tuple(int(k == place) for k in range(len(taylor.orders)))
+
+    def _increments(self, noise: str, taylor: Taylor) -> Jet:
+        """For each derivative in `noise`, the tensor that is 1 at the entry that the derivative's indices name."""
+        jet = {}
+        for variable, key in self._varied(taylor):
+            if variable.name == noise:
+                slots = zip(self.setting.shapes[noise], variable.indices, strict=True)
+                units = ({taylor.origin: self._unit(count, index)} for count, index in slots)
+                jet[key] = reduce(partial(self._outer, taylor), units)[taylor.origin]
         return jet
+
+    def _unit(self, count: int, index: str) -> Array:
+        self.arithmetic.charge(count**2)
+        return self.placed(self.arithmetic.array(np.eye(count, dtype=int)), self.formula.index_axes[index])
+
+    def _check_fixed_law(self, process: str, taylor: Taylor) -> None:
+        names = tree.names_in(self.formula.covariances[process])
+        if any(variable.name in names for variable, _ in self._varied(taylor)):
+            raise Undefined("a derivative is taken in the law of a process")
+
+    def _derivative(self, node: tree.Diff | tree.NoiseDiff, taylor: Taylor) -> Jet:
+        if isinstance(node, tree.Diff):
+            taken = Counter(Variable(name, self.setting.depth) for name in node.variables)
+        else:
+            taken = Counter([Variable(node.noise, indices=node.indices)])
+        counts = tuple(map(taken.__getitem__, self.formula.variables))
+        longer = Taylor(self.arithmetic, tuple(map(add, taylor.orders, counts)))
+        return taylor.differentiated(self.value(node.body, longer), counts)
 
     def _rank(self, jet: Jet) -> int:
         return max(array.ndim for array in jet.values()) - self.formula.axes
@@ -143,18 +203,45 @@ class World:
         kept = slice(places[core].start, places[core].stop)
         return each(result, lambda array: array.reshape(array.shape[kept] + array.shape[ranks[core] :]))
 
-    def _component(self, taylor: Taylor, jet: Jet, index: str) -> Jet:
+    def _component(self, array: Array, index: str) -> Array:
         """Its first slot becomes the index."""
-        count = len(jet[taylor.origin])
-        self.arithmetic.charge(count**2)
-        identity = {
-            taylor.origin: self.placed(self.arithmetic.array(np.eye(count, dtype=int)), self.formula.index_axes[index])
-        }
-        return each(taylor.times(jet, self._spaced(identity, 0, self._rank(jet) - 1)), partial(np.add.reduce, axis=0))
+        self.arithmetic.charge(array.size // 10)
+        if self.system.model.is_site(index):
+            return np.asarray(array[self.setting.site(index, len(array))])
+        axis = self.formula.index_axes[index]
+        if array.shape[axis] == 1:
+            return np.asarray(array.swapaxes(0, axis)[0])
+        return np.moveaxis(array.diagonal(axis1=0, axis2=axis), -1, axis)
 
-    def _sum(self, jet: Jet, index: str, dimension: str) -> Jet:
-        axis, count = self.formula.index_axes[index], self.arithmetic.array([self.disorder.dimensions[dimension]])
-        return each(jet, lambda array: array.sum(axis, keepdims=True) if array.shape[axis] > 1 else array * count)
+    def _range(self, index: str) -> tuple[int, int]:
+        """The axis and the length of an index that carries its range."""
+        name, _, dimension = index.partition(":")
+        length = self.setting.dimensions.get(dimension) or self.setting.site(dimension) + 1
+        return self.formula.index_axes[name], length
+
+    def _sum(self, array: Array, index: str) -> Array:
+        axis, length = self._range(index)
+        return array.sum(axis, keepdims=True) if array.shape[axis] > 1 else array * self.arithmetic.array([length])
+
+    def _opened(self, array: Array, index: str) -> Array:
+        """The index becomes its first slot."""
+        axis, length = self._range(index)
+        _check_axes(array.ndim + 1)
+        self.arithmetic.charge(array.size * (length // array.shape[axis]))
+        return array.repeat(length // array.shape[axis], axis)[None].swapaxes(0, axis)
+
+    def _indicator(self, node: tree.Indicator) -> Array:
+        sides = (node.left, node.right)
+        ranges = {side: self._range(side) for side in sides if ":" in side}
+        most = min((length for _, length in ranges.values()), default=None)
+        left, right = (
+            self.placed(np.arange(ranges[side][1]), ranges[side][0])
+            if side in ranges
+            else self.placed(np.array([self.setting.site(side, most)]), POSTERIOR)
+            for side in sides
+        )
+        self.arithmetic.afford(left, right)
+        return self.arithmetic.array((left < right if node.relation == "<" else left == right).astype(int))
 
     def _power(self, node: tree.Pow, taylor: Taylor) -> Jet:
         if (exponent := self.formula.exponents[id(node)]) is None:
@@ -164,27 +251,37 @@ class World:
             return taylor.power(self._dot([self.value(node.base.body, taylor)] * 2, taylor), exponent / 2)
         return taylor.power(self.value(node.base, taylor), exponent)
 
-    def _call(self, node: tree.Call, arguments: Sequence[Jet], taylor: Taylor) -> Jet:
-        jet = arguments[0]
-        match node.function:
-            case "sqrt":
-                return taylor.power(jet, _HALF)
-            case "exp" | "log" | "sin" | "cos":
-                return taylor.call(node.function, jet)
-            case "log1p":
-                return taylor.call("log", taylor.total([jet, self._constant(Fraction(1), taylor)]))
-            case "sinh" | "cosh":
-                return _hyperbolic(taylor, jet, 1 if node.function == "cosh" else -1)
-            case "tanh":
-                return taylor.times(
-                    _hyperbolic(taylor, jet, -1), taylor.power(_hyperbolic(taylor, jet, 1), Fraction(-1))
-                )
-            case "max" | "min":
-                return reduce(partial(_extreme, taylor, 1 if node.function == "max" else -1), arguments)
-        argument = taylor.total(taylor.scaled(jet, place) for place, jet in enumerate(arguments, 1))
-        result = self._constant(Fraction(0), taylor)
-        for k, coefficient in reversed(list(enumerate(self.system.functions[node.function]))[node.primes :]):
-            term = self._constant(coefficient * perm(k, node.primes), taylor)
+    def _call(self, node: tree.Call, taylor: Taylor) -> Jet:
+        arguments = [self.value(argument, taylor) for argument in node.arguments]
+        if node.function not in FUNCTIONS and node.function != LOG_COSH:
+            return self._polynomial(node, arguments, taylor)
+        if node.function == "sqrt" and id(radicand := node.arguments[0]) in self.formula.radicands:
+            if any(taylor.orders) and self._stays_zero(radicand, taylor):
+                return self.number(Fraction(0), taylor)
+            if self.setting.parent:  # the domain was checked, though a ball may reach below 0
+                return taylor.call("root", arguments[0])
+        return taylor.elementary(node.function, arguments)
+
+    def _stays_zero(self, node: Node, taylor: Taylor) -> bool:
+        """Whether it has a factor that is zero and that no derivative moves, as q is in (1 - t)*q at q = 0."""
+        if isinstance(node, tree.Mul) or (isinstance(node, tree.Pow) and self.formula.exponents[id(node)]):
+            return any(self._stays_zero(part, taylor) for part in tree.children(node))
+        jet = self.value(node, taylor)
+        return len(jet) == 1 and bool(self.arithmetic.is_zero(jet[taylor.origin]).all())
+
+    def _polynomial(self, node: tree.Call, arguments: Sequence[Jet], taylor: Taylor) -> Jet:
+        """An unknown or arbitrary function, as `System` describes it."""
+        coefficients, axes = self.system.functions[node.function], self.formula.axes
+        if len(coefficients) > MAX_FUNCTION_DEGREE + 1 and self.formula.profile(node).degree:
+            raise Undefined("a function of the noise has too high a degree")
+        parts, start = [], 1
+        for jet in arguments:
+            slots = jet[taylor.origin].shape[:-axes]
+            places = np.arange(start, start := start + prod(slots)).reshape(slots + (1,) * axes)
+            parts.append(self._dot([jet, {taylor.origin: self.arithmetic.array(places)}], taylor))
+        argument, result = taylor.total(parts), self.number(Fraction(0), taylor)
+        for k, coefficient in reversed(list(enumerate(coefficients))[node.primes :]):
+            term = self.number(coefficient * perm(k, node.primes), taylor)
             result = taylor.total([taylor.times(result, argument), term])
         return result
 
@@ -199,22 +296,23 @@ class World:
         return jet if axis == self.first else each(jet, lambda array: array.swapaxes(self.first, axis))
 
     def hamiltonian(self, taylor: Taylor) -> Jet:
-        """H of the first replica. A derivative needs its channels' snr positive, as √snr has none at zero."""
-        moving = self.formula.moved_by(
-            v for v, order in zip(self.formula.variables, taylor.orders, strict=True) if order
-        )
-        if moving - self.disorder.live:
-            raise Undefined("a derivative is taken where an snr is zero")
-        energies = (self.value(term.energy, taylor) for term in self.formula.terms if term.noise in self.disorder.live)
-        return taylor.total([self._constant(Fraction(0), taylor), *energies])
+        """H of the first replica. A term whose coefficient is zero is left out, unless a derivative wakes it."""
+        if taylor.orders not in self._energies:
+            energies = [self.number(Fraction(0), taylor)]
+            for term in self.formula.terms if any(taylor.orders) else self.setting.live_terms:
+                coefficient = self.value(term.coefficient, taylor)
+                if len(coefficient) > 1 or any(term is live for live in self.setting.live_terms):
+                    energies.append(taylor.times(coefficient, self.value(term.part, taylor)))
+            self._energies[taylor.orders] = taylor.total(energies)
+        return self._energies[taylor.orders]
 
     @cached_property
     def _boltzmann(self) -> tuple[Array, Array, Array]:
         """H, each atom's weight times exp(H − shift), and the place of the shift, which keeps float64 in range."""
-        energies = self.hamiltonian(self.disorder.plain)[self.disorder.plain.origin]
+        energies = self.hamiltonian(self.setting.plain)[self.setting.plain.origin]
         core = energies.take([0], axis=POLYNOMIAL)
         shift = core.take([0], axis=self.first) if self.arithmetic.is_rigorous else core.max(self.first, keepdims=True)
-        factors = self.arithmetic.apply("exp", core - shift) * self.placed(self.disorder.weights, self.first)
+        factors = self.arithmetic.apply("exp", core - shift) * self.placed(self.setting.weights, self.first)
         return (energies - (core - shift)).take([0], axis=self.first), factors, factors.sum(self.first, keepdims=True)
 
     @cached_property
@@ -245,13 +343,3 @@ class World:
 def _check_axes(count: int) -> None:
     if count > _MAX_AXES:
         raise LimitError(f"this has over {_MAX_AXES + TRUTH} replicas, indices and slots; use fewer")
-
-
-def _hyperbolic(taylor: Taylor, jet: Jet, sign: int) -> Jet:
-    rising, falling = taylor.call("exp", jet), taylor.call("exp", each(jet, np.negative))
-    return taylor.scaled(taylor.total([rising, taylor.scaled(falling, sign)]), _HALF)
-
-
-def _extreme(taylor: Taylor, sign: int, first: Jet, second: Jet) -> Jet:
-    distance = taylor.call("abs", taylor.total([first, each(second, np.negative)]))
-    return taylor.scaled(taylor.total([first, second, taylor.scaled(distance, sign)]), _HALF)

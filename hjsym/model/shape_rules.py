@@ -214,8 +214,8 @@ class ShapeRules:
             raise InputError(f"shapes do not match: {index} runs to both {earlier} and {dimension}", place.span)
 
     def of_binder(self, node: tree.Sum | tree.Tensor) -> Shape:
-        outer = {index: self.indices.pop(index) for index in node.indices if index in self.indices}
-        outer_links, self.links = self.links, []
+        outer, outer_links = self.indices, self.links
+        self.indices, self.links = {}, []
         slots = self.shape(node.body)
         self.follow_links(node.indices)
         ranges = []
@@ -226,7 +226,9 @@ class ShapeRules:
                 advice = f"remove it, or give its range as in {index}<=N"
                 raise InputError(f"the summed index {index} stands in no component; {advice}", node.span)
             ranges.append(self.indices.pop(index)[0])
-        self.indices.update(outer)
+        inner, self.indices = self.indices, outer
+        for index, (dimension, place) in inner.items():
+            self.note_range(index, dimension, place)
         self.links = outer_links + [link for link in self.links if {link.left, link.right}.isdisjoint(node.indices)]
         if isinstance(node, tree.Tensor) and slots:
             raise InputError(f"the entries of a tensor are scalars, not {describe(slots)}; give indices", node.span)

@@ -35,6 +35,8 @@ class Readings:
             return
         if isinstance(node, _SYMBOLS):
             yield self.roles.get(node.name)
+        elif isinstance(node, tree.Call) and node.function in self.roles:
+            yield self.roles[node.function]
         elif isinstance(node, tree.Bracket):
             yield "bracket"
         for child in tree.children(node):

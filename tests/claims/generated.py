@@ -86,7 +86,7 @@ def some_expression(random, model, depths=(1, 2, 3)):
 
 def some_system(random, comparison):
     """Two atoms, so that the quadrature has one dimension, and every parameter positive."""
-    admission = Admission(comparison.formula.model, Balls(float("inf")))
+    admission = Admission(comparison.model, Balls(float("inf")))
     candidates = Candidates(comparison, admission)
     candidates.random.seed(random.randrange(10**6))
     level = LEVELS[1]._replace(atoms=(2,), entries=LEVELS[1].entries[:-1], parameters=LEVELS[0].parameters)

@@ -1,0 +1,165 @@
+"""Sizes, parameters and functions to try a claim on, drawn so that they meet what the model assumes of them."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from math import inf
+from random import Random
+from typing import NamedTuple
+
+from flint import fmpq
+
+from hjsym.evaluator.allowed import Admission
+from hjsym.evaluator.comparison import Comparison
+from hjsym.evaluator.domain import Domain
+from hjsym.evaluator.functions import suggested
+from hjsym.evaluator.system import Vector, point_of
+from hjsym.model import Model
+from hjsym.syntax import tree
+from hjsym.syntax.indices import indices_in
+from hjsym.syntax.scalars import rational
+from hjsym.syntax.tree import Node
+from hjsym.syntax.words import FUNCTIONS
+
+
+def numbers(text: str) -> Vector:
+    return tuple(map(Fraction, text.split()))
+
+
+class Level(NamedTuple):
+    """What to draw from. A repeated entry is drawn more often.
+
+    `silence` is the chance that a parameter is 0, and `daring` that one which the claim names is huge or tiny.
+    """
+
+    atoms: Sequence[int]
+    dimensions: Sequence[int]
+    entries: Vector
+    shares: Sequence[int]
+    parameters: Vector
+    silence: float
+    daring: float = 0
+
+
+POLYNOMIALS = tuple(
+    numbers(coefficients)
+    for coefficients in ("1", "0 1", "0 0 1", "1 1", "1 -1 1/2", "0 0 1 0 1/2", "1/4 1 -1/2 1/8 1/16 1/32")
+)
+"""What an unknown function may be, the plainest first."""
+
+_FURTHER_POLYNOMIALS = tuple(map(numbers, ("0", "1/2", "0 1/2", "-1", "1 -1", "0 -1", "0 0 0 1")))
+_EXTREMES = numbers("1000 1/1000 1000000 1/1000000")
+_ATTEMPTS = 12
+
+
+class ScalarDraws:
+    """`sizes` are those that no formula defines, and `real` the claim's constants and the parameters of either sign."""
+
+    def __init__(self, comparison: Comparison, admission: Admission, random: Random) -> None:
+        self.comparison, self.admission, self.random = comparison, admission, random
+        self.model = model = admission.model
+        self.real = [name for name in (*comparison.real, *model.parameters) if self._is_real(name)]
+        self.sizes = [name for name, role in model.roles.items() if role == "size" and name not in model.definitions]
+        parts = list(tree.walk(comparison.claim))
+        varied = {name for part in parts if isinstance(part, tree.Diff) for name in part.variables}
+        self._zero_rates = {
+            name: 0 if name in varied else 0.25 if name in comparison.names else 1
+            for name in filter(admission.may_vanish, model.parameters)
+        }
+        # A bound such as t <= 1000 fails only past the numbers that it holds.
+        typed = {abs(part.value) for part in parts if isinstance(part, tree.Number) and part.value}
+        self._extremes = [*_EXTREMES, *(value for number in sorted(typed) for value in (2 * number, 1 / (2 * number)))]
+        self._ranges = {name: _range(name, model) for name in (*self.sizes, *model.parameters)}
+        sites = ("1", *indices_in(comparison.claim), *indices_in(model.hamiltonian))
+        last_site = max(int(site) for site in sites if site.isdigit())
+        for size in {*self.sizes} & {*model.signals.values()} if not comparison.count else ():
+            self._ranges[size] = max(self._ranges[size][0], last_site), self._ranges[size][1]
+        called = {part.function for part in parts if isinstance(part, tree.Call)} - FUNCTIONS
+        self.polynomials = {name: self._polynomials(name) for name in sorted(called | model.functions)}
+
+    def _is_real(self, name: str) -> bool:
+        return name in self.model.real or (name in self.comparison.real and name in self.comparison.names)
+
+    def _polynomials(self, name: str) -> list[Vector]:
+        """Those that pass every assumption on this function alone, if the model has only the one."""
+        model = self.model
+        if name not in model.functions or not (model.assume or model.processes or model.convex):
+            return [*POLYNOMIALS]
+        pool = [*POLYNOMIALS, *suggested(self.model, name), *_FURTHER_POLYNOMIALS]
+        if len(self.model.functions) > 1:
+            return pool
+        return [one for one in dict.fromkeys(pool) if self.admission.allows_functions({name: one})] or pool[:1]
+
+    def drawn(self, level: Level, atoms: int) -> tuple[dict[str, Fraction], dict[str, Vector]] | None:
+        for _ in range(_ATTEMPTS):
+            values, functions = self._values(level, atoms), self._functions()
+            if self.admission.dimensions(values) and functions is not None:
+                self._solve_equalities(values, functions)
+                if self.admission.allows_scalars(values, functions):
+                    return values, functions
+        return None
+
+    def _functions(self) -> dict[str, Vector] | None:
+        for _ in range(_ATTEMPTS ** min(2, len(self.polynomials))):
+            functions = {name: self.random.choice(pool) for name, pool in self.polynomials.items()}
+            if self.admission.allows_functions(functions):
+                return functions
+        return None
+
+    def _values(self, level: Level, atoms: int) -> dict[str, Fraction]:
+        choice = self.random.choice
+        values = {name: self._in_range(name, self._size(name, level)) for name in self.sizes}
+        for name in self.model.parameters:
+            # Each atom past the second adds a dimension to the quadrature, unless few channels are on.
+            is_zero = self.random.random() < self._zero_rates.get(name, 0) * min(level.silence * atoms / 2, 0.8)
+            value = Fraction(0) if is_zero else self._parameter(name, level)
+            values[name] = self._in_range(name, value * choice((1, -1)) if name in self.model.real else value)
+        for name in (name for name in self.real if name not in self.model.real):
+            values[name] = self._parameter(name, level, level.entries) or Fraction(-1)
+        if self.comparison.count:
+            values[self.comparison.count] = Fraction(self.comparison.least_count + choice((0, 0, 1, 1, 2)))
+        return values
+
+    def _size(self, name: str, level: Level) -> Fraction:
+        if name in self.model.dimensions or self.random.random() < 0.7:
+            return Fraction(self.random.choice(level.dimensions))
+        return self.random.choice(level.parameters)
+
+    def _parameter(self, name: str, level: Level, pool: Vector | None = None) -> Fraction:
+        is_extreme = level.daring and name in self.comparison.names and self.random.random() < level.daring
+        return self.random.choice(self._extremes if is_extreme else pool or level.parameters)
+
+    def _in_range(self, name: str, value: Fraction) -> Fraction:
+        low, high = self._ranges[name]
+        if low <= value <= high:
+            return value
+        if name in self.sizes:
+            return Fraction(min(high, max(low, 0) + self.random.choice((0, 0, 1))))
+        if high == inf or low == -inf:
+            return Fraction(low + abs(value) if high == inf else high - abs(value))
+        return Fraction(low + (high - low) / self.random.choice((2, 4)))
+
+    def _solve_equalities(self, values: dict[str, Fraction], functions: dict[str, Vector]) -> None:
+        """Chance seldom meets an assumption such as h = 3*t."""
+        for name, relation, other in _comparisons(self.model):
+            if relation == "=" and name in self.model.parameters:
+                value = Domain(self.model, functions).value(other, point_of(values))
+                if isinstance(value, fmpq):
+                    values[name] = Fraction(int(value.p), int(value.q))
+
+
+def _comparisons(model: Model) -> Iterator[tuple[str, str, Node]]:
+    """The assumptions on scalars with a name for one side: the name, "<", ">" or "=", and the other side."""
+    for claim in (claim for claim in model.assume if not model.signals_in(claim)):
+        sign = claim.relation[0]
+        if isinstance(claim.left, tree.Name):
+            yield claim.left.name, sign, claim.right
+        elif isinstance(claim.right, tree.Name):
+            yield claim.right.name, {"<": ">", ">": "<"}.get(sign, sign), claim.left
+
+
+def _range(name: str, model: Model) -> tuple[Fraction | float, Fraction | float]:
+    """The bounds by numbers that are assumed of `name`."""
+    bounds = [(sign, rational(other)) for own, sign, other in _comparisons(model) if own == name]
+    lows = [value for sign, value in bounds if value is not None and sign != "<"]
+    highs = [value for sign, value in bounds if value is not None and sign != ">"]
+    return max(lows, default=-inf if name in model.real else Fraction(0)), min(highs, default=inf)

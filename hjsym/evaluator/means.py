@@ -1,0 +1,243 @@
+"""The mean over the true signal and the noise.
+
+With K atoms the posterior feels at most K − 1 directions of the noise, and these take the trapezoid rule. In all
+others an expression is a polynomial, and a few nodes are exact. What is not smooth is summed over boxes instead.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from itertools import product
+from math import ceil, log, prod
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from flint import arb
+
+from hjsym.errors import LimitError
+from hjsym.evaluator import gaussian_rules
+from hjsym.evaluator.arithmetic import Array, Magnitude, Undefined
+from hjsym.evaluator.compiled import POLYNOMIAL, POSTERIOR, TRUTH
+from hjsym.evaluator.directions import Directions, directions
+from hjsym.evaluator.taylor import Jet, Taylor, each
+from hjsym.evaluator.world import World
+from hjsym.numeric.balls import plus_or_minus
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from hjsym.evaluator.setting import Setting
+
+MAX_ROUGH_DIRECTIONS = 2
+MAX_NOISE_DEGREE = 40
+
+_POSTERIOR_BOXES = 100
+_LEAST_PASSES = 8
+
+
+class _Integrand(NamedTuple):
+    """What decides the rule: the Gibbs measures in it, and the averaged noises that stand outside their weights.
+
+    `averaged` are the noises that the mean is over. `fixed` gives every entry of the others, unless none matters.
+    """
+
+    measures: tuple["Setting", ...]
+    noises: frozenset[str]
+    averaged: frozenset[str]
+    fixed: tuple[int, ...] | None
+
+
+class _Grid(NamedTuple):
+    """`error(degree, rate)` bounds what the rule misses of a function below (1 + |noise|)^degree·e^(rate·|noise|)."""
+
+    world: World
+    weights: dict[int, Array]
+    error: Callable[[int, arb], arb]
+
+
+class Means:
+    """The means of one setting, which share their nodes where they can."""
+
+    def __init__(self, setting: "Setting") -> None:
+        self.setting, self.formula, self.arithmetic = setting, setting.formula, setting.arithmetic
+        self._directions: dict[_Integrand, Directions] = {}
+        self._grids: dict[tuple[Any, ...], _Grid] = {}
+        self._bounding: dict[tuple[Any, ...], World] = {}
+
+    def whole(self, body: Node, taylor: Taylor) -> Jet:
+        """E[body]."""
+        jet = self._over(body, taylor, frozenset(self.setting.shapes), None)
+        return each(jet, partial(self._summed, weights={TRUTH: self.setting.weights}))
+
+    def partial(self, node: tree.PartialMean, taylor: Taylor, samples: Array | None) -> Jet:
+        """The mean over some noises. Any other that matters must be at `samples`, a column for each node."""
+        averaged = frozenset(node.noises)
+        measures = self._measures(node.body)
+        others = self._noises(node.body, taylor, measures).union(*(measure.live for measure in measures)) - averaged
+        if not others:
+            return self._over(node.body, taylor, averaged, None)
+        if samples is None:
+            raise Undefined("a mean over part of the noise stands inside a mean over the rest")
+        samples = samples.copy()
+        for noise in averaged:
+            samples[self.setting.entries[noise]] = 0
+        jets = [self._over(node.body, taylor, averaged, tuple(column)) for column in samples.T.tolist()]
+        return {key: np.concatenate(np.broadcast_arrays(*(jet[key] for jet in jets)), POSTERIOR) for key in jets[0]}
+
+    def _measures(self, body: Node) -> tuple["Setting", ...]:
+        profile = self.formula.profile(body)
+        if profile.moved:
+            return tuple(dict.fromkeys(_measures_in(body, self.setting)))
+        return (self.setting,) if profile.gibbs else ()
+
+    def _noises(self, body: Node, taylor: Taylor, measures: tuple["Setting", ...]) -> frozenset[str]:
+        """Those that stand outside the Gibbs weights: in the text, in H and F, or in a derivative of H."""
+        profile = self.formula.profile(body)
+        noises = profile.noises.union(*(measure.live for measure in measures if profile.energy))
+        orders = zip(self.formula.variables, taylor.orders, strict=True)
+        varied = [variable.name for variable, order in orders if order and not variable.indices]
+        if measures and varied:
+            return noises | self.formula.moved_by(varied, profile.moved or bool(self.setting.parent))
+        return noises
+
+    def _over(self, body: Node, taylor: Taylor, averaged: frozenset[str], fixed: tuple[int, ...] | None) -> Jet:
+        profile, measures = self.formula.profile(body), self._measures(body)
+        # A mean does not depend on the noise that it is over.
+        orders = zip(self.formula.variables, taylor.orders, strict=True)
+        taylor = Taylor(self.arithmetic, tuple(0 if one.name in averaged else order for one, order in orders))
+        if not (profile.noises or measures):
+            return self.setting.quiet.value(body, taylor)
+        integrand = _Integrand(measures, self._noises(body, taylor, measures) & averaged, averaged, fixed)
+        felt, ignored, _ = self._directions_of(integrand)
+        degree = profile.degree + (profile.growth * sum(taylor.orders) if any(taylor.orders) else 0)
+        if not len(felt) + len(ignored):
+            degree = 0
+        if degree > MAX_NOISE_DEGREE:
+            raise Undefined("it grows too fast in the noise for its mean to be bounded")
+        is_rough = profile.rough and len(felt) + len(ignored) > 0
+        if self.arithmetic.is_rigorous and (is_rough or len(felt)):
+            return self._enclosed(body, taylor, integrand, int(degree), is_rough)
+        grid = self._grid(integrand, int(degree), is_rough, ceil(self.setting.digits * log(10) + 2 * degree))
+        return each(grid.world.value(body, taylor), partial(self._summed, weights=grid.weights))
+
+    def _enclosed(self, body: Node, taylor: Taylor, integrand: _Integrand, degree: int, is_rough: bool) -> Jet:
+        profile = self.formula.profile(body)
+        is_of_weights = is_rough and not (integrand.noises or profile.moved)
+        far = self._bounding_world(_AnyPosterior if is_of_weights else _Majorant, integrand.fixed)
+        sizes = [Magnitude(entry) for array in far.value(body, taylor).values() for entry in array.flat]
+        if not all(size.bound.is_finite() and size.rate.is_finite() for size in sizes):
+            raise Undefined("no bound is known for it")
+        bound, rate = max(size.bound for size in sizes), max(size.rate for size in sizes)  # exact, so they compare
+        nats = self.setting.digits * log(10) + float((1 + bound).log()) + degree * log(1 + degree) + 4
+        grid = self._grid(integrand, degree, is_rough, 8 * ceil(nats / 8))
+        error = np.array([plus_or_minus(bound * grid.error(degree, rate))], dtype=object)
+
+        def enclosed(array: Array) -> Array:
+            total = self._summed(array, grid.weights)
+            return total + error if array.shape[POSTERIOR] > 1 else total
+
+        return each(grid.world.value(body, taylor), enclosed)
+
+    def _summed(self, array: Array, weights: dict[int, Array]) -> Array:
+        for axis, shares in weights.items():
+            if array.shape[axis] > 1:
+                self.arithmetic.charge(2 * array.size)
+                array = (array * shares.reshape((-1,) + (1,) * (-1 - axis))).sum(axis, keepdims=True)
+        return array
+
+    def _bounding_world(self, kind: type[World], fixed: tuple[int, ...] | None) -> World:
+        if (kind, fixed) not in self._bounding:
+            offsets = fixed or (0,) * self.setting.width
+            entries = (
+                self.arithmetic.array(offsets) if kind is _AnyPosterior else [Magnitude(1 + abs(v)) for v in offsets]
+            )
+            self._bounding[kind, fixed] = self.setting.world(np.array(entries, dtype=object).reshape(-1, 1, 1), kind)
+        return self._bounding[kind, fixed]
+
+    def _grid(self, integrand: _Integrand, degree: int, is_rough: bool, nats: int) -> _Grid:
+        key = (integrand,) if is_rough else (integrand, degree // 2, nats)
+        if key not in self._grids:
+            self._grids[key] = self._boxes(integrand) if is_rough else self._nodes(integrand, degree, nats)
+        return self._grids[key]
+
+    def _nodes(self, integrand: _Integrand, degree: int, nats: int) -> _Grid:
+        felt, ignored, spreads = self._directions_of(integrand)
+        lines, width = [gaussian_rules.Line.planned(spread, nats) for spread in spreads], self.setting.width
+        outer = gaussian_rules.polynomial_rule(self.arithmetic, len(ignored), degree)
+        count = len(outer.weights) * prod(2 * line.last + 1 for line in lines)
+        self.arithmetic.foresee(count * (width + len(self.setting.weights) ** 2), _LEAST_PASSES)
+        self.arithmetic.charge(count * width)
+        inner = gaussian_rules.trapezoid_rule(self.arithmetic, lines)
+        noise = self._along(ignored, outer.nodes)[:, :, None] + self._along(felt, inner.nodes)[:, None, :]
+        return _Grid(
+            self._world(noise, integrand),
+            {POSTERIOR: inner.weights, POLYNOMIAL: outer.weights},
+            lambda degree, _: gaussian_rules.trapezoid_error(lines, degree, len(ignored)),
+        )
+
+    def _boxes(self, integrand: _Integrand) -> _Grid:
+        basis = np.concatenate(self._directions_of(integrand)[:2])
+        if len(basis) > MAX_ROUGH_DIRECTIONS:
+            raise LimitError(f"it is not smooth in over {MAX_ROUGH_DIRECTIONS} directions of the noise; use fewer")
+        cells = 100 * self.setting.digits * (1 if len(basis) == 1 else 8)
+        rule = gaussian_rules.cell_rule(self.arithmetic, len(basis), cells)
+        world = self._world(self._along(basis, rule.nodes)[:, None, :], integrand)
+        return _Grid(world, {POSTERIOR: rule.weights}, partial(gaussian_rules.cell_error, len(basis)))
+
+    def _world(self, noise: Array, integrand: _Integrand) -> World:
+        return self.setting.world(
+            noise + self.arithmetic.array(integrand.fixed)[:, None, None] if integrand.fixed else noise
+        )
+
+    def _along(self, basis: Array, coordinates: Array) -> Array:
+        if not len(basis):
+            return self.arithmetic.array(np.zeros((self.setting.width, 1), dtype=int))
+        self.arithmetic.charge(basis.size * coordinates.shape[1] // 2)
+        return np.asarray(basis.T @ coordinates)
+
+    def _directions_of(self, integrand: _Integrand) -> Directions:
+        key = integrand._replace(fixed=None)
+        if key not in self._directions:
+            slopes = [[term for term in one.slopes if term.noise in key.averaged] for one in key.measures]
+            self._directions[key] = directions(self.arithmetic, slopes, self.setting.entries, key.noises)
+        return self._directions[key]
+
+
+def _measures_in(node: Node, setting: "Setting") -> Iterator["Setting"]:
+    """The setting of each bracket, H and F that is not under a mean of its own."""
+    if not setting.formula.profile(node).gibbs:
+        return
+    if isinstance(node, tree.Integral):
+        raise Undefined("an integral of a bracket stands inside a mean")
+    if isinstance(node, tree.Bracket | tree.Name):
+        yield setting
+    for child in tree.children(node):
+        yield from _measures_in(child, setting.at_point(node) if isinstance(node, tree.At) else setting)
+
+
+class _Majorant(World):
+    """Bounds in units of (1 + |noise|)^degree, for noise in the strip where the Gibbs weights have Σ|weight| ≤ 2."""
+
+    @cached_property
+    def weights(self) -> Array:
+        return self.placed(np.full(len(self.setting.weights), Magnitude(2), dtype=object), self.first)
+
+    @cached_property
+    def log_z(self) -> Array:
+        """Its real part is within max|H| + log 2 of zero, and its imaginary part within max|H|."""
+        energies = self.hamiltonian(self.setting.plain)[self.setting.plain.origin]
+        total = (energies * np.array([Magnitude(2)])).sum(self.first, keepdims=True)
+        return np.asarray(total + np.array([Magnitude(1)]))
+
+
+class _AnyPosterior(World):
+    """Boxes that cover all Gibbs weights, for what depends on the noise through them alone."""
+
+    @cached_property
+    def weights(self) -> Array:
+        count = len(self.setting.weights)
+        pieces = max(1, int(_POSTERIOR_BOXES ** (1 / max(1, count - 1))))
+        corners = [corner for corner in product(range(pieces), repeat=count - 1) if sum(corner) < pieces]
+        boxes = [[arb(k).union(k + 1) / pieces for k in corner] for corner in corners]
+        table = np.array([[*box, (1 - sum(box, arb(0))).nonnegative_part()] for box in boxes], dtype=object).T
+        shape = (1,) * (self.formula.axes + self.first) + (count,) + (1,) * (-2 - self.first) + (-1,)
+        return np.reshape(table, shape)
