@@ -10,6 +10,7 @@ from typing import Any, TextIO, TypeAlias
 
 from hjsym.support.files import PathLike, replacing, writable
 from hjsym.support.layout import Math, latex_lines
+from hjsym.support.progress import progress
 from hjsym.support.records import header
 
 Columns: TypeAlias = Mapping[str, Any]
@@ -64,7 +65,7 @@ def _plain(cell: Any) -> Any:
 
 
 def _rows(columns: Columns) -> Iterator[tuple[Any, ...]]:
-    for start in range(0, max(map(len, columns.values()), default=0), _ROWS_AT_ONCE):
+    for start in progress(range(0, max(map(len, columns.values()), default=0), _ROWS_AT_ONCE), "writing"):
         yield from zip(*(json_cells(cells[start : start + _ROWS_AT_ONCE]) for cells in columns.values()), strict=True)
 
 
@@ -82,7 +83,7 @@ def _inert(text: str) -> str:
 def _write_json(file: TextIO, columns: Columns, about: Mapping[str, Any]) -> None:
     start = header("table") | dict(about)
     file.write(json.dumps({key: start[key] for key in start if key not in columns}, allow_nan=False)[:-1])
-    for name, cells in columns.items():
+    for name, cells in progress(columns.items(), "writing"):
         file.write(f",\n {json.dumps(name)}: {json.dumps(json_cells(cells))}")
     file.write("}\n")
 
