@@ -21,8 +21,56 @@ Part: TypeAlias = tuple[str, int, int, tuple[int, ...]]
 @lru_cache(maxsize=50_000)
 def canonical(monomial: Monomial) -> tuple[list[int], Monomial]:
     """The order, and the monomial as it is in that order."""
-    order = canonical_order(monomial)
+    order = _order_of_overlaps(monomial) or canonical_order(monomial)
     return order, renumbered([monomial[place] for place in order])
+
+
+def _order_of_overlaps(factors: Sequence[Part]) -> list[int] | None:
+    """The quick way for one mean of products of overlaps, such as the terms of a high derivative; else None.
+
+    They are multigraphs on the replicas. Each connected part is labelled on its own, as most have been met before.
+    """
+    waiting: dict[int, int] = {}
+    groups: dict[int, list[tuple[int, int]]] = {}
+    for place, (name, world, replica, indices) in enumerate(factors):
+        if world <= 0 or world != factors[0][1] or not replica or len(indices) != 1 or indices[0] < 0:
+            return None
+        if (other := waiting.setdefault(indices[0], place)) != place:
+            if other < 0 or factors[other][0] != name:
+                return None
+            waiting[indices[0]] = -1
+            group, joined = groups.setdefault(factors[other][2], []), groups.get(replica)
+            group.append((other, place))
+            if joined is not group:
+                group += joined or ()
+                groups.update(
+                    dict.fromkeys([replica, *(factors[end][2] for pair in joined or () for end in pair)], group)
+                )
+    if 2 * len(waiting) != len(factors):
+        return None
+    labelled = []
+    for group in {id(group): group for group in groups.values()}.values():
+        seen: dict[int, int] = {}
+        ends = [end for pair in group for end in pair]
+        vertices = tuple([seen.setdefault(factors[end][2], len(seen)) for end in ends])
+        code, order = _multigraph_order(vertices, tuple([factors[first][0] for first, _ in group]))
+        labelled.append((code, [ends[k] for k in order]))
+    return [place for _, order in sorted(labelled) for place in order]
+
+
+@lru_cache(maxsize=100_000)
+def _multigraph_order(ends: tuple[int, ...], names: tuple[str, ...]) -> tuple[list[Any], list[int]]:
+    """The edge k joins `ends[2k]` and `ends[2k + 1]`. Returns the graph's code, and its ends in the order of that."""
+    palette, size = sorted(set(names)), max(ends) + 1
+    edges = [(ends[2 * k], ends[2 * k + 1], palette.index(name)) for k, name in enumerate(names)]
+    positions = label([0] * size, [*edges, *((b, a, kind) for a, b, kind in edges)]).positions
+    keyed = sorted(
+        (positions[a], positions[b], names[k], 2 * k, 2 * k + 1)
+        if positions[a] <= positions[b]
+        else (positions[b], positions[a], names[k], 2 * k + 1, 2 * k)
+        for k, (a, b, _) in enumerate(edges)
+    )
+    return [edge[:3] for edge in keyed], [end for edge in keyed for end in edge[3:]]
 
 
 def canonical_order(factors: Sequence[Part]) -> list[int]:

@@ -16,6 +16,7 @@ from hjsym.checker.parameters import INTEGRAL
 from hjsym.model.model import Model
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
+from hjsym.syntax.shorthands import indicator
 from hjsym.syntax.tree import Node, product
 from hjsym.syntax.words import KEYWORDS
 
@@ -125,13 +126,15 @@ class _Speller:
             pieces.append(_Piece(mean, inner.indices))
         for probe in self.free:
             if (name := self.names[probe.indices[0]]) != _index_of(probe):
-                pieces.append(_Piece(self.delta(name, probe)))
+                is_held = any(probe.indices[0] in factor.indices for factor in self.factors)
+                pieces.append(_Piece(self.delta(name, _index_of(probe), probe.dimension, is_held)))
         wanted = [slot.indices[0] for slot in self.slots]
         for place, slot in enumerate(self.slots):
             if wanted[place] == UNIT:
                 raise Outside("a slot of dimension 1 has no spelling here; take a component or a norm")
             if wanted[place] in self.names:
-                basis = self.basis(self.names[wanted[place]], slot.dimension)
+                own = next(self.letters)
+                basis = tree.Tensor(self.delta(self.names[wanted[place]], own, slot.dimension, False), (own,))
                 wanted[place] = place - len(self.slots) - 1
                 pieces.append(_Piece(basis, (wanted[place],)))
         whole = self.gather(pieces, self.factors)
@@ -142,20 +145,10 @@ class _Speller:
         )
         return tree.Sum(whole.node, tuple(sorted(summed))) if summed else whole.node
 
-    def delta(self, index: str, probe: Factor) -> Node:
-        """A comparison takes its range from an entry or from the last site, and without one a basis vector gives it."""
-        if any(probe.indices[0] in factor.indices for factor in self.factors) or probe.dimension in (
-            index,
-            _index_of(probe),
-        ):
-            return tree.Indicator(index, "=", _index_of(probe))
-        return tree.Component(self.basis(index, probe.dimension), (_index_of(probe),))
-
-    def basis(self, index: str, dimension: str) -> Node:
-        """The language has no name for a basis vector, but E[U*U[i]] is one."""
-        for noise in (tree.Name(name) for name, slots in self.model.noises.items() if slots == (dimension,)):
-            return tree.Mean(tree.Mul((noise, tree.Component(noise, (index,)))))
-        raise Outside("the result holds an identity matrix, which has no spelling in this model; take a contraction")
+    def delta(self, index: str, other: str, dimension: str, has_range: bool) -> Node:
+        """A comparison takes its range from an entry or from the last site. Without either, ind(i<=N) gives it."""
+        same = tree.Indicator(index, "=", other)
+        return same if has_range or dimension in (index, other) else tree.Mul((same, indicator(other, "<=", dimension)))
 
     def brackets(self, world: int) -> list[_Piece]:
         factors = [factor for factor in self.factors if factor.world == world]

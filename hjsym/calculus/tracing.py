@@ -26,6 +26,7 @@ _RULES = {
     "exchange": "symmetry between sites",
     "tie": "Kronecker deltas",
     "order": "the ends of restricted sums",
+    "count": "counting sites",
     "symmetrise": "a restricted sum as part of the whole",
     "covariance": "the covariance of the process",
     "coincide": "a function of equal replicas",

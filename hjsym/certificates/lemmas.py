@@ -1,15 +1,19 @@
 """Expressions that the checker knows to be nonnegative though they are no squares, where a goal may need them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count, islice, permutations
 
+from hjsym.calculus.lowering import name_of_index
 from hjsym.calculus.rewriter.expand import squared
 from hjsym.certificates.algebra import Algebra, combined, scalar_of
 from hjsym.checker.coefficients import ONE
-from hjsym.checker.monomials import LOG_Z, Form, Monomial
+from hjsym.checker.monomials import LOG_Z, QUENCHED, UNIT, Form, Monomial
 from hjsym.model.model import Model
 from hjsym.model.shapes import index_dimensions, shape
 from hjsym.syntax import tree
+from hjsym.syntax.indices import fresh_indices
+from hjsym.syntax.shorthands import indicator
 from hjsym.syntax.tree import Node, product
 from hjsym.syntax.words import KEYWORDS
 
@@ -19,8 +23,32 @@ _MAX_RATIOS = 3
 def suggested(algebra: Algebra, gap: Node, monomials: Sequence[Monomial]) -> Iterator[Node]:
     if any(len(monomial) == 1 and monomial[0].name == LOG_Z for monomial in monomials):
         yield from _energy_bounds(algebra.model)
+    yield from _off_diagonal(algebra, monomials)
     for norm in dict.fromkeys(part for part in tree.walk(gap) if isinstance(part, tree.Norm)):
         yield from _outer_determinants(algebra, norm.body)
+
+
+def _off_diagonal(algebra: Algebra, monomials: Sequence[Monomial]) -> Iterator[Node]:
+    """A sum of squares less some of its terms, as in E⟨(x·x′)²⟩ − Σ E⟨x_i²⟩² and |x|² − x_i²."""
+    model = algebra.model
+    named = dict.fromkeys((name_of_index(f.name[1:]), f.dimension) for m in monomials for f in m if f.is_probe)
+    i, j = islice((name for name in fresh_indices() if name not in model.roles and name not in dict(named)), 2)
+    has_hub = any(
+        max(Counter(f.indices for f in m if UNIT not in f.indices).values(), default=0) > 2 for m in monomials
+    )
+    has_signs = any(not pattern.private for pattern in algebra.rewriter.patterns)
+    for signal, size in model.signals.items():
+        own = [m for m in monomials if m and model.ranks[signal] == 1 and all(factor.name == signal for factor in m)]
+        first, second = (tree.Component(tree.Name(signal), (index,)) for index in (i, j))
+        for monomial in own:
+            if len(monomial) == 4 and (has_hub or has_signs):
+                entry = tree.Mul((indicator(i, "!=", j), tree.Bracket(tree.Mul((first, second)))))
+                pairs = tree.Sum(squared(entry), (i, j))
+                yield tree.Mean(pairs) if monomial[0].world > QUENCHED else pairs
+            for index in (index for index, dimension in named if dimension == size and len(monomial) == 2):
+                others = tree.Sum(squared(tree.Mul((indicator(index, "!=", j), second))), (j,))
+                others = others if monomial[0].is_free_replica else tree.Bracket(others)
+                yield tree.Mean(others) if monomial[0].world > QUENCHED else others
 
 
 def _energy_bounds(model: Model) -> list[Node]:

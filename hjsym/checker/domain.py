@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from math import floor, prod
 from typing import Literal
 
 from .coefficients import HALF, ONE, ZERO, Atom, Rational, Scalar, number_power
@@ -23,14 +24,16 @@ class Domain:
     def __init__(self) -> None:
         self.strict = False
         self.known: dict[Scalar, Sign] = {}
-        self.counts: set[Atom] = set()
-        """The dimensions, each of which is at least 1."""
+        self.counts: dict[Atom, Rational] = {}
+        """The least value of each dimension, which is 1 unless more is assumed."""
 
     def assume(self, scalar: Scalar, sign: Sign) -> None:
         rest = self.split(scalar)[1]
         if self.sign(rest) != "positive" and rest != ZERO:
             self.known[rest] = sign
             match rest.terms:
+                case (((), least), (((atom, 1),), weight)) if atom in self.counts and weight > 0:
+                    self.counts[atom] = max(self.counts[atom], Fraction(-least) / weight)
                 case ((((Atom("base", _, (base,)), exponent),), 1),) if sign == "positive":
                     self.assume(base if exponent % 2 else base * base, sign)
 
@@ -53,10 +56,12 @@ class Domain:
         return self.known.get(rest, "nonnegative" if evident else self._sign_by_counts(rest))
 
     def _sign_by_counts(self, scalar: Scalar) -> Sign | None:
-        """That of its value where each dimension is 1, if it grows with them and depends on nothing else."""
+        """That of its value where each dimension is least, if it grows with them and depends on nothing else."""
         grows = all(value > 0 and k > 0 and atom in self.counts for powers, value in scalar.terms for atom, k in powers)
-        least = sum(value for _, value in scalar.terms)
-        return None if not grows or least < 0 else "positive" if least else "nonnegative"
+        if not grows:
+            return None
+        least = sum(value * prod(self.counts[atom] ** floor(k) for atom, k in powers) for powers, value in scalar.terms)
+        return None if least < 0 else "positive" if least else "nonnegative"
 
     def split(self, scalar: Scalar) -> tuple[Scalar, Scalar]:
         """A positive term, and what is left of `scalar` after division by it."""

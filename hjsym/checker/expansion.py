@@ -12,7 +12,7 @@ from .document import Rejected
 from .domain import ELEMENTARY
 from .formulas import EVERY_MEMBER, SCALAR, TRUTH, Formula, kinds, square
 from .functions import opaque
-from .measure import Measure, has_spin, marker_of, reads_measure
+from .measure import Measure, has_spin, reads_measure
 from .monomials import (
     ALL_MEMBERS,
     BLOCK,
@@ -199,8 +199,8 @@ class Expansion(Measure):
 
     def _noise_derivative(self, monomial: Monomial) -> Iterator[Term]:
         """The first factor is the entry in which the others are differentiated."""
-        if marker_of(monomial, QUENCHED, "?"):
-            raise Unsupported("it differentiates a function of the disorder that is not a polynomial")
+        if not rules.is_differentiable(self, monomial, monomial[0]):
+            raise Unsupported("it differentiates a function of the disorder whose derivative it cannot write")
         return rules.noise_derivative(self, monomial[1:], monomial[0])
 
     def _call(self, formula: Formula, name: str, primes: int, arguments: Sequence[Formula]) -> Form:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from .document import Rejected
 
 Formula: TypeAlias = tuple[Any, ...]
 
-MAX_DEPTH = 150
 TRUTH, EVERY_MEMBER = "true", "all"
 MEMBERS = "members"
 """The dimension over which the members of the block of replicas are numbered."""
@@ -62,6 +62,8 @@ SCALAR = ARITHMETIC | {"diff", "at"}
 PURE = ARITHMETIC | {"spin", "configuration", "same", "less", "sum"}
 """The kinds in a formula of configurations, which reads neither noise nor Gibbs measure."""
 
+_remembered = lru_cache(maxsize=20_000)
+"""A long formula repeats its parts, and stands in several steps."""
 _SORTS = {kind: sorts.split() for kind, sorts in GRAMMAR.items()}
 
 
@@ -75,19 +77,25 @@ def sorts_of(formula: Formula) -> list[str]:
 
 def frozen(data: Any) -> Any:
     """`data` with tuples for its lists."""
-    return tuple([frozen(entry) for entry in data]) if isinstance(data, list | tuple) else data
+    return tuple([frozen(entry) for entry in data]) if isinstance(data, list) else data
 
 
-def read_formula(data: Any, depth: int = 0) -> Formula:
-    if depth > MAX_DEPTH:
-        raise Rejected(f"a formula is nested more than {MAX_DEPTH} deep")
-    if not (isinstance(data, list | tuple) and data and isinstance(data[0], str) and data[0] in GRAMMAR):
-        raise Rejected(f"{data!r:.60} is not a formula")
-    sorts = sorts_of(tuple(data))
-    if len(sorts) != len(data) - 1:
-        raise Rejected(f"{data[0]} takes: {GRAMMAR[data[0]]}")
-    pairs = zip(sorts, data[1:], strict=True)
-    return (data[0], *[read_formula(e, depth + 1) if sort == "formula" else read_word(e, sort) for sort, e in pairs])
+def read_formula(data: Any) -> Formula:
+    return _validated(frozen(data))
+
+
+@_remembered
+def _validated(formula: Any) -> Formula:
+    if not (isinstance(formula, tuple) and formula and formula[0] in GRAMMAR):
+        raise Rejected(f"{formula!r:.60} is not a formula")
+    if len(sorts := sorts_of(formula)) != len(formula) - 1:
+        raise Rejected(f"{formula[0]} takes: {GRAMMAR[formula[0]]}")
+    for sort, entry in zip(sorts, formula[1:], strict=True):
+        if sort == "formula":
+            _validated(entry)
+        else:
+            read_word(entry, sort)
+    return formula
 
 
 def read_word(data: Any, sort: str) -> str:
@@ -108,24 +116,34 @@ def walk(formula: Formula) -> Iterator[Formula]:
         pending += reversed(parts(current))
 
 
-def kinds(formula: Formula) -> set[str]:
-    return {part[0] for part in walk(formula)}
+@_remembered
+def kinds(formula: Formula) -> frozenset[str]:
+    return frozenset([formula[0]]).union(*map(kinds, parts(formula)))
 
 
+@_remembered
 def words(formula: Formula, *sorts: str) -> list[str]:
     """The entries of these sorts, each once, in order of appearance."""
-    pairs = (pair for part in walk(formula) for pair in zip(sorts_of(part), part[1:], strict=True))
-    return list(dict.fromkeys(entry for sort, entry in pairs if sort in sorts))
+    pairs = zip(sorts_of(formula), formula[1:], strict=True)
+    found = (words(entry, *sorts) if sort == "formula" else [entry] * (sort in sorts) for sort, entry in pairs)
+    return list(dict.fromkeys(word for each in found for word in each))
 
 
-def symbols(formula: Formula) -> set[str]:
-    return {part[1] for part in walk(formula) if part[0] == "symbol"}
+@_remembered
+def names(formula: Formula, kind: str) -> frozenset[str]:
+    """The names of the parts of this kind."""
+    return frozenset(formula[1:2] if formula[0] == kind else ()).union(*(names(part, kind) for part in parts(formula)))
 
 
-def free_indices(formula: Formula) -> set[str]:
+def symbols(formula: Formula) -> frozenset[str]:
+    return names(formula, "symbol")
+
+
+@_remembered
+def free_indices(formula: Formula) -> frozenset[str]:
     """The indices and members that no sum binds, and the sites."""
-    own = {entry for entry in formula if isinstance(entry, str) and ":" in entry}
-    inner = set().union(*map(free_indices, parts(formula)))
+    own = frozenset(entry for entry in formula if isinstance(entry, str) and ":" in entry)
+    inner = frozenset[str]().union(*map(free_indices, parts(formula)))
     return inner - own if formula[0] == "sum" else inner | own
 
 

@@ -1,16 +1,18 @@
 """Functions of random things that are not polynomials, each as ports on a hub. Only their arguments are looked into."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
 from .coefficients import ONE
-from .formulas import MEMBERS, PURE, Formula, kinds, parts, respelt, words
+from .domain import ELEMENTARY
+from .formulas import MEMBERS, PURE, Formula, kinds, minus, number, parts, respelt, square, words
 from .measure import Function, Measure
-from .monomials import FIXED, QUENCHED, Factor, Form, Monomial
+from .monomials import FIXED, QUENCHED, Factor, Form, Monomial, Term, apart, fresh, moved, placed
 from .refusals import Unsupported
 
 MAX_PERMUTED = 3
 _HUB = 0
+_SLOPES = {"exp": "exp", "sinh": "cosh", "cosh": "sinh", "sin": "cos"}
 _REPLICAS = ("replica", "replicas")
 
 
@@ -65,3 +67,57 @@ def _argument(measure: Measure, formula: Formula) -> Form:
     if formula[1] not in measure.model.signals or not formula[2].isdigit():
         raise Unsupported("a function takes a whole signal beside an average or a noise")
     return {(Factor(formula[1], FIXED, int(formula[2]), ()),): ONE}
+
+
+def calls_in(measure: Measure, monomial: Monomial) -> Iterator[tuple[Function, list[Factor]]]:
+    """Each function in `monomial` with its ports, those on replicas first and in their order."""
+    hubs = {f.indices[0]: function for f in monomial if f.indices and (function := measure.function_of(f))}
+    for hub, function in hubs.items():
+        ports = [factor for factor in monomial if factor.indices[:1] == (hub,)]
+        yield function, sorted(ports, key=lambda port: (port.name[0] != "$", len(port.unowned.name), port.unowned.name))
+
+
+def chain_rule(function: Function) -> tuple[Formula, Formula] | None:
+    """g'(a) and a, if the function is a smooth g(a) whose derivative can be written."""
+    if any(probe[1] == "#" for probe in probes_in(function.arguments)):
+        return None  # its ports may hold other indices than the sites at which the formula would be evaluated
+    match function.formula:
+        case ("call", "log", _, ("call", "cosh", _, inner) | ("mul", ("number", _), ("call", "cosh", _, inner))):
+            return ("call", "tanh", "0", inner), inner
+        case ("call", "tanh", _, inner):
+            return minus(number(1), square(function.formula)), inner
+        case ("call", "cos", _, inner):
+            return ("mul", number(-1), ("call", "sin", "0", inner)), inner
+        case ("call", name, _, inner) if name in _SLOPES:
+            return ("call", _SLOPES[name], "0", inner), inner
+        case ("call", name, primes, inner) if name not in ELEMENTARY and inner[0] != "configuration":
+            return ("call", name, str(int(primes) + 1), inner), inner
+    return None
+
+
+def in_place_of(
+    measure: Measure, monomial: Monomial, ports: list[Factor], formula: Formula, given: Mapping[str, int]
+) -> Iterator[Term]:
+    """`monomial` with `formula` for the function that has these ports, at the same replicas, indices and disorder.
+
+    `given` names the index of `monomial` that each further probe of `formula` stands for.
+    """
+    function = measure.function_of(ports[0])
+    assert function
+    owners = dict(zip(function.labels, (port.owner for port in ports), strict=False))
+    indices = [index for port in ports if port.name[0] == "#" for index in port.indices[1:]]
+    held = {**dict(zip(probes_in(function.arguments), indices, strict=True)), **given}
+    ranges = [(index, index, probe.partition(":")[2]) for probe, index in held.items()]
+    ranges += [(index, index, MEMBERS) for owner in owners.values() for index in owner.member]
+    world = next((port.world for port in ports if port.name[0] == "?"), None)
+    rest, offset = (
+        tuple(factor for factor in monomial if factor not in ports),
+        fresh(monomial) + max([0, *held.values()]),
+    )
+    for term, coefficient in measure.settled(formula).items():
+        if any(f.replica not in owners if f.is_free_replica else f.world == QUENCHED and world is None for f in term):
+            raise Unsupported("a function's argument has not been brought to its normal form")
+        term = placed(moved(apart(term, offset), world or QUENCHED), owners)
+        links = [(held[factor.name], factor.indices[0], factor.dimension) for factor in term if factor.name in held]
+        joined, count = measure.join(rest + tuple(factor for factor in term if factor.name not in held), ranges + links)
+        yield joined, count * coefficient

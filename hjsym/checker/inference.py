@@ -85,8 +85,9 @@ class Inference:
     def read(self, data: Any) -> Formula:
         formula = read_formula(data)
         check_names(self.model, formula)
-        named = {index for index in words(formula, "index") if index[0] == "#" and not index.startswith("#1:")}
-        _require(named <= self.sites, "it names a site that may not exist")
+        named = {index for index in words(formula, "index") if index[0] == "#"}
+        ends = {f"#{site}:{dimension}" for dimension in self.expansion.dimensions for site in ("1", dimension)}
+        _require(named <= self.sites | ends, "it names a site that may not exist")
         return formula
 
     def require_defined(self, formula: Formula) -> None:

@@ -39,9 +39,9 @@ class Measure(ABC):
         names = {size for shape in (*model.signals.values(), *model.noises.values()) for size in shape}
         self.sizes = {name for name in names if not name.isdigit()}
         self.sizes.update(model.definitions, *map(symbols, model.definitions.values()))
-        self.domain.counts = {Atom("positive", name) for name in names}
+        self.domain.counts = {Atom("positive", name): 1 for name in names}
         self._learn_domain()
-        self.dimensions = {name: self._size(name) for name in names | ({MEMBERS} & model.definitions.keys())}
+        self.dimensions = {name: self.size(name) for name in names | ({MEMBERS} & model.definitions.keys())}
         self.domain.strict = True
         self.values.clear()
 
@@ -62,7 +62,7 @@ class Measure(ABC):
             raise Unsupported("it is not a polynomial in the signals and the noise")
         return value
 
-    def _size(self, dimension: str) -> Scalar:
+    def size(self, dimension: str) -> Scalar:
         size = self.scalar(number(dimension) if dimension.isdigit() else ("symbol", dimension))
         if size == ZERO or dimension in self.model.real:
             raise Rejected(f"the dimension {dimension} is not positive")

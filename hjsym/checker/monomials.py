@@ -14,7 +14,7 @@ A function that is no polynomial is a product of *ports* on one index, their *hu
     ?      it reads the disorder of this world
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from .coefficients import Scalar
@@ -152,7 +152,7 @@ def outer(first: Form, second: Form) -> Form:
     return collect((a + apart(b, offset), c * d) for a, c, offset in lefts for b, d in second.items())
 
 
-def placed(monomial: Monomial, owners: Sequence[Owner]) -> Monomial:
+def placed(monomial: Monomial, owners: Sequence[Owner] | Mapping[int, Owner]) -> Monomial:
     """Put `owners[k]` for the free replica with k primes."""
 
     def place(factor: Factor) -> Factor:

@@ -7,6 +7,7 @@ from math import comb
 from .coefficients import ONE, Atom, Scalar
 from .domain import Point
 from .formulas import PURE, SCALAR, Formula, kinds, symbols, walk
+from .functions import calls_in, chain_rule, in_place_of
 from .measure import Measure, marker_of, reads_measure
 from .monomials import (
     FIXED,
@@ -31,11 +32,13 @@ from .statement import Assumption
 INTEGRAL = "#integral "
 """The start of the name of a factor that integrates its whole term over `_DUMMY`."""
 _DUMMY = "(integrated)"
+_FEW_TERMS = 2
+"""Up to here the single steps are worth reading, and `posterior_flow` would save no time."""
 _WITHOUT_MEASURE = PURE | SCALAR | {"noise", "process", "mean", "mean over"}
 
 
 def derivative(measure: Measure, variable: str, body: Formula) -> Form:
-    """The product rule, through the coefficients and through the Hamiltonian of each world."""
+    """The product rule, through the coefficients, the functions and the Hamiltonian of each world."""
     form = _movable(measure, body, [variable])
     _require_open_set(measure, body, variable)
     rates: dict[str, Form] = {}
@@ -46,8 +49,13 @@ def derivative(measure: Measure, variable: str, body: Formula) -> Form:
         return rates[name]
 
     def through_measure(monomial: Monomial) -> Iterator[Term]:
+        for function, ports in calls_in(measure, monomial) if measure.functions else ():
+            if _feels(function.formula, [variable]):
+                if not (pair := chain_rule(function)):
+                    raise Unsupported("it differentiates a function whose derivative it cannot write")
+                yield from in_place_of(measure, monomial, ports, ("mul", pair[0], ("diff", variable, pair[1])), {})
         for world in dict.fromkeys(factor.world for factor in monomial if reads_measure(factor)):
-            if _is_replicas_only(measure, monomial, world) and measure.is_posterior:
+            if len(form) > _FEW_TERMS and _is_replicas_only(measure, monomial, world) and measure.is_posterior:
                 yield from posterior_flow(monomial, world, rate("K", measure.settled(("K", "0", "1"))))
                 continue
             marker = marker_of(monomial, world)
@@ -60,10 +68,8 @@ def derivative(measure: Measure, variable: str, body: Formula) -> Form:
 
 
 def _is_replicas_only(measure: Measure, monomial: Monomial, world: int) -> bool:
-    """Whether it is a mean of many replicas and of nothing else. For a few, the single steps are worth reading."""
-    own = [factor for factor in monomial if factor.world == world]
-    is_plain = world > QUENCHED and all(factor.replica and factor.name in measure.model.signals for factor in own)
-    return is_plain and len({factor.replica for factor in own}) > 2
+    own = (factor for factor in monomial if factor.world == world)
+    return world > QUENCHED and all(factor.replica and factor.name in measure.model.signals for factor in own)
 
 
 def posterior_flow(monomial: Monomial, world: int, rate: Form) -> Iterator[Term]:
@@ -83,17 +89,11 @@ def posterior_flow(monomial: Monomial, world: int, rate: Form) -> Iterator[Term]
 
 
 def _movable(measure: Measure, body: Formula, variables: Collection[str]) -> Form:
-    """The value of `body`, which must depend on `variables` through coefficients and the Gibbs measure only."""
     if not measure.fixed.isdisjoint(variables):
         raise Unsupported("it moves a size, or a parameter of the prior or of a covariance")
-    form = measure.settled(body)
-    for factor in {factor for monomial in form for factor in monomial if factor.name[0] in "$#?"}:
-        function = measure.function_of(factor)
-        if factor.name.startswith(INTEGRAL):
-            raise Unsupported("it moves a parameter in an integral")
-        if function and _feels(function.formula, variables):
-            raise Unsupported("it moves a parameter under a function that is not a polynomial")
-    return form
+    if "integral" in kinds(body):
+        raise Unsupported("it moves a parameter in an integral")
+    return measure.settled(body)
 
 
 def _moved_assumptions(measure: Measure, variables: Collection[str]) -> list[Assumption]:
@@ -150,6 +150,8 @@ def value_at(measure: Measure, body: Formula, point: Point) -> Form:
 
 def _substituted(measure: Measure, form: Form, point: Point) -> Form:
     def marked(monomial: Monomial) -> Monomial:
+        if any(_feels(function.formula, point) for function, _ in calls_in(measure, monomial)):
+            raise Unsupported("it moves a parameter under a function that is not a polynomial")
         worlds = dict.fromkeys(factor.world for factor in monomial if reads_measure(factor))
         if QUENCHED in worlds:
             raise Unsupported("it takes a bracket or a free energy at a point outside a mean")

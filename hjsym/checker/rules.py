@@ -7,8 +7,9 @@ from typing import Any
 from . import sites
 from .coefficients import ONE, Scalar
 from .document import Rejected
-from .formulas import MEMBERS, PURE, kinds, respelt
-from .measure import Measure, marker_of, reads_measure
+from .formulas import MEMBERS, PURE, kinds, respelt, words
+from .functions import calls_in, chain_rule, in_place_of
+from .measure import Function, Measure, marker_of, reads_measure
 from .monomials import (
     ALL_MEMBERS,
     FIXED,
@@ -87,6 +88,9 @@ def noise_derivative(measure: Measure, monomial: Monomial, entry: Factor) -> Ite
     for place, factor in enumerate(monomial):
         if factor.name == entry.name and factor.world == entry.world:
             yield measure.join(without(monomial, place), links(factor))
+    for function, ports in calls_in(measure, monomial):
+        if any(port.name[0] == "?" and port.world == entry.world for port in ports):
+            yield from _through_function(measure, monomial, function, ports, entry)
     if not any(factor.world == entry.world and reads_measure(factor) for factor in monomial):
         return
     held = (*monomial, entry)
@@ -99,17 +103,35 @@ def noise_derivative(measure: Measure, monomial: Monomial, entry: Factor) -> Ite
                 yield joined, count * coefficient * weight
 
 
-def can_integrate(monomial: Monomial, noise: Factor) -> bool:
-    """Whether its mean resamples this noise, and holds no function of the disorder whose derivative is unknown."""
+def _through_function(
+    measure: Measure, monomial: Monomial, function: Function, ports: list[Factor], entry: Factor
+) -> Iterator[Term]:
+    """The chain rule, with indices for the entry that are longer than any name in the function's formula."""
+    slope_and_inner = chain_rule(function)
+    assert slope_and_inner, "is_differentiable is asked first"
+    stem = "n" * (1 + max(map(len, ["", *words(function.formula, "index")])))
+    names = [f"{stem}{place}:{size}" for place, size in enumerate(measure.noises[entry.name])]
+    formula = ("mul", slope_and_inner[0], ("noise diff", ("noise", entry.name, *names), slope_and_inner[1]))
+    given = {f"@{name}": index for name, index in zip(names, entry.indices, strict=True)}
+    return in_place_of(measure, monomial, ports, formula, given)
+
+
+def is_differentiable(measure: Measure, monomial: Monomial, noise: Factor) -> bool:
+    """Whether the chain rule covers each function of the disorder in the world of `noise`."""
+    functions = (measure.function_of(f) for f in monomial if f.name[0] == "?" and f.world == noise.world)
+    return all(function and chain_rule(function) and noise.name in measure.model.noises for function in functions)
+
+
+def can_integrate(measure: Measure, monomial: Monomial, noise: Factor) -> bool:
     partly = marker_of(monomial, noise.world, "~")
     is_resampled = noise.name in partly[1:].split() if partly else noise.world > QUENCHED
-    return is_resampled and not marker_of(monomial, noise.world, "?")
+    return is_resampled and is_differentiable(measure, monomial, noise)
 
 
 def by_parts(measure: Measure, monomial: Monomial, noise: str) -> Iterator[Term]:
     """E[W g(W)] = E[dg/dW], for one factor W of this noise."""
     for place, factor in enumerate(monomial):
-        if factor.name == noise and can_integrate(monomial, factor):
+        if factor.name == noise and can_integrate(measure, monomial, factor):
             return noise_derivative(measure, without(monomial, place), factor)
     return iter([(monomial, ONE)])
 
@@ -145,14 +167,11 @@ def covariance(measure: Measure, monomial: Monomial) -> Iterator[Term]:
 
 def coincide(measure: Measure, monomial: Monomial) -> Iterator[Term]:
     """A function that reads one replica twice is evaluated anew, as xi(x.x/N) may be xi(1)."""
-    for hub in dict.fromkeys(factor.indices[0] for factor in monomial if factor.name[0] == "$"):
-        places = [place for place, factor in enumerate(monomial) if factor.indices[:1] == (hub,)]
-        ports = sorted((monomial[place] for place in places), key=lambda port: port.unowned.name)
-        owners, function = [port.owner for port in ports], measure.function_of(ports[0])
-        is_plain = function and function.labels == (0, 1) and [port.name[0] for port in ports] == ["$", "$"]
-        if function and is_plain and owners[0] == owners[1] and kinds(function.formula) <= PURE:
+    for function, ports in calls_in(measure, monomial):
+        is_plain = function.labels == (0, 1) and len(ports) == 2 and kinds(function.formula) <= PURE
+        if is_plain and ports[0].owner == ports[1].owner:
             diagonal = respelt(function.formula, ("replica", "replicas"), lambda _: "0")
-            return spliced(measure, without(monomial, *places), measure.value(diagonal), owners)
+            return in_place_of(measure, monomial, ports, diagonal, {})
     return iter([(monomial, ONE)])
 
 
@@ -214,6 +233,7 @@ def is_variable(factor: Factor) -> bool:
 _EVERYWHERE = {
     "tie": sites.tie,
     "order": sites.order,
+    "count": sites.count,
     "symmetrise": sites.symmetrise,
     "covariance": covariance,
     "coincide": coincide,

@@ -1,13 +1,13 @@
 """The rules on indices: Kronecker deltas, fixed sites and restricted sums. Each is an identity for one monomial."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, permutations, product
 from math import factorial
 
-from .coefficients import ONE, Rational
+from .coefficients import ONE, Atom, Rational, Scalar
 from .measure import Measure
-from .monomials import FIXED, QUENCHED, Factor, Link, Monomial, Term, fresh, without
+from .monomials import QUENCHED, Factor, Link, Monomial, Term, fresh, without
 from .refusals import TooLarge
 
 MAX_ORDERED = 4
@@ -21,11 +21,11 @@ def tie(measure: Measure, monomial: Monomial) -> Iterator[Term]:
     probes = [factor for factor in monomial if factor.is_probe and not factor.is_slot]
     kept = {probe.name: probe for probe in probes}
     links = [(kept[probe.name].indices[0], probe.indices[0], probe.dimension) for probe in probes]
-    tied, count = measure.join([*(factor for factor in monomial if factor.name not in kept), *kept.values()], links)
+    tied, ranges = measure.join([*(factor for factor in monomial if factor.name not in kept), *kept.values()], links)
     numbered = {(f.indices, int(site)) for f in tied if f.name in kept and (site := _site(f)).isdigit()}
     if len(numbered) == len(dict(numbered)):
         ends = [index for factor in tied for index in factor.indices]
-        yield tuple(f for f in tied if f.name not in kept or ends.count(f.indices[0]) > 1), count
+        yield tuple(f for f in tied if f.name not in kept or ends.count(f.indices[0]) > 1), ranges
 
 
 def _site(probe: Factor) -> str:
@@ -51,6 +51,19 @@ def _off_the_ends(chain: Factor, first: set[int], last: set[int]) -> list[Option
     return [(shorter, [], 1), (shorter, [(a, b, chain.dimension)], -1)]
 
 
+def count(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+    """s - 1 sites lie below the site s, and N - s above it."""
+    ends = [index for factor in monomial for index in factor.indices]
+    sites = {f.indices[0]: _site(f) for f in monomial if f.is_probe and _site(f)}
+    for place, factor in enumerate(monomial):
+        for free, site in permutations(factor.indices) if factor.name[0] == "<" and len(factor.indices) == 2 else ():
+            if ends.count(free) == 1 and site in sites:
+                position, is_below = measure.size(sites[site]), free == factor.indices[0]
+                number = position - ONE if is_below else measure.dimensions[factor.dimension] - position
+                return iter([(without(monomial, place), number)])
+    return iter([(monomial, ONE)])
+
+
 def symmetrise(measure: Measure, monomial: Monomial) -> Iterator[Term]:
     """The p! orders of p indices add up to the product of 1 - delta over their pairs.
 
@@ -61,14 +74,18 @@ def symmetrise(measure: Measure, monomial: Monomial) -> Iterator[Term]:
 
 
 def _symmetrised(chain: Factor) -> list[Option]:
-    if len(chain.indices) > MAX_ORDERED:
-        raise TooLarge(f"a sum orders more than {MAX_ORDERED} indices; order fewer")
-    share = Fraction(1, factorial(len(chain.indices)))
+    share, distinct = Fraction(1, factorial(len(chain.indices))), _distinct(chain.indices, chain.dimension)
     options: list[Option] = [((chain,), [], 1)]
     options += [((chain._replace(indices=other),), [], -share) for other in permutations(chain.indices)]
-    pairs = [(a, b, chain.dimension) for a, b in combinations(chain.indices, 2)]
-    subsets = (subset for size in range(len(pairs) + 1) for subset in combinations(pairs, size))
-    return options + [((), list(subset), share * (-1) ** len(subset)) for subset in subsets]
+    return options + [((), links, share * sign) for links, sign in distinct]
+
+
+def _distinct(indices: Sequence[int], dimension: str) -> list[tuple[list[Link], int]]:
+    """The product of 1 - delta over the pairs of `indices`, multiplied out."""
+    if len(indices) > MAX_ORDERED:
+        raise TooLarge(f"a term orders or singles out more than {MAX_ORDERED} sites; use fewer")
+    pairs = [(a, b, dimension) for a, b in combinations(indices, 2)]
+    return [(list(subset), (-1) ** size) for size in range(len(pairs) + 1) for subset in combinations(pairs, size)]
 
 
 def _expanded(measure: Measure, monomial: Monomial, sums: list[list[Option]]) -> Iterator[Term]:
@@ -84,15 +101,23 @@ def _expanded(measure: Measure, monomial: Monomial, sums: list[list[Option]]) ->
 
 
 def exchange(measure: Measure, monomial: Monomial, dimension: str) -> Iterator[Term]:
-    """If the sites are exchangeable, a mean that singles out one of them is the average over all of them."""
-    places = [place for place, f in enumerate(monomial) if f.is_probe and f.dimension == dimension]
-    sites = {monomial[place].indices[0] for place in places}
-    rest = without(monomial, *places)
+    """If the sites are exchangeable, a mean that singles out k distinct ones is its average over all such choices.
+
+    Several sites are known to be distinct, and to exist, if they are numbered. So N - 1, ..., N - k + 1 are not 0.
+    """
+    held = {index for factor in monomial if not factor.is_probe for index in factor.indices}
+    probes = [f for f in monomial if f.is_probe and f.dimension == dimension and f.indices[0] in held]
+    rest = tuple(factor for factor in monomial if factor not in probes)
+    sites = list(dict.fromkeys(probe.indices[0] for probe in probes))
+    numbers = {probe.indices[0]: int(_site(probe)) for probe in probes if _site(probe).isdigit()}
     is_mean = all(f.world != QUENCHED and not f.is_free_replica and measure.is_blind(f, dimension) for f in rest)
-    if len(sites) == 1 and is_mean and any(sites.intersection(factor.indices) for factor in rest):
-        probes = tuple(
-            Factor(monomial[place].name, FIXED, monomial[place].replica, (fresh(monomial),)) for place in places
-        )
-        yield rest + probes, measure.domain.power(measure.dimensions[dimension], -1)
-    else:
+    if not is_mean or len(sites) not in (1, len(set(numbers.values()))) or not sites:
         yield monomial, ONE
+        return
+    size, new = measure.dimensions[dimension], fresh(monomial)
+    share = measure.domain.power(size, -1)
+    for taken in range(1, len(sites)):
+        share *= Scalar.product({Atom("base", "", (size - Scalar.number(taken),)): -1})
+    rest += tuple(probe._replace(indices=(new + probe.indices[0],)) for probe in probes)
+    for links, sign in _distinct(sites, dimension):
+        yield measure.join(rest, links)[0], share.times(sign)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from .document import Rejected, fields, listed
-from .formulas import MEMBERS, Formula, free_indices, read_formula, read_word, walk
+from .formulas import MEMBERS, Formula, free_indices, names, read_formula, read_word, symbols
 from .printing import show
 
 MAX_ENTRIES = 2_000
@@ -50,8 +50,8 @@ class Hypotheses:
             exchangeable=_names(given["exchangeable"]),
             bounded={name: _one_of(bound, *_BOUNDS) for name, bound in _named(given["bounded"])},
         )
-        names = [*model.signals, *model.noises, *model.processes, *model.definitions, *model.real, "F"]
-        if len(set(names)) < len(names):
+        given_names = [*model.signals, *model.noises, *model.processes, *model.definitions, *model.real, "F"]
+        if len(set(given_names)) < len(given_names):
             raise Rejected("a name of the model has two meanings")
         return model
 
@@ -100,11 +100,10 @@ class Assertion:
 
 def check_names(model: Hypotheses, formula: Formula) -> None:
     """Refuse a formula whose text could be read as another."""
-    for part in walk(formula):
-        if part[0] == "symbol" and any(part[1] in names for names in (model.signals, model.noises, model.processes)):
-            raise Rejected(f"{part[1]} is both a symbol and a part of the model")
-        if part[0] == "call" and part[1] in ("sqrt", "abs", "sum", "ind", "diff", "mean", "integral", "O"):
-            raise Rejected(f"{part[1]} cannot name a function")
+    for name in symbols(formula) & {*model.signals, *model.noises, *model.processes}:
+        raise Rejected(f"{name} is both a symbol and a part of the model")
+    for name in names(formula, "call") & {"sqrt", "abs", "sum", "ind", "diff", "mean", "integral", "O"}:
+        raise Rejected(f"{name} cannot name a function")
     if any(index.endswith(f":{MEMBERS}") for index in free_indices(formula)):
         raise Rejected("a member of the block of replicas, which may be empty, stands outside a sum")
 

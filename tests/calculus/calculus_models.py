@@ -1,8 +1,8 @@
-"""Models that exercise each feature of the declaration, and the kernel in one call."""
+"""Models that exercise each feature of the declaration, and the prover in one call."""
 
 from hjsym import Model
 from hjsym.calculus.prover import Outside, Prover
-from hjsym.syntax.parser import parse_claims
+from hjsym.model.reading import read_claims
 
 
 def declare(signals, *channels, **rest):
@@ -39,7 +39,7 @@ MODELS = {
 
 def proves(text, model="nonsymmetric", real=("u",)):
     model = MODELS.get(model, model)
-    (claim,) = parse_claims(text, functions=model.functions)
+    (claim,) = read_claims(text, model, real)
     try:
         return Prover(model, real).proves(claim)
     except Outside:

@@ -21,7 +21,7 @@ from hjsym.calculus.prover.steps import NOUGHT, Step, Steps
 from hjsym.calculus.prover.sum_rules import sum_rules
 from hjsym.calculus.rewriter.expand import gap as difference
 from hjsym.calculus.rewriter.expand import squared
-from hjsym.checker.formulas import Formula, kinds, minus, square, walk
+from hjsym.checker.formulas import Formula, kinds, minus, square, walk, words
 from hjsym.checker.inference import in_case
 from hjsym.checker.monomials import Form
 from hjsym.checker.refusals import Unsupported
@@ -64,7 +64,8 @@ class Inequalities:
     def show(self, gap: Node) -> Formula | None:
         """The formula of `gap`, if the steps now show it to be nonnegative."""
         formula = self.lower(gap)
-        self.define_roots(gap, formula)
+        if not self.define_roots(gap, formula):
+            return None
         if self.rewriter.is_nonnegative(formula):
             self.displays.append(Display((), gap, gap))
             return self.steps.take(("equals", formula, formula))
@@ -84,20 +85,22 @@ class Inequalities:
         evidence = self.steps.visible(formula) or self.show(self.calculus.resolved(self.calculus.to_tree(form)))
         return self.steps.take(("equals", formula, evidence)) if evidence else None
 
-    def define_roots(self, node: Node, formula: Formula) -> None:
-        """A root is defined once what stands under it has been shown to be nonnegative. Inner roots come first."""
+    def define_roots(self, node: Node, formula: Formula) -> bool:
+        """Show what stands under each root to be nonnegative, inner roots first. False if that needs a search."""
+        if not any("/" in exponent for exponent in words(formula, "number")):
+            return True
         radicands = [part[1] for part in walk(formula) if part[0] == "pow" and "/" in part[2]]
-        if not radicands:
-            return
         nodes = {self.lower(body): body for part in operands(node) if is_sqrt(part) for body in tree.children(part)}
         for radicand in reversed(radicands):
             with suppress(Unsupported):
                 if self.rewriter.is_nonnegative(radicand):
                     continue
                 if radicand in nodes:
-                    self.show(nodes[radicand])
+                    if not self.show(nodes[radicand]) and not self.finder:
+                        return False
                 elif evidence := self.steps.visible(radicand):
                     self.steps.take(("equals", radicand, evidence))
+        return True
 
     def _attempt(self, route: Callable[[], Step | None]) -> Step | None:
         shown, self._routes_left = len(self.displays), self._routes_left - 1

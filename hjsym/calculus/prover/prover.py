@@ -1,6 +1,6 @@
 """A claim's proof: found by the rewriter, and then accepted by the checker from its steps alone."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -28,6 +28,7 @@ from hjsym.syntax import tree
 from hjsym.syntax.tree import Claim, Node
 
 _MAX_PINCHED_TERMS = 20
+_SMALL_MARGIN = HALF**10
 
 
 class Proof(NamedTuple):
@@ -103,12 +104,13 @@ class _Search(Inequalities):
         """Take steps that end in the claim's gap less some slack, and return that."""
         big, small = (claim.right, claim.left) if "<" in claim.relation else (claim.left, claim.right)
         node, formula = gap(big, small), goal_of(assertion, NOUGHT)
-        show: Callable[[Node], Formula | None] = self.vanishes if claim.relation == "=" else self.show
-        self.define_roots(node, formula)
+        if not self.define_roots(node, formula):
+            return None
         for part in self._slacks(node, formula, assertion):
-            if shown := show(tree.number(0) if part is node else gap(node, part)):
-                slack = formula if part is node else self.lower(part)
-                if (goal := goal_of(assertion, slack)) != shown:
+            slack = formula if part is node else self.lower(part)
+            rest, goal = tree.number(0) if part is node else gap(node, part), goal_of(assertion, slack)
+            if shown := self.vanishes(rest, goal) if claim.relation == "=" else self.show(rest):
+                if goal != shown:
                     self.steps.take(("equals", goal, shown))
                 return slack
         return None
@@ -126,11 +128,13 @@ class _Search(Inequalities):
         elif rewriter.is_positive(formula):
             yield node
         elif rewriter.domain.sign(constant := rewriter.settled(formula).get((), ZERO)) == "positive":
-            yield from (self.calculus.scalar_tree(constant.times(share)) for share in (1, HALF, HALF**10))
+            yield from (self.calculus.scalar_tree(constant.times(share)) for share in (1, HALF, _SMALL_MARGIN))
+        else:
+            yield tree.Number(_SMALL_MARGIN)
 
-    def vanishes(self, node: Node) -> Formula | None:
-        """The formula of `node`, if the steps now show it to vanish."""
-        formula, steps = self.lower(node), self.steps
+    def vanishes(self, node: Node, formula: Formula) -> Formula | None:
+        """`formula`, which has the value of `node`, if the steps now show it to vanish."""
+        steps = self.steps
         if not (form := self.rewriter.settled(formula)):
             return steps.take(("equals", formula, NOUGHT))
         if any(factor.name[0] in "!#" for monomial in form for factor in monomial) or "integral" in kinds(formula):
@@ -148,5 +152,5 @@ class _Search(Inequalities):
             and self.show(node)
             and self.show(tree.Neg(node))
         ):
-            return steps.take(("both signs", formula))
+            return steps.take(("equals", formula, steps.take(("both signs", self.lower(node)))))
         return None

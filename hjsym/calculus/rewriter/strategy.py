@@ -116,7 +116,7 @@ class Rewriter(Expansion):
             for monomial in form:
                 if any(map(reads_measure, monomial)):
                     limits.noise_degree(sum(f.world > QUENCHED and f.name in self.noises for f in monomial))
-        for sign, rule in (("@", "tie"), ("<", "order"), ("&", "covariance"), ("$", "coincide")):
+        for sign, rule in (("@", "tie"), ("<", "order"), ("<", "count"), ("&", "covariance"), ("$", "coincide")):
             if sign in signs:
                 yield (rule,)
         if not signs.isdisjoint("!~"):
