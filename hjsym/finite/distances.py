@@ -54,7 +54,7 @@ def sampled(job: Job, draws: Draws, box: Box, limit: Floats) -> dict[str, Measur
     with one_thread():
         rows = controlled(job.unplanted(draws), draws.controls)
         mean, random = rows.mean(0), np.random.default_rng(job.seed)
-        root = triangular(rows - mean) / sqrt(job.samples * (job.samples - 1))
+        root = job.widening() * triangular(rows - mean) / sqrt(job.samples * (job.samples - 1))
         # Errors with the covariance of the mean show what sampling does to a norm.
         noise = random.standard_normal((_REPLICAS, len(root))) @ root
     noise += random.standard_normal((_REPLICAS, 1)) * job.unseen()[:, 0]

@@ -75,12 +75,13 @@ class Ensemble:
         weights = [weight for _, weight in self.pairs or ()] + [p.weight for s in self._sides for p in s.law.pieces]
         return -log_weight(min(weights))
 
-    @cached_property
-    def rare_gaussians(self) -> float:
-        """How many entries of one draw come from the rarest Gaussian piece of a mixture."""
-        sides = ((self.x, self.m), (self.y, self.n))
-        counts = (size * p.weight for law, size in sides for p in law.law.pieces if p.variance and p.weight < 1)
-        return float(min(counts, default=inf))
+    def gaussian_entries(self, *, of_mixtures: bool = False) -> float:
+        """How many entries of one draw come from the rarest Gaussian piece of the priors, or of those that mix."""
+        counts = [inf]
+        for law, size in ((self.x, self.m), (self.y, self.n)):
+            pieces = () if law.is_spherical or (of_mixtures and len(law.law.pieces) == 1) else law.law.pieces
+            counts += [float(size * piece.weight) for piece in pieces if piece.variance]
+        return min(counts)
 
     @property
     def _sides(self) -> tuple[Prior, Prior]:

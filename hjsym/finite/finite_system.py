@@ -158,7 +158,7 @@ def free_energies(cases: Sequence[Case], samples: int, seed: int, moments: bool,
     for (system, t, h), job, folds in zip(cases, jobs, tallied(jobs, running), strict=True):
         with one_thread():
             means, errors = averaged(folds, samples)
-        first, *rest = map(Estimate, means.tolist(), np.hypot(errors, job.unseen()[0]).tolist())
+        first, *rest = map(Estimate, means.tolist(), job.stderr(errors)[0].tolist())
         found = dict(zip(MOMENTS, rest, strict=True)) if moments else {}
         results.append(FreeEnergy(system.priors, system.m, system.n, t, h, samples, seed, *first, found))
     return results

@@ -11,6 +11,7 @@ MOMENTS = (
     *("overlap_x", "overlap_y", "overlap_x_squared", "overlap_y_squared", "mmse"),
 )
 NAMES = RANDOM + MOMENTS
+QUARTIC = ("dt_dt", "dh1_dh1", "dh1_dh2", "dh2_dh2", "overlap_x_squared", "overlap_y_squared")  # in the signal
 
 
 def observed(ensemble: Ensemble, disorder: Disorder, points: Floats, gibbs: Brackets) -> Floats:

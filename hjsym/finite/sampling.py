@@ -12,7 +12,7 @@ from hjsym.errors import LimitError
 from hjsym.finite.averages import Tally, dealt
 from hjsym.finite.draws import Disorder, Floats
 from hjsym.finite.ensemble import Ensemble
-from hjsym.finite.observables import NAMES, RANDOM, jumps
+from hjsym.finite.observables import MOMENTS, NAMES, QUARTIC, RANDOM, jumps
 from hjsym.finite.posterior import Posterior, largest
 from hjsym.finite.spectrum import drawn, load_solver
 from hjsym.support.tasks import Running, one_thread, run_tasks
@@ -26,6 +26,10 @@ _TASK_SECONDS = 0.25
 _MOST_TASKS = 2000
 _CONTROLS = 31  # at most
 _TAIL_ENTRIES = 50
+# γ² of a quantity of each degree in the signal: what is usual, and about that of Z² or Z⁴ for one rare Gaussian entry Z.
+_QUADRATIC_SKEW = (3, 8)
+_QUARTIC_SKEW = (20, 120)
+_FEW_ENTRIES = 10  # with fewer Gaussian entries in the whole sample, `unseen` takes over
 _UNSEEN = 1.5  # with it, two standard errors cover the three events that a sample misses one time in twenty
 
 
@@ -92,6 +96,22 @@ class Job:
             draws.values[:, :, 0] - is_plain * self.ensemble.planted(draws.controls, self.points) / self.ensemble.scale
         )
 
+    def stderr(self, scatter: Floats) -> Floats:
+        """Standard errors, of which two cover the truth 95% of the time, from those that the scatter alone gives."""
+        return np.hypot(scatter * self.widening(), self.unseen())
+
+    def widening(self) -> Floats:
+        """By how much to widen the scatter of F and of each of `MOMENTS`.
+
+        A sample that misses the tail of a skewed law has both too low a mean and too low a scatter. By Edgeworth's
+        expansion, a variance that is larger by about 3γ²/samples makes up for a skewness γ.
+        """
+        is_quartic = np.isin(("F", *MOMENTS) if self.moments else ("F",), QUARTIC)
+        usual, gaussian = np.where(is_quartic[:, None], _QUARTIC_SKEW, _QUADRATIC_SKEW).T
+        skew = usual / self.samples + gaussian / (self.samples * self.ensemble.gaussian_entries() + _FEW_ENTRIES)
+        student = 1 + 1.25 / (self.samples - 1) + 4 / (self.samples - 1) ** 3  # his 97.7% point, over 2
+        return np.asarray(student * np.sqrt(1 + 3 * skew))
+
     def unseen(self) -> Floats:
         """Errors that the scatter of the draws cannot show, for each point and each of F and `MOMENTS`.
 
@@ -102,7 +122,7 @@ class Job:
         rare = [np.minimum(energy, 1 + ensemble.surprise) / ensemble.scale, np.minimum(energy, 1) * jumps(ensemble)]
         rounding = Posterior(ensemble).accuracy(energy) * np.concatenate([[1 / ensemble.scale], jumps(ensemble)])
         # A few entries from a rare Gaussian piece miss its tail, where a square is about five times the variance.
-        tail = 1 + 4 / (1 + self.samples * ensemble.rare_gaussians / _TAIL_ENTRIES)
+        tail = 1 + 4 / (1 + self.samples * ensemble.gaussian_entries(of_mixtures=True) / _TAIL_ENTRIES)
         errors: Floats = _UNSEEN * tail * np.hstack(rare) / self.samples + (energy > 0) * rounding
         return errors if self.moments else errors[:, :1]
 

@@ -75,21 +75,21 @@ def measured(job: Job, draws: Draws, beside: Draws) -> Estimates:
     wanted |= {"F": job.unplanted(draws), "spread": spread * job.samples / (job.samples - 1)}
     with one_thread():
         rows = {name: controlled(values, draws.controls) for name, values in wanted.items()}
-    unseen = dict(zip(("F", *MOMENTS), job.unseen().T, strict=True))
     dh1, dh2 = rows["dh1"].mean(0), rows["dh2"].mean(0)
     # The product of the two means, to first order in each draw.
     residual = rows["dt"] - rows["dh1"] * dh2 - dh1 * rows["dh2"] + dh1 * dh2
     residual *= np.sign(residual.mean(0))
     bound = (rows["dh1_dh1"] + rows["dh2_dh2"]) / (2 * job.ensemble.scale) + rows["spread"] / 2
-    sides = (_means(side, unseen["dt"]) for side in (residual, bound, bound - residual))
-    derivatives = {name: _means(rows[name], unseen[name]) for name in NONNEGATIVE}
+    sides = (_means(job, side, "dt") for side in (residual, bound, bound - residual))
+    derivatives = {name: _means(job, rows[name], name) for name in NONNEGATIVE}
     ratios = _ratios_of_means(job, rows) + _ratios_of_draws(job, columns, draws.norms, beside.values)
     constants = {label: max(0.0, float(ratio.max())) for label, ratio in zip(STATEMENTS, ratios, strict=True)}
     return Estimates(job.points, next(sides), next(sides), next(sides), derivatives, constants)
 
 
-def _means(rows: Floats, unseen: Floats) -> list[Estimate]:
-    errors = np.hypot(rows.std(0, ddof=1) / np.sqrt(len(rows)), unseen)
+def _means(job: Job, rows: Floats, like: str) -> list[Estimate]:
+    """The mean at each point, with the tails of the moment `like`."""
+    errors = job.stderr(rows.std(0, ddof=1)[:, None] / np.sqrt(len(rows)))[:, 1 + MOMENTS.index(like)]
     return list(map(Estimate, rows.mean(0).tolist(), errors.tolist()))
 
 
