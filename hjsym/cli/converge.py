@@ -5,18 +5,13 @@ the rescaled MMSE of the limit for each ρ and, with one size for each ρ, the f
 """
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hjsym.cli import options
 from hjsym.cli.finite import add_priors, priors_of
-from hjsym.cli.output import Output, Status, aligned
+from hjsym.cli.output import Output, Status
 from hjsym.errors import InputError
 from hjsym.support.figures import save_figure
-
-if TYPE_CHECKING:
-    from hjsym.finite.convergence_report import Convergence
-    from hjsym.finite.rates import Series
-    from hjsym.finite.sparse import SparseModel
 
 EXAMPLE = "hjsym converge --prior rademacher --prior rademacher --sizes 2 4 6 8 --plot rates.png"
 
@@ -33,9 +28,12 @@ def configure(parser: ArgumentParser) -> None:
     options.add_field(parser)
     options.add_workers(parser)
     options.add_files(parser)
+    options.add_latex(parser)
 
 
 def run(arguments: Namespace) -> Output:
+    if arguments.model != "nonsymmetric":
+        raise InputError("--model does not apply, since the theorems are for the paper's model; try hjsym finite")
     options.check_files(arguments)
     result = _sparse(arguments) if arguments.sparse else _converge(arguments)
     if arguments.out:
@@ -45,7 +43,7 @@ def run(arguments: Namespace) -> Output:
     status = Status.UNDECIDED if "inconsistent with" in getattr(result, "verdicts", {}).values() else Status.OK
     if arguments.json:
         return Output(result.record(), status)
-    return Output(_sparse_text(result) if arguments.sparse else _text(result), status)
+    return Output(options.printed(result, arguments), status)
 
 
 def _settings(arguments: Namespace, own: tuple[str, ...], foreign: tuple[str, ...], remedy: str) -> dict[str, Any]:
@@ -78,33 +76,3 @@ def _sparse(arguments: Namespace) -> Any:
     settings = _settings(arguments, ("h",), ("box", "nodes"), "leave it out with --sparse")
     rho = [word.split(":") if word.count(":") == 1 else word for word in _listed(arguments.sparse)]
     return sparse_model(*priors_of(arguments), rho=rho, t=arguments.t and _listed(arguments.t), **settings)
-
-
-def _text(result: "Convergence") -> str:
-    columns = [["n", *result.sizes, "rate"], ["m", *result.m, ""], ["samples", *result.samples, ""]]
-    columns += [[name, *_cells(series), series.rate or "-"] for name, series in result.series.items()]
-    sides = zip(result.sizes, *result.lemma_sides(), strict=True)
-    lemma = [("n", "Lemma 3.1, left", f"right, at t = {result.box / 2}, h = {result.box / 16}"), *sides]
-    rows = [(b.verdict, label, b.statement, f"C = {b.constant:.2g}") for label, b in result.bounds.items()]
-    statements = {"Lemma 3.1": "|∂ₜF̄ − ∂₁F̄ ∂₂F̄| ≤ ΔF̄/2N + E|∇(F − F̄)|²/2", "(3.16)": "∂ₜ²F̄, ∂ᵢF̄, ∂ᵢ∂ⱼF̄ ≥ 0"}
-    rows += [(verdict, label, statements[label], "") for label, verdict in result.verdicts.items()]
-    # The statements hold combining marks, which would upset any column after them.
-    bounds = aligned((verdict, label, constant, statement) for verdict, label, statement, constant in rows)
-    notes = "\n".join(f"note: {note}" for note in result.notes)
-    return "\n\n".join(filter(None, (aligned(zip(*columns, strict=True)), aligned(lemma), bounds, notes)))
-
-
-def _cells(series: "Series") -> list[str]:
-    from hjsym.finite.averages import Estimate
-
-    rows = zip(series.values, series.stderr, series.resolved, strict=True)
-    return [
-        f"{value:.4g}" if not stderr else str(Estimate(value, stderr)) if is_resolved else f"< {value + stderr:.2g}"
-        for value, stderr, is_resolved in rows
-    ]
-
-
-def _sparse_text(result: "SparseModel") -> str:
-    columns = [[name, *(f"{c:.5g}" if c == c else "-" for c in cells)] for name, cells in result.columns().items()]
-    note = "mmse_below: the t/t_c, up to 4, at which the rescaled MMSE of the limit falls below that level"
-    return f"{aligned(zip(*columns, strict=True))}\n\n{note}"

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hjsym.cli.options import add_problem, add_seed, problem_of
+from hjsym.cli.options import add_latex, add_problem, add_seed, problem_of
 from hjsym.cli.output import Output, status_of
 from hjsym.errors import InputError, LimitError
 
@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--tolerance", metavar="E", help="smaller violations pass (default 1e-13 for a formula)")
     parser.add_argument("--only", nargs="+", metavar="LABEL", help="these properties alone")
-    parser.add_argument("--latex", action="store_true", help="print LaTeX")
+    add_latex(parser)
     add_seed(parser)
 
 

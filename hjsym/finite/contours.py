@@ -21,6 +21,8 @@ from hjsym.errors import HjsymError
 from hjsym.finite.draws import Floats
 
 Complexes: TypeAlias = NDArray[np.complex128]
+Shell: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+"""At given values of |x|²: the precision μ of y, and the part of the Hamiltonian that depends on |x|² alone."""
 
 _ANGLE = pi / 8  # from the vertical; the integrand falls along every ray from the saddle within π/4 of it
 _STEP = 0.125
@@ -161,17 +163,20 @@ def _profile(kernel: Poles, gap: Floats) -> tuple[Floats, Floats, Floats]:
     return z - kernel.m / 2 * np.log(w) - excess * np.log(mu) + rest, mu, z
 
 
-def sphere_and_gaussian(kernel: Poles, c: float, h1: float, h2: float) -> Contour:
-    radius, constant = np.array([float(kernel.m)]), np.array([_normaliser(kernel.m) - h1 * kernel.m])
-    return _refined(lambda _, along: _shells(kernel, radius, 1 + 2 * h2 + 2 * c * radius, constant, along))
+def on_sphere(kernel: Poles, shell: Shell) -> Contour:
+    """x is spherical, and y is Gaussian."""
+    radius = np.array([float(kernel.m)])
+    mu, energy = shell(radius)
+    return _refined(lambda _, along: _shells(kernel, radius, mu, energy + _normaliser(kernel.m), along))
 
 
-def two_gaussians(kernel: Poles, c: float, h1: float, h2: float) -> Contour:
-    """A real integral over log |x|², with a contour on each sphere."""
+def over_radii(kernel: Poles, given: Shell) -> Contour:
+    """x is Gaussian too: a real integral over log |x|², with a contour on each sphere."""
 
     def shell(logs: Floats) -> tuple[Floats, Floats, Floats]:
         radius = np.exp(logs)
-        return radius, 1 + 2 * h2 + 2 * c * radius, logs - log(2) - (0.5 + h1) * radius
+        mu, energy = given(radius)
+        return radius, mu, logs - log(2) - radius / 2 + energy
 
     def laplace(logs: Floats) -> Floats:
         radius, mu, density = shell(logs)

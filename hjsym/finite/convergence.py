@@ -1,10 +1,11 @@
 """Theorem 2.1, measured over a list of sizes."""
 
 from collections.abc import Iterable
+from concurrent.futures import Executor
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, Unpack
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from hjsym.finite.sampling import Job, kept, require_feasible
 from hjsym.numeric.exact import Typed, exact, positive, some_values, spell, whole
 from hjsym.priors import Prior
 from hjsym.problem import Problem
+from hjsym.support.files import PathLike
 from hjsym.support.float_errors import default_errstate
 from hjsym.support.tasks import Running
 
@@ -41,13 +43,17 @@ def converge(
     nodes: Typed = 4,
     samples: Typed | None = None,
     seed: Typed = 0,
-    **running: Unpack[Running],
+    workers: Typed | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    journal: PathLike | Literal[False] | None = None,
 ) -> Convergence:
     """Measure both sides of the paper's estimates for each n in `sizes`, with m the whole number nearest to αn.
 
     `box` is M. Suprema and integrals over [0, M]³ are taken on a grid with `nodes` points on each axis.
     By default each size has as many `samples`, from 50 to 5,000, as a fixed forecast fits into ten CPU seconds.
     """
+    running = Running(workers=workers, executor=executor, scheduler=scheduler, journal=journal)
     ratio, side = read_alpha(alpha), _read_box(box)
     grid = distances.Box.of(float(side), whole(nodes, name="nodes", least=2, most=MAX_NODES))
     problem = Problem.nonsymmetric(x, y, alpha=ratio)

@@ -1,17 +1,13 @@
 """Pictures of convergence and of the sparse model."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
+from hjsym.finite.convergence_report import Convergence
 from hjsym.finite.rates import Series
+from hjsym.finite.sparse import SparseModel
 from hjsym.support.figures import BLUE, GREEN, GREY, VERMILION, label, literal, new_axes
-
-if TYPE_CHECKING:
-    from hjsym.finite.convergence_report import Convergence
-    from hjsym.finite.sparse import SparseModel
 
 _PANELS = {
     "error": (r"$\|\bar F_n - f\|_{L^\infty_t L^1_h}$", ("Theorem", "Proposition")),
@@ -23,7 +19,7 @@ _PANELS = {
 _MOST_TICKS = 8
 
 
-def plot_convergence(result: "Convergence") -> list[Axes]:
+def plot_convergence(result: Convergence) -> list[Axes]:
     panels, n = new_axes(3, 2, size=(9, 9)), np.array(result.sizes)
     for panel, (name, (heading, labels)) in zip(panels, _PANELS.items(), strict=False):
         if name in result.series:
@@ -72,7 +68,7 @@ def _log_axis(panel: Axes) -> None:
         panel.yaxis.set_minor_formatter("")
 
 
-def _draw_constants(panel: Axes, result: "Convergence") -> None:
+def _draw_constants(panel: Axes, result: Convergence) -> None:
     for text in result.estimates[0].constants:
         panel.plot(result.sizes, result.bounds[text].constants, "o-", markersize=3, label=text)
     panel.set_ylim(0, 1.9 * panel.get_ylim()[1])  # room for the legend
@@ -87,7 +83,7 @@ def _size_axis(panel: Axes, sizes: tuple[int, ...]) -> None:
     panel.set_xlabel("$n$", math_fontfamily="cm", fontsize=11)
 
 
-def plot_sparse(result: "SparseModel") -> list[Axes]:
+def plot_sparse(result: SparseModel) -> list[Axes]:
     panels = new_axes(1, 1 + bool(result.finite))
     panels[0].plot([0, 1, 1, result.ratios[-1]], [1, 1, 0, 0], ":", color=GREY, label="all or nothing")
     for (first, second), curve in zip(result.rho, result.mmse, strict=True):

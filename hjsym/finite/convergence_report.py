@@ -2,27 +2,31 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from hjsym.finite.averages import Estimate
 from hjsym.finite.draws import Floats
-from hjsym.finite.mean_free_energy import header
 from hjsym.finite.rates import Bound, Series
 from hjsym.finite.section3_lemmas import VERDICTS, Estimates
 from hjsym.numeric.exact import spell
+from hjsym.support.figures import plotter
 from hjsym.support.files import PathLike
 from hjsym.support.float_errors import default_errstate
+from hjsym.support.layout import Layout
+from hjsym.support.records import Displayed, header
 from hjsym.support.tables import write_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_STATEMENTS = {"Lemma 3.1": "|∂ₜF̄ − ∂₁F̄ ∂₂F̄| ≤ ΔF̄/2N + E|∇(F − F̄)|²/2", "(3.16)": "∂ₜ²F̄, ∂ᵢF̄, ∂ᵢ∂ⱼF̄ ≥ 0"}
+
 
 @default_errstate
 @dataclass(frozen=True, eq=False, repr=False)
-class Convergence:
+class Convergence(Displayed):
     """Every array and tuple has an entry for each n in `sizes`.
 
     `series` has "K" of (2.2), "L" of (2.3), the "error" of Theorem 2.1, the "uniform" error of Remark 2.3, and for
@@ -87,9 +91,41 @@ class Convergence:
 
     def plot(self) -> "list[Axes]":
         """A new figure with each quantity beside its bounds."""
-        from hjsym.finite.convergence_plots import plot_convergence
+        return cast("list[Axes]", plotter("plot_convergence", "finite.convergence_plots")(self))
 
-        return plot_convergence(self)
+    def layout(self) -> Layout:
+        """The series by size, with a note for each of the paper's estimates."""
+        notes = [
+            f"{verdict} {label}: {text}{constant and f', with {constant}'}"
+            for verdict, label, constant, text in self._bounds()
+        ]
+        return self._series()._replace(notes=[*notes, *self.notes])
+
+    def _series(self) -> Layout:
+        columns: list[list[Any]] = [[*self.sizes, "rate"], [*self.m, ""], [*self.samples, ""]]
+        columns += [[*_cells(series), series.rate] for series in self.series.values()]
+        return Layout(list(zip(*columns, strict=True)), ["n", "m", "samples", *self.series])
+
+    def _bounds(self) -> list[tuple[str, str, str, str]]:
+        """The statements come last, as they hold combining marks that would upset any column after them."""
+        rows = [(b.verdict, label, f"C = {b.constant:.2g}", b.statement) for label, b in self.bounds.items()]
+        return rows + [(verdict, label, "", _STATEMENTS[label]) for label, verdict in self.verdicts.items()]
+
+    def __str__(self) -> str:
+        headings = ("n", "Lemma 3.1, left", f"right, at t = {self.box / 2}, h = {self.box / 16}")
+        lemma = Layout(list(zip(self.sizes, *self.lemma_sides(), strict=True)), headings)
+        notes = Layout([], notes=[f"note: {note}" for note in self.notes])
+        return "\n\n".join(
+            filter(None, (part.text() for part in (self._series(), lemma, Layout(self._bounds()), notes)))
+        )
 
     def __repr__(self) -> str:
         return f"<Convergence of {', '.join(self.priors)} at n = {', '.join(map(str, self.sizes))}>"
+
+
+def _cells(series: Series) -> list[str]:
+    rows = zip(series.values, series.stderr, series.resolved, strict=True)
+    return [
+        f"{value:.4g}" if not stderr else str(Estimate(value, stderr)) if is_resolved else f"< {value + stderr:.2g}"
+        for value, stderr, is_resolved in rows
+    ]

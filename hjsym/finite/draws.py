@@ -36,6 +36,14 @@ class Disorder(NamedTuple):
         return type(self)(self.X, rows[:, -2], rows[:, :-2], self.U, rows[:, -1])
 
 
+class WignerDisorder(NamedTuple):
+    """The signal X and the noises W and U of the spiked Wigner model. All entries of W are independent."""
+
+    X: Floats
+    W: Floats
+    U: Floats
+
+
 class Data(NamedTuple):
     """H(x, y) = x·Ay + a·x + b·y − c|x|²|y|² − h₁|x|² − h₂|y|², and the signals that overlaps are taken with."""
 

@@ -30,13 +30,17 @@ def is_round(law: Prior) -> bool:
 
 @dataclass(frozen=True)
 class Ensemble:
-    """X has m entries and Y has n. With `pairs`, the (Xᵢ, Yᵢ) are i.i.d. and `x` and `y` are their marginals."""
+    """X has m entries and Y has n. With `pairs`, the (Xᵢ, Yᵢ) are i.i.d. and `x` and `y` are their marginals.
+
+    If they are `tied`, Y is X and h₂ is 0. That is the spiked Wigner model.
+    """
 
     x: Prior
     y: Prior
     m: int
     n: int
     pairs: Pairs | None = None
+    tied: bool = False
 
     @classmethod
     def paired(cls, pairs: Pairs, n: int) -> Self:
@@ -46,6 +50,11 @@ class Ensemble:
                 marginal[value] += weight
         return cls(prior(marginals[0]), prior(marginals[1]), n, n, pairs)
 
+    @classmethod
+    def symmetric(cls, law: Prior, n: int) -> Self:
+        pairs = tuple(((value, value), weight) for value, weight in law.atoms or ())
+        return cls(law, law, n, n, pairs or None, tied=True)
+
     @property
     def scale(self) -> float:
         """N."""
@@ -54,7 +63,7 @@ class Ensemble:
     @cached_property
     def transposed(self) -> Self:
         pairs = self.pairs and tuple(sorted(((y, x), weight) for (x, y), weight in self.pairs))
-        return type(self)(self.y, self.x, self.n, self.m, pairs)
+        return type(self)(self.y, self.x, self.n, self.m, pairs, self.tied)
 
     @cached_property
     def is_even(self) -> bool:
@@ -112,7 +121,8 @@ class Ensemble:
             chosen = random.choice(len(table), (size, self.n), p=table[:, 2])
             return table[chosen, 0], table[chosen, 1]
         x, y = self._pieces
-        return _vectors(random, x, self.x, (size, self.m)), _vectors(random, y, self.y, (size, self.n))
+        X = _vectors(random, x, self.x, (size, self.m))
+        return X, X if self.tied else _vectors(random, y, self.y, (size, self.n))
 
     @cached_property
     def _pieces(self) -> tuple[Floats, ...]:
@@ -129,6 +139,8 @@ class Ensemble:
         WWY, XWW = left(WY), right(XW)
         columns = [dot(X, WY), dot(U, X), dot(V, Y), *map(_centred, (xx * yy, xx, yy), self._norm_means)]
         columns += [self._log_prior(X, Y), dot(W, W) - m * n, dot(WY, WY) - m * yy, dot(XW, XW) - n * xx, dot(WWY, XW)]
+        if self.tied:
+            columns += [np.einsum("kii->k", W), dot(W, W.swapaxes(1, 2)) - n, dot(WY, XW) - xx]
         x, y = float(self.x.mean), float(self.y.mean)
         columns += [x * y * W.sum((1, 2)), x * WY.sum(1), y * XW.sum(1)]
         columns += [x * _centred(X.sum(1), m * x), y * _centred(Y.sum(1), n * y)]
@@ -151,6 +163,8 @@ class Ensemble:
         """Of |X|²|Y|², |X|² and |Y|²."""
         x, y = self.x.moment(2), self.y.moment(2)
         covariance = sum(weight * (a * a - x) * (b * b - y) for (a, b), weight in self.pairs or ())
+        if self.tied and not self.pairs:
+            covariance = 0 if self.x.is_spherical else self.x.moment(4) - x * x
         return float(self.m * self.n * x * y + self.n * covariance), float(self.m * x), float(self.n * y)
 
     def _log_prior(self, X: Floats, Y: Floats) -> Floats:

@@ -15,6 +15,7 @@ from hjsym.finite.enumeration import Enumeration, entry_width, has_products, lon
 from hjsym.finite.observables import NAMES, observed
 from hjsym.finite.rotational import Rotational
 from hjsym.finite.spectrum import Diagonal, decomposed
+from hjsym.finite.wigner import Wigner
 
 MAX_STATES = 1 << 24
 MAX_TERMS = 1 << 34  # states of x times terms of y, for one draw
@@ -33,6 +34,8 @@ class Posterior:
         if not (self.is_spectral or ensemble.x.atoms or ensemble.y.atoms):
             rule = "at finite size the posterior is summed exactly, and with two continuous parts it has no exact sum"
             remedy = "make one prior discrete, such as sparse_rademacher(0.1), or both spherical or centred Gaussian"
+            if ensemble.tied:
+                remedy = "give a discrete prior, such as sparse_rademacher(0.1), or a spherical or centred Gaussian one"
             raise InputError(f"{ensemble.x} with {ensemble.y} is out of reach: {rule}; {remedy}")
         if not _fits(ensemble):
             raise _too_large(ensemble, _fits)
@@ -50,6 +53,8 @@ class Posterior:
     def seconds(self, points: Floats, moments: bool, dense: bool) -> float:
         """A forecast of the CPU time of one draw. It depends on the job alone, since it sets the size of tasks."""
         inner, entries = self.inner, self.inner.m * self.inner.n
+        if self.is_spectral and inner.tied:
+            return len(points) * (1e-3 + (4e-10 * inner.n + 1e-7) * entries) * (1 + moments)
         if self.is_spectral:
             k, times = min(inner.m, inner.n), len(set(points[:, 0]))
             spectrum = times * (4e-10 * k + 1e-7) * entries if dense else 1e-7 * k * k
@@ -66,7 +71,10 @@ class Posterior:
     def observe(self, disorder: Disorder, points: Floats, moments: bool) -> Floats:
         """An array over draws, rows (t, h₁, h₂) and either all of `NAMES` or F alone."""
         found = np.empty((len(disorder.X), len(points), len(NAMES) if moments else 1))
-        if self.is_spectral:
+        if self.is_spectral and self.ensemble.tied:
+            for draw, row in np.ndindex(found.shape[:2]):
+                found[draw, row] = self._observe_wigner(disorder.take([draw]), points[[row]], moments)
+        elif self.is_spectral:
             for draw in range(len(found)):
                 for t in np.unique(points[:, 0]):
                     diagonal, _, _ = decomposed(disorder.take(draw), 2 * t / self.ensemble.scale)
@@ -91,6 +99,9 @@ class Posterior:
     def means(self, draw: Disorder, point: Floats) -> tuple[Floats, Floats, Floats]:
         """⟨x⟩, ⟨y⟩ and ⟨x yᵀ⟩ for a batch of one draw, at one row (t, h₁, h₂)."""
         t, N = float(point[0, 0]), self.ensemble.scale
+        if self.is_spectral and self.ensemble.tied:
+            gibbs = Wigner(self.ensemble, Data.of(draw, point, N)).brackets()
+            return gibbs.x[0], gibbs.y[0], gibbs.xy[0]
         if self.is_spectral:
             diagonal, left, right = decomposed(draw.take(0), 2 * t / N)
             posterior = self._rotational(diagonal, t)
@@ -99,6 +110,12 @@ class Posterior:
         data = Data.of(draw.transposed() if self.is_swapped else draw, self._turned(point), N)
         gibbs = self._outer(self._whole.brackets(data))
         return gibbs.x[0], gibbs.y[0], gibbs.xy[0]
+
+    def _observe_wigner(self, draw: Disorder, point: Floats, moments: bool) -> Floats | float:
+        posterior = Wigner(self.ensemble, Data.of(draw, point, self.ensemble.scale))
+        if moments:
+            return np.asarray(observed(self.ensemble, draw, point, posterior.brackets())[0])
+        return posterior.log_partition / self.ensemble.scale
 
     def _rotational(self, draw: Diagonal, t: float) -> Rotational:
         return Rotational(self.inner, draw.transposed() if self.is_swapped else draw, t)

@@ -20,7 +20,7 @@ _GROUP = 9  # fields that try one contour; trying costs a twentieth of laying on
 _NEGLIGIBLE = 1e-12  # a node's share of 𝒵
 
 
-class Integral(NamedTuple):
+class Partition(NamedTuple):
     """log 𝒵 for the fields `a` and `b`, and the share of 𝒵 at each of the `nodes`."""
 
     log_partition: float
@@ -62,9 +62,9 @@ class Rotational:
             return np.asarray(sum(sides) - self._cost(fields))
         return np.array([integral.log_partition for integral in self.integrals(fields)])
 
-    def integrals(self, fields: Floats) -> list[Integral]:
+    def integrals(self, fields: Floats) -> list[Partition]:
         """One for each row (h₁, h₂). On two spheres nearby fields share a contour, which is most of the work."""
-        found: dict[int, Integral] = {}
+        found: dict[int, Partition] = {}
         roots = np.sqrt(fields)
         while len(found) < len(fields):
             pending = np.array([row for row in range(len(fields)) if row not in found])
@@ -77,17 +77,20 @@ class Rotational:
                 found |= {row: integral for row, integral in zip(others, shared, strict=True) if integral}
         return [found[row] for row in range(len(fields))]
 
-    def _integral(self, h1: float, h2: float) -> Integral:
+    def _integral(self, h1: float, h2: float) -> Partition:
         ensemble, (a, b) = self.ensemble, (self._field(0, h1), self._field(1, h2))
         sums = self._totals(a * a, b * b, self.s * a * b, (self.s * b) ** 2)
         poles = contours.Poles(ensemble.m, ensemble.n, self.top, self.poles, self.counts, sums)
-        rules = (contours.two_gaussians, contours.sphere_and_gaussian, contours.two_spheres)
-        rule = rules[ensemble.x.is_spherical + ensemble.y.is_spherical]
-        nodes = rule(poles, self.c, h1 * self.units[0] ** 2, h2 * self.units[1] ** 2)
+        h1, h2 = h1 * self.units[0] ** 2, h2 * self.units[1] ** 2
+        if self._is_two_spheres:
+            nodes = contours.two_spheres(poles, self.c, h1, h2)
+        else:
+            rule = contours.on_sphere if ensemble.x.is_spherical else contours.over_radii
+            nodes = rule(poles, lambda radius: (1 + 2 * h2 + 2 * self.c * radius, -h1 * radius))
         top = nodes.logs.real.max()
-        return Integral.of(np.exp(nodes.logs - top), top, nodes, a, b)
+        return Partition.of(np.exp(nodes.logs - top), top, nodes, a, b)
 
-    def _shared(self, lead: Integral, own: Floats, fields: Floats) -> Iterator[Integral | None]:
+    def _shared(self, lead: Partition, own: Floats, fields: Floats) -> Iterator[Partition | None]:
         """The integrals at other fields on the contour of `lead`, or None where it does not suit them."""
         nodes = lead.nodes
         a, b = self._field(0, fields[:, :1]), self._field(1, fields[:, 1:])
@@ -101,7 +104,7 @@ class Rotational:
         terms = np.exp(logs - tops[:, None, None])
         for row, top in enumerate(tops - self._cost(fields - own)):
             is_reliable = contours.is_reliable(terms[row], top, added[row].imag)
-            yield Integral.of(terms[row], top, nodes, a[row], b[row]) if is_reliable else None
+            yield Partition.of(terms[row], top, nodes, a[row], b[row]) if is_reliable else None
 
     def _field(self, side: int, h: Any) -> Floats:
         """a for side 0 and b for side 1: the coefficients of x and of y in the Hamiltonian."""
@@ -116,7 +119,7 @@ class Rotational:
     def _totals(self, *columns: Floats) -> Floats:
         return self.spread.T @ np.stack(columns, axis=1)
 
-    def brackets(self, integral: Integral) -> Brackets:
+    def brackets(self, integral: Partition) -> Brackets:
         """As a batch of one draw. At a node, with R = 1/(λμ − s²), x has mean (μa + sb)R and variance μR."""
         log_partition, terms, nodes, a, b = integral
         matters = np.abs(terms) > _NEGLIGIBLE

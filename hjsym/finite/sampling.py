@@ -26,7 +26,7 @@ _TASK_SECONDS = 0.25
 _MOST_TASKS = 2000
 _CONTROLS = 31  # at most
 _TAIL_ENTRIES = 50
-# γ² of a quantity of each degree in the signal: what is usual, and about that of Z² or Z⁴ for one rare Gaussian entry Z.
+# γ² of a quantity of each degree in the signal: what is usual, and about that of Z² or Z⁴ for a rare Gaussian Z.
 _QUADRATIC_SKEW = (3, 8)
 _QUARTIC_SKEW = (20, 120)
 _FEW_ENTRIES = 10  # with fewer Gaussian entries in the whole sample, `unseen` takes over
@@ -73,7 +73,7 @@ class Job:
 
     def batches(self, start: int, stop: int) -> Iterator[Draws]:
         ensemble, posterior = self.ensemble, Posterior(self.ensemble)
-        if posterior.is_spectral and not self.dense:
+        if posterior.is_spectral and not (self.dense or ensemble.tied):
             snr = 2 * self.points[0, 0] / ensemble.scale
             for number in range(start, stop):
                 draw = drawn(ensemble, snr, ensemble.generator(self.seed, number))

@@ -1,10 +1,11 @@
 """The sparse model of section 6.3: each entry is 0, or with probability ρ is drawn from a fixed prior."""
 
 from collections.abc import Iterable
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from fractions import Fraction
 from math import log, sqrt
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 
@@ -12,12 +13,15 @@ from hjsym.errors import InputError, LimitError
 from hjsym.finite.convergence import MAX_SIZES, read_alpha, read_sizes, sized
 from hjsym.finite.draws import Floats
 from hjsym.finite.finite_system import MAX_SCALE, free_energies, read_draws, require_scale
-from hjsym.finite.mean_free_energy import FreeEnergy, header
+from hjsym.finite.mean_free_energy import FreeEnergy
 from hjsym.numeric.exact import Typed, exact, nonnegative, orthant_point, some_values, spell
 from hjsym.priors import Prior, prior
 from hjsym.problem import Problem
+from hjsym.support.figures import plotter
 from hjsym.support.files import PathLike
 from hjsym.support.float_errors import default_errstate
+from hjsym.support.layout import Layout, text_cell
+from hjsym.support.records import Displayed, header
 from hjsym.support.tables import json_cells, write_table
 from hjsym.support.tasks import Running
 
@@ -32,7 +36,7 @@ _DEFAULT_RATIO = 2
 
 @default_errstate
 @dataclass(frozen=True, eq=False, repr=False)
-class SparseModel:
+class SparseModel(Displayed):
     """One row for each sparsity: `rho[i]` is (ρ₁, ρ₂), and `critical[i]` is t_c.
 
     `mmse[i]` is the MMSE of f_n at h = 0 over that of guessing 0, at t = `ratios`·t_c. With sizes, `finite[i]` has
@@ -75,9 +79,12 @@ class SparseModel:
 
     def plot(self) -> "list[Axes]":
         """A new figure with the rescaled MMSE and, with sizes, F̄_n beside f_n."""
-        from hjsym.finite.convergence_plots import plot_sparse
+        return cast("list[Axes]", plotter("plot_sparse", "finite.convergence_plots")(self))
 
-        return plot_sparse(self)
+    def layout(self) -> Layout:
+        columns = {name: [text_cell(cell, digits=5) for cell in cells] for name, cells in self.columns().items()}
+        note = "mmse_below: the t/t_c, up to 4, at which the rescaled MMSE of the limit falls below that level"
+        return Layout.of_columns(columns, [note], most=MAX_SIZES)
 
     def __repr__(self) -> str:
         return f"<SparseModel of {', '.join(self.priors)} at {len(self.rho)} sparsities>"
@@ -95,12 +102,16 @@ def sparse_model(
     h: Any = None,
     samples: Typed = 1000,
     seed: Typed = 0,
-    **running: Unpack[Running],
+    workers: Typed | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    journal: PathLike | Literal[False] | None = None,
 ) -> SparseModel:
     """`x` and `y` (by default `x`) are the laws of the nonzero entries. Each of `rho` is ρ, or a pair (ρ₁, ρ₂).
 
     `sizes` adds F̄_n(t_n, h), with one n for each of `rho`. `t` lists the t_n, which are 2 t_c by default.
     """
+    running = Running(workers=workers, executor=executor, scheduler=scheduler, journal=journal)
     laws, ratio = (_read_law(x), _read_law(x if y is None else y)), read_alpha(alpha)
     pairs = [_read_pair(pair) for pair in some_values(rho, name="rho", most=MAX_SIZES, example="[1e-2, 1e-4, 1e-8]")]
     priors = [tuple(map(_diluted, laws, pair)) for pair in pairs]

@@ -37,9 +37,9 @@ def figure_path(path: PathLike) -> Path:
     return writable(path, SUFFIXES)
 
 
-def plotter(name: str) -> "Callable[..., Axes]":
-    """A function of `results.plots`. Those import the results, which reach them only here, when asked to plot."""
-    function: Callable[..., Axes] = getattr(import_module("hjsym.results.plots"), name)
+def plotter(name: str, module: str = "results.plots") -> "Callable[..., Axes]":
+    """A function of a module of plots. Those import the results, which reach them only here, when asked to plot."""
+    function: Callable[..., Axes] = getattr(import_module(f"hjsym.{module}"), name)
     return function
 
 

@@ -81,7 +81,7 @@ def kinks(function: Function, size: int, count: int, box: float, random: Generat
     return centres
 
 
-class Place(NamedTuple):
+class Neighbourhood(NamedTuple):
     """Where a batch of examples looks, and how closely."""
 
     centre: tuple[float, ...]
@@ -113,16 +113,16 @@ class Terrain:
         """The earliest time."""
         return 0.0
 
-    def places(self) -> st.SearchStrategy[Place]:
+    def places(self) -> st.SearchStrategy[Neighbourhood]:
         """Faces, corners, round values and landmarks, each with a length at which to look around."""
         size, known = self.landmarks.shape
         centres = st.tuples(*[times(1).map(lambda share: self.box * float(share))] * size)
         if known:
             centres |= st.integers(0, known - 1).map(lambda column: tuple(self.landmarks[:, column].tolist()))
         lengths = st.integers(0, _SCALES).map(lambda rung: self.box * self.finest ** (rung / _SCALES))
-        return st.builds(Place, centres, lengths)
+        return st.builds(Neighbourhood, centres, lengths)
 
-    def around(self, place: Place, random: Generator, count: int) -> tuple[Floats, Floats]:
+    def around(self, place: Neighbourhood, random: Generator, count: int) -> tuple[Floats, Floats]:
         """A batch of points and lengths. A quarter lie about `place`, and the rest anywhere on the terrain."""
         # `draw` starts with two corners, which a small batch should not spend itself on each time.
         kept = random.permutation(2 * count + 4)[:count]

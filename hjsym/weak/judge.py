@@ -18,7 +18,7 @@ from hjsym.numeric.exact import spell
 from hjsym.strategies.coordinates import Coordinates, roundings
 from hjsym.weak.findings import Falsified, PropertyResult, Violation, rounded_up
 from hjsym.weak.functions import Hopf
-from hjsym.weak.hunt import Place
+from hjsym.weak.hunt import Neighbourhood
 from hjsym.weak.laws import Relation
 from hjsym.weak.seeded import falsify
 
@@ -31,7 +31,7 @@ _SALTS = st.integers(0, 2**32)  # they tell apart the batches at one place
 class Example:
     """Values for the parameters of a trial's relation, and whether it is confirmed to fail there."""
 
-    trial: "Trial"
+    trial: "RelationTest"
     values: Coordinates
     fails: bool
 
@@ -60,7 +60,7 @@ class _Screened:
 
 
 @dataclass
-class Trial:
+class RelationTest:
     """The batches of one relation. Each has `size` examples, of which balls may confirm `suspects`.
 
     Only balls see a gap below float64's error, so the first `audits` batches also send them an unsuspected example.
@@ -76,7 +76,7 @@ class Trial:
     excused: float = 0.0  # the largest gap that was put down to a function's own noise
     confirmed: Coordinates | None = None  # the latest example that failed
     is_shrinking: bool = False
-    batches: dict[tuple[Place, int], _Screened] = field(default_factory=dict)
+    batches: dict[tuple[Neighbourhood, int], _Screened] = field(default_factory=dict)
     verdicts: dict[Coordinates, bool] = field(default_factory=dict)
 
     def examples(self) -> st.SearchStrategy[Example]:
@@ -95,7 +95,7 @@ class Trial:
 
         return example()
 
-    def batch(self, place: Place, salt: int) -> _Screened:
+    def batch(self, place: Neighbourhood, salt: int) -> _Screened:
         """Screen the batch that these draws stand for, and steer Hypothesis to larger gaps."""
         # Hypothesis pads its first examples with zeros, which would round any failing example away.
         assume(salt != 0)
@@ -153,7 +153,7 @@ def _exact(column: Floats) -> Coordinates:
     return tuple(Fraction(repr(entry)) for entry in column.tolist())
 
 
-def trials_of(relations: Sequence[Relation], examples: int, tolerance: float) -> tuple[list[Trial], int]:
+def trials_of(relations: Sequence[Relation], examples: int, tolerance: float) -> tuple[list[RelationTest], int]:
     """Share the examples of a property among its relations; and the number of batches for each."""
     # A draw costs as much as a thousand values of a formula.
     batches = min(3 * examples ** (1 / 3), 40 + examples / 5_000)
@@ -162,7 +162,7 @@ def trials_of(relations: Sequence[Relation], examples: int, tolerance: float) ->
     # Hypothesis repeats some of its draws, and a quarter of each batch stays at one place.
     size = ceil(1.6 * examples / len(relations) / draws)
     suspects, audits = max(2, ceil(confirmations / draws)), ceil(confirmations / 8)
-    return [Trial(relation, tolerance, size, suspects, audits) for relation in relations], draws
+    return [RelationTest(relation, tolerance, size, suspects, audits) for relation in relations], draws
 
 
 def judge(label: str, relations: Sequence[Relation], examples: int, tolerance: float, seed: int) -> PropertyResult:
@@ -180,7 +180,7 @@ def judge(label: str, relations: Sequence[Relation], examples: int, tolerance: f
     return replace(result, examples=min(result.examples, examples)) if is_drawn else result
 
 
-def result_of(label: str, trials: Sequence[Trial]) -> PropertyResult:
+def result_of(label: str, trials: Sequence[RelationTest]) -> PropertyResult:
     """What the batches so far have shown. A failure counts even if Hypothesis abandoned its draw halfway."""
     drawn = np.concatenate([[], *(errors for trial in trials for errors in trial.errors)])
     resolved, tolerance = drawn[np.isfinite(drawn)], trials[0].tolerance

@@ -175,19 +175,19 @@ class _EveryNode(Relation):
         return self.grid.nodes(indices)
 
 
-class _Equation(_EveryNode, SolvesEquation):
+class _EquationAtNodes(_EveryNode, SolvesEquation):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, 1, 1)
 
 
-class _Initial(_EveryNode, StartsAtPsi):
+class _InitialAtNodes(_EveryNode, StartsAtPsi):
     def __init__(self, scene: Scene) -> None:
         assert isinstance(scene.f, Tabulated)
         later_times = np.count_nonzero(scene.f.grid.axes[0])
         super().__init__(scene, 0, np.array([later_times, *[0] * scene.data.dimension]))
 
 
-class _Cells(_EveryNode):
+class _CellDifferences(_EveryNode):
     """Differences over `stride` cells. Unequal steps are covered too: (4.4) implies them for a continuous f."""
 
     def __init__(self, scene: Scene, stride: int, axes: tuple[int, ...]) -> None:
@@ -232,12 +232,12 @@ def _differences(scene: Scene, order: int) -> list[Relation]:
     assert isinstance(scene.f, Tabulated)
     strides = [_STRIDE**k for k in range(int(log(max(scene.f.grid.f.shape), _STRIDE)) + 1)]
     choices = list(combinations_with_replacement(range(1, len(scene.names)), order))
-    return [_Cells(scene, stride, axes) for stride in strides for axes in choices]
+    return [_CellDifferences(scene, stride, axes) for stride in strides for axes in choices]
 
 
 NODE_CONDITIONS: dict[str, Callable[[Scene], list[Relation]]] = {
-    "equation": lambda scene: [_Equation(scene)],
-    "initial": lambda scene: [_Initial(scene)],
+    "equation": lambda scene: [_EquationAtNodes(scene)],
+    "initial": lambda scene: [_InitialAtNodes(scene)],
     "monotone": lambda scene: _differences(scene, 1),
     "partial_convexity": lambda scene: _differences(scene, 2),
 }

@@ -32,7 +32,7 @@ _FINITE_SAMPLES = 5_000  # at which a formula must have a value before any prope
 
 
 @dataclass(frozen=True)
-class Plan:
+class CheckPlan:
     """A candidate on its surveyed box. A gap of at most `tolerance` passes, beyond the errors of the values."""
 
     scene: Scene

@@ -123,7 +123,7 @@ def _relations(problem: Problem) -> tuple[_Prefetched, dict[str, list[Relation]]
 
 
 @dataclass
-class Tally:
+class RangingRecord:
     """What the cases so far have shown about the `labels` that still stand."""
 
     labels: list[str]
@@ -187,7 +187,7 @@ class Tally:
 
 def range_over_problems(labels: Sequence[str], examples: int, seed: int) -> list[PropertyResult]:
     """Test each label at `examples` sites of drawn problems. One that fails is shrunk, and the others go on."""
-    tally, refuted = Tally(list(labels)), {}
+    tally, refuted = RangingRecord(list(labels)), {}
     ticks, done = iter(progress(range(examples), "examples")), 0
 
     def test(case: Case) -> None:

@@ -19,7 +19,7 @@ from hjsym.weak.functions import FORMULA_TOLERANCE
 from hjsym.weak.grid import Grid
 from hjsym.weak.judge import judge, largest_violation
 from hjsym.weak.lipschitz import judge_lipschitz
-from hjsym.weak.plan import DEFAULT_BOX, Plan, candidate_labels, chosen_labels, read_examples, seed_for
+from hjsym.weak.plan import DEFAULT_BOX, CheckPlan, candidate_labels, chosen_labels, read_examples, seed_for
 from hjsym.weak.ranging import DEFAULT_RANGING_EXAMPLES, RANGING, range_over_problems
 
 _BLIND = 1 / 2  # of a quantity: at this tolerance a candidate that misses most of it would pass
@@ -52,7 +52,7 @@ def check(
         results = range_over_problems(labels, read_examples(examples) or DEFAULT_RANGING_EXAMPLES, seed)
         reruns = [_command({**typed, "only": None if only is None else labels})] * len(labels)
     else:
-        plan = Plan.of(
+        plan = CheckPlan.of(
             problem, candidate, box=box, examples=examples, seed=seed, tolerance=tolerance, vectorized=vectorized
         )
         labels = candidate_labels(only, problem, candidate)
@@ -77,13 +77,13 @@ def compare(
     Each of the two is a formula, a function, another problem for its Hopf solution, or None for that of `problem`.
     """
     seed = read_seed(seed)
-    scene, other = (Plan.of(problem, each, box=box, examples=examples, seed=seed).scene for each in (lower, upper))
+    scene, other = (CheckPlan.of(problem, each, box=box, examples=examples, seed=seed).scene for each in (lower, upper))
     scene.terrain = replace(scene.terrain, landmarks=np.hstack([scene.terrain.landmarks, other.terrain.landmarks]))
     relation = Against(scene, other.f, "upper(t, h) ≥ lower(t, h)", is_equality=False)
     count = read_examples(examples) or min(scene.f.examples, other.f.examples)
     with np.errstate(all="ignore"):
         result = judge("comparison", [relation], count, FORMULA_TOLERANCE, seed_for(seed, "comparison"))
-        return unless_blind(result, Plan(scene, FORMULA_TOLERANCE, count))
+        return unless_blind(result, CheckPlan(scene, FORMULA_TOLERANCE, count))
 
 
 def ranging_labels(only: str | Iterable[str] | None, *, candidate: Any, box: Any, tolerance: Any) -> list[str]:
@@ -93,7 +93,7 @@ def ranging_labels(only: str | Iterable[str] | None, *, candidate: Any, box: Any
     return chosen_labels(only, RANGING, "a problem")
 
 
-def verdict_on(plan: Plan, label: str, seed: int) -> PropertyResult:
+def verdict_on(plan: CheckPlan, label: str, seed: int) -> PropertyResult:
     arguments = plan.examples(label), plan.tolerance, seed_for(seed, label)
     with np.errstate(all="ignore"):
         relations = plan.relations(label)
@@ -104,7 +104,7 @@ def verdict_on(plan: Plan, label: str, seed: int) -> PropertyResult:
         return unless_blind(result, plan)
 
 
-def unless_blind(result: PropertyResult, plan: Plan) -> PropertyResult:
+def unless_blind(result: PropertyResult, plan: CheckPlan) -> PropertyResult:
     """A property has not held if its tolerance is so large that a real violation would have passed too."""
     if result.verdict != "held":
         return result

@@ -14,9 +14,9 @@ from hjsym.numeric.exact import Typed
 from hjsym.weak.data import Candidate, Data
 from hjsym.weak.findings import Report
 from hjsym.weak.grid import Grid
-from hjsym.weak.judge import Example, Trial, result_of, trials_of
-from hjsym.weak.plan import Plan, candidate_labels
-from hjsym.weak.ranging import Case, Tally, ranging_cases
+from hjsym.weak.judge import Example, RelationTest, result_of, trials_of
+from hjsym.weak.plan import CheckPlan, candidate_labels
+from hjsym.weak.ranging import Case, RangingRecord, ranging_cases
 from hjsym.weak.runner import ranging_labels, unless_blind, verdict_on
 from hjsym.weak.seeded import named
 
@@ -50,7 +50,7 @@ def suite(
         tests = {label: _ranging_test(label, configured) for label in labels}
     else:
         # The candidate is first called when a test runs, and not while pytest collects.
-        plan = cache(lambda: Plan.of(problem, candidate, box=box, tolerance=tolerance, vectorized=vectorized))
+        plan = cache(lambda: CheckPlan.of(problem, candidate, box=box, tolerance=tolerance, vectorized=vectorized))
         subject = f"{problem!r} {getattr(candidate, '__qualname__', None) or _spelled(candidate)} {box} {tolerance}"
         labels = candidate_labels(only, problem, candidate)
         tests = {label: _candidate_test(plan, label, subject, configured) for label in labels}
@@ -64,13 +64,13 @@ def _spelled(candidate: Any) -> str:
 def _ranging_test(label: str, settings: hypothesis.settings) -> Test:
     def test(case: Case) -> None:
         __tracebackhide__ = True
-        Tally([label]).require(case)
+        RangingRecord([label]).require(case)
 
     return settings(hypothesis.given(case=ranging_cases())(named(test, f"test_{label}", "drawn problems")))
 
 
-def _candidate_test(plan: Callable[[], Plan], label: str, subject: str, settings: hypothesis.settings) -> Test:
-    trials: list[Trial] = []
+def _candidate_test(plan: Callable[[], CheckPlan], label: str, subject: str, settings: hypothesis.settings) -> Test:
+    trials: list[RelationTest] = []
 
     def test(example: Example) -> None:
         __tracebackhide__ = True

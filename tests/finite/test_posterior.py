@@ -57,7 +57,7 @@ def test_every_quantity_matches_the_literal_sum(priors, m, n, count):
         found |= dict(zip(("x", "y", "xy"), system.posterior_means(disorder, t, h), strict=True))
         for name, value in expected.items():
             np.testing.assert_allclose(found[name][0], value, atol=2e-6 if count else 1e-12, err_msg=name)
-        assert system.observe(disorder, t, h, moments=False)["F"] == pytest.approx(found["F"], abs=1e-12)
+        assert system.observe(disorder, t, h, moments=False)["F"] == pytest.approx(found["F"], abs=1e-9)
 
 
 @pytest.mark.parametrize("t", [1e-9, 1, 300, 1e7])

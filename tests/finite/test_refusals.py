@@ -23,7 +23,7 @@ BOTH = "--prior rademacher --prior rademacher"
         (f"finite {BOTH} --n -3 --t 1", "n=-3"),
         (f"finite {BOTH} --n 1e999999999 --t 1", "out of range"),
         (f"finite {BOTH} --n 3 --t nan", "not a finite number"),
-        (f"finite {BOTH} --n 3 --t 9^9^9^9", "not a finite number"),
+        (f"finite {BOTH} --n 3 --t 9^9^9^9", "exponent is larger"),
         (f"finite {BOTH} --n 3 --t -1", "negative"),
         (f"finite {BOTH} --n 3 --t 1e900", "too large"),
         (f"finite {BOTH} --n 3 --t 1 --h 1", "give 2"),

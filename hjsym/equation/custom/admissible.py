@@ -35,7 +35,7 @@ SYMPY = Arithmetic(
 )
 
 
-class _Parts:
+class _SmoothParts:
     """The smooth parts in sympy. Signs are proved inside the orthant, and reach its faces by continuity."""
 
     def __init__(self, program: Program, dimension: int) -> None:
@@ -167,7 +167,7 @@ class _Parts:
 def proved_slopes(program: Program, dimension: int) -> Sequence[Fraction] | None:
     """Upper bounds on sup ∂ᵢψ if ψ is proved convex, nondecreasing and Lipschitz; else None."""
     try:
-        parts = _Parts(program, dimension)
+        parts = _SmoothParts(program, dimension)
         if not (parts.is_smooth and all(map(parts.is_convex, parts.parts()))):
             return None
         slopes = list(map(parts.recession, parts.h)) if all(map(parts.is_nondecreasing, parts.h)) else [sympy.nan]
