@@ -13,8 +13,11 @@ MOMENTS = (
 NAMES = RANDOM + MOMENTS
 SYMMETRIC_NAMES = {  # in the spiked Wigner model, which has one signal and one h
     **{name: name for name in ("F", "dF_dt", "dt", "dt_dt", "mmse")},
-    "dF_dh1": "dF_dh", "dh1": "dh", "dh1_dh1": "dh_dh",
-    "overlap_x": "overlap", "overlap_x_squared": "overlap_squared",
+    "dF_dh1": "dF_dh",
+    "dh1": "dh",
+    "dh1_dh1": "dh_dh",
+    "overlap_x": "overlap",
+    "overlap_x_squared": "overlap_squared",
 }
 QUARTIC = ("dt_dt", "dh1_dh1", "dh1_dh2", "dh2_dh2", "overlap_x_squared", "overlap_y_squared")  # in the signal
 
