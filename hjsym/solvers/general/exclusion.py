@@ -12,14 +12,14 @@ from hjsym.equation.stationarity import Stationarity
 from hjsym.numeric.arrays import Flags, Floats, Indices
 from hjsym.numeric.perron import contracts
 from hjsym.solvers.general.curvature import curvature_ranges
-from hjsym.solvers.general.float_map import FloatMap, Image, Roots, applied, distinct, joined, resolvent
+from hjsym.solvers.general.float_map import NOISE, FloatMap, Image, Roots, applied, distinct, joined, resolvent
 from hjsym.solvers.general.layers import FLOATS, MIN_LAYERS, is_layered, peaks
+from hjsym.solvers.general.rough_pairs import RoughPairMap
 
 MAX_CELLS = 400_000  # at once; the points that own the most are given up
 
-_NOISE = 1e-13  # the relative error allowed to ψ and ∇ψ in float64
-_JOINT_BLUR = 4e-15
 _FLOOR = 1e-9  # of ρ; an entry of z below it is found to an absolute error only
+_REGULAR = 1e-4  # a rough root with a larger relative error may be several
 _MOST_ROUNDS = 2000
 _SHRUNK = 0.5  # a cell that keeps less than this share of its width goes on uncut
 _CHEAP_BATCH = 256  # a round of this many cells costs little more than a round of one
@@ -36,15 +36,43 @@ class Cells(NamedTuple):
 
 
 class Exclusion:
-    """Searches boxes from `low` to `high`, which like h have a column for each entry of t."""
+    """Searches boxes from `low` to `high`, which like h have a column for each entry of t.
 
-    def __init__(self, mapping: FloatMap) -> None:
+    Where ψ is dear, a `rough` search with fewer digits goes first.
+    """
+
+    def __init__(self, mapping: FloatMap, rough: FloatMap | None = None) -> None:
         self.map, self.ranges = mapping, curvature_ranges(mapping.equation.initial)
+        self.rough = rough and Exclusion(rough)
 
-    def roots(self, t: Floats, h: Floats, low: Floats, high: Floats, *, only_best: bool = False) -> Roots:
-        """Every stationary point, or with `only_best` a few that include the global maximiser."""
-        cells, best = Cells(np.arange(t.size), low, high), np.full(t.size, -np.inf) if only_best else None
-        found, is_lost = [Roots(cells.owner[:0], low[:, :0], low[:, :0])], np.zeros(t.size, bool)
+    @classmethod
+    def of(cls, mapping: FloatMap) -> "Exclusion":
+        return cls(mapping, RoughPairMap(mapping.equation) if mapping.sheet.is_dear else None)
+
+    def roots(self, t: Floats, h: Floats, low: Floats, high: Floats, *, only_best: bool) -> tuple[Roots, Image]:
+        """Every stationary point, or with `only_best` a few that include the global maximiser; and G near each."""
+        if not self.rough:
+            roots = self._search(t, h, Cells(np.arange(t.size), low, high), only_best)
+            return roots, self.map.image(self.map.at(t[roots.owner], h[:, roots.owner]), roots.z)
+        blur = 10 * self.rough.map.noise
+        roots = self.rough._search(t, h, Cells(np.arange(t.size), low * (1 - blur), high * (1 + blur)), only_best)
+        is_regular = (roots.error <= _REGULAR * np.maximum(roots.z, _FLOOR * self.map.scales)).all(axis=0)
+        owner, z, error = roots.where(~is_regular)
+        again = self._search(t, h, Cells(owner, np.maximum(z - error, 0), z + error), only_best)
+        return self._polished(t, h, distinct(joined([roots.where(is_regular), again]), self.map.scales))
+
+    def _polished(self, t: Floats, h: Floats, roots: Roots) -> tuple[Roots, Image]:
+        """One Newton step doubles the digits of a rough root."""
+        system = self.map.at(t[roots.owner], h[:, roots.owner])
+        image = self.map.image(system, roots.z)
+        step = applied(resolvent(self.map.gain(system, image.curvature, roots.z)), image.z - roots.z)
+        is_taken = (abs(step) <= roots.error + self.map.error(roots.z)).all(axis=0)
+        z = np.where(is_taken & (roots.z > 0), roots.z + step, roots.z)
+        return roots._replace(z=z), image
+
+    def _search(self, t: Floats, h: Floats, cells: Cells, only_best: bool) -> Roots:
+        best = np.full(t.size, -np.inf) if only_best else None
+        found, is_lost = [Roots(*cells.where(slice(0)))], np.zeros(t.size, bool)
         for _ in range(_MOST_ROUNDS):
             if cells.owner.size * self.map.dimension**2 > 9 * MAX_CELLS:
                 counts = np.bincount(cells.owner, minlength=t.size)
@@ -62,13 +90,13 @@ class Exclusion:
         """The cells that are left, and the roots that are settled. `best` keeps the highest value of each owner."""
         both = self.map.image(self.map.at(np.tile(t, 2), np.tile(h, 2)), np.hstack(cells[1:]))
         first, last = (Image(*(each[..., half] for each in both)) for half in (slice(t.size), slice(t.size, None)))
-        low = np.maximum(cells.low, first.z - self._noise(first.z))
-        high = np.minimum(cells.high, last.z + self._noise(last.z))
+        low = np.maximum(cells.low, first.z - self.map.error(first.z))
+        high = np.minimum(cells.high, last.z + self.map.error(last.z))
         is_kept = (low <= high).all(axis=0)
         if best is not None:
-            np.maximum.at(best, np.tile(cells.owner, 2), both.value - self._noise(both.psi, 1.0))
+            np.maximum.at(best, np.tile(cells.owner, 2), both.value - self.map.psi_error(both.psi))
             is_kept &= (
-                _ceiling(self.map.at(t, h), first, last, low, high) + self._noise(last.psi, 1.0) >= best[cells.owner]
+                _ceiling(self.map.at(t, h), first, last, low, high) + self.map.psi_error(last.psi) >= best[cells.owner]
             )
         if not is_kept.all():
             first, last = (Image(*(each[..., is_kept] for each in corner)) for corner in (first, last))
@@ -76,12 +104,12 @@ class Exclusion:
         if not t.size:
             return cells, Roots(*cells)
         least, most = self._gains(self.map.at(t, h), cells, first, last)
-        centre, radius, bent = _newton(cells, first, last, least, most, self._noise(np.maximum(cells.high, last.z)))
-        is_linear = (bent <= _NOISE * _FLOOR * self.map.scales).all(axis=0)
+        centre, radius, bent = _newton(cells, first, last, least, most, self.map.error(np.maximum(cells.high, last.z)))
+        is_linear = (np.minimum(bent, high) <= self.map.noise * _FLOOR * self.map.scales).all(axis=0)
         low, high = np.fmax(low, centre - radius), np.fmin(high, centre + radius)
         is_kept = (low <= high).all(axis=0)
         if best is not None:
-            is_kept &= contracts(list(least * (1 - 100 * _NOISE)))
+            is_kept &= contracts(list(least * (1 - 100 * self.map.noise)))
         # G keeps an entry at exactly 0 if it is stationary there.
         z = np.where((low == 0) & (first.z == 0), 0, np.fmin(np.fmax(centre, low), high))
         settled = Roots(cells.owner, z, high - low).where(is_kept & is_linear)
@@ -98,19 +126,14 @@ class Exclusion:
         system, (owner, low, high) = self.map.at(t[stuck], h[:, stuck]), after.where(stuck)
         found = peaks(self.map.equation, system, FLOATS, low, high)
         image = self.map.image(system, found.best())
-        np.maximum.at(best, owner, image.value - self._noise(image.psi, 1.0))
-        is_kept, noise = np.ones(t.size, bool), _NOISE * (image.psi + system.energy(list(high)))
+        np.maximum.at(best, owner, image.value - self.map.psi_error(image.psi))
+        is_kept, noise = np.ones(t.size, bool), NOISE * (image.psi + system.energy(list(high)))
         after.low[:, stuck], after.high[:, stuck], is_kept[stuck] = found.box(found.values + noise < best[owner])
         return before.where(is_kept), after.where(is_kept)
 
     def _is_stuck(self, before: Cells, after: Cells) -> Flags:
         widths = [((each.high - each.low) / self.map.scales).max(axis=0) for each in (before, after)]
         return np.asarray(widths[1] >= _SHRUNK * widths[0])
-
-    def _noise(self, value: Floats, size: Floats | float | None = None) -> Floats:
-        """The error of ∇ψ, or of ψ with the `size` 1. For a joint prior these come from a difference of that size."""
-        blur = _JOINT_BLUR * (self.map.slopes if size is None else size) if self.map.sheet.is_dear else 0
-        return np.asarray(_NOISE * abs(value) + blur * (value != 0))
 
     def _gains(self, system: Stationarity[Any], cells: Cells, first: Image, last: Image) -> tuple[Floats, Floats]:
         """The least and the most of the Jacobian M on each cell, given G at its two corners."""
@@ -137,7 +160,7 @@ def _ceiling(system: Stationarity[Any], first: Image, last: Image, low: Floats, 
     value = system.objective(centre, list(chord), (first.psi + last.psi) / 2)
     energy = system.energy(list(high))
     remainder = energy - system.energy(centre) + ((abs(own - chord) - own) * reach).sum(axis=0)
-    return np.asarray(value + remainder + _NOISE * energy)
+    return np.asarray(value + remainder + NOISE * energy)
 
 
 def _newton(

@@ -28,7 +28,7 @@ class Finder:
         self.equation, self.map = equation, FloatMap(equation)
         if self.map.sheet.branches(None) is not None:
             raise InputError(f"{purpose} need a smooth ψ, and this one has kinks; a sweep's plot marks the jumps of ∇f")
-        self.exclusion = Exclusion(self.map) if equation.initial.from_priors else None
+        self.exclusion = Exclusion.of(self.map) if equation.initial.from_priors else None
         self.is_exhaustive = self.exclusion is not None and equation.dimension <= MAX_EXCLUDED_AXES
 
     def domain(self, count: int) -> tuple[Floats, Floats]:
@@ -37,7 +37,7 @@ class Finder:
 
     def roots(self, t: Floats, h: Floats, low: Floats, high: Floats) -> Roots:
         if self.exclusion and self.is_exhaustive:
-            return self.exclusion.roots(t, h, low, high)
+            return self.exclusion.roots(t, h, low, high, only_best=False)[0]
         return newton_roots(self.map, t, h, low, high)
 
     def best(self, t: Floats, h: Floats, low: Floats, high: Floats) -> Roots:

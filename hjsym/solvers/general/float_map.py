@@ -11,6 +11,9 @@ from hjsym.equation.subgradients import sheet_of
 from hjsym.numeric.arrays import Floats, Indices
 from hjsym.numeric.balls import precision
 
+NOISE = 1e-13  # the relative error allowed to ψ and ∇ψ in float64
+
+_BLUR = 1e-14
 _NEIGHBOURS = 8  # errors; two results that are closer than this are one root
 _FORMULA_RARITY = 0.01
 
@@ -63,9 +66,13 @@ class FloatMap:
     `weight` is the sum of the priors' weights, and `rarity` the least z·y at which one of them bends.
     """
 
+    noise, blur, psi_blur = NOISE, 0.0, 0.0  # the relative error of ∇ψ, and absolute ones of ∇ψ/ρ and of ψ
+
     def __init__(self, equation: Equation) -> None:
         self.equation, self.hamiltonian, self.sheet = equation, equation.hamiltonian, sheet_of(equation.initial)
         self.dimension = equation.dimension
+        if self.sheet.is_dear and not self.psi_blur:  # its ψ and ∇ψ are differences
+            self.blur = self.psi_blur = _BLUR
         with precision(64):
             self.slopes = np.array([[float(slope)] for slope in equation.initial.slopes()])
         self.scales = np.where(self.slopes > 0, self.slopes, 1)
@@ -81,14 +88,25 @@ class FloatMap:
 
     def image(self, system: Stationarity[Any], z: Floats) -> Image:
         push = np.array(system.push(list(z)))
-        touch, rows = self.sheet.expand(list(np.array(system.h) + push))
-        image, curvature = np.empty_like(push), np.empty((len(push), *push.shape))
+        psi, image, curvature = self.derivatives(np.array(system.h) + push)
+        return Image(push, psi, image, curvature, system.objective(list(image), list(push), psi))
+
+    def derivatives(self, y: Floats) -> tuple[Floats, Floats, Floats]:
+        """ψ, ∇ψ and ∇²ψ."""
+        touch, rows = self.sheet.expand(list(y))
+        slope, curvature = np.empty_like(y), np.empty((len(y), *y.shape))
         for i, row in enumerate(rows):  # a formula gives a constant derivative as one number
-            image[i] = touch.slope[i]
+            slope[i] = touch.slope[i]
             for j, entry in enumerate(row):
                 curvature[i, j] = entry
-        value = system.objective(list(image), list(push), touch.psi)
-        return Image(push, touch.psi, image, curvature, value)
+        return touch.psi, slope, curvature
+
+    def error(self, z: Floats) -> Floats:
+        """Of ∇ψ near this value. Its zeros are exact."""
+        return np.asarray(self.noise * abs(z) + self.blur * self.slopes * (z != 0))
+
+    def psi_error(self, psi: Floats) -> Floats:
+        return np.asarray(NOISE * abs(psi) + self.psi_blur * (psi != 0))
 
     def gain(self, system: Stationarity[Any], curvature: Floats, z: Floats) -> Floats:
         """The Jacobian M of G, of shape (d, d, n)."""

@@ -35,7 +35,7 @@ class GeneralSolver:
         if not self.equation.initial.from_priors:
             f, z = maximise_floats(self.equation, t, list(fields))
             return f, np.array(z)
-        f, best = ordered_sweep(Exclusion(FloatMap(self.equation)), t, fields)
+        f, best = ordered_sweep(Exclusion.of(FloatMap(self.equation)), t, fields)
         fill_gaps(self.equation, t, list(fields), f, best)
         return f, best
 

@@ -30,8 +30,7 @@ def ordered_sweep(search: Exclusion, t: Floats, h: Floats) -> tuple[Floats, Floa
 
 def best_in(search: Exclusion, t: Floats, h: Floats, low: Floats, high: Floats) -> tuple[Floats, Roots]:
     """The highest stationary point in each box, and its value. A box whose search was given up is left out."""
-    roots = search.roots(t, h, low, high, only_best=True)
-    image = search.map.image(search.map.at(t[roots.owner], h[:, roots.owner]), roots.z)
+    roots, image = search.roots(t, h, low, high, only_best=True)
     ranking = np.lexsort((_TIE * image.psi - image.value, roots.owner))
     chosen = ranking[np.unique(roots.owner[ranking], return_index=True)[1]]
     return image.value[chosen], roots.where(chosen)
