@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from flint import arb, arb_mat, ctx
 
-from hjsym.equation.equation import Equation, Separable
+from hjsym.equation.equation import Equation, Initial, Separable
+from hjsym.equation.joint import Joint
 from hjsym.equation.stationarity import Stationarity
 from hjsym.equation.subgradients import sheet_of
 from hjsym.numeric.balls import ball, plus_or_minus, precision
 from hjsym.numeric.intervals import Interval
 from hjsym.priors.psi.cumulants import moment_constant
-from hjsym.solvers.general.curvature import squared_diameters
 
 Rows = list[list[arb]]
 
@@ -75,10 +75,10 @@ class BallMap:
         if isinstance(initial, Separable):
             axes = enumerate(zip(initial.priors, initial.weights, y, strict=True))
             return {(i, i, i): weight.ball() * prior.over(side.low, side.high, 3) for i, (prior, weight, side) in axes}
-        # A difference quotient of ∇²ψ is a third derivative nearby, and a fourth is at most C₄ Π Dᵢ².
-        squares, width = list(map(ball, squared_diameters(initial))), y[0].width + y[1].width
-        step = width.max(arb(2) ** -(ctx.prec // 2) / max(squares)).upper()
-        reach = sum((square * (side.width + step) for square, side in zip(squares, y, strict=True)), arb(0))
+        # A difference quotient of ∇²ψ is a third derivative nearby, and a fourth is at most C₄ Π sᵢ (Lemma C7.4).
+        spreads, width = _spreads(initial), y[0].width + y[1].width
+        step = width.max(arb(2) ** -(ctx.prec // 2) / spreads[0].max(spreads[1])).upper()
+        reach = sum((spread * (side.width + step) for spread, side in zip(spreads, y, strict=True)), arb(0))
 
         def hessian(axis: int | None) -> Rows:
             with precision(ctx.prec if step > 2**-24 else 2 * ctx.prec):
@@ -88,9 +88,16 @@ class BallMap:
         here, *beside = map(hessian, (None, 0, 1))
         return {
             (i, j, k): (beside[k][i][j] - here[i][j]) / step
-            + plus_or_minus(moment_constant(4) * squares[i] * squares[j] * squares[k] * reach)
+            + plus_or_minus(moment_constant(4) * spreads[i] * spreads[j] * spreads[k] * reach)
             for i, j, k in product(range(2), repeat=3)
         }
+
+
+def _spreads(initial: Initial) -> list[arb]:
+    """sᵢ = (E (Xᵢ − E Xᵢ)⁸)^(1/4) for a joint prior."""
+    assert isinstance(initial, Joint)
+    moments = (sum(w * (pair[i] - mean) ** 8 for pair, w in initial.atoms) for i, mean in enumerate(initial.moments(1)))
+    return [ball(moment).sqrt().sqrt() for moment in moments]
 
 
 def corners(x: Sequence[arb]) -> tuple[list[arb], list[arb]]:

@@ -1,7 +1,6 @@
 """The range of ∇²ψ on boxes of y in float64, given its values at the lowest and the highest corner."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from math import ceil, log
 from typing import TypeAlias
 
@@ -24,12 +23,6 @@ _MOST_GROWTH = 30.0  # in log ψ″; past it the bound is of no use, and must on
 def curvature_ranges(initial: Initial) -> Ranges:
     """For independent priors or a joint one."""
     return _Independent(initial) if isinstance(initial, Separable) else _Dependent(initial)
-
-
-def squared_diameters(initial: Initial) -> list[Fraction]:
-    """Dᵢ² for a joint prior, where Dᵢ is the diameter of the support of its i-th entry."""
-    assert isinstance(initial, Joint)
-    return [(max(values) - min(values)) ** 2 for values in zip(*dict(initial.atoms), strict=True)]
 
 
 class _Independent:
@@ -69,10 +62,14 @@ def _turning_points(prior: Prior, reach: float) -> tuple[Floats, Floats]:
 
 
 class _Dependent:
-    """Along axis k, log ∂ᵢ²ψ has a slope from −Dₖ² to 2Dₖ², and |∂ₖ∂₁∂₂ψ| ≤ 2Dₖ²√(∂₁²ψ ∂₂²ψ)."""
+    """Along axis k, log ∂ᵢ²ψ has a slope from −Dₖ² to 2Dₖ², and |∂ₖ∂₁∂₂ψ| ≤ 2Dₖ²√(∂₁²ψ ∂₂²ψ).
+
+    Dₖ is the diameter of the support of the k-th entry.
+    """
 
     def __init__(self, initial: Initial) -> None:
-        self.squares = np.array(squared_diameters(initial), float)
+        assert isinstance(initial, Joint)
+        self.squares = np.ptp(np.array([pair for pair, _ in initial.atoms], float), axis=0) ** 2
 
     def __call__(self, low: Floats, high: Floats, first: Floats, last: Floats) -> tuple[Floats, Floats]:
         length = self.squares @ (high - low)

@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
-from flint import arb
+from flint import arb, ctx
 
 from hjsym.numeric.balls import ball, midpoint, precision
 from hjsym.numeric.roots import sign_of
@@ -87,8 +87,8 @@ def keeps_sign(left: Point, right: Point, *, finest: int) -> bool:
     """Whether the slope is proved to have no zero between two points."""
     sign, stretches = sign_of(left.slope), []
     for axis, low, high in zip(left.branch.axes, left.u, right.u, strict=True):
-        z = (left.s.exp() / low).union(right.s.exp() / high) * axis.power
-        stretches.append(Stretch(low.lower(), high.upper(), z))
+        first, last = max(ZERO, low.lower()), high.upper()
+        stretches.append(Stretch(first, last, axis.weight.ball() * axis.over(first, last, 1, ctx.prec)))
     verdicts = _judged(left.branch, [Cell(left.s, right.s, tuple(stretches))], finest)
     # A run of monotone cells between two values of one sign has that sign throughout.
     is_kept = all(verdict.sign in (0, sign) and verdict.doubt is None for verdict in verdicts)

@@ -67,8 +67,10 @@ class Onset:
         r, stretches = (low / 2).exp().union((high / 2).exp()), []
         for axis, rate, known in zip(self.branch.axes, self.rates, self.origin.stretches, strict=True):
             x = _place(axis, rate, r.lower()).union(_place(axis, rate, r.upper()))
-            z = axis.weight.ball() * rate * (x if axis.is_null else ONE)
-            stretches.append(Stretch(x.lower(), min(x.upper(), known.high), z))
+            # z must hold up to the rounded ends, which stay where `rate` is proved.
+            first, last = max(ZERO, x.lower()), min(x.upper(), known.high)
+            z = axis.weight.ball() * rate * (first.union(last) if axis.is_null else ONE)
+            stretches.append(Stretch(first, last, z))
         flatness = max(0, scarcity((self.linear + 2 * self.quadratic * r) * r))
         return Cell(low, high, tuple(stretches), int(flatness))
 
