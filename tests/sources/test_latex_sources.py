@@ -59,6 +59,8 @@ def outline(pieces):
         r"\newtoggle{t}\iftoggle{t}{\end{document}}{}<Y>",
         "\\ifx\\once\\undefined\\else\\expandafter\\endinput\\fi\n<Y>\\endinput\n<N>",
         "\\iftrue\\endinput\\fi<Y>\n<N>",
+        r"\def\y{Y}\bgroup\def\y{N}\egroup\[\y\]",
+        r"\def\y{\@ifnextchar\bgroup{Y\def\z}{N}}\[\y{}\]",
         r"\ifoot{page}\begin{document}<Y>",
         r"\input{glyphtounicode}<Y>",
         r"\renewenvironment{equation}{\@deep}{\@tex}\begin{equation}Y\end{equation}",
@@ -106,8 +108,22 @@ def test_an_endless_conditional_ends(pieces, text):
     assert any("never ends" in piece.message for piece in pieces(text) if isinstance(piece, Gap))
 
 
+def test_a_copy_of_a_library_is_left_unread(pieces):
+    style = r"\def\bm{\bm@general}" + r"\let\a@b\c@d" * 50
+    assert outline(pieces(r"\usepackage{style}\[\bm\]", style=style)) == r"\bm"
+
+
+def test_a_class_gives_macros_and_leaves_the_structure_alone(pieces, tmp_path):
+    (tmp_path / "notes.cls").write_text(r"\def\y{Y}\def\section{\@startsection{a}}\def\[{\@display}")
+    heading, prose, display = pieces(r"\documentclass[a]{notes}\section{S}So\begin{subequations}\[\y\]")
+    assert (heading.title, prose.text, source_of(display.tokens)) == ("S", "So", "Y")
+
+
 def test_a_style_file_gives_definitions_and_no_text(pieces):
-    assert outline(pieces(r"\usepackage{style}\[\y\]", style=r"\ifweird\fi\def\y{Y}<N>\input{absent}\ifopen")) == "Y"
+    assert (
+        outline(pieces(r"\usepackage{style}\[\y\]", style=r"\ifweird\fi\def\y{Y}<N>\input{absent}\ifopen\def\z{"))
+        == "Y"
+    )
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "cp1252", "utf-16", "utf-8-sig", "utf-8"])

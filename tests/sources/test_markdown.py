@@ -41,7 +41,7 @@ def formulas(pieces):
         ("$$\na=b\n\n=c\n$$", "[a=b=c]"),
         (r"$$ \begin{align} a&=b \\ &=c \end{align} \tag{2} $$", r"[a&=b\\&=c\tag{2}]"),
         ("\\begin{equation}\\label{e} a=b \\tag{3}\\end{equation}", r"[a=b\tag{3}]"),
-        (r"\(n\) and \[a=b\] but \[1\]", "(n)[a=b]"),
+        (r"\(n\) and \[a=b\] but \[1\] \[[pdf](http://a/b_c)\]", "(n)[a=b]"),
         (r"\\(n\\) and \\[a\_i\\,x=\\{b^\*\\}\\\\c\\]", r"(n)[a_i\,x=\{b^*\}\\c]"),
         ("> **Lemma.** Then\n> $$\n> a\n> &lt; b\n> $$", "[a<b]"),
         ("It costs $5 or $10, 50% of \\$3, and $x$ {{ site.url }}.", "(x)"),

@@ -1,6 +1,7 @@
 """The files of a manuscript: which are open, and where an included one is found."""
 
 import os.path
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +15,14 @@ from hjsym.support.files import read_text
 
 MAX_INCLUDES = 2_000
 
-_PACKAGES = (r"\usepackage", r"\RequirePackage")
+# A style with more commands like \@this than both of these is a publisher's or a library's. It defines no notation,
+# and what it does define only TeX could follow.
+_MOST_INTERNALS = 50
+_SHARE_OF_INTERNALS = 0.1
+
+PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls", r"\LoadClass": ".cls"}
 _FROM_FOLDER = (r"\import", r"\subimport", r"\inputfrom", r"\subinputfrom", r"\includefrom", r"\subincludefrom")
-INCLUDES = {r"\input", r"\include", r"\subfile", r"\subfileinclude", r"\IfFileExists", *_FROM_FOLDER, *_PACKAGES}
+INCLUDES = {r"\input", r"\include", r"\subfile", r"\subfileinclude", r"\IfFileExists", *_FROM_FOLDER}
 # These come with every TeX distribution and hold no text.
 _DISTRIBUTED = {"amssym", "diagxy", "epsf", "glyphtounicode", "pdfcolor", "pictex", "psfig", "supp-pdf", "xy", "xypic"}
 
@@ -35,8 +41,6 @@ class Files:
         self.stream, self.macros, self.conditionals = stream, macros, conditionals
         self.stack: list[_OpenFile] = []
         self.count = 0
-        self.in_package = False
-        """Of a style file only the definitions count."""
         self.is_markdown = False
 
     def open(self, path: Path) -> None:
@@ -50,8 +54,7 @@ class Files:
         self.stream.insert(self._reading(_OpenFile(path), tokens, Token(END, whole._replace(start=len(text)))))
 
     def _reading(self, file: _OpenFile, tokens: Iterator[Token], last: Token) -> Iterator[Token]:
-        depth, was_in_package = len(self.conditionals.doubts), self.in_package
-        self.in_package |= file.path.suffix == ".sty"
+        depth = len(self.conditionals.doubts)
         self.stack.append(file)
         self.conditionals.file_ends.append(last)
         for token in tokens:
@@ -62,7 +65,6 @@ class Files:
         self.stack.pop()
         self.conditionals.file_ends.pop()
         self.conditionals.close_to(depth)
-        self.in_package = was_in_package
 
     def end(self, token: Token) -> None:
         """After \\endinput TeX still reads the rest of the line, and after \\end{document} nothing."""
@@ -78,11 +80,6 @@ class Files:
     def include(self, token: Token) -> Iterator[Token]:
         if not self.stack:
             yield token
-        elif token.text in _PACKAGES:
-            self.stream.optional()
-            for name in reversed(self._name().split(",")):
-                if path := self._find(f"{name.strip()}.sty"):
-                    yield from self._enter(path, token)
         else:
             self.stream.accept("*")
             name = os.path.join(self._name() if token.text in _FROM_FOLDER else "", self._name())
@@ -91,11 +88,17 @@ class Files:
                 found, missing = self.stream.argument(long=True), self.stream.argument(long=True)
                 self.stream.put_back(found if path else missing)
             elif path:
-                yield from self._enter(path, token)
+                yield from self.enter(path, token)
             elif name.partition(".")[0] not in _DISTRIBUTED:
                 yield Token(f"{LOST}cannot find the included file {shown(name)}; correct its name", token.span)
 
-    def _enter(self, path: Path, token: Token) -> Iterator[Token]:
+    def packages(self, token: Token) -> list[Path]:
+        """The author's own style files among those that `token` loads."""
+        self.stream.optional()
+        names = [name.strip() + PACKAGES[token.text] for name in self._name().split(",")]
+        return [path for name in names if self.stack and (path := self._find(name)) and not _is_library(path)]
+
+    def enter(self, path: Path, token: Token) -> Iterator[Token]:
         self.count += 1
         if self.count > MAX_INCLUDES:
             raise LimitError(f"more than {MAX_INCLUDES} files are included; check the parts one by one", token.span)
@@ -126,3 +129,11 @@ class Files:
         """TeX starts from the main file's folder, and \\import from that of the file it has opened."""
         candidates = (file.path.parent / name for file in (self.stack[0], *reversed(self.stack)))
         return next(filter(os.path.isfile, candidates), None)
+
+
+def _is_library(path: Path) -> bool:
+    try:
+        commands = re.findall(r"\\[A-Za-z@]+", read_text(path))
+    except InputError:
+        return False  # so that it is opened, and the error reported
+    return sum("@" in command for command in commands) > max(_MOST_INTERNALS, _SHARE_OF_INTERNALS * len(commands))

@@ -1,12 +1,13 @@
 """Expansion of an author's macros. No TeX program is run."""
 
+import re
 from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 from hjsym.latex.source.conditionals import Conditionals
-from hjsym.latex.source.includes import INCLUDES, Files
+from hjsym.latex.source.includes import INCLUDES, PACKAGES, Files
 from hjsym.latex.source.macro_definitions import ABSENT, DEFINERS, PACKAGE_MACROS, Macro, Parameter, literal
 from hjsym.latex.source.pieces import DISPLAY_CLOSERS
 from hjsym.latex.source.tokens import DIRECTIVE, END, FAULT, NOTE, Stream, Token, Unclosed, source_of
@@ -19,13 +20,16 @@ _TESTS = {
     for branches in ("T", "F", "TF")
 }
 _OPENERS = {"}": "{", r"\endgroup": r"\begingroup"}
-_GROUPING = {*_OPENERS, *_OPENERS.values()}
-_BUILT_IN = {*DEFINERS, *INCLUDES, *_TESTS} | {
+_IMPLICIT = {r"\bgroup": "{", r"\egroup": "}"}
+_GROUPING = {*_OPENERS, *_OPENERS.values(), *_IMPLICIT}
+_BUILT_IN = {*DEFINERS, *INCLUDES, *PACKAGES, *_TESTS} | {
     rf"\{name}" for name in ("begin", "end", "let", "global", "csname", "expandafter", "endinput", "@ifnextchar")
 }
 _GLOBAL_PREFIXES = (r"\let", r"\long", r"\expandafter")
-# Styles redefine these to change their looks, in a TeX too deep to follow.
-_PROTECTED = {name for pair in DISPLAY_CLOSERS.items() for name in pair if "{" in name}
+_STRUCTURE = re.compile(
+    r"\\(chapter|(sub)*section|(sub)?paragraph|item|label|(eq)?ref|cite[pt]?|footnote|tag|par|maketitle"
+    r"|(begin|end)\{(document|abstract|proof|theorem|lemma|proposition|corollary|definition|thebibliography)\})"
+)
 
 
 @cache
@@ -69,7 +73,7 @@ class Expander:
 
     def with_words(self) -> Iterator[Token]:
         """The expanded tokens, with runs of WORDS left whole."""
-        stream, files, tables = self.stream, self.files, self.macros.maps
+        stream, tables = self.stream, self.macros.maps
         while True:
             is_from_file = not stream.pending
             if not (token := stream.take_words()):
@@ -85,11 +89,9 @@ class Expander:
                     continue
             if text in _GROUPING:
                 self._group(text)
-            if not files.in_package or text == DIRECTIVE:
-                yield Token(" ", token.span) if text == END else token
+            yield Token(" ", token.span) if text == END else token
 
     def _obeyed(self, token: Token) -> list[Token]:
-        is_text = not self.files.in_package
         try:
             results = list(self._command(token))
         except Unclosed as unclosed:
@@ -99,7 +101,7 @@ class Expander:
         self.added += 1
         if self.added > self.budget:
             results = [self._give_up(token)]
-        return results if is_text else []
+        return results
 
     def _give_up(self, token: Token) -> Token:
         """Drop what an endless macro has made, and keep the text that was waiting behind it."""
@@ -111,6 +113,7 @@ class Expander:
         return Token(FAULT + reason, token.span)
 
     def _group(self, name: str) -> None:
+        name = _IMPLICIT.get(name, name)
         if name not in _OPENERS:
             self.groups.append((name, {}))
         elif self.groups and self.groups[-1][0] == _OPENERS[name]:
@@ -139,7 +142,10 @@ class Expander:
             self._test(*_TESTS[name])
         elif name == r"\@ifnextchar":
             wanted, *branches = (self.stream.argument() for _ in range(3))
-            self.stream.put_back(branches[self.stream.peek() != source_of(wanted)])
+            self.stream.put_back(branches[self.stream.peek() != _IMPLICIT.get(source_of(wanted), source_of(wanted))])
+        elif name in PACKAGES:
+            for path in self.files.packages(token):
+                yield from self._load(path, token)
         elif name in INCLUDES:
             yield from self.files.include(token)
         elif name in (r"\csname", r"\expandafter"):
@@ -153,6 +159,18 @@ class Expander:
             if name in _GROUPING:
                 self._group(name)
             yield token
+
+    def _load(self, path: Path, token: Token) -> list[Token]:
+        """Take the definitions and directives of a style file. It is read apart, so a slip in it costs no text."""
+        stream = self.stream
+        outside = stream.sources, stream.pending, self.groups, self.budget, self.reached
+        depth = len(self.conditionals.doubts)
+        stream.sources, stream.pending, self.groups = [], [], []
+        kept = list(self.files.enter(path, token))
+        kept += [found for found in self.with_words() if found.text == DIRECTIVE]
+        stream.sources, stream.pending, self.groups, self.budget, self.reached = outside
+        self.conditionals.close_to(depth)
+        return kept
 
     def _built_name(self, token: Token) -> Iterator[Token]:
         """\\csname, alone or after \\expandafter. Any other \\expandafter stays, and is not understood."""
@@ -196,7 +214,7 @@ class Expander:
 
     def _define(self, name: str, macro: Macro) -> None:
         is_global, self.is_global = self.is_global or self.files.is_markdown, False
-        if not name.startswith("\\") or name in _PROTECTED:
+        if not name.startswith("\\") or self._is_protected(name, macro):
             return
         earlier = self.own.get(name)
         if self.conditionals.doubt:
@@ -207,6 +225,12 @@ class Expander:
         if self.groups and not is_global:
             self.groups[-1][1].setdefault(name, earlier)
         self.own[name] = macro
+
+    def _is_protected(self, name: str, macro: Macro) -> bool:
+        """Styles redefine the parts of a document to change their looks, in a TeX too deep to follow."""
+        if name in DISPLAY_CLOSERS or name in DISPLAY_CLOSERS.values():
+            return "{" in name or "@" in source_of(macro.body)  # some authors make \[ a large bracket
+        return name in _BUILT_IN or name == r"\ifthenelse" or bool(_STRUCTURE.fullmatch(name))
 
     def _alias(self, token: Token) -> None:
         name = source_of(self.stream.argument())

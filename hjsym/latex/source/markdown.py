@@ -52,6 +52,7 @@ _PROSE_FENCE = re.compile(rf"\{{(?:prf:\w+|{_STATEMENTS}|note|tip|hint|admonitio
 _ENDS_LINE = re.compile(r"(?:[ \t.,;]|<br\s*/?>|</\w+>|\{[^}\n]*\})*(?:\n|\Z)")
 _STARTS_LINE = re.compile(r"(?:[ \t>]|<[^<>]*>|[-*+] |\d+\. )*")
 _ONLY_IN_DISPLAYS = re.compile(r"\\(?:tag|label|begin\{(?:equation|align|gather|multline|eqnarray|split))")
+_IS_FORMULA = re.compile(r"(?s)(?!.*\]\((?:http|/|#)).*[=<>^_\\≤≥]")
 _ESCAPES = {r"\_": "_", r"\*": "*", "&lt;": "<", "&gt;": ">", "&amp;": "&", "<br>": "", "<br/>": "", "<br />": ""}
 _ESCAPE = re.compile("|".join(map(re.escape, [r"\\", *_ESCAPES])))
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"(?P<is_key>\s*:)?')
@@ -118,7 +119,7 @@ class _Page:
             yield from self._latex(match, match.lastgroup)
         elif match["dollars"] is not None:
             yield from self._formula(match, "dollars", is_display=not self._is_inline(match))
-        elif match["square"] and not re.search(r"[=<>^_\\≤≥]", match["square"]):
+        elif match["square"] and not _IS_FORMULA.match(match["square"]):
             yield from self._tokens(*match.span("square"))  # escaped brackets, as in \[1\]
         elif match.lastgroup in ("script", "katex", "ticked", "dollar", "round", "square"):
             is_display = bool(match["mode"] or match["katex_mode"] or match["square"])

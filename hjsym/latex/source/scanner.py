@@ -15,10 +15,10 @@ _INLINE_CLOSERS = {"$": "$", r"\(": r"\)", r"\begin{math}": r"\end{math}"}
 _HEADINGS = ("part", "chapter", "section", "subsection", "subsubsection", "paragraph", "subparagraph")
 _LEVELS = {rf"\{name}": level for level, name in enumerate(_HEADINGS, -1)}
 _REFERENCE = re.compile(r"\\(eq|auto|[cC]|v)?ref")
-_NO_PROSE = re.compile(
-    r"\\(cite\w*|\w+cite|label|index|[hv]space|includegraphics|(text)?color|documentclass|bibliography\w*)"
-)
+_NO_PROSE = re.compile(r"\\(cite\w*|\w+cite|label|index|[hv]space|includegraphics|(text)?color|bibliography\w*)")
 """Commands whose first argument is no part of a sentence."""
+# These environments only lay out a display, and the sentence goes on through them.
+_BOUNDARY = re.compile(r"\\(begin|end)\{(?!(subequations|widetext|center|linenomath\*?|small|\w+size|strip)\})")
 _SPACES = {"~", r"\ ", r"\,", r"\;", r"\\", r"\quad", r"\qquad", r"\newline"}
 _DISPLAY_ENDS = set(DISPLAY_CLOSERS.values())
 
@@ -101,7 +101,7 @@ class Source:
         elif aside := _aside(token):
             yield from self._end_prose(ends_paragraph=False)
             yield aside
-        elif text in _LEVELS or text == r"\item" or text.startswith((r"\begin{", r"\end{")):
+        elif text in _LEVELS or text == r"\item" or _BOUNDARY.match(text):
             yield from self._end_prose(ends_paragraph=True)
             yield self._boundary(token)
         else:
