@@ -25,6 +25,7 @@ from hjsym.priors.vector.quadrature import Atoms
 FLOAT_NATS = 33.0
 
 _NULL_BITS = 8  # a direction whose snr lies this far below the accuracy is left out of the integral
+_MOST_BITS_BY_SPAN = 10**6, 1200, 260, 112
 _FEW_ATOMS = 32
 _TAYLOR_BITS = 30  # the least accuracy of a Hessian that is taken from y = 0
 
@@ -51,6 +52,10 @@ class Channel(Protocol):
 
     @property
     def covariance(self) -> Array: ...
+
+    @property
+    def most_bits(self) -> int:
+        """The accuracy past which one value would take many minutes."""
 
     def estimate(self, y: Floats, order: int, nats: float = FLOAT_NATS) -> Local:
         """In float64, to about e^−nats and with no bound."""
@@ -81,6 +86,7 @@ class MixtureChannel:
         basis, labels = mixture.span
         gaussian = mixture.gaussian if mixture.gaussian.any() else None
         self._exact = _Parts(self.second_moment, gaussian, basis, mixture.weights, labels)
+        self.most_bits = _MOST_BITS_BY_SPAN[basis.shape[1]]
         self._converted: dict[int | None, _Parts] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -61,6 +61,7 @@ class EqualChannel:
     """A channel of rank one whose ψ(y) is that of `count` equal communities at y·I, over their k − 1 dimensions."""
 
     count: int
+    most_bits = 450
 
     @property
     def second_moment(self) -> Array:

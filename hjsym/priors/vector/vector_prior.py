@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from math import log10
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,10 +13,10 @@ from flint import arb
 from hjsym.errors import LimitError
 from hjsym.numeric.balls import ball, bits_for, precision
 from hjsym.numeric.enclosure import Enclosure
-from hjsym.numeric.exact import Typed, significant_digits, whole
+from hjsym.numeric.exact import Typed, significant_digits
 from hjsym.numeric.matrices import Array, norm, to_balls, to_fractions
 from hjsym.priors.scalar import Prior
-from hjsym.priors.vector.channel import Local, MixtureChannel
+from hjsym.priors.vector.channel import Channel, Local, MixtureChannel
 from hjsym.priors.vector.communities import Communities, EqualChannel
 from hjsym.priors.vector.fields import is_diagonal, read_field
 from hjsym.priors.vector.mixture import BEYOND, Matrix, Mixture, Vector, block_diagonal, frozen
@@ -23,9 +24,7 @@ from hjsym.priors.vector.mixture import BEYOND, Matrix, Mixture, Vector, block_d
 Block: TypeAlias = Prior | Mixture | Communities
 Enclosures: TypeAlias = tuple[tuple[Enclosure, ...], ...]
 
-MAX_DIGITS_BY_SPAN = {1: 300, 2: 50, 3: 24}
-MAX_COMMUNITY_DIGITS = 100
-
+_RESERVE_BITS = 28  # of a channel's most, for rounding and for values that are small
 _ROUNDING_BITS, _GUARD_BITS = 6, 32
 _ATTEMPTS = 3
 
@@ -87,13 +86,15 @@ class VectorPrior:
     def _enclosed(self, h: Any, digits: Typed, order: int, pick: Callable[[Local], Any]) -> Enclosures:
         """The integrals have an absolute accuracy, so a small entry takes a second pass."""
         point, wanted = read_field(h, self.rank, name="h"), significant_digits(digits)
-        needed = bits = bits_for(self.checked_digits(wanted, point)) + _ROUNDING_BITS
+        if channel := self._channel_at(point):
+            check_digits(wanted, channel)
+        needed = bits = bits_for(wanted) + _ROUNDING_BITS
         for _ in range(_ATTEMPTS):
             rows: Sequence[Sequence[arb]] = pick(self.local(point, order, bits + _ROUNDING_BITS))
             missing = missing_bits([entry for row in rows for entry in row], needed)
             if not missing:
                 break
-            bits += missing
+            bits = min(bits + missing, channel.most_bits) if channel else bits + missing
         return tuple(tuple(Enclosure.of(entry, wanted) for entry in row) for row in rows)
 
     # The rest serves solvers.
@@ -127,13 +128,11 @@ class VectorPrior:
         y: Fraction = gaps[0, 0] / 2
         return y if (gaps == y * (1 + np.eye(len(gaps), dtype=int))).all() else None
 
-    def checked_digits(self, digits: int, h: Array) -> int:
-        """Refuse more digits than the integrals at h can give in a few minutes."""
-        if self.is_gaussian or (self.scalars and is_diagonal(h)):
-            return digits
-        if self.isotropic_field(h) is not None:
-            return whole(digits, name="digits", most=MAX_COMMUNITY_DIGITS)
-        return check_digits(digits, self.mixture)
+    def _channel_at(self, h: Array) -> Channel | None:
+        """The one that computes ψ(h); None if the coordinates each have their own."""
+        if self.scalars and is_diagonal(h):
+            return None
+        return self.channel if self.isotropic_field(h) is None else EqualChannel(self.rank)
 
     def local(self, h: Array, order: int, bits: int) -> Local:
         """Enclose ψ, and with `order` 1 its gradient, to about 2^−bits, at a matrix of fractions."""
@@ -160,12 +159,11 @@ def missing_bits(entries: Sequence[arb], bits: int) -> int:
     return bits - min(bits, max(0, min(known)))
 
 
-def check_digits(digits: int, mixture: Mixture) -> int:
-    span = mixture.span.basis.shape[1]
-    if digits > MAX_DIGITS_BY_SPAN.get(span, digits):
-        cost = f"the nodes grow as digits^{span} for atoms that span {span} dimension{'s' * (span > 1)}"
-        raise LimitError(f"digits={digits} is out of reach, since {cost}; ask for at most {MAX_DIGITS_BY_SPAN[span]}")
-    return digits
+def check_digits(digits: int, channel: Channel) -> None:
+    """Refuse more digits than the integrals can give in a few minutes."""
+    if digits > (most := int((channel.most_bits - _RESERVE_BITS) * log10(2))):
+        cost = "the nodes grow as the digits to the power of the dimensions that the atoms span"
+        raise LimitError(f"digits={digits} is out of reach for this prior, since {cost}; ask for at most {most}")
 
 
 def _of_scalars(scalars: Sequence[Prior], h: Array) -> tuple[arb, arb, Array]:

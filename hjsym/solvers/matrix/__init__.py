@@ -1,0 +1,1 @@
+"""The Hopf formula on the cone of positive semidefinite matrices. docs/bounds-rank.md has the proofs."""

@@ -1,0 +1,81 @@
+"""A ball around a point in which state evolution has one fixed point at most (docs/bounds-rank.md, lemma 12)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb
+
+from hjsym.numeric.balls import plus_or_minus
+from hjsym.numeric.matrices import Array, inverse, is_positive_definite, norm, times, to_balls, to_floats
+from hjsym.solvers.matrix.evolution import Evolution, Step
+from hjsym.solvers.matrix.flow import spectral_radius
+
+_LEAST_CONTRACTION = 0.3  # a smaller one would allow a ball beyond the reach of lemma 6
+_SPARE = 0.05  # of 1 − θ, added to the spectral radius θ so that balls can confirm it
+_USED = 0.9  # of log(1/θ), which the Hessians may grow by across the ball
+
+
+class Fixed(NamedTuple):
+    """If a basin holds a maximiser, then `overlaps` enclose it and f lies in `value`."""
+
+    overlaps: list[Array]
+    value: arb
+
+
+class Basin:
+    """Around `step.q`, which needs the Hessians. Distances are those of the first signal's field, in Frobenius norm.
+
+    The `radius` is 0 if the point is not seen to be a strict local maximum.
+    """
+
+    def __init__(self, evolution: Evolution, step: Step) -> None:
+        self.evolution, self.step, self.jacobian = evolution, step, evolution.jacobian(step)
+        self.contraction = _contraction(self.jacobian, len(step.q))
+        self.sizes = [norm(local.hessian) for local in step.locals]
+        growths = [channel.growth(y) for channel, y in zip(evolution.channels, step.fields, strict=True)]
+        # Within the ball, the last signal's field moves at most `gain` times as far as the first one's.
+        self.gain = norm(evolution.pulls[1]) * self.sizes[0] if len(growths) > 1 else arb(1)
+        self.growth = (growths[0] + (growths[1] * self.gain * arb(1).exp() if len(growths) > 1 else 0)).upper()
+        self.allowed = (-_USED * self.contraction.log()).min(arb(1)).lower()
+        self.radius = (self.allowed / self.growth).lower() if self.growth > 0 else self.allowed * 2**1000
+        if not self.radius > 0:
+            self.radius = arb(0)
+
+    def distance(self, q: Array) -> arb:
+        return norm(self.evolution.pull(0, q - self.step.q))
+
+    def holds_between(self, low: Array, high: Array) -> bool:
+        """Whether every matrix between two lies in the ball."""
+        return bool(self.distance((low + high) / 2) + norm(self.evolution.pull(0, high - low)) / 2 < self.radius)
+
+    def fixed(self) -> Fixed:
+        """A first bound on the distance, from the contraction, shows how little the Hessians change on the way."""
+        evolution, step = self.evolution, self.step
+        residual, swell = step.image - step.q, self.allowed.exp()
+        passed = self.sizes[-1] * self.gain  # bounds the change in T for a change in the first field
+        spread = 1 + swell * norm(evolution.pulls[0]) * passed / (1 - swell * self.contraction)
+        distance = (norm(evolution.pull(0, residual)) * spread).upper().min(self.radius)
+        resolvent = inverse(np.eye(len(self.jacobian), dtype=int) - self.jacobian)
+        for _ in range(2):
+            drift = (self.growth * distance).expm1() * distance
+            move = times(resolvent, (residual + plus_or_minus(drift * passed)).reshape(-1, 1)).reshape(residual.shape)
+            change = evolution.pull(0, move)
+            distance = distance.min(norm(change))
+        first = step.locals[0]
+        moved = times(first.hessian, change.reshape(-1, 1)).reshape(change.shape) + plus_or_minus(drift * self.sizes[0])
+        bregman = evolution.weights[0] * swell * self.sizes[0] * distance * distance / 2
+        overlaps = [first.gradient + moved, step.q + move][2 - len(step.locals) :]
+        return Fixed(overlaps, step.value.union(step.value + bregman))
+
+
+def _contraction(jacobian: Array, size: int) -> arb:
+    """A bound θ < 1 on the spectral radius, or else 1. A map that preserves order has it if it takes an a ≻ 0 below θa."""
+    rounded, identity = to_floats(jacobian), np.eye(size).ravel()
+    radius = spectral_radius(rounded) if np.isfinite(rounded).all() else 1.0
+    bound = max(_LEAST_CONTRACTION, radius + _SPARE * (1 - radius))
+    if not radius < bound < 1:
+        return arb(1)
+    solved = np.linalg.solve(bound * np.eye(size * size) - rounded, identity).reshape(size, size)
+    witness = to_balls(solved + solved.T)
+    margin = witness * bound - times(jacobian, witness.reshape(-1, 1)).reshape(size, size)
+    return arb(bound if is_positive_definite(witness) and is_positive_definite(margin) else 1)

@@ -1,0 +1,133 @@
+"""The maximiser, and the other fixed points, at many times in float64. The maximiser rises with t."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from hjsym.numeric.arrays import Floats
+from hjsym.numeric.balls import precision
+from hjsym.numeric.matrices import to_balls, to_floats
+from hjsym.solvers.budget import Budget, drained
+from hjsym.solvers.matrix.evolution import Evolution
+from hjsym.solvers.matrix.exclusion import locate
+from hjsym.solvers.matrix.flow import ROUGH_NATS, Rest, on_cone, settle
+from hjsym.solvers.matrix.maximum_search import is_gaussian, size_bits
+from hjsym.solvers.matrix.reduction import Reduction
+from hjsym.solvers.matrix.riccati import gaussian_overlap
+from hjsym.support.progress import progress
+
+_NUDGE = 1e-6  # off a fixed point that may have become unstable
+_SMOOTH = 2e-3  # how far the change between two times may be from the mean of its slopes, relative to itself
+_SECONDS = 10.0  # for one search among several maxima
+_SEARCH_BITS = 128
+_PASS_POINTS = 9
+_TIE = 1e-9  # relative gap in value within which it does not matter which maximum is taken
+
+
+def maximisers(reduction: Reduction, times: Floats) -> list[Rest | None]:
+    """At distinct times in increasing order; None where the search could not tell.
+
+    Each time is solved between two that are known, whose maximisers bracket its own.
+    """
+    evolutions = [Evolution(reduction, t) for t in times.tolist()]
+    if is_gaussian(reduction):
+        return [_gaussian(evolution) for evolution in progress(evolutions, "sweep")]
+    top, last = evolutions[0].top, len(times) - 1
+    found: dict[int, Rest | None] = {last: _between(evolutions[last], 0 * top, top)}
+
+    def end(index: int, default: Floats) -> Floats:
+        rest = found[index]
+        return default if rest is None else rest.q
+
+    if last:
+        found[0] = _between(evolutions[0], 0 * top, end(last, top))
+    for left, right in drained(stack := [(0, last)] * (last > 1), "sweep"):
+        middle = (left + right) // 2
+        guess = _interpolated(times[[left, middle, right]], found[left], found[right])
+        if guess is None:
+            found[middle] = _between(evolutions[middle], end(left, 0 * top), end(right, top))
+        else:
+            found[middle] = settle(evolutions[middle], guess, is_close=True)
+        stack += [(a, b) for a, b in ((left, middle), (middle, right)) if b - a > 1]
+    return [found[index] for index in range(len(times))]
+
+
+def _gaussian(evolution: Evolution) -> Rest:
+    step = evolution.estimate(gaussian_overlap(evolution), 1, 0)
+    return Rest(step.image, step.overlaps, step.value, np.zeros((1, 1)), 0 * step.image)
+
+
+def _interpolated(times: Floats, left: Rest | None, right: Rest | None) -> Floats | None:
+    """q at the middle time by a cubic, if the two ends lie on one smooth curve."""
+    if left is None or right is None or max(left.radius, right.radius) >= 1:
+        return None
+    width, s = times[2] - times[0], (times[1] - times[0]) / (times[2] - times[0])
+    change, first, last = right.q - left.q, left.velocity * width, right.velocity * width
+    if not abs(change - (first + last) / 2).max() <= _SMOOTH * abs(change).max() + _NUDGE**2:
+        return None
+    return on_cone(left.q + s * change + s * (1 - s) * ((1 - s) * (first - change) + s * (change - last)))
+
+
+def rising(evolution: Evolution, low: Floats, high: Floats) -> Rest:
+    """The least stable fixed point above `low`, in the directions that `high` has."""
+    return settle(evolution, on_cone(low + _NUDGE * (high - low)))
+
+
+def _between(evolution: Evolution, low: Floats, high: Floats) -> Rest | None:
+    """The maximiser, which is known to lie between two matrices. If state evolution from them meets, it is there."""
+    lower, upper = rising(evolution, low, high), settle(evolution, high)
+    if upper.is_at(lower.q):
+        return upper
+    with precision(_SEARCH_BITS):
+        t = to_balls([evolution.t])[0]
+    with precision(_SEARCH_BITS + 2 * size_bits(evolution.reduction, t)):
+        located = locate(Evolution(evolution.reduction, t), Budget(_SECONDS), (lower.q, upper.q))
+    others = [settle(evolution, to_floats(basin.step.q), is_close=True) for basin in located.basins]
+    best = max([upper, lower, *others], key=lambda rest: rest.value)
+    is_global = located.basins or float(located.value.upper()) - best.value < _TIE * evolution.height(*best.overlaps[:1], high)
+    return best if is_global else None
+
+
+def stationary_curves(reduction: Reduction, times: Floats) -> Iterator[tuple[int, int, Rest]]:
+    """The index of a time, the number of a curve, and its fixed point there. Stable curves have even numbers.
+
+    They are those that state evolution reaches from both ends, the maximiser, and a saddle between each two.
+    """
+    evolutions = [Evolution(reduction, t) for t in times.tolist()]
+    best, top = maximisers(reduction, times), evolutions[0].top
+    if is_gaussian(reduction):
+        yield from ((index, 0, rest) for index, rest in enumerate(best) if rest)
+        return
+    uppers: list[Rest] = []
+    for evolution in progress(evolutions[::-1], "branches from above"):
+        uppers.append(settle(evolution, uppers[-1].q if uppers else top))
+    before: dict[int, Rest] = {}
+    low, born = 0 * top, 0
+    for index, evolution in enumerate(progress(evolutions, "branches from below")):
+        upper = uppers[-1 - index]
+        lower = rising(evolution, low, top)
+        low, now = lower.q, {}
+        for rest in filter(None, (lower, best[index], upper)):
+            if not any(rest.is_at(other.q) for other in now.values()):
+                back = settle(evolutions[index - 1], rest.q + _NUDGE * top).q if before else top
+                same = [n for n, old in before.items() if old.is_at(back) and n not in now and _leads(evolution, old, rest)]
+                born += 2 * (not same and bool(before or now))
+                now[same[0] if same else born] = rest
+        yield from ((index, number, rest) for number, rest in now.items())
+        for (_, first), (number, second) in pairwise(now.items()):
+            if saddle := _saddle(evolution, first, second):
+                yield index, number - 1, saddle
+        before = now
+
+
+def _leads(evolution: Evolution, old: Rest, new: Rest) -> bool:
+    return rising(evolution, old.q, evolution.top).is_at(new.q)
+
+
+def _saddle(evolution: Evolution, first: Rest, second: Rest) -> Rest | None:
+    """By Newton's method from the lowest point on the way between two maxima."""
+    points = [first.q + s * (second.q - first.q) for s in np.linspace(0, 1, _PASS_POINTS + 2)[1:-1]]
+    start = min(points, key=lambda q: evolution.estimate(q, 1, ROUGH_NATS + 7).value)
+    found = settle(evolution, start, is_stable=False)
+    return found if found.radius > 1 and found.is_settled else None

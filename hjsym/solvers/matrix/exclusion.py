@@ -1,0 +1,238 @@
+"""The proof that no maximiser lies elsewhere: first by order, then by branch and bound (docs/bounds-rank.md, section 5)."""
+
+import heapq
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations_with_replacement, count, product
+from math import ceil, log2
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb
+
+from hjsym.numeric.arrays import Floats
+from hjsym.numeric.matrices import (
+    Array,
+    dot,
+    float_factor,
+    inverse,
+    is_positive_definite,
+    midpoints,
+    norm,
+    sandwich,
+    times,
+    to_balls,
+    to_floats,
+)
+from hjsym.solvers.budget import Budget
+from hjsym.solvers.matrix.basin import Basin
+from hjsym.solvers.matrix.evolution import Evolution
+from hjsym.solvers.matrix.flow import settle
+from hjsym.solvers.matrix.riccati import gaussian_overlap
+from hjsym.support.progress import progress
+
+BASIN_BITS = 30
+
+_LEAST_BITS, _MOST_BITS = 12, 70  # of ψ in the search
+_SPARE_BITS = 7
+_STALLED = 0.97  # a bracket that keeps more of its width in a step is left to the boxes
+_BOXES_BETWEEN_CLIMBS = 64
+
+
+class Located(NamedTuple):
+    """Every maximiser lies between `low` and `high`, and f in `value`. If there are `basins`, the greatest is in one."""
+
+    basins: list[Basin]
+    value: arb
+    low: Array
+    high: Array
+
+
+def locate(evolution: Evolution, budget: Budget, between: tuple[Floats, Floats] | None = None) -> Located:
+    """Search all the overlaps, or with no proof that they hold the maximiser, those `between` two."""
+    return _Search(evolution, budget, between).run()
+
+
+def square(factor: Floats) -> Array:
+    """Balls around FFᵀ, which is surely positive semidefinite."""
+    exact = to_balls(factor)
+    return times(exact, exact.T)
+
+
+def _moved(balls: Array, side: int) -> Array:
+    """An exact symmetric matrix that lies above (side 1) or below (−1) every symmetric matrix in the balls."""
+    middle = midpoints((balls + balls.T) / 2)
+    margin = norm(balls - middle)
+    for i in range(len(middle)):
+        middle[i, i] = side * (side * middle[i, i] + margin).upper()
+    return middle
+
+
+class _Search:
+    def __init__(self, evolution: Evolution, budget: Budget, between: tuple[Floats, Floats] | None) -> None:
+        self.evolution, self.budget = evolution, budget
+        self.rough = Evolution(evolution.reduction, float(evolution.t))
+        self.basins: list[Basin] = []
+        self.least = arb(0)  # a lower bound on f
+        ends = (gaussian_overlap(evolution), evolution.top) if between is None else map(square, map(float_factor, between))
+        self.inner, self.high = ends  # `inner` holds a positive semidefinite matrix below the maximiser, if it is not None
+        self.low = _moved(self.inner, -1)
+
+    def run(self) -> Located:
+        self.climb(to_floats(self.high))
+        if self.narrow():
+            return Located(self.basins[:1], self.least.union(self.basins[0].fixed().value), self.low, self.high)
+        self.climb(to_floats(self.low))
+        basins, most = _Boxes(self).survivors()
+        return Located(basins, self.least.union(most), self.low, self.high)
+
+    def climb(self, start: Floats) -> None:
+        """Add the basin of the local maximum that state evolution reaches from a point."""
+        factor = float_factor(start)
+        rest = settle(self.rough, factor @ factor.T)
+        if not any(rest.is_at(to_floats(basin.step.q)) for basin in self.basins):
+            step = self.evolution.enclose(square(float_factor(rest.cleaned)), 2, BASIN_BITS + self.scale_bits)
+            self.basins.append(Basin(self.evolution, step))
+            self.least = self.least.max(step.value.lower())
+
+    @property
+    def scale_bits(self) -> int:
+        """An error in an overlap is this many bits larger in a field."""
+        return max(0, ceil(log2(max(1.0, *(abs(pull).max() for pull in self.rough.pulls)))))
+
+    def narrow(self) -> bool:
+        """Apply T to both ends for as long as that pays. True if the first basin then holds all that lies between."""
+        evolution, first = self.evolution, self.basins[0]
+        centre, inner = first.step.q, self.inner
+        rate = max(1 - float(first.contraction), 1e-3)
+        reach = float(first.radius / norm(evolution.pulls[0]).max(arb(1e-300))) * rate
+        bits = min(_MOST_BITS, max(_LEAST_BITS, _SPARE_BITS + ceil(-log2(reach)) if reach else 0))
+        moves = [np.inf, np.inf]
+        for _ in progress(count(), "narrowing the overlaps"):
+            if first.holds_between(self.low, self.high):
+                return True
+            gaps = [float(norm(end - centre)) for end in (self.low, self.high)]
+            if moves[0] < gaps[0] * rate * (1 - _STALLED) or self.budget.is_spent:
+                inner = None
+            is_high_done = moves[1] < gaps[1] * rate * (1 - _STALLED) or self.budget.is_spent
+            if inner is None and (is_high_done or first.distance(self.high) * _SPARE_BITS < first.radius):
+                break
+            if inner is not None and (gaps[0] > gaps[1] or is_high_done):
+                before, self.low = self.low, _moved(evolution.enclose(inner, 1, bits).image, -1)
+                inner, moves[0] = self.low if is_positive_definite(self.low) else None, float(norm(self.low - before))
+            else:
+                before, self.high = self.high, _moved(evolution.enclose(self.high, 1, bits).image, +1)
+                moves[1] = float(norm(self.high - before))
+        return False
+
+
+class _Box(NamedTuple):
+    """A box of coordinates in [−1, 1], on which no fixed point has a value above minus `shortfall`."""
+
+    shortfall: float
+    order: int
+    bound: arb
+    centre: tuple[float, ...]
+    halves: tuple[float, ...]
+
+    def corners(self) -> Iterator[tuple[float, ...]]:
+        return product(*((x - half, x + half) for x, half in zip(self.centre, self.halves, strict=True)))
+
+
+class _Corner(NamedTuple):
+    """The first signal's field at a corner, and a bound on the least convex, rising extension of its ψ."""
+
+    field: Array
+    psi: arb
+
+
+class _Boxes:
+    """Boxes that cover the matrices between `low` and `high`, in the eigenbasis of their difference."""
+
+    def __init__(self, search: _Search) -> None:
+        self.search, self.evolution, self.counter = search, search.evolution, count()
+        self.middle, width = (search.low + search.high) / 2, search.high - search.low
+        frame = to_balls(np.linalg.eigh(to_floats(width))[1])
+        sides = [side.abs_upper().sqrt().upper() for side in sandwich(inverse(frame), width).diagonal()]
+        outers = ((i, j, np.outer(frame[:, i], frame[:, j])) for i, j in combinations_with_replacement(range(len(frame)), 2))
+        self.directions = [(outer + outer.T) * (sides[i] * sides[j] / (4 if i == j else 2)) for i, j, outer in outers]
+        self.lengths = np.array([float(norm(self.evolution.pull(0, each))) for each in self.directions])
+        self.corner = cache(self._corner)
+
+    def survivors(self) -> tuple[list[Basin], arb]:
+        """The basins that hold every box that may have a maximiser, or none if that was not reached; and a bound on f."""
+        search, size = self.search, len(self.directions)
+        heap, kept = self._boxed((0.0,) * size, (1.0,) * size), []
+        for number in progress(count(1), "excluding other maxima"):
+            while heap and heap[0].bound < search.least:
+                heapq.heappop(heap)
+            if not heap:
+                break
+            if search.budget.is_spent or self._bits(heap[0].halves) > _MOST_BITS:
+                return [], max([box.bound for box in heap] + [basin.fixed().value.upper() for basin in kept])
+            box = heapq.heappop(heap)
+            if (basin := self._basin_of(box)) is not None:
+                kept += [basin] * (basin not in kept)
+                continue
+            if number % _BOXES_BETWEEN_CLIMBS == 0:
+                search.climb(to_floats(self._overlap(box.centre)))
+            for child in self._halves(box):
+                heapq.heappush(heap, child)
+        kept = [basin for basin in kept if not basin.fixed().value < search.least]
+        assert kept, "the search excluded every overlap, so one of its bounds is wrong"
+        return kept, max(basin.fixed().value.upper() for basin in kept)
+
+    def _basin_of(self, box: _Box) -> Basin | None:
+        centre, reach = self._overlap(box.centre), float(np.linalg.norm(self.lengths * box.halves))
+        for basin in self.search.basins:
+            is_near = reach < basin.radius and basin.distance(centre) < basin.radius
+            if is_near and all(basin.distance(self._overlap(x)) < basin.radius for x in box.corners()):
+                return basin
+        return None
+
+    def _halves(self, box: _Box) -> list[_Box]:
+        axis = int(np.argmax(self.lengths * box.halves))
+        half = box.halves[axis] / 2
+        halves = (*box.halves[:axis], half, *box.halves[axis + 1 :])
+        centres = ((*box.centre[:axis], box.centre[axis] + side * half, *box.centre[axis + 1 :]) for side in (-1, 1))
+        return [child for centre in centres for child in self._boxed(centre, halves)]
+
+    def _overlap(self, point: tuple[float, ...]) -> Array:
+        return sum((direction * x for direction, x in zip(self.directions, point, strict=True) if x), self.middle)
+
+    def _bits(self, halves: tuple[float, ...]) -> int:
+        """Enough for ψ's error to vanish beside its curvature across the box, in steps so that corners are shared."""
+        reach = max(float((self.lengths * halves).max()), 2.0**-_MOST_BITS)
+        bits = _SPARE_BITS + self.search.scale_bits - 2 * log2(min(1.0, reach))
+        return _LEAST_BITS * ceil(max(bits, 1) / _LEAST_BITS)
+
+    def _corner(self, point: tuple[float, ...], bits: int) -> _Corner:
+        """Outside the cone, ψ is taken at a matrix of the cone that lies above the field."""
+        above = field = self.evolution.fields[0] + self.evolution.pull(0, self._overlap(point))
+        if not is_positive_definite(field):
+            positive, negative = (square(float_factor(side * to_floats(field))) for side in (1, -1))
+            above = positive + np.eye(len(field), dtype=int) * norm(field - positive + negative)
+        return _Corner(field, self.evolution.channels[0].enclose(above, 0, bits).psi)
+
+    def _boxed(self, centre: tuple[float, ...], halves: tuple[float, ...]) -> list[_Box]:
+        """The box with its bound (lemma 13), or nothing if it holds no maximiser."""
+        box, search, q = _Box(0.0, next(self.counter), arb(0), centre, halves), self.search, self._overlap(centre)
+        if self._is_outside(box, q - search.low) or self._is_outside(box, search.high - q):
+            return []
+        bits = self._bits(halves)
+        step = self.evolution.enclose(square(float_factor(to_floats(q))), 1, bits)
+        search.least = search.least.max(step.value.lower())
+        first, corners = step.locals[0], [self.corner(point, bits) for point in box.corners()]
+        gaps = ((each.psi - first.psi - dot(first.gradient, each.field - step.fields[0])).upper() for each in corners)
+        bound = (step.value + self.evolution.weights[0] * max(gaps)).upper()
+        assert bound.is_finite(), "ψ was not enclosed at a corner"
+        return [] if bound < search.least else [box._replace(shortfall=-float(bound), bound=bound)]
+
+    def _is_outside(self, box: _Box, margin: Array) -> bool:
+        """Whether one vector shows that `margin`, which must be positive semidefinite, is not so anywhere on the box."""
+        values, vectors = np.linalg.eigh(to_floats(margin))
+        if values[0] >= 0:
+            return False
+        test = square(vectors[:, :1])
+        reach = sum(abs(dot(test, direction)) * half for direction, half in zip(self.directions, box.halves, strict=True))
+        return bool(dot(test, margin) + reach < 0)

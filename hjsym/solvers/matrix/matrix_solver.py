@@ -1,0 +1,97 @@
+"""The solver for priors on vectors, whose overlaps are positive semidefinite matrices."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from hjsym.equation.equation import Equation
+from hjsym.equation.vectors import Vectors
+from hjsym.errors import LimitError
+from hjsym.numeric.arrays import Floats, Indices
+from hjsym.numeric.exact import exact
+from hjsym.solvers.matrix.curves import maximisers, stationary_curves
+from hjsym.solvers.matrix.flow import Rest
+from hjsym.solvers.matrix.maximum_search import MaximumSearch
+from hjsym.solvers.matrix.product_solver import ProductSolver, splits
+from hjsym.solvers.matrix.reduction import Reduction, reduced
+from hjsym.solvers.protocol import Events, Landmarks, Search, Solver, Stationary
+
+MAX_POINTS = 100_000  # in a sweep that is no sum of scalar problems
+
+
+class MatrixSolver:
+    """See `Solver`. `choose` gives the solver of a scalar problem, for the priors and fields that split into such."""
+
+    def __init__(self, equation: Equation, choose: Callable[[Equation], Solver]) -> None:
+        assert isinstance(equation.initial, Vectors)
+        self.equation, self.initial, self.choose = equation, equation.initial, choose
+
+    @cached_property
+    def product(self) -> ProductSolver:
+        return ProductSolver(self.equation, self.choose)
+
+    def search(self, t: Fraction, h: Sequence[Fraction]) -> Search:
+        if splits(self.initial, h):
+            return self.product.search(t, h)
+        return MaximumSearch(reduced(self.equation, h), t, may_vanish=not self.initial.is_positive(t, h))
+
+    def sweep(self, t: Floats, h: Sequence[Floats]) -> tuple[Floats, Floats]:
+        if splits(self.initial, h):
+            return self.product.sweep(t, h)
+        table = np.full((1 + len(h), t.size), np.nan)
+        for reduction, times, points in self._lines(t, h):
+            for rest, where in zip(maximisers(reduction, times), points, strict=True):
+                if rest and rest.is_settled:
+                    table[:, where] = _column(reduction, rest)[:, None]
+        return table[0], table[1:]
+
+    def branches(self, t: Floats, h: Sequence[Floats]) -> Iterator[Stationary]:
+        if splits(self.initial, h):
+            yield from self.product.branches(t, h)
+            return
+        for reduction, times, points in self._lines(t, h):
+            for index, number, rest in stationary_curves(reduction, times):
+                f, *z = np.repeat(_column(reduction, rest)[:, None], points[index].size, axis=1)
+                yield Stationary(points[index], np.full(f.size, number), f, z)
+
+    def _lines(self, t: Floats, h: Sequence[Floats]) -> Iterator[tuple[Reduction, Floats, list[Indices]]]:
+        """For each h: its reduction, its distinct times in increasing order, and the points that have each."""
+        if t.size > MAX_POINTS:
+            raise LimitError(f"this sweep has {t.size:,} points; with matrices give at most {MAX_POINTS:,}")
+        varied = [index for index, entry in enumerate(h) if entry.size > 1]
+        lines: dict[tuple[float, ...], dict[float, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for point, time in enumerate(t.tolist()):
+            lines[tuple(h[index][point] for index in varied)][time].append(point)
+        for key, line in lines.items():
+            entries = dict(enumerate(entry.flat[0] for entry in h)) | dict(zip(varied, key, strict=True))
+            fractions = {value: _near(value) for value in set(entries.values())}
+            reduction, times = reduced(self.equation, [fractions[value] for value in entries.values()]), sorted(line)
+            yield reduction, np.array(times), [np.array(line[time]) for time in times]
+
+    def thresholds(self, h: Sequence[Fraction], digits: int) -> Events:
+        if splits(self.initial, h):
+            return self.product.thresholds(h, digits)
+        from hjsym.solvers.matrix.transitions import events
+
+        return events(reduced(self.equation, h), digits)
+
+    def landmarks(self, h: Sequence[Fraction]) -> Landmarks | None:
+        if splits(self.initial, h):
+            return self.product.landmarks(h)
+        from hjsym.solvers.matrix.transitions import landmarks
+
+        return landmarks(reduced(self.equation, h))
+
+
+def _near(value: float) -> Fraction:
+    """The simple fraction that a float stands for, so that h = I + J/3, say, is seen to be isotropic."""
+    simple = Fraction(value).limit_denominator(10**6)
+    return simple if float(simple) == value else exact(value, name="h")
+
+
+def _column(reduction: Reduction, rest: Rest) -> Floats:
+    """f and the flat z. Rounding may take an f of 0 just below it."""
+    return np.array([max(0.0, reduction.value(rest.value)), *reduction.overlaps(rest.overlaps)])
