@@ -23,6 +23,7 @@ _HOMES = {
     "Sweep": "results.sweep",
     "Threshold": "results.thresholds",
     "TinySystem": "finite.quadrature",
+    "VectorPrior": "priors.vector.vector_prior",
     "Verdict": "claims",
     "check": "claims",
     "check_file": "documents",
@@ -31,7 +32,7 @@ _HOMES = {
     "derive_equations": "calculus.hamilton_jacobi",
     "derive_spherical": "priors.psi.spherical",
     "phase_diagram": "results.phase",
-    "prior": "priors",
+    "prior": "priors.vector.vector_spelling",
     "replay": "certificates",
     "sparse_model": "finite.sparse",
 }
@@ -58,8 +59,9 @@ if TYPE_CHECKING:
     from hjsym.normal_forms import derive as derive
     from hjsym.numeric.enclosure import Enclosure as Enclosure
     from hjsym.priors import Prior as Prior
-    from hjsym.priors import prior as prior
     from hjsym.priors.psi.spherical import derive_spherical as derive_spherical
+    from hjsym.priors.vector.vector_prior import VectorPrior as VectorPrior
+    from hjsym.priors.vector.vector_spelling import prior as prior
     from hjsym.problem import Problem as Problem
     from hjsym.results.phase import PhaseDiagram as PhaseDiagram
     from hjsym.results.phase import phase_diagram as phase_diagram

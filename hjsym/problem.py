@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias
 
 from hjsym.equation.conventions import given_time, read_field, read_time
 from hjsym.equation.equation import Equation
@@ -20,28 +20,32 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from hjsym.model import Model
+    from hjsym.priors.vector.vector_prior import VectorPrior
     from hjsym.results.solution import Solution
     from hjsym.results.sweep import Sweep
     from hjsym.results.thresholds import Thresholds
     from hjsym.support.files import PathLike
     from hjsym.support.tasks import Running
 
+AnyPrior: TypeAlias = "str | Prior | VectorPrior"
+
 
 class Problem(Equation):
     """A Hamilton–Jacobi equation ∂f/∂t = H(∇f) with its initial condition ψ."""
 
     @classmethod
-    def nonsymmetric(cls, x: str | Prior, y: str | Prior | None = None, *, alpha: Typed = 1) -> "Problem":
+    def nonsymmetric(cls, x: AnyPrior, y: "AnyPrior | None" = None, *, alpha: Typed = 1) -> "Problem":
         """The paper's model: H = p₁p₂ and ψ(h) = √α ψ_X(h₁) + ψ_Y(h₂)/√α, with α = m/n.
 
-        For dependent entries give `"joint((x, y):weight, …)"` as the only prior.
+        For dependent entries give `"joint((x, y):weight, …)"` as the only prior. Priors on vectors, such as
+        `"communities(3)"`, give the model of that rank, in which each hᵢ is a matrix.
         """
         return cls.of([x] if y is None else [x, y], alpha=alpha)
 
     @classmethod
     def of(
         cls,
-        priors: Sequence[str | Prior] = (),
+        priors: Sequence[AnyPrior] = (),
         *,
         alpha: Typed | None = None,
         weights: Sequence[Typed] | None = None,

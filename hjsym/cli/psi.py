@@ -1,13 +1,14 @@
-"""ψ of a scalar prior: certified at one h, with the MMSE and the mutual information, or else as a formula."""
+"""ψ of a prior: certified at one h, with the MMSE and the mutual information, or else as a formula."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from hjsym import __version__
 from hjsym.cli.options import add_digits
 from hjsym.cli.output import Output, Status, aligned
+from hjsym.equation.cone import shown_entries
 from hjsym.errors import InputError
 from hjsym.numeric.exact import nonnegative, significant_digits, spell, whole
 
@@ -20,7 +21,9 @@ EXAMPLE = 'hjsym psi "sparse_rademacher(1/20)" --h 3/2 --digits 30\n  hjsym psi 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("prior", metavar="PRIOR", help="such as rademacher, 'gauss_bernoulli(0.1)' or atoms.csv")
-    parser.add_argument("--h", metavar="H", help="the point; without it, ψ is given as a formula")
+    parser.add_argument(
+        "--h", metavar="H", help="the point, a matrix for a prior on vectors; without it, ψ is given as a formula"
+    )
     parser.add_argument("--snr", metavar="S", help="the channel's snr = 2h in place of h")
     add_digits(parser)
     parser.add_argument("--size", metavar="N", help="the exact value per entry for a vector of this length")
@@ -35,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
 class _Report:
     """The JSON document and the lines for people, filled together."""
 
-    def __init__(self, prior: "Prior", digits: int) -> None:
+    def __init__(self, prior: object, digits: int) -> None:
         self.record: dict[str, Any] = {"version": __version__, "prior": str(prior), "digits": digits, "certified": True}
         self.rows: list[tuple[str, str]] = []
         self.notes: list[str] = []
@@ -49,6 +52,13 @@ class _Report:
         self.record["radius" if key == "psi" else f"{key}_radius"] = value.radius_text
         self.record["certified"] &= value.certified
 
+    def matrix(self, key: str, label: str, rows: "Sequence[Sequence[Enclosure]]") -> None:
+        self.record[key] = [[entry.value_text for entry in row] for row in rows]
+        self.record[f"{key}_radius"] = [[entry.radius_text for entry in row] for row in rows]
+        self.record["certified"] &= all(entry.certified for row in rows for entry in row)
+        for place, entry in shown_entries(rows).items():
+            self.rows.append((label + place, str(entry) + "  DIGITS NOT REACHED" * (not entry.certified)))
+
     def output(self, as_json: bool) -> Output:
         text = "\n".join([aligned(self.rows), *(f"note: {note}" for note in self.notes)])
         status = Status.OK if self.record["certified"] else Status.UNDECIDED
@@ -57,7 +67,10 @@ class _Report:
 
 def run(arguments: Namespace) -> Output:
     from hjsym.priors.scalar import MAX_SERIES_ORDER, MAX_SIZE, prior
+    from hjsym.priors.spelling import is_vector
 
+    if is_vector(arguments.prior):
+        return _of_vector(arguments)
     given, digits, h = prior(arguments.prior), significant_digits(arguments.digits), _point(arguments)
     size = None if arguments.size is None else whole(arguments.size, name="size", most=MAX_SIZE)
     order = None if arguments.order is None else whole(arguments.order, name="order", least=0, most=MAX_SERIES_ORDER)
@@ -78,6 +91,26 @@ def run(arguments: Namespace) -> Output:
         report.notes.append(
             "this prior lies outside the paper's assumption (1.1), |X| ≤ √n; ψ is as shown all the same"
         )
+    return report.output(arguments.json)
+
+
+def _of_vector(arguments: Namespace) -> Output:
+    from hjsym.priors.vector.fields import read_positive
+    from hjsym.priors.vector.vector_spelling import read_vector
+
+    given, digits = read_vector(arguments.prior), significant_digits(arguments.digits)
+    scalar_only = ("size", "order", "taylor", "conjugate", "alpha", "steps", "latex")
+    if stray := [name for name in scalar_only if getattr(arguments, name) not in (None, False)]:
+        raise InputError(f"--{stray[0]} concerns scalar priors; drop it, since one on vectors has values alone")
+    if (arguments.h is None) == (arguments.snr is None):
+        raise InputError("a prior on vectors needs one of --h and --snr; give a matrix, or a number that multiplies I")
+    name, divisor = ("h", 1) if arguments.snr is None else ("snr", 2)
+    h, report = read_positive(getattr(arguments, name), given.rank, name=name) / divisor, _Report(given, digits)
+    report.record |= {key: [list(map(spell, row)) for row in matrix] for key, matrix in (("h", h), ("snr", 2 * h))}
+    report.enclosed("psi", "ψ", given.psi(h, digits=digits))
+    report.matrix("grad", "dψ/dh", given.gradient(h, digits=digits))
+    report.matrix("mmse", "mmse", given.mmse(h, digits=digits))
+    report.enclosed("mutual_information", "mutual information", given.mutual_information(h, digits=digits))
     return report.output(arguments.json)
 
 

@@ -11,8 +11,13 @@ from operator import mul
 from typing import Any
 
 from hjsym.equation.hamiltonian import Hamiltonian
+from hjsym.errors import InputError
 
 _MOST_LISTED_RANK = 4  # past this a table has the trace of a matrix, and not each entry
+
+
+class Flat(tuple[Any, ...]):
+    """A point of matrices that has been read and flattened already."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,15 @@ class Cone:
             entries = [kind(entries[start : start + length]) for start in range(0, len(entries), length)]
         return kind(entries)
 
+    def flat(self, nested: Any) -> list[Any]:
+        """The inverse of `nested`, also for an array whose first axes have the cone's shape."""
+        return [entry for matrix in nested for row in matrix for entry in row] if self.rank else list(nested)
+
+    def require_orthant(self, what: str) -> None:
+        if self.rank:
+            remedy = "priors on vectors go to psi, hopf, sweep and thresholds; here give scalar ones"
+            raise InputError(f"{what} is not available for matrix overlaps: {remedy}")
+
     def is_signed(self, index: int) -> bool:
         """Whether this entry of a flat point may be negative, as off the diagonal."""
         return bool(self.rank and index % self.rank**2 % (self.rank + 1))
@@ -62,6 +76,14 @@ class Cone:
             entries = map(mul, *factors) if len(factors) > 1 else factors[0][:: self.rank + 1]
             total = total + number(coefficient) * sum(entries)
         return total
+
+
+def shown_entries(entry: Any) -> dict[str, Any]:
+    """A number, or the upper triangle of a matrix by its places. Of a large matrix that is only the first corner."""
+    if not isinstance(entry, tuple):
+        return {"": entry}
+    rows = range(len(entry) if len(entry) <= _MOST_LISTED_RANK else 2)
+    return {f"[{i + 1},{j + 1}]": entry[i][j] for i in rows for j in rows if i <= j}
 
 
 def _trace(matrix: Sequence[Sequence[Any]]) -> Any:

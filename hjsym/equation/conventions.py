@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from hjsym.equation.equation import Equation, Separable
+from hjsym.equation.cone import Flat
+from hjsym.equation.equation import Equation
 from hjsym.equation.hamiltonian import Powers
 from hjsym.errors import InputError, unknown
 from hjsym.numeric.exact import Typed, one_per_axis, spell
@@ -36,7 +37,7 @@ class Clock(NamedTuple):
 def clock_of(equation: Equation, name: str, convention: str | None = None) -> Clock:
     """The clock that `name` means for this problem."""
     initial = equation.initial
-    squares = [weight.square for weight in initial.weights] if isinstance(initial, Separable) else []
+    squares = [weight.square for weight in initial.weighting]
     return clock_for(equation.hamiltonian.terms if initial.from_priors else (), squares, name, convention)
 
 
@@ -99,6 +100,10 @@ def read_field(equation: Equation, h: Any, snr: Any = None) -> tuple[Real, ...]:
     if h is not None and snr is not None:
         raise InputError("got h and snr; give one of them, since snr = 2h")
     name, given, divisor = ("h", h, 1) if snr is None else ("snr", snr, 2)
+    if equation.cone.rank:
+        from hjsym.equation.vectors import read_matrices
+
+        return Flat(entry / divisor for entry in read_matrices(equation.cone, given, name))
     entries = one_per_axis(given, equation.dimension, name=name)
     return tuple(nonnegative_real(entry, name=f"{name}{axis}") / divisor for axis, entry in enumerate(entries, 1))
 
@@ -108,7 +113,7 @@ def conventions(equation: Equation, t: Real, h: Sequence[Real], convention: str 
     clock = lambda_clock(equation, convention)
     lam = clock and simplest(clock.reading(t))
     return {
-        "snr": [spell(2 * entry) for entry in h] if equation.initial.from_priors else None,
+        "snr": equation.cone.nested([spell(2 * x) for x in h], list) if equation.initial.from_priors else None,
         "lambda": None if lam is None else spell(lam),
         "delta": spell(1 / lam) if lam else None,
     }

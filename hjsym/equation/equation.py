@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 from flint import arb
 
+from hjsym.equation.cone import Cone
 from hjsym.equation.hamiltonian import MAX_GENERAL_DIMENSION, Hamiltonian, Powers
 from hjsym.errors import LimitError
 from hjsym.numeric.arrays import Floats as Floats
@@ -49,7 +50,7 @@ class Weight:
 
 
 class Initial(ABC):
-    """ψ on the orthant: convex, nondecreasing and Lipschitz."""
+    """ψ on the cone: convex, nondecreasing and Lipschitz."""
 
     @property
     def from_priors(self) -> bool:
@@ -65,6 +66,16 @@ class Initial(ABC):
     def is_rational(self) -> bool:
         """Whether its priors hold no irrational number."""
         return True
+
+    @property
+    def rank(self) -> int | None:
+        """The number of rows of each hᵢ if it is a matrix; None if it is a number."""
+        return None
+
+    @property
+    def weighting(self) -> tuple[Weight, ...]:
+        """The weight of each prior, if ψ is a sum over independent signals."""
+        return ()
 
     def moments(self, order: int) -> list[Fraction]:
         """E Xᵢ^order for each signal; empty unless ψ comes from priors."""
@@ -100,6 +111,10 @@ class Separable(Initial):
 
     priors: tuple[Prior, ...]
     weights: tuple[Weight, ...]
+
+    @property
+    def weighting(self) -> tuple[Weight, ...]:
+        return self.weights
 
     @property
     def is_rational(self) -> bool:
@@ -145,6 +160,10 @@ class Equation:
     @property
     def dimension(self) -> int:
         return self.hamiltonian.dimension
+
+    @property
+    def cone(self) -> Cone:
+        return Cone(self.dimension, self.initial.rank)
 
     @property
     def is_monomial(self) -> bool:

@@ -2,6 +2,7 @@
 
 Every error is (G(ρ) − G(z))/G(w) for a polynomial G, where w holds the weights. G = H gives the MMSE, a term of H the
 error of that product of signals, and pᵢ the error of one signal. All are per entry, however the model is normalised.
+For matrices G is a trace at ρ and z, and w still holds numbers; the error of a signal is then that of one of its rows.
 """
 
 from collections.abc import Callable, Sequence
@@ -56,14 +57,14 @@ def parts_of(equation: Equation) -> Parts:
 
     terms = [monomial(powers) for powers, _ in equation.hamiltonian.terms if any(powers)]
     signals = [monomial(tuple(int(i == axis) for i in axes)) for axis in axes]
-    weights = [weight.ball() for weight in initial.weights] if isinstance(initial, Separable) else [arb(1)] * len(axes)
+    weights = [weight.ball() for weight in initial.weighting] or [arb(1)] * len(axes)
     return Parts({str(term): term for term in terms}, signals, weights)
 
 
 def mmse_at(equation: Equation, z: Sequence[arb]) -> arb:
     """Enclose (H(ρ) − H(z))/H(w), by subtraction."""
     hamiltonian = equation.hamiltonian
-    gap: arb = hamiltonian(equation.initial.slopes(), ball) - hamiltonian(z, ball)
+    gap: arb = _gap(equation, hamiltonian, equation.initial.slopes(), z, ball)
     return gap * parts_of(equation).per_entry(hamiltonian)
 
 
@@ -72,13 +73,17 @@ def measures(equation: Equation, t: Real, h: Sequence[Real], maximum: Maximum, b
     initial, hamiltonian, parts = equation.initial, equation.hamiltonian, parts_of(equation)
     polynomials, slopes = [hamiltonian, *parts.terms.values(), *parts.signals], initial.slopes()
     side = sum((real_ball(entry) * rho for entry, rho in zip(h, slopes, strict=True)), arb(0))
-    nats = real_ball(t) * hamiltonian(slopes, ball) + side - maximum.value
-    rows = [[nats, *(g(slopes, ball) - g(region.z, ball) for g in polynomials)] for region in maximum.regions]
+    nats = real_ball(t) * equation.cone.value(hamiltonian, slopes, ball) + side - maximum.value
+    rows = [[nats, *(_gap(equation, g, slopes, region.z, ball) for g in polynomials)] for region in maximum.regions]
     if isinstance(initial, Separable) and min(entry.rel_accuracy_bits() for row in rows for entry in row) < bits:
         rows = [_as_sums(initial, polynomials, t, region) for region in maximum.regions]
     nats, *gaps = (reduce(arb.union, column) for column in zip(*rows, strict=True))
     mmse, *errors = (gap * parts.per_entry(g) for g, gap in zip(polynomials, gaps, strict=True))
     return Measures(mmse, nats, dict(zip(parts.terms, errors, strict=False)), errors[len(parts.terms) :])
+
+
+def _gap(equation: Equation, g: Hamiltonian, rho: Sequence[Any], z: Sequence[Any], number: Any) -> Any:
+    return equation.cone.value(g, rho, number) - equation.cone.value(g, z, number)
 
 
 def _as_sums(initial: Separable, polynomials: list[Hamiltonian], t: Real, region: Region) -> list[arb]:
@@ -136,7 +141,7 @@ class FloatMeasures:
         if isinstance(self.equation.initial, Separable):
             gap = sum(_gain(polynomial, self.z, self._scalar_errors, float))
         else:
-            gap = np.maximum(polynomial(self.slopes) - polynomial(self.z), 0)
+            gap = np.maximum(_gap(self.equation, polynomial, self.slopes, self.z, float), 0)
         with precision(_FLOAT_BITS):
             return gap * float(self.parts.per_entry(polynomial)) + 0 * self.f
 
@@ -148,7 +153,7 @@ class FloatMeasures:
             gain = _gain(hamiltonian, self.z, self._scalar_errors, float)
             return sum(self._scalar(Prior.information_floats)) + self.t * gain.higher
         side = sum(entry * rho for entry, rho in zip(self.h, self.slopes, strict=True))
-        return np.maximum(self.t * hamiltonian(self.slopes) + side - self.f, 0)
+        return np.maximum(self.t * self.equation.cone.value(hamiltonian, self.slopes) + side - self.f, 0)
 
     @cached_property
     def _scalar_errors(self) -> list[Floats]:

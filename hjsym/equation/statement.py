@@ -12,7 +12,7 @@ from hjsym.errors import InputError, LimitError, shown
 from hjsym.numeric.exact import Typed, is_ordered, one_per_axis, positive, spell
 from hjsym.numeric.reals import Real, is_negative, is_rational, simplest
 from hjsym.priors.scalar import Prior, prior
-from hjsym.priors.spelling import is_file
+from hjsym.priors.spelling import is_file, is_vector
 from hjsym.syntax.constants import fraction, names_in, real, substituted, unbound
 
 if TYPE_CHECKING:
@@ -113,6 +113,8 @@ class Statement:
             hamiltonian, weights = from_model(self.model, dimension, weights, has_ratio=has_ratio, values=self.values)
         else:
             hamiltonian = _hamiltonian(self.hamiltonian, dimension)
+        if any(map(_is_vector, self.priors)) and not self.is_joint:
+            return hamiltonian, _vectors(self.priors, weights, hamiltonian)
         return hamiltonian, _joint(self.priors, weights) if self.is_joint else _separable(self.priors, weights)
 
     def _weights(self, dimension: int) -> tuple[Weight, ...] | None:
@@ -172,6 +174,20 @@ def _separable(priors: Sequence[Any], weights: tuple[Weight, ...] | None) -> Ini
     read = [(each, each.label) for each in map(prior, priors)]
     shared = tuple(read[read.index(each)][0] for each in read)  # a repeated prior builds its tables once
     return Separable(shared, weights or (Weight(Fraction(1)),) * len(priors))
+
+
+def _is_vector(given: Any) -> bool:
+    if isinstance(given, Mapping):
+        return any(map(is_ordered, given))
+    return is_vector(given) if isinstance(given, str) else hasattr(given, "blocks")
+
+
+def _vectors(priors: Sequence[Any], weights: tuple[Weight, ...] | None, hamiltonian: Hamiltonian) -> Initial:
+    from hjsym.equation.vectors import Vectors
+    from hjsym.priors.vector import vector_spelling
+
+    read = [vector_spelling.prior(each) for each in priors]
+    return Vectors.of(read, weights or (Weight(Fraction(1)),) * len(priors), hamiltonian)
 
 
 def _joint(priors: Sequence[Any], weights: tuple[Weight, ...] | None) -> Initial:

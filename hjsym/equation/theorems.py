@@ -9,6 +9,8 @@ def notes(equation: Equation) -> list[str]:
     is_matrix = hamiltonian.is_product and equation.dimension == 2
     unique = "H has (4.1) and ∇H ≥ 0, so there is at most one weak solution (Proposition 4.2)"
     unproved = f"{unique}; the paper proves the Hopf formula only for H = p₁⋯p_d and separable ψ"
+    if equation.cone.rank:
+        return []
     if isinstance(initial, Separable):
         first, *_, last = [weight.square for weight in initial.weights] * 2
         if is_matrix and first * last == 1:

@@ -9,12 +9,13 @@ from typing import Any, Unpack
 import numpy as np
 from flint import arb
 
+from hjsym.equation.cone import Flat
 from hjsym.equation.equation import Equation
 from hjsym.equation.information import parts_of
 from hjsym.numeric.balls import bits_for, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.exact import Typed, significant_digits, spell
-from hjsym.results.grids import exact_grid
+from hjsym.results.grids import exact_grid, grid_in
 from hjsym.results.solve import solve
 from hjsym.results.sweep import Sweep
 from hjsym.support.tasks import Running, run_tasks
@@ -83,20 +84,22 @@ def decimal_text(number: Any) -> str:
 
 
 def certified_sweep(equation: Equation, t: Any, h: Any, digits: Typed, **running: Unpack[Running]) -> CertifiedSweep:
-    grid = exact_grid(t, h, equation.dimension, most=MAX_ROWS)
+    cone = equation.cone
+    grid = grid_in(cone, partial(exact_grid, most=MAX_ROWS), t, h)
     times, *fields = grid.spread()
     points = list(zip(times.flat, *(entry.flat for entry in fields), strict=True))
     size = -(-len(points) // _TASKS)
     tasks = [points[start : start + size] for start in range(0, len(points), size)]
     done = run_tasks(partial(_rows, equation, significant_digits(digits)), tasks, description="sweep", **running)
     rows = tuple(_upgraded(row, equation) for batch in done for row in batch)
-    grad = [row["grad"] and row["grad"][axis] for axis in range(equation.dimension) for row in rows]
+    overlaps = [cone.flat(row["grad"]) if row["grad"] else [None] * cone.size for row in rows]
+    grad = _numbers([entry for axis in zip(*overlaps, strict=True) for entry in axis], (*cone.shape, *grid.shape))
     f = _numbers([row["f"] for row in rows], grid.shape)
-    return CertifiedSweep(equation, times, tuple(fields), f, _numbers(grad, (-1, *grid.shape)), rows=rows)
+    return CertifiedSweep(equation, times, cone.nested(fields), f, grad, rows=rows)
 
 
 def _rows(equation: Equation, digits: int, points: list[tuple[Fraction, ...]]) -> list[dict[str, Any]]:
-    records = (solve(equation, t, h, digits=digits, eager=True).record() for t, *h in points)
+    records = (solve(equation, t, Flat(h), digits=digits, eager=True).record() for t, *h in points)
     return [{key: record[key] for key in _KEPT} for record in records]
 
 

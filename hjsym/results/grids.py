@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from hjsym.equation.cone import Cone, Flat
 from hjsym.equation.equation import Floats
 from hjsym.errors import InputError, LimitError, shown
 from hjsym.numeric.exact import Typed, nonnegative, one_per_axis, spell, whole
@@ -89,6 +90,26 @@ def float_grid(t: Any, h: Any, dimension: int, *, time: str = "t") -> Grid:
 
 def exact_grid(t: Any, h: Any, dimension: int, *, most: int, time: str = "t") -> Grid:
     return _grid(t, h, dimension, _fractions, most, time)
+
+
+def grid_in(cone: Cone, make: Callable[[Any, Any, int], Grid], t: Any, h: Any) -> Grid:
+    """What `make`, one of the two above, gives on this cone. For matrices, hᵢ is one, or numbers that multiply I."""
+    if not cone.rank:
+        return make(t, h, cone.axes)
+    from hjsym.equation.vectors import given_matrices
+    from hjsym.priors.vector.fields import depth, read_positive
+
+    if isinstance(h, Flat):
+        times = make(t, None, 1).entries[0]
+        entries = [np.asarray(entry, times.dtype) for entry in h]
+        return Grid((times, *entries), np.broadcast_shapes(times.shape, *{entry.shape for entry in entries}))
+    given = given_matrices(cone, (h,) if cone.axes == 1 and depth(h) == 1 and len(h) > 1 else h)
+    (times, *factors), shape = make(t, tuple(1 if depth(each) > 1 else each for each in given), cone.axes)
+    entries = []
+    for axis, (each, factor) in enumerate(zip(given, factors, strict=True), 1):
+        matrix = read_positive(each if depth(each) > 1 else 1, cone.rank, name=f"h{axis}").astype(times.dtype)
+        entries += [np.asarray(factor * entry if entry else entry, times.dtype) for entry in matrix.flat]
+    return Grid((times, *entries), shape)
 
 
 def _grid(t: Any, h: Any, dimension: int, read: Callable[[Any, str], Any], most: int, time: str) -> Grid:

@@ -176,6 +176,7 @@ class _Rational:
         equation = self._problem(value) if callable(self._problem) else self._problem
         if not isinstance(equation, Equation):
             raise InputError(f"at {self._name}={spell(value)} the problem is {shown(equation)}; give a hjsym.Problem")
+        equation.cone.require_orthant("a phase diagram")
         return equation
 
     def _rational(self, value: Fraction) -> tuple[Equation, tuple[Fraction, ...]]:

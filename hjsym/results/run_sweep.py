@@ -9,7 +9,7 @@ import numpy as np
 from hjsym.equation.equation import Equation, Floats
 from hjsym.errors import InputError, LimitError, unknown
 from hjsym.numeric.exact import Typed, flag
-from hjsym.results.grids import float_grid
+from hjsym.results.grids import float_grid, grid_in
 from hjsym.results.sweep import Branch, Sweep, Values
 from hjsym.solvers.choice import solver_for
 
@@ -46,8 +46,9 @@ def sweep(
         return certified_sweep(equation, t, h, digits, **running)
     if given := [name for name, value in running.items() if value is not None]:
         raise InputError(f"a sweep in float64 takes no {given[0]}; its options are branches and digits")
-    grid = float_grid(t, h, equation.dimension)
-    if prod(grid.shape) * equation.dimension > MAX_ENTRIES:
+    cone = equation.cone
+    grid = grid_in(cone, float_grid, t, h)
+    if prod(grid.shape) * cone.size > MAX_ENTRIES:
         raise LimitError(f"this sweep has more than {MAX_ENTRIES:,} entries of h; split it")
     times, *fields = grid.spread()
     flat = [
@@ -55,14 +56,14 @@ def sweep(
     ]
     with np.errstate(all="ignore"):
         if branches:
-            return _with_branches(equation, times, tuple(fields), flat)
+            return _with_branches(equation, times, cone.nested(fields), flat)
         f, z = solver_for(equation).sweep(times.ravel(), flat)
-    return Sweep(equation, times, tuple(fields), f.reshape(grid.shape), z.reshape(-1, *grid.shape))
+    return Sweep(equation, times, cone.nested(fields), f.reshape(grid.shape), z.reshape(*cone.shape, *grid.shape))
 
 
 def _blank(equation: Equation, size: int) -> Floats:
     """A row for f and one for each zᵢ."""
-    return np.full((1 + equation.dimension, size), np.nan)
+    return np.full((1 + equation.cone.size, size), np.nan)
 
 
 def _with_branches(equation: Equation, t: Floats, h: tuple[Floats, ...], flat: Sequence[Floats]) -> Sweep:
@@ -75,11 +76,14 @@ def _with_branches(equation: Equation, t: Floats, h: tuple[Floats, ...], flat: S
         if piece % 2 == 0:
             found.write(best, ~(found.f <= best[0, found.point]))
             # State evolution preserves order, so from below it stops at the least stable point.
-            found.write(reached, (size := sum(found.z)) < least[found.point])
+            found.write(
+                reached,
+                (size := sum(z for i, z in enumerate(found.z) if not equation.cone.is_signed(i))) < least[found.point],
+            )
             least[found.point] = np.minimum(least[found.point], size)
 
     def parts(table: Floats) -> tuple[Any, ...]:
-        return equation, t, h, table[0].reshape(t.shape), table[1:].reshape(-1, *t.shape)
+        return equation, t, h, table[0].reshape(t.shape), table[1:].reshape(*equation.cone.shape, *t.shape)
 
     branches = tuple(Branch(*parts(tables[piece]), stable=piece % 2 == 0) for piece in sorted(tables))  # type: ignore[misc]
     return Sweep(*parts(best), branches=branches, state_evolution=Values(*parts(reached)))  # type: ignore[misc]

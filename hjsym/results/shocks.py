@@ -16,6 +16,8 @@ _KEPT_SHARE = 0.9  # of a change on halving its step; a continuous z keeps at mo
 def shocks(equation: Equation, points: Sequence[Floats], grad: Floats) -> Floats:
     """The (t, h) of the jump on each step along the last axis, or nan. `points` is t and each entry of h."""
     noise = _NOISE * np.array([float(slope) for slope in equation.initial.slopes()])
+    if equation.cone.rank:  # an entry off the diagonal may be 0 in ρ and not in z
+        noise[:] = noise.max()
     size = np.maximum(np.nanmax(abs(grad).reshape(len(grad), -1), axis=1, initial=1e-300), noise)
     change = (abs(np.diff(grad)).T / size).T.sum(axis=0)
     padded = np.pad(change, [(0, 0)] * (change.ndim - 1) + [(1, 1)])

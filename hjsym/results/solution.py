@@ -4,11 +4,13 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from flint import arb
 
+from hjsym.equation.cone import shown_entries
 from hjsym.equation.equation import Weight
 from hjsym.errors import InputError, shown
 from hjsym.numeric.balls import ball, bits_for, precision
@@ -22,6 +24,7 @@ from hjsym.support.records import Displayed, header
 from hjsym.syntax.constants import real
 
 VERSION = 2
+_MOST_SIDES = 32  # of a box of maximisers that is printed
 _HEADER = header("solution", VERSION)
 _MEASURED = ("grad", "mmse", "term_mmse", "signal_mmse", "mutual_information")
 
@@ -31,7 +34,7 @@ Box = tuple[tuple[Digits, Digits], ...]
 class Details(NamedTuple):
     """All that needs the maximiser to every digit. `is_complete` says that the first three have every digit."""
 
-    grad: tuple[Enclosure, ...] | None
+    grad: tuple[Any, ...] | None  # an enclosure for each axis, or a matrix of them
     mmse: Enclosure | None
     mutual_information: Enclosure | None
     maximisers: tuple[Box, ...]
@@ -50,7 +53,7 @@ class Solution(Displayed):
     """
 
     t: Real
-    h: tuple[Real, ...]
+    h: tuple[Any, ...]
     method: str
     enclosure: Enclosure
     _describe: Callable[[], tuple[dict[str, Any], dict[str, Any]]]
@@ -95,9 +98,9 @@ class Solution(Displayed):
         return self._find_details()
 
     @property
-    def grad(self) -> tuple[Digits, ...] | None:
-        """∇ₕf, or None where the maximiser is not unique."""
-        return None if self.details.grad is None else tuple(entry.value for entry in self.details.grad)
+    def grad(self) -> Any:
+        """∇ₕf, in the form of h: a number or a matrix for each axis. None where the maximiser is not unique."""
+        return _each(self.details.grad, attrgetter("value"), tuple)
 
     @property
     def mmse(self) -> Digits | None:
@@ -123,7 +126,7 @@ class Solution(Displayed):
 
     @property
     def maximisers(self) -> tuple[Box, ...]:
-        """Boxes that hold the maximisers z, each with a pair (lower, upper) for every axis."""
+        """Boxes that hold the maximisers z, each with a pair (lower, upper) for every axis, or entry of a matrix."""
         return self.details.maximisers
 
     @property
@@ -140,7 +143,7 @@ class Solution(Displayed):
             document[f"{key}_radius"] = _each(getattr(details, key), attrgetter("radius_text"))
         document["maximisers"] = [[list(map(str, side)) for side in box] for box in details.maximisers]
         document |= {"complete": details.is_complete, "problem": self.problem}
-        document |= {"t": spell(self.t), "h": list(map(spell, self.h)), "conventions": self.conventions}
+        document |= {"t": spell(self.t), "h": _each(self.h, spell), "conventions": self.conventions}
         return document | {"digits": self.digits, "method": self.method, "notes": list(details.notes)}
 
     @classmethod
@@ -155,7 +158,7 @@ class Solution(Displayed):
         try:
             enclosure = _read(record["f"], record["radius"], record["digits"], record["certified"])
             details = _first_format(record) if record["format"] == 1 else _read_details(record)
-            t, h = real(record["t"], name="t"), tuple(real(entry, name="h") for entry in record["h"])
+            t, h = real(record["t"], name="t"), _each(list(record["h"]), partial(real, name="h"), tuple)
             description = record["problem"], record["conventions"]
             return cls(t, h, record["method"], enclosure, lambda: description, lambda: details)
         except (KeyError, TypeError, ValueError) as error:
@@ -183,7 +186,8 @@ class Solution(Displayed):
         details = self.details
         numbers: list[tuple[Any, Enclosure | None]] = [(Math("f", "f"), self.enclosure)]
         for axis, entry in enumerate(details.grad or (), 1):
-            numbers.append((Math(f"df/dh{axis}", rf"\partial f/\partial h_{{{axis}}}"), entry))
+            for place, number in shown_entries(entry).items():
+                numbers.append((Math(f"df/dh{axis}{place}", rf"\partial f/\partial h_{{{axis}}}{place}"), number))
         numbers.append(("mmse", details.mmse))
         if len(terms := details.term_mmse or {}) > 1:
             numbers += [(f"mmse of {name}", error) for name, error in terms.items()]
@@ -191,17 +195,19 @@ class Solution(Displayed):
         numbers.append(("mutual information", details.mutual_information))
         rows = [(name, _brief(entry)) for name, entry in numbers if entry]
         if details.grad is None:
-            boxes = (" × ".join(f"[{low}, {high}]" for low, high in box) for box in details.maximisers)
+            boxes = (" × ".join(f"[{low}, {high}]" for low, high in box[:_MOST_SIDES]) for box in details.maximisers)
             rows[1:1] = [("maximiser in", box) for box in boxes]
         rows.append(("certified", f"yes, to {self.digits} digit{'s' * (self.digits > 1)}" if self.certified else "no"))
         return Layout(rows, notes=[f"note: {note}" for note in details.notes])
 
 
-def _each(entries: Any, function: Callable[[Enclosure], str]) -> Any:
-    """Apply `function` to an enclosure, or to each in a tuple or a dict. None stays."""
+def _each(entries: Any, function: Callable[[Any], Any], kind: Callable[[Any], Any] = list) -> Any:
+    """Apply `function` to a number, or to each in nested sequences or a dict. None stays."""
     if isinstance(entries, dict):
         return {name: function(entry) for name, entry in entries.items()}
-    return list(map(function, entries)) if isinstance(entries, tuple) else entries and function(entries)
+    if isinstance(entries, tuple | list):
+        return kind(_each(entry, function, kind) for entry in entries)
+    return None if entries is None else function(entries)
 
 
 def _value(entry: Enclosure | None) -> Digits | None:

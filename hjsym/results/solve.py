@@ -27,6 +27,7 @@ METHODS = ("arb", "mpmath")
 _ROUNDING_BITS = 3  # these leave room in the last digit for the rounding to decimals
 _POINT_BITS = 10  # a box of maximisers that is wider than this, for its size, is taken for a continuum
 _SPARE_BITS = 14  # as a rule these pay for the subtractions that give the MMSE and the information
+_SPARE_MATRIX_BITS = 5  # fewer, since there a bit costs a tenth of the time
 _ATTEMPTS = 3
 
 
@@ -59,7 +60,7 @@ def solve(
     def describe() -> tuple[dict[str, Any], dict[str, Any]]:
         return equation.record(), conventions(equation, time, field, convention)
 
-    return Solution(time, field, method, task.value(maximum), describe, find_details)
+    return Solution(time, equation.cone.nested(field), method, task.value(maximum), describe, find_details)
 
 
 def _digits_for(equation: Equation, digits: Typed) -> int:
@@ -89,6 +90,7 @@ class _Task:
         if self.method == "mpmath":
             from hjsym.solvers.literal import Literal
 
+            self.equation.cone.require_orthant("the method mpmath")
             return exact_search(self.equation, self.t, self.h, Literal)
         return solver_for(self.equation, (self.t, *self.h)).search(self.t, self.h)
 
@@ -117,7 +119,7 @@ class _Task:
 
     def detailed(self, search: Search) -> tuple[Maximum, Details]:
         """An MMSE as small as e^−y needs y to more bits than it has itself, so this may search again."""
-        bits, steepness = self.bits + _SPARE_BITS, 0
+        bits, steepness = self.bits + (_SPARE_MATRIX_BITS if self.equation.cone.rank else _SPARE_BITS), 0
         for _ in range(_ATTEMPTS):
             maximum = search(bits, gradient=True)
             if not self.equation.initial.from_priors:
@@ -166,7 +168,7 @@ class _Task:
             remarks.append("t or h is irrational, so for this ψ the gradient and the MMSE come with no bound")
         rounded = partial(self.rounded, may_vanish=may_vanish, is_proved=is_proved)
         return Details(
-            None if grad is None else tuple(self.rounded(entry, is_proved=is_proved) for entry in grad),
+            grad and self.equation.cone.nested([self.rounded(entry, is_proved=is_proved) for entry in grad]),
             None if mmse is None else rounded(mmse),
             None if information is None else rounded(information, is_proved=True),
             tuple(map(self._box, maximum.regions)),
@@ -177,13 +179,24 @@ class _Task:
         )
 
     def _flat_axes(self, region: Region) -> list[bool]:
-        """Where yᵢ = 0, lowering zᵢ leaves t H(z) as it is and cannot raise ψ*, so all of [0, zᵢ] maximises."""
+        """Where yᵢ = 0, lowering zᵢ leaves t H(z) as it is and cannot raise ψ*, so all of [0, zᵢ] maximises.
+
+        For matrices the gradient is the derivative into the cone, which is the greatest maximiser.
+        """
+        if self.equation.cone.rank:
+            return [False] * len(region.z)
         axes = zip(self.h, region.y, region.z, strict=True)
         return [not h and (not self.t or y.is_zero()) and bool(z > 0) for h, y, z in axes]
 
     def _box(self, region: Region) -> Box:
         sides = zip((Enclosure.of(z, self.digits) for z in region.z), self._flat_axes(region), strict=True)
-        return tuple((Digits("0") if is_flat or side.lower < 0 else side.lower, side.upper) for side, is_flat in sides)
+        return tuple(
+            (
+                Digits("0") if is_flat or (side.lower < 0 and not self.equation.cone.is_signed(i)) else side.lower,
+                side.upper,
+            )
+            for i, (side, is_flat) in enumerate(sides)
+        )
 
 
 def _is_point(maximum: Maximum) -> bool:

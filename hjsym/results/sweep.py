@@ -9,7 +9,6 @@ import numpy as np
 from hjsym.equation.conventions import Clock
 from hjsym.equation.equation import Equation, Floats
 from hjsym.equation.information import FloatMeasures
-from hjsym.results.grids import variable_names
 from hjsym.results.pca import pca_mmse
 from hjsym.support.figures import plotter
 from hjsym.support.files import PathLike
@@ -23,11 +22,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Values:
-    """One stationary point z for each (t, h). `t`, `f`, each `h[i]` and each `grad[i]` = zᵢ have one shape."""
+    """One stationary point z for each (t, h). `t`, `f`, each `h[i]` and each `grad[i]` = zᵢ have one shape.
+
+    For vector priors it is each entry `h[i][j][k]` and `grad[i][j][k]` of the matrices that has it.
+    """
 
     equation: Equation
     t: Floats
-    h: tuple[Floats, ...]
+    h: tuple[Any, ...]
     f: Any
     grad: Any
 
@@ -56,7 +58,13 @@ class Values:
     @cached_property
     def _measures(self) -> FloatMeasures | None:
         has_priors = self.equation.initial.from_priors
-        return FloatMeasures(self.equation, self.t, self.h, self.f, list(self.grad)) if has_priors else None
+        h, z = map(self.equation.cone.flat, (self.h, self.grad))
+        return FloatMeasures(self.equation, self.t, h, self.f, z) if has_priors else None
+
+    def listed(self, key: str) -> dict[str, Any]:
+        """The columns of "h" or of "grad", by their names."""
+        cone = self.equation.cone
+        return {f"{key}{end}": entry for end, entry in cone.listed(cone.flat(getattr(self, key))).items()}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of shape {self.t.shape}>"
@@ -90,12 +98,12 @@ class Sweep(Values, Displayed):
     def variables(self) -> dict[str, Any]:
         """What says where each point lies, by name and in the sweep's shape."""
         given = {} if self.readings is None else {self.clock.name: self.readings}
-        return given | dict(zip(variable_names(self.equation.dimension), (self.t, *self.h), strict=True))
+        return given | {"t": self.t} | self.listed("h")
 
     def columns(self) -> dict[str, Any]:
         """Flat arrays by name, one row a point; `pandas.DataFrame` takes this."""
         columns = self.variables() | {"f": self.f}
-        columns |= {f"grad{axis}": entry for axis, entry in enumerate(self.grad, 1)}
+        columns |= self.listed("grad")
         columns |= {"mmse": self.mmse, "mutual_information": self.mutual_information}
         if self.state_evolution:
             columns["state_evolution_mmse"] = self.state_evolution.mmse

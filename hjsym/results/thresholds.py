@@ -25,7 +25,10 @@ _PLAIN_KEYS = ("kind", "order", "side", "t", "radius", "certified", "complete")
 
 
 class State(NamedTuple):
-    """The limits of the overlaps z = ∇f and of the MMSE on one side of a threshold. A formula for ψ has no MMSE."""
+    """The limits of the overlaps z = ∇f and of the MMSE on one side of a threshold. A formula for ψ has no MMSE.
+
+    Matrices stand as in tables: the upper triangle of each, row by row, or past rank 4 its trace.
+    """
 
     overlaps: tuple[Enclosure, ...]
     mmse: Enclosure | None
@@ -156,7 +159,10 @@ def _rounded(equation: Equation, event: Event, digits: int, is_complete: bool, c
         if z is None:
             return None
         with precision(2 * bits_for(digits) + 64):
-            return State(tuple(map(number, z)), number(mmse_at(equation, z)) if equation.initial.from_priors else None)
+            return State(
+                tuple(map(number, equation.cone.listed(z).values())),
+                number(mmse_at(equation, z)) if equation.initial.from_priors else None,
+            )
 
     def reading(value: arb) -> Enclosure:
         enclosure = Enclosure.of(value, digits)

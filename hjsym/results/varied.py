@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hjsym.equation.cone import Flat
 from hjsym.equation.conventions import clock_of, given_time, read_field, zero_delta
 from hjsym.equation.equation import Equation
 from hjsym.equation.family import Family
@@ -16,7 +17,7 @@ from hjsym.errors import InputError, LimitError
 from hjsym.numeric.exact import Typed
 from hjsym.numeric.reals import near
 from hjsym.results.certified_sweep import MAX_ROWS, CertifiedSweep, decimal_text
-from hjsym.results.grids import MAX_POINTS, exact_grid, exact_values, float_grid
+from hjsym.results.grids import MAX_POINTS, exact_grid, exact_values, float_grid, grid_in
 from hjsym.results.run_sweep import sweep
 from hjsym.results.sweep import Sweep, Values
 from hjsym.solvers.choice import solver_for
@@ -42,7 +43,8 @@ class Stack(Values):
     def arrays(layers: Sequence[Values]) -> tuple[Any, ...]:
         """The fields of `Values`."""
         t, f = np.array([layer.t for layer in layers]), np.array([layer.f for layer in layers])
-        h, grad = (np.stack([getattr(layer, key) for layer in layers], 1) for key in ("h", "grad"))
+        depth = len(layers[0].equation.cone.shape)
+        h, grad = (np.stack([getattr(layer, key) for layer in layers], depth) for key in ("h", "grad"))
         return layers[0].equation, t, tuple(h), f, grad
 
     def stacked(self, key: str, axis: int = 0) -> Any:
@@ -118,15 +120,15 @@ class Plan:
         clock = clock_of(equation, self.time, self.convention)
         if self.time == "t":
             return sweep(equation, readings, h, branches=self.branches, digits=self.digits, **self.running)
-        if self.digits is None:
-            grid = float_grid(readings, h, equation.dimension, time=self.time)
-        else:
-            grid = exact_grid(readings, h, equation.dimension, most=MAX_ROWS, time=self.time)
+        make = float_grid if self.digits is None else partial(exact_grid, most=MAX_ROWS)
+        grid = grid_in(equation.cone, partial(make, time=self.time), readings, h)
         given, *fields = grid.entries
         if self.time == "delta" and (given == 0).any():
             raise zero_delta()
         times = clock.time(given, float) if self.digits is None else clock.time(given)
-        return replace(replace(self, time="t").sweep(equation, times, fields), clock=clock, readings=grid.spread()[0])
+        return replace(
+            replace(self, time="t").sweep(equation, times, Flat(fields)), clock=clock, readings=grid.spread()[0]
+        )
 
     def varied(self, family: Family, values: Any, problem: dict[str, Any]) -> VariedSweep:
         """`problem` is the record of the family's problem."""
@@ -157,7 +159,7 @@ def standard_sweep(equation: Equation, t: Any, lam: Any, delta: Any, h: Any, con
     time, readings = given_time(True if t is None and lam is None and delta is None else t, lam, delta)
     if not equation.initial.from_priors:
         raise InputError("a formula for ψ has no MMSE; give priors, or plot a sweep of f")
-    point = [near(entry, 64) for entry in read_field(equation, h)]
+    point = Flat(near(entry, 64) for entry in read_field(equation, h))
     if readings is True:
         clock, (first, last) = clock_of(equation, time, convention), _eventful(equation, point)
         if time == "delta":
@@ -178,6 +180,6 @@ def _eventful(equation: Equation, h: Sequence[Fraction]) -> tuple[float, float]:
         ]
         if found := [time for time in times if 0 < time < inf]:
             return min(found), max(found)
-    errors = sweep(equation, _TRIAL_TIMES, h).mmse
+    errors = sweep(equation, _TRIAL_TIMES, Flat(h)).mmse
     last = float(_TRIAL_TIMES[np.argmax(errors < _FADED * errors[0])]) if errors[-1] < _FADED * errors[0] else 1.0
     return last / 8, last / 2

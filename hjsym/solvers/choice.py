@@ -9,7 +9,7 @@ from hjsym.solvers.protocol import Family, Loop, Neutral, Solver
 
 
 def solver_for(equation: Equation, point: Sequence[Real] = ()) -> Solver:
-    """The path for independent priors and an H of one term, and otherwise the general solver.
+    """The path for one term and independent priors, the matrix solver for vectors, and else the general solver.
 
     `point` holds the exact t and h that will be asked for, in case any of them is irrational.
     """
@@ -18,6 +18,10 @@ def solver_for(equation: Equation, point: Sequence[Real] = ()) -> Solver:
         from hjsym.solvers.irrational import IrrationalSolver
 
         return IrrationalSolver(equation, solver_for)
+    if equation.cone.rank:
+        from hjsym.solvers.matrix.matrix_solver import MatrixSolver
+
+        return MatrixSolver(equation, solver_for)
     if equation.is_monomial:
         from hjsym.solvers.path.path_solver import PathSolver
 

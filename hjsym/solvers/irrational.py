@@ -59,7 +59,7 @@ def twin_of(equation: Equation, bits: int, reach: Fraction = Fraction(0), side: 
     """The twin within about 2^−bits. Its ψ′ lies below ours on [0, `reach`] if `side` is −1, and above it if 1."""
     initial = equation.initial
     if not isinstance(initial, Separable):
-        return Twin(equation, (Fraction(1),) * equation.dimension)
+        return Twin(equation, (Fraction(1),) * equation.cone.size)
     stand_ins = [prior.exact.stand_in(reach, bits) if prior.exact else StandIn(prior.law) for prior in initial.priors]
     axes = list(zip(initial.priors, initial.weights, stand_ins, strict=True))
     priors = {prior: Prior(stand_in.law) if prior.exact else prior for prior, _, stand_in in axes}
@@ -78,6 +78,8 @@ def has_exact_twin(equation: Equation, point: Sequence[Real]) -> bool:
 
 def keeps_order(equation: Equation) -> bool:
     """Whether the maximisers are known to grow with t and h: on one axis, for independent priors, and for a pair."""
+    if equation.cone.rank:  # they grow as matrices, which bounds no entry off the diagonal
+        return False
     is_pair = equation.dimension == 2 and equation.initial.from_priors
     return equation.dimension == 1 or isinstance(equation.initial, Separable) or is_pair
 

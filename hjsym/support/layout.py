@@ -78,6 +78,9 @@ class Layout(NamedTuple):
 
 def symbol(name: str) -> str:
     """The name of a variable or a column as a formula, which both LaTeX and matplotlib can set."""
+    if entry := re.fullmatch(r"((?:h|grad)\d+)_(?:(\d+)_(\d+)|trace)", name):  # of a matrix
+        whole = symbol(entry[1])
+        return rf"({whole})_{{{entry[2]},{entry[3]}}}" if entry[2] else rf"\mathrm{{tr}}\ {whole}"
     word, number = re.findall(r"(.*?)(\d*)$", name, re.DOTALL)[0]
     if word == "grad":
         return rf"\partial f/\partial h_{{{number}}}"

@@ -63,6 +63,8 @@ def nonlinearity(data: Data) -> TypedFormula:
 
 
 def initial_condition(data: Data) -> Function:
+    if isinstance(data, Problem):
+        data.cone.require_orthant("the test of weak solutions")
     return (
         Psi(data.initial) if isinstance(data, Problem) else TypedFormula(data.psi, variables("h", data.dimension), "ψ")
     )
@@ -77,6 +79,7 @@ def function_of(
         axes = {name: axis + 1 for name, axis in variables("h", data.dimension).items()}
         return TypedFormula(source, {"t": 0, **axes}, "the candidate")
     if isinstance(source, Problem):
+        source.cone.require_orthant("the test of weak solutions")
         if source.dimension != data.dimension:
             raise InputError(f"{source!r} has {source.dimension} axes; give a problem with {data.dimension}")
         return Hopf(source)

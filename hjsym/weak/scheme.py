@@ -131,6 +131,7 @@ def _time_and_speeds(problem: Problem, t: Typed) -> tuple[float, list[float]]:
     """The scheme keeps 0 ≤ D⁺f ≤ sup ∇ψ, and ∇H is largest at the top of that range."""
     if not isinstance(problem, Problem):
         raise InputError(f"{shown(problem)} is not a problem; the scheme needs the ∇H ≥ 0 of hjsym.Problem.of(…)")
+    problem.cone.require_orthant("a grid scheme")
     if problem.dimension > MAX_SCHEME_DIMENSION:
         raise LimitError(f"the problem has {problem.dimension} axes; a grid scheme takes {MAX_SCHEME_DIMENSION}")
     with precision(64):

@@ -44,7 +44,7 @@ def _rows(value: Any) -> list[Any]:
     return list(islice(value.tolist() if hasattr(value, "tolist") else value, MAX_RANK + 1))
 
 
-def read_field(value: Any, rank: int, *, name: str) -> Array:
+def read_positive(value: Any, rank: int, *, name: str) -> Array:
     """A positive semidefinite matrix of fractions with `rank` rows. A number stands for that multiple of I."""
     if not depth(value):
         return to_fractions(np.diag([nonnegative(value, name=name)] * rank))

@@ -18,7 +18,7 @@ from hjsym.numeric.matrices import Array, norm, to_balls, to_fractions
 from hjsym.priors.scalar import Prior
 from hjsym.priors.vector.channel import Channel, Local, MixtureChannel
 from hjsym.priors.vector.communities import Communities, EqualChannel
-from hjsym.priors.vector.fields import is_diagonal, read_field
+from hjsym.priors.vector.fields import is_diagonal, read_positive
 from hjsym.priors.vector.mixture import BEYOND, Matrix, Mixture, Vector, block_diagonal, frozen
 
 Block: TypeAlias = Prior | Mixture | Communities
@@ -85,7 +85,7 @@ class VectorPrior:
 
     def _enclosed(self, h: Any, digits: Typed, order: int, pick: Callable[[Local], Any]) -> Enclosures:
         """The integrals have an absolute accuracy, so a small entry takes a second pass."""
-        point, wanted = read_field(h, self.rank, name="h"), significant_digits(digits)
+        point, wanted = read_positive(h, self.rank, name="h"), significant_digits(digits)
         if channel := self._channel_at(point):
             check_digits(wanted, channel)
         needed = bits = bits_for(wanted) + _ROUNDING_BITS
@@ -163,7 +163,7 @@ def check_digits(digits: int, channel: Channel) -> None:
     """Refuse more digits than the integrals can give in a few minutes."""
     if digits > (most := int((channel.most_bits - _RESERVE_BITS) * log10(2))):
         cost = "the nodes grow as the digits to the power of the dimensions that the atoms span"
-        raise LimitError(f"digits={digits} is out of reach for this prior, since {cost}; ask for at most {most}")
+        raise LimitError(f"so many digits are out of reach for this prior, since {cost}; ask for at most {most}")
 
 
 def _of_scalars(scalars: Sequence[Prior], h: Array) -> tuple[arb, arb, Array]:

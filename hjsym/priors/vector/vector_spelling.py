@@ -28,8 +28,12 @@ def prior(source: "str | Prior | VectorPrior | os.PathLike[str] | Mapping[Any, T
     if isinstance(source, Mapping) and any(map(is_ordered, source)):
         return _from_mapping(source)
     if isinstance(source, str) and spelling.is_vector(source):
-        return _vector(_whole(source))
+        return read_vector(source)
     return scalar.prior(source)
+
+
+def read_vector(text: str) -> VectorPrior:
+    return _vector(_whole(text))
 
 
 def read_pairs(text: str) -> Mixture:

@@ -8,7 +8,6 @@ import numpy as np
 
 from hjsym.errors import InputError, unknown
 from hjsym.numeric.arrays import Floats
-from hjsym.results.grids import variable_names
 from hjsym.results.shocks import shocks
 from hjsym.results.sweep import Sweep, Values
 from hjsym.results.varied import VariedSweep
@@ -46,7 +45,7 @@ def set_scales(ax: "Axes", is_x_log: bool, is_y_log: bool = False) -> None:
 
 
 def plot_sweep(sweep: Sweep, ax: "Axes | None", quantity: str, marks: bool | None, style: dict[str, Any]) -> "Axes":
-    known = ["f", *(f"grad{axis}" for axis in range(1, len(sweep.h) + 1))]
+    known = ["f", *sweep.listed("grad")]
     known += ["mmse", "mutual_information"] * sweep.equation.initial.from_priors
     if not isinstance(quantity, str) or quantity not in known:
         raise unknown("quantity", quantity, known)
@@ -104,7 +103,7 @@ def _floats(values: Any) -> Floats:
 
 
 def _read(values: Values, quantity: str) -> Floats:
-    return _floats(values.grad[int(quantity[4:]) - 1] if quantity.startswith("grad") else getattr(values, quantity))
+    return _floats(values.listed("grad")[quantity] if quantity.startswith("grad") else getattr(values, quantity))
 
 
 def _variables(sweep: Sweep) -> dict[str, Floats]:
@@ -120,9 +119,11 @@ def _variables(sweep: Sweep) -> dict[str, Floats]:
 
 def _shocks(sweep: Sweep, arrange: Callable[[Floats], Floats]) -> dict[str, Floats]:
     """Each variable at the jump on each step along the last axis of the `arrange`d arrays, or nan."""
-    points = [arrange(_floats(entry)) for entry in (sweep.t, *sweep.h)]
-    t, *h = shocks(sweep.equation, points, np.array([arrange(_floats(entry)) for entry in sweep.grad]))
-    return dict(zip(variable_names(len(h)), (t, *h), strict=True)) | {sweep.clock.name: sweep.clock.reading(t, float)}
+    cone = sweep.equation.cone
+    points = [arrange(_floats(entry)) for entry in (sweep.t, *cone.flat(sweep.h))]
+    t, *h = shocks(sweep.equation, points, np.array([arrange(_floats(entry)) for entry in cone.flat(sweep.grad)]))
+    fields = {f"h{end}": entry for end, entry in cone.listed(h).items()}
+    return {"t": t} | fields | {sweep.clock.name: sweep.clock.reading(t, float)}
 
 
 class _Curve:
@@ -136,11 +137,13 @@ class _Curve:
 
     def _places(self) -> dict[str, Any]:
         """Where each kind of threshold lies on the x axis. A solver knows one problem, so a varied name has none."""
-        sweep, h = self.sweep, [_floats(entry) for entry in self.sweep.h]
+        sweep, h = self.sweep, [_floats(entry) for entry in self.sweep.equation.cone.flat(self.sweep.h)]
         if isinstance(sweep, VariedSweep):
             return {}
         is_fixed = not any(np.ptp(entry) for entry in h)
-        marks = solver_for(sweep.equation).landmarks([Fraction(entry[0]) for entry in h]) if is_fixed else None
+        marks = (
+            solver_for(sweep.equation).landmarks([Fraction(repr(float(entry[0]))) for entry in h]) if is_fixed else None
+        )
         if marks is None:
             return {"first_order": _shocks(sweep, lambda values: values[self.order])[self.name]}
         times = {

@@ -69,7 +69,7 @@ class Basin:
 
 
 def _contraction(jacobian: Array, size: int) -> arb:
-    """A bound θ < 1 on the spectral radius, or else 1. A map that preserves order has it if it takes an a ≻ 0 below θa."""
+    """A bound θ < 1 on the spectral radius, or 1. A map that keeps order has it if it takes an a ≻ 0 below θa."""
     rounded, identity = to_floats(jacobian), np.eye(size).ravel()
     radius = spectral_radius(rounded) if np.isfinite(rounded).all() else 1.0
     bound = max(_LEAST_CONTRACTION, radius + _SPARE * (1 - radius))

@@ -85,7 +85,9 @@ def _between(evolution: Evolution, low: Floats, high: Floats) -> Rest | None:
         located = locate(Evolution(evolution.reduction, t), Budget(_SECONDS), (lower.q, upper.q))
     others = [settle(evolution, to_floats(basin.step.q), is_close=True) for basin in located.basins]
     best = max([upper, lower, *others], key=lambda rest: rest.value)
-    is_global = located.basins or float(located.value.upper()) - best.value < _TIE * evolution.height(*best.overlaps[:1], high)
+    is_global = located.basins or float(located.value.upper()) - best.value < _TIE * evolution.height(
+        *best.overlaps[:1], high
+    )
     return best if is_global else None
 
 
@@ -111,7 +113,9 @@ def stationary_curves(reduction: Reduction, times: Floats) -> Iterator[tuple[int
         for rest in filter(None, (lower, best[index], upper)):
             if not any(rest.is_at(other.q) for other in now.values()):
                 back = settle(evolutions[index - 1], rest.q + _NUDGE * top).q if before else top
-                same = [n for n, old in before.items() if old.is_at(back) and n not in now and _leads(evolution, old, rest)]
+                same = [
+                    n for n, old in before.items() if old.is_at(back) and n not in now and _leads(evolution, old, rest)
+                ]
                 born += 2 * (not same and bool(before or now))
                 now[same[0] if same else born] = rest
         yield from ((index, number, rest) for number, rest in now.items())

@@ -19,7 +19,7 @@ Evaluate = Callable[[Channel, Array], Local]
 
 
 class Step(NamedTuple):
-    """One step from q: the field of each signal and ψ there, and the objective at the new overlaps, which is at most f."""
+    """One step from q: each signal's field and ψ there, and the objective at the new overlaps, at most f."""
 
     q: Array
     fields: list[Array]

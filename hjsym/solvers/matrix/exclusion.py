@@ -1,4 +1,4 @@
-"""The proof that no maximiser lies elsewhere: first by order, then by branch and bound (docs/bounds-rank.md, section 5)."""
+"""The proof that no maximiser lies elsewhere: by order, then by branch and bound (docs/bounds-rank.md, lemma 13)."""
 
 import heapq
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ _BOXES_BETWEEN_CLIMBS = 64
 
 
 class Located(NamedTuple):
-    """Every maximiser lies between `low` and `high`, and f in `value`. If there are `basins`, the greatest is in one."""
+    """Every maximiser lies between `low` and `high`, and f in `value`. If there are `basins`, each is in one."""
 
     basins: list[Basin]
     value: arb
@@ -74,8 +74,12 @@ class _Search:
         self.rough = Evolution(evolution.reduction, float(evolution.t))
         self.basins: list[Basin] = []
         self.least = arb(0)  # a lower bound on f
-        ends = (gaussian_overlap(evolution), evolution.top) if between is None else map(square, map(float_factor, between))
-        self.inner, self.high = ends  # `inner` holds a positive semidefinite matrix below the maximiser, if it is not None
+        ends = (
+            (gaussian_overlap(evolution), evolution.top) if between is None else map(square, map(float_factor, between))
+        )
+        self.inner, self.high = (
+            ends  # `inner` holds a positive semidefinite matrix below the maximiser, if it is not None
+        )
         self.low = _moved(self.inner, -1)
 
     def run(self) -> Located:
@@ -154,13 +158,15 @@ class _Boxes:
         self.middle, width = (search.low + search.high) / 2, search.high - search.low
         frame = to_balls(np.linalg.eigh(to_floats(width))[1])
         sides = [side.abs_upper().sqrt().upper() for side in sandwich(inverse(frame), width).diagonal()]
-        outers = ((i, j, np.outer(frame[:, i], frame[:, j])) for i, j in combinations_with_replacement(range(len(frame)), 2))
+        outers = (
+            (i, j, np.outer(frame[:, i], frame[:, j])) for i, j in combinations_with_replacement(range(len(frame)), 2)
+        )
         self.directions = [(outer + outer.T) * (sides[i] * sides[j] / (4 if i == j else 2)) for i, j, outer in outers]
         self.lengths = np.array([float(norm(self.evolution.pull(0, each))) for each in self.directions])
         self.corner = cache(self._corner)
 
     def survivors(self) -> tuple[list[Basin], arb]:
-        """The basins that hold every box that may have a maximiser, or none if that was not reached; and a bound on f."""
+        """The basins that hold every box that may have a maximiser, or none if that fails; and a bound on f."""
         search, size = self.search, len(self.directions)
         heap, kept = self._boxed((0.0,) * size, (1.0,) * size), []
         for number in progress(count(1), "excluding other maxima"):
@@ -229,10 +235,12 @@ class _Boxes:
         return [] if bound < search.least else [box._replace(shortfall=-float(bound), bound=bound)]
 
     def _is_outside(self, box: _Box, margin: Array) -> bool:
-        """Whether one vector shows that `margin`, which must be positive semidefinite, is not so anywhere on the box."""
+        """Whether one vector shows that `margin`, given at the centre, is positive semidefinite nowhere on the box."""
         values, vectors = np.linalg.eigh(to_floats(margin))
         if values[0] >= 0:
             return False
         test = square(vectors[:, :1])
-        reach = sum(abs(dot(test, direction)) * half for direction, half in zip(self.directions, box.halves, strict=True))
+        reach = sum(
+            abs(dot(test, direction)) * half for direction, half in zip(self.directions, box.halves, strict=True)
+        )
         return bool(dot(test, margin) + reach < 0)

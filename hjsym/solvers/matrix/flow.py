@@ -13,7 +13,8 @@ ROUGH_NATS, FINE_NATS = 13.0, 27.0
 _MOST_STEPS = 200
 _LONGEST = 1e12  # a step of this length in the flow's time is Newton's
 _ROUGH, _SETTLED = 1e-3, 3e-7  # steps this short leave errors of about their squares
-_NOISE = 1e-13  # of a residual
+_NOISE = 3e-13  # of a residual that is as small as it gets
+_NOISE_FACTOR = 30  # how far an estimate may err beyond what it aims at
 _VANISHED = 1e-10
 _SAME = 1e-5
 
@@ -70,12 +71,12 @@ def settle(evolution: Evolution, start: Floats, *, is_close: bool = False, is_st
         if size > 1:  # no overlap is much larger
             length = min(length, 1 / abs(residual).max()) / 4
             continue
-        is_rough = nats == ROUGH_NATS
-        nats = FINE_NATS if size < _ROUGH or abs(residual).max() < np.exp(-nats) else nats
-        trial = evolution.estimate(on_cone(step.q + move), 2, nats)
+        noise = _NOISE_FACTOR * np.exp(-nats)
+        finer = FINE_NATS if size < _ROUGH or abs(residual).max() < noise else nats
+        trial = evolution.estimate(on_cone(step.q + move), 2, finer)
         strayed = abs(trial.image - step.image - (jacobian @ (trial.q - step.q).ravel()).reshape(move.shape)).max()
-        if strayed <= max(abs(residual).max(), size * (damping - 1)) / 2 + is_rough * np.exp(-ROUGH_NATS) + _NOISE:
-            step, length = trial, min(4 * length, _LONGEST)
+        if strayed <= max(abs(residual).max(), size * (damping - 1)) / 2 + noise:
+            step, nats, length = trial, finer, min(4 * length, _LONGEST)
         else:
             length = min(length, size / abs(residual).max()) / 2
     return _rest(evolution, step, 0 * step.q)._replace(is_settled=False)

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from functools import reduce
-from math import ceil, log2
+from math import ceil, log2, log10
 
 from flint import arb
 
@@ -10,7 +10,7 @@ from hjsym.equation.maximum import Maximum, Region
 from hjsym.numeric.balls import ball, plus_or_minus, precision
 from hjsym.numeric.matrices import midpoints, near_factor, norm, times, to_balls
 from hjsym.priors.vector.channel import MixtureChannel
-from hjsym.priors.vector.vector_prior import missing_bits
+from hjsym.priors.vector.vector_prior import check_digits, missing_bits
 from hjsym.solvers.budget import Budget
 from hjsym.solvers.matrix.basin import Basin, Fixed
 from hjsym.solvers.matrix.evolution import Evolution
@@ -24,6 +24,7 @@ SECONDS = 40.0
 _SEARCH_BITS = 128
 _GUARD_BITS = 40
 _NEWTON_BITS = 30  # what a step gains at least, since the Hessian comes from float64
+_CALLER_BITS = 8  # the most that are asked for beyond the user's digits
 _SPARE_BITS = 2
 _BITS_PER_ROW = 2  # what eliminations in balls may lose
 _ATTEMPTS = 4
@@ -82,6 +83,8 @@ class MaximumSearch:
         self.basins: list[Basin] = []
 
     def __call__(self, bits: int, *, gradient: bool) -> Maximum:
+        for channel, *_ in self.reduction.axes if not self.found else ():
+            check_digits(int((bits - _CALLER_BITS) * log10(2)), channel)
         if not self.found:
             self._start(bits)
         for attempt in range(_ATTEMPTS + 1):

@@ -27,7 +27,9 @@ class _Diagonals(SumSolver):
 
     def __init__(self, equation: Equation, initial: Vectors, choose: Callable[[Equation], Solver]) -> None:
         columns = list(zip(*(prior.scalars or () for prior in initial.priors), strict=True))
-        solvers = {each: choose(Equation(equation.hamiltonian, Separable(each, initial.weights))) for each in set(columns)}
+        solvers = {
+            each: choose(Equation(equation.hamiltonian, Separable(each, initial.weights))) for each in set(columns)
+        }
         axes = range(equation.dimension * initial.rank)
         self.parts = [Part(tuple(axes[i :: initial.rank]), solvers[each]) for i, each in enumerate(columns)]
 

@@ -122,7 +122,9 @@ def _isotropic(prior: VectorPrior, field: Array, weight: Weight) -> tuple[Axis, 
     if not (variances and fields and variances[0]):
         return None
     laws = (Mixture.of([([Fraction(0)], Fraction(1))], to_fractions([[variance]])) for variance in variances)
-    first, second = (Axis(MixtureChannel(law), to_fractions([[y]]), weight) for law, y in zip(laws, fields, strict=True))
+    first, second = (
+        Axis(MixtureChannel(law), to_fractions([[y]]), weight) for law, y in zip(laws, fields, strict=True)
+    )
     return first, second
 
 
@@ -135,11 +137,13 @@ def _eigenvalues(matrix: Array) -> tuple[Fraction, Fraction] | None:
 
 @lru_cache(_CACHED_PRIORS)
 def _whitened(prior: VectorPrior) -> tuple[Channel, Array]:
-    """The channel of X̂, where X = lift·X̂ and E X̂X̂ᵀ is diagonal and near the identity. X = 0 gets one idle coordinate."""
+    """The channel of X̂, where X = lift·X̂ and E X̂X̂ᵀ is diagonal and near the identity. X = 0 has the lift 0."""
     mixture = prior.mixture
     lower, sizes, pivots, _ = pivoted(mixture.second_moment)
     if not pivots:
-        return MixtureChannel(Mixture.of([([Fraction(1)], Fraction(1))])), to_fractions(np.zeros((prior.rank, 1), dtype=int))
+        return MixtureChannel(Mixture.of([([Fraction(1)], Fraction(1))])), to_fractions(
+            np.zeros((prior.rank, 1), dtype=int)
+        )
     roots = np.array([_near_root(size) for size in sizes])
 
     def own(columns: Array) -> Array:
