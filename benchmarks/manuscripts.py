@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 from harness import Row, process
 
@@ -23,6 +24,11 @@ DISPLAYS = [
     r"#\gibbs{(x\cdot x')(x\cdot x'')} &\leq #\gibbs{(x\cdot x')^2}",
     r"|\nabla\Fb| &\leq #C",
 ]
+PROSE = {
+    "prose": "We now turn to the proof of the main estimate, which follows the usual lines and needs no new idea.\n",
+    "prose with a formula on each line": r"We turn to the \emph{proof} for $x_i \in \mathbb{R}$, which follows"
+    " the usual lines and needs no new idea.\n",
+}
 
 
 def manuscript(count: int, random: Random) -> str:
@@ -34,7 +40,8 @@ def manuscript(count: int, random: Random) -> str:
 def measure(random: Random) -> Iterator[Row]:
     check = ["-m", "hjsym", "check"]
     one = process([*check, f"E<(x.X)^{(power := random.randint(1, 4))}> = E<(x.x')^{power}>"])
-    yield Row("one identity, whole process", one, "import sympy", process(["-c", "import sympy"]), "at most 2× as long")
+    sympy = process(["-c", "import sympy"])
+    yield Row("one identity, whole process", one, "import sympy", sympy, "at most 2× as long")
     with TemporaryDirectory() as folder:
         short, long, report = (str(Path(folder, name)) for name in ("short.tex", "long.tex", "out.html"))
         Path(short).write_text(manuscript(200, random))
@@ -42,4 +49,13 @@ def measure(random: Random) -> Iterator[Row]:
         seconds = process([*check, short], repeats=1)
         yield Row("200 displays, whole process", seconds, goal="under 30 s")
         yield Row("800 displays", process([*check, long], repeats=1), "200 displays", seconds, "at most 4× as long")
-        yield Row("200 displays with --report", process([*check, short, "--report", report], repeats=1))
+        start = perf_counter()
+        reported = process([*check, short, "--report", report], repeats=1)
+        waited = perf_counter() - start
+        yield Row("200 displays with --report", reported, "without it", seconds)
+        yield Row("the same, by the clock on the wall", waited, "its CPU time", reported)
+        for name, sentence in PROSE.items():
+            Path(long).write_text((sentence * 5 + "\n") * (1_000_000 // len(sentence)) + manuscript(1, random))
+            yield Row(
+                f"5 MB of {name}", process([*check, long], repeats=1), "import sympy", sympy, "at most 10× as long"
+            )

@@ -5,6 +5,7 @@ Names in a header decide which column is which. What could be read in two ways i
 
 import re
 from collections import defaultdict
+from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -74,7 +75,9 @@ def _header_and_rows(sheet: Spreadsheet) -> tuple[list[str], list[Record]]:
     width = len(list(filter(None, rows[0].cells)))
     for above in reversed(records[:start]):
         roles = set(map(_role, filter(None, above.cells))) & {"value", "weight", "count"}
-        if all(map(_UNIT.fullmatch, above.cells)) or (above.is_comment and not (roles and len(above.cells) == width)):
+        is_title = len(above.cells) == 1 < width and " " in above.cells[0]
+        is_remark = above.is_comment and not (roles and len(above.cells) == width)
+        if is_title or is_remark or all(map(_UNIT.fullmatch, above.cells)):
             continue
         if len(above.cells) == len(rows[0].cells) - 1 and above.is_quoted and rows[0].is_quoted:
             return ["", *above.cells], rows  # R's write.table leaves the row names without a heading
@@ -122,7 +125,10 @@ def _chosen(
     line = rows[0].line
     weights = [column for column in columns if column.role in ("count", "weight")]
     values = [column for column in columns if column.role == "value"]
-    unnamed = [column for column in columns if not column.role]
+    values = [
+        one for one in values if not (one.name == "X" and values[1:] and one.counts_up())
+    ]  # R's name for an index
+    unnamed = [column for column in columns if not column.role and not (values and column.counts_up())]
     if not values and unnamed:
         values = unnamed if weights else unnamed[:1]
         unnamed = [] if weights else unnamed[1:]
@@ -133,12 +139,19 @@ def _chosen(
     if len(values) > 1 or (len(unnamed) > 1 and not weights):
         raise sheet.error(line, f"cannot tell which of {len(columns)} columns are the values and weights; {_REMEDY}")
     if not weights and not unnamed:
-        _require_sample(sheet, values[0], line)
+        _require_sample(sheet, values[0], columns, line)
         return values[0], None
     return values[0], _agreed(sheet, weights, rows) if weights else unnamed[0]
 
 
-def _require_sample(sheet: Spreadsheet, values: _HeadedCells, line: int) -> None:
+def _require_sample(sheet: Spreadsheet, values: _HeadedCells, columns: list[_HeadedCells], line: int) -> None:
+    """Refuse what pandas may have meant otherwise: a header 0, or weights with the values as their index."""
+    are_counts = all(map(str.isdecimal, values.cells)) and values.cells == sorted(
+        values.cells, key=Decimal, reverse=True
+    )
+    for index in (column for column in columns if column.role == "index" and not column.counts_up()):
+        if are_counts or not all(map(str.isdecimal, index.cells)):
+            raise sheet.error(line, f"the index may hold the values, and {shown(values.name)} their weights; {_REMEDY}")
     first, *others = values.cells
     if not values.name and first == "0" and len(others) > 1 and all(re.search("[.,]", cell) for cell in others):
         raise sheet.error(line, "this 0 may be a value or the header that pandas writes; head the column 'value'")

@@ -96,6 +96,9 @@ def test_bad_priors_are_refused(text, words):
         "value,count,share,cumulative count\n-1,1,25%,1\n0,1,25%,2\n0.5,2,50%,4\n",
         "sep=;\nPrior of 2024, fitted\nValue;Weight (%)\n-1;25\n0;25\n0,5;50\n",
         "count,value\n(-),[a.u.]\n1,-1\n1,0\n2,0.5\n",
+        "trial,value\n0,0.5\n1,-1\n2,0\n3,0.5\n",
+        '"X","value","weight"\n1,-1,0.25\n2,0,0.25\n3,0.5,0.5\n',
+        "Weights of the prior\n-1,0.25\n0,0.25\n0.5,0.5\n",
         "country,value\nFR,0.5\nDE,-1\nIT,0\nES,0.5\n",
     ],
 )
@@ -126,6 +129,8 @@ def test_files_as_people_save_them(content, tmp_path):
         ("value,count,weight\n0,1,0.9\n1,1,0.1\n", "different weights"),
         ("-1 0 1\n0.25 0.5 0.25\n", "cannot tell which"),
         ("value,weight\n(1),0.5\n2,0.5\n", "may be negative"),
+        (",value\n1,70\n0,30\n", "index may hold the values"),
+        (",0\n-1,0.25\n1,0.75\n", "index may hold the values"),
         ("x\n1\nNA\n", ":3: number"),
     ],
 )

@@ -248,7 +248,7 @@ class _Operands:
         return left == right
 
     def _text(self, tokens: list[Token]) -> str:
-        inner, parts = _Operands(Stream(tokens), self.macros), []
+        inner, parts = _Operands(Stream(tokens), self.macros), list[str]()
         while len(parts) < _MAX_STEPS and (text := inner._expanded(is_strict=False)):
             parts.append(text)
         return "".join(parts).strip()

@@ -1,0 +1,67 @@
+"""The order and grouping of what `check` shows, on findings that are made here."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import pytest
+
+import hjsym
+from hjsym.documents import Finding, Findings
+from hjsym.documents.finding import MISPRINT, Preface
+from hjsym.documents.listing import listing
+from hjsym.documents.mathml import mathml
+from hjsym.errors import Span
+
+MODEL = SimpleNamespace(name="spiked", file="a.tex", line=2, summary=[("noise", "W <b>", 3)])
+
+
+def skip(line, cause, **more):
+    return Finding("skipped", line=line, file="a.tex", reason=f"why {line}", cause=cause, source=r"\frac{a}{b}", **more)
+
+
+@pytest.fixture(scope="module")
+def findings():
+    false = Finding.at(hjsym.check("E<x.X> = 2*E<x.x'>"), Span("", 0, 0, "a.tex"), "")
+    listed = [
+        skip(1, "limit"),
+        Finding("proved", line=2, file="a.tex"),
+        skip(3, "definition"),
+        Finding("undecided", line=4, file="a.tex"),
+        skip(5, "definition", mend="% hjsym: q = 1"),
+        skip(6, MISPRINT),
+        replace(false, line=7, label="", source="as written", symbols={"x": r"\sigma"}),
+    ]
+    return Findings(listed, [Preface("a.tex", "a notice", [MODEL])])
+
+
+def test_the_model_comes_first_and_skips_last_by_cause(findings):
+    assert [line for line in repr(findings).splitlines() if line[:1].strip()][:-2] == [
+        "a.tex: a notice",
+        "a.tex:2  model  spiked",
+        "a.tex:7  refuted",
+        "a.tex:6  misprint",
+        "a.tex:4  undecided",
+        "a.tex:2  proved",
+        "2 skipped  definition  a.tex:3, 5",
+        "1 skipped  limit  a.tex:1",
+    ]
+    assert "% hjsym: q = 1" in repr(findings) and "why 3" not in repr(findings)
+    assert "why 3" in listing(findings, findings.prefaces, all_skips=True)
+
+
+def test_a_correction_keeps_the_authors_symbols(findings):
+    assert r"in LaTeX    \mathbb{E}\langle \sigma \cdot \sigma'\rangle" in repr(findings)
+
+
+def test_the_report_typesets_skips_and_keeps_the_model_as_text(findings, tmp_path):
+    findings.save_report(tmp_path / "a.html")
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert page.index("W &lt;b&gt;") < page.index('<section id="finding-1" class="refuted">')
+    assert page.partition('class="skipped cause"')[2].count("<mfrac>") == 3 and "σ" in page
+
+
+@pytest.mark.parametrize("latex", [r"\text{</mtext><img>}", r"\href{a}{b}", r"\style{a:b}{c}", r'\hspace{"><img>}'])
+def test_an_authors_formula_never_becomes_markup(latex):
+    for element in ElementTree.fromstring(mathml(latex) or "<math/>").iter():
+        assert element.tag.startswith("m") and not {"href", "style"} & set(element.keys())
