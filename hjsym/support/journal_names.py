@@ -78,6 +78,7 @@ def _as_in_first_release(value: Any) -> object:
         return _inputs(value)
     names = _IN_FIRST_RELEASE[type(value).__name__][1].split()
     for field in dataclasses.fields(value):
-        if field.compare and field.name not in names and getattr(value, field.name) != field.default:
-            raise KeyError(field.name)  # an input that did not exist then
+        is_later_option = field.compare and field.name not in names and field.default is not dataclasses.MISSING
+        if is_later_option and getattr(value, field.name) != field.default:
+            raise KeyError(field.name)
     return [type(value), [getattr(value, name) for name in names]]
