@@ -1,6 +1,6 @@
 """How long a search may run. One that runs out hands back what it has proved so far."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableSequence
 from time import thread_time
 from typing import TypeVar
 
@@ -22,8 +22,8 @@ class Budget:
         return thread_time() > self._deadline
 
 
-def drained(stack: list[Item], description: str) -> Iterator[Item]:
-    """Take items off a stack that may grow meanwhile, with a progress bar."""
+def drained(stack: MutableSequence[Item], description: str) -> Iterator[Item]:
+    """Take items off the end of a list that may grow meanwhile, with a progress bar."""
 
     def items() -> Iterator[Item]:
         while stack:

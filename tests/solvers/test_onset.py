@@ -10,7 +10,6 @@ from hjsym import Problem, prior
 from hjsym.numeric.balls import precision
 from hjsym.solvers.path import origin
 from hjsym.solvers.path.branch import Branch
-from hjsym.solvers.path.floor import floor
 from hjsym.solvers.path.onset import Onset
 
 LEVEL = "discrete(-1:1/2, 0:1/3, 3:1/6)"  # ψ‴(0) = 0
@@ -84,22 +83,6 @@ def test_the_expansion_holds_the_branch(priors, h):
 
 
 @pytest.mark.parametrize(
-    ("priors", "t", "h"),
-    [
-        (["spherical"] * 2, 100, [0, 0]),
-        (["gaussian(1, 1/2)", "spherical"], "1/100", [1, 2]),
-        (["bernoulli(1/10)", SKEWED, "rademacher"], 50, [0, 3, 0]),
-    ],
-)
-def test_the_floor_is_below_the_gain_and_near_it(priors, t, h):
-    problem = Problem.of(priors)
-    with precision(64):
-        bound = float(floor(Branch(problem, list(map(Fraction, h))), Fraction(t)))
-    gain = float(problem.solve(t, h).f - problem.solve(0, h).f)
-    assert 0.9 * gain < bound <= gain * (1 + 1e-12)
-
-
-@pytest.mark.parametrize(
     ("priors", "t", "expected"),
     [
         (["rademacher", "spherical"], "0.499", True),
@@ -108,8 +91,5 @@ def test_the_floor_is_below_the_gain_and_near_it(priors, t, h):
         ([SKEWED] * 2, "1/130", False),  # below the instability at 1/128, but past the jump
     ],
 )
-def test_closed_forms_prove_rest_only_where_it_holds(priors, t, expected):
-    problem = Problem.of(priors)
-    with precision(64):
-        assert origin.is_quiet(Branch(problem, [Fraction(0)] * len(priors)), Fraction(t)) == expected
-    assert (problem.solve(t).f == 0) == expected
+def test_f_is_exactly_zero_only_where_the_origin_leads(priors, t, expected):
+    assert (Problem.of(priors).solve(t).enclosure.radius_text == "0") == expected

@@ -48,7 +48,7 @@ def test_value_and_gradient_are_certified(case):
 def test_bounds_hold_where_no_guard_digits_hide_them(case, digits):
     problem = Problem.of(**case["problem"])
     t, h = Fraction(case["t"]), list(map(Fraction, case["h"]))
-    value = global_maximum.maximise(problem, t, h, 3 * digits).value
+    value = global_maximum.PathSearch(problem, t, h)(3 * digits, gradient=False).value
     with precision(100):
         assert value.is_finite() and value.overlaps(arb(case["f"]))
     check(case, digits)
@@ -56,7 +56,7 @@ def test_bounds_hold_where_no_guard_digits_hide_them(case, digits):
 
 @named("ord_rad", "ord_sr", "d3", "d4_rad", "first_bern")
 def test_arb_alone_finds_the_same_maximum(case, monkeypatch):
-    monkeypatch.setattr(global_maximum, "sieve", lambda *_: None)
+    monkeypatch.setattr(global_maximum, "candidate_cells", lambda *_: None)
     check(case, 12)
 
 

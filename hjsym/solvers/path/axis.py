@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 from flint import arb, ctx
 
-from hjsym.equation.equation import Weight
 from hjsym.numeric.balls import ball, precision
 from hjsym.priors.psi.a_priori_bounds import ceiling
-from hjsym.priors.scalar import Prior
+from hjsym.solvers.path.factors import Factor
 
 ZERO, ONE = arb(0), arb(1)
 UNIT = ZERO.union(ONE)
@@ -32,18 +31,10 @@ class Stretch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Axis:
-    """The coordinates `places`, which share their prior, weight w, power k in H and field h."""
+class Axis(Factor):
+    """A factor of H at one exact h, its `field`."""
 
-    prior: Prior
-    weight: Weight
-    power: int
     field: Fraction
-    places: tuple[int, ...]
-
-    @property
-    def degree(self) -> int:
-        return self.power * len(self.places)
 
     @cached_property
     def is_null(self) -> bool:

@@ -12,12 +12,12 @@ from hjsym.solvers.path.branch import Branch
 
 
 class Point:
-    """The stationary point at an exact s. `u` has a ball for each axis of the branch."""
+    """The stationary point at an exact s. `x` has a ball for each axis of the branch."""
 
-    def __init__(self, branch: Branch, s: arb, u: list[arb]) -> None:
-        self.branch, self.s, self.u = branch, s, u
-        # zᵢ = kᵢe^s/uᵢ
-        self.z = [axis.power * s.exp() / shift for axis, shift in zip(branch.axes, u, strict=True)]
+    def __init__(self, branch: Branch, s: arb, x: list[arb]) -> None:
+        self.branch, self.s, self.x = branch, s, x
+        # zᵢ = kᵢe^s/xᵢ
+        self.z = [axis.power * s.exp() / shift for axis, shift in zip(branch.axes, x, strict=True)]
         self.height: arb = ball(branch.coefficient) * prod(
             entry**axis.degree for axis, entry in zip(branch.axes, self.z, strict=True)
         )
@@ -30,7 +30,7 @@ class Point:
     def slope(self) -> arb:
         """d log t / ds."""
         total = ONE
-        for axis, shift in zip(self.branch.axes, self.u, strict=True):
+        for axis, shift in zip(self.branch.axes, self.x, strict=True):
             first, second = self._derivatives(axis, shift, [1, 2])
             total -= axis.degree * shift * second / (shift * second + first)
         return total
@@ -38,8 +38,8 @@ class Point:
     @cached_property
     def cost(self) -> arb:
         """ψ*(z) − z·h, so that the Hopf objective here is t·`height` − `cost` at every t."""
-        axes = zip(self.branch.axes, self.u, strict=True)
-        potentials = (len(axis.places) * axis.weight.ball() * self._derivatives(axis, u, [0])[0] for axis, u in axes)
+        axes = zip(self.branch.axes, self.x, strict=True)
+        potentials = (len(axis.places) * axis.weight.ball() * self._derivatives(axis, x, [0])[0] for axis, x in axes)
         return sum(axis.degree for axis in self.branch.axes) * self.s.exp() - sum(potentials, ZERO)
 
 
@@ -48,7 +48,7 @@ class Tracer:
 
     def __init__(self, branch: Branch, like: "Tracer | None" = None) -> None:
         self.branch = branch
-        self._seen: list[list[tuple[arb, arb, arb]]] = [[] for _ in branch.axes]  # s, log u and its derivative
+        self._seen: list[list[tuple[arb, arb, arb]]] = [[] for _ in branch.axes]  # s, log x and its derivative
         if like and len(like._seen) == len(self._seen):
             self._seen = [seen[-1:] for seen in like._seen]
 
@@ -65,29 +65,29 @@ class Tracer:
         return log_t, slope
 
     def _locate(self, index: int, s: arb, *, prove: bool = True) -> tuple[arb, arb]:
-        """u, and an estimate of d log u / ds."""
+        """x, and an estimate of d log x / ds."""
         axis, seen = self.branch.axes[index], self._seen[index]
         target, rate = s + (axis.power / axis.weight.ball()).log(), ONE
 
-        def excess(log_u: arb) -> tuple[arb, arb]:
+        def excess(log_x: arb) -> tuple[arb, arb]:
             nonlocal rate
-            shift = log_u.exp()
+            shift = log_x.exp()
             first, second = axis.prior.tangent((ball(axis.field) + shift).mid())
             rate = (first / (first + shift * second)).mid()
-            return log_u + first.log() - target, 1 / rate
+            return log_x + first.log() - target, 1 / rate
 
         # ψ′ lies between E X² and that of the best linear estimator.
         low = (target - ball(axis.prior.moment(2)).log()).mid()
         start = high = max(low, (low - target / 2).mid())
         if seen:
-            near, log_u, rate = min(reversed(seen), key=lambda entry: abs(entry[0] - s).mid())
-            start = log_u + rate * (s - near)
-        log_u = rising_root(excess, start, (low - 1).mid(), (high + 1).mid(), tolerance())
-        seen.append((s, log_u, rate))
+            near, log_x, rate = min(reversed(seen), key=lambda entry: abs(entry[0] - s).mid())
+            start = log_x + rate * (s - near)
+        log_x = rising_root(excess, start, (low - 1).mid(), (high + 1).mid(), tolerance())
+        seen.append((s, log_x, rate))
         if not prove:
-            return log_u.exp(), rate
-        shift = log_u.exp().mid()
-        # log u + log ψ′ grows at least as fast as log u, so its excess bounds the error of log u.
+            return log_x.exp(), rate
+        shift = log_x.exp().mid()
+        # log x + log ψ′ grows at least as fast as log x, so its excess bounds the error of log x.
         error = (shift * axis.prior.balls(ball(axis.field) + shift, [1])[0]).log() - target
         return shift * plus_or_minus(error).exp(), rate
 

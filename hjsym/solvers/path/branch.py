@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 from flint import arb
 
-from hjsym.equation.equation import Equation, Separable
+from hjsym.equation.equation import Equation
 from hjsym.equation.maximum import Region
 from hjsym.numeric.balls import ball
 from hjsym.solvers.path.axis import ZERO, Axis, Probe, Stretch, meet
+from hjsym.solvers.path.factors import factors
 
 _FLAT = 10  # bits that the slope may lose before ψ″ is needed in full
 
@@ -51,14 +52,9 @@ class Branch:
     """`axes` are those that H depends on, and `idle` the others. Equal axes are merged, since they move together."""
 
     def __init__(self, equation: Equation, h: Sequence[Fraction]) -> None:
-        assert isinstance(equation.initial, Separable)
         self.hamiltonian = equation.hamiltonian
-        ((powers, self.coefficient),) = self.hamiltonian.terms
-        priors = equation.initial.priors
-        shared = [priors[priors.index(prior)] for prior in priors]  # equal priors are set up once
-        keys = list(zip(shared, equation.initial.weights, powers, h, strict=True))
-        places = [tuple(i for i, other in enumerate(keys) if other == key) for key in keys]
-        merged = [Axis(*key, places[i]) for i, key in enumerate(keys) if places[i][0] == i]
+        ((_, self.coefficient),) = self.hamiltonian.terms
+        merged = [Axis(**vars(each), field=h[each.places[0]]) for each in factors(equation, lambda i, j: h[i] == h[j])]
         self.axes = [axis for axis in merged if axis.power]
         self.idle = [axis for axis in merged if not axis.power]
         self.null_degree = sum(axis.degree for axis in self.axes if axis.is_null)

@@ -26,7 +26,7 @@ _DIFFERENCE = 1e-3
 
 
 class Field(NamedTuple):
-    """h on one `Axis`: its distinct values, and which of them each path has."""
+    """h on one `FloatAxis`: its distinct values, and which of them each path has."""
 
     values: Floats
     choice: Indices
@@ -36,7 +36,7 @@ class Field(NamedTuple):
 
 
 def nodes(path: Path, fields: Sequence[Floats], earliest: float, latest: float) -> tuple[float, float, float]:
-    """Three values of s: the floor, below which u is negligible, and the ends of the part worth a grid."""
+    """Three values of s: the floor, below which x is negligible, and the ends of the part worth a grid."""
     # e^s = t H(z), and z lies between ∇ψ(h) and ρ.
     high = np.log(latest) + path.log_hamiltonian([axis.second_moment for axis in path.axes]) + 0.1
     # A prior fits its table sooner if it is shown its largest argument first.
@@ -62,13 +62,13 @@ class Chart:
         floor, low, high = span
         self.path, self.fields = path, fields
         self.s = np.append(floor, np.linspace(low, high, ceil((high - low) / cell) + 1))
-        self._log_u, rates = [], []
+        self._log_x, rates = [], []
         for axis, (values, _) in zip(path.axes, fields, strict=True):
             h = values if values.size == 1 else values.repeat(self.s.size)
-            log_u, rate = axis.locate(np.tile(self.s, values.size), h, None)
-            self._log_u.append(log_u.reshape(values.size, -1))
+            log_x, rate = axis.locate(np.tile(self.s, values.size), h, None)
+            self._log_x.append(log_x.reshape(values.size, -1))
             rates.append(rate.reshape(values.size, -1))
-        spread = [[rows[f.choice] for rows, f in zip(table, fields, strict=True)] for table in (self._log_u, rates)]
+        spread = [[rows[f.choice] for rows, f in zip(table, fields, strict=True)] for table in (self._log_x, rates)]
         self.grid = path.place(self.s, *spread)
         self._log_t, self._slope = self.grid.log_t, self.grid.slope
         self.ends, self.times = self._cut()
@@ -80,10 +80,10 @@ class Chart:
     def _guess(self, paths: Indices, cell: Indices, s: Floats) -> list[Floats]:
         part = (s - self.s[cell]) / (self.s[cell + 1] - self.s[cell])
         guesses = []
-        for log_u, field in zip(self._log_u, self.fields, strict=True):
+        for log_x, field in zip(self._log_x, self.fields, strict=True):
             corner = field.choice[paths] * self.s.size + cell
-            left = log_u.take(corner)
-            guesses.append(left + part * (log_u.take(corner + 1) - left))
+            left = log_x.take(corner)
+            guesses.append(left + part * (log_x.take(corner + 1) - left))
         return guesses
 
     def _cut(self) -> tuple[Floats, Floats]:
@@ -170,21 +170,21 @@ class Chart:
         return point, piece
 
     def solve(self, paths: Indices, piece: Indices, log_t: Floats) -> list[Floats]:
-        """log u on each `Axis`, where these pieces reach these times."""
+        """log x on each `FloatAxis`, where these pieces reach these times."""
         sign = 1 - 2 * (piece % 2)
         cell, low, high, s = self._bracket(paths, piece, log_t, sign)
-        h, log_u = [field.of(paths) for field in self.fields], self._guess(paths, cell, s)
+        h, log_x = [field.of(paths) for field in self.fields], self._guess(paths, cell, s)
         rate, last = [np.zeros_like(s) for _ in h], s.copy()
 
         def lateness(s: Floats, live: Any) -> tuple[Floats, Floats]:
-            starts = [own[live] + own_rate[live] * (s - last[live]) for own, own_rate in zip(log_u, rate, strict=True)]
+            starts = [own[live] + own_rate[live] * (s - last[live]) for own, own_rate in zip(log_x, rate, strict=True)]
             place = self.path.at(s, [entry if entry.size == 1 else entry[live] for entry in h], starts)
-            for kept, new in zip((last, *log_u, *rate), (s, *place.log_u, *place.rate), strict=True):
+            for kept, new in zip((last, *log_x, *rate), (s, *place.log_x, *place.rate), strict=True):
                 kept[live] = new
             return sign[live] * (place.log_t - log_t[live]), sign[live] * place.slope
 
         root, _ = rising_roots(lateness, s, low, high, step=STEP, noise=NOISE / 4)
-        return [own + own_rate * (root - last) for own, own_rate in zip(log_u, rate, strict=True)]
+        return [own + own_rate * (root - last) for own, own_rate in zip(log_x, rate, strict=True)]
 
     def _bracket(
         self, paths: Indices, piece: Indices, log_t: Floats, sign: Indices

@@ -1,7 +1,7 @@
 """The path of stationary points of a separable ψ with H = c Π pᵢ^kᵢ, in float64.
 
-A stationary point has uᵢ = yᵢ − hᵢ = t ∂ᵢH(z) and zᵢ = wᵢψᵢ′(yᵢ), so uᵢzᵢ = kᵢ e^s on every axis, where
-e^s = t H(z). The left side rises with uᵢ. Hence s fixes the point and its time t(s), and for one h all
+A stationary point has xᵢ = yᵢ − hᵢ = t ∂ᵢH(z) and zᵢ = wᵢψᵢ′(yᵢ), so xᵢzᵢ = kᵢ e^s on every axis, where
+e^s = t H(z). The left side rises with xᵢ. Hence s fixes the point and its time t(s), and for one h all
 stationary points form one path. They are local maxima where the slope d log t / ds is positive.
 """
 
@@ -13,11 +13,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hjsym.equation.equation import Equation, Floats, Separable
+from hjsym.equation.equation import Equation, Floats
 from hjsym.errors import LimitError
 from hjsym.numeric.exact import logarithm
 from hjsym.numeric.roots import rising_roots
-from hjsym.priors.scalar import Prior
+from hjsym.solvers.path.factors import Factor, factors
 
 STEP = 3e-8  # of a last Newton step: its square is rounding error
 MAX_MOMENT = 1e40  # E X², its inverse and the weights; the path then stays within float64
@@ -29,86 +29,77 @@ def _too_large(fact: str) -> LimitError:
 
 
 @dataclass(frozen=True)
-class Axis:
-    """The axes `places` of the problem, which have one prior, weight, power and h."""
+class FloatAxis(Factor):
+    """A factor of H in float64, at any h."""
 
-    prior: Prior
-    weight: float
-    power: int
-    places: tuple[int, ...]
-    second_moment: float
+    @cached_property
+    def w(self) -> float:
+        return float(self.weight)
 
-    @property
-    def degree(self) -> int:
-        return self.power * len(self.places)
+    @cached_property
+    def second_moment(self) -> float:
+        return float(self.prior.moment(2))
 
     @cached_property
     def quiet_below(self) -> float:
-        """A u below which no part of the prior is resolved: about 1/max x², rare atoms included."""
+        """A x below which no part of the prior is resolved: about 1/max x², rare atoms included."""
         if (variance := self.prior.gaussian_variance) and not self.prior.mean:
             return 1 / (7 * float(variance))
         return float(self.prior.law.moment(6) / self.prior.law.moment(8))
 
-    def s_below(self, log_u: float) -> float:
-        """An s at which u is at most about e^log_u. The best linear estimator gives ψ′(u) ≥ 2uρ²/(1 + 2uρ)."""
-        return 2 * (log_u + log(self.second_moment)) + log(self.weight / self.power)
+    def s_below(self, log_x: float) -> float:
+        """An s at which x is at most about e^log_x. The best linear estimator gives ψ′(x) ≥ 2xρ²/(1 + 2xρ)."""
+        return 2 * (log_x + log(self.second_moment)) + log(self.w / self.power)
 
     def bounds(self, s: Any) -> tuple[Any, Any]:
-        """log u lies between these, since ψ′ lies between ρ and the value for the best linear estimator."""
-        target = s + log(self.power / self.weight)
+        """log x lies between these, since ψ′ lies between ρ and the value for the best linear estimator."""
+        target = s + log(self.power / self.w)
         low, root = target - log(self.second_moment), np.exp(target / 2)
         return low, np.log((root / 2 + np.hypot(root / 2, 0.5**0.5)) / self.second_moment) + target / 2
 
     def locate(self, s: Floats, h: Floats, start: Floats | None) -> tuple[Floats, Floats]:
-        """log u and its derivative in s."""
-        target = s + log(self.power / self.weight)
+        """log x and its derivative in s."""
+        target = s + log(self.power / self.w)
 
-        def excess(log_u: Floats, live: Any) -> tuple[Floats, Floats]:
-            u = np.exp(log_u)
-            slope, curvature = self.prior.floats(u + (h[live] if h.size > 1 else h), [1, 2])
-            return log_u + np.log(slope) - target[live], 1 + u * curvature / slope
+        def excess(log_x: Floats, live: Any) -> tuple[Floats, Floats]:
+            x = np.exp(log_x)
+            slope, curvature = self.prior.floats(x + (h[live] if h.size > 1 else h), [1, 2])
+            return log_x + np.log(slope) - target[live], 1 + x * curvature / slope
 
         low, high = self.bounds(s)
         start = high if start is None else start
-        log_u, slope = rising_roots(excess, start, np.minimum(low - 1, start), np.maximum(high + 1, start), step=STEP)
-        return log_u, 1 / slope
+        log_x, slope = rising_roots(excess, start, np.minimum(low - 1, start), np.maximum(high + 1, start), step=STEP)
+        return log_x, 1 / slope
 
 
 class Place(NamedTuple):
-    """Points of the path. `log_u` and `rate` = d log u / ds have one entry for each `Axis`."""
+    """Points of the path. `log_x` and `rate` = d log x / ds have one entry for each `FloatAxis`."""
 
     log_t: Floats
     slope: Floats
-    log_u: list[Floats]
+    log_x: list[Floats]
     rate: list[Floats]
 
 
 @dataclass(frozen=True)
 class Path:
     equation: Equation
-    axes: tuple[Axis, ...]
+    axes: tuple[FloatAxis, ...]
     log_coefficient: float
 
     @classmethod
     def of(cls, equation: Equation, h: Sequence[Floats], *, latest: float = 0) -> Self:
         """The path for times up to `latest`. Axes that agree in everything, h included, are computed once."""
-        initial, ((powers, coefficient),) = equation.initial, equation.hamiltonian.terms
-        assert isinstance(initial, Separable)
-        data = list(zip(initial.priors, initial.weights, powers, strict=True))
-        twins = [
-            next(j for j in range(i + 1) if j == i or (data[j] == data[i] and np.array_equal(h[j], h[i])))
-            for i in range(len(data))
-        ]
+        ((_, coefficient),) = equation.hamiltonian.terms
         axes, log_most = [], logarithm(coefficient)
-        for i, (prior, weight, power) in enumerate(data):
-            moment = prior.moment(2)
-            log_moment, log_weight = logarithm(moment) if moment else 0, logarithm(weight.square) / 2
-            log_most += power * (log_moment + log_weight)
+        for factor in factors(equation, lambda i, j: np.array_equal(h[i], h[j])):
+            moment, number = factor.prior.moment(2), factor.places[0] + 1
+            log_moment, log_weight = logarithm(moment) if moment else 0, logarithm(factor.weight.square) / 2
+            log_most += factor.degree * (log_moment + log_weight)
             if max(abs(log_moment), abs(log_weight)) > log(MAX_MOMENT):
-                raise _too_large(f"E X² or the weight of prior {i + 1} is not within a factor {MAX_MOMENT:g} of 1")
-            if power and i in twins:
-                places = tuple(j for j, twin in enumerate(twins) if twin == i)
-                axes.append(Axis(prior, float(weight), power, places, float(moment)))
+                raise _too_large(f"E X² or the weight of prior {number} is not within a factor {MAX_MOMENT:g} of 1")
+            if factor.power:
+                axes.append(FloatAxis(**vars(factor)))
         if max(abs(log_most), abs(logarithm(coefficient)), log_most + log(max(latest, 1))) > log(MAX_ENERGY):
             raise _too_large(f"H(ρ) or t H(ρ) is not within a factor {MAX_ENERGY:g} of 1")
         return cls(equation, tuple(axes), logarithm(coefficient))
@@ -120,25 +111,25 @@ class Path:
 
     @cached_property
     def exponents(self) -> tuple[Floats, Floats]:
-        """The degree of each `Axis`, and a column with the logarithm of its power."""
+        """The degree of each `FloatAxis`, and a column with the logarithm of its power."""
         return np.array([float(axis.degree) for axis in self.axes]), np.log([[axis.power] for axis in self.axes])
 
     def log_hamiltonian(self, slopes: Sequence[Any]) -> Any:
-        """log H(z), given ψ′ on each `Axis`."""
+        """log H(z), given ψ′ on each `FloatAxis`."""
         axes = zip(self.axes, slopes, strict=True)
-        return self.log_coefficient + sum(axis.degree * np.log(axis.weight * slope) for axis, slope in axes)
+        return self.log_coefficient + sum(axis.degree * np.log(axis.w * slope) for axis, slope in axes)
 
     def at(self, s: Floats, h: Sequence[Floats], starts: Sequence[Floats | None] | None = None) -> Place:
-        """`h` has a flat array for each `Axis`, of one entry or as long as s; `starts` are guesses of log u."""
+        """`h` has a flat array for each `FloatAxis`, of one entry or as long as s; `starts` are guesses of log x."""
         guesses = starts or [None] * len(self.axes)
         located = [axis.locate(s, entry, start) for axis, entry, start in zip(self.axes, h, guesses, strict=True)]
-        return self.place(s, [log_u for log_u, _ in located], [rate for _, rate in located])
+        return self.place(s, [log_x for log_x, _ in located], [rate for _, rate in located])
 
-    def place(self, s: Floats, log_u: list[Floats], rate: list[Floats]) -> Place:
-        # log zᵢ = s + log kᵢ − log uᵢ
+    def place(self, s: Floats, log_x: list[Floats], rate: list[Floats]) -> Place:
+        # log zᵢ = s + log kᵢ − log xᵢ
         degree = sum(axis.degree for axis in self.axes)
         log_t: Any = (1 - degree) * s - (self.log_coefficient + sum(a.degree * log(a.power) for a in self.axes))
         slope: Any = 1 - degree
-        for axis, own_log_u, own_rate in zip(self.axes, log_u, rate, strict=True):
-            log_t, slope = log_t + axis.degree * own_log_u, slope + axis.degree * own_rate
-        return Place(log_t, slope, log_u, rate)
+        for axis, own_log_x, own_rate in zip(self.axes, log_x, rate, strict=True):
+            log_t, slope = log_t + axis.degree * own_log_x, slope + axis.degree * own_rate
+        return Place(log_t, slope, log_x, rate)

@@ -9,16 +9,20 @@ from flint import arb, ctx
 
 from hjsym.numeric.balls import ball, midpoint, precision
 from hjsym.numeric.roots import sign_of
+from hjsym.solvers.budget import Budget, drained
 from hjsym.solvers.path import origin as origins
 from hjsym.solvers.path.axis import ONE, ZERO, Axis, Stretch
 from hjsym.solvers.path.ball_path import Point
 from hjsym.solvers.path.branch import Branch, Cell, Survey
-from hjsym.solvers.path.slope_prefilter import sifted
+from hjsym.solvers.path.slope_prefilter import signed_parts
 
 MAX_CELLS = 6000
+MAX_SECONDS = 60  # of CPU time
 
 _MOST_STRIDE = 8000  # the origin then ends below any h that can be typed
 _BITS = 64
+_TOP = 1.5  # Lemma C1.1: the slope is positive once e^s is above this times the sum of the weights
+_BENDING_RADIUS, _BENDING_BITS = 0.03, 5  # a slope this sharp, or a cell this narrow, is worth an enclosure of ψ‴
 
 
 class Gap(NamedTuple):
@@ -57,14 +61,14 @@ class Outline(NamedTuple):
         return self.is_start_proved and not any(gap.doubts for gap in self.gaps)
 
 
-class _Verdict(NamedTuple):
+class _Sign(NamedTuple):
     cell: Cell
     sign: int = 0
     doubt: arb | None = None
 
 
 def outline(branch: Branch, *, finest: int = 300) -> Outline:
-    """Cells narrower than 2^−`finest`, and all past MAX_CELLS, are left in doubt."""
+    """Cells narrower than 2^−`finest`, and all past MAX_CELLS or MAX_SECONDS, are left in doubt."""
     with precision(_BITS):
         origin = _everything(branch)
     top, cells = origin.high, []
@@ -79,14 +83,14 @@ def outline(branch: Branch, *, finest: int = 300) -> Outline:
     verdicts = sorted(_judged(branch, cells, finest), key=lambda verdict: verdict.cell.low)
     guess = start or next((verdict.sign for verdict in verdicts if verdict.sign), 1)
     bottom = min([origin.high, *(cell.low for cell in cells)])
-    ends = _Verdict(Cell(bottom, bottom, ()), guess), _Verdict(Cell(top, top, ()), 1)
+    ends = _Sign(Cell(bottom, bottom, ()), guess), _Sign(Cell(top, top, ()), 1)
     return Outline(bottom, top, guess, bool(start), _gaps([ends[0], *verdicts, ends[1]]))
 
 
 def keeps_sign(left: Point, right: Point, *, finest: int) -> bool:
     """Whether the slope is proved to have no zero between two points."""
     sign, stretches = sign_of(left.slope), []
-    for axis, low, high in zip(left.branch.axes, left.u, right.u, strict=True):
+    for axis, low, high in zip(left.branch.axes, left.x, right.x, strict=True):
         first, last = max(ZERO, low.lower()), high.upper()
         stretches.append(Stretch(first, last, axis.weight.ball() * axis.over(first, last, 1, ctx.prec)))
     verdicts = _judged(left.branch, [Cell(left.s, right.s, tuple(stretches))], finest)
@@ -105,17 +109,17 @@ def onset(branch: Branch) -> arb:
 
 
 def _departure(axis: Axis, second: arb, third: arb) -> arb:
-    """A null axis has 1/2 − σ = −uψ‴/(8ψ″) and u² = ke^s/(wψ″), for mean values of ψ″ and ψ‴."""
+    """A null axis has 1/2 − σ = −xψ‴/(8ψ″) and x² = ke^s/(wψ″), for mean values of ψ″ and ψ‴."""
     return -axis.degree * third * (axis.power / (axis.weight.ball() * second)).sqrt() / (8 * second)
 
 
 def _everything(branch: Branch) -> origins.Origin:
     """The path up to where it rises for good.
 
-    The estimate y/√(2h) has the error Z/√(2h), so ψ″ = 2 E Var² ≤ 3/(2h²). Then σᵢ ≤ uψ″/ψ′ ≤ 3wᵢ/(2kᵢe^s),
+    The estimate y/√(2h) has the error Z/√(2h), so ψ″ = 2 E Var² ≤ 3/(2h²). Then σᵢ ≤ xψ″/ψ′ ≤ 3wᵢ/(2kᵢe^s),
     and the slope 1 − Σkᵢσᵢ is positive once e^s > 3/2 Σwᵢ.
     """
-    least = 1.5 * sum((len(axis.places) * axis.weight.ball() for axis in branch.axes), ZERO)
+    least = _TOP * sum((len(axis.places) * axis.weight.ball() for axis in branch.axes), ZERO)
     most = prod((axis.weight.ball() * ball(axis.prior.moment(2))) ** axis.degree for axis in branch.axes)
     t = midpoint(least / most) / branch.coefficient
     while not (origin := origins.whole(branch, t)).high > least.log():
@@ -129,51 +133,51 @@ def _opening(branch: Branch, origin: origins.Origin) -> arb:
     total = ZERO if is_level else ONE
     for axis, stretch, (least, most) in zip(branch.axes, origin.stretches, origin.rates, strict=True):
         rate, share = least.union(most), axis.power / axis.weight.ball()
-        if not axis.is_null:  # 0 ≤ σ ≤ uψ″/ψ′, and u = ke^s/z
+        if not axis.is_null:  # 0 ≤ σ ≤ xψ″/ψ′, and x = ke^s/z
             curvature = axis.over(ZERO, stretch.high, 2, origin.bits)
             reach = (origin.high / (1 + is_level)).exp()
             total -= axis.degree * (curvature * share * reach / (least * least)).union(ZERO)
         elif is_level:
             total += _departure(axis, rate, axis.over(ZERO, stretch.high, 3, origin.bits))
-        else:  # σ = ψ″/(ψ″ + ψ′/u)
+        else:  # σ = ψ″/(ψ″ + ψ′/x)
             total -= axis.degree / (1 + rate / rate)
     return total
 
 
-def _judged(branch: Branch, cells: list[Cell], finest: int) -> list[_Verdict]:
+def _judged(branch: Branch, cells: list[Cell], finest: int) -> list[_Sign]:
     """Bisect, widest first, until the slope has one sign or is monotone."""
     queue, count = deque((cell, True) for cell in cells), len(cells)
-    verdicts: list[_Verdict] = []
-    while queue:
-        cell, may_sift = queue.popleft()
+    verdicts: list[_Sign] = []
+    budget = Budget(MAX_SECONDS)
+    for cell, may_use_floats in drained(queue, "locating the folds"):
         with precision(_BITS):
-            if parts := may_sift and sifted(branch, cell):
-                verdicts += [_Verdict(part, sign) for part, sign in parts if sign]
-                queue += [(part, False) for part, sign in parts if not sign]
+            if parts := may_use_floats and signed_parts(branch, cell):
+                verdicts += [_Sign(part, sign) for part, sign in parts if sign]
+                queue.extendleft((part, False) for part, sign in parts if not sign)
                 continue
         bits = 32 + 2 * cell.flatness + int(2 * max(0, cell.accuracy))
         with precision(bits + _BITS):
             survey = branch.survey(cell, bits)
             is_monotone = not sign_of(survey.slope) and _is_worth_bending(survey) and bool(sign_of(survey.bend()))
             if (sign := sign_of(survey.slope)) or is_monotone:
-                verdicts.append(_Verdict(cell, sign))
-            elif count >= MAX_CELLS or cell.accuracy > finest:
+                verdicts.append(_Sign(cell, sign))
+            elif count >= MAX_CELLS or budget.is_spent or cell.accuracy > finest:
                 log_t = survey.log_time + survey.slope * (cell.low.union(cell.high) - survey.centre)
-                verdicts.append(_Verdict(cell, doubt=log_t))
+                verdicts.append(_Sign(cell, doubt=log_t))
             else:
                 middle = ((cell.low + cell.high) / 2).mid()
                 halves = survey.part(cell.low, middle), survey.part(middle, cell.high)
-                queue += [(half, may_sift and cell.accuracy < 0) for half in halves]
+                queue.extendleft((half, may_use_floats and cell.accuracy < 0) for half in halves)
                 count += 2
     return verdicts
 
 
 def _is_worth_bending(survey: Survey) -> bool:
     """Enclosing ψ‴ costs more than halving the cell, and seldom decides a wide one."""
-    return bool(survey.slope.rad() < 0.03) or (survey.is_free and survey.cell.accuracy >= 5)
+    return bool(survey.slope.rad() < _BENDING_RADIUS) or (survey.is_free and survey.cell.accuracy >= _BENDING_BITS)
 
 
-def _gaps(verdicts: list[_Verdict]) -> tuple[Gap, ...]:
+def _gaps(verdicts: list[_Sign]) -> tuple[Gap, ...]:
     """Neighbouring cells share an end, so where the slope is monotone on each, it is so on all of them."""
     gaps = []
     for left, right in pairwise(index for index, verdict in enumerate(verdicts) if verdict.sign):

@@ -1,34 +1,31 @@
 """The certified Hopf maximum for a separable ψ and a monomial H: isolate the local maxima, then compare them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
-from time import thread_time
 
 from flint import arb
 
 from hjsym.equation.equation import Equation
 from hjsym.equation.maximum import Maximum, Region
 from hjsym.numeric.balls import ball, precision
+from hjsym.solvers.budget import Budget, drained
 from hjsym.solvers.path import origin as start
 from hjsym.solvers.path.axis import ZERO, Stretch
 from hjsym.solvers.path.branch import Branch, Cell, Survey
-from hjsym.solvers.path.floor import floor
 from hjsym.solvers.path.onset import Onset
-from hjsym.solvers.path.prefilter import sieve
+from hjsym.solvers.path.prefilter import candidate_cells
 from hjsym.support.progress import progress
 
 MAX_SECONDS = 30  # of CPU time, up to 100 digits; it grows as the square of the digits from there
 
-_GUARD = 6
+# These steer the work, and no bound rests on them. All count bits.
+_GUARD, _SPARE = 6, 64  # beyond the aim: in the evaluations of ψ, and in the arithmetic around them
+_FIRST, _GAIN = 20, 3  # the least aim of a step, and the least gain that is worth another
+_MOST_FORESEEN = 16  # of the loss that a rough pass can measure
 _ROUGH = 24  # bits at which rival maxima are compared first
 _CHEAP = 250  # bits up to which a single rival of u = 0 is evaluated in full at once
 _GUESSED = 46  # bits that one step from a guess in float64 may give
-
-
-def maximise(equation: Equation, t: Fraction, h: Sequence[Fraction], bits: int, *, gradient: bool = False) -> Maximum:
-    """Aim at `bits` relative bits of f, and of z too if `gradient`. A shortfall widens the balls."""
-    return PathSearch(equation, t, h)(bits, gradient=gradient)
 
 
 class PathSearch:
@@ -45,35 +42,39 @@ class PathSearch:
         axes = self.branch.axes
         if t * self.branch.coefficient and axes and all(axis.prior.law.moment(2) for axis in axes):
             with precision(64):
-                self.floor = floor(self.branch, t)
-                if self.floor > 0 or not start.is_quiet(self.branch, t):
-                    found = sieve(self.branch, t, float(self.floor))
-                    self.origin, self.cells = found or (start.whole(self.branch, t), [])
+                self.origin, self.cells = candidate_cells(self.branch, t) or (start.whole(self.branch, t), [])
 
     def __call__(self, bits: int, *, gradient: bool) -> Maximum:
-        self.deadline = thread_time() + MAX_SECONDS * max(1, bits / 333) ** 2
-        with precision(bits + 64):
-            self._narrow_origin(_ROUGH)
-            if len(self.cells) == 1 and self.may_rest and bits < _CHEAP:
-                self.lost = max(self.lost, _GUARD)  # near a jump the value is a difference
-            elif len(self.cells) + self.may_rest > 1 and bits > _ROUGH:
-                self._narrow(_ROUGH // 2)
-                self.lost = max(self.lost, min(_missing([self._compare(_ROUGH)], _ROUGH + _GUARD), 16) - _GUARD)
+        """`lost` counts the bits that cancellation costs this problem. It grows until the answer has enough."""
+        self.budget = Budget(MAX_SECONDS, bits)
+        with precision(bits + _SPARE):
+            self._drop_rivals(bits)
             while True:
-                working = bits + self.lost + 2
-                self._narrow_origin(working)
-                self._narrow(working if gradient else working // 2 + 4)
-                value = self._compare(working)
-                with precision(working + 32):
-                    regions = self._regions() if gradient else self._rough_regions()
+                value, regions = self._attempt(bits + self.lost + 2, gradient)
                 missing = _missing([value, *(regions[0].z if gradient else ())], bits)
                 is_done = missing <= 0 and not (gradient and len(regions) > 1)
-                if is_done or self._is_spent() or self.lost > self._most_lost(bits):
+                if is_done or self.budget.is_spent or self.lost > self._most_lost(bits):
                     return Maximum(value, regions)
-                self.lost += missing + _GUARD if 0 < missing < bits - 4 else max(64, self.lost)
+                is_measured = 0 < missing < bits - 4  # a ball with no correct bits does not say how many it lacks
+                self.lost += missing + _GUARD if is_measured else max(_SPARE, self.lost)
 
-    def _is_spent(self) -> bool:
-        return thread_time() > self.deadline
+    def _drop_rivals(self, bits: int) -> None:
+        """Compare the local maxima at a few bits, so that as a rule only one is refined in full."""
+        self._narrow_origin(_ROUGH)
+        if len(self.cells) == 1 and self.may_rest and bits < _CHEAP:
+            self.lost = max(self.lost, _GUARD)  # near a jump the value is a difference
+        elif len(self.cells) + self.may_rest > 1 and bits > _ROUGH:
+            self._narrow(_ROUGH // 2)
+            missing = _missing([self._compare(_ROUGH)], _ROUGH + _GUARD)
+            self.lost = max(self.lost, min(missing, _MOST_FORESEEN) - _GUARD)
+
+    def _attempt(self, bits: int, gradient: bool) -> Maximum:
+        """The value is stationary in z, so without the gradient half of the bits of z do."""
+        self._narrow_origin(bits)
+        self._narrow(bits if gradient else bits // 2 + 4)
+        value = self._compare(bits)
+        with precision(bits + _SPARE // 2 if gradient else _ROUGH):
+            return Maximum(value, self._regions())
 
     def _most_lost(self, bits: int) -> int:
         """Data of n bits seldom come nearer than 2^−n to a threshold or a tie without being on it."""
@@ -94,10 +95,7 @@ class PathSearch:
             with precision(origin.bits + 32):
                 if trend := start.trend(self.branch, origin, self.t):
                     self.origin, self.may_rest = None, trend < 0
-                elif self.floor > (origin.high - 2 * origin.stride).exp():
-                    self.cells += start.above(self.branch, origin, self.floor)
-                    self.origin, self.may_rest = None, False
-                elif origin.depth > 2 * goal or self._is_spent():
+                elif origin.depth > 2 * goal or self.budget.is_spent:
                     return
                 elif self.branch.null_degree != 2 or not self._expand(origin):
                     self.origin, cells = start.cut(self.branch, origin)
@@ -116,8 +114,8 @@ class PathSearch:
     def _narrow(self, goal: int) -> None:
         """Drop or shrink every cell until its width is below 2^−goal, and join those that touch."""
         waiting, done = self.cells[:], []
-        for cell in progress(_drained(waiting), "isolating maxima"):
-            if cell.accuracy >= goal or self._is_spent():
+        for cell in drained(waiting, "isolating maxima"):
+            if cell.accuracy >= goal or self.budget.is_spent:
                 done.append(cell)
             else:
                 waiting += self._step(cell, goal)
@@ -125,26 +123,12 @@ class PathSearch:
 
     def _step(self, cell: Cell, goal: int) -> list[Cell]:
         """The parts of the cell that may hold a local maximum, after one evaluation of each prior."""
-        # Newton's method doubles the bits, and the middle of a cell has more of them than its width proves.
         goal = max(goal, _GUESSED) if cell.guess else goal
-        aim = _GUESSED if cell.guess else max(20, min(goal, 3 * int(cell.accuracy), 2 * int(cell.accuracy) + 32))
-        aim = aim if aim >= goal else min(aim, max(_GUESSED, goal // 2 + 8))  # the last step needs no more
-        bits = aim + cell.flatness * 5 // 4 + _GUARD
-        with precision(bits + 48):
-            log_t, survey = ball(self.t).log(), self.branch.survey(cell, bits)
-            parts = _rising(survey, log_t)
-            if parts and not survey.slope > 0 and cell.accuracy >= 0 and not cell.guess:
-                survey.bend()
-                parts = _rising(survey, log_t)
-            while len(parts) == 1 and survey.is_free and survey.cell.accuracy + 3 < parts[0].accuracy < min(goal, bits):
-                survey.cover(parts[0])
-                parts = _rising(survey, log_t)
-            is_stuck = len(parts) == 1 and parts[0].accuracy <= cell.accuracy and not cell.guess
-            if is_stuck and parts[0].flatness < cell.flatness + 16:  # otherwise more bits may be all that it needs
-                low, high = parts[0].low, parts[0].high
-                middle = ((low + high) / 2).mid()
-                return [survey.part(low, middle), survey.part(middle, high)]
-            return parts
+        bits = _aim(cell, goal) + cell.flatness * 5 // 4 + _GUARD
+        with precision(bits + _SPARE):
+            survey = self.branch.survey(cell, bits)
+            parts = _newton_parts(survey, ball(self.t).log(), min(goal, bits))
+            return _halves(survey, parts[0]) if _is_stuck(cell, parts) else parts
 
     def _compare(self, bits: int) -> arb:
         """Enclose f, and drop what cannot hold the global maximum."""
@@ -175,14 +159,43 @@ class PathSearch:
             boxes.append(tuple(Stretch(ZERO, ZERO, axis.weight.ball() * axis.start()) for axis in self.branch.axes))
         return tuple(map(self.branch.region, boxes))
 
-    def _rough_regions(self) -> tuple[Region, ...]:
-        with precision(_ROUGH):
-            return self._regions()
+
+def _aim(cell: Cell, goal: int) -> int:
+    """The bits of s that one Newton step on this cell should reach, on the way to `goal`."""
+    if cell.guess:
+        return _GUESSED
+    # The step doubles the bits, and the middle of a cell has more of them than its width proves.
+    known = int(cell.accuracy)
+    reachable = max(_FIRST, min(goal, 3 * known, 2 * known + 32))
+    if reachable >= goal:
+        return reachable
+    # Another step will follow, and needs only half of the goal to start from.
+    return min(reachable, max(_GUESSED, goal // 2 + 8))
 
 
-def _drained(stack: list[Cell]) -> Iterator[Cell]:
-    while stack:
-        yield stack.pop()
+def _newton_parts(survey: Survey, log_t: arb, goal: int) -> list[Cell]:
+    """One interval Newton step, and more of them for as long as they need no quadrature and gain much."""
+    cell, parts = survey.cell, _rising(survey, log_t)
+    may_fold = not survey.slope > 0 and cell.accuracy >= 0 and not cell.guess
+    if parts and may_fold:
+        survey.bend()
+        parts = _rising(survey, log_t)
+    while len(parts) == 1 and survey.is_free and survey.cell.accuracy + _GAIN < parts[0].accuracy < goal:
+        survey.cover(parts[0])
+        parts = _rising(survey, log_t)
+    return parts
+
+
+def _is_stuck(cell: Cell, parts: list[Cell]) -> bool:
+    """Whether the step gained nothing, though neither a poor guess nor a lack of bits can be blamed."""
+    if len(parts) != 1 or cell.guess:
+        return False
+    return parts[0].accuracy <= cell.accuracy and parts[0].flatness < cell.flatness + _MOST_FORESEEN
+
+
+def _halves(survey: Survey, cell: Cell) -> list[Cell]:
+    middle = ((cell.low + cell.high) / 2).mid()
+    return [survey.part(cell.low, middle), survey.part(middle, cell.high)]
 
 
 def _rising(survey: Survey, log_t: arb) -> list[Cell]:

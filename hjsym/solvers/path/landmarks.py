@@ -56,14 +56,14 @@ def _overlaps(chart: Chart, h: Sequence[Floats], s: Floats) -> Floats:
     y = np.array(h) + 0 * s
     if not s.size:
         return y
-    for axis, log_u in zip(chart.path.axes, chart.at(np.zeros(s.size, np.intp), s).log_u, strict=True):
-        y[axis.places,] += np.exp(log_u)
+    for axis, log_x in zip(chart.path.axes, chart.at(np.zeros(s.size, np.intp), s).log_x, strict=True):
+        y[axis.places,] += np.exp(log_x)
     return np.array(chart.path.equation.initial.floats(list(y))[1])
 
 
 def _chart(path: Path, h: Sequence[Floats], headroom: float) -> Chart:
     own = [h[axis.places[0]] for axis in path.axes]
-    most = log(sum(axis.weight * len(axis.places) for axis in path.axes)) + headroom
+    most = log(sum(axis.w * len(axis.places) for axis in path.axes)) + headroom
     span = nodes(path, own, 0, np.exp(most - path.log_hamiltonian([axis.second_moment for axis in path.axes])))
     return Chart(path, [Field(entry, np.zeros(1, np.intp)) for entry in own], span, _CELL)
 
@@ -98,8 +98,8 @@ def _lines(chart: Chart, piece: Indices, log_t: Floats) -> tuple[Floats, Floats]
     path, times = chart.path, chart.times[0]
     shifts = np.exp(chart.solve(0 * piece, piece, np.minimum(np.maximum(log_t, times[piece]), times[piece + 1])))
     cost, slopes = 0 * log_t, []
-    for axis, field, u in zip(path.axes, chart.fields, shifts, strict=True):
-        psi, slope = axis.prior.floats(field.values + u, [0, 1])
-        cost += len(axis.places) * axis.weight * (slope * u - psi)
+    for axis, field, x in zip(path.axes, chart.fields, shifts, strict=True):
+        psi, slope = axis.prior.floats(field.values + x, [0, 1])
+        cost += len(axis.places) * axis.w * (slope * x - psi)
         slopes.append(slope)
     return np.exp(path.log_hamiltonian(slopes)), cost

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from flint import arb, ctx
 
 from hjsym.numeric.balls import ball, precision
-from hjsym.priors.psi.a_priori_bounds import moment_ratios
 from hjsym.solvers.path.axis import UNIT, ZERO, Axis, Probe, Stretch
 from hjsym.solvers.path.branch import Branch, Cell
 
@@ -39,24 +38,6 @@ def _bits(stride: int, depth: int) -> int:
     return 48 + 2 * max(stride, depth)
 
 
-def is_quiet(branch: Branch, t: Fraction) -> bool:
-    """Whether bounds that need no quadrature leave u = 0 as the only maximiser."""
-    if branch.null_degree < 2:
-        return False
-    slopes, rates = branch.saturation(), []
-    u = branch.energy(t, slopes)
-    for axis, rho in zip(branch.axes, slopes, strict=True):
-        most, reach = ball(axis.prior.law.moment(2)), (axis.power * u / rho).upper()
-        if axis.is_null:
-            growth, ratios = axis.prior.growth(ZERO, reach), moment_ratios(axis.prior.law, ZERO, reach, 2)
-            if not (growth and ratios):
-                return False
-            # ψ″ = 2 E V² is at most 2 max V · E X², and starts at 2(E X²)².
-            most *= 2 * min(ratios[0].upper(), (most * (growth[1] * reach).exp()).upper())
-        rates.append((ZERO, most.upper()))
-    return trend(branch, Origin(u.log().upper(), (), tuple(rates)), t) < 0
-
-
 def whole(branch: Branch, t: Fraction) -> Origin:
     """As much of the branch as can hold a maximiser: x = t∇H(z) is at most t∇H of any bound on z."""
     slopes, last = branch.saturation(), None
@@ -68,13 +49,6 @@ def whole(branch: Branch, t: Fraction) -> Origin:
         probes = [probe_at(axis, 2 * axis.power * u / z) for axis, z in zip(branch.axes, slopes, strict=True)]
         slopes, last = [(probe.weight * probe.first).upper() for probe in probes], u
     return up_to(probes, 3, 0)
-
-
-def above(branch: Branch, origin: Origin, floor: arb) -> list[Cell]:
-    """The part of the origin where u is at least `floor`."""
-    low, pairs = floor.log().lower(), zip(branch.axes, origin.stretches, strict=True)
-    stretches = tuple(each._replace(low=(axis.power * low.exp() / each.z.upper()).lower()) for axis, each in pairs)
-    return [Cell(low, origin.high, stretches)] if low <= origin.high else []
 
 
 def cut(branch: Branch, origin: Origin) -> tuple[Origin, list[Cell]]:

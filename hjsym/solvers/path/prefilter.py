@@ -44,11 +44,8 @@ class Unresolved(Exception):
     """Float64 cannot see this part of the branch."""
 
 
-def sieve(branch: Branch, t: Fraction, floor: float) -> tuple[Origin, list[Cell]] | None:
-    """An origin and cells that hold every local maximum, or None if the problem is beyond float64.
-
-    The origin may reach up to u = `floor`.
-    """
+def candidate_cells(branch: Branch, t: Fraction) -> tuple[Origin, list[Cell]] | None:
+    """An origin and cells that hold every local maximum, or None if the problem is beyond float64."""
     try:
         check_range(t * branch.coefficient, *(axis.weight.square for axis in branch.axes))
         check_range(*(axis.prior.law.moment(2) for axis in branch.axes), *(axis.field or 1 for axis in branch.axes))
@@ -59,14 +56,14 @@ def sieve(branch: Branch, t: Fraction, floor: float) -> tuple[Origin, list[Cell]
             raise Unresolved
         u = prod((rho for axis, rho in zip(branch.axes, slopes, strict=True) for _ in range(axis.degree)), start=time)
         shares = [axis.power / rho for axis, rho in zip(branch.axes, slopes, strict=True)]
-        grids = [_first_grid(axis, floor * k, u * k) for axis, k in zip(branch.axes, shares, strict=True)]
+        grids = [_first_grid(axis, u * k) for axis, k in zip(branch.axes, shares, strict=True)]
         tables = [AxisGrid(axis, *grid, from_start=True) for axis, grid in zip(branch.axes, grids, strict=True)]
         low = max(table.s[0] + table.fuzz for table in tables)
         high = min(table.s[-1] - table.fuzz for table in tables)
         if low >= high:
             raise Unresolved
         stretches, rates = zip(*(table.start(low) for table in tables), strict=True)
-        return Origin(arb(low), stretches, rates), _sift(tables, float(arb(time).log()), low, high, 1)
+        return Origin(arb(low), stretches, rates), _crossing_cells(tables, float(arb(time).log()), low, high, 1)
     except Unresolved:
         return None
 
@@ -81,7 +78,7 @@ def check_range(*numbers: Fraction | float) -> None:
         raise Unresolved
 
 
-def _first_grid(axis: Axis, floor: float, reach: float) -> tuple[float, float, Floats]:
+def _first_grid(axis: Axis, reach: float) -> tuple[float, float, Floats]:
     """Around the x that a maximiser can have, but not from before ψ″ has begun to change."""
     field = float(axis.field)
     unchanged = 0.004 * float(axis.prior.law.moment(2)) / float(axis.prior.law.moment(4))
@@ -89,7 +86,6 @@ def _first_grid(axis: Axis, floor: float, reach: float) -> tuple[float, float, F
     check_range(least, reach)
     if least > reach / 4:
         raise Unresolved
-    least = max(least, 0.95 * floor)
     is_dear = len(axis.prior.law.pieces) > _MANY_PIECES
     steps = min(_MOST_NODES, (3 if is_dear else 7) + int(6 * log(reach / least)))
     grid = (np.arange(steps + 1) / steps) ** 0.6  # ψ″ changes little at small x
@@ -171,7 +167,7 @@ class AxisGrid:
         return estimate
 
 
-def _sift(tables: list[AxisGrid], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
+def _crossing_cells(tables: list[AxisGrid], log_time: float, low: float, high: float, depth: int) -> list[Cell]:
     """Cells that hold every local maximum with s from `low` to `high`."""
     cuts = np.sort(np.concatenate([table.s for table in tables]))
     cuts = np.concatenate(([low], cuts[(low < cuts) & (cuts < high)], [high]))
@@ -198,7 +194,7 @@ def _examine(tables: list[AxisGrid], log_time: float, low: float, high: float, d
     if most > _STEEP and most - least > 1 - most and depth < _PASSES:
         with suppress(Unresolved):
             finer = [AxisGrid(table.axis, table.y[first], table.y[last], _FINER_GRID) for table, first, last in spans]
-            return _sift(finer, log_time, low, high, depth + 1)
+            return _crossing_cells(finer, log_time, low, high, depth + 1)
     stretches = tuple(table.stretch(first, last) for table, first, last in spans)
     if most >= 1:
         return [Cell(arb(low), arb(high), stretches, flatness=8)]

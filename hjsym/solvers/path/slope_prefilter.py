@@ -18,7 +18,7 @@ _NARROW = 5  # −log₂ of the width of a cell that is not worth a grid
 _LEAST_SPAN = 0.012  # in log x; closer nodes are beyond the rounding analysis
 
 
-def sifted(branch: Branch, cell: Cell) -> list[tuple[Cell, int]] | None:
+def signed_parts(branch: Branch, cell: Cell) -> list[tuple[Cell, int]] | None:
     """Parts that make up the cell, each with the sign of the slope on it or 0; None if float64 cannot see the cell."""
     if cell.accuracy > _NARROW:
         return None
@@ -28,7 +28,7 @@ def sifted(branch: Branch, cell: Cell) -> list[tuple[Cell, int]] | None:
         return None
     parts = []
     for part, sign, is_worth_refining in _runs(tables, cell):
-        parts += (is_worth_refining and sifted(branch, part)) or [(part, sign)]
+        parts += (is_worth_refining and signed_parts(branch, part)) or [(part, sign)]
     return parts
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from hjsym.equation.equation import Equation, Floats
 from hjsym.solvers.path.chart import NOISE, WIDEST_CELL, Chart, Field, Indices, nodes
 from hjsym.solvers.path.float_path import Path
-from hjsym.solvers.path.shortcuts import FINE_CELL, interpolate, polish
+from hjsym.solvers.path.newton_step import FINE_CELL, interpolate, polish
 from hjsym.solvers.protocol import Stationary
 
 POINTS_AT_ONCE = 4096  # the arrays of one step then stay in the processor's cache
@@ -19,14 +19,14 @@ def take(entries: Sequence[Floats], points: Indices) -> list[Floats]:
     return [entry if entry.size == 1 else entry[points] for entry in entries]
 
 
-def objective(equation: Equation, t: Floats, h: Sequence[Floats], u: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
-    """The Hopf objective and z at y = h + u. It is stationary in u, so an error in u enters squared."""
-    psi, z = equation.initial.floats([entry + shift for entry, shift in zip(h, u, strict=True)])
-    return psi + (t * equation.hamiltonian(z) - sum(a * b for a, b in zip(z, u, strict=True))), z
+def objective(equation: Equation, t: Floats, h: Sequence[Floats], x: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
+    """The Hopf objective and z at y = h + x. It is stationary in x, so an error in x enters squared."""
+    psi, z = equation.initial.floats([entry + shift for entry, shift in zip(h, x, strict=True)])
+    return psi + (t * equation.hamiltonian(z) - sum(a * b for a, b in zip(z, x, strict=True))), z
 
 
 def _at_start(equation: Equation, t: Floats, h: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
-    """f and z where u is negligible, so that it equals t∇H(∇ψ(h))."""
+    """f and z where x is negligible, so that it equals t∇H(∇ψ(h))."""
     psi, z = equation.initial.floats(np.broadcast_arrays(*h))
     pulls = [partial(z) for partial in equation.hamiltonian.partials]
     if not any(np.any(t * pull) for pull in pulls):
@@ -71,10 +71,10 @@ def _on_chart(chart: Chart, paths: Indices, t: Floats, h: Sequence[Floats], fall
         f, z = _at_start(equation, t[early], take(h, early))
         table[:, early] = f, *z
     if (late := np.flatnonzero(np.isnan(table[0]))).size:
-        u = np.zeros((len(h), late.size))
-        for axis, log_u in zip(chart.path.axes, chart.solve(paths[late], piece[late], log_t[late]), strict=True):
-            u[axis.places,] = np.exp(log_u)
-        f, z = objective(equation, t[late], take(h, late), list(u))
+        x = np.zeros((len(h), late.size))
+        for axis, log_x in zip(chart.path.axes, chart.solve(paths[late], piece[late], log_t[late]), strict=True):
+            x[axis.places,] = np.exp(log_x)
+        f, z = objective(equation, t[late], take(h, late), list(x))
         table[:, late] = f, *z
     return Stationary(point, piece, table[0], list(table[1:]))
 

@@ -1,6 +1,7 @@
-"""Points whose path has no fold. Their one stationary point is the maximum, and needs no chart.
+"""Points whose path has no fold where a stationary point can lie. They have only one, and it needs no chart.
 
-The slope is 1 − Σ kᵢaᵢ/(1 + aᵢ), where a = (1 − h/y) g(y) and g = yψ″/ψ′. The largest a falls as h grows.
+The slope is 1 − Σ kᵢaᵢ/(1 + aᵢ), where a = (1 − h/y) g(y) and g = yψ″/ψ′. So it is large if h is, or if g is small
+for all the y that state evolution does not leave behind at once.
 """
 
 from collections.abc import Iterator, Sequence
@@ -8,10 +9,9 @@ from math import ceil, log
 
 import numpy as np
 
-from hjsym.equation.equation import Floats
-from hjsym.solvers.path.chart import Indices
-from hjsym.solvers.path.float_path import Axis, Path
-from hjsym.solvers.path.shortcuts import cubics, newton_moves, polish
+from hjsym.numeric.arrays import Flags, Floats, Indices
+from hjsym.solvers.path.float_path import FloatAxis, Path
+from hjsym.solvers.path.newton_step import cubics, newton_moves, polish
 from hjsym.solvers.path.stationary_points import POINTS_AT_ONCE, take
 from hjsym.solvers.protocol import Stationary
 
@@ -19,34 +19,46 @@ _CELL = 0.05  # in log y
 _MARGIN = 1.01  # covers the peaks of g between nodes
 _MOST_NODES = 800
 _MOST_STEPS = 12
-_LONGEST_STEP, _LAST_STEP = 3.0, 5e-4  # in log u; the last on a sketch leaves one for ψ itself
-_SEEDS = 400  # times at one h, between which the others start
+_LONGEST_STEP, _LAST_STEP = 3.0, 5e-4  # in log x; the last on a sketch leaves one for ψ itself
+_ASCENTS = 10  # steps of state evolution, which give a y below every stationary point
+_STRIDE, _MANY = 8, 2000  # of so many points, every eighth is solved first and the others start between those
 
 
 class _Sketch:
-    """log(wψ′) on one `Axis` as cubics in log y, for all y up to h + `reach`. They are far cheaper than ψ′."""
+    """log(wψ′) on one axis as cubics in log y, for all y up to h + `reach`. They are far cheaper than ψ′."""
 
-    def __init__(self, axis: Axis, h: Floats, reach: float) -> None:
+    def __init__(self, axis: FloatAxis, h: Floats, reach: float) -> None:
         self.low = log(max(h.min(), axis.quiet_below / 1000))
         count = 2 + ceil(max(0, log(h.max() + reach + 1e-300) - self.low) / _CELL)
-        self.largest_gain = np.array([np.inf])  # about the largest a for each h, and no less
-        if count > _MOST_NODES:
-            return
-        y = np.exp(self.low + _CELL * np.arange(count))
-        first, second = axis.prior.floats(y, [1, 2])
-        g = y * second / first
-        self.cubics = cubics(np.log(axis.weight * first), _CELL * g[:-1], _CELL * g[1:])
-        floors = h
-        if h.size > 1:
-            rows = (np.log(np.maximum(h, y[0] / 1.01)) - self.low) / _CELL + 1
-            floors = np.append(0, y)[: int(rows.max()) + 1]
-        gains = _MARGIN * ((1 - floors[:, None] / y[1:]) * np.maximum(g[1:], g[:-1])).max(axis=1, initial=0)
-        self.largest_gain = gains[rows.astype(np.intp)] if h.size > 1 else gains
+        self.is_drawn = count <= _MOST_NODES
+        if self.is_drawn:
+            self.y = np.exp(self.low + _CELL * np.arange(count))
+            first, second = axis.prior.floats(self.y, [1, 2])
+            g = self.y * second / first
+            self.cubics = cubics(np.log(axis.w * first), _CELL * g[:-1], _CELL * g[1:])
+            self.peaks = _MARGIN * np.maximum(g[1:], g[:-1])  # of g on each cell
 
-    def at(self, h: Floats, log_u: Floats) -> tuple[Floats, Floats]:
+    def _node_below(self, y: Floats) -> Indices:
+        """Counted from 1, so that 0 stands for any y below the nodes."""
+        position = (np.log(np.maximum(y, self.y[0] / _MARGIN)) - self.low) / _CELL + 1
+        return np.minimum(position.astype(np.intp), self.y.size - 1)
+
+    def gain_with(self, h: Floats) -> Floats:
+        """About the largest a for each h, and no less."""
+        floors, rows = (h, slice(None))
+        if h.size > 1:
+            rows = self._node_below(h)
+            floors = np.append(0, self.y)[: rows.max() + 1]
+        return np.asarray(((1 - floors[:, None] / self.y[1:]) * self.peaks).max(axis=1, initial=0)[rows])
+
+    def gain_above(self, y: Floats) -> Floats:
+        """The same for any h, from this y on."""
+        return np.asarray(np.maximum.accumulate(self.peaks[::-1])[::-1][np.maximum(self._node_below(y) - 1, 0)])
+
+    def at(self, h: Floats, log_x: Floats) -> tuple[Floats, Floats]:
         """log z and a. Beyond the nodes log z goes on straight."""
-        u = np.exp(log_u)
-        y = h + u
+        x = np.exp(log_x)
+        y = h + x
         position = (np.log(y) - self.low) / _CELL
         inside = np.minimum(np.maximum(position, 0), self.cubics.shape[1] - 1e-9)
         cell = np.floor(inside)
@@ -55,7 +67,7 @@ class _Sketch:
         c += d
         b += part * c
         rise = b + part * (c + d)
-        return a + part * b + rise * (position - inside), rise * u / (_CELL * y)
+        return a + part * b + rise * (position - inside), rise * x / (_CELL * y)
 
 
 def unfolded_points(path: Path, t: Floats, h: Sequence[Floats]) -> Iterator[Stationary]:
@@ -63,66 +75,89 @@ def unfolded_points(path: Path, t: Floats, h: Sequence[Floats]) -> Iterator[Stat
     own = [h[axis.places[0]] for axis in path.axes]
     if sum(axis.degree for axis, field in zip(path.axes, own, strict=True) if not (field.any() or axis.prior.mean)) > 1:
         return  # the path starts level or falling
-    solver = _Solver(path, own, float(t.max()))
-    loss = sum(axis.degree / (1 + 1 / each.largest_gain) for axis, each in zip(path.axes, solver.sketches, strict=True))
-    safe = np.flatnonzero(loss + 0 * t < 1)
-    log_t = np.log(np.where(t > 0, t, t.max()))  # t = 0 needs no u, so any time serves
-    if safe.size > 4 * _SEEDS and all(field.size == 1 for field in own):
-        solver.seed(own, log_t)
-    for first in range(0, safe.size, POINTS_AT_ONCE):
-        points = safe[first : first + POINTS_AT_ONCE]
-        log_u = solver.guess(take(own, points), log_t[points])
-        yield from _polished(path, points, t, log_t, h, log_u)
+    sketches = _Sketches(path, own, float(t.max()))
+    if not all(each.is_drawn for each in sketches.axes):
+        return
+    log_t = np.log(np.where(t > 0, t, t.max()))  # t = 0 needs no x, so any time serves
+    safe = np.flatnonzero(sketches.has_one_root(t, own))
+    for first in range(0, safe.size, _STRIDE * POINTS_AT_ONCE):
+        block = safe[first : first + _STRIDE * POINTS_AT_ONCE]
+        starts = sketches.starts(take(own, block), log_t[block])
+        for part in (slice(start, start + POINTS_AT_ONCE) for start in range(0, block.size, POINTS_AT_ONCE)):
+            log_x = sketches.solve(take(own, block[part]), log_t[block[part]], starts[:, part])
+            yield from _polished(path, block[part], t, log_t, h, log_x)
 
 
-class _Solver:
-    """Newton's method on the sketches."""
+class _Sketches:
+    """The stationary equation on the sketches. h and log x have a row for each of the path's axes."""
 
     def __init__(self, path: Path, h: Sequence[Floats], latest: float) -> None:
         log_most = path.log_hamiltonian([axis.second_moment for axis in path.axes])
-        reaches = [log_most + log(axis.power / (axis.weight * axis.second_moment)) for axis in path.axes]
-        self.path, self.reaches = path, np.array(reaches)[:, None]  # the largest log(u/t)
-        self.sketches = [_Sketch(*each) for each in zip(path.axes, h, latest * np.exp(reaches), strict=True)]
-        self.seeds: tuple[float, float, Floats] | None = None
+        reaches = [log_most + log(axis.power / (axis.w * axis.second_moment)) for axis in path.axes]
+        self.path, self.reaches = path, np.array(reaches)[:, None]  # the largest log(x/t)
+        self.axes = [_Sketch(*each) for each in zip(path.axes, h, latest * np.exp(reaches), strict=True)]
 
-    def seed(self, h: Sequence[Floats], log_t: Floats) -> None:
-        """Solve a few times, evenly spread over these, and keep the chords between them."""
-        low = log_t.min()
-        cell = (log_t.max() - low) / (_SEEDS - 2) + 1e-9
-        log_u = self.guess(h, low + cell * np.arange(_SEEDS))
-        self.seeds = low, cell, np.array([log_u[:, :-1], np.diff(log_u)])
+    def has_one_root(self, t: Floats, h: Sequence[Floats]) -> Flags:
+        """Where the slope is positive on all of the path that can hold a stationary point."""
+        gains = [sketch.gain_with(field) for sketch, field in zip(self.axes, h, strict=True)]
+        is_safe = self._loss(gains) + 0 * t < 1
+        if (rest := np.flatnonzero(~is_safe)).size:
+            floors = self._ascended(t[rest], take(h, rest))
+            above = (sketch.gain_above(y) for sketch, y in zip(self.axes, floors, strict=True))
+            is_safe[rest] = self._loss(list(map(np.minimum, take(gains, rest), above))) < 1
+        return is_safe
 
-    def guess(self, h: Sequence[Floats], log_t: Floats) -> Floats:
-        """log u, with a row for each `Axis`."""
-        log_u: Floats = log_t + self.reaches
-        if self.seeds:
-            low, width, chords = self.seeds
-            cell = np.floor(position := (log_t - low) / width)
-            values, rises = chords.take(cell.astype(np.intp), axis=2)
-            log_u = values + (position - cell) * rises
-        log_z, gains = np.empty((2, *log_u.shape))
+    def _loss(self, gains: list[Floats]) -> Floats:
+        return np.asarray(sum(axis.degree / (1 + 1 / gain) for axis, gain in zip(self.path.axes, gains, strict=True)))
+
+    def _ascended(self, t: Floats, h: Sequence[Floats]) -> list[Floats]:
+        """A y below every stationary point. An entry under the nodes counts as one with z = 0."""
+        degrees, log_powers = self.path.exponents
+        log_x = np.full((len(h), t.size), -np.inf)
+        for _ in range(_ASCENTS):
+            y = [field + np.exp(own) for field, own in zip(h, log_x, strict=True)]
+            rows = zip(self.axes, h, log_x, y, strict=True)
+            log_z = np.array([np.where(at < each.y[0], -1e5, each.at(field, own)[0]) for each, field, own, at in rows])
+            log_x = np.log(t) + self.path.log_coefficient + degrees @ log_z + log_powers - log_z
+        return [(field + np.exp(own)) / _MARGIN for field, own in zip(h, log_x, strict=True)]
+
+    def starts(self, h: Sequence[Floats], log_t: Floats) -> Floats:
+        """Neighbours in a sweep are close as a rule, and a start that is not only costs steps."""
+        if log_t.size < _MANY:
+            return np.asarray(log_t + self.reaches)
+        points = np.arange(log_t.size)
+        some = points[::_STRIDE]
+        solved = self.solve(take(h, some), log_t[some], log_t[some] + self.reaches) - log_t[some]
+        return np.array([np.interp(points, some, row) for row in solved]) + log_t
+
+    def solve(self, h: Sequence[Floats], log_t: Floats, log_x: Floats) -> Floats:
+        """Newton's method from these starts."""
+        found, live = log_x, slice(None)
         for _ in range(_MOST_STEPS):
-            for row, (sketch, field) in enumerate(zip(self.sketches, h, strict=True)):
-                log_z[row], gains[row] = sketch.at(field, log_u[row])
+            log_z, gains = np.empty((2, *log_x.shape))
+            for row, (sketch, field) in enumerate(zip(self.axes, h, strict=True)):
+                log_z[row], gains[row] = sketch.at(field, log_x[row])
             rates = 1 / (1 + gains)
-            steps = newton_moves(self.path, log_t, log_u, log_z, gains * rates) * rates
-            if (size := abs(steps).max()) > _LONGEST_STEP:
-                steps *= np.minimum(1, _LONGEST_STEP / abs(steps).max(axis=0))
-            log_u += steps
-            if size < _LAST_STEP:
+            steps = newton_moves(self.path, log_t, log_x, log_z, gains * rates) * rates
+            sizes = abs(steps).max(axis=0)
+            found[:, live] = log_x = log_x + steps * (_LONGEST_STEP / np.maximum(sizes, _LONGEST_STEP))
+            if not (kept := np.flatnonzero(sizes >= _LAST_STEP)).size:
                 break
-        return log_u
+            if 2 * kept.size < sizes.size:
+                live = np.arange(found.shape[1])[live][kept]
+                h, log_t, log_x = take(h, kept), log_t[kept], log_x[:, kept]
+        return found
 
 
 def _polished(
-    path: Path, points: Indices, t: Floats, log_t: Floats, h: Sequence[Floats], log_u: Floats
+    path: Path, points: Indices, t: Floats, log_t: Floats, h: Sequence[Floats], log_x: Floats
 ) -> Iterator[Stationary]:
     for _ in range(3):
-        if not (is_finite := np.isfinite(log_u.sum(axis=0))).all():
-            points, log_u = points[is_finite], log_u[:, is_finite]
-        f, z, is_settled, log_u = polish(path, t[points], log_t[points], take(h, points), log_u)
+        if not (is_finite := np.isfinite(log_x.sum(axis=0))).all():
+            points, log_x = points[is_finite], log_x[:, is_finite]
+        f, z, is_settled, log_x = polish(path, t[points], log_t[points], take(h, points), log_x)
         if is_settled.all():
             yield Stationary(points, 0 * points, f, z)
             return
         yield Stationary(points[is_settled], 0 * points[is_settled], f[is_settled], [each[is_settled] for each in z])
-        points, log_u = points[~is_settled], log_u[:, ~is_settled]
+        points, log_x = points[~is_settled], log_x[:, ~is_settled]

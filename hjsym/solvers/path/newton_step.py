@@ -11,7 +11,7 @@ from hjsym.solvers.path.float_path import Path
 
 FINE_CELL = 0.06  # in s; cubics on such cells then need one Newton step, except beside a fold
 
-_LAST_STEP = 3e-7  # in log u
+_LAST_STEP = 3e-7  # in log x
 
 
 def cubics(values: Floats, left: Floats, right: Floats) -> Floats:
@@ -21,12 +21,12 @@ def cubics(values: Floats, left: Floats, right: Floats) -> Floats:
 
 
 def interpolate(chart: Chart, piece: int, log_t: Floats) -> Floats | None:
-    """Guesses of log u on one piece of a chart's only path, from cubics in log t."""
+    """Guesses of log x on one piece of a chart's only path, from cubics in log t."""
     ends, grid = chart.ends[0], chart.grid
     inside = np.flatnonzero((chart.s > ends[piece]) & (chart.s <= ends[piece + 1]))[:: -1 if piece % 2 else 1]
     if inside.size < 2:
         return None
-    times, values = grid.log_t[0, inside], np.concatenate(grid.log_u)[:, inside]
+    times, values = grid.log_t[0, inside], np.concatenate(grid.log_x)[:, inside]
     tangents, widths, rise = (
         np.concatenate(grid.rate)[:, inside] / grid.slope[0, inside],
         np.diff(times),
@@ -44,23 +44,23 @@ class Polished(NamedTuple):
     f: Floats
     z: list[Floats]
     is_settled: Any  # where this step can be the last
-    log_u: Floats
+    log_x: Floats
 
 
-def polish(path: Path, t: Floats, log_t: Floats, h: Sequence[Floats], log_u: Floats) -> Polished:
-    """One Newton step from a guess of log u on each `Axis`. Where t = 0 it takes u = 0."""
+def polish(path: Path, t: Floats, log_t: Floats, h: Sequence[Floats], log_x: Floats) -> Polished:
+    """One Newton step from a guess of log x on each `FloatAxis`. Where t = 0 it takes x = 0."""
     is_moved = t > 0
-    u = np.exp(log_u) * is_moved
-    psi, first, second = np.empty((3, *u.shape))
+    x = np.exp(log_x) * is_moved
+    psi, first, second = np.empty((3, *x.shape))
     for row, axis in enumerate(path.axes):
-        psi[row], first[row], second[row] = axis.prior.floats(h[axis.places[0]] + u[row], [0, 1, 2])
-    weights, counts = np.array([(axis.weight, len(axis.places)) for axis in path.axes]).T
-    slopes, stiffness = weights[:, None] * first, u * second
+        psi[row], first[row], second[row] = axis.prior.floats(h[axis.places[0]] + x[row], [0, 1, 2])
+    weights, counts = np.array([(axis.w, len(axis.places)) for axis in path.axes]).T
+    slopes, stiffness = weights[:, None] * first, x * second
     sigmas = stiffness / (stiffness + first)
-    moves = newton_moves(path, log_t, log_u, np.log(slopes), sigmas)
+    moves = newton_moves(path, log_t, log_x, np.log(slopes), sigmas)
     if not is_moved.all():
         moves[:, ~is_moved] = sigmas[:, ~is_moved] = 0
-    f, height = (weights * counts) @ (psi - first * u), np.exp(path.log_coefficient) * t
+    f, height = (weights * counts) @ (psi - first * x), np.exp(path.log_coefficient) * t
     z: dict[int, Floats] = {}
     for axis, slope, moved in zip(path.axes, slopes, slopes * (1 + sigmas * moves), strict=True):
         height *= slope**axis.degree
@@ -71,13 +71,13 @@ def polish(path: Path, t: Floats, log_t: Floats, h: Sequence[Floats], log_u: Flo
         value, slope = float(initial.weights[idle]) * np.array(initial.priors[idle].floats(h[idle], [0, 1]))
         f, z[idle] = f + value, slope + 0 * t
     is_settled = abs(moves).sum(axis=0) < _LAST_STEP
-    return Polished(f + height, [z[place] for place in range(len(h))], is_settled, log_u + moves * (1 - sigmas))
+    return Polished(f + height, [z[place] for place in range(len(h))], is_settled, log_x + moves * (1 - sigmas))
 
 
-def newton_moves(path: Path, log_t: Floats, log_u: Floats, log_z: Floats, sigmas: Floats) -> Floats:
-    """Newton's step towards the time t, as a change of s with a row for each `Axis`. σ is d log z / ds."""
+def newton_moves(path: Path, log_t: Floats, log_x: Floats, log_z: Floats, sigmas: Floats) -> Floats:
+    """Newton's step towards the time t, as a change of s with a row for each `FloatAxis`. σ is d log z / ds."""
     degrees, log_powers = path.exponents
-    own_s = log_u + log_z - log_powers  # on one axis alone, the guess belongs to this point of the path
+    own_s = log_x + log_z - log_powers  # on one axis alone, the guess belongs to this point of the path
     offsets = own_s[0] - own_s
     lateness = own_s[0] - log_t - path.log_coefficient - degrees @ (log_z + sigmas * offsets)
     return np.asarray(offsets - lateness / (1 - degrees @ sigmas))
