@@ -18,6 +18,7 @@ from hjsym.numeric.exact import Typed, significant_digits, spell
 from hjsym.results.grids import exact_grid, grid_in
 from hjsym.results.solve import solve
 from hjsym.results.sweep import Sweep
+from hjsym.support.float_errors import default_errstate
 from hjsym.support.tasks import Running, run_tasks
 
 MAX_ROWS = 200_000
@@ -26,6 +27,7 @@ _KEPT = ("f", "radius", "certified", "complete", "grad", "mmse", "mutual_informa
 _TASKS = 2000  # past this many rows, a task takes several
 
 
+@default_errstate
 @dataclass(frozen=True, eq=False, repr=False)
 class CertifiedSweep(Sweep):
     """Its arrays hold Fractions for t and h, and otherwise mpmath numbers, or None where `solve` gives None."""

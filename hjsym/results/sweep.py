@@ -12,6 +12,7 @@ from hjsym.equation.information import FloatMeasures
 from hjsym.results.pca import pca_mmse
 from hjsym.support.figures import plotter
 from hjsym.support.files import PathLike
+from hjsym.support.float_errors import default_errstate
 from hjsym.support.layout import Layout, Math, symbol
 from hjsym.support.records import Displayed
 from hjsym.support.tables import write_table
@@ -77,6 +78,7 @@ class Branch(Values):
     stable: bool
 
 
+@default_errstate
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep(Values, Displayed):
     """The global maximum at each point.

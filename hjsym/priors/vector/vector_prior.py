@@ -20,6 +20,7 @@ from hjsym.priors.vector.channel import Channel, Local, MixtureChannel
 from hjsym.priors.vector.communities import Communities, EqualChannel
 from hjsym.priors.vector.fields import is_diagonal, read_positive
 from hjsym.priors.vector.mixture import BEYOND, Matrix, Mixture, Vector, block_diagonal, frozen
+from hjsym.support.float_errors import default_errstate
 
 Block: TypeAlias = Prior | Mixture | Communities
 Enclosures: TypeAlias = tuple[tuple[Enclosure, ...], ...]
@@ -29,6 +30,7 @@ _ROUNDING_BITS, _GUARD_BITS = 6, 32
 _ATTEMPTS = 3
 
 
+@default_errstate
 @dataclass(frozen=True, repr=False)
 class VectorPrior:
     """A law on ℝᴷ, made by `hjsym.prior`. It is immutable and picklable, and `str` of it reads back.

@@ -16,11 +16,13 @@ from hjsym.priors.vector.communities import Communities
 from hjsym.priors.vector.fields import MAX_RANK, entries_of, read_matrix, spelled
 from hjsym.priors.vector.mixture import Mixture, Vector
 from hjsym.priors.vector.vector_prior import Block, VectorPrior
+from hjsym.support.float_errors import default_errstate
 
 _CALL = re.compile(r"(\w+)\s*[(\[{（](.*)[)\]}）]", re.DOTALL)
 _PAIRS_EXAMPLE = "joint((1,1):1/2, (0,-1):1/2)"
 
 
+@default_errstate
 def prior(source: "str | Prior | VectorPrior | os.PathLike[str] | Mapping[Any, Typed]") -> Prior | VectorPrior:
     """The prior written as text, saved in a CSV file, or given as a mapping from values or tuples to weights."""
     if isinstance(source, VectorPrior):
