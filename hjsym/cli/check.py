@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "sources", nargs="+", metavar="CLAIM|FILE", help="a claim in quotes, or a .hj, .tex, .md, .qmd or .ipynb file"
     )
-    add_model(parser, "nonsymmetric")
+    add_model(parser, None)
     parser.add_argument("--real", nargs="+", default=[], metavar="NAME", help="constants of either sign")
     parser.add_argument("--steps", action="store_true", help="show which rule was applied where")
     parser.add_argument("--skips", action="store_true", help="list every skipped formula, and not only the causes")
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> Output:
     scope, findings = Scope.of(arguments.model, arguments.real), Findings()
     for number, source in enumerate(sources, 1):
         if _is_file(source):
-            found = check_file(source, scope.model, real=scope.real)
+            found = check_file(source, None if arguments.model is None else scope.model, real=scope.real)
             findings += found
             findings.prefaces += found.prefaces
         else:

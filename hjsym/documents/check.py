@@ -60,19 +60,20 @@ class Findings(list[Finding]):
         )
 
 
-def check_file(path: PathLike, model: Model | PathLike = "nonsymmetric", *, real: Sequence[str] = ()) -> Findings:
+def check_file(path: PathLike, model: Model | PathLike | None = None, *, real: Sequence[str] = ()) -> Findings:
     """A verdict for each link of each claim in a `.hj` file, or of each display in a `.tex` manuscript.
 
+    With no `model`, a manuscript is judged in the one that it states, and anything else in the default.
     A `model` line in the file takes the place of `model` from there on, and a `real` line adds to `real`.
     """
     if (file := as_path(path)).suffix.lower() not in SUFFIXES:
         raise InputError(f"cannot tell what {shown(str(path))} holds; end its name in {', '.join(SUFFIXES)}")
-    scope = Scope.of(model, real)
     if file.suffix.lower() != ".hj":
-        from hjsym.documents.manuscript import Manuscript
+        from hjsym.documents.manuscript import read_manuscript
 
-        return Findings(Manuscript(file, scope).check(), [Preface(str(file))])
-    found = entries(file, scope)
+        read = read_manuscript(file, model, real)
+        return Findings.of_manuscript(read.jobs, Preface(str(file), read.notice, read.models, read.gaps))
+    found = entries(file, Scope.of(model, real))
     for entry in found:  # a typo on the last line is reported before the first proof starts
         entry.scope.claims(entry.formula)
     return Findings(chain(*forked_map(Entry.check, found, file.name)))

@@ -1,171 +1,181 @@
-"""A manuscript's displays, each proved, refuted, left undecided, or skipped with the reason."""
+"""A manuscript read from start to end: the models that it states, and a job for each claim."""
 
 import re
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from hjsym.claims import Verdict, decide
-from hjsym.documents import alarms
+from hjsym.documents.binding import Assertion, Binder
 from hjsym.documents.comments import requests
-from hjsym.documents.finding import INTERNAL_ERROR, Finding, expecting_refutation, line_of
-from hjsym.documents.glossary import Glossary
-from hjsym.documents.own_definitions import Conventions, is_identity
+from hjsym.documents.finding import Finding, expecting_refutation, line_of
+from hjsym.documents.judging import judged, unchecked
 from hjsym.documents.scope import Scope
+from hjsym.documents.sentences import Sentence, sentences
+from hjsym.documents.settings import Setting, proves
+from hjsym.documents.stated import StatedModel
+from hjsym.documents.usage import usage_of
 from hjsym.errors import InputError, Span
-from hjsym.latex.claims import Read, read
-from hjsym.latex.formulas import expression_of
-from hjsym.latex.source.displays import Display, displays
-from hjsym.latex.source.macros import Expander
-from hjsym.latex.statements import Link, links_of
-from hjsym.latex.vocabulary import Vocabulary
-from hjsym.model.reading import is_latex, is_reversed, vocabulary_of
+from hjsym.latex.meaning.building import assume_ranges
+from hjsym.latex.meaning.context import Context, Measure, Range
+from hjsym.latex.meaning.declarations import Expand, declare
+from hjsym.latex.meaning.expressions import Reader
+from hjsym.latex.source.pieces import Boundary, Directive, Gap
+from hjsym.latex.source.scanner import Source
+from hjsym.model import Model
 from hjsym.model.shapes import resolve
-from hjsym.support.progress import progress
-from hjsym.syntax import tree
-from hjsym.syntax.parser import parse_expression
-from hjsym.syntax.tree import Node
+from hjsym.support.files import PathLike
+from hjsym.syntax.parser import parse_claims
+from hjsym.syntax.printer import to_text
+
+MAX_MODELS = 50  # that are shown
 
 
+@dataclass
 class Manuscript:
-    def __init__(self, path: Path, scope: Scope) -> None:
-        self.expander, self.scope = Expander.of_file(path), scope
-        self.notation: dict[str, Node] = {}
-        self.table: dict[str, Node] = {}
-        self.symbols = vocabulary_of(scope.model, scope.real)
-        self.glossary = Glossary()
-        self.verdicts: dict[object, Verdict] = {}
-        self.conventions = Conventions()
+    """`notice` says which model the claims are judged in, unless that is the text's own. The jobs are independent."""
+
+    notice: str = ""
+    models: list[StatedModel] = field(default_factory=list)
+    jobs: list[Callable[[], list[Finding]]] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+
+
+def read_manuscript(path: Path, model: Model | PathLike | None = None, real: Sequence[str] = ()) -> Manuscript:
+    """`model` is the one that the user has named, if any."""
+    source = Source(path)
+    items = list(sentences(source))
+    usage = usage_of(formula for item in items if isinstance(item, Sentence) for formula in item.formulas)
+    scope = Scope.of(model, real)
+    walk = _Walk(Binder(usage, frozenset(scope.model.roles)), scope, source.expand, is_named=model is not None)
+    for item in items:
+        if isinstance(item, Sentence):
+            walk.sentence(item)
+        elif isinstance(item, Boundary):
+            walk.binder.boundary(item)
+        elif isinstance(item, Directive):
+            walk.obey(item.span)
+    return walk.manuscript([item for item in items if isinstance(item, Gap)])
+
+
+class _Walk:
+    def __init__(self, binder: Binder, scope: Scope, expand: Expand, *, is_named: bool) -> None:
+        self.binder, self.scope, self.expand, self.is_named = binder, scope, expand, is_named
         self.mark = ""
         """"skip" or "expect", if a comment has asked that of the next display."""
-        self.adopt_table()
+        self.groups: list[tuple[list[Assertion], Setting, str]] = []
+        self.seen: dict[Measure, tuple[Context, Setting]] = {}
+        """Each measure, with all that the text had said at the first claim after it, or else at its last sentence."""
+        self.used: set[Measure] = set()
+        self.checks: list[Callable[[], object]] = []
+        """What shows a comment to be wrong, if the model turns out to be the default."""
+        self.adopt_notation()
 
-    def check(self) -> list[Finding]:
-        findings: list[Finding] = []
-        for item in progress(displays(self.expander), "displays"):
-            if isinstance(item, Span):
-                self.obey(item)
-            else:
-                vocabulary = self.vocabulary()
-                try:
-                    findings += self.findings(item, vocabulary)
-                except Exception as error:
-                    findings.append(_unchecked(Link("", item.opener.span, ""), error))
-                self.mark = ""
-        return findings
+    @property
+    def setting(self) -> Setting:
+        return Setting(self.scope.model, self.scope.real, self.is_named, has_own=False)
+
+    def sentence(self, sentence: Sentence) -> None:
+        assertions = list(self.binder.sentence(sentence))
+        context = self.binder.context
+        self.seen |= {one: (context, self.setting) for one in context.measures[-3:] if one not in self.used}
+        if any(not one.is_definition and not one.is_inline and not one.link.fault for one in assertions):
+            self.used.update(context.measures)
+        first = next((formula for formula in sentence.formulas if not formula.is_inline), None)
+        rows = {link.row for link in first.links} if first and self.mark else set()
+        if marked := [one for one in assertions if one.link.row in rows]:
+            self.groups.append((marked, self.setting, self.mark))
+        self.groups += [([one], self.setting, "") for one in assertions if one.link.row not in rows]
+        self.mark = "" if first else self.mark
 
     def obey(self, comment: Span) -> None:
+        context = self.binder.context = self.binder.context.copy()
         for kind, rest, key in requests(comment):
-            if kind == "notation":
-                self.declare(key, rest)
-            elif kind in ("skip", "expect"):
+            if kind in ("skip", "expect"):
                 self.mark = kind
+            elif kind == "notation":
+                self.declare(key, rest)
+            elif kind == "assume" and not self.is_named and (context.measures or not self.can_assume(rest)):
+                context.assumed += tuple(map(to_text, parse_claims(rest)))
             else:
                 self.scope = self.scope.declare(kind, rest)
-                self.symbols = vocabulary_of(self.scope.model, self.scope.real)
+                context.ranges |= dict.fromkeys(self.scope.real, Range())
                 if kind == "model":
-                    self.adopt_table()
+                    self.is_named, self.binder.names = True, frozenset(self.scope.model.roles)
+                    self.adopt_notation()
 
-    def adopt_table(self) -> None:
-        """The model's [notation] takes the place of the last model's, and leaves the comments' alone."""
-        own = {key: node for key, node in self.notation.items() if self.table.get(key) is not node}
-        self.notation = {}
+    def can_assume(self, assumption: Span) -> bool:
+        """One in other letters than the default model's is meant for a model that the text has yet to state."""
+        try:
+            self.scope.declare("assume", assumption)
+        except InputError:
+            self.checks.append(partial(self.scope.declare, "assume", assumption))
+            return False
+        self.binder.context.assumed += tuple(map(to_text, self.scope.claims(assumption)))
+        return True
+
+    def adopt_notation(self) -> None:
         for key, text in self.scope.model.notation.items():
             self.declare(key, Span(text, 0, len(text)))
-        self.table, self.notation = self.notation, self.notation | own
 
     def declare(self, key: str, meaning: Span) -> None:
-        """In a meaning, plain or LaTeX, the symbols declared earlier may stand."""
-        scope, text = self.scope, meaning.text[meaning.start : meaning.end]
-        if is_reversed(key, text, scope.model):
-            self.notation[text] = tree.Name(key)
-        elif is_latex(meaning) or re.search(r"[_^]\{", text):
-            self.declare_latex(key, meaning)
-        elif re.fullmatch(r"\\?\w+\(\w+(, *\w+)*\)", key) and key.partition("(")[0] not in scope.model.roles:
+        context, scope, text = self.binder.context, self.scope, meaning.text[meaning.start : meaning.end]
+        is_plain_call = re.fullmatch(r"\\?\w+\(\w+(, *\w+)*\)", key) and "\\" not in text
+        if is_plain_call and key.partition("(")[0] not in scope.model.roles:
             line = key.lstrip("\\") + f" = {text}"
             self.scope = scope.declare("let", Span(line, 0, len(line)))
-        else:
-            names = {name.lstrip("\\"): node for name, node in self.notation.items()}
-            known = {name: ((), node) for name, node in names.items() if name not in scope.model.roles}
-            formula = parse_expression(meaning, functions=scope.functions)
-            formula = replace(scope, abbreviations={**scope.abbreviations, **known}).written_out(formula)
-            resolve(formula, scope.model, scope.real)
-            self.notation[key] = formula
+            context.declared |= self.scope.templates
+        elif node := declare(context, key, meaning, self.expand, scope.model.roles):
+            check = partial(resolve, node, scope.model, scope.real)
+            self.checks += [check] * (not self.is_named)
+            if self.is_named:
+                check()
 
-    def declare_latex(self, key: str, meaning: Span) -> None:
-        """What is no formula by itself may be a definition with labels or indices, such as R_{a,b} = x^a·x^b."""
-        text = meaning.text[meaning.start : meaning.end].strip("$ ")
-        vocabulary = self.vocabulary()
-        try:
-            tokens = [token._replace(span=meaning) for token in self.expander.expand(text)]
-            self.notation[key] = expression_of(tokens, meaning, self.glossary.applied(vocabulary))
-        except InputError:
-            if not re.search(r"[_^]", key):
-                raise
-            definition = self.expander.expand(rf"${key.strip('$ ')} \coloneqq {text}$")
-            self.glossary.read_text([token._replace(span=meaning) for token in definition], vocabulary)
+    def manuscript(self, gaps: list[Gap]) -> Manuscript:
+        manuscript = Manuscript(gaps=gaps)
+        errors = self.add_models(manuscript)
+        has_own = bool(self.seen) and not (
+            manuscript.models and all(one.model.name == self.scope.model.name for one in manuscript.models)
+        )
+        for check in () if has_own else self.checks:
+            check()
+        manuscript.jobs = [
+            partial(_job, assertions, replace(setting, has_own=has_own), mark)
+            for assertions, setting, mark in self.groups
+        ]
+        if not self.seen:
+            manuscript.notice = f"the text states no model; claims are judged in {self.scope.model.name}"
+        elif errors and not manuscript.models:
+            place = errors[0].span if errors[0].span and errors[0].span.text else None
+            manuscript.notice = f"no claim on the text's model is judged: {errors[0].message}" + (
+                f" (line {line_of(place)})" if place else ""
+            )
+        return manuscript
 
-    def vocabulary(self) -> Vocabulary:
-        """Keys are expanded at each display, since they may be the author's macros."""
-        symbols = replace(self.symbols, templates=self.scope.templates)
-        return symbols.with_notation(self.conventions.notation | self.notation, self.expander.expand)
-
-    def findings(self, display: Display, vocabulary: Vocabulary) -> list[Finding]:
-        glossary = self.glossary
-        for link in glossary.read_text(display.text, vocabulary):
-            self.conventions.compare(link, vocabulary, self.scope)
-        vocabulary = self.vocabulary()
-        links = links_of(display, glossary.applied(vocabulary))
-        glossary.note_replicas(links, vocabulary)
-        findings = []
-        for link in links:
-            if self.mark == "skip":
-                link = replace(link, fault=InputError("a comment asks to skip it", link.row))
-            elif glossary.read_display(link, display, vocabulary) and link.sign:
-                link = replace(link, fault=InputError("it is a definition", link.sign.span))
-            findings.append(self.finding(link, display, glossary.applied(vocabulary)))
-        return expecting_refutation(findings) if self.mark == "expect" else findings
-
-    def finding(self, link: Link, display: Display, vocabulary: Vocabulary) -> Finding:
-        try:
-            self.conventions.compare(link, vocabulary, self.scope)
-            reading = read(link, vocabulary)
-            verdict = self.verdict(reading, link, display, vocabulary)
-        except Exception as error:
-            return _unchecked(link, error)
-        return Finding.at(verdict, reading.claim.span or link.row, link.label)
-
-    def verdict(self, reading: Read, link: Link, display: Display, vocabulary: Vocabulary) -> Verdict:
-        """Raises the reason, if there is one, why a claim that is not proved may still be no mistake."""
-        claim, doubt = reading.claim, alarms.doubt_about(reading, link, vocabulary, self.glossary.redefined)
-        if doubt and not self.is_proved(claim):
-            raise InputError(doubt, claim.span)
-        if verdict := self.decide(claim):
-            return verdict
-        alarms.require_no_premise(display.prose, vocabulary, self.is_proved)
-        alarms.require_one_verdict(verdict.verdict, reading, link, vocabulary, self.decide)
-        verdict = alarms.under_hypothesis(verdict, link.hypothesis, claim)
-        return replace(verdict, notes=(*verdict.notes, *filter(None, [self.conventions.remark])))
-
-    def decide(self, claim: tree.Claim) -> Verdict:
-        """A manuscript often repeats a formula, and a chain's other readings repeat its links."""
-        key = (claim, self.scope.model, self.scope.real)
-        if key not in self.verdicts:
-            self.verdicts[key] = decide(*key)
-        return self.verdicts[key]
-
-    def is_proved(self, claim: tree.Claim) -> bool:
-        """An identity needs no search for a witness that no one would see."""
-        return is_identity(claim, self.scope) if claim.relation == "=" else bool(self.decide(claim))
+    def add_models(self, manuscript: Manuscript) -> list[InputError]:
+        """One entry for each measure that can be read, unless it restates another. Returns why the rest cannot."""
+        errors, frames = [], []
+        last = self.binder.context.measures
+        for measure, (context, setting) in list(self.seen.items())[:MAX_MODELS]:
+            try:
+                frame = setting.frame(measure, context)
+                assume_ranges(Reader(context, frame, proves))
+                frames += [(frame, measure)] * (measure in last or measure in self.used)
+            except InputError as error:
+                errors.append(error)
+        written = [
+            (frame.names("spin", "truth", "noise"), frame.parameters) for frame, measure in frames if measure.weight
+        ]
+        for frame, measure in frames:
+            stated = StatedModel.of(frame, measure.span)
+            is_restated = measure.observations and (frame.names("spin", "truth", "noise"), frame.parameters) in written
+            if not is_restated and all(stated.summary[0][1] != other.summary[0][1] for other in manuscript.models):
+                manuscript.models.append(stated)
+        return errors
 
 
-def _unchecked(link: Link, error: Exception) -> Finding:
-    """Whatever stops one display, even a fault of ours, must not cost the others their verdicts."""
-    if isinstance(error, RecursionError):
-        error = InputError("it is nested too deep; simplify the formula")
-    if not isinstance(error, InputError):
-        reason = f"{INTERNAL_ERROR} ({type(error).__name__}: {error})"
-        return Finding.at(Verdict("undecided", claim=link.source, reason=reason), link.row, link.label)
-    place = error.span if error.span and error.span.file else link.row
-    where = f"{place.file}, " * (place.file != link.row.file) + f"line {line_of(place)}, column {place.column}"
-    verdict = Verdict("skipped", claim=link.source, reason=f"{error.message} ({where})")
-    return Finding.at(verdict, link.row, link.label, fault=place)
+def _job(assertions: list[Assertion], setting: Setting, mark: str) -> list[Finding]:
+    if mark == "skip":
+        return [unchecked(one.link, InputError("a comment asks to skip it", one.link.row)) for one in assertions]
+    findings = [finding for assertion in assertions for finding in judged(assertion, setting)]
+    return expecting_refutation(findings) if mark == "expect" else findings

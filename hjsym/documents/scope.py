@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar, cast
 
 from hjsym.errors import InputError, LimitError, Span, shown
 from hjsym.model import Model
-from hjsym.model.reading import is_latex, read_claims, with_notation
+from hjsym.model.reading import is_latex, read_claims
 from hjsym.model.shapes import real_constants
 from hjsym.support.files import PathLike
 from hjsym.syntax import tree
@@ -17,9 +17,6 @@ from hjsym.syntax.lexer import plain_name
 from hjsym.syntax.parser import KEYWORDS, MAX_NESTING, parse_claims, parse_expression
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim, Node
-
-if TYPE_CHECKING:
-    from hjsym.latex.vocabulary import Vocabulary
 
 MAX_ABBREVIATED = 20_000  # nodes of one formula with its abbreviations written out
 
@@ -36,8 +33,8 @@ class Scope:
     """Each name's parameters, and its formula with earlier abbreviations written out."""
 
     @classmethod
-    def of(cls, model: Model | PathLike, real: Sequence[str]) -> "Scope":
-        return cls(Model.load(model)).with_real(" ".join(real_constants(real)), None)
+    def of(cls, model: Model | PathLike | None, real: Sequence[str]) -> "Scope":
+        return cls(Model.load() if model is None else Model.load(model)).with_real(" ".join(real_constants(real)), None)
 
     @property
     def functions(self) -> set[str]:
@@ -102,7 +99,7 @@ class Scope:
         if is_latex(source := rest._replace(start=match.end())):
             from hjsym.latex import formulas
 
-            body = formulas.parse_expression(source, inner._vocabulary())
+            body = formulas.parse_expression(source, self.model, self.real, inner.declared)
         else:
             body = inner.written_out(parse_expression(source, functions=inner.functions))
         return replace(self, abbreviations={**self.abbreviations, name: (parameters, body)})
@@ -114,15 +111,13 @@ class Scope:
         if is_latex(source):
             from hjsym.latex import formulas
 
-            return formulas.parse_claims(source, self._vocabulary())
+            return formulas.parse_claims(source, self.model, self.real, self.declared)
         return [self.written_out(claim) for claim in parse_claims(source, functions=self.functions)]
 
-    def _vocabulary(self) -> "Vocabulary":
-        from hjsym.latex.source.macros import Expander
-
-        meanings = {name: body for name, (parameters, body) in self.abbreviations.items() if not parameters}
-        symbols = replace(with_notation(self.model, self.real), templates=self.templates)
-        return symbols.with_notation(meanings, Expander([]).expand)
+    @property
+    def declared(self) -> dict[str, Node | Callable[[Sequence[Node], Span], Node]]:
+        """The abbreviations, for a LaTeX formula."""
+        return {name: body for name, (_, body) in self.abbreviations.items()} | dict(self.templates)
 
     def written_out(self, formula: Tree) -> Tree:
         """`formula` without abbreviations. Replicas in one are bound by the bracket in which it is used."""

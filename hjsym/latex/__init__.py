@@ -1,6 +1,7 @@
 """LaTeX to the expression tree, and back.
 
-A manuscript passes through `tokens`, `macros`, `displays`, `atoms`, `rows`, `statements` and `claims`, in that order.
+`source` gives a manuscript's pieces. `atoms`, `fences`, `rows` and `statements` make a formula a tree that knows no
+model, which `symbols`, `heads` and `integrals` look into. `meaning` turns it into the typed tree.
 """
 
 from hjsym.latex.printer import escape, to_latex

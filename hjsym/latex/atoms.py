@@ -7,9 +7,8 @@ from itertools import groupby, islice
 from hjsym.errors import InputError, LimitError, Span
 from hjsym.latex.source.tokens import Stream, Token, Unclosed, inline_parts, source_of
 from hjsym.syntax.parser import MAX_NESTING
-from hjsym.syntax.tree import Node
 
-GAP, TEXT, FENCE, BROKEN, KNOWN = r"\quad", r"\text", "%fence", "%broken", "%known"
+GAP, TEXT, FENCE, BROKEN = r"\quad", r"\text", "%fence", "%broken"
 PARTNERS = {"(": ")", "[": "]", r"\{": r"\}", r"\langle": r"\rangle", "|": "|", r"\|": r"\|"}
 
 
@@ -39,6 +38,7 @@ _SYNONYMS = {
         r"\leq": "le leqslant leqq",
         r"\geq": "ge geqslant geqq",
         r"\neq": "ne",
+        r"\to": "rightarrow longrightarrow",
         r"\cdot": "cdotp centerdot bullet",
         r"\overset": "stackrel",
         r"\eqref": "cref Cref autoref cite",
@@ -77,6 +77,7 @@ _ARITIES = dict.fromkeys(commands("frac overset underset binom"), 2) | dict.from
 _VERBAL = commands("text intertext label tag eqref ref")
 _TEXT_STYLES = commands("bf it rm sf em boldmath tiny small scriptsize textbf textit textrm textsf emph") | {"{", "}"}
 _LENGTH = re.compile(r"[-+\d., ]*(?:pt|em|ex|mm|cm|in|bp|pc|\\\w*(?:skip|jot|amount|height|sep))")
+_ITALIC_WORDS = re.compile("M?MSE|mmse|snr|SNR|Var|Cov|exp|log|tanh|cosh")
 _INNER = {"aligned", "split", "gathered", "multlined", "alignedat", "array"}
 
 
@@ -85,7 +86,7 @@ class Atom:
     """A symbol with its scripts. Primes are in `sup`.
 
     A FENCE has its opener in `words` and its content as its one argument. `words` is also the content of TEXT,
-    a label or a tag, and the reason why an atom is BROKEN. A KNOWN atom is an author's symbol for `node`.
+    a label or a tag, and the reason why an atom is BROKEN.
     """
 
     text: str
@@ -96,7 +97,6 @@ class Atom:
     sup: tuple["Atom", ...] = ()
     words: str = ""
     size: str = field(default="", compare=False)
-    node: Node | None = None
     row: int = field(default=0, compare=False)
 
 
@@ -113,11 +113,21 @@ def atoms_of(tokens: list[Token], depth: int = 0) -> Atoms:
             builder.add(Token(_SYNONYMS.get(token.text, token.text), token.span))
         except Unclosed:
             raise InputError("unbalanced braces: a group that starts here is never closed", token.span) from None
-    atoms = builder.atoms
+    atoms = _with_words(builder.atoms)
     over = next((place for place, atom in enumerate(atoms) if atom.text == r"\over"), None)
     if over is None:
         return tuple(atoms)
     return (Atom(r"\frac", atoms[0].span, arguments=(tuple(atoms[:over]), tuple(atoms[over + 1 :]))),)
+
+
+def _with_words(atoms: list[Atom]) -> list[Atom]:
+    """A few names are words even in italics."""
+    letters = "".join(atom.text if len(atom.text) == 1 else " " for atom in atoms)
+    for match in reversed(list(_ITALIC_WORDS.finditer(letters))):
+        run = atoms[match.start() : match.end()]
+        if not any(atom.sub or atom.sup for atom in run[:-1]):
+            atoms[match.start() : match.end()] = [replace(run[-1], text=match[0], span=run[0].span)]
+    return atoms
 
 
 class _Builder:
@@ -262,11 +272,13 @@ class _Builder:
             content = atoms_of(list(iter(self.stream.take, None)), self.depth)
         else:
             content = self.argument()
-        for is_letter, run in groupby(content, lambda atom: not font and atom.text.isalpha()):
+        for is_letter, run in groupby(content, lambda atom: font in ("", "sans") and atom.text.isalpha()):
             atoms = [replace(atom, font=atom.font or font) if _has_font(atom) else atom for atom in run]
             is_letter |= len(atoms) > 1 and "".join(atom.text for atom in atoms).lower() in ("var", "cov", "tr")
             if is_letter and not any(atom.sub or atom.sup for atom in atoms[:-1]):
                 atoms = [replace(atoms[-1], text="".join(atom.text for atom in atoms), span=atoms[0].span)]
+            if re.fullmatch("d[a-z]", atoms[0].text):  # a differential in one piece
+                atoms = [Atom("d", atoms[0].span), replace(atoms[0], text=atoms[0].text[1])]
             if atoms[0].text == "ar" and spelled(tuple(self.atoms[-1:])) == "V":  # 𝕍ar
                 atoms[0] = replace(atoms[0], text="Var", span=self.atoms.pop().span)
             self.atoms += [replace(atom, text="E") if atom.text == "IE" else atom for atom in atoms]  # I\!E is 𝔼
@@ -278,7 +290,7 @@ class _Builder:
             self.atoms.append(replace(base, sub=script))
         elif token.text != "_" and all(atom.text == r"\prime" for atom in base.sup):
             self.atoms.append(replace(base, sup=base.sup + script))
-        elif base.text.isalpha() or base.text == KNOWN:  # {x^1}^\top
+        elif _has_font(base) or base.arguments:  # {x^1}^\top
             sub, sup = (script, ()) if token.text == "_" else ((), script)
             self.atoms.append(Atom(FENCE, base.span, "", ((base,),), sub, sup, words="("))
         else:
@@ -307,7 +319,7 @@ def _spelled(atom: Atom) -> str:
     if atom.text == FENCE:
         head = atom.words + spelled(atom.arguments[0]) + PARTNERS[atom.words]
     else:
-        head = atom.words if atom.text in (TEXT, KNOWN) else atom.text
+        head = atom.words if atom.text == TEXT else atom.text
         head += "".join(f"{{{spelled(argument)}}}" for argument in atom.arguments)
     scripts = [(sign, spelled(script)) for sign, script in (("_", atom.sub), ("^", atom.sup)) if script]
     return head + "".join(sign + (text if len(text) == 1 else f"{{{text}}}") for sign, text in scripts)

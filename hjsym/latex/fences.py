@@ -7,6 +7,8 @@ from hjsym.latex.atoms import BROKEN, FENCE, GAP, PARTNERS, Atom, Atoms, command
 from hjsym.syntax.parser import MAX_NESTING
 
 UNBALANCED = "unbalanced brackets"
+EVALUATED = "%at"
+"""The bar of A|_{t=0}."""
 RELATIONS = {"=", "<", ">"} | commands(
     """leq geq neq approx simeq sim cong asymp propto lesssim gtrsim ll gg equiv coloneqq coloneq eqqcolon triangleq
     doteq to rightarrow longrightarrow xrightarrow mapsto in notin subset subseteq preceq succeq prec succ"""
@@ -87,13 +89,10 @@ def _closes(atom: Atom, levels: list[list[Atom]]) -> bool:
 def _close(closer: Atom, levels: list[list[Atom]]) -> None:
     wanted, innermost = _OPENER_OF[closer.text], levels[-1]
     if len(levels) > 1 and innermost[0].text + closer.text in ("(]", "[)") and any(a.text == "," for a in innermost):
-        levels[-2].append(Atom(BROKEN, levels.pop()[0].span, words="an interval is not part of the language"))
-        return
+        wanted = innermost[0].text  # an interval
     if not any(level[0].text == wanted for level in levels[1:]):
-        reason = f"{UNBALANCED}: this {closer.text} closes nothing"
-        if closer.text == "|" and closer.sub:
-            reason = "a value at one point is a side condition"
-        levels[-1].append(Atom(BROKEN, closer.span, words=reason))
+        broken = Atom(BROKEN, closer.span, words=f"{UNBALANCED}: this {closer.text} closes nothing")
+        levels[-1].append(replace(closer, text=EVALUATED) if closer.text == "|" and closer.sub else broken)
         return
     while levels[-1][0].text != wanted:
         _abandon(levels)
@@ -109,14 +108,9 @@ def _close(closer: Atom, levels: list[list[Atom]]) -> None:
 
 
 def _abandon(levels: list[list[Atom]]) -> None:
+    """A lone bar between two operands in a bracket means "given"."""
     opener, *body = levels.pop()
-    reason = f"{UNBALANCED}: this {opener.text} is never closed"
-    if (
-        opener.text == "|"
-        and len(levels) > 1
-        and len(levels[-1]) > 1
-        and levels[-2][-1:]
-        and levels[-2][-1].text == "E"
-    ):
-        reason = "a conditional expectation is not part of the language"
-    levels[-1] += [Atom(BROKEN, opener.span, words=reason), *body]
+    if opener.text == "|" and len(levels) > 1 and _ends_operand(levels) and body:
+        levels[-1] += [Atom(r"\mid", opener.span), *body]
+    else:
+        levels[-1] += [Atom(BROKEN, opener.span, words=f"{UNBALANCED}: this {opener.text} is never closed"), *body]

@@ -7,12 +7,10 @@ from itertools import accumulate, pairwise
 
 from hjsym.errors import InputError, Span
 from hjsym.latex.atoms import GAP, TEXT, Atom, atoms_of
-from hjsym.latex.conditions import always_holds, kind_of, restricts
+from hjsym.latex.conditions import is_condition, kind_of, opens_condition
 from hjsym.latex.fences import SIGNS, is_relation, step
-from hjsym.latex.prose import Hypothesis, hypothesis_in
-from hjsym.latex.source.displays import Display
-from hjsym.latex.source.macro_definitions import literal
-from hjsym.latex.vocabulary import Vocabulary
+from hjsym.latex.source.pieces import Display
+from hjsym.latex.symbols import averages
 
 FOR = r"\forall"
 _PUNCTUATION = (",", ";", ".")
@@ -36,7 +34,8 @@ class Row:
     unnumbered: bool = False
     closed: bool = False
     doubt: str = ""
-    hypothesis: Hypothesis = field(default_factory=Hypothesis)
+    preface: str = ""
+    """The words of the last \\intertext above it."""
     fault: InputError | None = None
     condition: InputError | None = None
 
@@ -46,21 +45,21 @@ class Row:
         return [place for place, depth in enumerate(depths) if depth <= 0 and is_relation(self.atoms[place])]
 
 
-def rows_of(display: Display, vocabulary: Vocabulary) -> list[Row]:
+def rows_of(display: Display) -> list[Row]:
     """Rows without formulas are kept only for their labels."""
-    atoms = vocabulary.translated(atoms_of(display.tokens))
+    atoms = atoms_of(display.tokens)
     breaks = [place for place, atom in enumerate(atoms) if atom.text in ("\\\\", r"\intertext")]
     rows, start = list[Row](), display.tokens[0].span if display.tokens else display.opener.span
-    hypothesis = hypothesis_in(display.prose, vocabulary)
+    preface = ""
     for first, last in zip([-1, *breaks], [*breaks, len(atoms)], strict=True):
         end = atoms[last].span if last < len(atoms) else (display.closer or display.opener).span
-        row = Row(start, source_between(start, end), hypothesis=hypothesis)
+        row = Row(start, source_between(start, end), preface=preface)
         _fill(row, atoms[first + 1 : last], len(rows))
-        _drop_remarks(row, vocabulary)
+        _drop_remarks(row)
         rows.append(row)
         start = end._replace(start=end.end)
         if last < len(atoms) and atoms[last].words:
-            hypothesis = max(hypothesis, hypothesis_in(literal(atoms[last].words), vocabulary))
+            preface = atoms[last].words
     return rows
 
 
@@ -105,14 +104,14 @@ def _typed_inequality(before: list[Atom]) -> str:
     return r"\leq" if before[-1].text == "<" else ""
 
 
-def _drop_remarks(row: Row, vocabulary: Vocabulary) -> None:
+def _drop_remarks(row: Row) -> None:
     """Remove "by Nishimori" and the like, turn "and" and "for all" into signs, and note any side condition."""
     kept: list[Atom] = []
     atoms, place = row.atoms, 0
     while place < len(atoms):
         atom = atoms[place]
         kind = kind_of(atom.words) if atom.text == TEXT else "remark" if atom.text in (r"\eqref", r"\ref") else "word"
-        if atom.text == TEXT and kept and always_holds(atom.words, tuple(atoms[place + 1 :]), vocabulary):
+        if atom.text == TEXT and kept and opens_condition(atom.words, tuple(atoms[place + 1 :])):
             kind = "quantifier"
         if kind == "remark" and kept and kept[-1].text in ("(", "["):
             kept.pop()
@@ -120,9 +119,9 @@ def _drop_remarks(row: Row, vocabulary: Vocabulary) -> None:
             place += 1  # the (i) of a list
             continue
         if kind == "remark" and not (kept and (kept[-1].text in SIGNS or is_relation(kept[-1]))):
-            place = _end_of_remark(row, place, vocabulary)
+            place = _end_of_remark(row, place)
             continue
-        if kind == "condition" and _ends_formula(kept, atoms[place + 1 :], vocabulary):
+        if kind == "condition" and _ends_formula(kept, atoms[place + 1 :]):
             row.condition = _side_condition(atom)
             break
         if kind == "condition":
@@ -144,43 +143,43 @@ def _trim(row: Row, kept: list[Atom]) -> None:
     row.atoms = kept
 
 
-def _ends_formula(before: list[Atom], after: list[Atom], vocabulary: Vocabulary) -> bool:
+def _ends_formula(before: list[Atom], after: list[Atom]) -> bool:
     """Whether words stand beside a row's formula, and not inside it."""
-    return bool(before) and before[-1].text in (GAP, *_PUNCTUATION) and not vocabulary.averages(tuple(after))
+    return bool(before) and before[-1].text in (GAP, *_PUNCTUATION) and not averages(tuple(after))
 
 
 def _side_condition(text: Atom) -> InputError:
     return InputError(f"the side condition {text.words!r} is not part of the language", text.span)
 
 
-def _end_of_remark(row: Row, start: int, vocabulary: Vocabulary) -> int:
+def _end_of_remark(row: Row, start: int) -> int:
     """A remark runs to the end of its row, or to a separator that a further formula follows."""
     atoms, end = row.atoms, start + 1
     while end < len(atoms) and atoms[end].text not in (",", ";", GAP):
         end += 1
     for atom in atoms[start + 1 : end]:
-        if atom.text == TEXT and _is_condition(atom.words):
+        if atom.text == TEXT and _says_when(atom.words):
             row.condition = _side_condition(atom)
     formula = tuple(atom for atom in atoms[start + 1 : end] if atom.text != TEXT)
     if any(map(is_relation, formula)):
         row.doubt = row.doubt or "the remark beside it brings in a formula of its own"
-    elif vocabulary.averages(formula) and not (atoms[end - 1].text == TEXT and end == len(atoms)):
+    elif averages(formula) and not (atoms[end - 1].text == TEXT and end == len(atoms)):
         row.fault = InputError("cannot tell where this remark ends; put it at the end of the row", atoms[start].span)
     return end
 
 
-def _is_condition(words: str) -> bool:
+def _says_when(words: str) -> bool:
     return any(map(str.isalpha, words)) and kind_of(words) == "condition"
 
 
-def chains(rows: list[Row], vocabulary: Vocabulary, environment: str) -> Iterator[list[Row]]:
+def chains(rows: list[Row], environment: str) -> Iterator[list[Row]]:
     """The rows that have formulas, grouped so that each group reads as one line."""
     filled = [row for row in rows if row.atoms]
     group: list[Row] = []
     relations = depth = 0
     for place, row in enumerate(filled):
         if group:
-            if _is_qualifier(row, vocabulary):
+            if _is_qualifier(row):
                 row.atoms.insert(0, Atom(",", row.span))
                 for earlier in filled[:place] if row is filled[-1] else ():
                     earlier.doubt = earlier.doubt or "the last row may be a condition on it"
@@ -193,11 +192,17 @@ def chains(rows: list[Row], vocabulary: Vocabulary, environment: str) -> Iterato
         yield group
 
 
-def _is_qualifier(row: Row, vocabulary: Vocabulary) -> bool:
+def _is_qualifier(row: Row) -> bool:
     first, atoms = row.atoms[0], tuple(row.atoms)
     if first.text == FOR or (first.text == TEXT and row.fault):
-        return not vocabulary.averages(atoms)
-    return not is_relation(first) and first.text not in SIGNS and restricts(atoms, vocabulary)
+        return not averages(atoms)
+    return (
+        not is_relation(first)
+        and first.text not in SIGNS
+        and is_condition(atoms)
+        and first.text != TEXT
+        and not row.lead
+    )
 
 
 def _continues(group: list[Row], row: Row, below: list[Row], relations: int, depth: int, environment: str) -> bool:

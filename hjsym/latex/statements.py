@@ -2,30 +2,28 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import groupby, product
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from hjsym.errors import InputError, LimitError, Span, shown
-from hjsym.latex.atoms import BROKEN, GAP, Atom, Atoms, commands, every, spelled, with_values
-from hjsym.latex.conditions import kind_of, ranges_in, restricts
+from hjsym.latex.atoms import BROKEN, GAP, Atom, Atoms, commands, every, spelled
+from hjsym.latex.conditions import is_condition, kind_of
 from hjsym.latex.fences import SIGNS, fenced, is_relation, step
-from hjsym.latex.prose import Hypothesis, Reach, ranges_around
 from hjsym.latex.rows import FOR, Row, chains, joined, rows_of, source_between
-from hjsym.latex.source.displays import Display
-from hjsym.latex.source.tokens import Token, source_of
-from hjsym.latex.vocabulary import Vocabulary
+from hjsym.latex.source.pieces import Display
+from hjsym.latex.source.tokens import source_of
+from hjsym.latex.symbols import averages, unwrapped
 from hjsym.syntax.tree import Relation
 
 MAX_DISPLAY_TOKENS = 100_000
 MAX_ROWS = 500  # of one display
-MAX_INSTANCES = 100  # of one statement, over the values of its indices
+MAX_FORMULAS = 100  # of one line
 
-_LONGEST_INLINE = 500
-_CHECKED: dict[str, Relation] = {"=": "=", r"\leq": "<=", r"\geq": ">="}
+_CHECKED: dict[str, Relation] = {"=": "=", r"\leq": "<=", r"\geq": ">=", "<": "<", ">": ">"}
 DEFINITIONS = commands("coloneqq coloneq eqqcolon triangleq doteq equiv")
-_BINDERS = commands("sum prod max min sup inf")
 _ARROWS = commands("Rightarrow Longrightarrow implies Leftrightarrow Longleftrightarrow iff therefore")
+_ARROW = r"\implies"
+_DRAWN = "it is drawn from what precedes it"
 _REFERENCE = re.compile(r"\((?:[\d.]+|[a-c]|[ivx]+|\*+|\\(?:star|dagger)|[A-Z]\.?\d*)\)")
 
 
@@ -42,36 +40,45 @@ class Link:
     relation: Relation = "="
     is_first: bool = False
     doubt: str = ""
-    hypothesis: Hypothesis = field(default_factory=Hypothesis)
     fault: InputError | None = None
+    chain: Atoms = ()
+    """The whole statement that it is a link of."""
+    conditions: tuple[Atoms, ...] = ()
+    """What stands beside the statement, such as 0 ≤ t ≤ 1."""
+    preface: str = ""
+    is_unbalanced: bool = False
+    """Whether the whole display opens more brackets of some kind than it closes, or fewer."""
 
 
 class _Piece(NamedTuple):
-    """A stretch of a line, and the strongest separator before it: FOR, a comma or a gap."""
+    """A stretch of a line, and the strongest separator before it: FOR, an arrow, a comma or a gap."""
 
     separator: str
     atoms: Atoms
 
 
-def links_of(display: Display, vocabulary: Vocabulary) -> list[Link]:
+def links_of(display: Display) -> list[Link]:
     """A display that cannot be cut into rows gives one link, with its fault."""
     try:
         if display.fault:
             raise display.fault
         if len(display.tokens) > MAX_DISPLAY_TOKENS:
             raise LimitError(f"this display has more than {MAX_DISPLAY_TOKENS} tokens; split it", display.opener.span)
-        if len(rows := rows_of(display, vocabulary)) > MAX_ROWS:
+        if len(rows := rows_of(display)) > MAX_ROWS:
             raise LimitError(f"this display has more than {MAX_ROWS} rows; split it", display.opener.span)
     except InputError as fault:
         return [_unread(display, fault)]
-    reader = _Chains(rows, vocabulary, display.opener.text, ranges_around(display.prose, vocabulary))
-    groups = list(chains(rows, vocabulary, display.opener.text))  # a later row may cast doubt on an earlier one
-    return [link for group in groups for link in reader.links(group)]
+    reader = _Chains(rows, display.opener.text)
+    groups = list(chains(rows, display.opener.text))  # a later row may cast doubt on an earlier one
+    links = [link for group in groups for link in reader.links(group)]
+    return [replace(link, is_unbalanced=True) for link in links] if _is_unbalanced(rows) else links
 
 
-def inline_links(tokens: list[Token], vocabulary: Vocabulary) -> list[Link]:
-    """The links of a formula in running text."""
-    return links_of(Display(tokens[0], tokens), vocabulary) if 0 < len(tokens) <= _LONGEST_INLINE else []
+def _is_unbalanced(rows: list[Row]) -> bool:
+    """Bars and braces are left out, since one alone has its uses, and so is the difference between ( and [."""
+    texts = [atom.text for row in rows for atom in every(tuple(row.atoms))]
+    opened, closed = (sum(map(texts.count, marks)) for marks in ("([", ")]"))
+    return opened != closed or texts.count(r"\langle") != texts.count(r"\rangle")
 
 
 def _unread(display: Display, fault: InputError) -> Link:
@@ -87,8 +94,8 @@ def _unread(display: Display, fault: InputError) -> Link:
 
 
 class _Chains:
-    def __init__(self, rows: list[Row], vocabulary: Vocabulary, environment: str, ranges: dict[str, str]) -> None:
-        self.rows, self.vocabulary, self.ranges = rows, vocabulary, ranges
+    def __init__(self, rows: list[Row], environment: str) -> None:
+        self.rows = rows
         labels = [row.label for row in rows if row.label]
         self.only_label = labels[0] if len(labels) == 1 else ""
         self.has_one_number = not re.search("align|gather|array", environment)
@@ -111,17 +118,19 @@ class _Chains:
             doubt = doubt or "another row of its chain has a side condition"
         fault = next((row.fault for row in group if row.fault), None)
         if atoms[0].text in _ARROWS:
-            atoms, doubt = atoms[1:], "it is drawn from what precedes it"
+            atoms, doubt = atoms[1:], _DRAWN
         try:
             if fault:
                 raise fault
-            statements = list(_statements(_pieces(atoms), self.vocabulary, self.ranges))
+            claims, conditions = _without_conditions(_pieces(atoms))
+            statements = list(_statements(claims))
         except InputError as error:
             row = group[0]
             yield Link(self.label(row.atoms[-1].row, group), row.span, row.source, fault=error)
             return
-        for statement, own_doubt in statements or [(tuple(atoms), "")]:
-            yield from self.chain(statement, group, doubt or own_doubt)
+        for statement, is_drawn in statements or [(fenced(tuple(atoms)), False)]:
+            links = self.chain(statement, group, doubt or _DRAWN * is_drawn)
+            yield from (replace(link, chain=statement, conditions=conditions) for link in links)
 
     def chain(self, atoms: Atoms, group: list[Row], doubt: str) -> Iterator[Link]:
         places = [place for place, atom in enumerate(atoms) if is_relation(atom)]
@@ -142,11 +151,8 @@ class _Chains:
 
 def _qualified(link: Link, rows: list[Row]) -> Link:
     """With what the text says beside and before the rows from its sign to its end."""
-    hypothesis = rows[-1].hypothesis
-    if hypothesis.reach == Reach.ALL:
-        link = replace(link, doubt=link.doubt or f"the sentence around it says {hypothesis.words}")
     fault = link.fault or next((row.condition for row in rows if row.condition), None)
-    return replace(link, hypothesis=hypothesis, fault=fault)
+    return replace(link, preface=rows[-1].preface, fault=fault)
 
 
 def _with_relation(link: Link, sign: Atom) -> Link:
@@ -159,7 +165,7 @@ def _with_relation(link: Link, sign: Atom) -> Link:
         text = r"\eqqcolon" if sign.text == r"\eqqcolon" else r"\coloneqq"
         link, reason = replace(link, sign=replace(sign, text=text)), "it is a definition"
     elif sign.text not in _CHECKED:
-        reason = f"the relation {sign.text} is not one of =, ≤ and ≥"
+        reason = f"the relation {sign.text} is no equality or inequality"
     elif note and not _REFERENCE.fullmatch(note) and (kind_of(note) != "remark" or re.search(r"[=<>]", note)):
         link = replace(link, doubt=f"a relation of its chain is marked {note}")
         if not re.fullmatch(r"[A-CE-Z][A-Z.-]*|\*|\\star", note):
@@ -174,20 +180,18 @@ def _pieces(atoms: list[Atom]) -> list[_Piece]:
     for place, atom in enumerate(atoms):
         following = next((atoms[k] for k in range(place + 1, min(place + 9, len(atoms))) if atoms[k].text != GAP), atom)
         current = pieces[-1][1]
-        separator = {";": ",", ":": GAP}.get(atom.text, atom.text)
+        separator = _ARROW if atom.text in _ARROWS else {";": ",", ":": GAP}.get(atom.text, atom.text)
         if atom.text == "." and atoms[place + 1 : place + 2] and atoms[place + 1].text == GAP:
             separator = ","
         starts_column = atom.words == "&" and following.text == "-" and place < last_relation
         if atom.text == GAP and current and not starts_column and _glues(current, following, place < last_relation):
             continue
-        if atom.text in _ARROWS:
-            raise InputError("an implication is not part of the language", atom.span)
-        if depth or separator not in (",", GAP, FOR):
+        if depth or separator not in (",", GAP, FOR, _ARROW):
             current.append(atom)
             depth = max(0, depth + step(atom))
         elif current:
             pieces.append((separator, []))
-        elif separator != GAP and pieces[-1][0] != FOR:
+        elif separator != GAP and pieces[-1][0] not in (FOR, _ARROW):
             pieces[-1] = (separator, [])
     return [_Piece(separator, tuple(piece)) for separator, piece in pieces if piece]
 
@@ -200,78 +204,59 @@ def _glues(before: list[Atom], following: Atom, relation_follows: bool) -> bool:
     return following.text in SIGNS or is_relation(following)
 
 
-def _statements(pieces: list[_Piece], vocabulary: Vocabulary, around: dict[str, str]) -> Iterator[tuple[Atoms, str]]:
-    """Each statement of a line, fenced, for every value of its indices, and any doubt.
-
-    `A, B ≥ 0` is two statements."""
-    claims, ranges = _without_qualifiers(pieces, vocabulary)
-    entries = "".join(axis[1:] for axis in vocabulary.axes if len(axis) == 2)
+def _statements(claims: list[_Piece]) -> Iterator[tuple[Atoms, bool]]:
+    """Each statement of a line, fenced, and whether an arrow leads to it. `A, B ≥ 0` is two statements."""
     waiting: list[Atoms] = []
+    is_drawn = False
     for separator, atoms in claims:
         if waiting and separator != ",":
             raise InputError("cannot tell if this gap is a product or starts a new statement", atoms[0].span)
-        paired = fenced(atoms)
+        paired, is_drawn = fenced(atoms), is_drawn or separator == _ARROW
         first = next((place for place, atom in enumerate(paired) if is_relation(atom)), None)
         if first is None:
             waiting.append(paired)
             continue
-        for statement in [*(member + paired[first:] for member in waiting), paired]:
-            free = _axis_indices(statement) - set(ranges) if entries else set()
-            doubt = "".join(f"the index {index} is free" for index in sorted(free - set(around))[:1])
-            values = {index: around.get(index, entries) for index in sorted(free)} | ranges
-            yield from ((instance, doubt) for instance in _instances(statement, values))
+        yield from ((member + paired[first:], is_drawn) for member in waiting)
+        yield paired, is_drawn
         waiting = []
     if waiting and len(waiting) < len(claims):
         raise InputError(f"{shown(spelled(waiting[0]))} after the claim may be a side condition", waiting[0][0].span)
-    yield from ((atoms, "") for atoms in waiting[:1])
+    yield from ((atoms, False) for atoms in waiting)
 
 
-def _without_qualifiers(pieces: list[_Piece], vocabulary: Vocabulary) -> tuple[list[_Piece], dict[str, str]]:
-    """Set apart ranges of indices and conditions that always hold; refuse any other condition."""
+def _without_conditions(pieces: list[_Piece]) -> tuple[list[_Piece], tuple[Atoms, ...]]:
+    """Set apart the ranges, laws and values that stand beside the statements. `i, j ∈ {1, 2}` is one condition."""
+    if len(pieces) > MAX_FORMULAS:
+        raise LimitError(f"this line lists more than {MAX_FORMULAS} formulas; split it", pieces[0].atoms[0].span)
     claims: list[_Piece] = []
-    ranges: dict[str, str] = {}
-    if len(pieces) == 1 and pieces[0].separator != FOR:
-        return pieces, ranges
-    if len(pieces) > MAX_INSTANCES:
-        raise LimitError(f"this line lists more than {MAX_INSTANCES} formulas; split it", pieces[0].atoms[0].span)
-    pieces = [piece for piece in pieces if not _REFERENCE.fullmatch(spelled(piece.atoms))]
-    for averages, group in groupby(pieces, lambda piece: vocabulary.averages(piece.atoms)):
-        run = list(group)
-        while run and not averages:
-            listed = tuple(atom for piece in run for atom in (Atom(",", piece.atoms[0].span), *piece.atoms))[1:]
-            found = ranges_in(listed, vocabulary) if len(run) < 20 else None
-            if found is not None and (run[0].separator == FOR or any(map(is_relation, listed))):
-                ranges, run = ranges | found, []
-            elif run[0].separator == FOR or restricts(_unwrapped(run[0].atoms), vocabulary):
-                raise _side_condition(run[0].atoms)
-            else:
-                claims.append(run.pop(0))
-        for piece in run:
-            if piece.separator == FOR:
-                raise _side_condition(piece.atoms)
-            claims.append(piece)
-    return claims, ranges
+    conditions: list[Atoms] = []
+    names: list[_Piece] = []  # what may be the start of a condition
+    is_quantified = False
+    for piece in pieces:
+        is_quantified = piece.separator == FOR or (is_quantified and piece.separator == "," and bool(names))
+        has_relation = any(map(is_relation, piece.atoms))
+        is_stated = any(is_relation(atom) for claim in claims for atom in claim.atoms)
+        is_listed = bool(conditions) and not claims and piece.separator == ","
+        is_beside = is_quantified or is_listed or (is_stated and piece.separator != _ARROW)
+        if len(pieces) > 1 and _REFERENCE.fullmatch(spelled(piece.atoms)):
+            continue
+        if is_beside and is_condition(piece.atoms):
+            conditions.append(_listed([*names, piece]))
+            names = []
+        elif conditions and not names and re.fullmatch(r"\d+|\\dots|[NnKk]", spelled(piece.atoms)):  # k = 2, 3, …
+            conditions[-1] += (Atom(",", piece.atoms[0].span), *piece.atoms)
+        elif is_beside and not has_relation and not averages(piece.atoms):
+            names.append(piece)
+        else:
+            claims += [*names, piece._replace(separator=",") if piece.separator == FOR else piece]
+            names = []
+    if names and names[0].separator == FOR:
+        conditions.append(_listed(names))
+    else:
+        claims += names
+    return claims, tuple(conditions)
 
 
-def _unwrapped(atoms: Atoms) -> Atoms:
-    return atoms[1:-1] if atoms[0].text == "(" and atoms[-1].text == ")" else atoms
-
-
-def _side_condition(atoms: Atoms) -> InputError:
-    return InputError(f"the side condition {spelled(atoms)[:60]} is not part of the language", atoms[0].span)
-
-
-def _axis_indices(atoms: Atoms) -> set[str]:
-    """The i of each h_i that no sum or maximum binds."""
-    inside = every(atoms)
-    indices = {index for atom in inside if atom.text == "h" and (index := spelled(atom.sub)) in tuple("ijkl")}
-    return indices - {mark.text for atom in inside if atom.text in _BINDERS for mark in atom.sub}
-
-
-def _instances(atoms: Atoms, ranges: dict[str, str]) -> Iterator[Atoms]:
-    used = {atom.text for atom in every(atoms)} if ranges else set()
-    indices = [index for index in ranges if index in used]
-    for count, values in enumerate(product(*(ranges[index] for index in indices))):
-        if count == MAX_INSTANCES:
-            raise LimitError(f"its indices take more than {MAX_INSTANCES} values; write fewer", atoms[0].span)
-        yield with_values(atoms, dict(zip(indices, values, strict=True))) if indices else atoms
+def _listed(pieces: list[_Piece]) -> Atoms:
+    listed = fenced(tuple(atom for piece in pieces for atom in (Atom(",", piece.atoms[0].span), *piece.atoms))[1:])
+    return unwrapped(listed) if any(map(is_relation, unwrapped(listed))) else listed

@@ -12,22 +12,17 @@ from tempfile import TemporaryDirectory
 import atheris
 
 with atheris.instrument_imports(include=["hjsym"]):
-    from hjsym.documents.glossary import Glossary
+    from hjsym.documents.judging import formulas_of
+    from hjsym.documents.manuscript import read_manuscript
+    from hjsym.documents.settings import readings_of
     from hjsym.errors import InputError
     from hjsym.latex import to_latex
-    from hjsym.latex.claims import read
-    from hjsym.latex.source.displays import Display, displays
-    from hjsym.latex.source.macro_definitions import literal
-    from hjsym.latex.source.macros import Expander
-    from hjsym.latex.statements import links_of
     from hjsym.model import Model
-    from hjsym.model.reading import vocabulary_of
     from hjsym.model.shapes import resolve
     from hjsym.syntax.parser import parse_claims
     from hjsym.syntax.printer import to_text
 
 MODEL = Model.load()
-VOCABULARY = vocabulary_of(MODEL)
 HERE = Path(__file__).parent
 
 
@@ -50,17 +45,16 @@ def reads_back(claim):
 
 
 def latex(data):
-    glossary = Glossary()
-    with suppress(InputError):
-        for display in displays(Expander(literal(data.decode(errors="ignore")))):
-            if not isinstance(display, Display):
-                continue
-            glossary.read_text(display.text, VOCABULARY)
-            for link in links_of(display, glossary.applied(VOCABULARY)):
-                glossary.read_display(link, display, VOCABULARY)
+    """Everything up to the verdict: binding, the models, and each reading of each claim."""
+    with TemporaryDirectory() as folder, suppress(InputError):
+        path = Path(folder, "fuzz.tex")
+        path.write_bytes(data)
+        for job in read_manuscript(path).jobs:
+            assertions, setting, _ = job.args
+            for assertion in assertions:
                 with suppress(InputError):
-                    claim = read(link, glossary.applied(VOCABULARY)).claim
-                    to_text(claim), to_latex(claim, MODEL.ranks)
+                    for formula in formulas_of(assertion):
+                        to_text(readings_of(formula, assertion.context, setting)[0].claim)
 
 
 def seeds(target):

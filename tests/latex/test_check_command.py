@@ -140,6 +140,8 @@ def test_abbreviations_that_double_are_refused(cli):
 def test_the_terminal_shows_place_reading_verdict_difference_and_summary(cli):
     Path("paper.tex").write_text("\\[\\E\\langle x\\cdot X\\rangle=0\\label{a\x1b[2J}\\]\n\\[(t=C\\]")
     lines = cli("check", "paper.tex", TRUE).out.splitlines()
+    assert lines[0] == "paper.tex: the text states no model; claims are judged in nonsymmetric"
+    lines = lines[2:]
     assert lines[:2] == ["paper.tex:1  refuted  a\ufffd[2J", "    E<x.X> = 0"]
     assert "    difference  E<x.x'>" in lines
     assert lines[-1].startswith("1 proved, 1 refuted, 0 undecided, 1 skipped")

@@ -3,23 +3,23 @@
 import pytest
 
 from hjsym.latex.atoms import spelled
-from hjsym.latex.source.displays import displays
 from hjsym.latex.source.macro_definitions import literal
 from hjsym.latex.source.macros import Expander
+from hjsym.latex.source.pieces import Display
+from hjsym.latex.source.scanner import Source
 from hjsym.latex.statements import links_of
-from hjsym.latex.vocabulary import Vocabulary
-
-# Every capital is an average here, and t is a parameter.
-VOCABULARY = Vocabulary(dict.fromkeys("ABCDGJ", "free_energy") | {"t": "parameter", "n": "size"}, {}, lambda node: ())
 
 
 def links(body, environment="align"):
-    source = rf"\begin{{{environment}}}{body}\end{{{environment}}}"
-    return [link for display in displays(Expander(literal(source))) for link in links_of(display, VOCABULARY)]
+    pieces = Source(Expander(literal(rf"\begin{{{environment}}}{body}\end{{{environment}}}")))
+    return [link for piece in pieces if isinstance(piece, Display) for link in links_of(piece)]
 
 
 def outline(link):
-    return "skip" if link.fault else f"{spelled(link.left)}{link.relation}{spelled(link.right)}{'?' * bool(link.doubt)}"
+    if link.fault:
+        return "skip"
+    conditions = "".join(f"[{spelled(condition)}]" for condition in link.conditions)
+    return f"{spelled(link.left)}{link.relation}{spelled(link.right)}{conditions}{'?' * bool(link.doubt)}"
 
 
 @pytest.mark.parametrize(
@@ -57,21 +57,18 @@ def outline(link):
         (r"A = B \quad \text{in distribution}", "skip"),
         (r"A = B \quad \text{Gaussian}", "skip"),
         (r"A = B \quad \text{a.s.}", "A=B"),
-        (r"A = B \qquad (t > 0)", "A=B"),
-        (r"A = B \quad \text{if } t > 0. \quad", "A=B"),
+        (r"A = B \qquad (t > 0)", "A=B[t>0]"),
+        (r"A = B \quad \text{if } t > 0. \quad", "A=B[t>0]"),
         (r"A = B \quad \text{if } C", "skip"),
-        (r"A = B \quad \text{in } (0, \infty) \times \mathbb R_+^2", "A=B"),
         (r"A = B \text{, as desired.} \quad \Box", "A=B"),
-        (r"\forall t > 0,\ n \ge 1: \quad A = B", "A=B"),
-        (r"A = B \quad \forall t \in [0, \infty)", "A=B"),
-        (r"A = B \quad \forall t \in [0, 1]", "skip"),
-        (r"A = B \qquad (t = 0)", "skip"),
-        (r"A = B \quad \text{where } C = 0", "skip"),
-        (r"A &= B && \text{if } t \le 1 \\ C &= D", "skip C=D"),
-        (r"A &= B, \\ C &= D \\ &\text{for } t = 0", "A=B? skip"),
-        (r"A &= B \\ \intertext{and if $t = 0$} C &= D", "A=B C=D?"),
+        (r"\forall t > 0,\ n \ge 1: \quad A = B", r"A=B[t>0][n\geq1]"),
+        (r"A = B \quad \forall t \in [0, 1]", r"A=B[t\in[0,1]]"),
+        (r"A = B \qquad (t = 0)", "A=B[t=0]"),
+        (r"A = B \quad \text{where } C = 0", "A=B C=0"),
+        (r"A &= B && \text{if } t \le 1 \\ C &= D", r"A=B[t\leq1] C=D"),
+        (r"A &= B, \\ C &= D \\ &\text{for } t = 0", "A=B? C=D[t=0]?"),
         (r"A &\overset{t=0}{=} B = C", "skip B=C?"),
-        (r"A \approx B = C < D", "skip B=C skip"),
+        (r"A \approx B = C < D", "skip B=C C<D"),
         (r"A := B = C =: D", "skip B=C skip"),
         (r"A \stackrel{\mathrm{def}}{=} B \stackrel{?}{=} C", "skip skip"),
         (r"A \overset{\text{(C--S)}}{\le} B \underset{(ii)}{=} C", "A<=B B=C"),

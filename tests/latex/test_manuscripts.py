@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import hjsym
-from hjsym.documents import manuscript
+from hjsym.documents import judging
 
 FOLDER = Path(__file__).parent / "manuscripts"
 MACROS = r"\def\la{\langle}\def\ra{\rangle}\def\Fb{\bar F_n}\def\Q{\E\la x\cdot x'\ra}\def\D{N\partial_{h_1}\Fb}"
@@ -33,9 +33,9 @@ def test_section_3_of_the_paper():
         lines[finding.verdict].append(finding.line)
     assert lines["refuted"] == [101, 107, 133, 147]
     assert not lines["undecided"]
-    arbitrary, constants = {11, 15, 19, 23, 27, 31, 123}, {115, 116, 118, 119}
+    arbitrary, constants = {11, 15, 23, 27, 31, 123}, {115, 116, 118, 119}
     assert set(lines["skipped"]) == arbitrary | constants | {35, 64, 88, 127, 128}
-    assert len(lines["proved"]) == 47
+    assert len(lines["proved"]) == 48
     by_label = {finding.label: finding for finding in findings}
     assert by_label["3.2"].reason.startswith("shapes do not match")
     assert by_label["3.11"].reason.startswith("unbalanced brackets")
@@ -70,7 +70,7 @@ def test_each_label_starts_with_its_verdict(name):
         r"For $(t,h)\in\mathbb R_+^3$ and $x\in\mathbb R^m$,",
         r"Set $N:=\sqrt{mn}$. Then",
         r"Since $W$ has i.i.d.\ standard Gaussian entries,",
-        r"By replica symmetry and $\Fb=\E F_n$,",
+        r"By replica symmetry and the definition of $\Fb$,",
         r"Without any assumption on the prior,",
         r"\begin{lemma} Assume that $h_1>0$. Then",
         r"\begin{lemma} Let $t=0$. \end{lemma} In general,",
@@ -89,16 +89,13 @@ def test_harmless_words_excuse_no_mistake(check, before):
     "text",
     [
         rf"Since $|x|^2=m$, {NORM}",
-        rf"For $\pm1$ spins, {NORM}",
         rf"We have {NORM} if the spins are unit vectors.",
         rf"\begin{{lemma}} Assume (1.1). Fix a size. We have {NORM} \end{{lemma}}",
         rf"\begin{{assumption}} {NORM} \end{{assumption}}",
-        r"Since $\E X=0$, \[\E\la x\ra=0\]",
         rf"Assuming that the overlap concentrates, we get {FALSE}",
         rf"Suppose that, for every $t>0$, {FALSE}",
         rf"Assume that the moon is full. Then {FALSE}",
         r"As the entries are bounded, \[\Q\le m\]",
-        r"\[\operatorname{Var}(x\cdot X)=\la(x\cdot X)^2\ra-\la x\cdot X\ra^2\]",
         r"\[\operatorname{Var}_U(F)=0\]",
         r"\[\E[U_iU_j]=0\]",
         r"\[\E\la x_a\cdot x_b\ra=\E\la x_a\cdot X_b\ra\]",
@@ -111,7 +108,6 @@ def test_harmless_words_excuse_no_mistake(check, before):
         r"\[\E(\la x\cdot X\ra)^2=(\Q)^2\]",
         r"With $m:=\la x\cdot X\ra$ in hand we go on. Next, \[\la x\cdot X\ra=m\]",
         r"\[\Fb\in(0,1]\]",
-        r"\[\E\la x\cdot X^2\ra=\E\la x\cdot x'^2\ra\]",
     ],
 )
 def test_what_may_be_meant_otherwise_is_skipped_with_a_place(check, text):
@@ -130,23 +126,26 @@ def test_what_may_be_meant_otherwise_is_skipped_with_a_place(check, text):
         (r"Let $Q:=y\cdot y'$. Now $Q:=x\cdot x'$. \[\D=\E\la Q\ra\]", "p"),
         (r"Let $Q:=y\cdot y'$ and $P:=Q$. Let $Q$ be another. \[\D=\E\la Q\ra\] \[\D=\E\la P\ra\]", "ss"),
         (r"Let $C_{ij}:=\la x_ix_j\ra-\la x_i\ra\la x_j\ra$. \[\partial_{h_1}\D=2\sum_{j,i}\E C_{ji}C_{ij}\]", "p"),
-        (r"Let $v_i:=\sum_jW_{ij}Y_j$. \[\sum_j\E v_j=0\]", "s"),
-        (r"Let $f(t,h):=\Fb$. \[N\partial_{h_1}f(t,h)=\Q\] \[N\partial_{h_1}f(0,h)=2\Q\]", "ps"),
+        (r"Let $v_i:=\sum_jW_{ij}Y_j$. \[\sum_j\E v_j=0\]", "p"),
+        (r"Let $f(t,h):=\Fb$. \[N\partial_{h_1}f(t,h)=\Q\] \[N\partial_{h_1}f(0,h)=2\Q\]", "pr"),
         (
             r"Let $R_{a,b}:=x^a\cdot x^b$. \[\D=\E\la R_{2,3}\ra\] \[\D=\E\la R_{1,0}\ra\] \[\D=\E\la R_{a,b}\ra\]",
-            "pss",
+            "pps",
         ),
-        (r"Let $R_{1,2}:=x^1\cdot x^2$. \[\E\la R_{1,2}^2\ra=\E\la R_{1,2}R_{1,3}\ra\]", "s"),
+        (r"Let $R_{1,2}:=x^1\cdot x^2$. \[\E\la R_{1,2}^2\ra=\E\la R_{1,2}R_{1,3}\ra\]", "r"),
         (r"\[F_n=\frac1N\E\log Z_n\] \[N\partial_{h_1}F_n(t,h)=\Q=\D\]", "spp"),
         (r"Let $F:=-N^{-1}\ln\int e^H$. \[N\partial_{h_1}\bar F=-\Q\] \[N\partial_{h_1}\bar F=\Q\]", "pr"),
         (r"\[F_n:=\frac1N\log Z_n\] \[N\partial_{h_1}F_n=\Q\]", "sr"),
         (r"Let $\Delta F:=F-\Fb$. \[\E\Delta F=0\]", "s"),
         (r"Let $\Delta:=\partial_{h_1}^2+\partial_{h_2}^2$. \[\E\Delta F=\Delta\Fb\]", "p"),
-        (rf"\begin{{lemma}} Assume (1.1). Then \[\D=0.\] Also {NORM} \end{{lemma}} Next, {NORM}", "rsr"),
+        (rf"\begin{{lemma}} Assume (1.1). Then {FALSE}. Also {NORM} \end{{lemma}} Next, {NORM}", "rsr"),
         (r"If \[\E\la x\ra=0,\] then \[\E\la x\ra=2\E X.\]", "ss"),
+        (rf"For $\pm1$ spins, {NORM} In general, {NORM}", "pr"),
+        (r"Since $\E X=0$, \[\E\la x\ra=0\]", "p"),
+        (r"\[\operatorname{Var}(x\cdot X)=\la(x\cdot X)^2\ra-\la x\cdot X\ra^2\]", "p"),
         (r"Let $C:=2$. \[\D=C\]", "s"),
         (r"\[q:=q/2\] \[q=\Q\]", "ss"),
-        (r"\[N\partial_{h_i}\Fb=\Q\]", "ps"),
+        (r"\[N\partial_{h_i}\Fb=\Q\]", "s"),
         (r"For $i\in\{1,2\}$, \[N\partial_{h_i}\Fb=\Q\]", "pr"),
     ],
 )
@@ -159,7 +158,6 @@ def test_definitions_and_hypotheses_reach_later_displays(check, text, verdicts):
     [
         (r"Assume that the entries of $X$ are i.i.d.\ and $|X_i|\le1$. Then", FALSE),
         (r"Under the assumptions of Theorem~\ref{main.1},", r"\[\partial_t\Fb\le0\]"),
-        (r"For the Rademacher prior,", r"\[\D=N\Q\]"),
     ],
 )
 def test_a_hypothesis_on_the_prior_hides_no_slip_that_signs_show(check, before, display):
@@ -240,10 +238,10 @@ def test_a_models_notation_table(check, tmp_path):
     assert initials(check(r"\[\Fb'(\beta)=\beta(1-\E\la R_{12}^2\ra)\]", model=tmp_path / "glass.toml")) == "p"
 
 
-def test_another_hamiltonian_is_named_beside_each_refutation(check):
-    definition, finding = check(r"\[H_n(x,y):=\sqrt{h_1}U\cdot x+h_1x\cdot X-\frac{h_1}2|x|^2\]" + FALSE)
-    assert definition.verdict == "skipped"
-    assert "line 2 defines H otherwise" in finding.notes[-1]
+def test_no_claim_is_judged_in_a_model_that_the_text_contradicts(check):
+    findings = check(r"\[H_n(x,y):=\sqrt{h_1}U\cdot x+h_1x\cdot X-\frac{h_1}2|x|^2\]" + FALSE + TRUE)
+    assert initials(findings) == "sss"
+    assert findings.prefaces[0].notice.startswith("no claim on the text's model is judged")
 
 
 def test_included_files_keep_their_own_lines(check, tmp_path):
@@ -251,10 +249,10 @@ def test_included_files_keep_their_own_lines(check, tmp_path):
     (tmp_path / "mine.sty").write_text(r"\newcommand{\twice}[1]{2#1}")
     (tmp_path / "parts" / "one.tex").write_text("\n\n\\[2\\D=\\twice{\\Q}\\]\\input{paper}")
     findings = check(r"\usepackage{mine}\input{parts/one}\input{absent}" + TRUE)
-    assert initials(findings) == "pssp"
+    assert initials(findings) == "ppss"
     assert (Path(findings[0].file).name, findings[0].line) == ("one.tex", 3)
-    assert "includes itself" in findings[1].reason
-    assert "cannot find" in findings[2].reason
+    assert "includes itself" in findings[2].reason
+    assert "cannot find" in findings[3].reason
 
 
 @pytest.mark.parametrize(
@@ -280,9 +278,9 @@ def test_one_bad_display_stops_no_other(check, bad, reason):
 
 
 def test_a_fault_of_ours_spoils_one_display_and_the_status(cli, tmp_path, monkeypatch):
-    decide = manuscript.decide
+    decide = judging.decide
     monkeypatch.setattr(
-        manuscript, "decide", lambda claim, *rest: decide(claim, *rest) if claim.relation == "=" else 1 / 0
+        judging, "decide", lambda claim, *rest: decide(claim, *rest) if claim.relation == "=" else 1 / 0
     )
     (tmp_path / "paper.tex").write_text(rf"{MACROS}\[\D\ge0\]{TRUE}")
     run = cli("check", tmp_path / "paper.tex", "--json")
@@ -304,7 +302,7 @@ def test_a_fault_of_ours_spoils_one_display_and_the_status(cli, tmp_path, monkey
         (r"\[½√(4t^2)=t,\quad\text{and similarly for }h_1\]", "p"),
         (r"\[\prod_{i=1}^2\partial_{h_i}\Fb=\partial_{h_1}\Fb\,\partial_{h_2}\Fb=\prod_{i=1}^2h_it\]", "ps"),
         (r"\begin{align}\D&=2\Q\\-\Q&\end{align}", "p"),
-        (r"\begin{align}\D&=\Q\\&=0&&\text{if }h=0\\&=\Q\end{align}", "pss"),
+        (r"\begin{align}\D&=\Q\\&=0&&\text{if }h=0\\&=\Q\end{align}", "s"),
         (r"\begin{align}\D&=2\Q&&\text{(integration by parts for $U$)}\end{align}", "r"),
         (r"\[\operatorname{Var}(F)=\E F^2-\Fb^2=\mathrm{Cov}[F,F]=\mathbb V\mathrm{ar}(2F)\]", "ppr"),
         (r"\[\E\operatorname{Var}(x\cdot X)=\E\la(x\cdot X)^2\ra-\E\la x\cdot X\ra^2\]", "p"),

@@ -10,14 +10,13 @@ import pytest
 from hjsym.latex import escape, to_latex
 from hjsym.latex.formulas import parse_expression as parse_latex
 from hjsym.model import Model
-from hjsym.model.reading import vocabulary_of
 from hjsym.model.shapes import contraction, shape
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text
 
 MODEL = Model.load()
-RANKS, VOCABULARY = MODEL.ranks, vocabulary_of(MODEL)
+RANKS = MODEL.ranks
 SIZES = {"m": 2, "n": 3}
 
 
@@ -52,7 +51,7 @@ def value(node, indices=None):
         case tree.Component(_, names):
             return parts[0][tuple(indices[name] for name in names)]
         case tree.Sum(body, names):
-            ranges = [range(SIZES["m" if name == "i" else "n"]) for name in names]
+            ranges = [range(SIZES["m" if name[0] == "i" else "n"]) for name in names]
             return sum(value(body, indices | dict(zip(names, at, strict=True))) for at in product(*ranges))
         case tree.Diff(_, variables):
             result = parts[0]
@@ -119,7 +118,7 @@ def test_printed_formulas_read_back_with_the_same_meaning(seed):
 
 
 def read_latex(text):
-    return parse_latex(text, VOCABULARY)
+    return parse_latex(text, MODEL)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,140 @@
+"""A claim in the special case that the text sets, such as μ = λ, t = 0 or i < j."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice, pairwise, product
+
+from hjsym.errors import InputError
+from hjsym.latex.atoms import Atom, Atoms, every, spelled, with_values
+from hjsym.latex.meaning.readings import Formula, Reading
+from hjsym.latex.meaning.scripts import counted
+from hjsym.latex.meaning.state import Scope
+from hjsym.latex.meaning.sums import limits_of
+from hjsym.latex.meaning.trees import names_in, rewritten, substituted
+from hjsym.latex.meaning.values import plain
+from hjsym.latex.symbols import lone_symbol, split
+from hjsym.syntax import shorthands, tree
+from hjsym.syntax.tree import Claim, Node
+
+MAX_INSTANCES = 100  # of one claim, over the values of its indices
+
+
+def assignments(cases: Sequence[Atoms]) -> dict[str, Atoms]:
+    """The values that the cases give to symbols. The first case of a symbol is the nearest, and holds."""
+    found: dict[str, Atoms] = {}
+    for case in cases:
+        *names, value = split(case, ("=", r"\coloneqq"))
+        symbols = [lone_symbol(name) for name in names]
+        found = {**{symbol.key: value for symbol in symbols if symbol and len(split(value)) == 1}, **found}
+    return found
+
+
+def instances(formula: Formula, cases: Sequence[Atoms]) -> list[Formula]:
+    """One formula for each value of the indices in `i, j ∈ {1, 2}`."""
+    used, values = {atom.text for atom in every(formula.left + formula.right)}, dict[str, str]()
+    for case in cases:
+        if match := re.fullmatch(r"((?:[a-z],)*[a-z])(?:=|\\in)(?:\\\{)?(\d(?:,\d)+)(?:\\\})?", spelled(case)):
+            values |= {index: match[2].replace(",", "") for index in match[1].split(",") if index in used}
+    choices = (dict(zip(values, digits, strict=True)) for digits in islice(product(*values.values()), MAX_INSTANCES))
+    return [
+        replace(formula, left=with_values(formula.left, digits), right=with_values(formula.right, digits))
+        for digits in choices
+    ]
+
+
+def along_curves(reading: Reading) -> Reading:
+    """If one term is taken on the curve r = ρ(t), the brackets beside it are too."""
+    functions = set(reading.frame.functions.values())
+    curves = {
+        name: value
+        for part in tree.walk(reading.claim)
+        if isinstance(part, tree.At)
+        for name, value in zip(part.variables, part.values, strict=True)
+        if any(isinstance(inner, tree.Call) and inner.function in functions for inner in tree.walk(value))
+    }
+    return specialised(reading, curves) if curves else reading
+
+
+def in_cases(reading: Reading, cases: Sequence[Atoms]) -> Iterator[tuple[Reading, str]]:
+    """The claim with the parameters as the cases fix them, and those cases as written."""
+    state, point, said = reading.state, dict[str, Node](), list[str]()
+    used = names_in(reading.claim) | reading.frame.parameters
+    for key, value in assignments(cases).items():
+        if (name := state.frame.numbers.get(key)) in used and name:
+            said.append(f"{name} = {spelled(value)}")
+            point[name] = plain(state.number(value, Scope(), value[0].span))
+    if point:
+        yield specialised(reading, point), ", ".join(said)
+        if _differentiates(reading.claim, set().union(*map(names_in, point.values()))):
+            yield replace(reading, claim=_at_point(reading.claim, point)), ", ".join(said)
+
+
+def specialised(reading: Reading, point: dict[str, Node]) -> Reading:
+    """In the model with these values put in, unless a derivative in one of them needs the whole model."""
+    frame, claim = reading.frame.copy(), reading.claim
+
+    def without_point(node: Node) -> Node | None:
+        is_same = isinstance(node, tree.At) and all(
+            point.get(name) == value for name, value in zip(node.variables, node.values, strict=True)
+        )
+        return rewritten(node.body, without_point) if is_same and isinstance(node, tree.At) else None
+
+    bare = rewritten(claim, without_point)
+    is_fixed = any(not names_in(value) for value in point.values())
+    if any(name in frame.sizes for name in point):
+        frame.assume += tuple(
+            f"{name} = {value.value}" for name, value in point.items() if isinstance(value, tree.Number)
+        )
+        return replace(reading, state=replace(reading.state, frame=frame))
+    if frame.base or is_fixed or _differentiates(bare, set(point)):
+        return replace(reading, claim=_at_point(claim, point))
+    values = {tree.Name(name): value for name, value in point.items()}
+    frame.hamiltonian = substituted(frame.hamiltonian, {**values}, in_brackets=True)
+    narrowed = substituted(bare, {**values}, in_brackets=True)
+    assert isinstance(narrowed, Claim)
+    return replace(reading, claim=narrowed, state=replace(reading.state, frame=frame))
+
+
+def _differentiates(claim: Node, names: set[str]) -> bool:
+    return any(
+        not names.isdisjoint(part.variables) for part in tree.walk(claim) if isinstance(part, tree.Diff | tree.At)
+    )
+
+
+def _at_point(claim: Claim, point: dict[str, Node]) -> Claim:
+    left, right = (tree.At(side, tuple(point), tuple(point.values())) for side in (claim.left, claim.right))
+    return replace(claim, left=left, right=right)
+
+
+def on_stated_sites(reading: Reading, cases: Sequence[Atoms]) -> Reading:
+    """Both sides times the indicator of what the text says of the free indices."""
+    free, conditions = reading.state.free, list[shorthands.Condition]()
+    for case in cases if free else ():
+        with suppress(InputError):
+            for bound in limits_of(Atom(r"\sum", case[0].span, sub=case))[1]:
+                low, high = (counted(side, Scope()) for side in (bound.left, bound.right))
+                if low and high and low.base in free and isinstance(low.base, str) and isinstance(high.base, str):
+                    end = free[high.base].name if high.base in free else reading.frame.numbers.get(high.base, "")
+                    relation = "<" if (bound.relation, high.offset) == ("<=", -1) else bound.relation
+                    if end and (high.base in free or (relation in ("<", "!=") and end in reading.frame.sizes)):
+                        conditions.append((free[low.base].name, relation, end))
+    return _restricted(reading, conditions)
+
+
+def on_distinct_sites(reading: Reading) -> Reading | None:
+    """The claim for i < j < … alone, which an author may mean without saying so."""
+    indices = sorted(reading.state.free.values(), key=lambda index: index.name)
+    conditions = [
+        (low.name, "<", high.name) for low, high in pairwise(indices) if low.dimension.size == high.dimension.size
+    ]
+    return _restricted(reading, conditions) if conditions else None
+
+
+def _restricted(reading: Reading, conditions: Sequence[shorthands.Condition]) -> Reading:
+    if not conditions:
+        return reading
+    left, right = (shorthands.restricted(side, conditions) for side in (reading.claim.left, reading.claim.right))
+    reading.state.seen.add("sites stated")
+    return replace(reading, claim=replace(reading.claim, left=left, right=right))

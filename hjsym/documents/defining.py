@@ -1,0 +1,320 @@
+"""Whether a relation is a claim, a definition, a special case or an equation for a parameter."""
+
+import re
+from typing import Literal, NamedTuple
+
+from hjsym.latex.atoms import Atoms, every, spelled
+from hjsym.latex.heads import BRACKET, Head, head_of
+from hjsym.latex.meaning.context import Context, Definition
+from hjsym.latex.statements import Link
+from hjsym.latex.symbols import (
+    ANGLE,
+    GIVEN,
+    Symbol,
+    arguments_of,
+    averages,
+    is_fence,
+    is_mean,
+    letter_of,
+    lone_symbol,
+    split,
+    symbol_of,
+    symbols_in,
+    terms_of,
+    text_of,
+    unwrapped,
+    whole_number,
+)
+
+_DEFINES = re.compile(
+    r"(?i)\b(?:let|set(?:ting)?|put|defin\w+|denot\w+|introduc\w+|consider|now|take|where|notations?"
+    r"|abbreviat\w+|call|instead)\b(?! (?:us|that|to see))"
+)
+_PRESENTS = re.compile(
+    r"(?i)\b(?:is|are|be|by|as|with|writ\w+|reads?|and|observ\w+|see|measure|hamiltonian|energy|function|overlap)\b"
+)
+_CONCLUDES = re.compile(
+    r"(?i)\b(?:hence|thus|since|because|recall|therefore|whence|so|then|gives?|yields?|shows?|impl(?:y|ies)"
+    r"|follows|leads?|(?:we|one|to) (?:\w+ )?(?:get|obtain|find|found|have|see|arrive|conclude|deduce)s?"
+    r"|satisf\w+|becomes?|equals?|that|prove|show)\b"
+)
+_SUPPOSES = re.compile(r"(?i)\b(?:for|when|if|at|case)\s*$")
+_MARKED = (r"\coloneqq", r"\eqqcolon")
+_NUMBER = re.compile(r"(?:\\pm)?-?[\d./]+|\\frac\{\d+\}\{\d+\}")
+_UNREADABLE = {r"\lim", r"\sup", r"\inf", r"\max", r"\min", r"\limsup", r"\liminf"}
+
+
+class Role(NamedTuple):
+    """A restatement defines anew what may be the same thing. A tie fixes a parameter by an equation."""
+
+    kind: Literal["claim", "definition", "restatement", "case", "tie", "fact", "law"]
+    head: Head | None = None
+    definition: Definition | None = None
+    doubt: str = ""
+
+
+def role_of(link: Link, before: str, after: str, context: Context, names: frozenset[str], *, is_inline: bool) -> Role:
+    """`before` and `after` are the words around it, and `names` the symbols of a model that the user has named."""
+    if is_inline and _is_fact(link, context):
+        return Role("fact")
+    if not (oriented := _oriented(link, context, names, is_inline=is_inline)):
+        return Role("claim")
+    head, right = oriented
+    is_marked = link.sign is not None and link.sign.text in _MARKED
+    last = split(link.chain, ("=",))[-1]
+    is_supposed = is_inline and bool(_SUPPOSES.search(before)) and not averages(right) and not is_marked
+    if (
+        head.formals is None
+        and not _earlier(head.symbol, context)
+        and (_NUMBER.fullmatch(spelled(last)) or (is_supposed and lone_symbol(right)))
+    ):
+        return Role("case", head) if not any(tag in "ijkl" for tag in head.symbol.tags) else Role("claim")
+    if special := _special(head, right, context, names, is_marked=is_marked):
+        return special
+    lead = " ".join(before.split()[-14:])
+    is_said = (
+        is_marked
+        or _last(_DEFINES, lead) > _last(_CONCLUDES, lead)
+        or bool(re.match(r"(?i)\W*(?:is|be|denotes?) the", after) and is_inline)
+    )
+    is_concluded = not is_said and _last(_CONCLUDES, lead) > _last(_PRESENTS, lead)
+    is_bare = head.formals is None and not head.symbol.sub
+    is_weak = (
+        not is_said
+        and averages(right)
+        and not _is_primary(right)
+        and (is_concluded or (is_bare and not _PRESENTS.search(lead)))
+    )
+    definition = Definition(
+        head.symbol, head.formals, head.solved(right), link.row, context.section, is_weak, link.conditions
+    )
+    if _is_new(head.symbol, context, names) or head.symbol.stem == BRACKET:
+        return Role("definition", head, definition)
+    return _of_known(head, definition, context, is_said=is_said, is_concluded=is_concluded)
+
+
+def _oriented(link: Link, context: Context, names: frozenset[str], *, is_inline: bool) -> tuple[Head, Atoms] | None:
+    """The symbol that a link may define, and its formula. A new symbol may stand on the right, as in 𝔼X² = ρ."""
+    sign = link.sign.text if link.sign else ""
+    if not (link.left and link.right) or sign not in ("=", *_MARKED):
+        return None
+    left, right = head_of(link.left), head_of(link.right)
+    is_new = right is not None and _is_new(right.symbol, context, names)
+    is_size = right is not None and right.symbol.key in context.usage.sizes and len(terms_of(link.left)) > 1
+    is_named = is_new and is_inline and averages(link.left) and not left and right and not right.formals
+    is_whole = (
+        is_size
+        and not averages(link.left)
+        and any(one.key in context.usage.sizes for one in symbols_in(link.left, scripts=False))
+    )
+    if right and (
+        sign == r"\eqqcolon"
+        or is_whole
+        or (is_named and not _is_parameter(right.symbol, context))
+        or (sign in _MARKED and is_new and not (left and link.is_first))
+    ):
+        return right, link.left
+    if not left or not (link.is_first or sign in _MARKED):
+        return None
+    is_derivative = left.formals is not None or (
+        left.symbol.stem in context.definitions and not _has_noise(link.right, context)
+    )
+    return None if left.symbol.primes and is_derivative else (left, link.right)
+
+
+def _is_parameter(symbol: Symbol, context: Context) -> bool:
+    """Whether a Gibbs measure of the text has it as a number that is not defined."""
+    roots = [
+        root for one in context.measures for root in (one.weight, *(seen.definition.body for seen in one.observations))
+    ]
+    roots += [part for law in context.laws.values() for part in (law.mean, law.variance or ())] if roots else []
+    is_used = any(
+        one.key == symbol.key
+        for root in roots
+        for part in context.reached(root)
+        for one in symbols_in(part, scripts=False)
+    )
+    return is_used and not _earlier(symbol, context) and symbol.key not in context.usage.sizes and symbol.letter != "H"
+
+
+def _last(pattern: re.Pattern[str], words: str) -> int:
+    return max((match.start() for match in pattern.finditer(words)), default=-1)
+
+
+def _has_noise(body: Atoms, context: Context) -> bool:
+    return not averages(body) and any(one.stem + "'" * one.primes in context.laws for one in symbols_in(body))
+
+
+def _is_primary(body: Atoms) -> bool:
+    """Whether it could define a Hamiltonian, a partition function or a free energy, which need no Gibbs average."""
+    marks = {mark for atom in every(body) for mark in (atom.text, atom.words)}
+    if any(letter_of(atom) == "I" for atom in body):
+        return False
+    has_mean = any(map(is_mean, every(body)))
+    return marks.isdisjoint({ANGLE, r"\partial", GIVEN, *_UNREADABLE}) and (
+        not has_mean or not marks.isdisjoint({r"\log", r"\ln"})
+    )
+
+
+def _earlier(symbol: Symbol, context: Context) -> Definition | None:
+    """The definition that the symbol has so far."""
+
+    def tags(one: Symbol) -> list[str]:
+        return [tag for tag in one.tags if tag not in context.usage.sizes]
+
+    def covers(formal: str, given: str) -> bool:
+        return (
+            formal == given
+            or (len(tags(symbol)) > 1 and given.isdigit())
+            or (
+                not formal.isdigit()
+                and (given.isdigit() or given[0] in "ijklab")
+                and len(formal.rstrip("'")) <= 3
+                and (formal[0] in "ijkleab" or formal in context.usage.labels)
+            )
+        )
+
+    for definition in reversed(context.definitions.get(symbol.stem, ())):
+        own, given = tags(definition.head), tags(symbol)
+        is_entry = all(tag in "ijkl" for tag in own + given)
+        if (
+            definition.head.primes == symbol.primes
+            and bool(definition.head.sup) == bool(symbol.sup)
+            and (is_entry or (len(own) == len(given) and all(map(covers, own, given))))
+        ):
+            return definition if not symbol.sup or text_of(symbol.sup) == text_of(definition.head.sup) else None
+    return None
+
+
+def _is_new(symbol: Symbol, context: Context, names: frozenset[str]) -> bool:
+    is_mean_of_known = symbol.stem.endswith("bar") and symbol.stem[:-3] in context.definitions
+    return not (
+        _earlier(symbol, context)
+        or symbol.key in context.declared
+        or symbol.stem in context.declared
+        or is_mean_of_known
+        or (symbol.stem == "Fbar" and not context.measures and "Fbar" in names)
+    )
+
+
+def _special(head: Head, body: Atoms, context: Context, names: frozenset[str], *, is_marked: bool) -> Role | None:
+    """What looks like a definition, but gives a value to a parameter, or only names the entries of a vector."""
+    symbol, other = head.symbol, lone_symbol(body)
+    inner = list(symbols_in(body, scripts=False))
+    if other and other.stem == symbol.stem and not symbol.sup and text_of(other.sup).strip("()") == "1":
+        return Role("law")
+    members = split(unwrapped(body))
+    if (
+        len(body) == 1
+        and is_fence(body[0])
+        and (len(members) > 1 or body[0].sub or (body[0].sup and body[0].words == r"\{"))
+    ):
+        is_observed = all((one := lone_symbol(member)) and one.stem in context.definitions for member in members)
+        return None if is_observed and not body[0].sub else Role("law")
+    if (
+        any(
+            one.stem == symbol.stem and one.tags == symbol.tags and not is_fence(one.sup[0] if one.sup else None)
+            for one in inner
+        )
+        and symbol.stem != "I"
+    ):
+        return Role("tie", head) if averages(body) else Role("claim", doubt="it is an equation for " + symbol.written)
+    if symbol.key in context.functions and context.functions[symbol.key] not in ("", "convex") and head.formals is None:
+        return Role("case", head)
+    is_spin = any(symbol.stem == spin.stem for measure in context.measures for spin in measure.spins)
+    if is_spin and not is_marked:
+        return Role("claim", doubt="it gives a value to a spin")
+    is_plain = head.formals is None and all(whole_number(tag) is not None for tag in symbol.sub)
+    if _is_parameter(symbol, context) or (symbol.key in names - {"H", "F", "Fbar", "N"} and not context.measures):
+        if averages(body):
+            return Role("tie", head)
+        is_numeric = not any(
+            one.sub or one.is_bold or one.stem in context.laws or (one.sup and not whole_number(one.sup))
+            for one in inner
+        )
+        return Role("case", head) if is_plain and is_numeric else None
+    return None
+
+
+def _of_known(head: Head, definition: Definition, context: Context, *, is_said: bool, is_concluded: bool) -> Role:
+    """A symbol that has a meaning gets another only if the words or the form say so."""
+    symbol, body = head.symbol, definition.body
+    earlier = _earlier(symbol, context)
+    if earlier is None:
+        is_energy = (
+            any(atom.text in (r"\log", r"\ln") for atom in every(body))
+            or symbol.letter == "H"
+            or symbol.stem.endswith("bar")
+        )
+        if is_energy and (is_said or _is_primary(body)):
+            return Role("definition", head, definition)
+        return Role("claim", doubt=f"it may define {symbol.written}" * (is_said or not averages(body)))
+    if earlier.is_declared:
+        return Role("claim", doubt=f"it may define {symbol.written}" * is_said)
+    is_instance = any(whole_number(tag) is not None for tag in symbol.sub) and symbol.tags != earlier.head.tags
+    if is_instance or (earlier.weak and not is_said):
+        return Role("claim")
+    if is_said:
+        return Role("definition", head, definition)
+    known = {one.stem for part in context.reached(earlier.body) for one in symbols_in(part, scripts=False)} | set(
+        context.definitions
+    )
+    has_new = any(
+        one.stem not in known
+        for one in symbols_in(body, scripts=False)
+        if not is_mean(one.atom) and one.letter not in ("e", "d")
+    )
+    if (
+        _is_primary(body)
+        and _is_primary(earlier.body)
+        and not is_concluded
+        and (has_new or earlier.section != context.section)
+    ):
+        return Role("restatement", head, definition, f"it may define {symbol.written} anew")
+    return Role("claim")
+
+
+def _is_fact(link: Link, context: Context) -> bool:
+    """Whether it is of the kind ξ(0) = 0 or r′(t) ≥ 0, for a function that the text leaves unknown."""
+    symbol = symbol_of(link.left[0]) if len(link.left) == 2 and is_fence(link.left[1], "(") else None
+    if not (symbol and link.sign) or symbol.stem in context.definitions or averages(link.chain):
+        return False
+    is_value = whole_number(link.left[1].arguments[0]) is not None or link.sign.text != "=" or bool(symbol.primes)
+    return (
+        is_value
+        and link.sign.text != r"\coloneqq"
+        and (symbol.stem in context.functions or symbol.stem in context.usage.called)
+    )
+
+
+def covariance_of(link: Link, context: Context) -> Definition | None:
+    """𝔼 H(σ¹) H(σ²) = …, for an H that the text has not written out."""
+    if not (link.is_first and link.sign and link.sign.text in ("=", r"\coloneqq") and link.left and link.right):
+        return None
+    first = link.left[0]
+    inner = (
+        first.arguments[0]
+        if first.text == r"\bar"
+        else unwrapped(link.left[1:])
+        if is_mean(first) or letter_of(first) == "Cov"
+        else ()
+    )
+    inner = tuple(atom for atom in inner if atom.text not in (",", r"\cdot"))
+    if (
+        len(inner) != 4
+        or inner[0] != inner[2]
+        or not (symbol := symbol_of(inner[0]))
+        or not all(is_fence(fence, "(") for fence in inner[1::2])
+    ):
+        return None
+    formals = tuple(arguments_of(fence)[-1] for fence in inner[1::2])
+    earlier = _earlier(symbol, context)
+    is_written = earlier is not None and (
+        earlier.section == context.section
+        or not any(one.stem in context.usage.called for one in symbols_in(link.right))
+    )
+    if is_written or formals[0] == formals[1] or not all(map(lone_symbol, formals)):
+        return None
+    if symbol.stem in context.processes and context.processes[symbol.stem].section == context.section:
+        return None
+    return Definition(symbol, formals, link.right, link.row, context.section)

@@ -1,0 +1,108 @@
+"""Why a claim that does not hold in general may not be meant to. Any such reason makes it skipped, not refuted."""
+
+from collections.abc import Mapping
+
+from hjsym.latex.atoms import Atoms, every
+from hjsym.latex.meaning.readings import Reading, foreign_numbers
+from hjsym.latex.meaning.trees import ENERGIES, free_names, names_in
+from hjsym.latex.symbols import ANGLE
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Node
+
+_ELEMENTARY = ("tanh", "cosh", "sinh", "exp", "log")
+
+
+def doubt_about(reading: Reading, tied: Mapping[str, Atoms]) -> str:
+    """A reason that shows without deciding anything; "" if there is none."""
+    state, frame = reading.state, reading.frame
+    reasons = (frame.doubt, *state.doubts, _not_an_identity(reading), _loose_number(reading), _tied(reading, tied))
+    return next(filter(None, reasons), "")
+
+
+def is_arithmetic(reading: Reading) -> bool:
+    return not _depends_on_model(reading.claim, reading)
+
+
+def _depends_on_model(node: Node, reading: Reading) -> bool:
+    return not names_in(node).isdisjoint({*reading.frame.random, *ENERGIES})
+
+
+def _has_gibbs(node: Node) -> bool:
+    return any(isinstance(part, tree.Bracket) for part in tree.walk(node)) or not names_in(node).isdisjoint(ENERGIES)
+
+
+def _has_mean(node: Node) -> bool:
+    return any(isinstance(part, tree.Mean | tree.PartialMean) for part in tree.walk(node)) or "Fbar" in names_in(node)
+
+
+def _has_bare_bracket(node: Node) -> bool:
+    if isinstance(node, tree.Mean | tree.PartialMean | tree.Bracket):
+        return isinstance(node, tree.Bracket)
+    return any(map(_has_bare_bracket, tree.children(node)))
+
+
+def _not_an_identity(reading: Reading) -> str:
+    claim, frame = reading.claim, reading.frame
+    sides, names = (claim.left, claim.right), names_in(claim)
+    depends = [_depends_on_model(side, reading) for side in sides]
+    if not any(depends):
+        return "it may be a condition on the parameters"
+    if any(isinstance(part, tree.Diff) and not _varies(part, reading) for part in tree.walk(claim)):
+        return "it differentiates what does not vary in the model"
+    if any(isinstance(side, tree.Name) and side.name in {*frame.numbers.values()} - {*frame.sizes} for side in sides):
+        return "it may be an equation for a parameter"
+    if _has_gibbs(claim):
+        if not all(depends) and ((claim.relation == "=" and not frame.base) or "particular" in frame.unread_prior):
+            return "it may be a condition, or hold only in a limit or for one prior"
+        is_mixed = _has_mean(claim) and _has_bare_bracket(claim) and not reading.state.context.usage.has_mean
+        return "⟨…⟩ may include the mean over the disorder, since the text never writes 𝔼⟨…⟩" * is_mixed
+    if not names.isdisjoint({*frame.names("noise"), *frame.processes.values()}):
+        return "it may be a bound that holds on an event" * (claim.relation != "=" and not _has_mean(claim))
+    is_algebra = all(depends) and not free_names(claim).isdisjoint(frame.names("spin"))
+    return "" if is_algebra else "it may be a condition on the prior"
+
+
+def _varies(derivative: tree.Diff, reading: Reading) -> bool:
+    inside = names_in(derivative.body) | (reading.frame.parameters if _has_gibbs(derivative.body) else set())
+    return inside.issuperset(derivative.variables)
+
+
+def _loose_number(reading: Reading) -> str:
+    """A constant on one side alone must have a value that the text gives elsewhere."""
+    state, frame, claim = reading.state, reading.frame, reading.claim
+    for symbol in state.unknown.values():
+        return f"the text does not say what {symbol.written} is"
+    for name in foreign_numbers(reading):
+        if (name in names_in(claim.left)) != (name in names_in(claim.right)) and not _is_inside_average(name, claim):
+            return f"{frame.symbols.get(name, name)} may have a particular value"
+        if name in state.context.usage.sizes:
+            return f"{name} may be tied to the size of the model"
+    has_last_site = any(
+        isinstance(part, tree.Component) and set(part.indices) & set(frame.sizes)
+        for part in tree.walk(frame.hamiltonian)
+    )
+    return "its free index may leave out the last site" * (
+        has_last_site and bool(state.free) and "sites stated" not in state.seen
+    )
+
+
+def _is_inside_average(name: str, claim: Node) -> bool:
+    return any(isinstance(part, tree.Bracket) and name in names_in(part) for part in tree.walk(claim))
+
+
+def _tied(reading: Reading, tied: Mapping[str, Atoms]) -> str:
+    """A parameter that solves a scalar fixed-point equation matters only to a claim that could use that equation."""
+    claim, frame = reading.claim, reading.frame
+    could_use = (
+        any(
+            isinstance(part, tree.At) or (isinstance(part, tree.Call) and part.function in _ELEMENTARY[:3])
+            for part in tree.walk(claim)
+        )
+        or claim.relation != "="
+    )
+    for key, equation in tied.items():
+        name = frame.numbers.get(key) or frame.functions.get(key)
+        is_used = name in names_in(claim) | frame.parameters or key in frame.functions
+        if is_used and (could_use or any(atom.words == ANGLE for atom in every(equation))):
+            return f"the text fixes {frame.symbols.get(name or key, key)} by an equation"
+    return ""

@@ -1,0 +1,233 @@
+"""Finding Gibbs measures by their form: a weight that is summed or normalised, or a signal seen through noise."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hjsym.documents.subjects import law_key
+from hjsym.latex.atoms import Atom, Atoms, every
+from hjsym.latex.heads import Head
+from hjsym.latex.integrals import INTEGRALS, Summation, summation_of, weight_in
+from hjsym.latex.meaning.context import Context, Definition, Measure, Observation
+from hjsym.latex.symbols import (
+    GIVEN,
+    INDEX_LETTERS,
+    Symbol,
+    averages,
+    is_fence,
+    is_mean,
+    items,
+    lone_symbol,
+    split,
+    symbol_of,
+    symbols_in,
+    terms_of,
+    text_of,
+    unwrapped,
+)
+
+NAMES_MEASURE = re.compile(
+    r"(?i)gibbs|posterior|boltzmann|proportional|\bweights?\b|bayes|partition function|conditional (?:law"
+    r"|distribution)|\bmass\b"
+)
+_OBSERVES = re.compile(
+    r"(?i)observ|channel|nois[ey]|measure[sd]?\b|measurement|\bdata\b|\bsee[ns]?\b|receive|output|hidden"
+    r"|spiked|is given|handed"
+)
+_DENSITIES = frozenset({"P", "p", "G", "mu", "pi", "nu", "rho", "Pr"})
+
+
+def summations(atoms: Atoms) -> Iterator[Summation]:
+    """Each sum or integral over configurations that has a weight, at any depth."""
+    for _, term in terms_of(atoms):
+        for place, atom in enumerate(term):
+            body = (
+                split(term[place + 1 :], ("/",))[0]
+                if any(a.text in (r"\sum", *INTEGRALS) for a in term[place + 1 :])
+                else term[place + 1 :]
+            )
+            found = None
+            if atom.text in (r"\sum", *INTEGRALS) or (atom.text == "Tr" and atom.sub):
+                found = summation_of(atom, body)
+            elif is_mean(atom) and atom.sub and body:
+                drawn = [lone_symbol(split(tag, (r"\sim",))[0]) for tag in items(atom.sub)]
+                found = (
+                    Summation(tuple(filter(None, drawn)), body, ("P",), is_sum=False)
+                    if all(drawn) and not any(a.text in (r"\log", r"\ln") for a in body)
+                    else None
+                )
+            if found and weight_in(found.integrand) and (found.is_sum or found.priors):
+                yield found
+            for argument in atom.arguments:
+                yield from summations(argument)
+
+
+def density_variables(left: Atoms, context: Context) -> tuple[Symbol, ...]:
+    """The configurations of P(x | y), dG(σ) or ℙ(X = x | Y); none for the density of an observation or a noise."""
+    name = symbol_of(left[-2]) if len(left) in (2, 3) and is_fence(left[-1]) else None
+    if not name or name.letter not in _DENSITIES:
+        return ()
+    own = split(left[-1].arguments[0], (GIVEN, ";"))[0]
+    symbols = [lone_symbol(unwrapped(member)[-1:]) for member in split(own)]
+    observed = {one.definition.head.stem.lower() for one in context.observations}
+    is_noise = any(
+        one and (one.stem.lower() in observed or ((law := context.laws.get(one.stem)) and law.gaussian))
+        for one in symbols
+    )
+    return () if is_noise or not all(symbols) else tuple(replace(one, sub=()) for one in symbols if one)
+
+
+def observation_of(definition: Definition, words: str, context: Context) -> Observation | None:
+    """A definition is an observation if one of its terms is a multiple of a noise, and the others hold a signal."""
+    terms = terms_of(definition.body)
+    has_spin = any(
+        (one := lone_symbol(formal)) and one.key not in context.ranges and one.key not in context.usage.labels
+        for formal in definition.formals or ()
+    )
+    if (
+        len(terms) < 2
+        or has_spin
+        or definition.head.letter == "H"
+        or averages(definition.body)
+        or any(atom.text == r"\sum" for atom in every(definition.body))
+    ):
+        return None
+    is_said = bool(_OBSERVES.search(words)) or definition.head.letter in "Yy"
+    for place in (len(terms) - 1, 0):
+        negative, term = terms[place]
+        outer = _outer_symbols(term)
+        random = [one for one in outer if _is_random(one, context)] or outer[-1:]
+        is_gaussian = bool(random) and (law := context.laws.get(law_key(random[0]))) is not None and law.gaussian
+        if negative or len(random) != 1 or not (is_gaussian or (is_said and place)):
+            continue
+        signal = tuple(
+            atom
+            for k, (minus, part) in enumerate(terms)
+            if k != place
+            for atom in (Atom("-" if minus else "+", part[0].span), *part)
+        )
+        truths = {
+            truth.stem: truth
+            for k, (_, part) in enumerate(terms)
+            if k != place
+            for truth in _truths(part, context, is_said)
+        }
+        if truths and random[0].stem not in truths:
+            return Observation(
+                definition,
+                signal,
+                term,
+                random[0],
+                tuple(replace(truth, sup=(), transposed=False) for truth in truths.values()),
+            )
+    return None
+
+
+def _outer_symbols(term: Atoms) -> list[Symbol]:
+    """The symbols of a product that stand under no root and in no denominator."""
+    symbols: list[Symbol] = []
+    for atom in split(term, ("/",))[0]:
+        if symbol := symbol_of(atom):
+            symbols.append(symbol)
+        elif atom.arguments and atom.text != r"\sqrt":
+            symbols += _outer_symbols(atom.arguments[0])
+    return symbols
+
+
+def _is_random(symbol: Symbol, context: Context) -> bool:
+    has_index = any(tag.rstrip("123") in INDEX_LETTERS for tag in symbol.tags)
+    return (
+        has_index
+        or symbol.is_bold
+        or symbol.transposed
+        or law_key(symbol) in context.laws
+        or symbol.stem.endswith("star")
+    )
+
+
+def _truths(term: Atoms, context: Context, is_said: bool) -> list[Symbol]:
+    outer = [
+        one for one in _outer_symbols(term) if one.key not in context.usage.sizes and one.key not in context.ranges
+    ]
+    truths = [
+        one for one in outer if _is_random(one, context) or one.letter in "XYSUV" or one.stem != one.letter
+    ] or outer[-1:] * is_said
+    is_noise = all((law := context.laws.get(law_key(one))) and law.gaussian for one in truths)
+    is_design = len({one.stem for one in truths}) > 1 and any(
+        one.letter in ("A", "Phi", "F", "H", "G", "M") for one in truths
+    )
+    return (
+        []
+        if (is_noise and not is_said) or is_design or any(one.stem in context.definitions for one in truths)
+        else truths
+    )
+
+
+def tags_of(weight: Atoms, head: Head | None, context: Context) -> tuple[str, ...]:
+    """The subscripts by which the text's brackets name this measure."""
+    named = [*symbols_in(weight, scripts=False), *([head.symbol] if head else [])]
+    own = {
+        text_of(tag)
+        for symbol in named
+        if symbol.stem in context.definitions
+        for tag in (*symbol.sub, *(items(symbol.sup) if symbol.sup else ()))
+    }
+    inside = {symbol.key for part in context.reached(weight) for symbol in symbols_in(part, scripts=False)}
+    inside = {
+        key for key in inside if key not in context.laws and key not in context.definitions and not key.endswith("star")
+    }
+    labels = context.usage.labels
+    return tuple(label for label in labels if label in own & inside) or tuple(
+        label for label in labels if label in inside
+    )
+
+
+def implied_measure(head: Head, definition: Definition, context: Context) -> Measure | None:
+    """The measure of a Hamiltonian whose weight is not written: as for the last one of its letter, or else a guess."""
+    place, symbol = definition.span, head.symbol
+    call = (
+        symbol.atom,
+        *([Atom("%fence", place, arguments=(_listed(definition.formals),), words="(")] if definition.formals else []),
+    )
+    for earlier in reversed(context.measures):
+        power = _power(earlier.weight)
+        found = [k for k, atom in enumerate(power) if (own := symbol_of(atom)) and own.stem == symbol.stem]
+        if found and len(terms_of(power)) == 1:
+            factor = power[: found[0]]
+            in_body = {one.key for one in symbols_in(definition.body)} & {one.key for one in symbols_in(factor)}
+            doubt = "the weight of this Hamiltonian is not written" * bool(in_body and not head.factor)
+            return Measure(
+                place,
+                context.section,
+                (Atom("e", place, sup=(*factor, *call)),),
+                counting=earlier.counting,
+                doubt=doubt or earlier.doubt,
+            )
+    if symbol.letter != "H" or (
+        not any(atom.text in (r"\sum", r"\cdot", r"\top") for atom in every(definition.body)) and not definition.formals
+    ):
+        return None
+    stems = {one.stem for one in symbols_in(definition.body, scripts=False)}
+    is_planted = any(
+        symbol.stem in stems for one in context.observations for symbol in (one.definition.head, *one.truths)
+    )
+    doubt = "the text does not write the Gibbs weight" * (not head.factor and not is_planted)
+    return Measure(
+        place,
+        context.section,
+        (Atom("e", place, sup=(*head.factor, *call)),),
+        counting=not context.observations and "signs" in getattr(context.laws.get("*"), "prior", ()),
+        doubt=doubt,
+        is_implied=True,
+    )
+
+
+def _listed(formals: tuple[Atoms, ...]) -> Atoms:
+    return tuple(atom for formal in formals for atom in (Atom(",", formal[0].span), *formal))[1:]
+
+
+def _power(weight: Atoms) -> Atoms:
+    """What a single exponential has in its exponent."""
+    if len(weight) == 1:
+        return weight[0].sup
+    return unwrapped(weight[1:]) if weight and weight[0].text != r"\prod" else ()

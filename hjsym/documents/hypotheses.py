@@ -1,0 +1,140 @@
+"""Whether the words around a formula say that it holds only sometimes, or only nearly."""
+
+import re
+from dataclasses import dataclass, replace
+
+from hjsym.documents.quantities import ranges_in
+from hjsym.documents.sentences import MARK, Sentence
+from hjsym.latex.atoms import Atoms, spelled
+from hjsym.latex.fences import is_relation
+from hjsym.latex.symbols import INDEX_LETTERS, symbols_in
+
+# In these patterns %display is a display, %stated an inline relation that is not understood, and $ any other formula.
+_ASYMPTOTIC = (
+    r"(?:leading|first|lowest|second|dominant) order|in the (?:[\w$-]+ ){0,2}limit|asymptotic\w*|thermodynamic limit"
+    r"|approximat\w+\b(?! (?:hamilton|hj|version|equation|(?:weak )?solution))|heuristic\w*|formally"
+    r"|neglect\w*|negligible|ignor\w+|dropp?\w*"
+    r"|up to (?:an? )?(?:\w+ )?(?:error|term|constant|correction|factor)|(?:large|small) (?:enough )?\$"
+    r"|\$ (?:is )?(?:\w+ )?(?:large|small)|%limit"
+    r"|(?:in|within) the (?:[\w-]+ ){1,2}(?:phase|regime)|(?:below|above) the (?:threshold|critical"
+    r"|transition)|with (?:high )?probability(?! (?:one|\$))"
+    r"|on the event|(?:high|low|zero|infinite)[ -]temperature|in (?:law|distribution)|(?:low|high) snr"
+    r"|we expect|one expects|should"
+)
+_TO_BE_SOLVED = (
+    r"(?:solutions? (?:of|to)|solves?|solving)(?=[^,.]*%display)|(?:saddle|fixed|critical"
+    r"|stationary)[ -]point|stationarity"
+    r"|self-consisten\w+|extremi[sz]\w+|we (?:say|call|want|require|impose|look for|seek)|(?:to|equal) zero"
+    r"|at the (?:optimum|maximum|minimum|extremum)"
+)
+_UNPROVED = (
+    r"ansatz|(?:symmetr\w+|RS|concentration|decoupling) (?:assumption|hypothesis)|replica[ -](?:trick"
+    r"|method)|conjecture\w*|nishimori (?:line|condition|temperature)"
+    r"|(?:if|when|case|since|as|because)\b(?! and only)[^.,]*\b(?:concentrat\w+|self-averag\w+|no side|absent|absence)"
+    r"|without (?:any )?(?:external )?field|(?:zero|no|vanishing) (?:external )?field"
+)
+_CONDITION = (
+    r"(?:if|iff|when(?:ever)?|provided(?: that)?|unless|such that|satisfying|condition|constraint|event"
+    r"|assumption)(?=\W*%display)"
+)
+_PHRASES = re.compile(rf"(?i)(?<!\w)(?:{_ASYMPTOTIC}|{_TO_BE_SOLVED}|{_UNPROVED}|{_CONDITION})s?(?!\w)")
+_CONCLUSION = r"[.;]|\b(?:then|we|one (?:has|gets)|it (?:holds|follows)|and (?:let|fix|set|write|denote|recall))\b|$"
+_CLAUSE = re.compile(
+    rf"(?i)\b(assume|suppose)\b(.*?)(?={_CONCLUSION})"
+    rf"|\b(assum(?:ed|ing)|supposing|(?:assumption|hypothesis) that|if|whenever|provided|unless"
+    rf"|in the (?:special )?case)\b(.*?)(?=[,:]|%display|{_CONCLUSION})"
+)
+_HARMLESS = re.compile(
+    r"(?i)converge|defined|makes? sense|exist|finite|integrable|differentiable|smooth|positive|fixed"
+    r"|bayes.optimal|well.specified|function|bounded|compact|moments"
+    r"|gaussian|normal|independent|i\.?i\.?d|support|\bwe\b|\bone\b|\byou\b|and only if|known"
+    r"|^(?:\W|%true|that|now|first|also|further|moreover|throughout|here|and|where|for (?:simplicity"
+    r"|convenience|now|all|every)|wlog|without loss of generality)*$"
+)
+_OF_PRIOR = re.compile(
+    r"(?i)(?<!\bno )(?<!\bany )(?:assumptions?|hypothes[ie]s)(?! that)|under (?:\w+ ){0,2}condition"
+    r"|under \W?\\ref|assume\W+(?:\\ref|\d)"
+    r"|(?:assum|suppos)\w+[^.]*\b(?:prior|signal|entries|spins|input)|unit (?:vectors?|variance|norm)"
+    r"|\b(?:since|as|because|if|when)\b[^,.]*\b(?:spins|entries)"
+)
+_CARRIES_ON = re.compile(
+    r"(?i)\W*(?:then|thus|hence|therefore|so|in (?:this|that) (?:case|setting|regime|limit)|for such|there,"
+    r"|this (?:gives|yields|implies)|⟦)\b"
+)
+PERSISTS = re.compile(
+    r"(?i)from now on|throughout|henceforth|hereafter|in (?:this|the rest of th\w+) (?:sub)?section"
+    r"|in what follows|for the rest|in the sequel"
+)
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A `doubt` forbids a refutation. `cases` are relations such as μ = λ or i < j that the claim may rest on."""
+
+    doubt: str = ""
+    prior: str = ""
+    """Words that may narrow the prior."""
+    cases: tuple[Atoms, ...] = ()
+
+    def __add__(self, other: "Hypothesis") -> "Hypothesis":
+        return Hypothesis(self.doubt or other.doubt, self.prior or other.prior, self.cases + other.cases)
+
+
+def carries_on(sentence: Sentence) -> bool:
+    """Whether it only draws a conclusion from the sentence before it."""
+    return bool(_CARRIES_ON.match(sentence.text)) or (
+        sentence.text.lstrip().startswith("⟦") and not sentence.formulas[0].is_inline
+    )
+
+
+def in_words(text: str) -> Hypothesis:
+    text = re.sub(r"(?i)\b(?:i\.i\.d|w\.l\.o\.g|a\.s|r\.v)\.?", lambda match: match[0].replace(".", ""), text)
+    said = phrase[0] if (phrase := _PHRASES.search(text)) else ""
+    prior = found[0] if (found := _OF_PRIOR.search(text)) else ""
+    for clause in _CLAUSE.finditer(text):
+        assumed = clause[2] or clause[4] or ""
+        if (
+            "%stated" in assumed
+            or "%display" in assumed
+            or not (_HARMLESS.search(assumed) or _OF_PRIOR.search(clause[0]))
+        ):
+            said = said or clause[1] or clause[3]
+    shown = re.sub(r"%\w+|\$", "…", said).strip()
+    return Hypothesis(f'the text around it says "{shown}"' * bool(said), f'"{prior}"' * bool(prior))
+
+
+def in_sentence(sentence: Sentence, understood: set[int], cases: list[Atoms], number: int | None = None) -> Hypothesis:
+    """`understood` are the numbers of the formulas that were read as definitions, laws, ranges or cases.
+
+    For the formula `number`, the words that lead to a later display are left out."""
+    text = sentence.text
+    later = [
+        k for k, formula in enumerate(sentence.formulas) if number is not None and k > number and not formula.is_inline
+    ]
+    if later:
+        tail = sentence.after(number or 0).partition(f"⟦{later[0]}⟧")[0]
+        text = (
+            text[: len(text) - len(sentence.after(number or 0))] + re.split(r"[;:]|\b(?:and|then|so|which)\b", tail)[0]
+        )
+
+    def kind(mark: re.Match[str]) -> str:
+        formula = sentence.formulas[int(mark[1])]
+        if not formula.is_inline:
+            return "%true" if int(mark[1]) in understood else "%display"
+        if re.search(r"\\to(\\infty|0)|\\gg|\\ll|\\approx|\\simeq", spelled(formula.atoms)):
+            return "%limit"
+        return "$" if not any(map(is_relation, formula.atoms)) else "%true" if int(mark[1]) in understood else "%stated"
+
+    return replace(in_words(MARK.sub(kind, text)), cases=tuple(cases))
+
+
+def is_about_indices(chain: Atoms) -> bool:
+    """Whether it is of the kind 1 ≤ i < j ≤ N or k = 2, 3, …."""
+    first = next(symbols_in(chain), None)
+    return bool(first and first.letter in INDEX_LETTERS - {"a", "b", "mu", "nu", "alpha"}) and any(
+        map(is_relation, chain)
+    )
+
+
+def is_range(chain: Atoms) -> bool:
+    return any(True for _ in ranges_in(chain))

@@ -1,0 +1,228 @@
+"""The verdict on one link of a manuscript. It is refuted only if it fails under every reading."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from hjsym.claims import Verdict, decide
+from hjsym.documents import cases
+from hjsym.documents.binding import Assertion
+from hjsym.documents.doubts import doubt_about, is_arithmetic
+from hjsym.documents.finding import INTERNAL_ERROR, Finding, line_of
+from hjsym.documents.hypotheses import is_about_indices, is_range
+from hjsym.documents.settings import Setting, proves, readings_of
+from hjsym.errors import InputError
+from hjsym.latex.atoms import BROKEN, Atoms, every, spelled
+from hjsym.latex.fences import UNBALANCED, is_relation
+from hjsym.latex.meaning.context import Unread
+from hjsym.latex.meaning.names import unknown_symbol
+from hjsym.latex.meaning.readings import Formula, Reading
+from hjsym.latex.statements import Link
+from hjsym.latex.symbols import averages
+from hjsym.latex.written import written
+from hjsym.model import Model
+from hjsym.model.shapes import resolve
+from hjsym.syntax import tree
+from hjsym.syntax.printer import to_text
+from hjsym.syntax.tree import Claim
+
+_NOT_IN_GENERAL = "not meant in general"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A reading, and what a proof of it would rest on. One that is not `enough` can only prevent a refutation."""
+
+    reading: Reading
+    note: str = ""
+    enough: bool = True
+
+
+def judged(assertion: Assertion, setting: Setting) -> list[Finding]:
+    """One finding, or one for each value of an index. An inline formula that is not decided gives none."""
+    link = assertion.link
+    try:
+        findings = [_finding(assertion, formula, setting) for formula in formulas_of(assertion)]
+    except Exception as error:  # whatever stops one claim, even a fault of ours, must not cost the others
+        findings = [unchecked(link, error)]
+    if assertion.is_inline:
+        return [
+            replace(one, inline=True)
+            for one in findings
+            if one.verdict in ("proved", "refuted") and not (one.arithmetic or _is_trivial(one))
+        ]
+    return findings
+
+
+def _is_trivial(finding: Finding) -> bool:
+    return bool(finding.statement and finding.statement.claim.left == finding.statement.claim.right)
+
+
+def formulas_of(assertion: Assertion) -> list[Formula]:
+    link = assertion.link
+    if assertion.is_definition:
+        raise Unread("it is a definition", link.row, "definition")
+    for atom in every(link.left + link.right):
+        if atom.text == BROKEN and (link.fault is None or atom.words.startswith(UNBALANCED)):
+            raise Unread(
+                atom.words,
+                atom.span,
+                "misprint" if link.is_unbalanced and atom.words.startswith(UNBALANCED) else "notation",
+            )
+    if link.fault or not link.sign:
+        raise link.fault or InputError("it states no relation", link.row)
+    context, stated = assertion.context, (*link.conditions, *assertion.hypothesis.cases)
+    counts = {said for said in context.functions.values() if said}
+    given = {
+        key: value for key, value in cases.assignments(stated).items() if key in counts or key in context.functions
+    }
+    return cases.instances(Formula(link.left, link.relation, link.right, link.sign.span, given), stated)
+
+
+def _finding(assertion: Assertion, formula: Formula, setting: Setting) -> Finding:
+    link = assertion.link
+    try:
+        readings = readings_of(formula, assertion.context, setting)
+        verdict, reading = _verdict(assertion, readings, setting)
+    except Exception as error:
+        return unchecked(link, error)
+    finding = Finding.at(verdict, formula.place, link.label)
+    return replace(finding, source=written(link), symbols=reading.frame.symbols, arithmetic=is_arithmetic(reading))
+
+
+def _verdict(assertion: Assertion, readings: list[Reading], setting: Setting) -> tuple[Verdict, Reading]:
+    link, first = assertion.link, readings[0]
+    candidates = list(_candidates(readings, (*link.conditions, *assertion.hypothesis.cases)))
+    doubt = (
+        link.doubt
+        or assertion.hypothesis.doubt
+        or _unread_condition(link)
+        or doubt_about(candidates[0].reading, assertion.tied)
+    )
+    if assertion.is_inline and not doubt and not (averages(link.left) or averages(link.right)):
+        doubt = "it is an aside"
+    for candidate in candidates:
+        if verdict := _proved(candidate.reading, setting, is_thorough=candidate is candidates[0] and not doubt):
+            if not candidate.enough:
+                raise Unread(
+                    f"it has two readings, and holds only as {verdict.claim}: {candidate.note}",
+                    link.row,
+                    "two readings",
+                )
+            return replace(verdict, notes=(*verdict.notes, *filter(None, [candidate.note]))), candidate.reading
+    for symbol in first.state.unknown.values():
+        raise unknown_symbol(symbol)
+    if doubt:
+        raise Unread(f"it is not proved in general, but {doubt}", first.claim.span, _NOT_IN_GENERAL)
+    verdicts = [_decided(candidate.reading, setting) for candidate in candidates]
+    if open_verdict := next((verdict for verdict in verdicts if verdict.verdict != "refuted"), None):
+        if verdicts[0].verdict == "refuted":
+            raise Unread(
+                f"it fails as {verdicts[0].claim}, but may be meant as {open_verdict.claim}", link.row, "two readings"
+            )
+        return verdicts[0], first
+    notes = [_on_usual_prior(candidate, assertion, setting) for candidate in candidates]
+    return replace(verdicts[0], notes=(*verdicts[0].notes, *filter(None, notes[:1]))), first
+
+
+def _candidates(readings: list[Reading], stated: tuple[Atoms, ...]) -> Iterator[Candidate]:
+    for reading in readings:
+        note = f"read so because {reading.fork.message}" if reading.fork else ""
+        is_enough = not (reading.fork and reading.fork.message.startswith("the power is"))
+        reading = cases.on_stated_sites(cases.along_curves(reading), stated)
+        yield Candidate(reading, note, is_enough)
+        yield from (
+            Candidate(special, f"in the case {said}", is_enough) for special, said in cases.in_cases(reading, stated)
+        )
+        if "sites stated" not in reading.state.seen and (distinct := cases.on_distinct_sites(reading)):
+            has_triangle = any(isinstance(part, tree.Indicator) for part in tree.walk(reading.frame.hamiltonian))
+            yield Candidate(distinct, "for distinct sites, in order", is_enough and has_triangle)
+
+
+def _unread_condition(link: Link) -> str:
+    for condition in link.conditions:
+        is_law = any(atom.text in (r"\sim", r"\in") for atom in condition) or not any(map(is_relation, condition))
+        if not (is_law or is_range(condition) or is_about_indices(condition) or cases.assignments([condition])):
+            return f"it has the side condition {spelled(condition)}"
+    return ""
+
+
+def _statement(reading: Reading, setting: Setting) -> tuple[Claim, Model, tuple[str, ...]]:
+    model = reading.frame.model()
+    real = tuple(name for name in setting.real if reading.frame.base and name not in model.roles)
+    try:
+        return resolve(reading.claim, model, real, free_indices=True), model, real
+    except InputError as error:
+        raise Unread(error.message, reading.claim.span) from None
+
+
+def _proved(reading: Reading, setting: Setting, *, is_thorough: bool) -> Verdict | None:
+    """An identity needs no search for a witness that no one would see."""
+    claim, model, real = _statement(reading, setting)
+    if (
+        (claim.relation == "=" or reading.state.unknown or is_arithmetic(reading))
+        and not is_thorough
+        and not proves(claim, model, real)
+    ):
+        return None
+    return _decided(reading, setting) or None
+
+
+def _decided(reading: Reading, setting: Setting) -> Verdict:
+    return replace(_cached(*_statement(reading, setting)), claim=to_text(reading.claim))
+
+
+@lru_cache(maxsize=1024)
+def _cached(claim: Claim, model: Model, real: tuple[str, ...]) -> Verdict:
+    """A manuscript often repeats a formula."""
+    return decide(claim, model, real)
+
+
+def _on_usual_prior(candidate: Candidate, assertion: Assertion, setting: Setting) -> str:
+    """Raises unless the claim also fails for the priors that an author may have in mind. Returns a note on that.
+
+    A text often means independent entries without saying so. Where it has words on the prior that are not read, the
+    claim must fail on independent uniform signs: they are bounded, centred, of unit variance and on the sphere.
+    """
+    reading = candidate.reading
+    frame, model = reading.frame.copy(), reading.frame.model()
+    said = assertion.hypothesis.prior or frame.unread_prior
+    is_open = len(model.signals) > 1 or any(spin.slots for spin in frame.of_role("spin"))
+    needs_independence = is_open and not model.iid.issuperset(model.signals) and (not frame.base or candidate.note)
+    if model.laws.keys() >= frame.names("spin") or not (said or needs_independence):
+        return ""
+    frame.prior |= {name: ["rademacher" if said else "iid"] for name in frame.names("spin") - model.laws.keys()}
+    with suppress(InputError):
+        if _decided(replace(reading, state=replace(reading.state, frame=frame)), setting).verdict == "refuted":
+            return f"the text says {said}, but it fails for the Rademacher prior too" * bool(said)
+    reason = f"the text says {said}" if said else "it may hold if the entries of the signal are independent"
+    raise Unread(f"it is not proved in general, but {reason}", reading.claim.span, _NOT_IN_GENERAL)
+
+
+def unchecked(link: Link, error: Exception) -> Finding:
+    if isinstance(error, RecursionError):
+        error = InputError("it is nested too deep; simplify the formula")
+    if not isinstance(error, InputError):
+        if os.environ.get("HJSYM_TRACEBACK"):
+            raise error
+        reason = f"{INTERNAL_ERROR} ({type(error).__name__}: {error})"
+        return Finding.at(Verdict("undecided", claim=link.source, reason=reason), link.row, link.label)
+    place = error.span if error.span and error.span.file else link.row
+    where = f"{place.file}, " * (place.file != link.row.file) + f"line {line_of(place)}, column {place.column}"
+    verdict = Verdict("skipped", claim=link.source, reason=f"{error.message} ({where})")
+    cause, mend = (error.cause, error.mend) if isinstance(error, Unread) else (_cause_of(error.message), "")
+    return replace(Finding.at(verdict, link.row, link.label, fault=place), cause=cause, mend=mend, source=written(link))
+
+
+def _cause_of(message: str) -> str:
+    causes = {
+        "definition": "definition",
+        "relation \\to": "limit",
+        "relation": "no equation",
+        "side condition": "side condition",
+        "unbalanced braces": "misprint",
+        "a comment": "comment",
+    }
+    return next((cause for words, cause in causes.items() if words in message), "notation")

@@ -1,0 +1,162 @@
+"""What a sentence says of numbers, of functions and of its signs for averages."""
+
+import re
+from collections.abc import Iterator
+
+from hjsym.documents.sentences import MARK, Sentence
+from hjsym.documents.spaces import range_of
+from hjsym.documents.subjects import Subject
+from hjsym.latex.atoms import Atom, Atoms, spelled
+from hjsym.latex.fences import is_relation
+from hjsym.latex.heads import BRACKET, is_placeholder
+from hjsym.latex.meaning.context import Context, Range
+from hjsym.latex.symbols import (
+    ANGLE,
+    INDEX_LETTERS,
+    is_fence,
+    lone_symbol,
+    split,
+    symbol_of,
+    text_of,
+    unwrapped,
+)
+
+_EXISTS = re.compile(
+    r"(?i)\b(?:exists?|for some|there (?:is|are)|universal|solution|maximi[sz]er|minimi[sz]er|depend(?:s|ing)? only)\b"
+)
+_FUNCTION = re.compile(r"(?i)\b(?:function|curve|path|map|observable)s?\b")
+_NUMBER = re.compile(r"(?i)\b(?:numbers?|parameters?|reals?|scalar|constant)\s*$")
+_NOT_FREE = re.compile(r"(?i)constant|drawn|random|sampled|distribut|hidden|unknown")
+_NUMERALS = {"one": "1", "a single": "1", "two": "2", "three": "3", "four": "4"}
+_OF_REPLICAS = re.compile(
+    rf"(?i)(?:⟦(\d+)⟧|\b({'|'.join(_NUMERALS)}|\d))[ -](?:\w+ )?(?:replicas?|cop(?:y|ies)|configurations?"
+    rf"|samples?|draws?)"
+)
+_DISORDER = re.compile(r"(?i)disorder|quenched|couplings|configurational|realisations|realizations|bonds")
+_THERMAL = re.compile(r"(?i)gibbs|boltzmann|thermal|posterior")
+
+
+def ranges_in(chain: Atoms) -> Iterator[tuple[str, Range]]:
+    """The ranges in `t, h > 0`, `0 ≤ q ≤ 1` and `t ∈ [0, 1]`."""
+    signs = [atom.text for atom in chain if is_relation(atom)]
+    sides = split(chain, signs) if signs else []
+    for place, side in enumerate(sides):
+        symbols = [lone_symbol(member) for member in split(unwrapped(side))]
+        if not all(
+            symbol and not symbol.sup and not symbol.is_bold and (symbol.letter not in "ijl" and symbol.letter != "ell")
+            for symbol in symbols
+        ):
+            continue
+        found = range_of(sides[1]) if place == 0 and signs[0] == r"\in" else _between(sides, signs, place)
+        if place == 0 and signs[0] == r"\in" and len(symbols) > 1 and sides[1] and "R_+" in spelled(sides[1]):
+            found = Range((Atom("0", sides[1][0].span),))
+        yield from (
+            (symbol.key, found)
+            for symbol in symbols
+            if symbol and found and not any(tag in INDEX_LETTERS for tag in symbol.tags)
+        )
+
+
+def _between(sides: list[Atoms], signs: list[str], place: int) -> Range | None:
+    ends: dict[bool, Atoms] = {}
+    for other, sign, is_before in ((place - 1, place - 1, True), (place + 1, place, False)):
+        if (
+            0 <= other < len(sides)
+            and signs[sign] in ("<", ">", r"\leq", r"\geq")
+            and re.fullmatch(r"-?[\d./]+", spelled(sides[other]))
+        ):
+            ends[(signs[sign] in ("<", r"\leq")) == is_before] = sides[other]
+    return Range(ends.get(True), ends.get(False)) if ends else None
+
+
+def is_existential(sentence: Sentence) -> bool:
+    """Whether its numbers may be ones that exist, and not ones to be chosen freely."""
+    return bool(_EXISTS.search(sentence.text))
+
+
+def functions_in(sentence: Sentence, subjects: list[Subject], context: Context) -> Iterator[tuple[str, str]]:
+    """Each symbol that is called a function, with its number of replicas, or else "convex" or nothing."""
+    for subject in subjects:
+        formula = sentence.formulas[subject.number]
+        atoms = formula.atoms
+        is_map = len(atoms) > 2 and atoms[1].text == ":" and any(atom.text == r"\to" for atom in atoms)
+        is_said = _FUNCTION.search(subject.before) or _FUNCTION.search(subject.after.partition("⟦")[0][:80])
+        is_restated = any(
+            link.sign and lone_symbol(link.left) and link.left[0].text == link.right[0].text
+            for link in formula.links
+            if link.right
+        )
+        is_on = (
+            re.match(r"\s*(?:on|depend\w* (?:only )?on)\b", subject.after)
+            and subject.symbols[0].key in context.functions
+        )
+        if (
+            is_map
+            or is_said
+            or (is_restated and is_fence(formula.links[0].right[-1], "(") and len(formula.links[0].right) == 2)
+            or is_on
+        ):
+            count = _replicas_in(
+                formula.parts[-1] if formula.parts and not is_map else atoms, subject, sentence, is_map
+            )
+            yield from ((symbol.key, count or "convex" * ("convex" in subject.words)) for symbol in subject.symbols)
+
+
+def _replicas_in(own: Atoms, subject: Subject, sentence: Sentence, is_map: bool) -> str:
+    if own and is_fence(own[-1], "(") and (last := lone_symbol(split(own[-1].arguments[0])[-1])) and last.sup:
+        return text_of(last.sup).strip("()")
+    if said := _OF_REPLICAS.search(subject.after):
+        return text_of(sentence.formulas[int(said[1])].atoms) if said[1] else _NUMERALS.get(said[2].lower(), said[2])
+    mark = re.match(r"[^⟦]*\b(?:on|of)(?: the)?(?: \w+)? ⟦(\d+)⟧", subject.after)
+    domain = split(own[2:], (r"\to",))[0] if is_map else sentence.formulas[int(mark[1])].atoms if mark else ()
+    if not domain or spelled(domain[:1]).startswith(("R", "[")):
+        return ""
+    if len(split(domain)) > 1:
+        return text_of(domain[-1].sup).strip("()")
+    if "Sigma" in spelled(domain) or spelled(domain).startswith("("):
+        return text_of(domain[-1].sup).replace("otimes", "") or "1"
+    return ""
+
+
+def numbers_in(subjects: list[Subject]) -> Iterator[str]:
+    """The symbols that are called a number or a parameter."""
+    for subject in subjects:
+        is_called = _NUMBER.search(subject.before) or re.match(
+            r"(?i)\s*(?:is|be|are) (?:an?|any) (?:\w+ )?(?:number|parameter|real)", subject.after
+        )
+        yield from (symbol.key for symbol in subject.symbols if is_called and not _NOT_FREE.search(subject.words))
+
+
+def averages_in(sentence: Sentence) -> Iterator[tuple[str, str]]:
+    """The signs that the sentence gives to an average, as in "[·] is the average over the disorder"."""
+    if not re.search(r"(?i)average|expectation|state\b|mean\b", sentence.text):
+        return
+    if re.search(r"(?i)square brackets?[^.;]*(?:disorder|quenched|couplings)", sentence.text):
+        yield "[", "disorder"
+    marks = list(MARK.finditer(sentence.text))
+    for place, mark in enumerate(marks):
+        parts = sentence.formulas[int(mark[1])].parts
+        if not (parts and parts[0] and sentence.formulas[int(mark[1])].is_inline) or len(parts[0]) > 2:
+            continue
+        first, last = parts[0][0], parts[0][-1]
+        after = sentence.text[mark.end() : marks[place + 1].start() if place + 1 < len(marks) else None]
+        words = (
+            after
+            if _DISORDER.search(after) or _THERMAL.search(after)
+            else sentence.text[marks[place - 1].end() if place else 0 : mark.start()]
+        )
+        thermal, disorder = _THERMAL.search(words), _DISORDER.search(words)
+        kind = (
+            "gibbs"
+            if thermal and (not disorder or thermal.start() < disorder.start())
+            else "disorder"
+            if disorder
+            else ""
+        )
+        inner = last.arguments[0] if last.arguments else ()
+        if first.words == ANGLE and inner and inner[0].words == ANGLE and kind == "disorder":
+            yield BRACKET * 2, kind
+        elif first is last and first.words == "[" and is_placeholder(inner) and kind == "disorder":
+            yield "[", kind
+        elif (symbol := symbol_of(first)) and kind and is_placeholder(inner) and symbol.letter != "E":
+            yield symbol.stem, kind

@@ -1,0 +1,255 @@
+"""Which model a claim is judged in: the text's, the one that the user has named if they agree, or the default."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice, permutations, product
+
+from hjsym.calculus.prover import Outside, Prover
+from hjsym.documents.finding import line_of
+from hjsym.errors import InputError
+from hjsym.latex.meaning.building import assume_laws, frame_of
+from hjsym.latex.meaning.context import Context, Measure, Unread
+from hjsym.latex.meaning.expressions import Reader
+from hjsym.latex.meaning.frame import Frame, capital
+from hjsym.latex.meaning.measures import standing_of
+from hjsym.latex.meaning.readings import Formula, Reading, foreign_numbers, readings_in
+from hjsym.latex.meaning.state import Elsewhere
+from hjsym.latex.meaning.values import plain
+from hjsym.latex.symbols import whole_number
+from hjsym.model import Model
+from hjsym.model.reading import read_claims
+from hjsym.model.shapes import resolve
+from hjsym.syntax import tree
+from hjsym.syntax.printer import to_text
+from hjsym.syntax.tree import Claim
+
+MAX_MEASURES = 6  # that one claim is tried in
+MAX_RENAMINGS = 200
+
+
+@lru_cache(maxsize=1024)
+def proves(claim: Claim, model: Model, real: tuple[str, ...] = ()) -> bool:
+    """Whether the claim is proved with no search."""
+    try:
+        return Prover(model, real).proves(resolve(claim, model, real, free_indices=True))
+    except (Outside, InputError):
+        return False
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`model` is the one that the user has named, or else the default. `has_own` tells if the text states any."""
+
+    model: Model
+    real: tuple[str, ...]
+    is_named: bool
+    has_own: bool
+
+    def frame(self, measure: Measure, context: Context) -> Frame:
+        """Raises Unread if the measure cannot be read, or is not the model that the user has named."""
+        if self.is_named and (named := _named_frame(self, measure, context)):
+            return named.copy()
+        try:
+            frame = frame_of(measure, context, proves)
+        except Unread:
+            if not self.is_named and (default := _named_frame(self, measure, context)):
+                return default.copy()
+            raise
+        return _with_assumptions(frame, self.model) if self.is_named else frame
+
+    def plain_frame(self, context: Context) -> Frame:
+        """The frame of a claim before any Gibbs measure."""
+        if self.has_own and not self.is_named:
+            return Frame()
+        state = Reader(context, Frame.of_model(self.model, self.real), proves)
+        if changed := _unusual_noise(state.frame, context):
+            raise Unread(f"the text gives {changed} another law than the model {self.model.name} does", None, "model")
+        assume_laws(state)
+        return state.frame
+
+
+def _unusual_noise(frame: Frame, context: Context) -> str:
+    for key, variable in frame.variables.items():
+        law = context.laws.get(key)
+        if (
+            law
+            and variable.role == "noise"
+            and (law.mean or law.symmetric or law.unread or (law.variance and whole_number(law.variance) != 1))
+        ):
+            return variable.name
+    return ""
+
+
+@lru_cache(maxsize=64)
+def _named_frame(setting: Setting, measure: Measure, context: Context) -> Frame | None:
+    """The user's model, if the text's exponent in that model's own letters is provably its Hamiltonian."""
+    state = Reader(context, Frame.of_model(setting.model, setting.real), proves)
+    with suppress(InputError):
+        if not _unusual_noise(state.frame, context):
+            assume_laws(state)
+            standing_of(state, measure, measure.span)
+            state.frame.measure = measure
+            assume_laws(state)
+            return None if state.unknown else state.frame
+    return None
+
+
+def _with_assumptions(frame: Frame, named: Model) -> Frame:
+    """The text's frame with what the named model assumes, if the two differ only in their letters."""
+    if (names := _renaming(frame.model(), named)) is None:
+        raise Unread(
+            f"the model in the text is not the model {named.name}",
+            frame.measure.span if frame.measure else None,
+            "model",
+            "leave out --model, or start from what hjsym model prints",
+        )
+    back = {theirs: mine for mine, theirs in names.items()}
+    frame.assume += tuple(_renamed(text, back) for text in named.declaration.get("assume", ()))
+    frame.prior |= {
+        back[signal]: [words] if isinstance(words, str) else list(words)
+        for signal, words in named.declaration.get("prior", {}).items()
+    }
+    frame.doubt = ""
+    return frame
+
+
+@lru_cache(maxsize=64)
+def _renaming(own: Model, named: Model) -> dict[str, str] | None:
+    kinds = [
+        (list(model.signals), list(model.noises), list(model.processes), _used_parameters(model))
+        for model in (own, named)
+    ]
+    if any(len(mine) != len(theirs) for mine, theirs in zip(*kinds, strict=True)):
+        return None
+    orders = (
+        sorted(islice(permutations(theirs), MAX_RENAMINGS), key=lambda order: list(order) != mine)
+        for mine, theirs in zip(*kinds, strict=True)
+    )
+    for order in islice(product(*orders), MAX_RENAMINGS):
+        names = {
+            mine: theirs
+            for group, chosen in zip(kinds[0], order, strict=True)
+            for mine, theirs in zip(group, chosen, strict=True)
+        }
+        names |= {capital(signal): capital(names[signal]) for signal in own.signals}
+        names |= {
+            mine: theirs
+            for signal in own.signals
+            for mine, theirs in zip(own.shapes[signal], named.shapes[names[signal]], strict=False)
+            if not mine.isdigit()
+        }
+        gap = f"({_renamed(to_text(plain(own.hamiltonian)), names)}) - H"
+        covariances = [
+            f"{_renamed(to_text(node), names)} = {to_text(named.processes[names[name]])}"
+            for name, node in own.processes.items()
+        ]
+        with suppress(InputError):
+            if all(proves(read_claims(text, named)[0], named) for text in [f"{gap} = <{gap}>", *covariances]):
+                return names
+    return None
+
+
+def _used_parameters(model: Model) -> list[str]:
+    words = set(re.findall(r"\w+", " ".join(map(to_text, [model.hamiltonian, *model.processes.values()]))))
+    return [name for name in model.parameters if name in words]
+
+
+def _renamed(text: str, names: dict[str, str]) -> str:
+    return re.sub(r"[^\W\d]\w*", lambda match: names.get(match[0], match[0]), text)
+
+
+def readings_of(formula: Formula, context: Context, setting: Setting) -> list[Reading]:
+    """Every reading in every measure that the claim may be about, the likeliest first."""
+    in_force = sorted(context.measures, key=lambda one: (one.section, one.is_named, not one.observations))[::-1]
+    measures = in_force[:MAX_MEASURES]
+    found: list[list[Reading]] = []
+    errors: list[InputError] = []
+    for measure in measures:
+        try:
+            frame = setting.frame(measure, context)
+            found.append(next(_attempts(frame, formula, context, measures, errors), []))
+        except InputError as error:
+            errors.append(error)
+    if not any(found) and not (context.measures and setting.is_named):
+        before = len(measures)
+        found.append(
+            next(
+                _attempts(
+                    setting.plain_frame(context) if not context.measures else Frame(),
+                    formula,
+                    context,
+                    measures,
+                    errors,
+                ),
+                [],
+            )
+        )
+        for measure in measures[before:]:
+            try:
+                found.append(next(_attempts(setting.frame(measure, context), formula, context, measures, errors), []))
+            except InputError as error:
+                errors.append(error)
+    if not any(found):
+        raise next((error for error in errors if not isinstance(error, Elsewhere)), errors[0])
+    return _likeliest([group for group in found if group], context)
+
+
+def _attempts(
+    frame: Frame, formula: Formula, context: Context, measures: list[Measure], errors: list[InputError]
+) -> Iterator[list[Reading]]:
+    """A measure that the claim writes out for itself is added to `measures`."""
+    for is_lenient in (False, True):
+        try:
+            yield readings_in(frame, formula, context, proves, is_lenient=is_lenient)
+        except InputError as error:
+            errors.append(error)
+            if (
+                isinstance(error, Elsewhere)
+                and len(measures) < 2 * MAX_MEASURES
+                and all(
+                    (error.measure.weight, error.measure.observations) != (one.weight, one.observations)
+                    or bool(error.measure.bindings) != bool(one.bindings)
+                    for one in measures
+                )
+            ):
+                measures.append(error.measure)
+            if not (isinstance(error, Unread) and error.cause == "several measures"):
+                return
+
+
+def _likeliest(groups: list[list[Reading]], context: Context) -> list[Reading]:
+    """Measures that have all of the claim's parameters come first. Those of earlier sections are then left out."""
+
+    tags = {tag for measure in context.measures for tag in measure.tags}
+
+    def distance(group: list[Reading]) -> tuple[int, bool, int]:
+        reading = group[0]
+        varied = tags.union(*(getattr(part, "variables", ()) for part in tree.walk(reading.claim)))
+        foreign = foreign_numbers(reading)
+        return len(varied.intersection(foreign)) + len(reading.state.unknown), reading.state.is_lenient, len(foreign)
+
+    def section(group: list[Reading]) -> int:
+        return group[0].frame.measure.section if group[0].frame.measure else context.section
+
+    best, *others = sorted(groups, key=distance)
+    kept, tables = list(best), [best[0].frame.table()]
+    for group in others:
+        is_near = section(group) == (context.section if group[0].state.is_lenient else section(best))
+        is_restated = bool(group[0].frame.measure and group[0].frame.measure.observations) and not (
+            best[0].frame.measure and best[0].frame.measure.observations
+        )
+        if (
+            distance(group)[0] == distance(best)[0]
+            and distance(group)[2] <= distance(best)[2]
+            and is_near
+            and not is_restated
+            and group[0].frame.table() not in tables
+        ):
+            tables.append(group[0].frame.table())
+            line = line_of(other.span) if (other := group[0].frame.measure) else 0
+            fork = Unread(f"it may be about the measure of line {line}", None, "two readings")
+            kept += [replace(reading, fork=fork) for reading in group]
+    return kept

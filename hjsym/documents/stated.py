@@ -1,0 +1,78 @@
+"""A model that a manuscript states, as the output shows it and as a model file."""
+
+from dataclasses import dataclass
+
+from hjsym.documents.finding import line_of
+from hjsym.errors import Span
+from hjsym.latex.meaning.frame import Frame
+from hjsym.model import Model
+
+
+@dataclass(frozen=True)
+class StatedModel:
+    """`summary` has a heading, a text and a line for each part."""
+
+    name: str
+    file: str | None
+    line: int
+    summary: list[tuple[str, str, int]]
+    model: Model
+    symbols: dict[str, str]
+
+    @classmethod
+    def of(cls, frame: Frame, place: Span) -> "StatedModel":
+        model, line = frame.model(), line_of(place)
+        table = model.declaration
+
+        def at(name: str) -> int:
+            return line_of(frame.lines[name]) if name in frame.lines and frame.lines[name].text else line
+
+        summary = [("weight", f"exp({table.get('hamiltonian') or model.name})", line)]
+        for spin in frame.of_role("spin"):
+            truth = spin.name[0].upper() + spin.name[1:]
+            words = [
+                _shape(spin.shape),
+                *frame.prior.get(spin.name, ()),
+                *[f"true value {truth}"] * (truth in frame.names("truth")),
+            ]
+            summary.append(("spins", f"{spin.name}: {', '.join(words)}", at(spin.name)))
+        summary += [
+            ("noise", f"{noise.name}: {_shape(noise.shape)}, standard Gaussian", at(noise.name))
+            for noise in frame.of_role("noise")
+        ]
+        summary += [
+            ("process", f"{name}: covariance {text}", at(name)) for name, text in table.get("processes", {}).items()
+        ]
+        summary += [("assume", text, line) for text in table.get("assume", ())]
+        symbols = {
+            name: text for name, text in frame.symbols.items() if name in model.roles and text.lstrip("\\") != name
+        }
+        if symbols:
+            summary.append(("symbols", ", ".join(f"{name} is {text}" for name, text in symbols.items()), line))
+        summary += [("caution", f"nothing is refuted in it: {frame.doubt}", line)] * bool(frame.doubt)
+        return cls(f"line {line}", place.file, line, summary, model, symbols)
+
+    def toml(self) -> str:
+        """What `--model` accepts, with the line that each part came from."""
+        headings = {
+            "hamiltonian": "weight",
+            "signals": "spins",
+            "prior": "spins",
+            "noise": "noise",
+            "processes": "process",
+        }
+        rows = [f"# The model of {self.file}, line {self.line}."]
+        rows += [
+            f"# {heading}: {' '.join(text.split())}"
+            for heading, text, _ in self.summary
+            if heading in ("symbols", "caution")
+        ]
+        for row in self.model.toml().splitlines():
+            heading = headings.get(row.partition(" =")[0])
+            lines = sorted({line for own, _, line in self.summary if own == heading})
+            rows.append(row + f"  # line {', '.join(map(str, lines))}" * bool(lines))
+        return "\n".join(rows) + "\n"
+
+
+def _shape(sizes: list[str]) -> str:
+    return "a number" if sizes == ["1"] else f"{'×'.join(sizes)} entries"

@@ -1,0 +1,121 @@
+"""The symbols that a sentence speaks of, each with the words that describe it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hjsym.documents.sentences import MARK, Sentence, Statement
+from hjsym.latex.atoms import Atoms, spelled
+from hjsym.latex.fences import is_relation
+from hjsym.latex.symbols import DOTS, Symbol, is_fence, lone_symbol, split, symbol_of, text_of, whole_number
+
+_JOINED = re.compile(r"\s*(?:'?s\b)?\s*(?:,\s*(?:and\s+)?|and\s+(?:the\s+)?)")
+_OBJECT = re.compile(
+    r"(?i)(?:(?<!entries )(?<!elements )(?<!components )(?<!coordinates )(?<!rows )\bof(?: the| all| each)?"
+    r"|\b(?:from|than|to|on|by|in|"
+    r"variances?|means?|deviation|covariance|law|size|dimension|length|probability|distribution|prior"
+    r"|density)(?: is| equal to)?)\s*$"
+)
+_PHRASE_START = re.compile(
+    r"(?i)[,;:⟧]|\b(?:and|is|are|be|has|have|where|with|let|given|take|that|if|when|for|from|through|by"
+    r"|independent of|fix|consider)\b"
+)
+_NEXT_CLAUSE = re.compile(
+    r"\b(?:and|but|while|whereas|so|since|because) (?:the|we|that)\b(?! (?:entries|elements|diagonal|variance|off))"
+)
+_ASIDE = re.compile(r"(?i)\b(?:independent(?:ly)? of|independent from|which does not|that does not)\b[^,;]*")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`before` are the words of its noun phrase, and `after` those up to the next subject."""
+
+    symbols: tuple[Symbol, ...]
+    before: str
+    after: str
+    number: int
+
+    @property
+    def words(self) -> str:
+        return f"{self.before} {self.after}"
+
+
+def law_key(symbol: Symbol) -> str:
+    """z_1 and z_2 are two symbols, and z_i and z_j are one."""
+    tag = symbol.tags[0] if symbol.sub and whole_number(symbol.sub[0]) is not None else ""
+    return (
+        symbol.stem
+        + tag
+        + (text_of(symbol.sup).strip("()") if symbol.sup and is_fence(symbol.sup[0]) else "")
+        + "'" * symbol.primes
+    )
+
+
+def listed_symbols(atoms: Atoms) -> list[Symbol]:
+    """The symbols of `W`, `z_i, g_i`, `(g_ij)_{i<j}` or `S_1, …, S_n`; none for any other formula."""
+    members = [member for member in split(atoms) if member]
+    if any(spelled(member) == DOTS for member in members):
+        return [symbol] if (symbol := lone_symbol(members[-1])) and symbol.sub else []
+    symbols: list[Symbol] = []
+    for member in members:
+        if len(member) == 1 and is_fence(member[0], ("(", r"\{")) and not member[0].sup[1:]:
+            inner = listed_symbols(split(member[0].arguments[0], (":", r"\mid"))[0]) or listed_symbols(
+                split(member[0].arguments[0])[0]
+            )
+        else:
+            inner = (
+                [symbol]
+                if (symbol := symbol_of(member[0]))
+                and (len(member) == 1 or (len(member) == 2 and is_fence(member[1], "(")))
+                else []
+            )
+        if not inner:
+            return []
+        symbols += inner
+    return symbols
+
+
+def symbols_of(formula: Statement) -> list[Symbol]:
+    """What an inline formula names, as `W ∈ ℝ^{N×N}` names W."""
+    if not formula.is_inline:
+        return []
+    if formula.atoms[1:] and formula.atoms[1].text == ":" and formula.atoms[2:] and formula.atoms[2].text != "=":
+        return listed_symbols(formula.atoms[:1])
+    if any(atom.text == DOTS for part in formula.parts for atom in part[:1]):
+        return listed_symbols(
+            tuple(formula.atoms[-1:]) if not any(map(is_relation, formula.atoms)) else formula.parts[-1][:1]
+        )
+    symbols: list[Symbol] = []
+    for link in formula.links:
+        is_described = link.sign is None or link.sign.text in (r"\in", r"\sim", r"\overset")
+        is_same = (
+            link.sign
+            and link.sign.text in ("=", r"\coloneqq")
+            and any(one.stem in spelled(link.right) for one in listed_symbols(link.left))
+            and len(link.right) <= 2
+        )
+        if (is_described or is_same) and (link.is_first or link.sign is None):
+            symbols += listed_symbols(link.left)
+    return symbols
+
+
+def subjects_of(sentence: Sentence) -> Iterator[Subject]:
+    text, runs = sentence.text, list[tuple[list[Symbol], int, int, int]]()
+    for mark in MARK.finditer(text):
+        if not (symbols := symbols_of(sentence.formulas[int(mark[1])])):
+            continue
+        if runs and _JOINED.fullmatch(text, runs[-1][2], mark.start()):
+            runs[-1] = (runs[-1][0] + symbols, runs[-1][1], mark.end(), runs[-1][3])
+        elif not _OBJECT.search(text, max(0, mark.start() - 40), mark.start()):
+            runs.append((symbols, mark.start(), mark.end(), int(mark[1])))
+    starts = [
+        max(
+            (found.end() for found in _PHRASE_START.finditer(text, max(0, start - 120), start)),
+            default=max(0, start - 120),
+        )
+        for _, start, _, _ in runs
+    ]
+    for place, (symbols, start, end, number) in enumerate(runs):
+        after = text[end : starts[place + 1] if place + 1 < len(runs) else None]
+        after = _NEXT_CLAUSE.split(after)[0]
+        yield Subject(tuple(symbols), text[starts[place] : start], _ASIDE.sub("", after), number)

@@ -1,0 +1,78 @@
+"""The habits of a whole manuscript: which letters are sizes, functions, or numbered replicas."""
+
+from collections.abc import Iterable
+
+from hjsym.documents.sentences import Statement
+from hjsym.documents.spaces import space_of
+from hjsym.latex.atoms import Atoms, every
+from hjsym.latex.heads import is_placeholder
+from hjsym.latex.meaning.context import Usage
+from hjsym.latex.symbols import (
+    ANGLE,
+    INDEX_LETTERS,
+    is_fence,
+    is_mean,
+    items,
+    lone_symbol,
+    split,
+    symbol_of,
+    symbols_in,
+    text_of,
+)
+
+_RELATIONS = ("<", r"\leq")
+_USUAL_SIZES = ("N", "n")
+
+
+def usage_of(formulas: Iterable[Statement]) -> Usage:
+    usage = Usage()
+    for formula in set(formulas):
+        for part in formula.parts:
+            if len(part) > 1 or not lone_symbol(part):
+                _note(usage, part)
+    usage.sizes |= {size: 0 for size in _USUAL_SIZES if size not in usage.sizes and size not in usage.called}
+    usage.labels = {label: None for label in usage.labels if label not in usage.sizes}
+    return usage
+
+
+def _note(usage: Usage, atoms: Atoms) -> None:
+    for place, atom in enumerate(atoms):
+        following = atoms[place + 1] if place + 1 < len(atoms) else None
+        is_average = is_mean(atom) or atom.text == r"\bar"
+        operand = atom.arguments[0] if atom.text == r"\bar" else atoms[place + 1 : place + 2]
+        usage.has_mean |= is_average and any(inner.words == ANGLE for inner in every(operand))
+        if symbol := symbol_of(atom):
+            is_called = is_fence(following, "(") or (following is not None and following.text in (r"\in", ":"))
+            (usage.called if is_called else usage.alone).add(symbol.stem + "".join(symbol.tags))
+            if text_of(symbol.sup) in ("1", "ell", "a"):
+                usage.numbered.add(symbol.stem)
+            if symbol.letter in ("nu", "omega", "Omega", "mu") and is_fence(following):
+                usage.labels |= dict.fromkeys(text_of(tag) for tag in symbol.sub if lone_symbol(tag))
+        if (
+            atom.words == ANGLE
+            and atom.sub
+            and (len(split(atom.arguments[0])) == 1 or is_placeholder(atom.arguments[0]))
+        ):
+            usage.labels |= dict.fromkeys(text_of(tag) for tag in items(atom.sub) if lone_symbol(tag))
+        if atom.text in (r"\sum", r"\prod") and not _counts_replicas(atom.sub):
+            ends = atom.sup or (split(atom.sub, _RELATIONS)[-1] if len(split(atom.sub, _RELATIONS)) > 1 else ())
+            _note_sizes(
+                usage, [symbol.key for symbol in symbols_in(ends, scripts=False) if symbol.letter not in INDEX_LETTERS]
+            )
+        if atom.sup and (space := space_of((atom,), {})):
+            _note_sizes(
+                usage,
+                [size for formula in space.dimensions or () for size in formula.split("+") if size.isidentifier()],
+            )
+        for part in (*atom.arguments, atom.sup):
+            _note(usage, part)
+
+
+def _counts_replicas(sub: Atoms) -> bool:
+    letters = {symbol.letter for symbol in symbols_in(sub)}
+    return bool(letters & {"l", "ell", "a", "b", "k", "p"}) and not letters & {"i", "j"}
+
+
+def _note_sizes(usage: Usage, keys: list[str]) -> None:
+    for key in keys:
+        usage.sizes[key] = usage.sizes.get(key, 0) + 1

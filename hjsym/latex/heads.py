@@ -1,0 +1,91 @@
+"""The left side of a definition: a symbol, perhaps with arguments, as in −H_t(σ), ν[f] or ⟨f⟩."""
+
+from typing import NamedTuple
+
+from hjsym.latex.atoms import FENCE, Atom, Atoms, spelled
+from hjsym.latex.symbols import (
+    ANGLE,
+    DOTS,
+    STARS,
+    Symbol,
+    arguments_of,
+    is_fence,
+    is_mean,
+    items,
+    letter_of,
+    lone_symbol,
+    symbol_of,
+    whole_number,
+)
+
+BRACKET = "⟨⟩"
+"""The stem under which an author's own meaning of ⟨·⟩ is kept."""
+PLACEHOLDERS = (r"\cdot", "-", ".", DOTS, r"\cdot\cdot\cdot", "...")
+
+_OPERATORS = frozenset({"Var", "var", "Cov", "cov", "log", "exp", "tanh", "cosh", "Tr", "tr", "d"})
+_OBSERVABLES = frozenset({"f", "g", "A", "O", "F", "G", "phi", "varphi"})
+
+
+class Head(NamedTuple):
+    """`factor` is what multiplies it, as −β does in −βH(σ)."""
+
+    symbol: Symbol
+    formals: tuple[Atoms, ...] | None
+    factor: Atoms = ()
+
+    def solved(self, body: Atoms) -> Atoms:
+        """The formula for the symbol itself."""
+        if not self.factor:
+            return body
+        place = body[0].span
+        whole = Atom(FENCE, place, arguments=(body,), words="(")
+        if spelled(self.factor) == "-":
+            return (*self.factor, whole)
+        return (Atom(r"\frac", place, arguments=((whole,), self.factor)),)
+
+
+def head_of(atoms: Atoms) -> Head | None:
+    if len(atoms) == 1 and is_fence(atoms[0], [ANGLE]):
+        return _bracket_head(atoms[0])
+    fence = atoms[-1] if len(atoms) > 1 and is_fence(atoms[-1]) else None
+    factor, name = (atoms[:-2], atoms[-2:-1]) if fence else (atoms[:-1], atoms[-1:])
+    if not (symbol := lone_symbol(name)) or symbol.transposed or symbol.letter in _OPERATORS:
+        return None
+    if spelled(factor) not in (("", "-", r"-\beta", r"\beta") if symbol.letter == "H" else ("",)):
+        return None
+    if (symbol.atom.font == "blackboard" and is_mean(symbol.atom)) or (
+        whole_number(symbol.sup) and not is_fence(symbol.sup[0])
+    ):
+        return None
+    if not all(
+        lone_symbol(tag) or whole_number(tag) is not None or len(tag) == 3 or spelled(tag) in STARS
+        for tag in symbol.sub
+    ):
+        return None
+    if fence is None:
+        return Head(symbol, None, factor)
+    formals = tuple(arguments_of(fence))
+    is_plain = all(is_placeholder(one) or ((own := lone_symbol(one)) and not own.sup[1:]) for one in formals)
+    if fence.sup or not is_plain or (symbol.stem == "I" and len(formals) == 2 and _are_variables(formals)):
+        return None
+    return Head(symbol, formals, factor)
+
+
+def _are_variables(formals: tuple[Atoms, ...]) -> bool:
+    return all(letter_of(one[0]).isupper() or one[0].font == "bold" for one in formals) or spelled(formals[1]) == "y"
+
+
+def is_placeholder(atoms: Atoms) -> bool:
+    return spelled(atoms) in PLACEHOLDERS
+
+
+def _bracket_head(fence: Atom) -> Head | None:
+    body = fence.arguments[0]
+    symbol = symbol_of(body[0]) if body else None
+    is_observable = (
+        symbol and symbol.letter in _OBSERVABLES and (len(body) == 1 or (len(body) == 2 and is_fence(body[1], "(")))
+    )
+    if fence.sup or not (is_placeholder(body) or is_observable):
+        return None
+    own = Symbol(BRACKET, BRACKET, items(fence.sub) if fence.sub else (), (), 0, False, fence)
+    return Head(own, (body if is_placeholder(body) else body[:1],))

@@ -1,0 +1,186 @@
+"""The form of a sum or an integral over configurations: what is summed, against which prior, and with which weight."""
+
+import re
+from dataclasses import dataclass, replace
+
+from hjsym.latex.atoms import Atom, Atoms, commands, spelled
+from hjsym.latex.symbols import (
+    DOTS,
+    GIVEN,
+    INDEX_LETTERS,
+    Symbol,
+    arguments_of,
+    is_differential,
+    is_exponential,
+    is_fence,
+    letter_of,
+    lone_symbol,
+    split,
+    symbol_of,
+    terms_of,
+    unwrapped,
+)
+
+INTEGRALS = commands("int iint")
+_PRIORS = frozenset({"P", "p", "pi", "mu", "nu", "rho", "Q", "lambda"})
+
+
+@dataclass(frozen=True)
+class Summation:
+    """`integrand` is what is left without the signs of the measure. `priors` are their letters, such as P_0."""
+
+    spins: tuple[Symbol, ...]
+    integrand: Atoms
+    priors: tuple[str, ...]
+    is_sum: bool
+    domain: Atoms = ()
+    """The set that is summed over, if it is written."""
+    is_posterior: bool = False
+
+    @property
+    def counting(self) -> bool:
+        return self.is_sum and not self.priors
+
+
+def summation_of(sign: Atom, body: Atoms) -> Summation | None:
+    """None if the sign is no sum or integral over configurations."""
+    is_sum = sign.text not in INTEGRALS
+    spins, domain = _summed(sign) if is_sum else ([], sign.sub)
+    if not (sign.sub or sign.sup) and weight_in(body) == body:  # nothing but the weight is written
+        return Summation((), body, () if is_sum else ("P",), is_sum)
+    if (is_sum and not spins) or (not is_sum and sign.sup and "infty" not in spelled(sign.sup)):
+        return None
+    while body and (body[0].text in INTEGRALS or (body[0].text == r"\sum" and _summed(body[0])[0])):
+        spins, body = spins + (_summed(body[0])[0] if body[0].text == r"\sum" else []), body[1:]
+    atoms, priors = _without_differentials(_spread(body), spins)
+    rest, is_posterior = _without_densities(atoms, spins, priors)
+    distinct = {spin.stem + "'" * spin.primes: spin for spin in spins}
+    if not spins or any(spin.sup for spin in spins):
+        return None
+    return Summation(tuple(distinct.values()), rest, tuple(priors), is_sum, domain, is_posterior)
+
+
+def _summed(sign: Atom) -> tuple[list[Symbol], Atoms]:
+    """The configurations under a sum, and their set. Letters such as i and ℓ are indices."""
+    names, *domain = split(unwrapped(sign.sub), (r"\in", "=", r"\sim"))
+    symbols = [lone_symbol(unwrapped(name)) for name in split(unwrapped(names)) if spelled(name) != DOTS]
+    is_index = any(not one or (one.letter in INDEX_LETTERS and not one.is_bold) for one in symbols)
+    is_range = bool(sign.sup) or bool(domain and re.match(r"\d|\[|\\\{[01],(\\dots|2)", spelled(domain[0])))
+    if (
+        is_index
+        or is_range
+        or (len(symbols) == 1 and symbols[0] and symbols[0].key in ("p", "n", "m", "r") and not symbols[0].is_bold)
+    ):
+        return [], ()
+    return [one for one in symbols if one], domain[0] if domain else ()
+
+
+def _spread(body: Atoms) -> Atoms:
+    """Without the brackets around a product of differentials and densities."""
+    atoms: list[Atom] = []
+    for atom in body:
+        inner = atom.arguments[0] if is_fence(atom) and not atom.sup else ()
+        atoms += inner if inner and inner[0].text == r"\prod" and len(terms_of(inner)) == 1 else [atom]
+    return tuple(atoms)
+
+
+def _without_differentials(body: Atoms, spins: list[Symbol]) -> tuple[list[Atom], list[str]]:
+    """Take out dx, dP(x) and P(dx), and add their variables to `spins`."""
+    kept: list[Atom] = []
+    priors: list[str] = []
+    place = 0
+    while place < len(body):
+        atom, following = body[place], body[place + 1 : place + 3]
+        variable = symbol_of(following[0]) if following else None
+        if is_differential(atom) and variable:
+            arguments = _lone_arguments(following[1]) if len(following) > 1 and variable.letter in _PRIORS else []
+            spins += arguments or [variable]
+            priors += [_prior_name(variable)] * bool(arguments)
+            place += 3 if arguments else 2
+        elif (prior := symbol_of(atom)) and following and (arguments := _differentials_in(following[0])):
+            spins += arguments
+            priors.append(_prior_name(prior))
+            place += 2
+        else:
+            kept.append(atom)
+            place += 1
+    return kept, priors
+
+
+def _lone_arguments(fence: Atom) -> list[Symbol]:
+    symbols = [lone_symbol(argument) for argument in arguments_of(fence)] if is_fence(fence, "(") else []
+    return [symbol for symbol in symbols if symbol] if all(symbols) else []
+
+
+def _differentials_in(fence: Atom) -> list[Symbol]:
+    arguments = arguments_of(fence) if is_fence(fence, "(") else []
+    symbols = [lone_symbol(one[1:]) if one and is_differential(one[0]) else None for one in arguments]
+    return [symbol for symbol in symbols if symbol] if all(symbols) else []
+
+
+def _prior_name(symbol: Symbol) -> str:
+    return symbol.stem + "".join(tag for tag in symbol.tags if tag not in ("N", "n"))
+
+
+def _without_densities(atoms: list[Atom], spins: list[Symbol], priors: list[str]) -> tuple[Atoms, bool]:
+    """Take out P(x) and P(x | y), and any product sign that is then left with nothing to multiply."""
+    stems, kept, is_posterior = {spin.stem for spin in spins}, list[Atom](), False
+    for atom in atoms:
+        density = symbol_of(kept[-1]) if kept and is_fence(atom, "(") else None
+        own, *given = split(atom.arguments[0], (GIVEN,)) if density else [()]
+        arguments = [lone_symbol(argument) for argument in split(own)]
+        if density and density.letter in _PRIORS and all(one and one.stem in stems for one in arguments):
+            kept.pop()
+            priors.append(_prior_name(density))
+            is_posterior |= bool(given)
+            if kept and kept[-1].text == r"\prod":
+                kept.pop()
+        else:
+            kept.append(atom)
+    while kept and kept[0].text in (r"\cdot", r"\times"):
+        kept.pop(0)
+    needed = [atom for place, atom in enumerate(kept) if atom.text != r"\prod" or _uses(kept[place + 1 :], atom)]
+    return tuple(needed), is_posterior
+
+
+def _uses(atoms: list[Atom], product: Atom) -> bool:
+    """Whether the index of a product is still used, and by more than a sum that binds it again."""
+    index = spelled(product.sub)[:1] if not spelled(product.sub)[:1].isdigit() else "i"
+    text = spelled(tuple(atoms))
+    first_use = re.search(rf"_\{{?[^{{}}]*{re.escape(index)}", text)
+    return bool(first_use) and not re.search(r"\\(sum|prod)$", text[: first_use.start()] if first_use else "")
+
+
+def weight_in(atoms: Atoms) -> Atoms:
+    """The exponentials of a product, with the product signs over them; nothing if there is none."""
+    weight: list[Atom] = []
+    pending: list[Atom] = []
+    place = 0
+    while place < len(atoms) and atoms[place].text != "/":
+        atom = atoms[place]
+        if atom.text == r"\prod":
+            pending = [atom]
+        elif is_exponential(atom):
+            is_fenced = place + 1 < len(atoms) and is_fence(atoms[place + 1])
+            end = place + 1 if letter_of(atom) == "e" else place + 2 if is_fenced else _end_of_run(atoms, place)
+            weight, pending, place = [*weight, *pending, *atoms[place:end]], [], end - 1
+        elif atom.text == r"\frac" or (is_fence(atom) and not atom.sup and len(terms_of(atom.arguments[0])) == 1):
+            if inner := weight_in(atom.arguments[0]):
+                weight, pending = [*weight, *pending, *inner], []
+        elif atom.text == r"\sum" or atom.text in INTEGRALS:
+            break
+        elif is_fence(atom, "(") and place and letter_of(atoms[place - 1]) in _PRIORS:
+            pending = []
+        place += 1
+    return tuple(weight)
+
+
+def _end_of_run(atoms: Atoms, start: int) -> int:
+    ends = (
+        place for place in range(start + 2, len(atoms)) if atoms[place].text == "/" or is_differential(atoms[place])
+    )
+    return next(ends, len(atoms))
+
+
+def without_index(symbol: Symbol) -> Symbol:
+    return replace(symbol, sub=())

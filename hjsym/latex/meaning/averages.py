@@ -1,0 +1,326 @@
+"""Gibbs brackets, means over the disorder, conditional expectations, and sums over configurations."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from hjsym.errors import Span
+from hjsym.latex.atoms import Atom, Atoms, every, spelled
+from hjsym.latex.integrals import Summation, weight_in
+from hjsym.latex.meaning.context import Measure, Observation, Unread
+from hjsym.latex.meaning.measures import (
+    as_spins,
+    captured,
+    exponent,
+    gibbs_average,
+    labelled,
+    normaliser,
+    point_under,
+    standing,
+    standing_of,
+)
+from hjsym.latex.meaning.scripts import powered
+from hjsym.latex.meaning.state import Cursor, Elaboration, Elsewhere, Scope
+from hjsym.latex.meaning.trees import (
+    TWO,
+    ZERO,
+    added,
+    at,
+    coefficient,
+    exponential_part,
+    free_names,
+    inverted,
+    names_in,
+    negated,
+    parted,
+    substituted,
+    times,
+)
+from hjsym.latex.meaning.values import Value, scalar
+from hjsym.latex.meaning.variables import named_part, variable_of
+from hjsym.latex.symbols import (
+    GIVEN,
+    Symbol,
+    is_exponential,
+    is_fence,
+    is_mean,
+    items,
+    lone_symbol,
+    split,
+    symbols_in,
+    terms_of,
+    unwrapped,
+)
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Node
+
+
+def bracket(state: Elaboration, body: Atoms, tags: Sequence[Atoms], scope: Scope, place: Span) -> Value:
+    """⟨body⟩ with these subscripts."""
+    value, frame = state.value(body, scope, place), state.frame
+    free = free_names(value.node)
+    if free.isdisjoint(frame.replicated):
+        if tags and all(_role(state, tag) == "noise" for tag in tags):
+            return _mean_over(state, value, tags, place)
+        if free & frame.names("truth") and frame.measure and frame.measure.observations:
+            value = _as_guess(state, value, frame.measure.observations, place)
+        elif state.is_random(value.node):
+            state.doubts.append("⟨…⟩ without a replica may be the mean over the disorder")
+    point = point_under(state, tags, scope, place)
+    return value.holding(at(tree.Bracket(value.node), point))
+
+
+def mean(state: Elaboration, sign: Atom, cursor: Cursor, scope: Scope) -> Value:
+    """𝔼 and what it acts on: the bracket after it, or else the rest of the product."""
+    if sign.sup and not is_fence(cursor.peek()):
+        raise Unread("a superscript on an expectation is not understood", sign.span)
+    tags, first = items(sign.sub) if sign.sub else (), cursor.peek()
+    power: Atoms = sign.sup if spelled(sign.sup) == "2" else ()
+    if (
+        first
+        and is_fence(first)
+        and (GIVEN in (atom.text for atom in first.arguments[0]) or not _goes_on(first, cursor))
+    ):
+        operand = cursor.take().arguments[0]
+        if first.sup and GIVEN not in (atom.text for atom in operand):
+            is_inside = first.words == "(" and not power
+            if is_inside != state.fork(
+                f"power at {first.span.start}", "the power is inside the mean or outside it", first.span
+            ):
+                return disorder_average(state, (first,), tags, scope, sign.span)
+        return powered(state, disorder_average(state, operand, tags, scope, sign.span), power or first.sup, scope)
+    operand = cursor.take_until(_ends_mean)
+    return disorder_average(state, operand, tags, scope, sign.span)
+
+
+def _goes_on(fence: Atom, cursor: Cursor) -> bool:
+    """Whether round brackets hold only the first factor under a mean, as in 𝔼(a)(b)."""
+    following = cursor.peek(1)
+    return fence.words == "(" and following is not None and not _ends_mean(following, cursor.rest[2:])
+
+
+def _ends_mean(atom: Atom, after: Atoms) -> bool:
+    is_joint = atom.text in (r"\cdot", r"\times") and bool(after) and is_mean(after[0])
+    is_joint |= (
+        is_fence(atom)
+        and bool(atom.arguments[0])
+        and is_mean(atom.arguments[0][0])
+        and len(terms_of(atom.arguments[0])) == 1
+    )
+    return is_joint or atom.text in ("/", "%at") or (is_mean(atom) and atom.font == "blackboard" and not atom.sub)
+
+
+def disorder_average(state: Elaboration, body: Atoms, tags: Sequence[Atoms], scope: Scope, place: Span) -> Value:
+    own, *given = split(body, (GIVEN,))
+    if given:
+        return conditional(state, lambda: state.value(own, scope, place), given[0], place)
+    drawn = [symbol for tag in tags if (symbol := lone_symbol(split(tag, (r"\sim", GIVEN))[0]))]
+    is_weighted = any(is_exponential(atom) for atom in body)
+    if any(_role(state, (symbol.atom,)) == "spin" for symbol in drawn) and not is_weighted:
+        if len(spelled(tags[0])) > len(spelled((drawn[0].atom,))):
+            return bracket(state, body, (), scope, place)
+    elif is_weighted and drawn and not any(_role(state, (symbol.atom,)) == "noise" for symbol in drawn):
+        return over_configurations(state, Summation(tuple(drawn), body, ("P",), is_sum=False), scope, place)
+    if truths := _truths_against_a_point(state, body):
+        return over_configurations(state, Summation(truths, body, ("P",), is_sum=False), scope, place)
+    return _mean_over(state, state.value(body, replace(scope, in_mean=True), place), tags, place)
+
+
+def _truths_against_a_point(state: Elaboration, body: Atoms) -> tuple[Symbol, ...]:
+    """In 𝔼 p(y|X) the output y is a fixed point, so the mean is an integral against the prior."""
+    if any(is_mean(atom) or atom.words == r"\langle" or atom.text in (r"\int", r"\log") for atom in every(body)):
+        return ()
+    stems = {symbol.stem for symbol in symbols_in(body, scripts=False)}
+    for observation in reversed(state.context.observations):
+        head = observation.definition.head.stem
+        if head != head.lower() and head.lower() in stems and head.lower() not in state.frame.variables:
+            return observation.truths
+    return ()
+
+
+def _role(state: Elaboration, tag: Atoms) -> str:
+    symbol = lone_symbol(split(tag, (r"\sim", GIVEN))[0])
+    if symbol and observation_named(state, symbol):
+        return "observation"
+    variable = variable_of(state, named_part(state, symbol)) if symbol else None
+    return variable.role if variable else ""
+
+
+def _mean_over(state: Elaboration, value: Value, tags: Sequence[Atoms], place: Span) -> Value:
+    """A subscript that lists only some of the noises leaves the rest of the disorder fixed."""
+    frame, node = state.frame, value.node
+    names = names_in(node)
+    if (
+        free_names(node) & frame.names("spin")
+        and names.isdisjoint({*frame.names("noise"), *frame.processes.values(), "H"})
+        and not _has_disorder_inside(node)
+    ):
+        raise Unread("a replica stands under a mean with no Gibbs bracket", place, "notation")
+    symbols = [symbol for tag in tags if (symbol := lone_symbol(split(tag, (r"\sim", GIVEN))[0]))]
+    variables = [frame.variables.get(named_part(state, symbol).stem) for symbol in symbols]
+    listed = {variable.name for variable in variables if variable}
+    depends = names | (names_in(frame.hamiltonian) if _has_disorder_inside(node) else set())
+    left_out = (depends & {*frame.names("noise", "truth"), *frame.processes.values()}) - listed
+    left_out -= {name for part in tree.walk(node) if isinstance(part, tree.PartialMean) for name in part.noises}
+    if not listed or not left_out or any(_role(state, tag) == "observation" for tag in tags):
+        return value.holding(tree.Mean(node))
+    if not listed <= frame.names("noise"):
+        state.doubts.append("the subscript of a mean may leave some of the disorder fixed")
+    elif not state.fork("partial mean", "this mean is over the noises that it lists, or over all the disorder", place):
+        return value.holding(tree.PartialMean(node, tuple(sorted(listed))))
+    return value.holding(tree.Mean(node))
+
+
+def _has_disorder_inside(node: Node) -> bool:
+    return "F" in names_in(node) or any(isinstance(part, tree.Bracket) for part in tree.walk(node))
+
+
+def observation_named(state: Elaboration, symbol: Symbol) -> Observation | None:
+    """The observation that a symbol is, or that it is a value of, as y is of Y."""
+    observations = state.context.observations[::-1]
+    heads = [(observation.definition.head, observation) for observation in observations]
+    alike = [one for head, one in heads if head.stem == symbol.stem and head.primes == symbol.primes]
+    if not alike and symbol.stem not in state.frame.variables and symbol.stem not in state.context.definitions:
+        alike = [one for head, one in heads if head.stem.lower() == symbol.stem]
+    same = (one for one in alike if (one.definition.head.tags, one.definition.head.sup) == (symbol.tags, symbol.sup))
+    return next(same, alike[0] if alike else None)
+
+
+def posterior_given(state: Elaboration, given: Atoms, place: Span) -> tuple[Measure, dict[str, Node]]:
+    """The measure given these observations, and where in the frame's parameters it is."""
+    observations: list[Observation] = []
+    pending = split(unwrapped(given), (",", ";"))
+    while pending:
+        name = split(pending.pop(0), ("=",))[0]
+        symbol = lone_symbol(name[:1] if is_fence(name[-1] if name else None, "(") else name)
+        definitions = state.context.definitions.get(symbol.stem, ()) if symbol else ()
+        if symbol and (observation := observation_named(state, symbol)):
+            observations.append(observation)
+        elif (
+            definitions
+            and len(members := split(unwrapped(definitions[-1].body))) > 1
+            and len(pending) < len(every(given)) + 9
+        ):
+            pending += members
+        elif not (symbol and symbol.key in state.frame.numbers):
+            raise Unread(f"the condition {spelled(name)} is no observation that the text has stated", place)
+    known = (measure for measure in (state.frame.measure, *state.context.measures) if measure)
+    same = (measure for measure in known if set(measure.observations) == set(observations))
+    measure = next(same, None) or Measure(place, state.context.section, observations=tuple(observations))
+    return measure, {} if measure is state.frame.measure else standing_of(state, measure, place).point
+
+
+def conditional(state: Elaboration, read: Callable[[], Value], given: Atoms, place: Span) -> Value:
+    """𝔼[A | Y] is the bracket of A with a replica in place of the true signal."""
+    measure, point = posterior_given(state, given, place)
+    return gibbs_average(state, _as_guess(state, read(), measure.observations, place), point)
+
+
+def _as_guess(state: Elaboration, value: Value, observations: Sequence[Observation], place: Span) -> Value:
+    """With a replica for the true signal, and for each noise what the observation then leaves for it."""
+    frame = state.frame
+    if free_names(value.node) & frame.replicated:
+        raise Unread("a replica stands inside a conditional expectation", place)
+    guesses = {tree.Name(truth): tree.Name(truth[0].lower() + truth[1:]) for truth in frame.names("truth")}
+    changes: dict[Node, Node] = {**guesses}
+    for name in free_names(value.node) & frame.names("noise"):
+        own = [one for one in observations if frame.variables[named_part(state, one.noise).stem].name == name]
+        if not own:
+            raise Unread("a noise that is not observed stands inside a conditional expectation", place)
+        seen = state.value((replace(own[0].definition.head.atom, sub=()),), Scope(), place).node
+        residual = added([seen, negated(substituted(seen, {**guesses}))])
+        changes[tree.Name(name)] = added([tree.Name(name), times([residual, inverted(coefficient(seen, name, place))])])
+    return value.holding(substituted(value.node, changes))
+
+
+def variance(state: Elaboration, sign: Symbol, fence: Atom, scope: Scope) -> Value:
+    """Var or Cov: given an observation, under the Gibbs measure, or over the disorder."""
+    own, *given = split(fence.arguments[0], (GIVEN,))
+    parts, place = split(own), fence.span
+    if len(parts) != (1 if sign.letter.lower() != "cov" else 2):
+        raise Unread("a variance has one argument and a covariance has two", place)
+    values = [state.value(part, scope, place) for part in parts]
+    has_replica = any(free_names(value.node) & state.frame.replicated for value in values)
+    is_thermal = any(atom.words == r"\langle" for atom in every(sign.atom.sub))
+    if has_replica and not (is_thermal or scope.in_mean or given):
+        is_thermal = state.fork("variance", "this variance is under 𝔼⟨·⟩ or under ⟨·⟩", place)
+    elif sign.sub and not is_thermal and not has_replica:
+        state.doubts.append("the subscript of a variance may leave some of the disorder fixed")
+
+    def average(node: Node) -> Node:
+        if given:
+            return conditional(state, lambda: Value(node), given[0], place).node
+        inner = gibbs_average(state, Value(node), point_under(state, (), scope, place)).node if has_replica else node
+        return inner if has_replica and (is_thermal or scope.in_mean) else tree.Mean(inner)
+
+    first, second = (scalar(value, place) for value in (values[0], values[-1]))
+    if len(values) == 1:
+        return Value(added([average(tree.Pow(first, TWO)), negated(tree.Pow(average(first), TWO))]))
+    return Value(added([average(times([first, second])), negated(times([average(first), average(second)]))]))
+
+
+def information(state: Elaboration, fence: Atom) -> Value:
+    """I(X; Y) is the mean log-likelihood of the truth less the mean free energy."""
+    signal, given = split(fence.arguments[0], (";",))
+    measure, point = posterior_given(state, given, fence.span)
+    truths = {state.frame.variables.get(symbol.stem) for symbol in symbols_in(signal, scripts=False)}
+    if {truth.name for truth in truths if truth} != state.frame.names("truth") or None in truths:
+        raise Unread("the mutual information is read only between the whole signal and observations", fence.span)
+    at_truth = {tree.Name(truth[0].lower() + truth[1:]): tree.Name(truth) for truth in state.frame.names("truth")}
+    likelihood = parted(exponent(state, measure), state.frame.replicated)[0]
+    found = standing(state, likelihood, measure, fence.span)
+    log_partition = exponential_part(normaliser(state, found, counting=False))[0]
+    return Value(tree.Mean(added([at(substituted(likelihood, {**at_truth}), point), negated(log_partition)])))
+
+
+def over_configurations(state: Elaboration, summation: Summation, scope: Scope, place: Span) -> Value:
+    """Σ g·exp(A) is Z·⟨g⟩ times the exponential of whatever in A has no spin."""
+    weight = weight_in(summation.integrand)
+    measure = Measure(
+        place,
+        state.context.section,
+        weight,
+        summation.spins,
+        counting=summation.counting,
+        bindings=captured(state, scope),
+    )
+    try:
+        inner = scope.binding(as_spins(state, summation.spins, measure))
+        inner = replace(
+            inner,
+            bindings={
+                key: bound for key, bound in inner.bindings.items() if key not in _shadowed(scope, inner, summation)
+            },
+        )
+        value = state.value(summation.integrand or (Atom("1", place),), inner, place)
+    except Unread as error:
+        if weight and not isinstance(error, Elsewhere) and not state.is_building:
+            raise Elsewhere(measure, place) from error
+        raise
+    if summation.is_posterior:
+        return gibbs_average(state, value, point_under(state, (), scope, place))
+    power, rest = exponential_part(value.node)
+    if power == ZERO or not (summation.is_sum or summation.priors):
+        raise Unread(
+            "a sum or an integral is read only if it is against the prior, with a Gibbs weight", place, "integral"
+        )
+    found = standing(state, power, measure, place)
+    average = gibbs_average(state, value.holding(rest), found.point)
+    return value.holding(times([normaliser(state, found, counting=summation.counting), average.node]))
+
+
+def _shadowed(outer: Scope, inner: Scope, summation: Summation) -> set[str]:
+    """The arguments of a definition that have the letter of a summed spin."""
+    return {spin.stem for spin in summation.spins if inner.bindings.get(spin.stem) is outer.bindings.get(spin.stem)}
+
+
+def partition_function(state: Elaboration, symbol: Symbol, scope: Scope) -> Value:
+    """A Z that the text has named but not written out."""
+    place = symbol.atom.span
+    measure, point = labelled(state, symbol.sub, scope, place)
+    if measure is None:
+        return Value(normaliser(state, standing(state, tree.Name("H"), Measure(place, 0), place), counting=False))
+    if measure.observations:
+        state.doubts.append(f"the text does not say which terms {symbol.written} includes")
+    found = standing_of(state, measure, place)
+    found = found._replace(point=found.point | point, constant=at(found.constant, point))
+    return Value(normaliser(state, found, counting=measure.counting))

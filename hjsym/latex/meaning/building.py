@@ -1,0 +1,278 @@
+"""A frame from a Gibbs measure of the text: its spins, truths and noises, its Hamiltonian and its assumptions."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
+from hjsym.errors import InputError
+from hjsym.latex.atoms import Atoms
+from hjsym.latex.fences import is_relation
+from hjsym.latex.meaning.context import ANY_SPIN, Context, Law, Measure, Unread
+from hjsym.latex.meaning.expressions import Reader
+from hjsym.latex.meaning.frame import Frame, Variable, capital
+from hjsym.latex.meaning.measures import exponent
+from hjsym.latex.meaning.scripts import is_index
+from hjsym.latex.meaning.state import Elaboration, Proves, Scope, Unranked
+from hjsym.latex.meaning.trees import ZERO, names_in, parted, substituted
+from hjsym.latex.meaning.values import Dimension, alike, plain
+from hjsym.latex.meaning.variables import add_spin, add_truth
+from hjsym.latex.symbols import Symbol, lone_symbol, symbols_in, whole_number
+from hjsym.syntax import tree
+from hjsym.syntax.printer import to_text
+
+_RELATIONS: dict[str, tree.Relation] = {"=": "=", r"\leq": "<=", r"\geq": ">=", "<": "<", ">": ">"}
+_PI = "3.14159265 <= pi <= 3.14159266"
+_USUALLY_NOISE = frozenset({"z", "Z", "W", "xi", "eta", "zeta"})
+
+
+def frame_of(measure: Measure, context: Context, proves: Proves) -> Frame:
+    """Raises Unread with what the text leaves out."""
+    built = _built(measure, context, proves)
+    if isinstance(built, InputError):
+        raise built
+    return built.copy()
+
+
+@lru_cache(maxsize=64)
+def _built(measure: Measure, context: Context, proves: Proves) -> Frame | InputError:
+    try:
+        return _with_ranks(measure, context, proves, {})
+    except InputError as error:
+        return error
+
+
+def _with_ranks(measure: Measure, context: Context, proves: Proves, ranks: Mapping[str, int]) -> Frame:
+    """Where the text does not give the order of a tensor, the first order with which the exponent is a number."""
+    try:
+        return _frame(Reader(context, Frame(measure=measure), proves, ranks=ranks, is_building=True), measure)
+    except Unranked as unranked:
+        errors = []
+        for rank in unranked.ranks:
+            try:
+                return _with_ranks(measure, context, proves, {**ranks, unranked.key: rank})
+            except Unread as error:
+                errors.append(error)
+                if error.cause == "model":
+                    break
+        raise next((error for error in errors if error.cause == "model"), errors[0]) from None
+
+
+def _frame(state: Elaboration, measure: Measure) -> Frame:
+    frame = state.frame
+    _add_spins(state, measure)
+    power = exponent(state, measure)
+    frame.hamiltonian = parted(power, frame.replicated)[0]
+    if frame.hamiltonian == ZERO:
+        raise Unread("the exponent does not depend on what is summed", measure.span, "model")
+    used = names_in(frame.hamiltonian).union(*map(names_in, frame.covariances.values()))
+    _size_the_rest(state, used)
+    frame.parameters = frozenset(used.intersection(frame.numbers.values()) - set(frame.sizes))
+    for key in frame.numbers:
+        if key in _USUALLY_NOISE and key not in state.context.ranges:
+            state.doubts.append(
+                f"the text gives no law of {frame.symbols[frame.numbers[key]]}, which is read as a number"
+            )
+    if "diagonal" in state.seen:
+        state.doubts.append("the text does not say how the diagonal is observed")
+    state.is_building = False
+    assume_laws(state)
+    frame.doubt = measure.doubt or next(iter(state.doubts), "")
+    try:
+        frame.model()
+    except InputError as error:
+        raise Unread(f"the model is not one that hjsym can hold: {error.message}", measure.span, "model") from None
+    return frame
+
+
+def _add_spins(state: Elaboration, measure: Measure) -> None:
+    """A truth goes with the spin of its letter, and otherwise with the one in its place."""
+    reached = {one.stem for part in state.context.reached(measure.weight) for one in symbols_in(part, scripts=False)}
+    observations = measure.observations or [
+        one
+        for one in state.context.observations
+        if one.definition.head.stem in reached or one.definition.head.stem.lower() in reached
+    ]
+    truths = list({truth.stem: truth for one in observations for truth in one.truths}.values())
+    guesses = [replace(truth, letter=truth.letter.lower(), stem=truth.letter.lower()) for truth in truths]
+    spins = guesses if measure.observations else list(measure.spins) or _likely_spins(state, measure, truths)
+    if not spins:
+        raise Unread("cannot tell which symbol in the exponent is the spin", measure.span, "model")
+    pairs: dict[str, Symbol] = {}
+    for truth in truths:
+        alike_letters = [spin for spin in spins if spin.letter.lower() == truth.letter.lower()]
+        if alike_letters or len(spins) == len(truths):
+            pairs[(alike_letters or [spins[truths.index(truth)]])[0].stem] = truth
+    for spin in spins:
+        variable = add_spin(state, spin, *([pairs[spin.stem]] if spin.stem in pairs else []))
+        if truth := pairs.get(spin.stem):
+            if truth.stem == spin.stem and not measure.observations:
+                raise Unread(f"{spin.written} is both the true signal and what is summed", measure.span, "model")
+            if truth.stem == spin.stem:
+                state.frame.variables[spin.stem + "guess"] = variable
+            add_truth(state, truth, variable)
+
+
+def _likely_spins(state: Elaboration, measure: Measure, truths: list[Symbol]) -> list[Symbol]:
+    """Where nothing is summed: the arguments of the energy that are no numbers, or else what has entries."""
+    context = state.context
+    uses = [one for part in context.reached(measure.weight) for one in symbols_in(part, scripts=False)]
+    energies = [
+        context.processes.get(one.stem) or context.definitions.get(one.stem, (None,))[-1]
+        for one in symbols_in(measure.weight, scripts=False)
+    ]
+    formals = [one for energy in energies if energy for formal in energy.formals or () if (one := lone_symbol(formal))]
+    others = {*context.definitions, *context.processes, *context.usage.sizes, *(truth.stem for truth in truths)}
+    others |= {key for key, law in context.laws.items() if law.gaussian and key not in {one.stem for one in formals}}
+
+    def has_entries(stem: str) -> bool:
+        own = [one for one in uses if one.stem == stem]
+        return any(
+            one.is_bold
+            or one.transposed
+            or any(is_index(state, tag, Scope()) and whole_number(tag) is None for tag in one.sub)
+            for one in own
+        )
+
+    free = [one for one in formals or uses if one.stem == one.letter and one.stem not in others]
+    spins = [
+        one
+        for one in free
+        if has_entries(one.stem)
+        or one.is_bold
+        or one.stem in context.laws
+        or any(one.letter == truth.letter.lower() for truth in truths)
+    ]
+    spins = spins or [one for one in free if formals and one.stem not in context.ranges][-1:]
+    return list({one.stem: replace(one, sub=(), sup=(), primes=0) for one in spins}.values())
+
+
+def _size_the_rest(state: Elaboration, used: set[str]) -> None:
+    """A dimension that no formula gives is the size in the exponent, or else the text's most usual one."""
+    frame, counts = state.frame, state.context.usage.sizes
+    in_exponent = [key for key, name in frame.numbers.items() if name in used and (key in counts or key in ("N", "n"))]
+    likely = in_exponent or sorted(counts, key=lambda key: -counts[key]) or ["N"]
+    unsized = {slot.root for variable in frame.variables.values() for slot in variable.slots if not slot.size}
+    if len(unsized) > 1 or (unsized and len(in_exponent) > 1):
+        state.doubts.append("the text does not give every dimension")
+    for slot in unsized:
+        slot.meet(Dimension(frame.size(likely[0])), None)
+    for key, name in list(frame.numbers.items()):
+        definitions = state.context.definitions.get(key, ())
+        if name in frame.sizes and definitions:
+            formula = plain(state.number(definitions[-1].body, Scope(), definitions[-1].span))
+            frame.sizes |= {other: frame.sizes.get(other, "") for other in names_in(formula)}
+            frame.sizes[name] = to_text(formula).replace(" ", "")
+
+
+def assume_laws(state: Elaboration) -> None:
+    """Add to the frame what the text says of the prior."""
+    frame = state.frame
+    frame.unread_prior = frame.unread_prior or state.context.unread_prior
+    for spin in frame.of_role("spin"):
+        keys = [key for key, one in frame.variables.items() if one.name in (spin.name, capital(spin.name))]
+        laws = [law for key in keys if (law := state.context.laws.get(key))]
+        if (general := state.context.laws.get(ANY_SPIN)) and not any(law.prior & _SUPPORTS for law in laws):
+            laws.append(general)
+        _assume_prior(state, spin, laws)
+        for constraint in (constraint for law in laws for constraint in law.constraints):
+            if not assume(state, constraint):
+                frame.unread_prior = "a constraint on the signal"
+
+
+_SUPPORTS = frozenset({"signs", "sphere", "gaussian"})
+
+
+def _assume_prior(state: Elaboration, spin: Variable, laws: list[Law]) -> None:
+    frame, words = state.frame, {word for law in laws for word in law.prior}
+    if any(law.gaussian for law in laws):
+        is_standard = all(
+            not law.mean and (not law.variance or whole_number(law.variance) == 1) and not law.unread for law in laws
+        )
+        words.add("gaussian" if is_standard else "other")
+    indices = f"[{','.join('ij'[: len(spin.slots)])}]" * bool(spin.slots)
+    is_counted = bool(frame.measure and frame.measure.counting)
+    assumed, prior = list[str](), list[str]()
+    if "signs" in words and (is_counted or "uniform" in words):
+        prior = ["rademacher"]
+    elif "gaussian" in words:
+        prior = ["gaussian"]
+    elif "sphere" in words and len(spin.slots) == 1:
+        prior = ["spherical"]
+    else:
+        prior = [word for word in ("iid", "bounded") if word in words]
+        assumed += [f"{spin.name}{indices}^2 = 1"] * ("signs" in words)
+        if frame.names("truth"):
+            assumed += [f"E[{capital(spin.name)}{indices}] = 0"] * ("centred" in words)
+            assumed += [f"E[{capital(spin.name)}{indices}^2] = 1"] * ({"centred", "unit"} <= words)
+        if is_counted or words & {"signs", "limited"} or ("unit" in words and "centred" not in words):
+            frame.unread_prior = frame.unread_prior or "something of the prior that is not read"
+    if "other" in words:
+        frame.unread_prior = "that the prior is a particular one"
+    if is_counted and "signs" not in words:
+        state.doubts.append("the text does not say which values the spins take")
+    if prior and not (frame.base and spin.name in frame.base.declaration.get("prior", {})):
+        frame.prior[spin.name] = prior
+    frame.assume += tuple(assumed)
+
+
+def assume(state: Elaboration, relation: Atoms) -> bool:
+    """Add a chain of relations to the frame's assumptions; False if it cannot be read or held."""
+    frame = state.frame
+    trial = Reader(state.context, frame.copy(), state.proves)
+    places = [place for place, atom in enumerate(relation) if is_relation(atom)]
+    with suppress(InputError, KeyError):
+        sides = [relation[start + 1 : end] for start, end in zip([-1, *places], [*places, len(relation)], strict=True)]
+        values = alike([trial.value(side, Scope.of(relation), relation[0].span) for side in sides], None)
+        claims = [
+            tree.Claim(values[k].node, _RELATIONS[relation[place].text], values[k + 1].node)
+            for k, place in enumerate(places)
+        ]
+        if trial.unknown:
+            return False
+        for claim in claims:
+            is_sure = not any(isinstance(part, tree.Mean) for part in tree.walk(claim))
+            spins = {tree.Name(name): tree.Name(name[0].lower() + name[1:]) for name in frame.names("truth") if is_sure}
+            trial.frame.assume += (to_text(plain(substituted(claim, {**spins}))),)
+        trial.frame.model()
+        vars(frame).update(vars(trial.frame))
+        return True
+    return False
+
+
+def assume_ranges(state: Elaboration) -> None:
+    """Add to the frame what the text says of its numbers and of its unknown functions."""
+    frame, context = state.frame, state.context
+    known = frame.base.roles if frame.base else {}
+    if not (frame.base or frame.measure):
+        _size_the_rest(state, set())
+        assume_laws(state)
+    for key, name in list(frame.numbers.items()):
+        limits = context.ranges.get(key)
+        if name in known or name not in frame.symbols:
+            continue
+        if name in frame.sizes:
+            if limits and limits.low and (least := whole_number(limits.low) or 0) > 1:
+                frame.assume += (f"{name} >= {least}",)
+            continue
+        is_undeclared = limits is None and name not in frame.parameters and key not in ("pi", *context.usage.sizes)
+        if is_undeclared or (
+            limits and (not limits.low or limits.low[0].text == "-") and name not in _radicands(frame)
+        ):
+            frame.real |= {name}
+        for end, relation in ((limits.low, ">="), (limits.high, "<=")) if limits else ():
+            if end and re.fullmatch(r"-?[\d./]+", text := "".join(atom.text for atom in end)) and text != "0":
+                frame.assume += (f"{name} {relation} {text}",)
+    frame.assume += context.assumed + (_PI,) * ("pi" in frame.numbers)
+    for key, name in frame.functions.items():
+        frame.assume += (f"convex({name})",) * (context.functions.get(key) == "convex")
+    for fact in context.facts:
+        if any(symbol.stem in frame.functions for symbol in symbols_in(fact)) and not assume(state, fact):
+            state.doubts.append("the text says more of an unknown function than is read")
+
+
+def _radicands(frame: Frame) -> set[str]:
+    """The numbers that stand under a root, and so are not negative whatever set the text puts them in."""
+    roots = (part for part in tree.walk(frame.hamiltonian) if isinstance(part, tree.Call) and part.function == "sqrt")
+    return {name for root in roots for name in names_in(root)}

@@ -1,0 +1,160 @@
+"""What a text has said up to some point: definitions, laws, ranges and Gibbs measures, all still as atoms."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+from hjsym.errors import InputError, Span
+from hjsym.latex.atoms import Atoms
+from hjsym.latex.symbols import Symbol, symbols_in
+from hjsym.syntax.tree import Node
+
+ANY_SPIN = "*"
+"""The key of a law that is stated of "the spins", with no symbol."""
+ANY_NOISE = "**"
+"""The key of a law that is stated of "the noise" or "the couplings"."""
+
+
+class Unread(InputError):
+    """A formula is not understood. `cause` groups such skips, and `mend` is a line that would help."""
+
+    def __init__(self, message: str, span: Span | None = None, cause: str = "notation", mend: str = "") -> None:
+        super().__init__(message, span)
+        self.cause, self.mend = cause, mend
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """`head(formals) = body`. A `weak` one has no sign of being a definition, and may be a result."""
+
+    head: Symbol
+    formals: tuple[Atoms, ...] | None
+    body: Atoms
+    span: Span
+    section: int = 0
+    weak: bool = False
+    conditions: tuple[Atoms, ...] = ()
+    is_declared: bool = False
+    """Whether it comes from the user, so that the text cannot replace it."""
+
+
+Declared: TypeAlias = Node | Callable[[Sequence[Node], Span], Node]
+"""The meaning that a comment or a model file gives to a symbol, in the model's own names."""
+
+
+@dataclass(frozen=True)
+class Law:
+    """What is said of a random symbol. `dimensions` are those of its space, and `prior` has the model's words."""
+
+    span: Span
+    section: int = 0
+    dimensions: tuple[str, ...] | None = None
+    gaussian: bool = False
+    mean: Atoms = ()
+    variance: Atoms | None = None
+    """None if it is not stated, and empty if it is 1."""
+    diagonal: Atoms | None = None
+    symmetric: bool = False
+    orthogonal: bool = False
+    """Whether it is symmetric with twice the variance on the diagonal."""
+    prior: frozenset[str] = frozenset()
+    constraints: tuple[Atoms, ...] = ()
+    unread: str = ""
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values of a number. Without `low` it has either sign."""
+
+    low: Atoms | None = None
+    high: Atoms | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """A definition of the form signal + noise. `noise` stands in the term `noise_term`."""
+
+    definition: Definition
+    signal: Atoms
+    noise_term: Atoms
+    noise: Symbol
+    truths: tuple[Symbol, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A Gibbs measure: a `weight` of the `spins`, or else the posterior given some `observations`.
+
+    `tags` are the subscripts that tell its bracket from others, as t does in ⟨·⟩_t. It is `counting` if the weight is
+    summed with no prior, and `bindings` are the arguments of the definition in which it was met.
+    """
+
+    span: Span
+    section: int
+    weight: Atoms = ()
+    spins: tuple[Symbol, ...] = ()
+    observations: tuple[Observation, ...] = ()
+    tags: tuple[str, ...] = ()
+    counting: bool = False
+    is_named: bool = False
+    """Whether the text calls it the Gibbs measure or the posterior, and does not just pass it in a formula."""
+    is_implied: bool = False
+    """Whether the text gives its Hamiltonian but has not written its weight."""
+    doubt: str = ""
+    bindings: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass
+class Usage:
+    """How the whole text writes its stems: as x^1, before parentheses, and otherwise in a formula."""
+
+    numbered: set[str] = field(default_factory=set)
+    called: set[str] = field(default_factory=set)
+    alone: set[str] = field(default_factory=set)
+    labels: dict[str, None] = field(default_factory=dict)
+    """The subscripts of its brackets, in the order in which it writes them."""
+    has_mean: bool = False
+    """Whether it writes a mean over a bracket, so that the bracket alone is the Gibbs average."""
+    sizes: dict[str, int] = field(default_factory=dict)
+    """The upper ends of sums and the dimensions of spaces, with how often each is one."""
+
+
+@dataclass(eq=False)
+class Context:
+    """A claim sees the context as it is at the end of its sentence."""
+
+    usage: Usage = field(default_factory=Usage)
+    section: int = 0
+    definitions: dict[str, tuple[Definition, ...]] = field(default_factory=dict)
+    declared: dict[str, Declared] = field(default_factory=dict)
+    laws: dict[str, Law] = field(default_factory=dict)
+    ranges: dict[str, Range] = field(default_factory=dict)
+    functions: dict[str, str] = field(default_factory=dict)
+    """The symbols said to be functions: of how many replicas, or else "" or "convex"."""
+    facts: tuple[Atoms, ...] = ()
+    """Relations of unknown functions and of sizes, such as ξ(0) = 0."""
+    processes: dict[str, Definition] = field(default_factory=dict)
+    """Gaussian processes, each with its covariance as the body and its two arguments as the formals."""
+    observations: tuple[Observation, ...] = ()
+    measures: tuple[Measure, ...] = ()
+    averages: dict[str, str] = field(default_factory=dict)
+    """The author's signs for an average, such as ω or [·], each with "gibbs" or "disorder"."""
+    unread_prior: str = ""
+    """Words on the prior that no law holds."""
+    assumed: tuple[str, ...] = ()
+    """Assumptions from comments, in the model's own names."""
+    first_replica: bool | None = None
+    """Whether x is x^1, if the text says so."""
+
+    def copy(self) -> "Context":
+        return replace(self, **{key: dict(value) for key, value in vars(self).items() if isinstance(value, dict)})
+
+    def reached(self, atoms: Atoms) -> Iterator[Atoms]:
+        """The formula, and the body of every definition that it leads to."""
+        pending, seen = [atoms], set[str]()
+        while pending:
+            yield (current := pending.pop())
+            for stem in {symbol.stem for symbol in symbols_in(current, scripts=False)} - seen:
+                seen.add(stem)
+                pending += [definition.body for definition in self.definitions.get(stem, ())[-2:]]
+                pending += [self.processes[stem].body] if stem in self.processes else []

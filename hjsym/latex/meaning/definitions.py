@@ -1,0 +1,340 @@
+"""The use of an author's definition: which one is meant, and what its scripts and arguments are given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from hjsym.errors import Span
+from hjsym.latex.atoms import Atom, Atoms, spelled
+from hjsym.latex.heads import PLACEHOLDERS
+from hjsym.latex.meaning.context import Definition, Unread
+from hjsym.latex.meaning.scripts import indexed, is_index, powered, relabelled, with_scripts
+from hjsym.latex.meaning.state import Binding, Closure, Cursor, Elaboration, Scope
+from hjsym.latex.meaning.trees import ENERGIES, at, free_names, has_measure, names_in, slope_of, substituted
+from hjsym.latex.meaning.values import Value, alike
+from hjsym.latex.symbols import (
+    Symbol,
+    arguments_of,
+    averages,
+    is_fence,
+    items,
+    lone_symbol,
+    symbols_in,
+    terms_of,
+    text_of,
+    whole_number,
+)
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Node
+
+_WHICH_PARAMETERS = "cannot tell which parameters these arguments give values to"
+
+
+@dataclass
+class Use:
+    """How the scripts of a symbol fit a definition. A higher `fit` is a closer one."""
+
+    definition: Definition
+    fit: int = 3
+    arguments: dict[str, Atoms] = field(default_factory=dict)
+    replicas: dict[int, Atoms] = field(default_factory=dict)
+    indices: tuple[Atoms, ...] = ()
+    """Subscripts that select an entry of what is defined."""
+    open_indices: tuple[str, ...] = ()
+    """Indices of the definition that are left out, so that the whole tensor is meant."""
+    power: Atoms = ()
+
+
+def use_of(state: Elaboration, symbol: Symbol, scope: Scope) -> Use | None:
+    known = [one for one in state.context.definitions.get(symbol.stem, ()) if one.head.primes <= symbol.primes]
+    uses = [use for one in reversed(known) if (use := _fitted(state, one, symbol, scope))]
+    return max(
+        uses,
+        key=lambda use: (
+            use.definition.is_declared,
+            use.fit > 1 and use.definition.section,
+            use.definition.head.primes,
+            use.fit,
+        ),
+        default=None,
+    )
+
+
+def _fitted(state: Elaboration, definition: Definition, symbol: Symbol, scope: Scope) -> Use | None:
+    head, use = definition.head, Use(definition, power=symbol.sup)
+    formal, given = list(head.sub), list(symbol.sub)
+    if whole_number(head.sup) is not None:  # part of the name, as in q^{(1)}
+        if spelled(head.sup) != spelled(symbol.sup):
+            return None
+        use.power, use.fit = (), 4
+    elif head.sup and symbol.sup and (spelled(symbol.sup) != "2" or is_index(state, head.sup, Scope())):
+        formal, given, use.power = [*formal, *items(head.sup)], [*given, *items(symbol.sup)], ()
+    sizes, given_sizes = ([text_of(tag) for tag in tags if state.is_size(tag)] for tags in (formal, given))
+    if sizes and given_sizes and sizes != given_sizes and not any(is_index(state, tag, Scope()) for tag in formal):
+        return None
+    if len(formal) != len(given) or sizes:
+        use.fit -= len(formal) != len(given)
+        formal, given = ([tag for tag in tags if not state.is_size(tag)] for tags in (formal, given))
+    if len(formal) == len(given):
+        return use if all(_fits(state, use, *pair, scope) for pair in zip(formal, given, strict=True)) else None
+    use.fit = 1
+    if not given and not any(whole_number(tag) is not None and len(formal) == 1 for tag in formal):
+        use.open_indices = tuple(
+            text_of(tag) for tag in formal if is_index(state, tag, Scope()) and whole_number(tag) is None
+        )
+        return use
+    names = {text_of(tag) for tag in formal}
+    extra = [tag for tag in given if text_of(tag) not in names]
+    if formal and len(given) - len(extra) < len(formal):
+        return None if extra else use
+    if all(is_index(state, tag, scope) or whole_number(tag) for tag in extra):
+        use.indices = tuple(extra)
+        return use
+    return use if all(state.frame.numbers.get(text_of(tag)) in state.frame.parameters for tag in extra) else None
+
+
+def _fits(state: Elaboration, use: Use, formal: Atoms, given: Atoms, scope: Scope) -> bool:
+    """Whether a script may stand for that of the definition. If so, `use` notes what it is given."""
+    symbol, same = lone_symbol(formal), text_of(formal) == text_of(given)
+    if (number := whole_number(formal)) is not None:
+        if len(use.definition.head.sub) > 1:
+            use.replicas[number] = given
+            return True
+        return same
+    if symbol is None or (len(symbol.letter) > 1 and symbol.atom.text[0] != "\\"):
+        return same
+    if not same:
+        is_used = any(
+            one.key == symbol.key for part in state.context.reached(use.definition.body) for one in symbols_in(part)
+        )
+        if not (is_used or averages(use.definition.body)) or (
+            state.is_size(given) and not is_index(state, formal, Scope())
+        ):
+            return False
+        use.fit = 2
+    use.arguments[symbol.key] = given
+    return True
+
+
+def applied(state: Elaboration, use: Use, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value:
+    definition, place = use.definition, symbol.atom.span
+    if definition.weak:
+        state.doubts.append(
+            f"the formula for {symbol.written} on line {definition.span.line} may be a result and not its definition"
+        )
+    fence = cursor.take() if definition.formals is not None and _is_call(definition, cursor.peek()) else None
+    if fence:
+        use.arguments |= _paired(state, definition.formals or (), arguments_of(fence), place)
+    order = symbol.primes - definition.head.primes
+    variable = _variable(state, use) if order else ""
+    value = _derived(state, use, variable, order, scope, place) if variable else _body(state, use, scope, place)
+    has_spin = not free_names(value.node).isdisjoint(state.frame.replicated)
+    if order and not variable:
+        value = value.holding(_primed(state, value.node, order, place))
+    if has_spin and (use.replicas or (use.indices and not value.rank)):
+        labels = use.replicas or dict(enumerate(use.indices, 1))
+        value, use.indices = value.holding(relabelled(state, value.node, labels, scope)), ()
+    elif any(whole_number(label) != number for number, label in use.replicas.items()):
+        raise Unread(f"{spelled((symbol.atom,))} is not defined", place, "unknown symbol")
+    if has_spin and use.power and is_fence(use.power[0], "("):
+        value, use.power = (
+            value.holding(relabelled(state, value.node, dict(enumerate(items(use.power[:1]), 1)), scope)),
+            (),
+        )
+    if not fence and definition.formals is None:
+        value, fence = with_arguments(state, value, cursor, scope)
+    value = powered(state, indexed(state, value, use.indices, scope, place), use.power, scope)
+    value = value.transposed() if symbol.transposed else value
+    return with_scripts(state, value, fence, scope) if fence else value
+
+
+def _is_call(definition: Definition, fence: Atom | None) -> bool:
+    is_average = any(atom.words == r"\langle" or atom.text == r"\sum" for atom in definition.body) or averages(
+        definition.body
+    )
+    return is_fence(fence, "(") or (is_fence(fence) and (is_average or len(definition.formals or ()) > 1))
+
+
+def formal_key(formal: Atoms) -> str:
+    symbol = lone_symbol(formal)
+    return symbol.key + text_of(symbol.sup) if symbol else spelled(formal)
+
+
+def _paired(state: Elaboration, formals: Sequence[Atoms], arguments: Sequence[Atoms], place: Span) -> dict[str, Atoms]:
+    """Arguments that are understood may be left out, or added: H(x) is H(t, h, x)."""
+    if len(formals) == len(arguments):
+        return {formal_key(formal): argument for formal, argument in zip(formals, arguments, strict=True)}
+    stems = {symbol.stem: formal_key(formal) for formal in formals if (symbol := lone_symbol(formal))}
+    paired = {}
+    for argument in arguments:
+        symbol = lone_symbol(argument)
+        if symbol and symbol.stem in stems:
+            paired[stems[symbol.stem]] = argument
+        elif not (
+            symbol and (symbol.key in state.frame.numbers or symbol.stem in state.frame.variables or state.is_building)
+        ):
+            raise Unread(f"this has {len(arguments)} arguments, and its definition has {len(formals)}", place)
+    return paired
+
+
+def _variable(state: Elaboration, use: Use) -> str:
+    """The one variable that a prime can differentiate in; "" if there is none."""
+    formals = [formal_key(formal) for formal in use.definition.formals or ()]
+    numbers = [key for key in formals if key not in state.frame.variables and not _is_averaged(use.definition, key)]
+    tags = [
+        text_of(tag)
+        for tag in use.definition.head.sub
+        if text_of(tag) in state.frame.numbers and not state.is_size(tag)
+    ]
+    if len(numbers or tags) > 1:
+        raise Unread("a prime on a function of several variables does not say which one varies", use.definition.span)
+    return "".join(numbers or tags)
+
+
+def _is_averaged(definition: Definition, key: str) -> bool:
+    return key in (*PLACEHOLDERS, "f", "g", "A", "F", "O") and averages(definition.body)
+
+
+def _derived(state: Elaboration, use: Use, variable: str, order: int, scope: Scope, place: Span) -> Value:
+    """φ′(a): the derivative in a itself if that is a parameter, and otherwise in the formal one, at a."""
+    argument = use.arguments.get(variable)
+    node = state.number(argument, scope, place) if argument else None
+    if isinstance(node, tree.Name) and node.name in state.frame.numbers.values():
+        value = _body(state, use, scope, place)
+        return value.holding(tree.Diff(value.node, (node.name,) * order))
+    name = state.frame.number(variable, variable)
+    arguments = {key: atoms for key, atoms in use.arguments.items() if key != variable}
+    value = _body(state, replace(use, arguments=arguments), scope, place)
+    if node is not None and state.is_random(node):
+        return value.holding(substituted(slope_of(value.node, name, order, place), {tree.Name(name): node}))
+    slope = tree.Diff(value.node, (name,) * order)
+    return value.holding(slope if node is None else at(slope, {name: node}))
+
+
+def _primed(state: Elaboration, node: Node, primes: int, place: Span) -> Node:
+    """L′ is L at the second replica, and F′ the derivative in the model's one parameter."""
+    if spins := free_names(node) & state.frame.replicated:
+        return substituted(node, {tree.Name(name): tree.Name(name, primes) for name in spins})
+    if len(state.frame.parameters) != 1:
+        raise Unread("this prime does not say which parameter varies", place)
+    return tree.Diff(node, tuple(state.frame.parameters) * primes)
+
+
+def _body(state: Elaboration, use: Use, scope: Scope, place: Span) -> Value:
+    """A parameter or a spin of the frame is replaced in the result, since the definitions inside use it too."""
+    frame, definition = state.frame, use.definition
+    bindings: dict[str, Binding] = {}
+    point: dict[str, Node] = {}
+    spins: dict[Node, Node] = {}
+    for key, argument in use.arguments.items():
+        if formal_key(argument) == key and key not in scope.bindings:
+            continue
+        variable = frame.variables.get(key)
+        if variable and variable.role == "spin":
+            given = alike(
+                [Value(tree.Name(variable.name), variable.slots), state.value(argument, scope, place)], place
+            )[1]
+            spins |= {tree.Name(variable.name): given.node}
+            spins |= {
+                tree.Name(name): _same_replica(name, given.node, place)
+                for name in frame.processes.values()
+                if _has_process(state, definition)
+            }
+        elif (
+            frame.numbers.get(key) in frame.parameters
+            and not _is_script(state, definition, key)
+            and not state.is_random(node := state.value(argument, scope, place).node)
+        ):
+            point |= {} if node == tree.Name(frame.numbers[key]) else {frame.numbers[key]: node}
+        else:
+            bindings[key] = Closure(argument, scope)
+    indices = {}
+    for key in use.open_indices:
+        indices[key] = state.new_index(key)
+        state.open_indices.append(indices[key].name)
+    value = state.value(definition.body, scope.inside(definition.body, bindings | indices, place), place)
+    del state.open_indices[len(state.open_indices) - len(indices) :]
+    if any(not index.is_site for index in indices.values()) or (indices and value.rank):
+        raise Unread(f"{definition.head.written} needs its indices here", place)
+    if indices:
+        names, slots = zip(*((index.name, index.dimension) for index in indices.values()), strict=True)
+        value = Value(tree.Tensor(value.node, names), slots)
+    state.seen |= {"point"} if point else set()
+    return value.holding(substituted(at(value.node, point), spins))
+
+
+def _is_script(state: Elaboration, definition: Definition, key: str) -> bool:
+    """Whether a formal numbers replicas or entries, as b does in σ^b, whatever else its letter means."""
+    variables = (one for one in symbols_in(definition.body) if one.stem in state.frame.variables)
+    return any(key in (*one.tags, text_of(one.sup).strip("()")) for one in variables)
+
+
+def _has_process(state: Elaboration, definition: Definition) -> bool:
+    return any(
+        one.stem in state.frame.processes for part in state.context.reached(definition.body) for one in symbols_in(part)
+    )
+
+
+def _same_replica(name: str, spin: Node, place: Span) -> Node:
+    if not isinstance(spin, tree.Name | tree.Replica) or spin.name[0].isupper():
+        raise Unread("a Gaussian process is read only at a replica", place)
+    return replace(spin, name=name)
+
+
+def with_arguments(state: Elaboration, value: Value, cursor: Cursor, scope: Scope) -> tuple[Value, Atom | None]:
+    """What was defined without arguments may still be written with some, as in M(h), Z(Y) and H(x′)."""
+    fence, frame = cursor.peek(), state.frame
+    has_spin = not free_names(value.node).isdisjoint(frame.replicated)
+    if fence is None or not is_fence(fence, "(") or not (has_spin or has_measure(value.node) or state.is_building):
+        return value, None
+    arguments = [part for argument in arguments_of(fence) for part in _members(argument)]
+    symbols = [lone_symbol(argument) for argument in arguments]
+    if not all(symbols):
+        is_point = has_measure(value.node) and _names_only_parameters(state, arguments[0])
+        if len(arguments) > 1 or (
+            is_point and (len(terms_of(arguments[0])) == 1 or not names_in(value.node).isdisjoint(ENERGIES))
+        ):
+            raise Unread(_WHICH_PARAMETERS, fence.span, "side condition")
+        return value, None
+    places = (
+        [frame.base.parameters.index(one.key) for one in symbols if one and one.key in frame.base.parameters]
+        if frame.base
+        else []
+    )
+    if places != sorted(places):
+        raise Unread(_WHICH_PARAMETERS, fence.span, "side condition")
+    spins: dict[Node, Node] = {}
+    for symbol in filter(None, symbols):
+        variable = frame.variables.get(symbol.stem)
+        if variable and variable.role == "spin":
+            given = state.value((symbol.atom,), scope, fence.span).node
+            spins |= {tree.Name(variable.name): given}
+            spins |= {
+                tree.Name(name): _same_replica(name, given, fence.span)
+                for name in frame.replicated - frame.names("spin")
+            }
+        elif variable and variable.role == "truth" and has_spin and len(symbols) <= len(frame.names("truth")):
+            raise Unread(
+                "cannot tell if the true signal takes the place of the replica here", fence.span, "side condition"
+            )
+        elif not (variable or _is_understood(state, symbol)):
+            if len(symbols) == 1 and symbol.stem in state.context.definitions:
+                return value, None
+            raise Unread(_WHICH_PARAMETERS, fence.span, "side condition")
+    return value.holding(substituted(value.node, spins)), cursor.take()
+
+
+def _members(argument: Atoms) -> list[Atoms]:
+    return arguments_of(argument[0]) if len(argument) == 1 and is_fence(argument[0], "(") else [argument]
+
+
+def _names_only_parameters(state: Elaboration, atoms: Atoms) -> bool:
+    return not averages(atoms) and all(
+        state.frame.numbers.get(one.key) in state.frame.parameters for one in symbols_in(atoms)
+    )
+
+
+def _is_understood(state: Elaboration, symbol: Symbol) -> bool:
+    """Whether an argument only recalls a parameter or an observation."""
+    observed = {one.definition.head.stem.lower() for one in state.context.observations}
+    is_axes = symbol.key == "h" and "h1" in state.frame.numbers
+    return symbol.key in state.frame.numbers or symbol.stem.lower() in observed or is_axes or state.is_building

@@ -1,0 +1,226 @@
+"""Derivatives in a parameter, in a noise or in an observation, and integrals over a parameter."""
+
+from dataclasses import replace
+
+from hjsym.errors import LimitError, Span
+from hjsym.latex.atoms import Atom, Atoms, every, spelled
+from hjsym.latex.meaning.context import Unread
+from hjsym.latex.meaning.scripts import deterministic
+from hjsym.latex.meaning.state import Closure, Cursor, Elaboration, Scope
+from hjsym.latex.meaning.trees import ONE, at, coefficient, has_measure, names_in, times
+from hjsym.latex.meaning.values import Value, multiplied
+from hjsym.latex.symbols import (
+    bare,
+    is_differential,
+    is_fence,
+    items,
+    lone_symbol,
+    symbol_of,
+    terms_of,
+    whole_number,
+)
+from hjsym.syntax import tree
+from hjsym.syntax.parser import MAX_ORDER
+from hjsym.syntax.tree import Node
+
+
+def with_slashes_stacked(atoms: Atoms) -> Atoms:
+    """dF/dt as a fraction."""
+    for place, atom in enumerate(atoms):
+        if atom.text == "/" and atoms[place + 2 :] and is_differential(atoms[place + 1]):
+            starts = [k for k in range(place) if is_differential(atoms[k]) and not atoms[k].sub]
+            end = place + 1
+            while atoms[end + 1 : end + 2] and is_differential(atoms[end]) and symbol_of(atoms[end + 1]):
+                end += 2
+            if starts and end > place + 1:
+                stacked = Atom(
+                    r"\frac", atoms[starts[-1]].span, arguments=(atoms[starts[-1] : place], atoms[place + 1 : end])
+                )
+                return (*atoms[: starts[-1]], stacked, *with_slashes_stacked(atoms[end:]))
+    return atoms
+
+
+def operator_of(atom: Atom) -> tuple[list[Atoms], Atoms] | None:
+    """The variables of ∂_t or of ∂²F/∂t∂h, with repeats, and what stands in the numerator. None for anything else."""
+    if atom.text in (r"\partial", r"\nabla") and atom.sub:
+        variables = list(items(atom.sub))
+        order = _order(atom, len(variables))
+        return _matching(variables * (order if len(variables) == 1 else 1), order, atom.span), ()
+    if is_fence(atom, "(") and len(atom.arguments[0]) == 1 and (inner := operator_of(atom.arguments[0][0])):
+        return None if inner[1] else (inner[0] * _order(atom, 1), ())
+    if atom.text != r"\frac" or not all(part and is_differential(part[0]) for part in atom.arguments):
+        return None
+    top, bottom = atom.arguments
+    if len(bottom) < 2 or len(bottom) % 2 or not all(map(is_differential, bottom[::2])):
+        return None
+    variables = []
+    for sign, variable in zip(bottom[::2], bottom[1::2], strict=True):
+        is_order = whole_number(variable.sup) and top[0].sup
+        repeats = _order(variable if is_order else sign, 1)
+        variables += [(replace(variable, sup=()) if is_order else variable,)] * repeats
+    return _matching(variables, _order(top[0], 1), atom.span), top[1:]
+
+
+def _order(atom: Atom, default: int) -> int:
+    if (order := whole_number(atom.sup) if atom.sup else default) is None:
+        raise Unread("the order of this derivative is not a number", atom.span)
+    if order > MAX_ORDER:
+        raise LimitError(f"a derivative's order is at most {MAX_ORDER}; take fewer", atom.span)
+    return order
+
+
+def _matching(variables: list[Atoms], order: int, place: Span) -> list[Atoms]:
+    if len(variables) != order:
+        raise Unread(f"a derivative of order {order} has {len(variables)} variables", place)
+    return variables
+
+
+def axes(state: Elaboration) -> list[str]:
+    """The entries of h, in which ∇ and Δ act."""
+    return sorted(name for name in state.frame.parameters if name.rstrip("123456789") == "h" and state.frame.base)
+
+
+def is_operator(state: Elaboration, atom: Atom) -> bool:
+    found = operator_of(atom)
+    return (found is not None and not found[1]) or atom.text == r"\nabla" or is_laplacian(state, atom)
+
+
+def is_laplacian(state: Elaboration, atom: Atom) -> bool:
+    if (
+        atom.text != r"\Delta"
+        or spelled(atom.sub) not in ("", "h")
+        or not axes(state)
+        or "Delta" in state.frame.numbers
+    ):
+        return False
+    return all(one.body[-1].text == r"\partial" for one in state.context.definitions.get("Delta", ()))
+
+
+def distributed(state: Elaboration, fence: Atom, cursor: Cursor) -> Atoms | None:
+    """(∂_t − Δ)F as ∂_t F − ΔF."""
+    terms = terms_of(fence.arguments[0]) if is_fence(fence) and not fence.sup else []
+    if len(terms) < 2 or not all(term and is_operator(state, term[-1]) for _, term in terms):
+        return None
+    operand = cursor.take_until(lambda atom, _: not is_fence(atom, "("))
+    return tuple(
+        atom for negative, term in terms for atom in (Atom("-" if negative else "+", fence.span), *term, *operand)
+    )
+
+
+def derivative(state: Elaboration, atom: Atom, cursor: Cursor, scope: Scope) -> Value:
+    if is_laplacian(state, atom):
+        operand = _operand(state, cursor, scope, set(axes(state)))
+        state.step(atom.span, sum(1 for _ in tree.walk(operand.node)))
+        return operand.holding(tree.total([_diff(operand.node, (name, name)) for name in axes(state)]))
+    if atom.text == r"\nabla" and spelled(atom.sub) in ("", "h") and not atom.sup:
+        if not (name := scope.axis or "".join(axes(state) * (len(axes(state)) == 1))):
+            raise Unread("∇ is read only in h, and inside a norm or a scalar product", atom.span)
+        operand = _operand(state, cursor, scope, {name})
+        return operand.holding(_diff(operand.node, (name,)))
+    if (found := operator_of(atom)) is None:
+        raise Unread("this derivative names no variable", atom.span)
+    variables, above = found
+    held = {
+        symbol.key: bound
+        for one in variables
+        if (symbol := lone_symbol(one)) and isinstance(bound := scope.bindings.get(symbol.key), Closure)
+    }
+    point = {key: state.number(bound.atoms, bound.scope, atom.span) for key, bound in held.items()}
+    point = {key: node for key, node in point.items() if not isinstance(node, tree.Name)}
+    scope = replace(scope, bindings={key: bound for key, bound in scope.bindings.items() if key not in point})
+    nodes = [state.number(variable, scope, atom.span) for variable in variables]
+    names = {name for node in nodes for name in names_in(node)}
+    value = state.value(above, scope, atom.span) if above else _operand(state, cursor, scope, names)
+    if (
+        above
+        and is_fence(cursor.peek(), "(")
+        and (symbol := lone_symbol(above))
+        and _is_point(cursor.rest[0], has_measure(value.node))
+    ):
+        value = state.value((*above, cursor.take()), scope, atom.span)
+        if not names.isdisjoint(
+            variable for part in tree.walk(value.node) if isinstance(part, tree.At) for variable in part.variables
+        ):
+            raise Unread(f"write this derivative of {symbol.written} at a point with a bar", atom.span)
+    for node in reversed(nodes):
+        value = value.holding(_differentiated(state, value.node, node, atom.span))
+    return value.holding(at(value.node, {state.frame.numbers[key]: node for key, node in point.items()}))
+
+
+def _is_point(fence: Atom, is_function: bool) -> bool:
+    """Whether brackets after ∂F/∂t hold the arguments of F."""
+    inner = fence.arguments[0]
+    return is_function and (len(inner) == 1 or any(atom.text == "," for atom in inner))
+
+
+def _operand(state: Elaboration, cursor: Cursor, scope: Scope, variables: set[str]) -> Value:
+    """The next factor that varies, with any constant before it. It may go on, if more factors vary."""
+    factors: list[tuple[str, Value]] = []
+    while not factors or (cursor.peek() and not _varies(state, factors[-1][1].node, variables)):
+        sign = cursor.take().text if factors and cursor.rest[0].text in (r"\cdot", r"\times") else ""
+        if cursor.rest and cursor.rest[0].text in ("/", "%at"):
+            break
+        factors.append((sign, state.factor(cursor, scope)))
+    if isinstance(last := factors[-1][1].node, tree.Pow) and isinstance(last.base, tree.Name) and has_measure(last):
+        state.doubts.append("the power may be that of the derivative")
+    rest = cursor.rest[cursor.rest[0].text in (r"\cdot", r"\times") :] if cursor.rest else ()
+    if (
+        rest
+        and rest[0].text not in ("/", "%at")
+        and not is_operator(state, rest[0])
+        and not operator_of(rest[0])
+        and not is_differential(rest[0])
+    ):
+        is_idle = all(
+            atom.text.isdigit() or state.is_size((bare(atom),)) or atom.text == r"\frac" for atom in every(rest)
+        )
+        message = "the derivative acts on the next factor, or on the whole product"
+        if not is_idle and state.fork(f"derivative at {rest[0].span.start}", message, rest[0].span):
+            sign = cursor.take().text if cursor.rest[0].text == r"\cdot" else ""
+            factors.append(
+                (sign, state.value(cursor.take_until(lambda atom, _: atom.text == "%at"), scope, cursor.place))
+            )
+    return multiplied(factors, cursor.place)
+
+
+def _varies(state: Elaboration, node: Node, variables: set[str]) -> bool:
+    return has_measure(node) or not names_in(node).isdisjoint(variables | state.frame.replicated)
+
+
+def _diff(body: Node, variables: tuple[str, ...]) -> Node:
+    return (
+        tree.Diff(body.body, variables + body.variables) if isinstance(body, tree.Diff) else tree.Diff(body, variables)
+    )
+
+
+def _differentiated(state: Elaboration, body: Node, variable: Node, place: Span) -> Node:
+    """A derivative in an observation is one in its noise, with the true signal fixed."""
+    if isinstance(variable, tree.Name) and variable.name in state.frame.numbers.values():
+        return _diff(body, (variable.name,))
+    noises = names_in(variable) & state.frame.names("noise")
+    if len(noises) != 1:
+        raise Unread("a derivative is read only in a parameter, a noise or an observation", place, "derivative")
+    (noise,) = noises
+    scale = coefficient(variable, noise, place)
+    entries = (
+        part.indices
+        for part in tree.walk(variable)
+        if isinstance(part, tree.Component) and part.body == tree.Name(noise)
+    )
+    slope = tree.NoiseDiff(body, noise, next(entries, ("1",)))
+    return slope if scale == ONE else times([slope, tree.Inverse(scale)])
+
+
+def integral(state: Elaboration, sign: Atom, body: Atoms, scope: Scope) -> Value:
+    """∫ from a to b, with its differential before or after the integrand."""
+    places = [k for k in range(len(body) - 1) if is_differential(body[k]) and symbol_of(body[k + 1])]
+    variable = symbol_of(body[places[-1] + 1]) if places else None
+    if not (variable and sign.sub and sign.sup):
+        raise Unread(
+            "an integral is read only over a parameter, or against the prior with a Gibbs weight", sign.span, "integral"
+        )
+    low, high = (deterministic(state, state.value(end, scope, sign.span), sign.span) for end in (sign.sub, sign.sup))
+    name = state.frame.number(variable.key, variable.written)
+    inner = replace(scope, bindings={key: bound for key, bound in scope.bindings.items() if key != variable.key})
+    value = state.value(body[: places[-1]] + body[places[-1] + 2 :] or (Atom("1", sign.span),), inner, sign.span)
+    return value.holding(tree.Integral(value.node, name, low, high))

@@ -1,0 +1,354 @@
+"""Sums of products of factors: the grammar of an expression, which hands each kind of factor to its own module."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from hjsym.errors import LimitError, Span
+from hjsym.latex.atoms import BROKEN, FENCE, TEXT, Atom, Atoms, commands, every, spelled
+from hjsym.latex.fences import EVALUATED, UNBALANCED, is_relation
+from hjsym.latex.heads import BRACKET, PLACEHOLDERS
+from hjsym.latex.integrals import INTEGRALS, summation_of
+from hjsym.latex.meaning import averages, derivatives
+from hjsym.latex.meaning.context import Unread
+from hjsym.latex.meaning.definitions import applied, use_of
+from hjsym.latex.meaning.names import symbol_value
+from hjsym.latex.meaning.scripts import deterministic, indexed, is_index, powered, with_scripts
+from hjsym.latex.meaning.state import Closure, Cursor, Elaboration, Scope
+from hjsym.latex.meaning.sums import summed, with_loose_terms
+from hjsym.latex.meaning.trees import ONE, TWO, at, exponential, inverted, logarithm, negated, number, times
+from hjsym.latex.meaning.values import BESIDE, DOT, OUTER, Value, alike, contracted, multiplied, scalar, trace
+from hjsym.latex.symbols import (
+    ANGLE,
+    GIVEN,
+    Symbol,
+    bare,
+    is_differential,
+    is_fence,
+    is_mean,
+    items,
+    letter_of,
+    lone_symbol,
+    split,
+    symbol_of,
+    terms_of,
+    text_of,
+    whole_number,
+)
+from hjsym.syntax import tree
+from hjsym.syntax.parser import MAX_NESTING
+from hjsym.syntax.tree import Node
+
+MAX_DIGITS = 1_000
+
+_FUNCTIONS = {name: name for name in ("exp", "log", "sinh", "cosh", "tanh", "sin", "cos", "sech")}
+_FUNCTIONS |= {"ln": "log", "th": "tanh", "ch": "cosh", "sh": "sinh", "Tr": "tr", "tr": "tr", "surd": "sqrt"}
+_LIMITS = commands("lim limsup liminf sup inf max min infty") | {"extr", "argmax", "argmin"}
+_SIGNS = {r"\cdot": DOT, r"\otimes": OUTER, r"\times": BESIDE, "*": BESIDE}
+_DISORDER_MARKS = ("av", "avg", "dis", "d", "J")
+
+
+class Reader(Elaboration):
+    nesting = 0
+
+    def value(self, atoms: Atoms, scope: Scope, place: Span) -> Value:
+        if not atoms:
+            raise Unread("something is missing here", place)
+        if self.nesting > 2 * MAX_NESTING:
+            raise LimitError(f"nested more than {MAX_NESTING} deep; simplify the formula", place)
+        self.nesting += 1
+        try:
+            terms = with_loose_terms(self, terms_of(atoms), scope)
+            values = alike([self.term(term, scope, place) for _, term in terms], atoms[0].span)
+        finally:
+            self.nesting -= 1
+        nodes = [
+            negated(value.node) if negative else value.node for (negative, _), value in zip(terms, values, strict=True)
+        ]
+        return values[0].holding(tree.total(nodes))
+
+    def term(self, atoms: Atoms, scope: Scope, place: Span) -> Value:
+        if not scope.axis and sum(map(self.is_axial, atoms)) == 2:
+            return Value(
+                tree.total(
+                    [
+                        scalar(self.term(atoms, replace(scope, axis=axis), place), place)
+                        for axis in derivatives.axes(self)
+                    ]
+                )
+            )
+        cursor, factors = Cursor(derivatives.with_slashes_stacked(atoms), place), list[tuple[str, Value]]()
+        while not factors or cursor.peek():
+            sign = cursor.take() if factors and cursor.rest[0].text in (*_SIGNS, "/", EVALUATED) else None
+            if sign and sign.text == EVALUATED:
+                factors = [(BESIDE, self.evaluated(multiplied(factors, sign.span), sign, scope))]
+            elif sign and sign.text == "/":
+                factors.append((BESIDE, Value(inverted(self.divisor(cursor, scope)))))
+            else:
+                factors.append((_SIGNS[sign.text] if sign else BESIDE, self.factor(cursor, scope)))
+        return multiplied(factors, atoms[0].span)
+
+    def is_axial(self, atom: Atom) -> bool:
+        """Whether it is ∇ or h, where h has several entries."""
+        is_vector = (atom.text == r"\nabla" and spelled(atom.sub) in ("", "h")) or (atom.text == "h" and not atom.sub)
+        return is_vector and len(derivatives.axes(self)) > 1
+
+    def divisor(self, cursor: Cursor, scope: Scope) -> Node:
+        """In a/2N the N is below the line, unless the author means otherwise."""
+        first = scalar(self.factor(cursor, scope), cursor.place)
+        following = cursor.peek()
+        is_letter = following and (following.text == r"\sqrt" or (symbol_of(following) and not is_mean(following)))
+        if not (following and is_letter and not is_differential(following)):
+            return first
+        is_below = isinstance(first, tree.Number) and not following.sub
+        if is_below != self.fork(
+            f"slash at {following.span.start}", "the next factor is above the slash or below it", following.span
+        ):
+            return times([first, scalar(self.factor(cursor, scope), cursor.place)])
+        return first
+
+    def evaluated(self, value: Value, bar: Atom, scope: Scope) -> Value:
+        point = {}
+        for condition in split(bar.sub):
+            name, *given = split(condition, ("=",))
+            variable = self.number(name, scope, bar.span)
+            if len(given) != 1 or bar.sup or not isinstance(variable, tree.Name) or self.is_random(variable):
+                raise Unread("a value at a point is read only as |_{t=0}", bar.span, "side condition")
+            point[variable.name] = deterministic(self, self.value(given[0], scope, bar.span), bar.span)
+        self.seen.add("point")
+        return value.holding(at(value.node, point))
+
+    def factor(self, cursor: Cursor, scope: Scope) -> Value:
+        atom = cursor.take()
+        self.step(atom.span)
+        name = letter_of(atom) or atom.text.lstrip("\\")
+        if isinstance(held := scope.bindings.get(atom.text), Closure) and atom.text in PLACEHOLDERS:
+            return self.value(held.atoms, held.scope, atom.span)
+        if atom.text.isdigit():
+            return self.numeral(atom, cursor, scope)
+        if atom.text in ("+", "-"):
+            value = self.factor(cursor, scope)
+            return value.holding(negated(value.node)) if atom.text == "-" else value
+        if derivatives.operator_of(atom) or derivatives.is_operator(self, atom) or atom.text == r"\partial":
+            return derivatives.derivative(self, atom, cursor, scope)
+        if atom.text in (r"\sum", r"\prod", *INTEGRALS) or (name in ("Tr", "tr") and atom.sub):
+            return self.big(atom, cursor, scope)
+        if atom.text == FENCE:
+            return self.fence(atom, cursor, scope)
+        if name in _FUNCTIONS:
+            return self.function(_FUNCTIONS[name], atom, cursor, scope)
+        if symbol := symbol_of(atom):
+            return self.symbol(symbol, cursor, scope)
+        return powered(self, self.compound(atom, cursor, scope), atom.sup, scope)
+
+    def numeral(self, first: Atom, cursor: Cursor, scope: Scope) -> Value:
+        digits = [first]
+        while (atom := cursor.peek()) and not digits[-1].sup:
+            after = cursor.peek(1)
+            if not (atom.text.isdigit() or (atom.text == "." and after and after.text.isdigit())):
+                break
+            digits.append(cursor.take())
+        text = "".join(digit.text for digit in digits)
+        if (
+            any(digit.sub or digit.font == "blackboard" for digit in digits)
+            or text.count(".") > 1
+            or not text.isascii()
+        ):
+            raise Unread("an indicator or a number with a subscript is not understood", first.span)
+        if len(text) > MAX_DIGITS:
+            raise LimitError(f"a number has at most {MAX_DIGITS} digits", first.span)
+        return powered(self, Value(number(Fraction(text))), digits[-1].sup, scope)
+
+    def symbol(self, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value:
+        atom, context = symbol.atom, self.context
+        is_own = symbol.stem in context.definitions or symbol.key in self.frame.numbers or symbol.key in scope.bindings
+        if is_mean(atom) and (atom.font == "blackboard" or not is_own):
+            return averages.mean(self, atom, cursor, scope)
+        if symbol.stem.startswith("e") and symbol.letter == "e" and atom.sup and not atom.sub and not is_own:
+            return Value(exponential(self.number(atom.sup, scope, atom.span)))
+        if symbol.letter in _LIMITS:
+            raise Unread("it has a limit or an extremum", atom.span, "limit")
+        if atom.text == r"\bar" and self.is_overline_a_mean(symbol):
+            return powered(self, self.compound(atom, cursor, scope), atom.sup, scope)
+        return symbol_value(self, symbol, cursor, scope)
+
+    def is_overline_a_mean(self, symbol: Symbol) -> bool:
+        """Whether a bar over one letter is the mean of a noise, and no part of a name."""
+        stem, context = symbol.stem.replace("bar", ""), self.context
+        is_named = any(symbol.stem in table for table in (context.laws, context.definitions, self.frame.variables))
+        return not is_named and not self.is_building and stem in context.laws and context.laws[stem].gaussian
+
+    def compound(self, atom: Atom, cursor: Cursor, scope: Scope) -> Value:
+        place = atom.span
+        if atom.text == r"\frac":
+            top, bottom = self.value(atom.arguments[0], scope, place), self.number(atom.arguments[1], scope, place)
+            return top.holding(times([top.node, inverted(bottom)]))
+        if atom.text == r"\sqrt":
+            body, *degree = (self.number(argument, scope, place) for argument in atom.arguments)
+            return Value(
+                tree.Pow(body, times([ONE, tree.Inverse(degree[0])])) if degree else tree.Call("sqrt", (body,))
+            )
+        if atom.text == r"\bar":
+            return averages.disorder_average(self, atom.arguments[0], (), scope, place)
+        if atom.text in (r"\max", r"\min") and not atom.sub and (fence := cursor.take_fence()):
+            return Value(
+                tree.Call(atom.text[1:], tuple(self.number(one, scope, place) for one in split(fence.arguments[0])))
+            )
+        if atom.text == BROKEN:
+            raise Unread(atom.words, place, "misprint" if atom.words.startswith(UNBALANCED) else "notation")
+        if atom.text in _LIMITS or atom.text == r"\arg":
+            raise Unread("it has a limit or an extremum", place, "limit")
+        if atom.text == GIVEN or is_relation(atom):
+            raise Unread("a probability or an event is not part of the language", place, "probability")
+        raise Unread(f"{atom.words if atom.text == TEXT else atom.text} is not part of the language", place)
+
+    def big(self, sign: Atom, cursor: Cursor, scope: Scope) -> Value:
+        """A sum, a product or an integral reaches to the end of its term, or to a slash before another."""
+
+        def ends(atom: Atom, after: Atoms) -> bool:
+            is_ratio = (
+                atom.text == "/"
+                and bool(after)
+                and (after[0].text in (r"\sum", *INTEGRALS) or letter_of(after[0]) == "Z")
+            )
+            return is_ratio or atom.text == EVALUATED
+
+        body = cursor.take_until(ends)
+        if sign.text != r"\prod" and (summation := summation_of(sign, body)):
+            return averages.over_configurations(self, summation, scope, sign.span)
+        if sign.text in INTEGRALS:
+            return derivatives.integral(self, sign, body, scope)
+        if not sign.sub:
+            raise Unread("cannot tell what this sum runs over", sign.span)
+        return summed(self, sign, body, scope)
+
+    def function(self, name: str, sign: Atom, cursor: Cursor, scope: Scope) -> Value:
+        """Its argument is the bracket after it, or else the plain factors that follow."""
+        if sign.sub or spelled(sign.sup) == "-1":
+            raise Unread(f"the script on {name} is not understood", sign.span)
+        first, second = cursor.peek(), cursor.peek(1)
+        fence = (
+            cursor.take() if first and is_fence(first) and not (name == "tr" and second and symbol_of(second)) else None
+        )
+        operand = (
+            fence.arguments[0]
+            if fence
+            else cursor.take_until(_ends_argument)
+            if not _opens_sum(first)
+            else cursor.take_until(lambda atom, _: atom.text == EVALUATED)
+        )
+        value = self.value(operand, scope, sign.span)
+        if name == "tr":
+            return powered(self, trace(value, sign.span), fence.sup if fence else (), scope)
+        argument = scalar(value, sign.span)
+        node = {"exp": exponential, "log": logarithm}.get(name, lambda body: tree.Call(name, (body,)))(argument)
+        if fence and fence.sup and name == "log":
+            self.doubts.append("a power after a logarithm may be inside it")
+        return powered(self, powered(self, Value(node), sign.sup, scope), fence.sup if fence else (), scope)
+
+    def fence(self, fence: Atom, cursor: Cursor, scope: Scope) -> Value:
+        body, place = fence.arguments[0], fence.span
+        if fence.words in ("|", r"\|"):
+            return self.norm(fence, scope)
+        if fence.words == ANGLE:
+            return powered(self, self.angles(fence, scope), fence.sup, scope)
+        if operators := derivatives.distributed(self, fence, cursor):
+            return self.value(operators, scope, place)
+        if fence.words == "[" and self.is_disorder_bracket(fence):
+            return powered(self, averages.disorder_average(self, body, (), scope, place), fence.sup, scope)
+        if len(split(body)) > 1:
+            raise Unread("a list or an interval is not part of the language", place)
+        following = cursor.peek()
+        if (
+            following
+            and is_fence(following, "(")
+            and len(split(following.arguments[0])) > 1
+            and len(terms_of(body)) == 1
+        ):
+            return self.value((*body, cursor.take()), scope, place)  # (∂F)(t, h)
+        value = self.value(body, scope, place)
+        if (
+            fence.words == "["
+            and any(atom.words == ANGLE for atom in every(body))
+            and not (self.context.usage.has_mean or scope.in_mean)
+        ):
+            self.doubts.append("square brackets may be the mean over the disorder")
+        return with_scripts(self, value, fence, scope)
+
+    def is_disorder_bracket(self, fence: Atom) -> bool:
+        marks = [text_of(tag) for tag in items(fence.sub)] if fence.sub else []
+        if marks:
+            return "".join(marks) in _DISORDER_MARKS or all(mark in self.context.laws for mark in marks)
+        is_random = any(
+            atom.words == ANGLE
+            or letter_of(atom) == "Z"
+            or (letter_of(atom) in self.context.laws and self.context.laws[letter_of(atom)].gaussian)
+            or letter_of(atom) in self.context.definitions
+            for atom in every(fence.arguments[0])
+        )
+        return self.context.averages.get("[") == "disorder" and is_random and not self.is_building
+
+    def angles(self, fence: Atom, scope: Scope) -> Value:
+        """A Gibbs bracket, a scalar product, or an average that the author has defined."""
+        body, place = fence.arguments[0], fence.span
+        if len(parts := split(body)) == 2:
+            if sum(self.is_axial(atom) for atom in body) == 2:
+                return self.term((*parts[0], Atom(DOT, place), *parts[1]), scope, place)
+            left, right = (self.value(part, scope, place) for part in parts)
+            if not (left.rank and left.rank == right.rank):
+                raise Unread("shapes do not match: a scalar product needs two tensors of one order", place, "shapes")
+            return contracted(left, right, place)
+        if any(atom.text in (",", ";", GIVEN) for atom in body):
+            raise Unread("a bracket with several arguments is not understood", place)
+        own = Symbol(BRACKET, BRACKET, items(fence.sub) if fence.sub else (), (), 0, False, fence)
+        if own.sub and all(text_of(tag)[0] in "ijkl" and is_index(self, tag, scope) for tag in own.sub):
+            return indexed(self, self.angles(replace(fence, sub=()), scope), own.sub, scope, place)
+        if use := use_of(self, own, scope):
+            call = replace(bare(fence), words="(")
+            return applied(self, use, own, Cursor((call,), place), scope)
+        if len(body) == 1 and is_fence(body[0], [ANGLE]) and self.context.averages.get(BRACKET * 2) and not body[0].sup:
+            return averages.disorder_average(self, body[0].arguments[0], (), scope, place)
+        return averages.bracket(self, body, own.sub, scope, place)
+
+    def norm(self, fence: Atom, scope: Scope) -> Value:
+        body, place, kind = fence.arguments[0], fence.span, text_of(fence.sub)
+        if len(body) == 1 and is_fence(body[0], "|") and not body[0].sup:  # ||x||
+            body = body[0].arguments[0]
+        if not scope.axis and any(map(self.is_axial, _outside_calls(body))):
+            if not all(any(map(self.is_axial, _outside_calls(term))) for _, term in terms_of(body)):
+                raise Unread("shapes do not match: a number stands beside a gradient", place, "shapes")
+            parts = [self.number(body, replace(scope, axis=axis), place) for axis in derivatives.axes(self)]
+            squares = tree.total([tree.Pow(part, TWO) for part in parts])
+            return (
+                Value(squares)
+                if whole_number(fence.sup) == 2
+                else powered(self, Value(tree.Call("sqrt", (squares,))), fence.sup, scope)
+            )
+        value = self.value(body, scope, place)
+        if kind not in ("", "F", "Fro", "HS") and not kind.startswith("R") and (kind != "2" or value.rank > 1):
+            raise Unread("only the Euclidean norm is part of the language", place)
+        if value.rank > 1 and not kind and fence.words == r"\|" and lone_symbol(body):
+            self.doubts.append("the norm of a matrix may be its operator norm")
+        return powered(self, Value(tree.Norm(value.node)), fence.sup, scope)
+
+
+def _outside_calls(atoms: Atoms) -> list[Atom]:
+    """Without the h of F(t, h)."""
+    inner = (
+        part
+        for atom in atoms
+        if is_fence(atom) and len(split(atom.arguments[0])) == 1
+        for part in _outside_calls(atom.arguments[0])
+    )
+    return [*atoms, *inner]
+
+
+def _opens_sum(atom: Atom | None) -> bool:
+    return atom is not None and (atom.text in (r"\sum", *INTEGRALS) or is_mean(atom) or letter_of(atom) == "Tr")
+
+
+def _ends_argument(atom: Atom, after: Atoms) -> bool:
+    is_average = is_mean(atom) or atom.words == ANGLE or atom.text in (r"\sum", *INTEGRALS)
+    is_measure = is_differential(atom) and bool(after) and bool(symbol_of(after[0]))
+    return (
+        is_average or is_measure or atom.text in ("/", r"\times", EVALUATED) or atom.text in (r"\log", r"\ln", r"\exp")
+    )

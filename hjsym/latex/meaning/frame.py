@@ -1,0 +1,190 @@
+"""The model in which a claim is read: the author's symbols as spins, truths, noises and numbers, with their names."""
+
+import json
+import re
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, Literal
+
+from hjsym.errors import Span
+from hjsym.latex.meaning.context import Law, Measure
+from hjsym.latex.meaning.trees import ENERGIES, ONE, ZERO
+from hjsym.latex.meaning.values import Dimension, plain
+from hjsym.model.model import Model
+from hjsym.syntax.parser import KEYWORDS
+from hjsym.syntax.printer import to_text
+from hjsym.syntax.tree import Node
+
+Role = Literal["spin", "truth", "noise"]
+_ROLES: dict[str, Role] = {"replica": "spin", "truth": "truth", "noise": "noise"}
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A random symbol. A noise is `mean` + `spread` × a standard one; on its diagonal the spread is `diagonal`."""
+
+    name: str
+    role: Role
+    slots: tuple[Dimension, ...]
+    law: Law | None = None
+    mean: Node = ZERO
+    spread: Node = ONE
+    diagonal: Node = ONE
+
+    @property
+    def shape(self) -> list[str]:
+        return [slot.size or "1" for slot in self.slots] or ["1"]
+
+
+@dataclass
+class Frame:
+    """It starts from a model that the user named, from a `measure` of the text, or from nothing.
+
+    Keys are the author's symbols as `Symbol.key` spells them, and names are the model's. `symbols` leads back.
+    """
+
+    base: Model | None = None
+    measure: Measure | None = None
+    variables: dict[str, Variable] = field(default_factory=dict)
+    numbers: dict[str, str] = field(default_factory=dict)
+    functions: dict[str, str] = field(default_factory=dict)
+    processes: dict[str, str] = field(default_factory=dict)
+    symbols: dict[str, str] = field(default_factory=dict)
+    lines: dict[str, Span] = field(default_factory=dict)
+    hamiltonian: Node = ZERO
+    parameters: frozenset[str] = frozenset()
+    """The names of the numbers in the Hamiltonian that are no sizes."""
+    sizes: dict[str, str] = field(default_factory=dict)
+    """Each size, with its formula in others if it has one."""
+    covariances: dict[str, Node] = field(default_factory=dict)
+    real: frozenset[str] = frozenset()
+    prior: dict[str, list[str]] = field(default_factory=dict)
+    assume: tuple[str, ...] = ()
+    doubt: str = ""
+    unread_prior: str = ""
+    """Words on the prior that the model leaves out."""
+
+    @classmethod
+    def of_model(cls, model: Model, real: tuple[str, ...] = ()) -> "Frame":
+        frame = cls(model, hamiltonian=model.hamiltonian, parameters=frozenset(model.parameters))
+        for name, role in model.roles.items():
+            if role in _ROLES:
+                shape = () if model.unit_dimensions.issuperset(model.shapes[name]) else model.shapes[name]
+                frame.variables[_key(name)] = Variable(name, _ROLES[role], tuple(map(Dimension, shape)))
+            elif role in ("size", "parameter"):
+                frame.numbers[_key(name)] = name
+        frame.sizes = {name: "" for name, role in model.roles.items() if role == "size"}
+        frame.numbers |= {_key(name): name for name in real}
+        frame.functions = {_key(name): name for name in model.functions}
+        frame.processes = {_key(name): name for name in model.processes}
+        return frame
+
+    def copy(self) -> "Frame":
+        return replace(self, **{key: dict(value) for key, value in vars(self).items() if isinstance(value, dict)})
+
+    def of_role(self, role: Role) -> list[Variable]:
+        return list({variable.name: variable for variable in self.variables.values() if variable.role == role}.values())
+
+    def names(self, *roles: Role) -> set[str]:
+        return {variable.name for variable in self.variables.values() if variable.role in roles}
+
+    @property
+    def replicated(self) -> set[str]:
+        """The names that a bracket binds."""
+        return {*self.names("spin"), *self.processes.values(), "H"}
+
+    @property
+    def random(self) -> set[str]:
+        return {*self.replicated, *self.names("truth", "noise"), "F"}
+
+    @property
+    def taken(self) -> set[str]:
+        capitals = {capital(name) for name in self.names("spin")}
+        groups = (self.random, self.numbers.values(), self.functions.values(), self.sizes, ENERGIES, KEYWORDS)
+        return capitals.union(*groups, self.base.roles if self.base else ())
+
+    def new_name(self, key: str, written: str, *, is_spin: bool = False) -> str:
+        """The author's own letter, unless the model's language has another use for it."""
+        name, taken = re.sub(r"\W", "", key.replace("'", "p")), self.taken
+        name = name[0].lower() + name[1:] if is_spin else name
+        while name in taken or (is_spin and capital(name) in taken):
+            name += "0"
+        self.symbols[name] = written
+        return name
+
+    def number(self, key: str, written: str) -> str:
+        if key not in self.numbers:
+            self.numbers[key] = self.new_name(key, written)
+        return self.numbers[key]
+
+    def size(self, text: str) -> str:
+        """The name of a dimension such as N, 2 or n+m."""
+        if text.isdigit():
+            return text
+        if text.isidentifier():
+            self.sizes.setdefault(name := self.number(text, text), "")
+            return name
+        formula = re.sub(r"[A-Za-z]\w*", lambda match: self.size(match[0]), text)
+        known = (name for name, own in self.sizes.items() if sorted(own.split("+")) == sorted(formula.split("+")))
+        name = next(known, "") or self.new_name("L", f"({text})")
+        self.sizes[name] = formula
+        return name
+
+    def table(self) -> dict[str, Any]:
+        """The keys of a model file."""
+        table = dict(self.base.declaration) if self.base else self._own_table()
+        known = self.base.roles if self.base else self.sizes
+        numbers = [name for key, name in self.numbers.items() if name not in known and not self._is_given(key)]
+        extras = {
+            "parameters": numbers,
+            "real": [name for name in numbers if name in self.real],
+            "functions": [name for name in self.functions.values() if not (self.base and name in self.base.functions)],
+            "assume": list(self.assume),
+        }
+        table |= {key: [*table.get(key, ()), *extra] for key, extra in extras.items() if extra}
+        noises = {noise.name: noise.shape for noise in self.of_role("noise") if noise.name not in known}
+        tables = {"noise": noises, "prior": self.prior}
+        return table | {key: {**table.get(key, {}), **extra} for key, extra in tables.items() if extra}
+
+    def _is_given(self, key: str) -> bool:
+        """Whether it is a constant that the user has declared with the model."""
+        return bool(self.base) and self.numbers[key] not in self.symbols
+
+    def _own_table(self) -> dict[str, Any]:
+        signals = {spin.name: spin.shape if len(spin.slots) > 1 else spin.shape[0] for spin in self.of_role("spin")}
+        table: dict[str, Any] = {
+            "signals": signals or {self.copy().new_name("x", "x", is_spin=True): "1"},
+            "hamiltonian": to_text(plain(self.hamiltonian)),
+            "planted": bool(self.names("truth")),
+        }
+        if self.covariances:
+            table["processes"] = {name: to_text(plain(node)) for name, node in self.covariances.items()}
+        if formulas := {name: formula for name, formula in self.sizes.items() if formula}:
+            table["sizes"] = formulas
+        dimensions = {size for variable in self.variables.values() for size in variable.shape}
+        in_formulas = set(re.findall(r"[A-Za-z]\w*", " ".join([*formulas, *formulas.values()])))
+        return table | {"parameters": [size for size in self.sizes if size not in dimensions | in_formulas]}
+
+    def model(self) -> Model:
+        table = self.table()
+        if self.base and table == dict(self.base.declaration):
+            return self.base
+        return declared(table, self.base.name if self.base else "text")
+
+
+def declared(table: dict[str, Any], name: str) -> Model:
+    """One table gives one model, so that what is known of it is shared by its claims."""
+    return _declared(json.dumps(table), name)
+
+
+@lru_cache(maxsize=256)
+def _declared(table: str, name: str) -> Model:
+    return replace(Model.declare(**json.loads(table)), name=name)
+
+
+def capital(name: str) -> str:
+    return name[0].upper() + name[1:]
+
+
+def _key(name: str) -> str:
+    return name.replace("_", "")

@@ -1,0 +1,274 @@
+"""The exponent of a Gibbs measure, and how another measure or a sum over configurations stands to the frame's."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple, cast
+
+from hjsym.errors import InputError, Span
+from hjsym.latex.atoms import Atoms, spelled
+from hjsym.latex.meaning.context import Measure, Observation, Unread
+from hjsym.latex.meaning.scripts import deterministic, is_index
+from hjsym.latex.meaning.state import Binding, Closure, Elaboration, Elsewhere, Scope
+from hjsym.latex.meaning.sums import Bound, limits_of
+from hjsym.latex.meaning.trees import (
+    ONE,
+    TWO,
+    ZERO,
+    added,
+    at,
+    exponential,
+    exponential_part,
+    free_names,
+    negated,
+    parted,
+    raised,
+    substituted,
+    times,
+)
+from hjsym.latex.meaning.values import Dimension, Value, entry, plain, scalar
+from hjsym.latex.meaning.variables import named_part, variable_of
+from hjsym.latex.symbols import Symbol, lone_symbol, symbols_in, text_of
+from hjsym.syntax import shorthands, tree
+from hjsym.syntax.tree import Node
+
+
+class Standing(NamedTuple):
+    """An exponent is the frame's Hamiltonian at `point`, plus a `constant` that has no spin in it."""
+
+    point: dict[str, Node]
+    constant: Node
+
+
+def exponent(state: Elaboration, measure: Measure) -> Node:
+    if measure.observations:
+        return added([_log_likelihood(state, observation) for observation in measure.observations])
+    bindings = {**cast(dict[str, Binding], measure.bindings), **as_spins(state, measure.spins, measure)}
+    weight = state.value(measure.weight, replace(Scope.of(measure.weight), bindings=bindings), measure.span)
+    return exponential_part(scalar(weight, measure.span))[0]
+
+
+def as_spins(state: Elaboration, summed: Sequence[Symbol], measure: Measure) -> dict[str, Binding]:
+    """The frame's spins, under the letters that a sum or an integral has for them."""
+    spins, variables = state.frame.of_role("spin"), state.frame.variables
+    roles = [variables[one.stem].role if one.stem in variables and not one.primes else "" for one in summed]
+    if not summed or roles == ["spin"] * len(spins):
+        return {}
+    if len(summed) != len(spins):
+        raise Elsewhere(measure, measure.span)
+    return {
+        one.stem + "'" * one.primes: Value(tree.Name(spin.name), spin.slots)
+        for one, spin in zip(summed, spins, strict=True)
+    }
+
+
+def _log_likelihood(state: Elaboration, observation: Observation) -> Node:
+    """For Y = S(X) + noise of variance v, the sum of (S(x)·Y − S(x)²/2)/v over the entries that are seen."""
+    definition, place = observation.definition, observation.definition.span
+    keys = [text_of(tag) for tag in definition.head.sub if is_index(state, tag, Scope())]
+    indices = {}
+    for key in keys:
+        indices[key] = state.new_index(key)
+        state.open_indices.append(indices[key].name)
+    scope, names = Scope.of(definition.body).binding(indices), tuple(index.name for index in indices.values())
+    noise = variable_of(state, named_part(state, observation.noise))
+    if noise is None or noise.role != "noise":
+        raise Unread(
+            f"the law of {observation.noise.written} is not given", observation.noise.atom.span, "model", _GAUSSIAN
+        )
+    law, relation = noise.law, _seen_pairs(definition.conditions, keys)
+    if law and law.symmetric and not law.orthogonal and not relation:
+        relation = "<="
+        if law.diagonal is None:
+            state.seen.add("diagonal")
+    known_order, state.order = state.order, state.order | ({(names[0], names[1])} if relation and keys else set())
+    seen, signal = state.value(definition.body, scope, place), state.value(observation.signal, scope, place)
+    scale = state.value(observation.noise_term, scope.binding({observation.noise.stem: 1}), place)
+    state.order = known_order
+    del state.open_indices[len(state.open_indices) - len(keys) :]
+    guess = substituted(
+        signal.upright().node,
+        {tree.Name(truth): tree.Name(truth[0].lower() + truth[1:]) for truth in state.frame.names("truth")},
+    )
+    if noise.mean != ZERO or (law and law.diagonal is not None and not law.orthogonal and relation != "<"):
+        raise Unread(f"the noise {observation.noise.written} has a mean or an unusual diagonal", place, "model")
+    is_halved = bool(law and law.orthogonal and relation != "<")
+    variance = [raised(part, TWO) for part in (deterministic(state, scale, place), noise.spread) if part != ONE]
+    if signal.rank == 2 and relation:
+        names, guess, seen = ("i", "j"), entry(guess, ("i", "j")), Value(entry(seen.node, ("i", "j")))
+    cross, square = (
+        (tree.Dot((guess, seen.node)), tree.Norm(guess)) if seen.rank else (times([guess, seen.node]), guess)
+    )
+    term = added([cross, negated(times([tree.Pow(square, TWO), tree.Inverse(TWO)]))])
+    if names:
+        conditions = [(names[k], relation, names[k + 1]) for k in range(len(names) - 1) if relation and not is_halved]
+        term = tree.Sum(shorthands.restricted(term, conditions), names)
+        for bound in _bounds(definition.conditions):
+            if text_of(bound.left) in indices and state.is_size(bound.right) and bound.relation == "<=":
+                size = Dimension(state.frame.size(text_of(bound.right)))
+                indices[text_of(bound.left)].dimension.meet(size, place)
+    return times([term, *(tree.Inverse(part) for part in [*variance, *[TWO] * is_halved])])
+
+
+_GAUSSIAN = "say in the text that it is standard Gaussian, or name the model with --model"
+
+
+def _bounds(conditions: Sequence[Atoms]) -> list[Bound]:
+    found: list[Bound] = []
+    for condition in conditions:
+        with suppress(InputError):
+            found += limits_of(replace(condition[0], sub=condition, sup=()))[1]
+    return found
+
+
+def _seen_pairs(conditions: Sequence[Atoms], keys: list[str]) -> str:
+    """< or <= if only the entries on one side of the diagonal are seen."""
+    pairs = (bound for bound in _bounds(conditions) if {text_of(bound.left), text_of(bound.right)} <= set(keys))
+    return next((bound.relation for bound in pairs), "")
+
+
+def standing(state: Elaboration, power: Node, measure: Measure, place: Span) -> Standing:
+    """Raises Elsewhere unless the weight exp(power) provably gives the frame's measure, perhaps at an end of a path."""
+    frame = state.frame
+    with_spins, constant = parted(power, frame.replicated)
+    if with_spins in (frame.hamiltonian, tree.Name("H")) and (frame.measure or frame.base):
+        return Standing({}, constant)
+    if state.is_building or not (frame.measure or frame.base):
+        raise Elsewhere(measure, place)
+    times_of_path = [
+        frame.numbers[tag] for tag in (frame.measure.tags if frame.measure else ()) if tag in frame.numbers
+    ]
+    points: list[dict[str, Node]] = [{}, *({name: end} for name in times_of_path for end in (ONE, ZERO))]
+    for point in points:
+        gap = plain(added([with_spins, negated(at(frame.hamiltonian, point))]))
+        with suppress(InputError):
+            if state.proves(tree.Claim(gap, "=", ZERO), frame.model()):
+                return Standing(point, constant)
+            if state.proves(tree.Claim(gap, "=", tree.Bracket(gap)), frame.model()):
+                return Standing(point, added([constant, tree.Bracket(gap)]))
+    raise Elsewhere(measure, place)
+
+
+def standing_of(state: Elaboration, measure: Measure, place: Span) -> Standing:
+    try:
+        power = exponent(state, measure)
+    except Unread:
+        if measure is state.frame.measure:
+            raise
+        raise Elsewhere(measure, place) from None
+    return standing(state, power, measure, place)
+
+
+def normaliser(state: Elaboration, found: Standing, *, counting: bool) -> Node:
+    """The partition function. The prior is a probability, so a plain sum has the number of configurations too."""
+    frame = state.frame
+    log = at(times([frame.base.scale if frame.base else ONE, tree.Name("F")]), found.point)
+    factors = [exponential(added([log, found.constant]))]
+    if counting:
+        frame.unread_prior = frame.unread_prior or ("a sum over all configurations" if frame.base else "")
+        for spin in frame.of_role("spin"):
+            sizes = [tree.Name(size) for size in spin.shape if size != "1"]
+            factors.append(tree.Pow(TWO, times(sizes)))
+    return times(factors)
+
+
+def gibbs_average(state: Elaboration, value: Value, point: dict[str, Node]) -> Value:
+    if free_names(value.node).isdisjoint(state.frame.replicated):
+        return value
+    return value.holding(at(tree.Bracket(value.node), point))
+
+
+def labelled(
+    state: Elaboration, tags: Sequence[Atoms], scope: Scope, place: Span
+) -> tuple[Measure | None, dict[str, Node]]:
+    """The measure that a subscript such as t or 0 selects, and the values that it gives to that measure's tags."""
+    frame, labels = state.frame, [tag for tag in tags if not state.is_size(tag)]
+    measures = [*state.context.measures]
+    if not measures:
+        if not (frame.base or frame.measure):
+            raise Unread("the text has stated no Gibbs measure so far", place, "no model", _STATE_IT)
+        if strange := [tag for tag in labels if not _is_decoration(state, tag, frame.measure)]:
+            raise Unread(f"the subscript {spelled(strange[0])} may mark another measure", place, "several measures")
+        return frame.measure, {}
+    state.seen |= {"label"} if labels else set()
+    texts = [text_of(label) for label in labels]
+
+    def fits(measure: Measure) -> bool:
+        return len(measure.tags) == len(labels) > 0 or all(_is_decoration(state, label, measure) for label in labels)
+
+    def distance(measure: Measure) -> tuple[bool, int]:
+        is_named = all(
+            text in measure.tags or _is_decoration(state, label, measure)
+            for text, label in zip(texts, labels, strict=True)
+        )
+        return not is_named, len(set(measure.tags) - set(texts)) * is_named
+
+    if not (fitting := [measure for measure in (*measures, frame.measure) if measure and fits(measure)]):
+        raise Unread(f"the subscript {spelled(labels[0])} may mark another measure", place, "several measures")
+    measure = min(reversed(fitting), key=distance)
+    if state.is_lenient and frame.measure and frame.measure in fitting:
+        measure = frame.measure
+    named = {text: label for text, label in zip(texts, labels, strict=True) if text in measure.tags}
+    return measure, _point(
+        state, dict(zip(measure.tags, labels, strict=True)) if distance(measure)[0] else named, scope
+    )
+
+
+_STATE_IT = "state the weight, as in Z = \\sum_\\sigma e^{H(\\sigma)}, or name the model with --model"
+
+
+def _is_decoration(state: Elaboration, tag: Atoms, measure: Measure | None) -> bool:
+    """Whether a subscript only recalls something that the measure depends on."""
+    if (symbol := lone_symbol(tag)) is None:
+        return False
+    is_own = measure is state.frame.measure
+    if is_own and (
+        symbol.stem in state.frame.variables or state.frame.numbers.get(symbol.key) in state.frame.parameters
+    ):
+        return True
+    if symbol.stem in ("H", "G", "Gibbs", "post") or (symbol.stem == "h" and "h1" in state.frame.numbers):
+        return True
+    roots = (
+        [measure.weight, *((one.definition.head.atom, *one.definition.body) for one in measure.observations)]
+        if measure
+        else []
+    )
+    return any(
+        symbol.stem.lower() == other.stem.lower()
+        for root in roots
+        for part in state.context.reached(root)
+        for other in symbols_in(part)
+    )
+
+
+def _point(state: Elaboration, labels: dict[str, Atoms], scope: Scope) -> dict[str, Node]:
+    point = {}
+    for key, label in labels.items():
+        if text_of(label) != key or key in scope.bindings:
+            node = deterministic(state, state.value(label, scope, label[0].span), label[0].span)
+            point[state.frame.numbers.get(key, key)] = node
+    return {name: node for name, node in point.items() if node != tree.Name(name)}
+
+
+def point_under(state: Elaboration, tags: Sequence[Atoms], scope: Scope, place: Span) -> dict[str, Node]:
+    """Where in the frame's parameters a bracket with these subscripts averages."""
+    measure, point = labelled(state, tags, scope, place)
+    if measure is None or measure is state.frame.measure:
+        return _within(state, point, place)
+    found = standing_of(state, measure, place)
+    state.seen |= {"end of path"} if found.point and not point else set()
+    return _within(state, found.point | point, place)
+
+
+def _within(state: Elaboration, point: dict[str, Node], place: Span) -> dict[str, Node]:
+    if not state.frame.parameters.issuperset(point):
+        raise Unread("this subscript gives a value to something that is no parameter of the measure", place)
+    return point
+
+
+def captured(state: Elaboration, scope: Scope) -> dict[str, Binding]:
+    """The arguments that a measure met inside a definition keeps: all if one is random, and otherwise none."""
+    closures = {key: bound for key, bound in scope.bindings.items() if isinstance(bound, Closure)}
+    symbols = [symbol for bound in closures.values() for symbol in symbols_in(bound.atoms, scripts=False)]
+    is_random = any((law := state.context.laws.get(symbol.stem)) and law.gaussian for symbol in symbols)
+    return dict(closures) if is_random else {}

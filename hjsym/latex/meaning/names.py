@@ -1,0 +1,432 @@
+"""What a symbol stands for. The author's own words come first, then the frame, then the customs of the field."""
+
+import re
+from dataclasses import replace
+from typing import TypeGuard
+
+from hjsym.errors import Span
+from hjsym.latex.atoms import Atom, Atoms, spelled
+from hjsym.latex.meaning.averages import (
+    bracket,
+    disorder_average,
+    information,
+    observation_named,
+    partition_function,
+    variance,
+)
+from hjsym.latex.meaning.context import Declared, Unread
+from hjsym.latex.meaning.definitions import applied, formal_key, use_of, with_arguments
+from hjsym.latex.meaning.frame import Variable
+from hjsym.latex.meaning.scripts import (
+    MAX_REPLICA,
+    count_of,
+    counted,
+    indexed,
+    is_index,
+    powered,
+    site,
+    with_scripts,
+)
+from hjsym.latex.meaning.state import Binding, Closure, Cursor, Elaboration, Index, Scope
+from hjsym.latex.meaning.trees import ENERGIES, number
+from hjsym.latex.meaning.values import Dimension, Value, plain, scalar
+from hjsym.latex.meaning.variables import named_part, variable_of, variable_value
+from hjsym.latex.symbols import (
+    DOTS,
+    GIVEN,
+    Symbol,
+    arguments_of,
+    is_fence,
+    items,
+    lone_symbol,
+    split,
+    symbols_in,
+    terms_of,
+    text_of,
+    whole_number,
+)
+from hjsym.model.shapes import resolve, shape
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Node
+
+_ARBITRARY = frozenset({"f", "g", "phi", "varphi", "psi", "Phi", "F", "G", "A", "O", "Ocal"})
+
+
+def symbol_value(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value:
+    symbol = _with_known_tags(_with_zero_as_tag(state, symbol), scope)
+    for key, rest in _spellings(symbol):
+        if key in scope.bindings:
+            return _bound(state, scope.bindings[key], rest, cursor, scope)
+    for key, rest in _spellings(symbol):
+        if key in state.context.declared:
+            return _declared(state, state.context.declared[key], rest, cursor, scope)
+    if symbol.stem == "I" and _is_information(state, following := cursor.peek()):
+        return with_scripts(state, information(state, cursor.take()), following, scope)
+    named = named_part(state, symbol)
+    own = state.frame.variables.get(named.stem)
+    if symbol.stem in state.context.processes and all(map(state.is_size, symbol.sub)) and not symbol.sup[:1]:
+        return _process(state, symbol, cursor, scope)
+    if not (own and (own.role == "spin" or not state.frame.base)) and (use := use_of(state, symbol, scope)):
+        return applied(state, use, symbol, cursor, scope)
+    if symbol.stem in state.context.processes or symbol.stem in state.frame.processes:
+        return _process(state, symbol, cursor, scope)
+    if variable := variable_of(state, named) or _guess(state, named):
+        return variable_value(state, variable, named, scope)
+    if observation := observation_named(state, symbol):
+        head = observation.definition.head
+        if head.stem != symbol.stem:
+            return symbol_value(
+                state,
+                replace(symbol, letter=head.letter, stem=head.stem),
+                cursor,
+                replace(scope, bindings={key: bound for key, bound in scope.bindings.items() if key != head.stem}),
+            )
+    return (
+        _customary(state, symbol, cursor, scope)
+        or _function(state, symbol, cursor, scope)
+        or _number(state, symbol, scope)
+    )
+
+
+def _is_information(state: Elaboration, fence: Atom | None) -> TypeGuard[Atom]:
+    parts = split(fence.arguments[0], (";",)) if fence and is_fence(fence, "(") else []
+    return len(parts) == 2 and any(observation_named(state, symbol) for symbol in symbols_in(parts[1]))
+
+
+def _with_zero_as_tag(state: Elaboration, symbol: Symbol) -> Symbol:
+    """The 0 of x_0 is part of a name, and that of ν_0 is a value of t."""
+    context, stem = state.context, symbol.stem.removesuffix("0")
+    is_tagged = any(one.head.sub or one.head.sup for one in context.definitions.get(stem, ())) or stem in (
+        *context.averages,
+        "Z",
+        "omega",
+        "Omega",
+    )
+    if stem == symbol.stem or symbol.stem in context.definitions or not is_tagged or not symbol.atom.sub:
+        return symbol
+    return replace(symbol, stem=stem, sub=items(symbol.atom.sub))
+
+
+def _with_known_tags(symbol: Symbol, scope: Scope) -> Symbol:
+    """h_i is h_1 in the term of a sum where i is 1."""
+    values = [counted(tag, scope) if lone_symbol(tag) else None for tag in symbol.sub]
+    if symbol.stem != "h" or not any(value and not value.base for value in values):
+        return symbol
+    digits = (
+        tag if not value or value.base else (Atom(str(value.offset), tag[0].span),)
+        for tag, value in zip(symbol.sub, values, strict=True)
+    )
+    return replace(symbol, sub=tuple(digits))
+
+
+def _spellings(symbol: Symbol) -> list[tuple[str, Symbol]]:
+    """Keys that the symbol may be known by, longest first, each with the scripts that are then left."""
+    whole = replace(symbol, sub=(), primes=0)
+    return [
+        (symbol.key + text_of(symbol.sup), replace(whole, sup=())),
+        (symbol.key, whole),
+        (symbol.stem + "".join(symbol.tags), replace(symbol, sub=())),
+        (symbol.stem + "'" * symbol.primes, replace(symbol, primes=0)),
+        (symbol.stem, symbol),
+    ]
+
+
+def _bound(state: Elaboration, binding: Binding, rest: Symbol, cursor: Cursor, scope: Scope) -> Value:
+    place = rest.atom.span
+    if isinstance(binding, Index):
+        raise Unread(f"the index {rest.written} stands as a number", place)
+    if isinstance(binding, int):
+        return powered(state, Value(number(binding)), rest.sup, scope)
+    if isinstance(binding, Closure):
+        value = state.value(binding.atoms, replace(binding.scope, depth=scope.depth, in_mean=scope.in_mean), place)
+        following = cursor.peek()
+        if rest.letter in _ARBITRARY and following and is_fence(following, "(") and _lists_spins(state, following):
+            cursor.take()
+    else:
+        value = binding
+    if rest.primes:
+        raise Unread("a prime on an argument is not understood", place)
+    return _scripted(state, value, rest, scope)
+
+
+def _lists_spins(state: Elaboration, fence: Atom) -> bool:
+    symbols = [lone_symbol(one) for one in arguments_of(fence) if spelled(one) != DOTS]
+    return all(symbol and symbol.stem in state.frame.variables for symbol in symbols)
+
+
+def _scripted(state: Elaboration, value: Value, rest: Symbol, scope: Scope) -> Value:
+    value = powered(state, indexed(state, value, rest.sub, scope, rest.atom.span), rest.sup, scope)
+    return value.transposed() if rest.transposed else value
+
+
+def _declared(state: Elaboration, meaning: Declared, rest: Symbol, cursor: Cursor, scope: Scope) -> Value:
+    """A symbol that a comment or a model file gives a meaning in the model's own names."""
+    frame, place = state.frame, rest.atom.span
+    if not isinstance(meaning, Node):
+        if (fence := cursor.take_fence()) is None:
+            raise Unread(f"{rest.written} takes arguments", place)
+        arguments = [plain(state.value(argument, scope, place).node) for argument in arguments_of(fence)]
+        return with_scripts(state, typed(state, meaning(arguments, place)), fence, scope)
+    for variable in frame.variables.values():
+        if meaning == tree.Name(variable.name):
+            return variable_value(state, variable, rest, scope)
+    if isinstance(meaning, tree.Name) and meaning.name in ENERGIES:
+        return _energy(state, meaning.name, rest, cursor, scope)
+    if rest.primes:
+        raise Unread("an abbreviation takes no primes; give it arguments", place)
+    value, fence = with_arguments(state, typed(state, meaning), cursor, scope)
+    value = _scripted(state, value, replace(rest, sub=tuple(tag for tag in rest.sub if not state.is_size(tag))), scope)
+    return with_scripts(state, value, fence, scope) if fence else value
+
+
+def typed(state: Elaboration, node: Node) -> Value:
+    model = state.frame.model()
+    real = tuple(name for name in state.frame.numbers.values() if name not in model.roles)
+    slots = shape(resolve(node, model, real, free_indices=True), model, real, free_indices=True)
+    return Value(node, tuple(map(Dimension, slots)))
+
+
+def _guess(state: Elaboration, symbol: Symbol) -> Variable | None:
+    """Where the text gives only the observation, a draw from the posterior has the truth's letter, or is x."""
+    frame = state.frame
+    if not (frame.measure and frame.measure.observations) or state.is_building or symbol.stem != symbol.letter:
+        return None
+    spins = frame.of_role("spin")
+    alike = [
+        spin for key, spin in frame.variables.items() if spin.role == "spin" and key.lower() == symbol.letter.lower()
+    ]
+    return alike[0] if alike else spins[0] if len(spins) == 1 and symbol.letter in ("x", "X") else None
+
+
+def _process(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value:
+    """A Gaussian process that is known by its covariance, at one replica."""
+    frame, place = state.frame, symbol.atom.span
+    covariance = state.context.processes.get(symbol.stem)
+    if (covariance and covariance.head.tags != symbol.tags and not all(map(state.is_size, symbol.sub))) or (
+        covariance and symbol.sub and covariance.head.sub and covariance.head.tags != symbol.tags
+    ):
+        raise Unread(f"{spelled((symbol.atom,))} is not defined", place, "unknown symbol")
+    if covariance and symbol.stem not in frame.processes:
+        if not (spins := frame.of_role("spin")):
+            raise Unread("the text has stated no Gibbs measure so far", place, "no model")
+        frame.processes[symbol.stem] = name = frame.new_name("G" if symbol.stem == "H" else symbol.stem, symbol.written)
+        pair = {
+            formal_key(formal): Value(tree.Name(spins[0].name, k), spins[0].slots)
+            for k, formal in enumerate(covariance.formals or ())
+            if text_of(formal)[-1:] not in "12"
+        }
+        was_building, state.is_building, choices, state.choices = state.is_building, True, state.choices, {}
+        frame.covariances[name] = state.number(covariance.body, scope.inside(covariance.body, pair, place), place)
+        state.is_building, state.choices, frame.lines[name] = was_building, choices, covariance.span
+    value, fence = with_arguments(state, Value(tree.Name(frame.processes[symbol.stem])), cursor, scope)
+    value = powered(state, value, symbol.sup, scope)
+    return with_scripts(state, value, fence, scope) if fence else value
+
+
+def _energy(state: Elaboration, name: str, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value:
+    """H, F or F̄ of a model that the user has named."""
+    if strange := [tag for tag in symbol.sub if not state.is_size(tag)]:
+        raise Unread(
+            f"{symbol.written} with the subscript {spelled(strange[0])} is not in the model",
+            symbol.atom.span,
+            "unknown symbol",
+        )
+    state.seen |= {f"size {text_of(symbol.atom.sub)}"} if symbol.sub else set()
+    if sum(mark.startswith("size ") for mark in state.seen) > 1:
+        raise Unread("it compares systems of two sizes", symbol.atom.span, "several measures")
+    node: Node = tree.Name(name, symbol.primes * (name == "H"))
+    if symbol.primes and name != "H":
+        following = cursor.peek()
+        variable = lone_symbol(following.arguments[0]) if following and is_fence(following, "(") else None
+        if not (variable and variable.key in state.frame.numbers):
+            raise Unread("this prime does not say which parameter varies", symbol.atom.span)
+        node = tree.Diff(node, (state.frame.numbers[variable.key],) * symbol.primes)
+    value, fence = with_arguments(state, Value(node), cursor, scope)
+    value = powered(state, value, symbol.sup, scope)
+    return with_scripts(state, value, fence, scope) if fence else value
+
+
+def _customary(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value | None:
+    """Symbols that the field uses without defining them."""
+    following, stem, place = cursor.peek(), symbol.stem, symbol.atom.span
+    if symbol.key in state.frame.numbers or stem in state.frame.functions:
+        return None
+    if (stem in ENERGIES and state.frame.base and "F" not in state.context.definitions) or (
+        stem == "H" and state.frame.base
+    ):
+        return _energy(state, stem, symbol, cursor, scope)
+    if stem.endswith("bar") and stem[:-3] in state.context.definitions:
+        inner = replace(symbol, stem=stem[:-3], sup=())
+        return powered(
+            state, Value(tree.Mean(scalar(symbol_value(state, inner, cursor, scope), place))), symbol.sup, scope
+        )
+    if symbol.letter == "Z" and not state.is_building and not any(is_index(state, tag, scope) for tag in symbol.sub):
+        value, fence = with_arguments(state, partition_function(state, symbol, scope), cursor, scope)
+        value = powered(state, value, symbol.sup, scope)
+        return with_scripts(state, value, fence, scope) if fence else value
+    if stem == "delta" and len(symbol.sub) == 2:
+        dimension = Dimension()
+        return Value(
+            tree.Indicator(
+                site(state, symbol.sub[0], dimension, scope), "=", site(state, symbol.sub[1], dimension, scope)
+            )
+        )
+    if following is None or not is_fence(following):
+        return None
+    if stem.lower() in ("var", "cov", "vbb"):
+        value = variance(state, symbol, cursor.take(), scope)
+    elif stem in ("O", "Ocal") and not any(
+        one.stem in state.frame.variables for one in symbols_in(following.arguments[0])
+    ):
+        value = Value(tree.BigO(state.number(cursor.take().arguments[0], scope, place)))
+    elif stem == "o":
+        raise Unread("o(…) is a limit", place, "limit")
+    elif (kind := state.context.averages.get(stem)) == "disorder":
+        value = disorder_average(state, cursor.take().arguments[0], (), scope, place)
+    elif kind or (stem in ("omega", "Omega") and not state.is_building):
+        value = bracket(state, cursor.take().arguments[0], symbol.sub, scope, place)
+    else:
+        return None
+    return with_scripts(state, powered(state, value, symbol.sup, scope), replace(following, sub=()), scope)
+
+
+def _function(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value | None:
+    """An unknown function of the model, such as ξ or r, or an arbitrary function of replicas."""
+    context, frame, stem, place = state.context, state.frame, symbol.stem + "".join(symbol.tags), symbol.atom.span
+    following = cursor.peek()
+    fence = following if following and is_fence(following, "(") else None
+    said = context.functions.get(stem)
+    if said not in (None, "", "convex") and not (fence and _lists_spins(state, fence)):
+        return powered(state, Value(_of_replicas(state, symbol, said or "", scope)), symbol.sup, scope)
+    is_function = stem in frame.functions or said is not None or (symbol.primes and fence)
+    is_function = is_function or (
+        symbol.key not in frame.numbers
+        and (
+            stem in context.usage.called - context.usage.alone
+            or (stem in _ARBITRARY and stem not in context.ranges and not state.is_building)
+        )
+    )
+    if (
+        fence
+        and not is_function
+        and (argument := lone_symbol(fence.arguments[0]))
+        and not (argument.sub or argument.sup or fence.sup)
+    ):
+        if not (state.is_building and symbol.key not in frame.numbers):
+            raise Unread(
+                f"{symbol.written} stands as a function here, which the text does not say it is",
+                place,
+                "unknown symbol",
+            )
+        is_function = True
+    if not (is_function and fence) or any(atom.text == GIVEN for atom in fence.arguments[0]):
+        return None
+    if said is None and stem not in frame.functions and not symbol.primes and len(terms_of(fence.arguments[0])) > 1:
+        return None
+    arguments = _listed(state, arguments_of(cursor.take()), scope, place)
+    is_own = (
+        stem in frame.functions
+        or state.is_building
+        or (stem not in _ARBITRARY and len(arguments) == 1 and not state.is_random(arguments[0]))
+    )
+    if said is None and stem not in (*frame.functions, "f", "g") and not state.is_building:
+        state.unknown.setdefault(stem, symbol)
+    if is_own and stem not in frame.functions:
+        frame.functions[stem] = frame.new_name(stem, symbol.written)
+    name = frame.functions[stem] if is_own else _arbitrary_name(state, symbol)
+    value = powered(state, Value(tree.Call(name, tuple(arguments), symbol.primes)), symbol.sup, scope)
+    return with_scripts(state, value, fence, scope)
+
+
+def _arbitrary_name(state: Elaboration, symbol: Symbol) -> str:
+    name = symbol.stem + "".join(symbol.tags)
+    while name in state.frame.taken:
+        name += "0"
+    state.frame.symbols[name] = symbol.written
+    state.arbitrary.add(name)
+    return name
+
+
+def _listed(state: Elaboration, arguments: list[Atoms], scope: Scope, place: Span) -> list[Node]:
+    """The arguments of a function. x^1, …, x^n is one, unless n is a number."""
+    dots = [k for k, argument in enumerate(arguments) if spelled(argument) == DOTS]
+    if not dots:
+        return [state.value(argument, scope, place).upright().node for argument in arguments]
+    last = lone_symbol(arguments[dots[0] + 1]) if len(dots) == 1 and arguments[dots[0] + 1 :] else None
+    spin = state.frame.variables.get(last.stem) if last else None
+    if not (last and spin and spin.role == "spin" and (last.sup or last.sub)):
+        raise Unread("this list of arguments is not understood", place)
+    label = items(last.sup)[0] if last.sup else last.sub[0]
+    others = _listed(state, arguments[dots[0] + 2 :], scope, place)
+    return [*_replicas(state, spin.name, label, scope, place), *others]
+
+
+def _replicas(state: Elaboration, spin: str, last: Atoms, scope: Scope, place: Span) -> list[Node]:
+    found = counted(last, scope)
+    if found is None or isinstance(found.base, Index) or found.offset < 0 or found.offset > MAX_REPLICA:
+        raise Unread("cannot tell how many replicas this function has", place)
+    if not found.base:
+        return [tree.Name(spin, k) for k in range(found.offset)]
+    count = count_of(state, found.base, place)
+    return [tree.Replicas(spin, count), *(tree.Replica(spin, count, k + 1) for k in range(found.offset))]
+
+
+def _of_replicas(state: Elaboration, symbol: Symbol, how_many: str, scope: Scope) -> Node:
+    """An f that is written without its arguments."""
+    place = symbol.atom.span
+    last = tuple(Atom(letter, place) for letter in how_many)
+    arguments = [
+        node for spin in state.frame.of_role("spin") for node in _replicas(state, spin.name, last, scope, place)
+    ]
+    return tree.Call(_arbitrary_name(state, symbol), tuple(arguments))
+
+
+def _number(state: Elaboration, symbol: Symbol, scope: Scope) -> Value:
+    """A parameter, a size, or a constant of the claim."""
+    frame, context, place = state.frame, state.context, symbol.atom.span
+    key, written = (
+        symbol.key,
+        spelled((replace(symbol.atom, sup=()),)) if symbol.sub else symbol.written + "'" * symbol.primes,
+    )
+    if key == "h" and scope.axis:
+        return Value(tree.Name(scope.axis))
+    if key not in frame.numbers:
+        is_tensor = (
+            symbol.is_bold
+            or symbol.transposed
+            or any(is_index(state, tag, scope) and whole_number(tag) is None for tag in symbol.sub)
+        )
+        if (
+            is_tensor
+            or (symbol.stem in context.laws and not context.laws[symbol.stem].gaussian)
+            or (
+                symbol.stem in context.definitions
+                and symbol.sub
+                and not all(whole_number(tag) is not None for tag in symbol.sub)
+            )
+        ):
+            if state.is_building:
+                raise Unread(f"the law of {symbol.written} is not given", place, "model", GIVE_LAW)
+            raise unknown_symbol(symbol)
+        if _is_count(state, key):
+            return powered(state, Value(tree.Name(count_of(state, key, place))), symbol.sup, scope)
+        if not (state.is_building or key in context.ranges or key in context.usage.sizes or key == "pi"):
+            state.unknown.setdefault(key, symbol)
+    return powered(state, Value(tree.Name(frame.number(key, written))), symbol.sup, scope)
+
+
+def _is_count(state: Elaboration, key: str) -> bool:
+    return key == state.count or (not state.is_building and key in state.context.functions.values())
+
+
+GIVE_LAW = "say in the text that it is standard Gaussian, or name the model with --model"
+
+
+def unknown_symbol(symbol: Symbol) -> Unread:
+    written = spelled((symbol.atom,))
+    if re.fullmatch(r"[CKLc]", symbol.stem):
+        return Unread(f"{written} is an unnamed constant", symbol.atom.span, "unnamed constant")
+    mend = f"% hjsym: {spelled((replace(symbol.atom, sup=()),))} = …"
+    return Unread(
+        f"{written} is not in the model, and the text does not define it", symbol.atom.span, "unknown symbol", mend
+    )

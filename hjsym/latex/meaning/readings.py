@@ -1,0 +1,122 @@
+"""A link as a claim in one frame, in every way that its notation allows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from hjsym.errors import InputError, Span
+from hjsym.latex.atoms import Atoms
+from hjsym.latex.meaning.building import assume_ranges
+from hjsym.latex.meaning.context import Context, Unread
+from hjsym.latex.meaning.expressions import Reader
+from hjsym.latex.meaning.frame import Frame
+from hjsym.latex.meaning.names import unknown_symbol
+from hjsym.latex.meaning.scripts import MIXED
+from hjsym.latex.meaning.state import Closure, Elaboration, Proves, Scope
+from hjsym.latex.meaning.trees import ONE, names_in
+from hjsym.latex.meaning.values import alike, plain
+from hjsym.latex.meaning.variables import note_mixed_replicas
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Claim, Node, Relation
+
+MAX_READINGS = 8  # of one claim in one frame
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Two sides to be read. `given` are symbols that the sentence gives a value to, as it may n or f."""
+
+    left: Atoms
+    relation: Relation
+    right: Atoms
+    place: Span
+    given: Mapping[str, Atoms] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`state` is the elaboration that gave it, with its frame and doubts. `fork` is why it is not the first reading."""
+
+    claim: Claim
+    state: Elaboration
+    fork: Unread | None = None
+
+    @property
+    def frame(self) -> Frame:
+        return self.state.frame
+
+
+def readings_in(
+    frame: Frame, formula: Formula, context: Context, proves: Proves, *, is_lenient: bool = False
+) -> list[Reading]:
+    """The usual reading first. Raises the first reading's error if there is none."""
+    first = {MIXED: 1} if context.first_replica is False else {}
+    pending: list[tuple[dict[str, int], Unread | None]] = [(first, None)]
+    readings: list[Reading] = []
+    errors: list[InputError] = []
+    for choices, fork in pending:
+        if len(readings) + len(errors) == MAX_READINGS:
+            for reading in readings:
+                reading.state.doubts.append("it has too many other readings")
+            break
+        state = Reader(context, frame.copy(), proves, choices, is_lenient=is_lenient)
+        try:
+            claim = _claim(state, formula)
+            readings += [Reading(claim, state, fork)] * all(claim != other.claim for other in readings)
+        except InputError as error:
+            errors.append(error)
+        others = (({**choices, key: 1}, reason) for key, reason in state.forks.items() if key not in choices)
+        pending += [other for other in others if all(other[0] != known for known, _ in pending)]
+    if not readings:
+        raise errors[0]
+    return readings
+
+
+def _claim(state: Elaboration, formula: Formula) -> Claim:
+    whole = formula.left + formula.right
+    outer = Scope.of(whole)
+    scope = outer.binding({key: Closure(atoms, Scope.of(atoms)) for key, atoms in formula.given.items()})
+    left, right = alike(
+        [state.value(side, scope, formula.place) for side in (formula.left, formula.right)], formula.place
+    )
+    if left.rank and formula.relation != "=":
+        raise Unread("an inequality between tensors is not part of the language", formula.place)
+    claim = Claim(_tidy(plain(left.node)), formula.relation, _tidy(plain(right.node)), span=formula.place)
+    note_mixed_replicas(state, claim, formula.place)
+    averaged = {name for part in _averages(claim) for name in names_in(part)}
+    for key, symbol in state.unknown.items():
+        if state.frame.numbers.get(key) in averaged:
+            raise unknown_symbol(symbol)
+    if "end of path" in state.seen and state.seen.isdisjoint({"label", "point"}):
+        raise Unread("it compares two different Gibbs measures", formula.place, "several measures")
+    for size in state.frame.sizes:  # the formula has no value at size 1
+        less_one = tree.Add((tree.Name(size), tree.Neg(ONE)))
+        if any(less_one in tree.walk(part) for part in tree.walk(claim) if isinstance(part, tree.Inverse)):
+            state.frame.assume += (f"{size} >= 2",)
+    assume_ranges(state)
+    return claim
+
+
+def _tidy(node: Node) -> Node:
+    """With each value at a point outside the mean around it."""
+    node = tree.map_children(node, _tidy)
+    if isinstance(node, tree.Mean) and isinstance(node.body, tree.At):
+        return replace(node.body, body=tree.Mean(node.body.body))
+    return node
+
+
+def _averages(node: Node) -> Iterator[Node]:
+    kinds = tree.Mean | tree.PartialMean | tree.Bracket | tree.Diff
+    return (part for part in tree.walk(node) if isinstance(part, kinds))
+
+
+def foreign_numbers(reading: Reading) -> Sequence[str]:
+    """The numbers of a claim that are no part of its model."""
+    frame, used = reading.frame, names_in(reading.claim)
+    used |= {name for part in tree.walk(reading.claim) for name in getattr(part, "variables", ())}
+    own = {
+        *frame.parameters,
+        *frame.sizes,
+        *(name for name in frame.numbers.values() if name not in frame.symbols),
+        "pi",
+    }
+    return [name for name in frame.numbers.values() if name in used and name not in own]

@@ -1,0 +1,286 @@
+"""Spins, true signals and noises: which symbols are such, and what their scripts select."""
+
+from dataclasses import replace
+
+from hjsym.errors import Span
+from hjsym.latex.atoms import FENCE, Atoms, every, spelled
+from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Law, Unread
+from hjsym.latex.meaning.frame import Variable, capital
+from hjsym.latex.meaning.scripts import MIXED, counted, deterministic, indexed, is_index, powered, replica, site
+from hjsym.latex.meaning.state import Elaboration, Index, Scope, Unranked
+from hjsym.latex.meaning.trees import ONE, TWO, ZERO, added, outside_brackets, times
+from hjsym.latex.meaning.values import Dimension, Value, entry
+from hjsym.latex.symbols import ANGLE, Symbol, is_fence, split, symbols_in, text_of, whole_number
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Node
+
+_TRUTH_MARKS = ("star", "0", "bar", "")
+_NOISE_LETTERS = ("J", "g", "W", "Z", "z", "w", "xi")
+_POWER_LETTERS = ("p", "r", "n", "m", "q")
+_REPLICA_LETTERS = ("a", "b", "ell", "l", "alpha", "beta", "gamma", "c", "d")
+
+
+def named_part(state: Elaboration, symbol: Symbol) -> Symbol:
+    """With a leading subscript moved into the stem, if that is how the text names it, as it may z_1 and W^{(2)}."""
+    known = (state.frame.variables, state.context.laws)
+    if symbol.sub and any(symbol.stem + symbol.tags[0] in table for table in known):
+        return replace(symbol, stem=symbol.stem + symbol.tags[0], sub=symbol.sub[1:])
+    if symbol.sup and any(symbol.stem + text_of(symbol.sup).strip("()") in table for table in known):
+        return replace(symbol, stem=symbol.stem + text_of(symbol.sup).strip("()"), sup=())
+    if symbol.primes and (law := state.context.laws.get(symbol.stem + "'")) and law.gaussian:
+        return replace(symbol, stem=symbol.stem + "'", primes=0)
+    return symbol
+
+
+def variable_of(state: Elaboration, symbol: Symbol) -> Variable | None:
+    """The variable that a symbol is. One that the frame does not have yet is added, if the text gives its law."""
+    frame, known = state.frame, state.frame.variables.get(symbol.stem)
+    law = state.context.laws.get(symbol.stem) or (known.law if known else None)
+    if law and law.gaussian and not (symbol.sub or symbol.is_bold) and _is_own_scale(symbol, law):
+        return None
+    if known:
+        return known
+    if (spin := _spin_behind(state, symbol)) is not None:
+        return add_truth(state, symbol, spin)
+    if not law and state.is_building and symbol.stem in _NOISE_LETTERS and (symbol.sub or symbol.is_bold):
+        law = state.context.laws.get(ANY_NOISE)
+    if law and law.gaussian:
+        return add_noise(state, symbol, law)
+    law = law or (state.context.laws.get(ANY_SPIN) if symbol.stem in state.context.usage.numbered else None)
+    if law and not frame.measure and not frame.base and "signs" in law.prior:
+        return add_spin(state, symbol)
+    return None
+
+
+def _is_own_scale(symbol: Symbol, law: Law) -> bool:
+    """Whether the bare letter is a number in its own law, as J is where J_ij has the variance J²/N."""
+    return any(other.key == symbol.stem for other in symbols_in(law.variance or ()))
+
+
+def _spin_behind(state: Elaboration, symbol: Symbol) -> Variable | None:
+    """The spin that a symbol in the exponent is the true value of: x* or X or x_0 of x."""
+    if not state.is_building:
+        return None
+    law = state.context.laws.get(symbol.stem)
+    is_noise = any(symbol.stem == one.noise.stem for one in state.context.observations)
+    if is_noise or (law and law.gaussian and symbol.stem == symbol.letter):
+        return None
+    marks = symbol.stem.removeprefix(symbol.letter)
+    for key, spin in state.frame.variables.items():
+        is_capital = symbol.letter == capital(key) and bool(
+            law or symbol.sub or symbol.is_bold or symbol.letter in "XY"
+        )
+        if (
+            spin.role == "spin"
+            and marks in _TRUTH_MARKS
+            and ((marks and symbol.letter.lower() == key.lower()) or is_capital)
+        ):
+            return spin
+    return None
+
+
+def add_truth(state: Elaboration, symbol: Symbol, spin: Variable) -> Variable:
+    frame, law = state.frame, state.context.laws.get(symbol.stem)
+    if capital(spin.name) in frame.names("truth"):
+        raise Unread(f"both {symbol.written} and another symbol look like the true signal", symbol.atom.span, "model")
+    frame.symbols[capital(spin.name)], frame.lines[capital(spin.name)] = symbol.written, (law or symbol.atom).span
+    truth = frame.variables[symbol.stem] = Variable(capital(spin.name), "truth", spin.slots, law)
+    return truth
+
+
+def add_spin(state: Elaboration, symbol: Symbol, *others: Symbol) -> Variable:
+    """`others` are symbols of the same shape."""
+    laws = [law for one in (symbol, *others) if (law := state.context.laws.get(one.stem))]
+    general = state.context.laws.get(ANY_SPIN)
+    spaces = [law for law in (*laws, general) if law and law.dimensions is not None]
+    slots = _slots(state, [symbol, *others], spaces[0] if spaces else None, is_spin=True)
+    name = state.frame.new_name(symbol.letter, symbol.written, is_spin=True)
+    state.frame.lines[name] = (laws[0] if laws else symbol.atom).span
+    spin = state.frame.variables[symbol.stem] = Variable(name, "spin", slots, laws[0] if laws else None)
+    return spin
+
+
+def add_noise(state: Elaboration, symbol: Symbol, law: Law) -> Variable:
+    if law.unread:
+        raise Unread(f"the law of {symbol.written} is not understood: {law.unread}", law.span, "model")
+    if law.variance is None:
+        state.doubts.append(f"the text does not give the variance of {symbol.written}")
+
+    def root(variance: Atoms | None) -> Node:
+        if not variance or whole_number(variance) == 1:
+            return ONE
+        return tree.Call("sqrt", (deterministic(state, state.value(variance, Scope(), law.span), law.span),))
+
+    slots = _slots(state, [symbol], law, is_spin=False)
+    law = law if len(slots) == 2 else replace(law, symmetric=False, orthogonal=False)
+    if law.symmetric:
+        slots[0].meet(slots[1], law.span)
+    mean = state.number(law.mean, Scope(), law.span) if law.mean else ZERO
+    spread, diagonal = root(law.variance), root(law.variance if law.diagonal is None else law.diagonal)
+    name = state.frame.new_name(symbol.stem, symbol.written)
+    if (mean, spread, law.symmetric) != (ZERO, ONE, False):
+        state.frame.symbols[name] = rf"\tilde{{{symbol.written}}}"
+    state.frame.lines[name] = law.span
+    noise = state.frame.variables[symbol.stem] = Variable(name, "noise", slots, law, mean, spread, diagonal)
+    return noise
+
+
+def _slots(state: Elaboration, symbols: list[Symbol], law: Law | None, *, is_spin: bool) -> tuple[Dimension, ...]:
+    stated = law.dimensions if law else None
+    if (rank := state.ranks.get(symbols[0].stem)) is None:
+        ranks = _ranks(state, symbols, stated, is_spin=is_spin)
+        if len(ranks) > 1 and state.is_building:
+            raise Unranked(symbols[0].stem, ranks)
+        rank = ranks[0]
+    if stated and len(stated) == rank:
+        return tuple(Dimension(state.frame.size(size)) for size in stated)
+    return tuple(Dimension() for _ in range(rank))
+
+
+def _ranks(
+    state: Elaboration, symbols: list[Symbol], stated: tuple[str, ...] | None, *, is_spin: bool
+) -> tuple[int, ...]:
+    """The likely numbers of slots, from how the model's own formulas write these symbols."""
+    measure, stems = state.frame.measure, {symbol.stem for symbol in symbols}
+    roots = [measure.weight, *(one.definition.body for one in measure.observations)] if measure else []
+    formulas = [part for root in roots for part in state.context.reached(root)] if state.is_building else []
+    uses = [named_part(state, use) for part in formulas for use in symbols_in(part, scripts=False)]
+    uses = [*symbols, *(use for use in uses if use.stem in stems)]
+    indices = max(
+        sum(is_index(state, tag, Scope()) or (is_spin and state.is_size(tag)) for tag in use.sub) for use in uses
+    )
+    if not is_spin:
+        indices = max(indices, *(len(use.sub) for use in uses if any(is_index(state, t, Scope()) for t in use.sub)), 0)
+    if stated and len(stated) > indices > 0:
+        return (len(stated), indices)
+    if indices:
+        return (indices,)
+    is_vector = any(use.is_bold or use.transposed for use in uses)
+    is_vector |= any(
+        atom.text == r"\cdot" or _is_vector_fence(atom.words, atom.arguments)
+        for part in formulas
+        for atom in every(part)
+        if atom.text in (FENCE, r"\cdot")
+    )
+    if not is_spin:
+        return (len(stated),) if stated else (2, 1, 0, 3) if state.is_building else (int(is_vector),)
+    if any(use.is_bold or use.transposed for use in uses):
+        return (len(stated),) if stated else (1,)
+    is_power = any(whole_number(use.sup) == 2 for use in uses) and not is_vector
+    if stated and not is_power:
+        return (len(stated), 0)
+    return (1, 0) if is_vector else (0, 1)
+
+
+def _is_vector_fence(opener: str, arguments: tuple[Atoms, ...]) -> bool:
+    return opener in ("|", r"\|") or (opener == ANGLE and len(split(arguments[0])) == 2)
+
+
+def variable_value(state: Elaboration, variable: Variable, symbol: Symbol, scope: Scope) -> Value:
+    place, tags, power = symbol.atom.span, symbol.sub, symbol.sup
+    value = Value(tree.Name(variable.name), variable.slots)
+    if variable.role == "spin":
+        label, tags, power = _replica_label(state, variable, symbol, scope)
+        if label and symbol.primes:
+            raise Unread("this replica is both primed and numbered", place)
+        value = value.holding(
+            replica(state, variable.name, label, scope) if label else tree.Name(variable.name, symbol.primes)
+        )
+    elif symbol.primes:
+        raise Unread(f"{symbol.written} has no replicas, so its prime is not understood", place)
+    if variable.role == "noise":
+        value = _noise(state, variable, tags, scope, place)
+    else:
+        value = indexed(state, value, tags, scope, place)
+    value = powered(state, value, power, scope)
+    return value.transposed() if symbol.transposed else value
+
+
+def _replica_label(
+    state: Elaboration, spin: Variable, symbol: Symbol, scope: Scope
+) -> tuple[Atoms, tuple[Atoms, ...], Atoms]:
+    """The label of the replica, the indices, and the power."""
+    tags, sup, place = symbol.sub, symbol.sup, symbol.atom.span
+    if sup and is_fence(sup[0], "("):
+        return sup[0].arguments[0], tags, sup[0].sup + sup[1:]
+    if len(tags) == len(spin.slots) + 1:
+        is_last = len(tags) > 1 and is_index(state, tags[0], scope) and text_of(tags[0])[0] in "ijk"
+        return (tags[-1], tags[:-1], sup) if is_last else (tags[0], tags[1:], sup)
+    if len(tags) == len(spin.slots) == 1 and not symbol.primes and _sub_is_replica(state, symbol, scope):
+        return tags[0], (), sup
+    if not sup or symbol.primes:
+        return (), tags, sup
+    found, text = counted(sup, scope), text_of(sup)
+    is_numbered = symbol.stem in scope.numbered or (
+        isinstance(found and found.base, Index) and text not in _POWER_LETTERS
+    )
+    if found is None or text in _POWER_LETTERS:
+        is_label = False
+    elif is_numbered or text.rstrip("'") in _REPLICA_LETTERS or (found.base and found.offset):
+        is_label = True
+    elif spin.slots and not tags and text != "2":
+        is_label = symbol.stem in state.context.usage.numbered or not text.isdigit()
+    else:
+        may_be = symbol.stem in state.context.usage.numbered and not state.is_building
+        is_usual = may_be and bool(spin.slots) and (not tags or not text.isdigit())
+        message = f"{spelled((symbol.atom,))} is a power or a replica"
+        is_label = may_be and is_usual != state.fork("power or replica", message, place)
+    return (sup, tags, ()) if is_label else ((), tags, sup)
+
+
+def _sub_is_replica(state: Elaboration, symbol: Symbol, scope: Scope) -> bool:
+    """Whether the subscript of a vector, as in σ_1, numbers a replica and not a site."""
+    found = counted(symbol.sub[0], scope)
+    is_free_label = bool(found and found.base in ("a", "b"))
+    if (
+        (symbol.is_bold and not symbol.sup)
+        or is_free_label
+        or (found and isinstance(found.base, Index) and found.base.is_replica)
+    ):
+        return found is not None and not state.is_size(symbol.sub[0])
+    if not found or found.base or symbol.stem in scope.numbered or is_fence(symbol.sup[0] if symbol.sup else None):
+        return False
+    return state.fork("site or replica", f"{spelled((symbol.atom,))} is a site or a replica", symbol.atom.span)
+
+
+def note_mixed_replicas(state: Elaboration, claim: Node, place: Span) -> None:
+    """Where x and x^1 meet, they are one replica or two. Only a numbered replica has a span."""
+    spins = state.frame.replicated
+    products = (part for part in tree.walk(claim) if isinstance(part, tree.Mul | tree.Dot | tree.Pow | tree.Call))
+    kinds = (
+        {one.span is None for one in outside_brackets(part) if isinstance(one, tree.Name) and one.name in spins}
+        for part in products
+    )
+    if any(len(kind) == 2 for kind in kinds) and state.context.first_replica is None:
+        state.fork(MIXED, "x and x^1 are one replica or two", place)
+
+
+def _noise(state: Elaboration, noise: Variable, tags: tuple[Atoms, ...], scope: Scope, place: Span) -> Value:
+    """In terms of a noise with independent standard entries."""
+    standard, law = Value(tree.Name(noise.name), noise.slots), noise.law
+    if noise.mean != ZERO and len(tags) < len(noise.slots):
+        raise Unread("a noise with a mean is read only entry by entry", place)
+    if not (law and law.symmetric):
+        value = indexed(state, standard, tags, scope, place)
+        return value.holding(added([noise.mean, times([noise.spread, value.node])]))
+    if len(tags) == 2:
+        row, column = (site(state, tag, noise.slots[0], scope) for tag in tags)
+        return Value(added([noise.mean, _symmetric_entry(state, noise, row, column)]))
+    whole = tree.Tensor(_symmetric_entry(state, noise, "k1", "k2"), ("k1", "k2"))
+    return indexed(state, standard.holding(whole), tags, scope, place)
+
+
+def _symmetric_entry(state: Elaboration, noise: Variable, row: str, column: str) -> Node:
+    upper, lower = (entry(tree.Name(noise.name), pair) for pair in ((row, column), (column, row)))
+    if noise.law and noise.law.orthogonal:
+        return times([noise.spread, tree.Add((upper, lower)), tree.Inverse(tree.Call("sqrt", (TWO,)))])
+    if row == column:
+        return times([noise.diagonal, upper])
+    if noise.spread == noise.diagonal and {(row, column), (column, row)} & state.order:
+        return times([noise.spread, upper if (row, column) in state.order else lower])
+    parts = (
+        [noise.spread, tree.Indicator(row, "<", column), upper],
+        [noise.spread, tree.Indicator(column, "<", row), lower],
+        [noise.diagonal, tree.Indicator(row, "=", column), upper],
+    )
+    return added([times(part) for part in parts])

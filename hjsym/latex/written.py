@@ -1,0 +1,40 @@
+"""Atoms as LaTeX again, in the author's symbols and with macros expanded."""
+
+from hjsym.latex.atoms import BROKEN, FENCE, PARTNERS, TEXT, Atom, Atoms
+from hjsym.latex.fences import EVALUATED
+from hjsym.latex.printer import escape
+from hjsym.latex.statements import Link
+
+_FONTS = {"bold": "boldsymbol", "blackboard": "mathbb", "sans": "mathsf", "script": "mathcal", "fraktur": "mathfrak"}
+
+
+def written(link: Link) -> str:
+    """The link alone, or its row as typed if it could not be taken apart."""
+    atoms = (*link.left, *([link.sign] if link.sign else []), *link.right)
+    is_cut = link.fault is not None and "side condition" in link.fault.message
+    return link.source if is_cut or not atoms or BROKEN in (text := _joined(atoms)) else text
+
+
+def _joined(atoms: Atoms) -> str:
+    text = ""
+    for piece in map(_written, atoms):
+        needs_space = piece[0].isalpha() and text[-1:].isalpha() and text.rpartition("\\")[2].isalpha() and "\\" in text
+        text += " " * needs_space + piece
+    return text
+
+
+def _written(atom: Atom) -> str:
+    if atom.text == FENCE:
+        head = rf"\left{atom.words} {_joined(atom.arguments[0])}\right{PARTNERS[atom.words]}"
+    elif atom.text == TEXT:
+        head = rf"\text{{{escape(atom.words)}}}"
+    elif atom.text == r"\sqrt" and len(atom.arguments) == 2:
+        head = rf"\sqrt[{_joined(atom.arguments[1])}]{{{_joined(atom.arguments[0])}}}"
+    else:
+        head = {EVALUATED: r"\Big|", r"\bar": r"\overline"}.get(atom.text, atom.text)
+        font = _FONTS.get(atom.font, "mathrm" if len(head) > 1 and head.isalpha() else "")
+        head = rf"\{font}{{{head}}}" if font else head
+        head += "".join(f"{{{_joined(argument)}}}" for argument in atom.arguments)
+    return head + "".join(
+        f"{sign}{{{_joined(script)}}}" for sign, script in (("_", atom.sub), ("^", atom.sup)) if script
+    )
