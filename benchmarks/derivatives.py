@@ -1,4 +1,4 @@
-"""High derivatives against the two baselines, the kernel at high order, and whole commands.
+"""High derivatives against the two baselines, proofs at high order, and whole commands.
 
 Each timing has a process of its own, so every cache is cold. As in the baselines, imports are left out.
 """
@@ -23,6 +23,7 @@ print(json.dumps({{"seconds": time.process_time() - start, "terms": {terms}}}))
 """
 _DERIVE = _TIMED.format(work="hjsym.derive(sys.argv[1])", terms="len(result.args)")
 _CHECK = _TIMED.format(work="hjsym.check(sys.argv[1]).verdict", terms="result")
+_CHECK_INPUT = _TIMED.format(work="hjsym.check(sys.stdin.read()).verdict", terms="result")
 
 
 def measure(random: Random) -> Iterator[Row]:
@@ -39,7 +40,9 @@ def measure(random: Random) -> Iterator[Row]:
         claim = f"{_derivative(variables)} = diff({_derivative(variables[1:])}, {variables[0]})"
         checked = _report("-c", _CHECK, claim)
         assert checked["terms"] == "proved"
-        yield Row(f"the kernel derives both sides in {' '.join(variables)}", checked["seconds"])
+        yield Row(f"a proof that derives both sides in {' '.join(variables)}", checked["seconds"])
+    yield _proof_against_terms(6, "30×")
+    yield _proof_against_terms(8, "")
     start_up = process(["-c", "import sympy"])
     identity = "diff(Fbar, t) - diff(Fbar, h1)*diff(Fbar, h2) = Cov(x.x', y.y')/N^2"
     checking = process(["-m", "hjsym", "check", identity])
@@ -48,12 +51,26 @@ def measure(random: Random) -> Iterator[Row]:
     yield Row("hjsym derive at order 2, whole process", deriving, "import sympy", start_up)
 
 
+def _proof_against_terms(order: int, goal: str) -> Row:
+    """The claim that a derivative equals its terms, read, proved and checked. The baseline only derives them."""
+    derivative = _derivative(["h1"] * order)
+    terms = _report("-m", "hjsym", "derive", derivative, "--json")
+    checked = _report("-c", _CHECK_INPUT, text=f"{derivative} = {terms['result']}")
+    assert checked["terms"] == "proved"
+    work = f"proof of a derivative of order {order} against its {terms['terms']:,} terms, checker included"
+    if not goal:
+        return Row(work, checked["seconds"])
+    baseline = _report(str(BASELINES / "sympy_baseline.py"), *["h1"] * order)
+    return Row(work, checked["seconds"], "sympy_baseline.py", baseline["seconds"], goal)
+
+
 def _derivative(variables: Sequence[str]) -> str:
     return f"diff(Fbar, {', '.join(variables)})"
 
 
-def _report(*arguments: str) -> dict:
-    return json.loads(subprocess.run([sys.executable, *arguments], capture_output=True, check=True).stdout)
+def _report(*arguments: str, text: str = "") -> dict:
+    run = subprocess.run([sys.executable, *arguments], input=text, capture_output=True, check=True, text=True)
+    return json.loads(run.stdout)
 
 
 def _against(baseline: str, variables: Sequence[str], goal: str) -> Row:

@@ -1,1 +1,1 @@
-"""The replica calculus: normal forms, derivatives, and the kernel that alone proves claims."""
+"""The replica calculus: normal forms, derivatives, and the search for steps that the checker will accept."""

@@ -133,8 +133,7 @@ class _Speller:
             if wanted[place] == UNIT:
                 raise Outside("a slot of dimension 1 has no spelling here; take a component or a norm")
             if wanted[place] in self.names:
-                own = next(self.letters)
-                basis = tree.Tensor(self.delta(self.names[wanted[place]], own, slot.dimension, False), (own,))
+                basis = self.basis(self.names[wanted[place]], slot.dimension)
                 wanted[place] = place - len(self.slots) - 1
                 pieces.append(_Piece(basis, (wanted[place],)))
         whole = self.gather(pieces, self.factors)
@@ -146,9 +145,17 @@ class _Speller:
         return tree.Sum(whole.node, tuple(sorted(summed))) if summed else whole.node
 
     def delta(self, index: str, other: str, dimension: str, has_range: bool) -> Node:
-        """A comparison takes its range from an entry or from the last site. Without either, ind(i<=N) gives it."""
-        same = tree.Indicator(index, "=", other)
-        return same if has_range or dimension in (index, other) else tree.Mul((same, indicator(other, "<=", dimension)))
+        """A comparison takes its range from an entry or from the last site."""
+        if has_range or dimension in (index, other):
+            return tree.Indicator(index, "=", other)
+        return tree.Component(self.basis(index, dimension), (other,))
+
+    def basis(self, index: str, dimension: str) -> Node:
+        """The language has no name for a basis vector, but E[U*U[i]] is one."""
+        for noise in (tree.Name(name) for name, slots in self.model.noises.items() if slots == (dimension,)):
+            return tree.Mean(tree.Mul((noise, tree.Component(noise, (index,)))))
+        own = next(self.letters)
+        return tree.Tensor(tree.Mul((tree.Indicator(index, "=", own), indicator(own, "<=", dimension))), (own,))
 
     def brackets(self, world: int) -> list[_Piece]:
         factors = [factor for factor in self.factors if factor.world == world]

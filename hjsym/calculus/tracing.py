@@ -59,11 +59,13 @@ class Trace(Expansion):
     def rewritten(self, formula: Formula, form: Form) -> Form:
         where = self._place(formula)
         slots = slots_in(formula) if where else ()
-        if where and formula[0] == "diff":
-            self.steps.append(Step(f"differentiate in {formula[1]}", where, self._text(form, slots)))
-        for rule in self.rewrites.get(formula, ()):
-            before, form = form, rules.apply(self, rule, form)
-            if where and (text := self._text(form, slots)) != self._text(before, slots):
+        chosen, is_derivative = self.rewrites.get(formula, ()), formula[0] == "diff"
+        text = self._text(form, slots) if where and (chosen or is_derivative) else ""
+        if where and is_derivative:
+            self.steps.append(Step(f"differentiate in {formula[1]}", where, text))
+        for rule in chosen:
+            form = rules.apply(self, rule, form)
+            if where and text != (text := self._text(form, slots)):
                 self.steps.append(Step(_RULES[rule[0]].format(rule[-1]), where, text))
         return form
 

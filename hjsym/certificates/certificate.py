@@ -63,7 +63,9 @@ class Certificate:
 
     @cached_property
     def _found(self) -> Proof | None:
-        return Prover(self.model, self.real).proof(self.claim, lambda _: iter(self.evidence))
+        return Prover(self.model, self.real).proof(
+            self.claim, (lambda _: iter(self.evidence)) if self.evidence else None
+        )
 
     @property
     def proof(self) -> dict[str, Any]:

@@ -4,21 +4,20 @@ from collections.abc import Collection
 from typing import Any
 
 from hjsym.calculus.forms import Calculus
-from hjsym.calculus.hypotheses import assertion_of
-from hjsym.calculus.prover import Prover
+from hjsym.calculus.hypotheses import assertion_of, prepared
 from hjsym.calculus.tracing import Step, Trace
 from hjsym.checker.formulas import frozen, minus, number, words
 from hjsym.checker.inference import Inference
 from hjsym.checker.printing import show
 from hjsym.checker.proof import goal_of
 from hjsym.model import Model
+from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim
 
 _STEPS = {
     "equals": "equal to what is visibly so",
-    "sign": "the sign of a coefficient",
     "cases": "both signs of an absolute value",
     "squares": "comparing squares",
     "both signs": "nonnegative and nonpositive",
@@ -34,7 +33,7 @@ _STEPS = {
 
 def explicit_steps(proof: dict[str, Any], claim: Claim, model: Model, real: Collection[str]) -> list[Step]:
     """The rules that rewrite each part of the claim, each before the first step that needs it."""
-    claim, bound = Prover(model, real).prepared(claim)
+    claim, bound = prepared(resolve(claim, model, real, free_indices=True), model)
     calculus = Calculus(model, real, about=claim)
     assertion = assertion_of(claim, bound, calculus.lowering)
     big, small = (claim.right, claim.left) if "<" in claim.relation else (claim.left, claim.right)

@@ -5,15 +5,17 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, islice
 
+from hjsym.calculus.lowering import name_of_index
 from hjsym.calculus.prover import Goal, Outside
 from hjsym.certificates import lemmas
 from hjsym.certificates.algebra import Algebra, Degree, Flag, Weight, degree
 from hjsym.checker.coefficients import Scalar
-from hjsym.checker.monomials import FIXED, QUENCHED, Form, Monomial, mapped
+from hjsym.checker.monomials import FIXED, QUENCHED, Factor, Form, Monomial, mapped
 from hjsym.errors import InputError
 from hjsym.model.model import names_in
 from hjsym.model.shapes import index_dimensions, resolve
 from hjsym.syntax import tree
+from hjsym.syntax.indices import indices_in, with_index
 from hjsym.syntax.tree import Node, product
 
 MAX_FACT_PRODUCTS = 15
@@ -86,6 +88,15 @@ def _instances(algebra: Algebra, fact: Node, monomials: Sequence[Monomial]) -> I
         yield _weight(algebra, node, inner)
         if free := tuple(index_dimensions(node, algebra.model, algebra.real)):
             yield _weight(algebra, tree.Sum(node, free), inner)
+            yield from (_weight(algebra, each, inner) for each in _at_named_indices(algebra, node, factors))
+
+
+def _at_named_indices(algebra: Algebra, fact: Node, factors: Sequence[Factor]) -> Iterator[Node]:
+    """A fact on x[i] at each other index or site that the target names."""
+    named = dict.fromkeys((name_of_index(f.name[1:]), f.dimension) for f in factors if f.is_probe)
+    for own, dimension in index_dimensions(fact, algebra.model, algebra.real).items():
+        others = (index for index, size in named if size == dimension and index not in indices_in(fact))
+        yield from (with_index(fact, own, index) for index in others)
 
 
 def _resolved(algebra: Algebra, node: Node) -> Node:

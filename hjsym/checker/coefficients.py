@@ -39,14 +39,7 @@ class Scalar:
     @staticmethod
     def product(exponents: Mapping[Atom, Rational]) -> "Scalar":
         """The product of these powers, with the whole powers of numbers and bases multiplied out."""
-        kept, rest = [], ONE
-        for atom, exponent in sorted(exponents.items()):
-            whole = floor(exponent) if atom.kind == "number" or (atom.kind == "base" and exponent > 0) else 0
-            if whole:
-                rest *= atom.arguments[0] ** whole if atom.arguments else number_power(int(atom.name), whole)
-            if exponent != whole:
-                kept.append((atom, _plain(exponent - whole)))
-        return Scalar(((tuple(kept), 1),)) * rest
+        return _product(tuple(sorted(exponents.items())))
 
     def symbols(self) -> set[str]:
         """The names of the parameters and sizes in it."""
@@ -92,6 +85,18 @@ class Scalar:
 
 ZERO, ONE = Scalar(), Scalar((((), 1),))
 HALF = Fraction(1, 2)
+
+
+@lru_cache(maxsize=4096)
+def _product(exponents: Powers) -> Scalar:
+    kept, rest = [], ONE
+    for atom, exponent in exponents:
+        whole = floor(exponent) if atom.kind == "number" or (atom.kind == "base" and exponent > 0) else 0
+        if whole:
+            rest *= atom.arguments[0] ** whole if atom.arguments else number_power(int(atom.name), whole)
+        if exponent != whole:
+            kept.append((atom, _plain(exponent - whole)))
+    return Scalar(((tuple(kept), 1),)) * rest
 
 
 def number_power(number: Rational, exponent: int) -> Scalar:

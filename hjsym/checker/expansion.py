@@ -41,6 +41,9 @@ from .statement import Hypotheses
 AVERAGES = ("bracket", "mean", "mean over", "sum")
 """The kinds that are linear and keep signs. Their last entry is what they average."""
 
+_FAN_OUT = 20
+"""About how many terms a derivative makes of one. It only lets a refusal come before the work."""
+
 
 class Expansion(Measure):
     """`rewrites` gives the rules to apply to the value of each formula; `allowance` bounds the terms that are made."""
@@ -61,14 +64,18 @@ class Expansion(Measure):
 
     def rewritten(self, formula: Formula, form: Form) -> Form:
         for rule in self.rewrites.get(formula, ()):
+            self.require_room(len(form) * (_FAN_OUT if rule[0] in ("parts", "symmetrise") else 1))
             form = self.counted(rules.apply(self, rule, form))
         return form
 
     def counted(self, form: Form) -> Form:
+        self.require_room(1 + len(form))
         self.allowance -= 1 + len(form)
-        if self.allowance < 0:
-            raise TooLarge("this takes more terms than its budget allows; lower its order or its powers")
         return form
+
+    def require_room(self, terms: int) -> None:
+        if terms > self.allowance:
+            raise TooLarge("this takes more terms than its budget allows; lower its order or its powers")
 
     def _expand(self, formula: Formula) -> Form:
         match formula:
@@ -89,6 +96,7 @@ class Expansion(Measure):
             case ("mean over", noises, body):
                 return mapped(self.value(body), lambda monomial: self._partial_mean(monomial, noises.split()))
             case ("diff", variable, body):
+                self.require_room(len(self.value(body)) * _FAN_OUT)
                 return parameters.derivative(self, variable, body)
             case ("noise diff", ("noise", _, *_) as entry, body):
                 return applied(outer(self.value(entry), self.settled(body)), self._noise_derivative)
@@ -178,6 +186,7 @@ class Expansion(Measure):
         return form if list(replicas) == ["0"] else applied(form, seat)
 
     def _times(self, first: Form, second: Form) -> Form:
+        self.require_room(len(first) * len(second))
         product = outer(first, second)
         return applied(product, parameters.single_integral) if self._has_integrals else product
 

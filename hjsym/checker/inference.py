@@ -54,9 +54,6 @@ class Inference:
         match step:
             case ("equals", formula, evidence):
                 return self.equals(read(formula), read(evidence), case)
-            case ("sign", formula):
-                _require(self.expansion.domain.sign(self.expansion.scalar(read(formula))), "its sign is not evident")
-                return read(formula), ">="
             case ("cases", formula, inner, positive, negative):
                 return self.cases(read(formula), read(inner), [positive, negative], case)
             case ("squares", big, small):

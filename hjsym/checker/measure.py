@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ from .statement import Hypotheses
 LIKELIHOOD: Formula = ("add", ("G", "0"), ("K", "0", TRUTH), ("mul", number("-1/2"), ("K", "0", "0")))
 """The Hamiltonian of the posterior, given the observation of G's features of the true signal in G's noise."""
 
+_MAX_DOMAINS = 100
+_DOMAINS: dict[str, Domain] = {}
+"""The domain of each recent model, under the text of all that it depends on. Many claims share one model."""
+
 
 class Function(NamedTuple):
     """What the ports on one hub stand for: `formula`, whose arguments are `arguments`, at the replicas `labels`."""
@@ -29,6 +34,9 @@ class Function(NamedTuple):
 
 class Measure(ABC):
     def __init__(self, model: Hypotheses) -> None:
+        _require_closed(model.hamiltonian, PURE | SCALAR | {"noise", "process"}, {"0", TRUTH})
+        for covariance in model.processes.values():
+            _require_closed(covariance, PURE, {"0", "1"})
         self.model, self.domain = model, Domain()
         self.values: dict[Formula, Form] = {}
         self.functions: dict[str, Function] = {}
@@ -39,8 +47,8 @@ class Measure(ABC):
         names = {size for shape in (*model.signals.values(), *model.noises.values()) for size in shape}
         self.sizes = {name for name in names if not name.isdigit()}
         self.sizes.update(model.definitions, *map(symbols, model.definitions.values()))
-        self.domain.counts = {Atom("positive", name): 1 for name in names}
-        self._learn_domain()
+        key = repr((model.positive, model.assume, model.definitions, model.real, sorted(names)))
+        self.domain = copy(_DOMAINS.get(key) or self._learn_domain(names, key))
         self.dimensions = {name: self.size(name) for name in names | ({MEMBERS} & model.definitions.keys())}
         self.domain.strict = True
         self.values.clear()
@@ -68,16 +76,20 @@ class Measure(ABC):
             raise Rejected(f"the dimension {dimension} is not positive")
         return size
 
-    def _learn_domain(self) -> None:
+    def _learn_domain(self, dimensions: set[str], key: str) -> Domain:
         """The domain is where the model's own formulas are defined, so they are read without proof of that."""
         if not all(kinds(formula) <= SCALAR for formula in (*self.model.positive, *self.model.definitions.values())):
             raise Rejected("the domain and the definitions may hold only parameters")
+        self.domain.counts = {Atom("positive", name): 1 for name in dimensions}
         for formula in self.model.positive * 2:  # what is learnt of one formula can split another
             self._learn_sign(formula, "positive")
         for formula, relation in self.model.assume:
             if relation == ">=" and kinds(formula) <= SCALAR:
                 with suppress(Unsupported):
                     self._learn_sign(formula, "nonnegative")
+        if len(_DOMAINS) > _MAX_DOMAINS:
+            _DOMAINS.clear()
+        return _DOMAINS.setdefault(key, self.domain)
 
     def _learn_sign(self, formula: Formula, sign: Sign) -> None:
         self.values.clear()
@@ -103,7 +115,6 @@ class Measure(ABC):
     @cached_property
     def hamiltonian(self) -> Form:
         """H at the free replica 0, which must be a polynomial whose terms with a spin are linear in the noise."""
-        self.require_closed(self.model.hamiltonian, PURE | SCALAR | {"noise", "process"}, {"0", TRUTH})
         form = self.value(self.model.hamiltonian)
         for monomial in form:
             quenched = [factor.name for factor in monomial if factor.world == QUENCHED]
@@ -112,15 +123,6 @@ class Measure(ABC):
             if has_spin(monomial) and len(quenched) > 1 and not self.noises.keys().isdisjoint(quenched):
                 raise Unsupported("a noise in the Hamiltonian multiplies another noise, or the true signal")
         return form
-
-    def covariance(self, process: str) -> Form:
-        self.require_closed(self.model.processes[process], PURE, {"0", "1"})
-        return self.value(self.model.processes[process])
-
-    def require_closed(self, formula: Formula, allowed: frozenset[str], replicas: set[str]) -> None:
-        has_free_index = any(index[0] != "#" for index in free_indices(formula))
-        if has_free_index or not kinds(formula) <= allowed or set(words(formula, "replica", "replicas")) - replicas:
-            raise Unsupported("the Hamiltonian or a covariance holds an average, a free index or a further replica")
 
     def energy(self, marker: str = "") -> Form:
         """G + D, the terms of H that hold a spin, at a point. LOG_Z is theirs alone, as the rest is a factor of Z."""
@@ -164,6 +166,12 @@ class Measure(ABC):
 
     def function_of(self, factor: Factor) -> Function | None:
         return self.functions.get(factor.name[1:].rpartition("/")[0]) if factor.name[0] in "$#?" else None
+
+
+def _require_closed(formula: Formula, allowed: frozenset[str], replicas: set[str]) -> None:
+    has_free_index = any(index[0] != "#" for index in free_indices(formula))
+    if has_free_index or not kinds(formula) <= allowed or set(words(formula, "replica", "replicas")) - replicas:
+        raise Unsupported("the Hamiltonian or a covariance holds an average, a free index or a further replica")
 
 
 def has_spin(monomial: Monomial) -> bool:

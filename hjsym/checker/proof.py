@@ -15,7 +15,7 @@ from .statement import Assertion, Hypotheses, check_names
 VERSION = 2
 MAX_CERTIFICATES = 100_000
 MAX_STEPS = 5_000
-FREE_TERMS = 50_000
+FREE_TERMS = 20_000
 TERMS_PER_HINT = 12
 """A proof may make FREE_TERMS terms, and more only in proportion to its own length."""
 

@@ -35,6 +35,8 @@ from .monomials import (
 
 def apply(measure: Measure, rule: Sequence[Any], form: Form) -> Form:
     match rule:
+        case ("rename" | "assumption", hints) if len(hints) != len(form):
+            raise Rejected(f"the rule {rule[0]} speaks of {len(hints)} terms where there are {len(form)}")
         case ("rename", orders):
             return collect(
                 (rename(old, order), value) for (old, value), order in zip(form.items(), orders, strict=True)
@@ -160,8 +162,8 @@ def covariance(measure: Measure, monomial: Monomial) -> Iterator[Term]:
     seen: dict[int, int] = {}
     for place, factor in enumerate(monomial):
         if factor.name[0] == "&" and (other := seen.setdefault(factor.indices[0], place)) != place:
-            kernel = measure.covariance(factor.unowned.name[1:])
-            return spliced(measure, without(monomial, other, place), kernel, [monomial[other].owner, factor.owner])
+            stated = measure.value(measure.model.processes[factor.unowned.name[1:]])
+            return spliced(measure, without(monomial, other, place), stated, [monomial[other].owner, factor.owner])
     return iter([(monomial, ONE)])
 
 

@@ -219,3 +219,14 @@ def test_replay_shows_the_sizes_of_a_model_that_the_file_declares(cli, tmp_path)
     entry = ENTRIES["nishimori"] | {"claim": "(x.x')^2 = |x|^2*|x'|^2", "model_name": "mine", "model": model}
     (tmp_path / "proof.json").write_text(json.dumps(DOCUMENT | {"certificates": [entry]}), encoding="utf-8")
     assert "x of dimension 1" in cli("replay", tmp_path / "proof.json").out.splitlines()[0]
+
+
+@pytest.mark.parametrize("name", ["nonsymmetric\u200b", "non-symmetric", "n\u043ensymmetric", "nonsymmetric.toml"])
+def test_an_edited_model_is_shown_whole_and_not_under_a_built_in_name(cli, tmp_path, name):
+    """The claim is false in the built-in model, where U has m entries."""
+    model = copy.deepcopy(ENTRIES["nishimori"]["model"])
+    model["channels"][1]["noise"], model["channels"][2]["noise"] = "V", "U"
+    entry = ENTRIES["nishimori"] | {"claim": "E[|U|^2] = n", "model_name": name, "model": model}
+    (tmp_path / "proof.json").write_text(json.dumps(DOCUMENT | {"certificates": [entry]}), encoding="utf-8")
+    first = cli("replay", tmp_path / "proof.json").out.splitlines()[0]
+    assert first.startswith("model declared in the file:") and "y at 2*h2 in U" in first

@@ -28,6 +28,7 @@ from hjsym.syntax import tree
 from hjsym.syntax.tree import Claim, Node
 
 _MAX_PINCHED_TERMS = 20
+_MAX_RECENT = 1_000
 _SMALL_MARGIN = HALF**10
 
 
@@ -36,6 +37,10 @@ class Proof(NamedTuple):
 
     entry: dict[str, Any]
     displays: tuple[Display, ...]
+
+
+_RECENT: dict[tuple[Claim, Model, frozenset[str]], Proof] = {}
+"""A verdict is soon asked for its steps or its certificate."""
 
 
 class Prover:
@@ -68,6 +73,16 @@ class Prover:
 
         `finder` proposes sums of squares. Raises Outside for what the calculus lacks.
         """
+        if finder:
+            return self._proof(claim, finder)
+        key = claim, self._model, self._real
+        if proof := _RECENT.get(key) or self._proof(claim, None):
+            if len(_RECENT) >= _MAX_RECENT:
+                _RECENT.clear()
+            _RECENT[key] = proof
+        return proof
+
+    def _proof(self, claim: Claim, finder: Finder | None) -> Proof | None:
         claim, bound = self.prepared(claim)
         calculus = self.calculus_for(claim)
         with as_own_errors(claim.span), collector_paused():

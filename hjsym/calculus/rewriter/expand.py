@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 
 from hjsym.calculus.hypotheses import Context, assumed_claims, context_of, hypotheses_of, lowering_for
 from hjsym.calculus.limits import Outside, as_own_errors
 from hjsym.calculus.rewriter.slots import outer, rank, with_slots
 from hjsym.calculus.rewriter.strategy import Rewriter
 from hjsym.checker.coefficients import ZERO, Scalar
+from hjsym.checker.document import Rejected
 from hjsym.checker.monomials import Form, Monomial, Term, applied, mapped
 from hjsym.model.model import Model
 from hjsym.model.shape_rules import contraction
@@ -33,7 +34,7 @@ class Expander:
         self.domain.strict = strict
 
     def _rewriter(self) -> Rewriter:
-        return Rewriter(hypotheses_of(self.model, self.context))
+        return _ready_rewriter(self.model, self.context).copy()
 
     def normal_form(self, node: Node) -> Form:
         """For a tree that `resolve` has passed. An empty result says that it vanishes."""
@@ -105,6 +106,15 @@ class Expander:
             return [self.rewriter.join(rest, links)]
 
         return applied(reduce(outer, forms), contract)
+
+
+@lru_cache(maxsize=64)
+def _ready_rewriter(model: Model, context: Context) -> Rewriter:
+    """One that has read the model, and has seen whether it is a posterior."""
+    rewriter = Rewriter(hypotheses_of(model, context))
+    with suppress(Rejected):
+        _ = model.planted and rewriter.is_posterior
+    return rewriter
 
 
 def gap(big: Node, small: Node) -> Node:
