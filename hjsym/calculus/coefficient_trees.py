@@ -6,7 +6,7 @@ from math import gcd, lcm
 
 from hjsym.calculus.limits import Outside
 from hjsym.calculus.monomial_trees import power
-from hjsym.calculus.rewriter.expand import Expander
+from hjsym.calculus.rewriter.expand import TensorExpander
 from hjsym.checker.coefficients import Atom, Powers, Rational, Scalar
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node, product, total
@@ -19,9 +19,9 @@ def content(values: Sequence[Rational]) -> Fraction:
 
 
 class Coefficients:
-    def __init__(self, expander: Expander) -> None:
+    def __init__(self, expander: TensorExpander) -> None:
         self.domain = expander.domain
-        self.count = expander.context.count.name if expander.context.count else None
+        self.count = expander.context.replicas.name if expander.context.replicas else None
         self.sizes = {Atom("positive", size): expander.scalar(tree.Name(size)) for size in expander.model.sizes}
 
     def named(self, powers: Powers) -> dict[Atom, Rational]:

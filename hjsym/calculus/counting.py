@@ -26,7 +26,7 @@ from hjsym.calculus.overlaps import (
     skeleton_of,
     weight_of,
 )
-from hjsym.calculus.rewriter.expand import Expander
+from hjsym.calculus.rewriter.expand import TensorExpander
 from hjsym.checker.coefficients import HALF, ZERO, Scalar
 from hjsym.checker.monomials import Factor, Form, Monomial, collect
 from hjsym.errors import LimitError
@@ -40,13 +40,15 @@ Graphs: TypeAlias = dict[int, dict[tuple[str, ...], int]]
 """For each number of vertices, each graph as its sorted components, with its count."""
 
 
-def listed_derivative(expander: Expander, variables: Sequence[str], factor: Scalar) -> dict[Scalar, list[str]] | None:
+def listed_derivative(
+    expander: TensorExpander, variables: Sequence[str], factor: Scalar
+) -> dict[Scalar, list[str]] | None:
     """The terms of factor · ∂F̄ as text, by coefficient; None for a model to which the formula does not apply."""
     chain = _chain(expander, variables, factor)
     return _grouped(chain[0], _Census(chain[1], tuple(expander.model.signals))) if chain else None
 
 
-def centred_derivative(expander: Expander, variables: Sequence[str], factor: Scalar) -> Form | None:
+def centred_derivative(expander: TensorExpander, variables: Sequence[str], factor: Scalar) -> Form | None:
     """The same in centred replicas, if only single signals are observed by the channels that move.
 
     Past first order such a channel is blind to a shift of the signal, so centring only drops the graphs with a leaf.
@@ -70,7 +72,7 @@ def _sign(vertices: int) -> int:
 
 
 def _chain(
-    expander: Expander, variables: Sequence[str], factor: Scalar
+    expander: TensorExpander, variables: Sequence[str], factor: Scalar
 ) -> tuple[dict[Orders, Scalar], list[int]] | None:
     """The coefficient of each mixed derivative in the channels' strengths, and the weight of each channel's edge."""
     model, derivative = expander.model, expander.domain.derivative
@@ -101,7 +103,7 @@ def _estimate(orders: Orders) -> float:
 
 
 def _chain_rule(
-    jets: dict[Orders, Scalar], variable: str, strengths: list[Scalar], expander: Expander
+    jets: dict[Orders, Scalar], variable: str, strengths: list[Scalar], expander: TensorExpander
 ) -> dict[Orders, Scalar]:
     result: dict[Orders, Scalar] = defaultdict(Scalar)
     slopes = [expander.domain.derivative(strength, variable) for strength in strengths]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from hjsym.calculus.counting import centred_derivative, listed_derivative
 from hjsym.calculus.forms import Calculus, Spelled
 from hjsym.calculus.limits import Outside, as_own_errors
-from hjsym.calculus.monomial_trees import Part
+from hjsym.calculus.monomial_trees import SpeltFactor
 from hjsym.calculus.tracing import Step, Trace
 from hjsym.checker.coefficients import ONE, Scalar
 from hjsym.checker.monomials import Form, collect
@@ -66,7 +66,9 @@ class Derivation(Calculus):
         if self.listed is None:
             return self.spelled(self.result)
         # A listed term is only ever printed, so its text can stand in the tree as a name.
-        return {value: [(Part(text, tree.Name(text)),) for text in texts] for value, texts in self.listed.items()}
+        return {
+            value: [(SpeltFactor(text, tree.Name(text)),) for text in texts] for value, texts in self.listed.items()
+        }
 
     def centred_terms(self) -> Spelled:
         form = centred_derivative(self, *self._high_derivative) if self._high_derivative else None

@@ -10,13 +10,13 @@ from hjsym.calculus.centred import centre
 from hjsym.calculus.coefficient_trees import Coefficients, content
 from hjsym.calculus.factoring import lowest_terms
 from hjsym.calculus.limits import Outside
-from hjsym.calculus.lowering import index_named
-from hjsym.calculus.monomial_trees import Part, power, spell
-from hjsym.calculus.rewriter.expand import Expander
+from hjsym.calculus.monomial_trees import SpeltFactor, power, spell
+from hjsym.calculus.rewriter.expand import TensorExpander
+from hjsym.calculus.to_formulas import index_named
 from hjsym.checker.coefficients import Powers, Rational, Scalar
-from hjsym.checker.functions import probes_in
 from hjsym.checker.measure import has_spin
 from hjsym.checker.monomials import FIXED, LOG_Z, QUENCHED, Factor, Form, Monomial, Owner, mapped, placed
+from hjsym.checker.opaque_functions import probes_in
 from hjsym.model.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.model.symbols import capital
@@ -24,11 +24,11 @@ from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Node, total
 
-Spelled: TypeAlias = dict[Scalar, list[tuple[Part, ...]]]
+Spelled: TypeAlias = dict[Scalar, list[tuple[SpeltFactor, ...]]]
 """For each coefficient, the monomials that have it, each as its independent factors."""
 
 
-class Calculus(Expander):
+class Calculus(TensorExpander):
     def __init__(
         self, model: Model, real: Collection[str] = (), *, strict: bool = False, about: Node | None = None
     ) -> None:
@@ -45,7 +45,7 @@ class Calculus(Expander):
         return self.grouped(centre(form, self.relabel) if centred else form, centred=centred, literal=literal)
 
     def grouped(self, form: Form, *, centred: bool, literal: bool = False) -> Spelled:
-        totals: dict[tuple[Part, ...], Scalar] = defaultdict(Scalar)
+        totals: dict[tuple[SpeltFactor, ...], Scalar] = defaultdict(Scalar)
         for monomial, value in form.items():
             logarithms = sum(factor.name == LOG_Z for factor in monomial)
             if logarithms and not all(map(has_spin, self.rewriter.hamiltonian)):
@@ -103,7 +103,7 @@ class Calculus(Expander):
 
     def summed(self, groups: Spelled) -> Node:
         """The sum, with the terms that share their parameters in one pair of parentheses."""
-        shared: dict[Powers, list[tuple[tuple[Part, ...], Rational]]] = defaultdict(list)
+        shared: dict[Powers, list[tuple[tuple[SpeltFactor, ...], Rational]]] = defaultdict(list)
         terms = []
         for value, monomials in sorted(groups.items()):
             if len(value.terms) == 1:
@@ -114,7 +114,7 @@ class Calculus(Expander):
         first = next((place for place, term in enumerate(terms) if not isinstance(term, tree.Neg)), 0)
         return total([*terms[first : first + 1], *terms[:first], *terms[first + 1 :]])
 
-    def _gathered(self, powers: Powers, members: list[tuple[tuple[Part, ...], Rational]]) -> list[Node]:
+    def _gathered(self, powers: Powers, members: list[tuple[tuple[SpeltFactor, ...], Rational]]) -> list[Node]:
         members.sort(key=lambda member: _rank(member[0]))
         if len(members) == 1 or not powers:
             return [self.coefficients.term(powers, value, _nodes(factors)) for factors, value in members]
@@ -123,12 +123,12 @@ class Calculus(Expander):
         return [self.coefficients.term(powers, common, [total(inside)])]
 
 
-def _rank(factors: tuple[Part, ...]) -> tuple[int, ...] | tuple[object, ...]:
+def _rank(factors: tuple[SpeltFactor, ...]) -> tuple[int, ...] | tuple[object, ...]:
     """Terms with fewer replicas come first."""
     text = "".join(part.text for part in factors)
     return not factors, len(factors), text.count("<"), text.count("'"), len(text), text
 
 
-def _nodes(factors: tuple[Part, ...]) -> list[Node]:
+def _nodes(factors: tuple[SpeltFactor, ...]) -> list[Node]:
     nodes = [factors[0].node] if len(factors) == 1 else [power(part.node, k) for part, k in Counter(factors).items()]
     return [factor for node in nodes for factor in (node.factors if isinstance(node, tree.Mul) else (node,))]

@@ -26,7 +26,7 @@ class _Subtree(NamedTuple):
 
 def label(colours: Sequence[int], arcs: Sequence[Arc]) -> Labelling:
     """The code omits the vertices' colours, which come in increasing order in `positions`."""
-    search = _Search(len(colours), arcs)
+    search = _Refinement(len(colours), arcs)
     best, count, leaves = search.explore(_ranks(colours))
     return Labelling(best, leaves[best], count, search.generators)
 
@@ -37,7 +37,7 @@ def _ranks(keys: Sequence[object]) -> list[int]:
     return list(map(ordered.index, keys))
 
 
-class _Search:
+class _Refinement:
     def __init__(self, size: int, arcs: Sequence[Arc]) -> None:
         self.size, self.arcs = size, arcs
         self.around: list[list[tuple[int, int]]] = [[] for _ in range(size)]

@@ -12,7 +12,7 @@ from hjsym.calculus.derivation import refusing_outside
 from hjsym.calculus.factoring import lowest_terms
 from hjsym.calculus.forms import Spelled
 from hjsym.calculus.moments import Setting
-from hjsym.calculus.monomial_trees import Part, power
+from hjsym.calculus.monomial_trees import SpeltFactor, power
 from hjsym.calculus.prover import Outside, Prover
 from hjsym.checker.coefficients import Scalar
 from hjsym.checker.monomials import UNIT, Monomial
@@ -148,7 +148,7 @@ def _fluctuations(slope: Slope) -> Spelled:
     return groups
 
 
-def _centred_products(overlaps: Counter[Overlap]) -> Iterator[tuple[int, tuple[Part, ...]]]:
+def _centred_products(overlaps: Counter[Overlap]) -> Iterator[tuple[int, tuple[SpeltFactor, ...]]]:
     """Write each q as (q − Eq) + Eq. No centred factor gives H, and a single one has mean zero."""
     for powers in product(*(range(count + 1) for count in overlaps.values())):
         if sum(powers) > 1:
@@ -156,4 +156,4 @@ def _centred_products(overlaps: Counter[Overlap]) -> Iterator[tuple[int, tuple[P
             centred = [power(tree.Add((_product(o), tree.Neg(_mean(o)))), k) for o, k in chosen.items() if k]
             means = [_mean(overlap) for overlap in (overlaps - Counter(chosen)).elements()]
             nodes = (*means, tree.Mean(tree.Bracket(tree.product(centred))))
-            yield prod(map(comb, overlaps.values(), powers)), tuple(Part(to_text(node), node) for node in nodes)
+            yield prod(map(comb, overlaps.values(), powers)), tuple(SpeltFactor(to_text(node), node) for node in nodes)

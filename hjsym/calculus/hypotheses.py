@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from hjsym.calculus.lowering import Lowering
-from hjsym.checker.formulas import MEMBERS, SCALAR, TRUTH, Formula, kinds, minus, number, symbols
-from hjsym.checker.statement import Assertion, Assumption, Hypotheses
+from hjsym.calculus.to_formulas import Translator
+from hjsym.checker.assertions import Assertion, Assumption, Hypotheses
+from hjsym.checker.grammar import MEMBERS, SCALAR, TRUTH, Formula, kinds, minus, number, symbols
 from hjsym.model.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
@@ -15,7 +15,7 @@ from hjsym.syntax.scalars import rational
 from hjsym.syntax.tree import Claim, Node
 
 
-class Count(NamedTuple):
+class ReplicaCount(NamedTuple):
     """A symbolic number of replicas, of which the first `numbered` are named."""
 
     name: str
@@ -26,7 +26,7 @@ class Context(NamedTuple):
     """All that the checker's model depends on besides the model itself."""
 
     real: tuple[str, ...] = ()
-    count: Count | None = None
+    replicas: ReplicaCount | None = None
 
 
 def context_of(node: Node, model: Model, real: Collection[str]) -> Context:
@@ -38,19 +38,19 @@ def context_of(node: Node, model: Model, real: Collection[str]) -> Context:
     names += [part.count for part in parts if isinstance(part, tree.Replicas | tree.ReplicaSum)]
     names += [part.label for part in parts if isinstance(part, tree.Replica) and part.offset]
     numbered = 1 + max([0, *(part.primes for part in parts if isinstance(part, tree.Name))])
-    return Context(tuple(sorted({*real, *signed})), Count(names[0], numbered) if names else None)
+    return Context(tuple(sorted({*real, *signed})), ReplicaCount(names[0], numbered) if names else None)
 
 
-def lowering_for(model: Model, context: Context) -> Lowering:
-    return Lowering(model, context.real, context.count.numbered if context.count else 0)
+def lowering_for(model: Model, context: Context) -> Translator:
+    return Translator(model, context.real, context.replicas.numbered if context.replicas else 0)
 
 
 @lru_cache(maxsize=64)
 def hypotheses_of(model: Model, context: Context) -> Hypotheses:
-    lowering = Lowering(model, context.real)
+    lowering = Translator(model, context.real)
     definitions = {name: lowering.formula(formula) for name, formula in model.definitions.items()}
-    if context.count:
-        definitions[MEMBERS] = minus(("symbol", context.count.name), number(context.count.numbered))
+    if context.replicas:
+        definitions[MEMBERS] = minus(("symbol", context.replicas.name), number(context.replicas.numbered))
     positive, assume = [lowering.formula(formula) for formula in model.positive], []
     for formula, relation in _assumptions(model, lowering):
         if relation == ">" and kinds(formula) <= SCALAR:
@@ -83,7 +83,7 @@ def assumed_claims(model: Model) -> Iterator[tuple[Node, str, Node]]:
         yield big, relation, small
 
 
-def _assumptions(model: Model, lowering: Lowering) -> Iterator[tuple[Formula, str]]:
+def _assumptions(model: Model, lowering: Translator) -> Iterator[tuple[Formula, str]]:
     for big, relation, small in assumed_claims(model):
         calls = [side.function for side in (big, small) if isinstance(side, tree.Call)]
         formulas = [_of_first_replica(lowering.formula(side)) for side in (big, small)]
@@ -166,7 +166,7 @@ def _in_parameter(node: Node, variable: str, parameter: str, model: Model) -> No
     return tree.map_children(node, lambda child: renamed[child] or child) if all(renamed.values()) else None
 
 
-def assertion_of(claim: Claim, bound: Node | None, lowering: Lowering) -> Assertion:
+def assertion_of(claim: Claim, bound: Node | None, lowering: Translator) -> Assertion:
     """Both sides are lowered as one, so that they agree on the range of each free index."""
     _, left, right = lowering.formula(tree.Add((claim.left, claim.right)))
     return Assertion(left, claim.relation, right, lowering.formula(bound) if bound else None)

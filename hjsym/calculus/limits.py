@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hjsym.checker.refusals import TooLarge, Undefined, Unsupported
+from hjsym.checker.refusals import Meaningless, TooLarge, Unsupported
 from hjsym.errors import HjsymError, InputError, LimitError, Span
 
 MAX_DERIVED = 60_000
@@ -34,7 +34,7 @@ def as_own_errors(span: Span | None = None) -> Iterator[None]:
         yield
     except Unsupported as error:
         raise Outside(str(error), span) from None
-    except Undefined as error:
+    except Meaningless as error:
         raise InputError(str(error), span) from None
     except TooLarge as error:
         raise LimitError(str(error), span) from None

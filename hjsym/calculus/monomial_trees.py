@@ -9,8 +9,8 @@ from typing import NamedTuple, Protocol
 
 from hjsym.calculus.labelling import components, connected
 from hjsym.calculus.limits import Outside
-from hjsym.calculus.lowering import name_of_index
 from hjsym.calculus.overlaps import canonical_edges, powers_in
+from hjsym.calculus.to_formulas import name_of_index
 from hjsym.checker.monomials import FIXED, LOG_Z, QUENCHED, UNIT, Factor, Monomial, Owner
 from hjsym.checker.parameters import INTEGRAL
 from hjsym.model.model import Model
@@ -21,7 +21,7 @@ from hjsym.syntax.tree import Node, product
 from hjsym.syntax.words import KEYWORDS
 
 
-class _Piece(NamedTuple):
+class _Operand(NamedTuple):
     """A tensor whose slots carry `indices`. `core` is the place of the highest rank if `node` is a contraction."""
 
     node: Node
@@ -33,14 +33,14 @@ class _NeedsIndices(Exception):
     pass
 
 
-class Part(NamedTuple):
+class SpeltFactor(NamedTuple):
     """An independent factor of a term."""
 
     text: str
     node: Node
 
 
-class Glossary(Protocol):
+class Spellings(Protocol):
     """What only the calculus that made a monomial can spell."""
 
     model: Model
@@ -50,7 +50,9 @@ class Glossary(Protocol):
     def at_marker(self, marker: str, body: Node) -> Node: ...
 
 
-def spell(monomial: Monomial, glossary: Glossary, *, centred: bool = False, literal: bool = False) -> tuple[Part, ...]:
+def spell(
+    monomial: Monomial, glossary: Spellings, *, centred: bool = False, literal: bool = False
+) -> tuple[SpeltFactor, ...]:
     """Each independent factor. A factor log Z is spelled F, so the caller owes a factor of the scale.
 
     `centred` subtracts its bracket from each replica that occurs twice. `literal` keeps the replicas as they are.
@@ -66,10 +68,12 @@ def spell(monomial: Monomial, glossary: Glossary, *, centred: bool = False, lite
 
     clusters = ([monomial[place] for k in group for place in parts[k]] for group in connected(map(ties, parts)))
     nodes = (_spell_cluster(cluster, glossary, centred, literal) for cluster in clusters)
-    return tuple(sorted((Part(to_text(node), node) for node in nodes if node != tree.number(1)), key=lambda p: p.text))
+    return tuple(
+        sorted((SpeltFactor(to_text(node), node) for node in nodes if node != tree.number(1)), key=lambda p: p.text)
+    )
 
 
-def _spell_cluster(factors: list[Factor], glossary: Glossary, centred: bool, literal: bool) -> Node:
+def _spell_cluster(factors: list[Factor], glossary: Spellings, centred: bool, literal: bool) -> Node:
     for one_bracket in (literal, True):
         with suppress(_NeedsIndices):
             return _Speller(factors, glossary, centred, one_bracket, indexed=False).node()
@@ -91,7 +95,7 @@ def power(base: Node, exponent: int | Fraction) -> Node:
 
 class _Speller:
     def __init__(
-        self, factors: list[Factor], glossary: Glossary, centred: bool, one_bracket: bool, indexed: bool
+        self, factors: list[Factor], glossary: Spellings, centred: bool, one_bracket: bool, indexed: bool
     ) -> None:
         self.glossary, self.model, self.centred, self.one_bracket = glossary, glossary.model, centred, one_bracket
         model, self.hubs = glossary.model, _hubs(factors)
@@ -123,11 +127,11 @@ class _Speller:
             inner = self.gather(self.brackets(world), [factor for factor in self.factors if factor.world == world])
             mean: Node = tree.Name("Fbar") if inner.node == tree.Name("F") else tree.Mean(inner.node)
             mean = self.glossary.at_marker(self.markers[world], mean) if world in self.markers else mean
-            pieces.append(_Piece(mean, inner.indices))
+            pieces.append(_Operand(mean, inner.indices))
         for probe in self.free:
             if (name := self.names[probe.indices[0]]) != _index_of(probe):
                 is_held = any(probe.indices[0] in factor.indices for factor in self.factors)
-                pieces.append(_Piece(self.delta(name, _index_of(probe), probe.dimension, is_held)))
+                pieces.append(_Operand(self.delta(name, _index_of(probe), probe.dimension, is_held)))
         wanted = [slot.indices[0] for slot in self.slots]
         for place, slot in enumerate(self.slots):
             if wanted[place] == UNIT:
@@ -135,7 +139,7 @@ class _Speller:
             if wanted[place] in self.names:
                 basis = self.basis(self.names[wanted[place]], slot.dimension)
                 wanted[place] = place - len(self.slots) - 1
-                pieces.append(_Piece(basis, (wanted[place],)))
+                pieces.append(_Operand(basis, (wanted[place],)))
         whole = self.gather(pieces, self.factors)
         if list(whole.indices) != wanted:
             raise _NeedsIndices
@@ -157,22 +161,22 @@ class _Speller:
         own = next(self.letters)
         return tree.Tensor(tree.Mul((tree.Indicator(index, "=", own), indicator(own, "<=", dimension))), (own,))
 
-    def brackets(self, world: int) -> list[_Piece]:
+    def brackets(self, world: int) -> list[_Operand]:
         factors = [factor for factor in self.factors if factor.world == world]
         groups = [[factors[place] for place in part] for part in components(factors)]
         if self.one_bracket and any(factor.is_gibbs for factor in factors):
             groups = [factors]
         return sorted(map(self.bracket, groups), key=lambda piece: to_text(piece.node))
 
-    def bracket(self, factors: list[Factor]) -> _Piece:
+    def bracket(self, factors: list[Factor]) -> _Operand:
         if overlaps := not (self.centred or self.one_bracket) and self.overlaps(factors):
-            return _Piece(tree.Bracket(overlaps))
+            return _Operand(tree.Bracket(overlaps))
         replicas = {factor.replica for factor in factors if factor.is_gibbs}
         primes = sorted(replicas, key=lambda r: (not self.one_bracket and -self.degrees[r], r))
         # Noise, then replicas, then the truth, as in U.x, x.x' and x.X.
         factors = sorted(factors, key=lambda f: (f.name in self.model.signals, [*primes, 0].index(f.replica)))
         inner = self.gather(self.pieces(factors, primes), factors)
-        return _Piece(tree.Bracket(inner.node), inner.indices) if replicas else inner
+        return _Operand(tree.Bracket(inner.node), inner.indices) if replicas else inner
 
     def overlaps(self, factors: list[Factor]) -> Node | None:
         """A connected product of overlaps, in the spelling that the counting formula gives it."""
@@ -194,7 +198,7 @@ class _Speller:
         )
         return product(list(dots)) if edges else None
 
-    def pieces(self, factors: list[Factor], primes: list[int]) -> list[_Piece]:
+    def pieces(self, factors: list[Factor], primes: list[int]) -> list[_Operand]:
         """`primes` lists the replicas of the bracket around `factors`, in the order of their primes."""
 
         def primes_of(factor: Factor) -> int | None:
@@ -207,29 +211,29 @@ class _Speller:
             read = [primes_of(port) for port in ports if port.name[0] in "$&"]
             owners = [Owner(QUENCHED, 0) if count is None else Owner(FIXED, count) for count in read]
             indices = [self.names[index] for port in ports if port.name[0] == "#" for index in port.indices[1:]]
-            pieces.append(_Piece(self.glossary.function_tree(ports[0], owners, indices)))
+            pieces.append(_Operand(self.glossary.function_tree(ports[0], owners, indices)))
         return pieces
 
-    def piece(self, factor: Factor, primes: int | None) -> _Piece:
+    def piece(self, factor: Factor, primes: int | None) -> _Operand:
         if factor.name[0] == "<":
             chain = [self.names[index] for index in factor.indices]
-            return _Piece(product([tree.Indicator(a, "<", b) for a, b in pairwise(chain)]))
+            return _Operand(product([tree.Indicator(a, "<", b) for a, b in pairwise(chain)]))
         truths = {signal: truth for truth, signal in self.model.truths.items() if primes is None}
         node: Node = tree.Name(truths.get(factor.name, factor.name), primes or 0)
         if self.centred and factor.is_gibbs and self.degrees[factor.replica] > 1:
             node = tree.Add((node, tree.Neg(tree.Bracket(tree.Name(factor.name)))))
         if factor.name == LOG_Z or set(factor.indices) == {UNIT}:
-            return _Piece(node)
+            return _Operand(node)
         if all(index != UNIT and index not in self.names for index in factor.indices):
-            return _Piece(node, factor.indices)
+            return _Operand(node, factor.indices)
         if any(index != UNIT and index not in self.names for index in factor.indices):
             raise _NeedsIndices
         names = [next(self.letters) if index == UNIT else self.names[index] for index in factor.indices]
         units = tuple(name for name, index in zip(names, factor.indices, strict=True) if index == UNIT)
         entry = tree.Component(node, tuple(names))
-        return _Piece(tree.Sum(entry, units) if units else entry)
+        return _Operand(tree.Sum(entry, units) if units else entry)
 
-    def gather(self, pieces: list[_Piece], factors: Iterable[Factor]) -> _Piece:
+    def gather(self, pieces: list[_Operand], factors: Iterable[Factor]) -> _Operand:
         """The product of `pieces`, which spell `factors`, with every index that is theirs alone contracted."""
         pieces = _contracted(pieces)
         tensors = sorted((p for p in pieces if p.indices), key=lambda p: self.order.get(p.indices[0], p.indices[0]))
@@ -242,14 +246,14 @@ class _Speller:
         summed = [i for i in self.names if i not in self.open and i in self.ends and held[i] == self.ends[i]]
         for index in summed:
             del self.ends[index]
-        return _Piece(tree.Sum(node, tuple(self.names[index] for index in summed)) if summed else node, indices)
+        return _Operand(tree.Sum(node, tuple(self.names[index] for index in summed)) if summed else node, indices)
 
 
 def _index_of(probe: Factor) -> str:
     return name_of_index(probe.name[1:])
 
 
-def _contracted(pieces: list[_Piece]) -> list[_Piece]:
+def _contracted(pieces: list[_Operand]) -> list[_Operand]:
     pieces = list(pieces)
     while True:
         tensors = [place for place, piece in enumerate(pieces) if piece.indices]
@@ -262,17 +266,17 @@ def _contracted(pieces: list[_Piece]) -> list[_Piece]:
         del pieces[max(a, b)]
 
 
-def _dot(part: _Piece, core: _Piece) -> _Piece | None:
+def _dot(part: _Operand, core: _Operand) -> _Operand | None:
     """`part` contracted into the first or the last slots of `core`."""
     width = len(part.indices)
     if part == core:
-        return _Piece(power(tree.Norm(core.node), 2))
+        return _Operand(power(tree.Norm(core.node), 2))
     operands, place = (core.node.operands, core.core) if isinstance(core.node, tree.Dot) else ((core.node,), 0)
     if place is None:
         operands, place = (core.node,), 0
     if core.indices[-width:] == part.indices and (place or width < len(core.indices)):
         operands = (*operands[: place + 1], part.node, *operands[place + 1 :])
-        return _Piece(tree.Dot(operands), core.indices[:-width], place)
+        return _Operand(tree.Dot(operands), core.indices[:-width], place)
     if core.indices[:width] == part.indices:
-        return _Piece(tree.Dot((*operands[:place], part.node, *operands[place:])), core.indices[width:], place + 1)
+        return _Operand(tree.Dot((*operands[:place], part.node, *operands[place:])), core.indices[width:], place + 1)
     return None

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from hjsym.calculus.forms import Calculus
 from hjsym.calculus.limits import Outside
-from hjsym.calculus.lowering import slots_in
 from hjsym.calculus.rewriter.slots import with_slots
+from hjsym.calculus.to_formulas import slots_in
 from hjsym.checker import rules
-from hjsym.checker.expansion import Expansion
-from hjsym.checker.formulas import Formula
+from hjsym.checker.expansion import FormExpansion
+from hjsym.checker.grammar import Formula
 from hjsym.checker.monomials import Form
 from hjsym.errors import InputError, LimitError
 from hjsym.syntax.printer import to_text
@@ -42,7 +42,7 @@ class Step(NamedTuple):
     result: str
 
 
-class Trace(Expansion):
+class Trace(FormExpansion):
     """Applies the rules of a certificate as the checker does, and keeps what each part equals after each.
 
     It leaves out the parts that only a side condition needs, and a rule that changes nothing in print.

@@ -15,10 +15,10 @@ from hjsym.calculus.forms import Calculus
 from hjsym.calculus.hypotheses import hypotheses_of
 from hjsym.calculus.rewriter.slots import bracket, mean, outer
 from hjsym.calculus.rewriter.strategy import Rewriter
+from hjsym.checker.assertions import Hypotheses
 from hjsym.checker.coefficients import ONE, Atom, Powers, Rational, Scalar
 from hjsym.checker.monomials import QUENCHED, Form, Monomial, Term, collect, fresh, mapped, scaled
 from hjsym.checker.refusals import TooLarge
-from hjsym.checker.statement import Hypotheses
 from hjsym.errors import LimitError
 from hjsym.model import Model
 from hjsym.syntax.tree import Node

@@ -7,11 +7,11 @@ from functools import cached_property, partial
 from typing import Any
 
 from hjsym.calculus.prover import Outside, Proof, Prover
-from hjsym.calculus.prover.inequalities import Display
+from hjsym.calculus.prover.inequalities import ShownSum
 from hjsym.calculus.tracing import Step
 from hjsym.certificates.explicit_steps import explicit_steps
 from hjsym.checker.document import PROOF_FORMAT
-from hjsym.checker.formulas import frozen
+from hjsym.checker.grammar import frozen
 from hjsym.checker.proof import VERSION, digest
 from hjsym.model import Model
 from hjsym.model.shapes import shape
@@ -120,7 +120,7 @@ class Certificate:
 
     def _displays(self) -> Iterator[tuple[list[Claim], Node, list[tuple[str, Node]]]]:
         """For each inequality between polynomials: where it holds, its gap, and the terms that this is the sum of."""
-        displays: Iterable[Display] = self._found.displays if self._found else ()
+        displays: Iterable[ShownSum] = self._found.displays if self._found else ()
         for cases, gap, evidence in dict.fromkeys(displays):
             if self.claim.relation != "=" or gap != ZERO:
                 signs = (plainly(case, self.model) for case in cases)

@@ -6,7 +6,7 @@ from typing import Any
 from hjsym.calculus.forms import Calculus
 from hjsym.calculus.hypotheses import assertion_of, prepared
 from hjsym.calculus.tracing import Step, Trace
-from hjsym.checker.formulas import frozen, minus, number, words
+from hjsym.checker.grammar import frozen, minus, number, words
 from hjsym.checker.inference import Inference
 from hjsym.checker.printing import show
 from hjsym.checker.proof import goal_of

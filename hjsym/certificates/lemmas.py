@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count, islice, permutations
 
-from hjsym.calculus.lowering import name_of_index
 from hjsym.calculus.rewriter.expand import squared
+from hjsym.calculus.to_formulas import name_of_index
 from hjsym.certificates.algebra import Algebra, combined, scalar_of
 from hjsym.checker.coefficients import ONE
 from hjsym.checker.monomials import LOG_Z, QUENCHED, UNIT, Form, Monomial
@@ -46,7 +46,7 @@ def _off_diagonal(algebra: Algebra, monomials: Sequence[Monomial]) -> Iterator[N
                 pairs = tree.Sum(squared(entry), (i, j))
                 yield tree.Mean(pairs) if monomial[0].world > QUENCHED else pairs
             for index in (index for index, dimension in named if dimension == size and len(monomial) == 2):
-                others = tree.Sum(squared(tree.Mul((indicator(index, "!=", j), second))), (j,))
+                others: Node = tree.Sum(squared(tree.Mul((indicator(index, "!=", j), second))), (j,))
                 others = others if monomial[0].is_free_replica else tree.Bracket(others)
                 yield tree.Mean(others) if monomial[0].world > QUENCHED else others
 

@@ -124,7 +124,7 @@ def _squares(algebra: Algebra, goal: Goal, form: Form) -> Iterator[Node | None]:
         target = vector({monomial: _cleared(scalar, tuple(sums), power) for monomial, scalar in form.items()})
         if len(target) > MAX_TERMS:
             return
-        for terms in _Search(Support(algebra, goal, target)).stages() if target else ():
+        for terms in _Stages(Support(algebra, goal, target)).stages() if target else ():
             yield written(algebra, [(multiplier * inverse, square) for multiplier, square in terms]) if terms else None
 
 
@@ -141,7 +141,7 @@ def _denominators(form: Form) -> list[tuple[Atom, int]]:
     return sorted(exponents.items())
 
 
-class _Search:
+class _Stages:
     def __init__(self, support: Support) -> None:
         self.support, self.algebra = support, support.algebra
         self.columns, self.blocks = Columns(support), Blocks(support)

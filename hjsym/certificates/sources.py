@@ -5,8 +5,8 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, islice
 
-from hjsym.calculus.lowering import name_of_index
 from hjsym.calculus.prover import Goal, Outside
+from hjsym.calculus.to_formulas import name_of_index
 from hjsym.certificates import lemmas
 from hjsym.certificates.algebra import Algebra, Degree, Flag, Weight, degree
 from hjsym.checker.coefficients import Scalar

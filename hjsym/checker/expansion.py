@@ -7,12 +7,11 @@ from fractions import Fraction
 from typing import Any
 
 from . import parameters, rules
+from .assertions import Hypotheses
 from .coefficients import ONE, ZERO, Atom, Scalar
 from .document import Rejected
-from .domain import ELEMENTARY
-from .formulas import EVERY_MEMBER, SCALAR, TRUTH, Formula, kinds, square
-from .functions import opaque
-from .measure import Measure, has_spin, reads_measure
+from .grammar import EVERY_MEMBER, SCALAR, TRUTH, Formula, kinds, square
+from .measure import GibbsMeasure, has_spin, reads_measure
 from .monomials import (
     ALL_MEMBERS,
     BLOCK,
@@ -35,8 +34,9 @@ from .monomials import (
     moved,
     outer,
 )
+from .opaque_functions import opaque
 from .refusals import TooLarge, Unsupported, limit_factors
-from .statement import Hypotheses
+from .signs import ELEMENTARY
 
 AVERAGES = ("bracket", "mean", "mean over", "sum")
 """The kinds that are linear and keep signs. Their last entry is what they average."""
@@ -45,7 +45,7 @@ _FAN_OUT = 20
 """About how many terms a derivative makes of one. It only lets a refusal come before the work."""
 
 
-class Expansion(Measure):
+class FormExpansion(GibbsMeasure):
     """`rewrites` gives the rules to apply to the value of each formula; `allowance` bounds the terms that are made."""
 
     def __init__(self, model: Hypotheses, rewrites: Mapping[Formula, Sequence[Any]], allowance: float) -> None:

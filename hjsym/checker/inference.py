@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
+from .assertions import Assumption as Fact
+from .assertions import check_names
 from .coefficients import ZERO
 from .document import Rejected
-from .expansion import AVERAGES, Expansion
-from .formulas import (
+from .expansion import AVERAGES, FormExpansion
+from .grammar import (
     PURE,
     Formula,
     free_indices,
@@ -23,8 +25,6 @@ from .formulas import (
     words,
 )
 from .measure import LIKELIHOOD
-from .statement import Assumption as Fact
-from .statement import check_names
 
 _POINTWISE = ("add", "mul", "pow")
 _ALWAYS_DEFINED = ("add", "mul", "abs", "bracket", "mean", "sum")
@@ -35,7 +35,7 @@ _HOLE = number(0)
 class Inference:
     """`sites` are those that the claim or the model names, and so the only ones that are known to exist."""
 
-    def __init__(self, expansion: Expansion, sites: set[str]) -> None:
+    def __init__(self, expansion: FormExpansion, sites: set[str]) -> None:
         self.expansion, self.model, self.sites = expansion, expansion.model, sites
 
     def take(self, step: Sequence[Any]) -> Fact:
@@ -189,7 +189,7 @@ def entry_of(norm: Formula) -> tuple[list[str], Formula]:
     if norm[0] == "abs":
         return [], norm[1]
     _require(norm[0] == "pow" and norm[2] == "1/2", "it is no norm")
-    indices, body = [], norm[1]
+    indices, body = list[str](), norm[1]
     while body[0] == "sum":
         indices, body = [*indices, body[1]], body[2]
     _require(body[0] == "pow" and body[2] == "2", "it is no norm")

@@ -7,24 +7,24 @@ from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
+from .assertions import Hypotheses
 from .coefficients import ONE, ZERO, Atom, Scalar
 from .document import Rejected
-from .domain import Domain, Point, Sign
-from .formulas import MEMBERS, PURE, SCALAR, TRUTH, Formula, free_indices, kinds, minus, number, symbols, words
+from .grammar import MEMBERS, PURE, SCALAR, TRUTH, Formula, free_indices, kinds, minus, number, symbols, words
 from .monomials import LOG_Z, QUENCHED, Factor, Form, Link, Monomial, Term, collect, identify
 from .printing import show
-from .refusals import Undefined, Unsupported
-from .statement import Hypotheses
+from .refusals import Meaningless, Unsupported
+from .signs import Point, Sign, Signs
 
 LIKELIHOOD: Formula = ("add", ("G", "0"), ("K", "0", TRUTH), ("mul", number("-1/2"), ("K", "0", "0")))
 """The Hamiltonian of the posterior, given the observation of G's features of the true signal in G's noise."""
 
 _MAX_DOMAINS = 100
-_DOMAINS: dict[str, Domain] = {}
+_DOMAINS: dict[str, Signs] = {}
 """The domain of each recent model, under the text of all that it depends on. Many claims share one model."""
 
 
-class Function(NamedTuple):
+class OpaqueFunction(NamedTuple):
     """What the ports on one hub stand for: `formula`, whose arguments are `arguments`, at the replicas `labels`."""
 
     formula: Formula
@@ -32,14 +32,14 @@ class Function(NamedTuple):
     labels: tuple[int, ...]
 
 
-class Measure(ABC):
+class GibbsMeasure(ABC):
     def __init__(self, model: Hypotheses) -> None:
         _require_closed(model.hamiltonian, PURE | SCALAR | {"noise", "process"}, {"0", TRUTH})
         for covariance in model.processes.values():
             _require_closed(covariance, PURE, {"0", "1"})
-        self.model, self.domain = model, Domain()
+        self.model, self.domain = model, Signs()
         self.values: dict[Formula, Form] = {}
-        self.functions: dict[str, Function] = {}
+        self.functions: dict[str, OpaqueFunction] = {}
         self.points: dict[str, Point] = {"": {}}
         """The point that each marker stands for. A world with no marker is at the parameters themselves."""
         self._energies: dict[str, Form] = {}
@@ -76,7 +76,7 @@ class Measure(ABC):
             raise Rejected(f"the dimension {dimension} is not positive")
         return size
 
-    def _learn_domain(self, dimensions: set[str], key: str) -> Domain:
+    def _learn_domain(self, dimensions: set[str], key: str) -> Signs:
         """The domain is where the model's own formulas are defined, so they are read without proof of that."""
         if not all(kinds(formula) <= SCALAR for formula in (*self.model.positive, *self.model.definitions.values())):
             raise Rejected("the domain and the definitions may hold only parameters")
@@ -95,7 +95,7 @@ class Measure(ABC):
         self.values.clear()
         value = self.scalar(formula)
         if self.domain.sign(-value) == "positive" or (value == ZERO and sign == "positive"):
-            raise Undefined(f"{show(formula)} is negative, so the model's assumptions contradict it; change its sign")
+            raise Meaningless(f"{show(formula)} is negative, so the model's assumptions contradict it; change its sign")
         self.domain.assume(value, sign)
 
     @cached_property
@@ -164,7 +164,7 @@ class Measure(ABC):
             return factor.dimension != dimension
         return factor.name.rstrip("*") in self.model.signals or factor.name == LOG_Z or factor.name[0] in "@!"
 
-    def function_of(self, factor: Factor) -> Function | None:
+    def function_of(self, factor: Factor) -> OpaqueFunction | None:
         return self.functions.get(factor.name[1:].rpartition("/")[0]) if factor.name[0] in "$#?" else None
 
 

@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterator
 from itertools import combinations
 from math import comb
 
+from .assertions import Assumption
 from .coefficients import ONE, Atom, Scalar
-from .domain import Point
-from .formulas import PURE, SCALAR, Formula, kinds, symbols, walk
-from .functions import calls_in, chain_rule, in_place_of
-from .measure import Measure, marker_of, reads_measure
+from .grammar import PURE, SCALAR, Formula, kinds, symbols, walk
+from .measure import GibbsMeasure, marker_of, reads_measure
 from .monomials import (
     FIXED,
     QUENCHED,
@@ -25,9 +24,10 @@ from .monomials import (
     moved,
     placed,
 )
-from .refusals import Undefined, Unsupported
+from .opaque_functions import calls_in, chain_rule, in_place_of
+from .refusals import Meaningless, Unsupported
 from .rules import responses
-from .statement import Assumption
+from .signs import Point
 
 INTEGRAL = "#integral "
 """The start of the name of a factor that integrates its whole term over `_DUMMY`."""
@@ -37,7 +37,7 @@ _FEW_TERMS = 2
 _WITHOUT_MEASURE = PURE | SCALAR | {"noise", "process", "mean", "mean over"}
 
 
-def derivative(measure: Measure, variable: str, body: Formula) -> Form:
+def derivative(measure: GibbsMeasure, variable: str, body: Formula) -> Form:
     """The product rule, through the coefficients, the functions and the Hamiltonian of each world."""
     form = _movable(measure, body, [variable])
     _require_open_set(measure, body, variable)
@@ -67,7 +67,7 @@ def derivative(measure: Measure, variable: str, body: Formula) -> Form:
     return collect([*rate("direct", form).items(), *applied(form, through_measure).items()])
 
 
-def _is_replicas_only(measure: Measure, monomial: Monomial, world: int) -> bool:
+def _is_replicas_only(measure: GibbsMeasure, monomial: Monomial, world: int) -> bool:
     own = (factor for factor in monomial if factor.world == world)
     return world > QUENCHED and all(factor.replica and factor.name in measure.model.signals for factor in own)
 
@@ -88,7 +88,7 @@ def posterior_flow(monomial: Monomial, world: int, rate: Form) -> Iterator[Term]
             yield monomial + placed(term, owners), value.times(weight)
 
 
-def _movable(measure: Measure, body: Formula, variables: Collection[str]) -> Form:
+def _movable(measure: GibbsMeasure, body: Formula, variables: Collection[str]) -> Form:
     if not measure.fixed.isdisjoint(variables):
         raise Unsupported("it moves a size, or a parameter of the prior or of a covariance")
     if "integral" in kinds(body):
@@ -96,7 +96,7 @@ def _movable(measure: Measure, body: Formula, variables: Collection[str]) -> For
     return measure.settled(body)
 
 
-def _moved_assumptions(measure: Measure, variables: Collection[str]) -> list[Assumption]:
+def _moved_assumptions(measure: GibbsMeasure, variables: Collection[str]) -> list[Assumption]:
     """Those that may stop holding when `variables` move."""
     return [(formula, relation) for formula, relation in measure.model.assume if _feels(formula, variables)]
 
@@ -105,7 +105,7 @@ def _feels(formula: Formula, variables: Collection[str]) -> bool:
     return not kinds(formula) <= _WITHOUT_MEASURE or not symbols(formula).isdisjoint(variables)
 
 
-def _require_open_set(measure: Measure, body: Formula, variable: str) -> None:
+def _require_open_set(measure: GibbsMeasure, body: Formula, variable: str) -> None:
     """An assumption may hold on no open set, so under a derivative it can vouch for no root and no point."""
     domain = measure.domain
     moving = {variable}.union(*(part[1].split() for part in walk(body) if part[0] == "at"))
@@ -120,14 +120,14 @@ def _require_open_set(measure: Measure, body: Formula, variable: str) -> None:
             _require_point(measure, {name: v for name, v in point.items() if moving & v.symbols()}, interior=True)
 
 
-def point_of(measure: Measure, names: str, values: Collection[Formula]) -> Point:
+def point_of(measure: GibbsMeasure, names: str, values: Collection[Formula]) -> Point:
     point = dict(zip(names.split(), map(measure.scalar, values), strict=True))
     if len(point) < len(values):
         raise Unsupported("it gives a parameter two values")
     return point
 
 
-def _require_point(measure: Measure, point: Point, *, interior: bool = False) -> None:
+def _require_point(measure: GibbsMeasure, point: Point, *, interior: bool = False) -> None:
     """Every assumption must hold on the way to `point`. The domain sees to those that it has learnt."""
     for formula, relation in _moved_assumptions(measure, point) if point else ():
         is_learnt = relation == ">=" and kinds(formula) <= SCALAR and measure.domain.sign(measure.scalar(formula))
@@ -138,17 +138,17 @@ def _require_point(measure: Measure, point: Point, *, interior: bool = False) ->
     measure.domain.require_point(point, interior=interior)
 
 
-def value_at(measure: Measure, body: Formula, point: Point) -> Form:
+def value_at(measure: GibbsMeasure, body: Formula, point: Point) -> Form:
     """The limit from within the domain, which is the value at the point if no coefficient has a pole there."""
     _require_point(measure, point)
     form = _movable(measure, body, point)
     try:
         return _substituted(measure, form, point)
-    except Undefined:
+    except Meaningless:
         raise Unsupported("a coefficient has a pole at a point where it is taken") from None
 
 
-def _substituted(measure: Measure, form: Form, point: Point) -> Form:
+def _substituted(measure: GibbsMeasure, form: Form, point: Point) -> Form:
     def marked(monomial: Monomial) -> Monomial:
         if any(_feels(function.formula, point) for function, _ in calls_in(measure, monomial)):
             raise Unsupported("it moves a parameter under a function that is not a polynomial")
@@ -161,7 +161,7 @@ def _substituted(measure: Measure, form: Form, point: Point) -> Form:
     return collect((marked(monomial), measure.domain.substituted(value, point)) for monomial, value in form.items())
 
 
-def _marker(measure: Measure, earlier: str, point: Point) -> str:
+def _marker(measure: GibbsMeasure, earlier: str, point: Point) -> str:
     """The name of the point `earlier`, taken in its turn at `point`."""
     moved_on = {name: measure.domain.substituted(value, point) for name, value in measure.points[earlier].items()}
     felt = symbols(measure.model.hamiltonian)
@@ -173,7 +173,7 @@ def _marker(measure: Measure, earlier: str, point: Point) -> str:
     return marker
 
 
-def integral(measure: Measure, variable: str, body: Formula, low: Formula, high: Formula) -> Form:
+def integral(measure: GibbsMeasure, variable: str, body: Formula, low: Formula, high: Formula) -> Form:
     """The integrand at a dummy point, with a factor that names the range. It must have a limit at both ends."""
     ends = [point_of(measure, variable, [end]) for end in (low, high)]
     for end in ends:

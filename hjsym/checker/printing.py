@@ -1,6 +1,6 @@
 """Formulas as text, so that a reader sees what was checked and need trust no parser."""
 
-from .formulas import EVERY_MEMBER, TRUTH, Formula
+from .grammar import EVERY_MEMBER, TRUTH, Formula
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 
@@ -57,7 +57,7 @@ def _closed(formula: Formula) -> str:
         case ("same" | "less" as kind, *indices):
             return f"ind({(' = ' if kind == 'same' else ' < ').join(map(show_index, indices))})"
         case ("call", name, primes, *arguments):
-            return name + "'" * int(primes) + f"({', '.join(map(show, arguments))})"
+            return str(name) + "'" * int(primes) + f"({', '.join(map(show, arguments))})"
         case ("sum", index, body):
             return f"sum({show(body)}, {show_index(index)})"
         case ("bracket", body):

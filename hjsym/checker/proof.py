@@ -5,12 +5,12 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
 
+from .assertions import Assertion, Hypotheses, check_names
 from .document import Rejected, fields, listed
-from .expansion import Expansion
-from .formulas import Formula, frozen, minus, number, read_formula, words
+from .expansion import FormExpansion
+from .grammar import Formula, frozen, minus, number, read_formula, words
 from .inference import Inference
 from .remainders import is_within
-from .statement import Assertion, Hypotheses, check_names
 
 VERSION = 2
 MAX_CERTIFICATES = 100_000
@@ -55,15 +55,15 @@ def proof_in(entry: Any) -> Any:
     return entry.get("proof")
 
 
-def check_entry(proof: Any, expand: Callable[..., Expansion] = Expansion) -> tuple[Hypotheses, Assertion]:
-    """What one proof shows. A subclass of Expansion can watch it."""
+def check_entry(proof: Any, expand: Callable[..., FormExpansion] = FormExpansion) -> tuple[Hypotheses, Assertion]:
+    """What one proof shows. A subclass of FormExpansion can watch it."""
     try:
         return _checked(proof, expand)
     except _MALFORMED as error:
         raise Rejected(f"it is malformed ({type(error).__name__}: {error!s:.80})") from None
 
 
-def _checked(proof: Any, expand: Callable[..., Expansion]) -> tuple[Hypotheses, Assertion]:
+def _checked(proof: Any, expand: Callable[..., FormExpansion]) -> tuple[Hypotheses, Assertion]:
     table, assertion, rewrites, steps, slack = fields(proof, "model", "claim", "rewrites", "steps", "slack")
     model, claim = Hypotheses.read(table), Assertion.read(assertion)
     stated = [*model.formulas(), claim.left, claim.right, claim.remainder or number(0)]
@@ -88,7 +88,7 @@ def goal_of(claim: Assertion, slack: Formula) -> Formula:
     return minus(minus(big, small), slack)
 
 
-def _conclude(expansion: Expansion, claim: Assertion, slack: Formula) -> None:
+def _conclude(expansion: FormExpansion, claim: Assertion, slack: Formula) -> None:
     """The slack is within the remainder if there is one, positive for a strict inequality, and else 0."""
     if claim.remainder:
         is_allowed = is_within(expansion, slack, claim.remainder)

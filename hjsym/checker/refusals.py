@@ -14,7 +14,7 @@ class Unsupported(Rejected):
     """A formula that may have a value, but that the rules do not cover."""
 
 
-class Undefined(Rejected):
+class Meaningless(Rejected):
     """A formula that has a value nowhere."""
 
 

@@ -4,17 +4,17 @@ from collections import Counter
 from fractions import Fraction
 
 from .coefficients import HALF, ONE, Atom, Rational, Scalar
-from .formulas import Formula, symbols
-from .measure import Measure
+from .grammar import Formula, symbols
+from .measure import GibbsMeasure
 from .monomials import UNIT, Form, Monomial, collect
 
 
-def is_within(measure: Measure, formula: Formula, bound: Formula) -> bool:
+def is_within(measure: GibbsMeasure, formula: Formula, bound: Formula) -> bool:
     """Whether |formula| is at most `bound` times a constant that depends on no size."""
     return terms_within(measure, formula, bound) == measure.settled(formula)
 
 
-def terms_within(measure: Measure, formula: Formula, bound: Formula) -> Form:
+def terms_within(measure: GibbsMeasure, formula: Formula, bound: Formula) -> Form:
     """The terms of `formula` of which that is so."""
     growing = measure.sizes | symbols(bound)
     inverse = measure.domain.power(measure.scalar(bound), -1)
@@ -35,7 +35,7 @@ def terms_within(measure: Measure, formula: Formula, bound: Formula) -> Form:
     return collect(term for term in terms if is_small(*term))
 
 
-def size_of(measure: Measure, monomial: Monomial) -> Scalar | None:
+def size_of(measure: GibbsMeasure, monomial: Monomial) -> Scalar | None:
     """A bound on `monomial` but for a constant; None if it holds something that is not bounded.
 
     Let k vectors with |x|^2 = O(N) meet in one index. Its sum is O(N^(k/2)) if k >= 2 or a probe fixes it, and else

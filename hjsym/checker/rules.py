@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from . import sites
+from . import index_rules
 from .coefficients import ONE, Scalar
 from .document import Rejected
-from .formulas import MEMBERS, PURE, kinds, respelt, words
-from .functions import calls_in, chain_rule, in_place_of
-from .measure import Function, Measure, marker_of, reads_measure
+from .grammar import MEMBERS, PURE, kinds, respelt, words
+from .measure import GibbsMeasure, OpaqueFunction, marker_of, reads_measure
 from .monomials import (
     ALL_MEMBERS,
     FIXED,
@@ -31,9 +30,10 @@ from .monomials import (
     renumbered,
     without,
 )
+from .opaque_functions import calls_in, chain_rule, in_place_of
 
 
-def apply(measure: Measure, rule: Sequence[Any], form: Form) -> Form:
+def apply(measure: GibbsMeasure, rule: Sequence[Any], form: Form) -> Form:
     match rule:
         case ("rename" | "assumption", hints) if len(hints) != len(form):
             raise Rejected(f"the rule {rule[0]} speaks of {len(hints)} terms where there are {len(form)}")
@@ -51,7 +51,7 @@ def apply(measure: Measure, rule: Sequence[Any], form: Form) -> Form:
         case ("nishimori",) if measure.is_posterior:
             return mapped(form, partial(nishimori, measure))
         case ("exchange", dimension) if measure.is_exchangeable(dimension):
-            return applied(form, lambda old: sites.exchange(measure, old, dimension))
+            return applied(form, lambda old: index_rules.exchange(measure, old, dimension))
         case (name,) if name in _EVERYWHERE:
             return applied(form, partial(_EVERYWHERE[name], measure))
     raise Rejected(f"the rule {rule!r:.60} does not apply in this model")
@@ -64,7 +64,7 @@ def rename(monomial: Monomial, order: Sequence[int]) -> Monomial:
     return renumbered([monomial[place] for place in order])
 
 
-def responses(measure: Measure, monomial: Monomial, world: int) -> Iterator[tuple[Monomial, Owner, Scalar]]:
+def responses(measure: GibbsMeasure, monomial: Monomial, world: int) -> Iterator[tuple[Monomial, Owner, Scalar]]:
     """A change dH in `world` changes `monomial` by the sum of factors * dH(owner) * weight over what this yields.
 
     For r replicas d<f> = <f (dH(1) + ... + dH(r) - r dH(r+1))>, and d log Z = <dH>.
@@ -81,7 +81,7 @@ def responses(measure: Measure, monomial: Monomial, world: int) -> Iterator[tupl
             yield without(monomial, place), Owner(world, new), ONE
 
 
-def noise_derivative(measure: Measure, monomial: Monomial, entry: Factor) -> Iterator[Term]:
+def noise_derivative(measure: GibbsMeasure, monomial: Monomial, entry: Factor) -> Iterator[Term]:
     """The derivative in one entry of a noise of one world, whose indices are summed with those of `monomial`."""
 
     def links(other: Factor) -> list[Link]:
@@ -106,7 +106,7 @@ def noise_derivative(measure: Measure, monomial: Monomial, entry: Factor) -> Ite
 
 
 def _through_function(
-    measure: Measure, monomial: Monomial, function: Function, ports: list[Factor], entry: Factor
+    measure: GibbsMeasure, monomial: Monomial, function: OpaqueFunction, ports: list[Factor], entry: Factor
 ) -> Iterator[Term]:
     """The chain rule, with indices for the entry that are longer than any name in the function's formula."""
     slope_and_inner = chain_rule(function)
@@ -118,19 +118,19 @@ def _through_function(
     return in_place_of(measure, monomial, ports, formula, given)
 
 
-def is_differentiable(measure: Measure, monomial: Monomial, noise: Factor) -> bool:
+def is_differentiable(measure: GibbsMeasure, monomial: Monomial, noise: Factor) -> bool:
     """Whether the chain rule covers each function of the disorder in the world of `noise`."""
     functions = (measure.function_of(f) for f in monomial if f.name[0] == "?" and f.world == noise.world)
     return all(function and chain_rule(function) and noise.name in measure.model.noises for function in functions)
 
 
-def can_integrate(measure: Measure, monomial: Monomial, noise: Factor) -> bool:
+def can_integrate(measure: GibbsMeasure, monomial: Monomial, noise: Factor) -> bool:
     partly = marker_of(monomial, noise.world, "~")
     is_resampled = noise.name in partly[1:].split() if partly else noise.world > QUENCHED
     return is_resampled and is_differentiable(measure, monomial, noise)
 
 
-def by_parts(measure: Measure, monomial: Monomial, noise: str) -> Iterator[Term]:
+def by_parts(measure: GibbsMeasure, monomial: Monomial, noise: str) -> Iterator[Term]:
     """E[W g(W)] = E[dg/dW], for one factor W of this noise."""
     for place, factor in enumerate(monomial):
         if factor.name == noise and can_integrate(measure, monomial, factor):
@@ -138,7 +138,7 @@ def by_parts(measure: Measure, monomial: Monomial, noise: str) -> Iterator[Term]
     return iter([(monomial, ONE)])
 
 
-def nishimori(measure: Measure, monomial: Monomial) -> Monomial:
+def nishimori(measure: GibbsMeasure, monomial: Monomial) -> Monomial:
     """In a whole mean with no noise, brackets and log Z depend on the observation alone, so the truth is a replica."""
     barred = {FIXED, QUENCHED, *(f.world for f in monomial if f.name in measure.noises or f.name[0] in "?~")}
     new = fresh(monomial)
@@ -147,7 +147,7 @@ def nishimori(measure: Measure, monomial: Monomial) -> Monomial:
     )
 
 
-def spliced(measure: Measure, rest: Monomial, form: Form, owners: Sequence[Owner]) -> Iterator[Term]:
+def spliced(measure: GibbsMeasure, rest: Monomial, form: Form, owners: Sequence[Owner]) -> Iterator[Term]:
     """`rest` times `form`, whose free replicas are `owners`."""
     offset = fresh((*rest, *(Factor("", world, replica, member) for world, replica, _, member in owners)))
     members = [(index, index, MEMBERS) for owner in owners for index in owner.member]
@@ -157,7 +157,7 @@ def spliced(measure: Measure, rest: Monomial, form: Form, owners: Sequence[Owner
         yield monomial, count * coefficient
 
 
-def covariance(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+def covariance(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     """phi(x).phi(x') is the covariance of the process G(x) = G.phi(x)."""
     seen: dict[int, int] = {}
     for place, factor in enumerate(monomial):
@@ -167,7 +167,7 @@ def covariance(measure: Measure, monomial: Monomial) -> Iterator[Term]:
     return iter([(monomial, ONE)])
 
 
-def coincide(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+def coincide(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     """A function that reads one replica twice is evaluated anew, as xi(x.x/N) may be xi(1)."""
     for function, ports in calls_in(measure, monomial):
         is_plain = function.labels == (0, 1) and len(ports) == 2 and kinds(function.formula) <= PURE
@@ -177,7 +177,7 @@ def coincide(measure: Measure, monomial: Monomial) -> Iterator[Term]:
     return iter([(monomial, ONE)])
 
 
-def unmark(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+def unmark(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     """A point matters only to brackets and log Z, which is 0 where H is. A partial mean of nothing is 1."""
     idle: set[int] = set()
     for place, marker in enumerate(monomial):
@@ -191,7 +191,7 @@ def unmark(measure: Measure, monomial: Monomial) -> Iterator[Term]:
     yield without(monomial, *idle), ONE
 
 
-def prior_identity(measure: Measure, number: int) -> Form:
+def prior_identity(measure: GibbsMeasure, number: int) -> Form:
     """An assumption that a form vanishes at each configuration, which no parameter that may move affects."""
     formula, relation = measure.model.assume[number]
     if relation == "=" and kinds(formula) <= PURE | {"mean"}:
@@ -202,7 +202,7 @@ def prior_identity(measure: Measure, number: int) -> Form:
     raise Rejected(f"assumption {number} is not an equality about the prior")
 
 
-def use_assumption(measure: Measure, monomial: Monomial, number: int, lead: int, places: list[int]) -> list[Term]:
+def use_assumption(measure: GibbsMeasure, monomial: Monomial, number: int, lead: int, places: list[int]) -> list[Term]:
     """The factors at `places` are an instance of the term `lead` of an assumed equality: solve it for them."""
     terms = list(prior_identity(measure, number).items())
     pattern, size = terms.pop(lead)
@@ -233,10 +233,10 @@ def is_variable(factor: Factor) -> bool:
 
 
 _EVERYWHERE = {
-    "tie": sites.tie,
-    "order": sites.order,
-    "count": sites.count,
-    "symmetrise": sites.symmetrise,
+    "tie": index_rules.tie,
+    "order": index_rules.order,
+    "count": index_rules.count,
+    "symmetrise": index_rules.symmetrise,
     "covariance": covariance,
     "coincide": coincide,
     "unmark": unmark,

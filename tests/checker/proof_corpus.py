@@ -3,6 +3,7 @@
 import json
 from fractions import Fraction
 from functools import cache
+from itertools import pairwise
 
 from calculus.wide_claims import CAVITY, MODELS, PROCESS_FLOW
 
@@ -84,7 +85,7 @@ def tree_of(formula):
         "H": lambda: tree.Name("H", int(rest[0])),
         "logZ": lambda: tree.Name("F"),
         "same": lambda: tree.Indicator(indices[0], "=", indices[1]),
-        "less": lambda: tree.product([tree.Indicator(a, "<", b) for a, b in zip(indices, indices[1:], strict=False)]),
+        "less": lambda: tree.product([tree.Indicator(a, "<", b) for a, b in pairwise(indices)]),
         "add": lambda: tree.total(inner),
         "mul": lambda: tree.product(inner),
         "pow": lambda: tree.Pow(inner[0], tree.Number(Fraction(rest[1]))),

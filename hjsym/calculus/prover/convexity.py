@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hjsym.calculus.prover.steps import ENERGY_BOUNDS, NOUGHT, Step, Steps
 from hjsym.checker.coefficients import ONE, ZERO, Atom, Scalar
-from hjsym.checker.formulas import Formula, number
+from hjsym.checker.grammar import Formula, number
 from hjsym.checker.inference import averaged
 from hjsym.checker.monomials import LOG_Z, Form, Monomial
 from hjsym.checker.refusals import Unsupported

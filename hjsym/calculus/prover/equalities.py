@@ -6,7 +6,7 @@ from fractions import Fraction
 from hjsym.calculus.limits import Outside
 from hjsym.calculus.prover.steps import Steps
 from hjsym.checker.coefficients import ZERO, Atom, Scalar
-from hjsym.checker.formulas import SCALAR, Formula, kinds
+from hjsym.checker.grammar import SCALAR, Formula, kinds
 from hjsym.checker.monomials import Form, collect
 from hjsym.checker.refusals import Unsupported
 

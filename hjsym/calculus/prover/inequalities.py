@@ -21,7 +21,7 @@ from hjsym.calculus.prover.steps import NOUGHT, Step, Steps
 from hjsym.calculus.prover.sum_rules import sum_rules
 from hjsym.calculus.rewriter.expand import gap as difference
 from hjsym.calculus.rewriter.expand import squared
-from hjsym.checker.formulas import Formula, kinds, minus, square, walk, words
+from hjsym.checker.grammar import Formula, kinds, minus, square, walk, words
 from hjsym.checker.inference import in_case
 from hjsym.checker.monomials import Form
 from hjsym.checker.refusals import Unsupported
@@ -40,7 +40,7 @@ class Goal(NamedTuple):
     facts: tuple[Node, ...]
 
 
-class Display(NamedTuple):
+class ShownSum(NamedTuple):
     """Where each of `cases` is nonnegative, `gap` equals `evidence`, which visibly is."""
 
     cases: tuple[Node, ...]
@@ -58,7 +58,7 @@ class Inequalities:
     def __init__(self, steps: Steps, finder: Finder | None) -> None:
         self.steps, self.finder = steps, finder
         self.calculus, self.rewriter, self.lower = steps.calculus, steps.rewriter, steps.lower
-        self.displays: list[Display] = []
+        self.displays: list[ShownSum] = []
         self._depth, self._routes_left = 0, MAX_ROUTES
 
     def show(self, gap: Node) -> Formula | None:
@@ -67,7 +67,7 @@ class Inequalities:
         if not self.define_roots(gap, formula):
             return None
         if self.rewriter.is_nonnegative(formula):
-            self.displays.append(Display((), gap, gap))
+            self.displays.append(ShownSum((), gap, gap))
             return self.steps.take(("equals", formula, formula))
         self.steps.inference.require_defined(formula)
         if self._depth >= _MAX_DEPTH:
@@ -132,13 +132,13 @@ class Inequalities:
         self, gap: Node, formula: Formula, cases: tuple[Node, ...], case: tuple[Formula, ...]
     ) -> Step | None:
         if evidence := self.steps.visible(formula, case):
-            self.displays.append(Display(cases, gap, gap))
+            self.displays.append(ShownSum(cases, gap, gap))
             return ("equals", formula, evidence)
         if self.finder and _is_searchable(self.rewriter.settled(formula)):
             for node in self.finder(Goal(gap, (*self.calculus.facts, *cases))):
                 proposal = self.lower(self.calculus.resolved(node))
                 if self.steps.is_equal(formula, proposal) and (evidence := self.steps.visible(proposal, case)):
-                    self.displays.append(Display(cases, gap, node))
+                    self.displays.append(ShownSum(cases, gap, node))
                     return ("equals", formula, evidence)
         return None
 
@@ -198,7 +198,7 @@ class Inequalities:
 
     def _without_coefficients(self, gap: Node, formula: Formula) -> Step | None:
         """1 − A ≤ 1 is A ≥ 0, whichever way that is shown."""
-        plain, random = [], []
+        plain, random = list[Node](), list[Node]()
         for positive, term in signed_terms(gap):
             (plain if self.calculus.is_coefficient(term) else random).append(signed(positive, term))
         spare = self.steps.visible(self.lower(tree.total(plain))) if plain and random else None
@@ -231,13 +231,11 @@ class Inequalities:
 
     def _at_one_point(self, gap: Node, formula: Formula) -> Step | None:
         """What holds on the whole domain holds at each point of its closure."""
-        point, *others = [part for part in tree.walk(gap) if isinstance(part, tree.At)] or [None]
-        if not point or any(
-            (other.variables, other.values) != (point.variables, point.values) for other in others if other
-        ):
+        points = {(part.variables, part.values) for part in tree.walk(gap) if isinstance(part, tree.At)}
+        if len(points) != 1:
             return None
         generic = with_operands(gap, lambda part: part.body if isinstance(part, tree.At) else part)
-        whole = self.lower(tree.At(generic, point.variables, point.values))
+        whole = self.lower(tree.At(generic, *points.pop()))
         return (
             ("equals", formula, whole)
             if generic != gap and self.steps.is_equal(formula, whole) and self.show(generic)

@@ -5,20 +5,20 @@ from typing import NamedTuple
 from hjsym.calculus.prover.outer_arithmetic import factors_of, signed, signed_terms, under_averages, whole_exponent
 from hjsym.calculus.prover.steps import Steps, peeled
 from hjsym.calculus.rewriter.expand import squared
-from hjsym.checker.formulas import Formula, minus, number, respelt, square
+from hjsym.checker.grammar import Formula, minus, number, respelt, square
 from hjsym.checker.inference import entry_of
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
 
-class Bound(NamedTuple):
+class Replacement(NamedTuple):
     """`node` is what stands in place of an expression, and `excess` the visibly nonnegative distance between them."""
 
     node: Node
     excess: Formula
 
 
-def bounded(steps: Steps, gap: Node) -> Bound | None:
+def bounded(steps: Steps, gap: Node) -> Replacement | None:
     """A lower bound on `gap` with no absolute value directly under an average; None if it has none to begin with."""
     terms, excess = [], []
     for positive, term in signed_terms(gap):
@@ -34,7 +34,7 @@ def bounded(steps: Steps, gap: Node) -> Bound | None:
                     factors[place] = bound.node
             term = tree.product([part for factor in factors for part in factors_of(factor)])
         terms.append(signed(positive, term))
-    return Bound(tree.total(terms), ("add", *excess)) if excess else None
+    return Replacement(tree.total(terms), ("add", *excess)) if excess else None
 
 
 def _unsquared(node: Node) -> Node:
@@ -54,7 +54,7 @@ def _is_opaque(steps: Steps, node: Node) -> bool:
     return any(factor.name[0] in "$#?" for monomial in form for factor in monomial)
 
 
-def _bound(steps: Steps, factor: Node, below: bool) -> Bound:
+def _bound(steps: Steps, factor: Node, below: bool) -> Replacement:
     mean = _unsquared(factor)
     core, average = under_averages(mean)
     norms = [norm for norm in factors_of(core) if isinstance(norm, tree.Norm)]
@@ -65,18 +65,18 @@ def _bound(steps: Steps, factor: Node, below: bool) -> Bound:
         excess = steps.take(("equals", minus(own, steps.lower(least)), steps.take(("jensen", stack, *apart))))
         is_plain = factor is mean
         return (
-            Bound(least, excess)
+            Replacement(least, excess)
             if is_plain
-            else Bound(squared(least), ("mul", excess, ("add", own, steps.lower(least))))
+            else Replacement(squared(least), ("mul", excess, ("add", own, steps.lower(least))))
         )
     first, second, *_ = [*map(steps.lower, norms), number(1)]
     determinant = steps.take(("cauchy-schwarz", stack, first, second))
     squares = [average(squared(norm)) for norm in norms]
     if factor is not mean:
-        return Bound(tree.product(squares), determinant)
+        return Replacement(tree.product(squares), determinant)
     most = tree.product([tree.Call("sqrt", (each,)) for each in squares])
     steps.take(("equals", minus(square(steps.lower(most)), square(own)), determinant))
-    return Bound(most, steps.take(("squares", steps.lower(most), own)))
+    return Replacement(most, steps.take(("squares", steps.lower(most), own)))
 
 
 def _with_own_indices(norm: Formula, prefix: str) -> Formula:

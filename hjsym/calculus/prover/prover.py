@@ -8,20 +8,20 @@ from hjsym.calculus.forms import Calculus
 from hjsym.calculus.hypotheses import Context, assertion_of, context_of, prepared
 from hjsym.calculus.limits import Outside, as_own_errors, collector_paused
 from hjsym.calculus.prover.equalities import multiple_of_equalities
-from hjsym.calculus.prover.inequalities import Display, Finder, Inequalities
+from hjsym.calculus.prover.inequalities import Finder, Inequalities, ShownSum
 from hjsym.calculus.prover.outer_arithmetic import is_sqrt, operands
 from hjsym.calculus.prover.steps import NOUGHT, Steps
 from hjsym.calculus.prover.sum_rules import sum_rules
 from hjsym.calculus.rewriter.expand import gap
+from hjsym.checker.assertions import Assertion
 from hjsym.checker.coefficients import HALF, ZERO
 from hjsym.checker.document import Rejected
-from hjsym.checker.expansion import Expansion
-from hjsym.checker.formulas import Formula, kinds, minus
+from hjsym.checker.expansion import FormExpansion
+from hjsym.checker.grammar import Formula, kinds, minus
 from hjsym.checker.monomials import Form
 from hjsym.checker.proof import check_entry, goal_of
-from hjsym.checker.refusals import TooLarge, Undefined, Unsupported
+from hjsym.checker.refusals import Meaningless, TooLarge, Unsupported
 from hjsym.checker.remainders import is_within, terms_within
-from hjsym.checker.statement import Assertion
 from hjsym.model.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
@@ -36,7 +36,7 @@ class Proof(NamedTuple):
     """`entry` is what the checker has accepted. `displays` are its inequalities between polynomials, for a reader."""
 
     entry: dict[str, Any]
-    displays: tuple[Display, ...]
+    displays: tuple[ShownSum, ...]
 
 
 _RECENT: dict[tuple[Claim, Model, frozenset[str]], Proof] = {}
@@ -87,13 +87,13 @@ class Prover:
         calculus = self.calculus_for(claim)
         with as_own_errors(claim.span), collector_paused():
             assertion = assertion_of(claim, bound, calculus.lowering)
-            search = _Search(Steps(calculus, [assertion.left, assertion.right]), finder)
+            search = _ClaimSearch(Steps(calculus, [assertion.left, assertion.right]), finder)
             try:
                 slack = search.slack(claim, assertion)
                 return (
                     None if slack is None else Proof(_accepted(search.steps, assertion, slack), tuple(search.displays))
                 )
-            except (Unsupported, Undefined, TooLarge):
+            except (Unsupported, Meaningless, TooLarge):
                 raise
             except Rejected as reason:
                 raise Outside(f"the checker rejects the proof that was found: {reason}") from None
@@ -101,10 +101,10 @@ class Prover:
 
 def _accepted(steps: Steps, claim: Assertion, slack: Formula) -> dict[str, Any]:
     """The entry of a certificate, checked from nothing, with only those rewrites that the check has used."""
-    fresh: list[Expansion] = []
+    fresh: list[FormExpansion] = []
 
-    def expand(*arguments: Any) -> Expansion:
-        fresh.append(Expansion(*arguments))
+    def expand(*arguments: Any) -> FormExpansion:
+        fresh.append(FormExpansion(*arguments))
         return fresh[0]
 
     rewrites = list(steps.rewriter.chosen.items())
@@ -114,7 +114,7 @@ def _accepted(steps: Steps, claim: Assertion, slack: Formula) -> dict[str, Any]:
     return entry | {"rewrites": [pair for pair in rewrites if pair[0] in fresh[0].values]}
 
 
-class _Search(Inequalities):
+class _ClaimSearch(Inequalities):
     def slack(self, claim: Claim, assertion: Assertion) -> Formula | None:
         """Take steps that end in the claim's gap less some slack, and return that."""
         big, small = (claim.right, claim.left) if "<" in claim.relation else (claim.left, claim.right)

@@ -10,7 +10,7 @@ from hjsym.calculus.forms import Calculus
 from hjsym.checker.coefficients import ONE, ZERO, Scalar
 from hjsym.checker.document import Rejected
 from hjsym.checker.expansion import AVERAGES
-from hjsym.checker.formulas import MEMBERS, Formula, free_indices, kinds, minus, number, words
+from hjsym.checker.grammar import MEMBERS, Formula, free_indices, kinds, minus, number, words
 from hjsym.checker.inference import Inference, cauchy_schwarz
 from hjsym.checker.monomials import Form, collect, scaled
 from hjsym.checker.refusals import TooLarge, Unsupported

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hjsym.calculus.prover.steps import Steps
 from hjsym.checker.coefficients import ZERO, Scalar
-from hjsym.checker.formulas import ARITHMETIC, Formula, kinds, minus, symbols, walk
+from hjsym.checker.grammar import ARITHMETIC, Formula, kinds, minus, symbols, walk
 from hjsym.checker.refusals import Unsupported
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from hjsym.checker.document import Rejected
-from hjsym.checker.measure import Measure
+from hjsym.checker.measure import GibbsMeasure
 from hjsym.checker.monomials import FIXED, QUENCHED, UNIT, Factor, Monomial
 from hjsym.checker.rules import is_variable, prior_identity, use_assumption
 
@@ -23,7 +23,7 @@ class Pattern(NamedTuple):
     wanted: Monomial
     private: dict[int, int]
 
-    def find(self, measure: Measure, monomial: Monomial) -> Use | None:
+    def find(self, measure: GibbsMeasure, monomial: Monomial) -> Use | None:
         ends = Counter(index for factor in monomial for index in factor.indices)
         for places in self._embeddings(monomial, ends, [], {}):
             with suppress(Rejected):
@@ -54,7 +54,7 @@ def _holder(source: Factor, target: Factor) -> Image:
     return {} if source.is_probe else {("owner", source.world, source.replica): target.owner}
 
 
-def pattern_of(measure: Measure, number: int) -> Pattern | None:
+def pattern_of(measure: GibbsMeasure, number: int) -> Pattern | None:
     """The rule that an assumption gives, if one of its monomials is longer than the others; so rewriting ends."""
 
     def length(monomial: Monomial) -> tuple[int, list[str]]:

@@ -17,7 +17,7 @@ from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
 
-class Expander:
+class TensorExpander:
     """Unless it is strict, it also divides by what may vanish: its identities hold wherever both sides are defined.
 
     `about` is the expression or claim at hand, if that has a symbolic number of replicas or an integral.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hjsym.calculus.lowering import slot_indices
+from hjsym.calculus.to_formulas import slot_indices
 from hjsym.checker import monomials
 from hjsym.checker.monomials import FIXED, UNIT, Factor, Form, Monomial, bracketed, fresh, mapped, moved
 from hjsym.model.model import Model

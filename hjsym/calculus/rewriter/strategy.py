@@ -9,12 +9,12 @@ from hjsym.calculus import limits
 from hjsym.calculus.labelling import canonical
 from hjsym.calculus.rewriter.assumptions import Pattern, pattern_of
 from hjsym.checker import rules
-from hjsym.checker.expansion import Expansion
-from hjsym.checker.formulas import Formula, kinds
+from hjsym.checker.assertions import Hypotheses
+from hjsym.checker.expansion import FormExpansion
+from hjsym.checker.grammar import Formula, kinds
 from hjsym.checker.measure import reads_measure
 from hjsym.checker.monomials import QUENCHED, Form, Monomial, collect
-from hjsym.checker.refusals import Undefined, Unsupported
-from hjsym.checker.statement import Hypotheses
+from hjsym.checker.refusals import Meaningless, Unsupported
 from hjsym.support.progress import progress
 
 Rule = tuple[Any, ...]
@@ -26,7 +26,7 @@ _MAX_SYMMETRISATIONS = 6
 _MANY_TERMS = 5_000
 
 
-class Rewriter(Expansion):
+class Rewriter(FormExpansion):
     """An expansion that chooses its rules as it goes, and keeps them in `chosen` for a certificate."""
 
     symmetrises = True
@@ -56,7 +56,7 @@ class Rewriter(Expansion):
         with suppress(Unsupported):
             value = self.scalar(formula)
             if "positive" in (self.domain.sign(-value), relation == "=" and self.domain.sign(value)):
-                raise Undefined("the assumptions of the model contradict each other; remove one")
+                raise Meaningless("the assumptions of the model contradict each other; remove one")
 
     def canonical(self, monomial: Monomial) -> tuple[Sequence[int], Monomial]:
         """The order of the factors that the labeller proposes, and the monomial in that order."""

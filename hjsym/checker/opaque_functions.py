@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
 from .coefficients import ONE
-from .domain import ELEMENTARY
-from .formulas import MEMBERS, PURE, Formula, kinds, minus, number, parts, respelt, square, words
-from .measure import Function, Measure
+from .grammar import MEMBERS, PURE, Formula, kinds, minus, number, parts, respelt, square, words
+from .measure import GibbsMeasure, OpaqueFunction
 from .monomials import FIXED, QUENCHED, Factor, Form, Monomial, Term, apart, fresh, moved, placed
 from .refusals import Unsupported
+from .signs import ELEMENTARY
 
 MAX_PERMUTED = 3
 _HUB = 0
@@ -16,7 +16,7 @@ _SLOPES = {"exp": "exp", "sinh": "cosh", "cosh": "sinh", "sin": "cos"}
 _REPLICAS = ("replica", "replicas")
 
 
-def opaque(measure: Measure, formula: Formula) -> tuple[Form, Sequence[str]]:
+def opaque(measure: GibbsMeasure, formula: Formula) -> tuple[Form, Sequence[str]]:
     """A call or a root as a function of the free replicas 0, 1, ..., and the replicas of `formula` that they stand for.
 
     Its name spells its arguments. Of all ways to number the replicas the least name is taken, so that xi(x.x') and
@@ -47,7 +47,7 @@ def probes_in(forms: Sequence[Form]) -> list[str]:
     return sorted({factor.name for form in forms for monomial in form for factor in monomial if factor.is_probe})
 
 
-def _named(measure: Measure, formula: Formula, order: Sequence[str]) -> tuple[str, Function]:
+def _named(measure: GibbsMeasure, formula: Formula, order: Sequence[str]) -> tuple[str, OpaqueFunction]:
     formula = respelt(formula, _REPLICAS, lambda replica: str(order.index(replica)) if replica in order else replica)
     arguments = tuple(_argument(measure, part) for part in parts(formula))
     ranks = {probe: f"@{rank}:{probe.partition(':')[2]}" for rank, probe in enumerate(probes_in(arguments))}
@@ -58,10 +58,10 @@ def _named(measure: Measure, formula: Formula, order: Sequence[str]) -> tuple[st
     head = [entry for entry in formula if isinstance(entry, str)]
     name = repr([head, *(sorted((spelling(m), value) for m, value in form.items()) for form in arguments)])
     labels = {f.replica for form in arguments for monomial in form for f in monomial if f.is_free_replica}
-    return name, Function(formula, arguments, tuple(sorted(labels)))
+    return name, OpaqueFunction(formula, arguments, tuple(sorted(labels)))
 
 
-def _argument(measure: Measure, formula: Formula) -> Form:
+def _argument(measure: GibbsMeasure, formula: Formula) -> Form:
     if formula[0] != "configuration":
         return measure.settled(formula)
     if formula[1] not in measure.model.signals or not formula[2].isdigit():
@@ -69,7 +69,7 @@ def _argument(measure: Measure, formula: Formula) -> Form:
     return {(Factor(formula[1], FIXED, int(formula[2]), ()),): ONE}
 
 
-def calls_in(measure: Measure, monomial: Monomial) -> Iterator[tuple[Function, list[Factor]]]:
+def calls_in(measure: GibbsMeasure, monomial: Monomial) -> Iterator[tuple[OpaqueFunction, list[Factor]]]:
     """Each function in `monomial` with its ports, those on replicas first and in their order."""
     hubs = {f.indices[0]: function for f in monomial if f.indices and (function := measure.function_of(f))}
     for hub, function in hubs.items():
@@ -77,7 +77,7 @@ def calls_in(measure: Measure, monomial: Monomial) -> Iterator[tuple[Function, l
         yield function, sorted(ports, key=lambda port: (port.name[0] != "$", len(port.unowned.name), port.unowned.name))
 
 
-def chain_rule(function: Function) -> tuple[Formula, Formula] | None:
+def chain_rule(function: OpaqueFunction) -> tuple[Formula, Formula] | None:
     """g'(a) and a, if the function is a smooth g(a) whose derivative can be written."""
     if any(probe[1] == "#" for probe in probes_in(function.arguments)):
         return None  # its ports may hold other indices than the sites at which the formula would be evaluated
@@ -96,7 +96,7 @@ def chain_rule(function: Function) -> tuple[Formula, Formula] | None:
 
 
 def in_place_of(
-    measure: Measure, monomial: Monomial, ports: list[Factor], formula: Formula, given: Mapping[str, int]
+    measure: GibbsMeasure, monomial: Monomial, ports: list[Factor], formula: Formula, given: Mapping[str, int]
 ) -> Iterator[Term]:
     """`monomial` with `formula` for the function that has these ports, at the same replicas, indices and disorder.
 

@@ -6,7 +6,7 @@ from math import floor, prod
 from typing import Literal
 
 from .coefficients import HALF, ONE, ZERO, Atom, Rational, Scalar, number_power
-from .refusals import Undefined, Unsupported
+from .refusals import Meaningless, Unsupported
 
 Sign = Literal["positive", "nonnegative"]
 Point = Mapping[str, Scalar]
@@ -18,7 +18,7 @@ _AT_ZERO = {"sin": ZERO, "sinh": ZERO, "tanh": ZERO, "cos": ONE, "cosh": ONE}
 _SLOPES = {"exp": (1, "exp"), "sinh": (1, "cosh"), "cosh": (1, "sinh"), "sin": (1, "cos"), "cos": (-1, "sin")}
 
 
-class Domain:
+class Signs:
     """What is known of signs. A strict domain refuses whatever it cannot show to be defined at all of its points."""
 
     def __init__(self) -> None:
@@ -85,11 +85,11 @@ class Domain:
             return scalar ** int(exponent)
         if scalar.is_zero():
             if exponent < 0:
-                raise Undefined("this divides by zero; remove the term")
+                raise Meaningless("this divides by zero; remove the term")
             return ZERO
         if self.sign(-scalar) == "positive":
             if not is_whole:
-                raise Undefined("this is a root of a negative number; change its sign")
+                raise Meaningless("this is a root of a negative number; change its sign")
             return self.power(-scalar, exponent) * number_power(-1, int(exponent))
         is_safe = exponent > 0 or self.sign(scalar) == "positive" or self.sign(scalar * scalar) == "positive"
         self.require(is_safe, "it divides by something that may vanish")
@@ -111,7 +111,7 @@ class Domain:
             return Scalar.product({Atom("call", "exp", (Scalar(((powers, 1),)),), (0,)): k for powers, k in terms})
         if function == "log":
             if self.sign(-arguments[0]):
-                raise Undefined("this is the log of something that is not positive; change its argument")
+                raise Meaningless("this is the log of something that is not positive; change its argument")
             self.require(self.sign(arguments[0]) == "positive", "it takes the log of what may not be positive")
             if arguments[0] == ONE:
                 return ZERO

@@ -6,7 +6,7 @@ from itertools import combinations, permutations, product
 from math import factorial
 
 from .coefficients import ONE, Atom, Rational, Scalar
-from .measure import Measure
+from .measure import GibbsMeasure
 from .monomials import QUENCHED, Factor, Link, Monomial, Term, fresh, without
 from .refusals import TooLarge
 
@@ -16,7 +16,7 @@ Option = tuple[Monomial, list[Link], Rational]
 """One term of a sum: factors, deltas and a weight."""
 
 
-def tie(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+def tie(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     """e_i[a] e_i[b] = e_i[a] delta(a, b); the sum of e_i[a] over a is 1; and two numbered sites differ."""
     probes = [factor for factor in monomial if factor.is_probe and not factor.is_slot]
     kept = {probe.name: probe for probe in probes}
@@ -32,7 +32,7 @@ def _site(probe: Factor) -> str:
     return probe.name[2:].partition(":")[0] if probe.name[1] == "#" else ""
 
 
-def order(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+def order(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     """An order is its own square, and 0 if it is contradicted; [i < N] = 1 - delta(i, N), and so for the site 1."""
     chains = list(dict.fromkeys(factor for factor in monomial if factor.name[0] == "<"))
     pairs = {pair for chain in chains for pair in combinations(chain.indices, 2)}
@@ -51,7 +51,7 @@ def _off_the_ends(chain: Factor, first: set[int], last: set[int]) -> list[Option
     return [(shorter, [], 1), (shorter, [(a, b, chain.dimension)], -1)]
 
 
-def count(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+def count(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     """s - 1 sites lie below the site s, and N - s above it."""
     ends = [index for factor in monomial for index in factor.indices]
     sites = {f.indices[0]: _site(f) for f in monomial if f.is_probe and _site(f)}
@@ -64,7 +64,7 @@ def count(measure: Measure, monomial: Monomial) -> Iterator[Term]:
     return iter([(monomial, ONE)])
 
 
-def symmetrise(measure: Measure, monomial: Monomial) -> Iterator[Term]:
+def symmetrise(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     """The p! orders of p indices add up to the product of 1 - delta over their pairs.
 
     So an order is that product over p!, plus itself less the mean of all orders. Under a symmetric sum the latter
@@ -88,7 +88,7 @@ def _distinct(indices: Sequence[int], dimension: str) -> list[tuple[list[Link], 
     return [(list(subset), (-1) ** size) for size in range(len(pairs) + 1) for subset in combinations(pairs, size)]
 
 
-def _expanded(measure: Measure, monomial: Monomial, sums: list[list[Option]]) -> Iterator[Term]:
+def _expanded(measure: GibbsMeasure, monomial: Monomial, sums: list[list[Option]]) -> Iterator[Term]:
     """`monomial` with the product of `sums` in place of its orders."""
     rest = [factor for factor in monomial if factor.name[0] != "<"]
     ranges = [(index, index, f.dimension) for f in monomial if f.name[0] == "<" for index in f.indices]
@@ -100,7 +100,7 @@ def _expanded(measure: Measure, monomial: Monomial, sums: list[list[Option]]) ->
         yield term, coefficient
 
 
-def exchange(measure: Measure, monomial: Monomial, dimension: str) -> Iterator[Term]:
+def exchange(measure: GibbsMeasure, monomial: Monomial, dimension: str) -> Iterator[Term]:
     """If the sites are exchangeable, a mean that singles out k distinct ones is its average over all such choices.
 
     Several sites are known to be distinct, and to exist, if they are numbered. So N - 1, ..., N - k + 1 are not 0.

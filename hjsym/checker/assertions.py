@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from .document import Rejected, fields, listed
-from .formulas import MEMBERS, Formula, free_indices, names, read_formula, read_word, symbols
+from .grammar import MEMBERS, Formula, free_indices, names, read_formula, read_word, symbols
 from .printing import show
 
 MAX_ENTRIES = 2_000

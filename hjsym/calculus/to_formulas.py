@@ -9,7 +9,7 @@ from functools import reduce
 from itertools import count
 
 from hjsym.calculus.limits import Outside
-from hjsym.checker.formulas import EVERY_MEMBER, MEMBERS, TRUTH, Formula, free_indices, number, square, summed
+from hjsym.checker.grammar import EVERY_MEMBER, MEMBERS, TRUTH, Formula, free_indices, number, square, summed
 from hjsym.model.model import Model, Shape
 from hjsym.model.shape_rules import ShapeRules, contraction
 from hjsym.syntax import tree
@@ -43,7 +43,7 @@ def slots_in(formula: Formula) -> Shape:
 
 
 @dataclass(frozen=True)
-class Scope:
+class Bindings:
     """What the names that are bound around a node stand for."""
 
     indices: Mapping[str, str] = field(default_factory=dict)
@@ -64,7 +64,7 @@ class _Shapes(ShapeRules):
         return slots
 
 
-class Lowering:
+class Translator:
     """`numbered` is how many of a symbolic number of replicas the claim names. The others form the checker's block."""
 
     def __init__(self, model: Model, real: Collection[str], numbered: int = 0) -> None:
@@ -81,7 +81,7 @@ class Lowering:
         slots = rules.shape(node)
         self._shapes = rules.found
         self._free = {name: index_named(name, size) for name, (size, _) in rules.free_indices().items()}
-        return self._entry(node, slot_indices(slots), Scope()), slots
+        return self._entry(node, slot_indices(slots), Bindings()), slots
 
     def formula(self, node: Node) -> Formula:
         return self.tensor(node)[0]
@@ -91,7 +91,7 @@ class Lowering:
             self._shapes[id(node)] = ShapeRules(self.model, self.real).shape(node), node
         return self._shapes[id(node)][0]
 
-    def _entry(self, node: Node, slots: Sequence[str], scope: Scope) -> Formula:
+    def _entry(self, node: Node, slots: Sequence[str], scope: Bindings) -> Formula:
         match node:
             case tree.Number(value):
                 return number(value)
@@ -131,12 +131,12 @@ class Lowering:
                 return self._counted(node, slots, scope)
         return self._function(node, scope)
 
-    def _noted(self, formula: Formula, node: Node, slots: Sequence[str], scope: Scope) -> Formula:
+    def _noted(self, formula: Formula, node: Node, slots: Sequence[str], scope: Bindings) -> Formula:
         if not (scope.indices or scope.labels) and tuple(slots) == slot_indices(self._shape(node) if slots else ()):
             self.sources[formula] = node
         return formula
 
-    def _name(self, name: str, replica: str, slots: Sequence[str], scope: Scope) -> Formula:
+    def _name(self, name: str, replica: str, slots: Sequence[str], scope: Bindings) -> Formula:
         match self.model.roles.get(name):
             case "replica":
                 return ("spin", name, replica, *slots)
@@ -149,11 +149,11 @@ class Lowering:
             case "hamiltonian":
                 return ("H", replica)
             case "free_energy" | "mean_energy":
-                energy = ("mul", ("pow", self._entry(self.model.scale, (), Scope()), "-1"), ("logZ",))
+                energy = ("mul", ("pow", self._entry(self.model.scale, (), Bindings()), "-1"), ("logZ",))
                 return energy if name == "F" else ("mean", energy)
         return scope.symbols.get(name, ("symbol", name))
 
-    def _product(self, factors: Sequence[Node], slots: Sequence[str], scope: Scope) -> Formula:
+    def _product(self, factors: Sequence[Node], slots: Sequence[str], scope: Bindings) -> Formula:
         entries: list[Formula] = []
         for factor in _paired(factors):
             rank = len(self._shape(factor)) if slots else 0
@@ -164,13 +164,13 @@ class Lowering:
                 entries.append(entry)
         return ("mul", *entries) if len(entries) != 1 else entries[0]
 
-    def _dummies(self, sizes: Sequence[str], slots: Sequence[str], scope: Scope) -> list[str]:
+    def _dummies(self, sizes: Sequence[str], slots: Sequence[str], scope: Bindings) -> list[str]:
         """The first names that are not in use here, so that a closed part has one formula wherever it stands."""
         live = {index.partition(":")[0] for index in (*slots, *scope.indices.values(), *scope.labels.values())}
         names = (name for turn in count(1) if (name := f"{_DUMMY}{turn}") not in live)
         return [f"#1:{size}" if size in self.model.unit_dimensions else f"{next(names)}:{size}" for size in sizes]
 
-    def _dot(self, operands: Sequence[Node], slots: Sequence[str], scope: Scope) -> Formula:
+    def _dot(self, operands: Sequence[Node], slots: Sequence[str], scope: Bindings) -> Formula:
         shapes = [self._shape(operand) for operand in operands]
         layout = contraction([len(own) for own in shapes])
         assert layout, "shapes are validated first"
@@ -181,13 +181,13 @@ class Lowering:
         owned = (indices if position == core else indices[own.start : own.stop] for position, own in enumerate(places))
         return _summed(("mul", *[self._entry(*pair, scope) for pair in zip(operands, owned, strict=True)]), closed)
 
-    def _indices(self, names: Sequence[str], sizes: Shape, scope: Scope) -> list[str]:
+    def _indices(self, names: Sequence[str], sizes: Shape, scope: Bindings) -> list[str]:
         return [
             f"#{name}:{size}" if self.model.is_site(name) else scope.indices.get(name) or index_named(name, size)
             for name, size in zip(names, sizes, strict=True)
         ]
 
-    def _indexed(self, node: Node, slots: Sequence[str], scope: Scope) -> Formula:
+    def _indexed(self, node: Node, slots: Sequence[str], scope: Bindings) -> Formula:
         match node:
             case tree.Component(body, names):
                 return self._entry(body, self._indices(names, self._shape(body), scope), scope)
@@ -209,13 +209,13 @@ class Lowering:
             raise Outside("it compares two numbers of which neither is an index", node.span)
         return ("less" if node.relation == "<" else "same", *self._indices(sides, (sizes[0],) * 2, scope))
 
-    def _ranges(self, node: tree.Sum, scope: Scope) -> Shape:
+    def _ranges(self, node: tree.Sum, scope: Bindings) -> Shape:
         rules = ShapeRules(self.model, self.real | scope.symbols.keys())
         outer = {**self._free, **scope.indices}
         rules.indices = {name: (index.partition(":")[2], node) for name, index in outer.items()}
         return rules.shape(tree.Tensor(tree.Norm(node.body), node.indices))
 
-    def _counted(self, node: Node, slots: Sequence[str], scope: Scope) -> Formula:
+    def _counted(self, node: Node, slots: Sequence[str], scope: Bindings) -> Formula:
         """The replicas 1 to n are the numbered ones and the block; n + 1 and on are the free replicas after those."""
         if not self.numbered:
             raise Outside("it has a symbolic number of replicas", node.span)
@@ -234,7 +234,7 @@ class Lowering:
         *numbered, rest = (self._entry(node.body, slots, inner) for inner in scopes)
         return ("add", *numbered, ("sum", member, rest))
 
-    def _compared_replicas(self, node: tree.Indicator, scope: Scope) -> Formula:
+    def _compared_replicas(self, node: tree.Indicator, scope: Bindings) -> Formula:
         """Numbered replicas come first, then the members of the block, then n + 1 and on."""
 
         def position(side: str) -> tuple[int, int]:
@@ -251,14 +251,15 @@ class Lowering:
             return ("less" if node.relation == "<" else "same", scope.labels[node.left], scope.labels[node.right])
         return number(int(left < right if node.relation == "<" else left == right))
 
-    def _function(self, node: Node, scope: Scope) -> Formula:
+    def _function(self, node: Node, scope: Bindings) -> Formula:
         def scalar(part: Node) -> Formula:
             return self._entry(part, (), scope)
 
+        power = constant_exponent(node.exponent) if isinstance(node, tree.Pow) else None
         match node:
             case tree.Inverse(body):
                 return ("pow", scalar(body), "-1")
-            case tree.Pow(base, exponent) if (power := constant_exponent(exponent)) is None:
+            case tree.Pow(base, exponent) if power is None:
                 return ("call", "exp", "0", ("mul", scalar(exponent), ("call", "log", "0", scalar(base))))
             case tree.Pow(tree.Norm(body)) if power and power % 2 == 0:
                 squared = self._squared_norm(body, scope)
@@ -277,11 +278,11 @@ class Lowering:
                 return ("call", function, str(primes), *(f for part in arguments for f in self._argument(part, scope)))
         raise Outside("O(…) stands where it is no term of the claim", node.span)
 
-    def _squared_norm(self, body: Node, scope: Scope) -> Formula:
+    def _squared_norm(self, body: Node, scope: Bindings) -> Formula:
         indices = self._dummies(self._shape(body), (), scope)
         return _summed(square(self._entry(body, indices, scope)), indices)
 
-    def _argument(self, node: Node, scope: Scope) -> list[Formula]:
+    def _argument(self, node: Node, scope: Bindings) -> list[Formula]:
         """A signal that has one entry is a scalar, but its many replicas are configurations like any other's."""
         if isinstance(node, tree.Replicas) and self.numbered and node.name in self.model.signals:
             return [
@@ -294,12 +295,14 @@ class Lowering:
             raise Outside("a function takes a tensor that is not a replica or the true signal", node.span)
         return [("configuration", *whole[1:])]
 
-    def _defined_call(self, node: tree.Call, scope: Scope) -> Formula:
+    def _defined_call(self, node: tree.Call, scope: Bindings) -> Formula:
         variable, body = self.defined[node.function]
         argument = self._entry(node.arguments[0], (), scope)
         if not node.primes:
-            return self._entry(body, (), Scope(symbols={variable: argument}))
-        slope = reduce(lambda inner, _: ("diff", variable, inner), range(node.primes), self._entry(body, (), Scope()))
+            return self._entry(body, (), Bindings(symbols={variable: argument}))
+        slope = reduce(
+            lambda inner, _: ("diff", variable, inner), range(node.primes), self._entry(body, (), Bindings())
+        )
         return slope if argument == ("symbol", variable) else ("at", variable, slope, argument)
 
 
