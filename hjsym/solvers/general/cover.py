@@ -24,7 +24,7 @@ from hjsym.support.progress import progress
 
 _LEAST_SLACK, _MOST_SLACK = 1e-12, 1e-6  # relative, by which G must push a node's corners inwards
 _SLACK = 1e-3  # times the square of 1 − λ, so that M hardly changes between a node's corners
-_BLURS = 30  # the enclosures of a joint prior are this much wider than its error in float64
+_BLURS = 1000  # the enclosures of a joint prior are this much wider than its error in float64
 _NARROWEST = 1e-11  # a link this short, for its time, is not cut again
 _MOST_LINKS = 4000  # at once
 _CLOSE = 1.02  # the largest eigenvalue on a link that is worth a look at the second derivative
