@@ -29,7 +29,7 @@ def to_fractions(array: Any) -> Array:
 
 
 def to_floats(array: Any) -> Array:
-    return np.asarray(array).astype(float)
+    return np.asarray(array, dtype=float)
 
 
 def like(array: Any, model: Array) -> Array:

@@ -5,7 +5,7 @@ run on balls for the tiles where even that is too much.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import product
 from math import ceil, prod
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from flint import arb
 
 from hjsym.numeric import proved_floats
 from hjsym.numeric.arrays import Floats
-from hjsym.numeric.matrices import Array, times, to_balls, to_floats
+from hjsym.numeric.matrices import Array, dot, times, to_balls, to_floats
 from hjsym.support.progress import progress
 
 UNIT = 2.0**-53
@@ -54,6 +54,16 @@ class Sums(NamedTuple):
         return Sums(self.doubt + other.doubt, self.errors + other.errors, self.bends + other.bends)
 
 
+class _Kit(NamedTuple):
+    """The two operations in which the sums differ between estimates, bounds in float64, and balls."""
+
+    log1p: Callable[[Array], Array]
+    dot: Callable[[Array, Array], Any]
+
+
+_PLAIN, _IN_BALLS = _Kit(np.log1p, np.vdot), _Kit(np.log1p, dot)
+
+
 class _Tile(NamedTuple):
     """A box of nodes, its heaviest atom, and the mass of the other atoms on it."""
 
@@ -68,7 +78,11 @@ class _Tile(NamedTuple):
 def _tiles(tables: Sequence[Table], nodes: int) -> list[_Tile]:
     """Boxes of about `nodes` nodes that cover the grid."""
     lengths = [len(table.masses) for table in tables]
-    pieces = max(1.0, prod(lengths) / nodes) ** (1 / len(tables))
+    if prod(lengths) <= nodes:
+        whole = reduce(np.multiply, (table.masses.sum(axis=0) for table in tables)).tolist()
+        leader = whole.index(max(whole))
+        return [_Tile((slice(None),) * len(tables), leader, sum(whole[:leader] + whole[leader + 1 :]))]
+    pieces = (prod(lengths) / nodes) ** (1 / len(tables))
     sides = [ceil(length / ceil(pieces)) for length in lengths]
     cuts = [[slice(start, start + side) for start in range(0, n, side)] for n, side in zip(lengths, sides, strict=True)]
     sums = [
@@ -89,7 +103,7 @@ def _outer(first: Array, second: Array) -> Array:
 def estimated(tables: Sequence[Table], labels: Floats, order: int, negligible: float) -> Sums:
     """The sums in float64, with no bound."""
     tiles = (tile for tile in _tiles(tables, _FLOAT_TILE) if tile.rest > negligible)
-    return reduce(Sums.plus, (_sums(tile.of(tables), labels, tile.leader, order, np.log1p) for tile in tiles), Sums(0))
+    return reduce(Sums.plus, (_sums(tile.of(tables), labels, tile.leader, order, _PLAIN) for tile in tiles), Sums(0))
 
 
 class Grid(NamedTuple):
@@ -114,7 +128,7 @@ def enclosed(grid: Grid, labels: Array, order: int, tolerance: float, *, ball_or
         found, error = _in_floats(tile, grid, rounded, order, tolerance / (2 * len(tiles)))
         tolerance -= error
         if ball_order is not None and tolerance < 0:
-            exact = _sums(tile.of(ball_tables()), labels, tile.leader, min(order, ball_order), np.log1p)
+            exact = _sums(tile.of(ball_tables()), labels, tile.leader, min(order, ball_order), _IN_BALLS)
             found = Sums(*exact[: ball_order + 1], *found[ball_order + 1 :])
         total = total.plus(found)
     return total
@@ -126,58 +140,56 @@ def _in_floats(tile: _Tile, grid: Grid, labels: Floats, order: int, negligible: 
         error = _MOST_LOG * tile.rest + _RAISED
         return Sums(*[arb(0, error)] * (order + 1)), error
     tables = tile.of(grid.tables)
-    found, lengths = (
-        _sums(tables, labels, tile.leader, order, proved_floats.log1p),
-        [len(table.masses) for table in tables],
-    )
+    lengths = [len(table.masses) for table in tables]
+    found = _sums(tables, labels, tile.leader, order, _Kit(proved_floats.log1p, partial(_dot_by_axes, lengths)))
     operations = sum(lengths) + 2 * len(labels) + _FIXED_ROUNDINGS
     rounding = 4 * (UNIT * operations + len(tables) * grid.blur)
     # Each logarithm is at most 0, so this is the size of the terms that cancel in the first sum.
-    depth = -_weighted_logs(tables, tile.leader, +1)
+    depth = -np.delete(_weighted_logs(tables, tile.leader, +1)[1], tile.leader).sum()
     moment_error = rounding * tile.rest + _RAISED
     error = float(rounding * found.doubt + 8 * UNIT * operations * depth + moment_error)
     moments = (to_balls(entry) + arb(0, moment_error) for entry in found[1 : order + 1])
     return Sums(arb(float(found.doubt), error), *moments), error
 
 
-def _weighted_logs(tables: Sequence[Table], leader: int, sign: int) -> Any:
-    """The sum of pⱼ (log p_leader ± log pⱼ) over the nodes and the other atoms."""
+def _weighted_logs(tables: Sequence[Table], leader: int, sign: int) -> tuple[Array, Array]:
+    """For each atom, the sums over the nodes of pⱼ and of pⱼ (log p_leader ± log pⱼ)."""
     mass: Any = 1
     terms: Any = 0
     for table in tables:
         own = (table.masses * (table.logs[:, leader, None] + sign * table.logs)).sum(axis=0)
         total = table.masses.sum(axis=0)
         mass, terms = mass * total, terms * total + mass * own
-    return terms[:leader].sum() + terms[leader + 1 :].sum()
+    return mass, terms
 
 
-def _sums(tables: Sequence[Table], labels: Array, leader: int, order: int, log1p: Callable[[Array], Array]) -> Sums:
+def _dot_by_axes(lengths: list[int], first: Array, second: Array) -> Any:
+    """One axis at a time, so that rounding grows with the sides of a tile and not with its volume."""
+    return np.einsum("ij,ij->i", first, second).reshape(-1, lengths[-2] if lengths[1:] else 1).sum(axis=1).sum()
+
+
+def _sums(tables: Sequence[Table], labels: Array, leader: int, order: int, kit: _Kit) -> Sums:
     others = np.arange(len(labels)) != leader
     *firsts, last = (table.masses for table in tables)
-    front = reduce(_outer, firsts, np.ones((1, len(labels)), dtype=int))
+    front = reduce(_outer, firsts) if firsts else np.ones((1, len(labels)), dtype=int)
     left, right, offsets = front[:, others], last[:, others].T, (labels[others] - labels[leader]).T
-
-    def total(values: Array) -> Any:
-        """Axis by axis, so that rounding grows with the sides and not with the volume."""
-        return reduce(lambda rest, _: rest.sum(axis=-1), tables, values.reshape([len(each.masses) for each in tables]))
-
     lead, rest = front[:, leader, None] * last[:, leader], times(left, right)
     p = lead + rest
-    doubt = total(p * log1p(rest / lead)) + _weighted_logs(tables, leader, -1)
+    masses, logs = _weighted_logs(tables, leader, -1)
+    doubt = kit.dot(p, kit.log1p(rest / lead)) + logs[others].sum()
     if not order:
         return Sums(doubt)
     moments = [times(left * offset, right) for offset in offsets]
-    means, masses = [moment / p for moment in moments], prod(table.masses.sum(axis=0) for table in tables)[others]  # type: ignore[index]
-    pairs, places = _pairs(len(offsets))
-    errors = np.array([(masses * offsets[a] * offsets[b]).sum() - total(moments[a] * means[b]) for a, b in pairs])
+    means, (pairs, places) = [moment / p for moment in moments], _pairs(len(offsets))
+    errors = (offsets * masses[others]) @ offsets.T - np.array([kit.dot(moments[a], means[b]) for a, b in pairs])[
+        places
+    ]
     if order == 1:
-        return Sums(doubt, errors[places])
+        return Sums(doubt, errors)
     spreads = [times(left * (offsets[a] * offsets[b]), right) - moments[a] * means[b] for a, b in pairs]
     covariances, (twice, twice_places) = [spread / p for spread in spreads], _pairs(len(pairs))
-    bends = np.array([total(spreads[a] * covariances[b]) for a, b in twice])[twice_places]
-    return Sums(
-        doubt, errors[places], bends[places[:, None, :, None], places[None, :, None, :]].reshape(places.size, -1)
-    )
+    bends = np.array([kit.dot(spreads[a], covariances[b]) for a, b in twice])[twice_places]
+    return Sums(doubt, errors, bends[places[:, None, :, None], places[None, :, None, :]].reshape(places.size, -1))
 
 
 @cache

@@ -9,11 +9,11 @@ from math import ceil, log, pi, prod, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from hjsym.numeric import proved_floats
 from hjsym.numeric.arrays import Floats, Indices
-from hjsym.numeric.balls import plus_or_minus, precision
+from hjsym.numeric.balls import plus_or_minus
 from hjsym.numeric.matrices import Array, like, to_floats
 from hjsym.numeric.shortcuts import float_shortcuts
 from hjsym.numeric.trapezoid_bound import gaussian_aliasing, gaussian_step
@@ -81,12 +81,14 @@ class Rule(NamedTuple):
         step, reach = min(_LONGEST_STEP, float(np.float32(gaussian_step(strip, nats - credit)))), sqrt(2 * nats)
         return cls(step, ceil((spread / 2 + reach) / step) + 1, strip, reach)
 
-    def logs(self, places: Array) -> Array:
+    def height(self) -> arb:
+        """log(η φ(0))."""
+        return (self.step / (2 * arb.pi()).sqrt()).log()
+
+    def logs(self, places: Array, height: Any) -> Array:
         """log(η φ(y − b)) for each node y and place b. The nodes are exact, since η has few bits."""
-        with precision(max(ctx.prec, 64)):
-            scale = like((self.step / (2 * arb.pi()).sqrt()).log(), places)
         gaps = like(np.arange(-self.half, self.half + 1) * self.step, places)[:, None] - places
-        found: Array = gaps * gaps * -0.5 + scale
+        found: Array = gaps * gaps * -0.5 + height
         return found
 
     def error(self) -> arb:
@@ -107,9 +109,8 @@ def _rules(spreads: list[float], nats: float, *, is_proved: bool) -> list[Rule]:
 def _clusters(atoms: Atoms, nats: float) -> Indices:
     """A number for each atom, which it shares with those that the posterior may take it for."""
     numbers = np.zeros(len(atoms.weights), dtype=np.intp)
-    with np.errstate(all="ignore"):
-        if (np.ptp(to_floats(atoms.places), axis=0) ** 2).sum() / 8 < nats:
-            return numbers
+    if abs(to_floats(atoms.places)).max() < sqrt(nats):
+        return numbers
     is_near, before, numbers = atoms.distances() < nats, numbers, np.arange(len(numbers))
     np.fill_diagonal(is_near, val=True)
     while (numbers != before).any():
@@ -119,6 +120,8 @@ def _clusters(atoms: Atoms, nats: float) -> Indices:
 
 def _groups(atoms: Atoms, numbers: Indices) -> list[Atoms]:
     """The clusters of more than one atom. The others leave no doubt."""
+    if not numbers.any():
+        return [atoms]
     return [atoms.chosen(np.flatnonzero(numbers == number)) for number in np.flatnonzero(np.bincount(numbers) > 1)]
 
 
@@ -141,7 +144,7 @@ def estimate(atoms: Atoms, nats: float, order: int) -> Sums:
     for group in _groups(atoms, _clusters(atoms, nats)):
         places = _centred(group)
         rules = _rules((2 * places.max(axis=0)).tolist(), nats, is_proved=False)
-        logs = [rule.logs(axis) for rule, axis in zip(rules, places.T, strict=True)]
+        logs = [rule.logs(axis, log(rule.step / sqrt(2 * pi))) for rule, axis in zip(rules, places.T, strict=True)]
         tables = _float_tables(logs, np.log(group.weights), np.exp)
         parts.append(grid_sums.estimated(tables, group.labels, order, np.exp(-nats - _SPARE_NATS)))
     return _information(atoms, parts, order)
@@ -195,10 +198,10 @@ def _grid(atoms: Atoms, places: Array, rules: list[Rule]) -> Grid:
     log_weights, axes = np.log(atoms.weights), list(zip(rules, places.T, strict=True))
 
     def in_balls() -> list[Table]:
-        logs = [rule.logs(axis) for rule, axis in axes]
+        logs = [rule.logs(axis, rule.height()) for rule, axis in axes]
         return [Table(np.exp(each), each) for each in (logs[0] + log_weights, *logs[1:])]
 
-    logs, rounded = [rule.logs(to_floats(axis)) for rule, axis in axes], to_floats(log_weights)
+    logs, rounded = [rule.logs(to_floats(axis), float(rule.height())) for rule, axis in axes], to_floats(log_weights)
     length = max(2 * rule.step * rule.half for rule in rules)
     doubt = max(float(entry.rad()) for entry in (*places.flat, *log_weights))
     gap = min(length, sqrt(-2 * LEAST_LOG) + 1)  # entries that lie further out are raised, whatever their error

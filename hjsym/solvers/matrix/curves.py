@@ -12,28 +12,48 @@ from hjsym.solvers.budget import Budget, drained
 from hjsym.solvers.matrix.evolution import Evolution
 from hjsym.solvers.matrix.exclusion import locate
 from hjsym.solvers.matrix.flow import ROUGH_NATS, Rest, on_cone, settle
-from hjsym.solvers.matrix.maximum_search import is_gaussian, size_bits
+from hjsym.solvers.matrix.maximum_search import size_bits
 from hjsym.solvers.matrix.reduction import Reduction
 from hjsym.solvers.matrix.riccati import gaussian_overlap
 from hjsym.support.progress import progress
 
 _NUDGE = 1e-6  # off a fixed point that may have become unstable
-_SMOOTH = 2e-3  # how far the change between two times may be from the mean of its slopes, relative to itself
+_SMOOTH = 0.1  # how far the change between two times may be from the mean of its slopes, relative to itself
 _SECONDS = 10.0  # for one search among several maxima
 _SEARCH_BITS = 128
 _PASS_POINTS = 9
+_NOISE = 1e-10  # of a value
 _TIE = 1e-9  # relative gap in value within which it does not matter which maximum is taken
+
+
+def _evolutions(reduction: Reduction, times: Floats) -> list[Evolution]:
+    return list(map(Evolution(reduction, 0.0).at, times.tolist()))
 
 
 def maximisers(reduction: Reduction, times: Floats) -> list[Rest | None]:
     """At distinct times in increasing order; None where the search could not tell.
 
-    Each time is solved between two that are known, whose maximisers bracket its own.
+    f is convex in t. If the values are not, a curve was followed past a small jump, and no curve is followed again.
     """
-    evolutions = [Evolution(reduction, t) for t in times.tolist()]
-    if is_gaussian(reduction):
+    evolutions = _evolutions(reduction, times)
+    if reduction.is_gaussian:
         return [_gaussian(evolution) for evolution in progress(evolutions, "sweep")]
-    top, last = evolutions[0].top, len(times) - 1
+    found = _bisected(evolutions, _SMOOTH)
+    known = [(evolution, rest) for evolution, rest in zip(evolutions, found, strict=True) if rest]
+    return found if all(_is_convex(*a, *b) for a, b in pairwise(known)) else _bisected(evolutions, 0.0)
+
+
+def _is_convex(early: Evolution, first: Rest, late: Evolution, second: Rest) -> bool:
+    """Whether neither point does better at the other's time. The objective at given overlaps is linear in t."""
+    span = early.at(late.t - early.t)
+    least, most = (span.height(rest.overlaps[0], rest.q) for rest in (first, second))
+    slack = _NOISE * (1 + second.value)
+    return bool(least - slack <= second.value - first.value <= most + slack)
+
+
+def _bisected(evolutions: list[Evolution], smooth: float) -> list[Rest | None]:
+    """Each time is solved between two that are known, whose maximisers bracket its own."""
+    top, last = evolutions[0].top, len(evolutions) - 1
     found: dict[int, Rest | None] = {last: _between(evolutions[last], 0 * top, top)}
 
     def end(index: int, default: Floats) -> Floats:
@@ -44,39 +64,40 @@ def maximisers(reduction: Reduction, times: Floats) -> list[Rest | None]:
         found[0] = _between(evolutions[0], 0 * top, end(last, top))
     for left, right in drained(stack := [(0, last)] * (last > 1), "sweep"):
         middle = (left + right) // 2
-        guess = _interpolated(times[[left, middle, right]], found[left], found[right])
+        guess = _interpolated([evolutions[i].t for i in (left, middle, right)], found[left], found[right], smooth)
         if guess is None:
             found[middle] = _between(evolutions[middle], end(left, 0 * top), end(right, top))
         else:
             found[middle] = settle(evolutions[middle], guess, is_close=True)
         stack += [(a, b) for a, b in ((left, middle), (middle, right)) if b - a > 1]
-    return [found[index] for index in range(len(times))]
+    return [found[index] for index in range(last + 1)]
 
 
 def _gaussian(evolution: Evolution) -> Rest:
     step = evolution.estimate(gaussian_overlap(evolution), 1, 0)
-    return Rest(step.image, step.overlaps, step.value, np.zeros((1, 1)), 0 * step.image)
+    return Rest(step.image, step.overlaps, step.value, 0.0, 0 * step.image)
 
 
-def _interpolated(times: Floats, left: Rest | None, right: Rest | None) -> Floats | None:
+def _interpolated(times: list[float], left: Rest | None, right: Rest | None, smooth: float) -> Floats | None:
     """q at the middle time by a cubic, if the two ends lie on one smooth curve."""
     if left is None or right is None or max(left.radius, right.radius) >= 1:
         return None
     width, s = times[2] - times[0], (times[1] - times[0]) / (times[2] - times[0])
     change, first, last = right.q - left.q, left.velocity * width, right.velocity * width
-    if not abs(change - (first + last) / 2).max() <= _SMOOTH * abs(change).max() + _NUDGE**2:
+    if not abs(change - (first + last) / 2).max() <= smooth * abs(change).max() + _NUDGE**2:
         return None
     return on_cone(left.q + s * change + s * (1 - s) * ((1 - s) * (first - change) + s * (change - last)))
 
 
-def rising(evolution: Evolution, low: Floats, high: Floats) -> Rest:
+def rising(evolution: Evolution, low: Floats, high: Floats, goal: Rest | None = None) -> Rest:
     """The least stable fixed point above `low`, in the directions that `high` has."""
-    return settle(evolution, on_cone(low + _NUDGE * (high - low)))
+    return settle(evolution, on_cone(low + _NUDGE * (high - low)), goal=goal)
 
 
 def _between(evolution: Evolution, low: Floats, high: Floats) -> Rest | None:
     """The maximiser, which is known to lie between two matrices. If state evolution from them meets, it is there."""
-    lower, upper = rising(evolution, low, high), settle(evolution, high)
+    upper, low = settle(evolution, high), max(low, on_cone(gaussian_overlap(evolution)), key=np.trace)
+    lower = rising(evolution, low, high, goal=upper)
     if upper.is_at(lower.q):
         return upper
     with precision(_SEARCH_BITS):
@@ -96,9 +117,9 @@ def stationary_curves(reduction: Reduction, times: Floats) -> Iterator[tuple[int
 
     They are those that state evolution reaches from both ends, the maximiser, and a saddle between each two.
     """
-    evolutions = [Evolution(reduction, t) for t in times.tolist()]
+    evolutions = _evolutions(reduction, times)
     best, top = maximisers(reduction, times), evolutions[0].top
-    if is_gaussian(reduction):
+    if reduction.is_gaussian:
         yield from ((index, 0, rest) for index, rest in enumerate(best) if rest)
         return
     uppers: list[Rest] = []

@@ -5,8 +5,8 @@ two signals gives the second its field in turn. T preserves the order of matrice
 """
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, NamedTuple
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -45,19 +45,31 @@ class Evolution:
         self.channels = [axis.channel for axis in reduction.axes]
         self.fields = [like(axis.field, model) for axis in reduction.axes]
         self.weights = [weight_like(axis.weight, model) for axis in reduction.axes]
-        self.top = like(self.channels[-1].second_moment, model)
+        self.tops = [like(channel.second_moment, model) for channel in self.channels]
+        self.top = self.tops[-1]
         coupling, coefficient = like(reduction.coupling, model), like([reduction.coefficient], model)[0]
         self.couplings = [coupling, coupling.T][: len(self.channels)]
-        self.rates = [t * coefficient * weight * (3 - len(self.channels)) for weight in reversed(self.weights)]
+        self.speeds = [coefficient * weight * (3 - len(self.channels)) for weight in reversed(self.weights)]
+        self.squares = [kronecker(each, each) for each in self.couplings] if not reduction.is_gaussian else []
+
+    def at(self, t: Any) -> Self:
+        """The map at another time of the same kind."""
+        other = copy(self)
+        other.t = t
+        return other
+
+    @property
+    def rates(self) -> list[Any]:
+        return [self.t * speed for speed in self.speeds]
 
     def pull(self, index: int, overlap: Array) -> Array:
         """What the other signal's overlap adds to the field of this one. It is linear, and preserves order."""
-        return sandwich(self.couplings[index], overlap) * self.rates[index]
+        return sandwich(self.couplings[index], overlap) * (self.t * self.speeds[index])
 
-    @cached_property
+    @property
     def pulls(self) -> list[Array]:
         """The same as matrices, on flattened overlaps."""
-        return [kronecker(coupling, coupling) * rate for coupling, rate in zip(self.couplings, self.rates, strict=True)]
+        return [square * rate for square, rate in zip(self.squares, self.rates, strict=True)]
 
     def height(self, first: Array, last: Array) -> Any:
         """t H at these overlaps."""

@@ -8,8 +8,7 @@ from flint import arb
 
 from hjsym.equation.maximum import Maximum, Region
 from hjsym.numeric.balls import ball, plus_or_minus, precision
-from hjsym.numeric.matrices import midpoints, near_factor, norm, times, to_balls
-from hjsym.priors.vector.channel import MixtureChannel
+from hjsym.numeric.matrices import midpoints, near_factor, norm, times
 from hjsym.priors.vector.vector_prior import check_digits, missing_bits
 from hjsym.solvers.budget import Budget
 from hjsym.solvers.matrix.basin import Basin, Fixed
@@ -30,16 +29,11 @@ _BITS_PER_ROW = 2  # what eliminations in balls may lose
 _ATTEMPTS = 4
 
 
-def is_gaussian(reduction: Reduction) -> bool:
-    channels = (axis.channel for axis in reduction.axes)
-    return all(isinstance(channel, MixtureChannel) and len(channel.mixture.atoms) == 1 for channel in channels)
-
-
 def size_bits(reduction: Reduction, t: arb) -> int:
     """What subtractions cost where the fields are large."""
     with precision(_SEARCH_BITS):
         evolution = Evolution(reduction, t)
-        tops = [to_balls(channel.second_moment) for channel in evolution.channels]
+        tops = evolution.tops
         fields = (field + evolution.pull(i, tops[i - 1]) for i, field in enumerate(evolution.fields))
         size = sum((norm(field) * norm(top) for field, top in zip(fields, tops, strict=True)), arb(1))
         return ceil(float(size.log() / arb(2).log()))
@@ -103,7 +97,7 @@ class MaximumSearch:
         return 0 if is_zero else missing_bits(numbers, bits)
 
     def _start(self, bits: int) -> None:
-        if is_gaussian(self.reduction):
+        if self.reduction.is_gaussian:
             self._improve(bits)
             return
         with precision(_SEARCH_BITS + 2 * self.scale):
@@ -114,7 +108,7 @@ class MaximumSearch:
 
     def _improve(self, accuracy: int) -> bool:
         """False if that is out of reach."""
-        if is_gaussian(self.reduction):
+        if self.reduction.is_gaussian:
             rank = len(self.reduction.coupling)
             with precision(2 * (accuracy + _GUARD_BITS + 2 * self.scale) + _BITS_PER_ROW * rank):
                 self.accuracy, self.found = accuracy, [_closed_form(Evolution(self.reduction, ball(self.t)))]
@@ -137,6 +131,6 @@ def _closed_form(evolution: Evolution) -> Fixed:
 
 def _unresolved(evolution: Evolution, located: Located) -> Fixed:
     """All that order tells of the maximisers."""
-    first = to_balls(evolution.channels[0].second_moment)
+    first = evolution.tops[0]
     ends = [(0 * first, first), (located.low, located.high)][2 - len(evolution.channels) :]
     return Fixed([(low + high) / 2 + plus_or_minus(norm(high - low) / 2) for low, high in ends], located.value)

@@ -45,6 +45,11 @@ class Reduction:
     coupling: Array
     coefficient: Fraction
 
+    @property
+    def is_gaussian(self) -> bool:
+        channels = (axis.channel for axis in self.axes)
+        return all(isinstance(channel, MixtureChannel) and len(channel.mixture.atoms) == 1 for channel in channels)
+
     def value(self, own: Any) -> Any:
         """f, from the value of the reduced problem in a float or a ball."""
         return own

@@ -15,7 +15,8 @@ from hjsym.solvers.matrix.evolution import Evolution
 def gaussian_overlap(evolution: Evolution) -> Array:
     """The greatest fixed point q, in floats or in balls. At a threshold, balls keep half of their bits."""
     top = evolution.top
-    other, own = (_least_error(evolution, index) for index in (0, len(evolution.channels) - 1))
+    errors = [_least_error(evolution, index) for index in range(len(evolution.channels))]
+    other, own = errors[0], errors[-1]
     if own is None:
         return top
     # With c the errors and N their values beside a partner that is known exactly, c = (N⁻¹ − 2·pull(c of the other))⁻¹.
@@ -35,7 +36,7 @@ def _least_error(evolution: Evolution, index: int) -> Array | None:
     factor, sizes, *_ = _factored(evolution.channels[index])
     if not sizes:
         return None
-    top, model = like(evolution.channels[index - 1].second_moment, evolution.top), evolution.top
+    top, model = evolution.tops[index - 1], evolution.top
     factor, field = like(factor, model), evolution.fields[index] + evolution.pull(index, top)
     lower = cholesky(np.diag(1 / like(sizes, model)) + 2 * sandwich(factor.T, field))
     return factor * np.nan if lower is None else times(factor, inverse(lower).T)
