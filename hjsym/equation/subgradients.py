@@ -39,6 +39,9 @@ class Sheet(ABC):
     is_dear = False
     """Whether each evaluation takes milliseconds, even on arrays."""
 
+    rounding = 1e-14
+    """The relative error of a plane in float64."""
+
     @property
     def ties(self) -> tuple[int, ...]:
         """How many weights each kink has. Those of one kink sum to at most 1."""
@@ -70,6 +73,11 @@ class Sheet(ABC):
 
 class Sheeted(Initial):
     """An initial condition that is not a sum over independent priors."""
+
+    @property
+    def is_float64(self) -> bool:
+        """Whether the values of ψ have no more digits than float64."""
+        return False
 
     @abstractmethod
     def sheet(self) -> Sheet:

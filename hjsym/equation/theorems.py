@@ -23,12 +23,14 @@ def notes(equation: Equation) -> list[str]:
 
 
 def _own_psi(equation: Equation, unproved: str) -> list[str]:
-    from hjsym.equation.custom.user_psi import Formula
-    from hjsym.equation.custom.violations import Probe
+    from hjsym.equation.custom.float_psi import FloatPsi
+    from hjsym.equation.custom.user_psi import FormulaPsi
+    from hjsym.equation.custom.violations import PsiProbe
 
     initial = equation.initial
-    is_separable = isinstance(initial, Formula) and initial.is_separable
-    if not is_separable and (place := Probe(initial.ball, equation.dimension).mixed_difference()):
+    is_separable = isinstance(initial, FormulaPsi) and initial.is_separable
+    reach = initial.reach() if isinstance(initial, FloatPsi) else None
+    if not is_separable and (place := PsiProbe(initial.ball, equation.dimension, reach=reach).mixed_difference()):
         scope = f"ψ fails (4.4) {place}, so the Hopf formula is no weak solution and no result of the paper covers it"
     elif is_separable and equation.hamiltonian.is_product:
         scope = "f is the unique weak solution (Proposition 4.3)"
@@ -36,6 +38,8 @@ def _own_psi(equation: Equation, unproved: str) -> list[str]:
         scope = unproved
     if initial.rigorous:
         return [scope]
-    if isinstance(initial, Formula):
+    if isinstance(initial, FormulaPsi):
         return [scope, "not certified: found no proof that ψ is convex, nondecreasing and Lipschitz, and no witness"]
+    if isinstance(initial, FloatPsi):
+        return [scope, "not certified: ψ computes in float64, so the radius is an estimate; a formula has any digits"]
     return [scope, "not certified: a callable can only be sampled; give ψ as a formula, above all if it has kinks"]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from hjsym.equation.equation import Equation, Separable
+from hjsym.equation.subgradients import Sheeted
 from hjsym.numeric.reals import Real, is_rational
 from hjsym.solvers.protocol import Family, Loop, Neutral, Solver
 
@@ -22,6 +23,10 @@ def solver_for(equation: Equation, point: Sequence[Real] = ()) -> Solver:
         from hjsym.solvers.matrix.matrix_solver import MatrixSolver
 
         return MatrixSolver(equation, solver_for)
+    if isinstance(equation.initial, Sheeted) and equation.initial.is_float64:
+        from hjsym.solvers.general.float_solver import FloatSolver
+
+        return FloatSolver(equation)
     if equation.is_monomial:
         from hjsym.solvers.path.path_solver import PathSolver
 

@@ -134,11 +134,51 @@ def test_callable_has_the_digits_but_no_certificate():
 
 
 @pytest.mark.parametrize(
+    ("psi", "t", "expected"),
+    [
+        (lambda a, b: a + b - np.log1p(2 * a) / 2 - np.log1p(2 * b) / 2, 1, lambda: mpmath.mpf(3) / 4 - mpmath.log(2)),
+        (lambda a, b: a + b - math.log1p(2 * a) / 2, 1, lambda: 1 - mpmath.log(3) / 2),
+        (lambda a, b: np.log(np.exp(a) + np.exp(b)), 1, lambda: mpmath.log(2) + mpmath.mpf(1) / 4),
+        (lambda a, b: np.logaddexp(a, b) - np.log(2), 2000, lambda: 500),
+        (lambda a, b: np.fmax(a - 1, 0) + np.fmax(b - 1, 0), 3, lambda: 1),
+    ],
+)
+def test_float64_callable_has_the_digits_of_float64_and_no_certificate(psi, t, expected):
+    problem = Problem.of(psi=psi)
+    solution = problem.solve(t, digits=30)
+    assert not solution.certified and any("float64" in note for note in solution.notes)
+    assert holds(solution, expected) and 1e-16 < solution.radius < 1e-12 * t
+    assert problem.sweep([0, t]).f == pytest.approx([psi(0, 0), float(expected())], rel=1e-12)
+
+
+@pytest.mark.parametrize("t", [1, 2000])
+def test_float64_callable_gives_no_value_for_a_maximiser_on_a_kink(t):
+    problem = Problem.of(psi=lambda a, b: np.fmax(a, b))
+    with pytest.raises(InputError, match="give ψ as a formula"):
+        problem.solve(t, (1, "1/3"))
+
+
+@pytest.mark.parametrize(
+    ("psi", "is_certified"),
+    [
+        ("sqrt(max(0, h1 - 1)^2 + max(0, h2 - 1)^2)", False),
+        ("sqrt(max(0, h1 - 1)^2) + h2", False),
+        ("sqrt(1 + max(0, h1 - 1)^2) + h2", True),
+        ("log(cosh(max(0, h1 - 2))) + h2", True),
+    ],
+)
+def test_a_root_of_a_switch_that_vanishes_is_not_taken_for_smooth(psi, is_certified):
+    assert Problem.of(psi=psi).initial.rigorous == is_certified
+
+
+@pytest.mark.parametrize(
     ("psi", "message"),
     [
-        (lambda a, b: a + b - math.log1p(2 * a) / 2, "only float64 accuracy"),
-        (lambda a, b: np.logaddexp(float(a), float(b)), "only float64 accuracy"),
-        (lambda a: a, "must take 2 mpmath numbers"),
+        (lambda a, b: np.log1p(a) + b, "not convex"),
+        (lambda a, b: np.exp(a) + b, "not Lipschitz"),
+        (lambda a, b: a * np.log1p(a) + b, "not Lipschitz"),
+        (lambda a, b: np.log(a) + b, "no finite real value"),
+        (lambda a: a, "must take 2 numbers"),
         (lambda a, b: a / 0, "raised ZeroDivisionError"),
         (lambda a, b: mpmath.nan, "no finite real value"),
         (lambda a, b: mpmath.sqrt(a) + b, "not convex"),

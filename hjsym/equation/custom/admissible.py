@@ -15,7 +15,7 @@ import sympy
 from flint import arb
 
 from hjsym.equation.custom.arithmetics import BALLS, SMOOTH
-from hjsym.equation.custom.switches import Program, switch_name
+from hjsym.equation.custom.switches import SwitchedFormula, switch_name
 from hjsym.numeric.balls import midpoint, precision
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
@@ -36,27 +36,43 @@ SYMPY = Arithmetic(
 
 
 class _SmoothParts:
-    """The smooth parts in sympy. Signs are proved inside the orthant, and reach its faces by continuity."""
+    """The smooth parts in sympy. Signs are proved inside the orthant, and reach its faces by continuity.
 
-    def __init__(self, program: Program, dimension: int) -> None:
+    So too for a switch such as max(h1 − 1, 0), whose symbol is positive. But it is `vanishing`: it is 0 on whole
+    regions of the orthant, so a root or a denominator is smooth only if `is_positive` also tries it at 0.
+    """
+
+    def __init__(self, program: SwitchedFormula, dimension: int) -> None:
         self.h = [sympy.Dummy(f"h{axis}", positive=True) for axis in range(dimension)]
         self.values = {name: self.h[axis] for name, axis in program.axes}
         self.switches: dict[Any, list[Any]] = {}
         self.positive: set[Any] = set()
+        self.vanishing: set[Any] = set()
         self.is_smooth = True
         for index, arguments in enumerate(program.switches):
             parts = list(map(self.read, arguments))
             is_nonnegative = any(map(self.is_nonnegative, parts))
             symbol = sympy.Dummy("u", positive=True) if is_nonnegative else sympy.Dummy("u", real=True)
+            if is_nonnegative and not any(map(self.is_positive, parts)):
+                self.vanishing.add(symbol)
             self.values[switch_name(index)], self.switches[symbol] = symbol, parts
         self.body = self.read(program.body)
 
     def read(self, node: Node) -> Any:
         for guard in reversed(list(_guards(node))):
             value = evaluate(guard, self.values, SYMPY)
-            self.is_smooth &= bool(value.is_positive) or self.is_nonnegative(value, strictly=True)
+            self.is_smooth &= self.is_positive(value)
             self.positive.add(self.normal(value).expand())
         return evaluate(node, self.values, SYMPY)
+
+    def is_positive(self, expression: Any) -> bool:
+        """Strictly, whichever of its vanishing switches are 0."""
+        switches = list(expression.free_symbols & self.vanishing)
+        if 2 ** len(switches) > _MOST_SELECTIONS:
+            return False
+        choices = product(*([(switch, switch), (switch, 0)] for switch in switches))
+        cases = (expression.subs(choice) for choice in choices)
+        return all(case.is_positive or self.is_nonnegative(case, strictly=True) for case in cases)
 
     def normal(self, expression: Any) -> Any:
         return expression.rewrite([sympy.sinh, sympy.cosh, sympy.tanh], sympy.exp)
@@ -164,7 +180,7 @@ class _SmoothParts:
         return slope(self.body)
 
 
-def proved_slopes(program: Program, dimension: int) -> Sequence[Fraction] | None:
+def proved_slopes(program: SwitchedFormula, dimension: int) -> Sequence[Fraction] | None:
     """Upper bounds on sup ∂ᵢψ if ψ is proved convex, nondecreasing and Lipschitz; else None."""
     try:
         parts = _SmoothParts(program, dimension)

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from flint import arb, fmpq, fmpq_mat
 
 from hjsym.equation.custom.arithmetics import FLOATS, affine_pieces
-from hjsym.equation.custom.switches import Program
+from hjsym.equation.custom.switches import SwitchedFormula
 from hjsym.equation.equation import Floats
 from hjsym.equation.subgradients import Equations, Sheet, Touch
 from hjsym.numeric.intervals import INTERVALS, ONE, ZERO, Interval
@@ -29,7 +29,7 @@ _SLACK = -1  # the direction of a jet that carries how far its plane must drop t
 class FormulaSheet(Sheet):
     """The planes are valid where each smooth part is convex, and nondecreasing in the switches that it uses."""
 
-    program: Program
+    program: SwitchedFormula
     dimension: int
     choices: tuple[Choice, ...] = ()
 

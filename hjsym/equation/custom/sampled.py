@@ -45,20 +45,21 @@ class Sampled(Sheeted):
                 raise InputError(f"ψ({place}) raised {type(error).__name__}: {error}; {rule}") from error
         return value + plus_or_minus(sum((abs(entry) for entry in h), 1 + abs(value)) / 2**bits)
 
-    def check_precision(self) -> None:
-        """Refuse a function that rounds to float64 inside: it is flat, or jumps, over steps far below 2⁻⁵³."""
+    def keeps_precision(self) -> bool:
+        """A function that rounds to float64 inside is flat, or jumps, over steps far below 2⁻⁵³."""
         with precision(256):
             for scale, axis in product((arb(1) / 7, arb(1), arb(7)), range(len(self.bounds))):
                 point = [(scale * arb(prime).log()).mid() for prime in (2, 3, 5, 7, 11, 13)[: len(self.bounds)]]
-                coarse, fine = (_difference(self.ball, point, axis, arb(2) ** -bits) for bits in (40, 100))
+                try:
+                    coarse, fine = (_difference(self.ball, point, axis, arb(2) ** -bits) for bits in (40, 100))
+                except InputError:  # as numpy's functions do on mpmath's numbers
+                    return False
                 if abs(coarse - fine) > (abs(coarse) + abs(fine)) / 2**24 + arb(2) ** -70:
-                    raise InputError(
-                        f"psi={self.record()['psi']} has only float64 accuracy, so more digits would be noise; write it"
-                        " with mpmath (mpmath.log1p in place of math.log1p or numpy.log1p), or give it as a formula"
-                    )
+                    return False
+        return True
 
     def floats(self, h: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
-        touch = SampledSheet(self.ball).touch_floats(h)
+        touch = self.sheet().touch_floats(h)
         return touch.psi, touch.slope
 
     def slopes(self) -> list[arb]:
@@ -67,7 +68,7 @@ class Sampled(Sheeted):
     def record(self) -> dict[str, Any]:
         return {"psi": f"<function {getattr(self.function, '__name__', None) or shown(self.function)}>"}
 
-    def sheet(self) -> Sheet:
+    def sheet(self) -> "SampledSheet":
         return SampledSheet(self.ball)
 
 
@@ -79,6 +80,7 @@ def _difference(psi: Callable[[Sequence[arb]], arb], point: Sequence[arb], axis:
 class SampledSheet(Sheet):
     psi: Callable[[Sequence[arb]], arb]
     is_dear = True
+    bend_step = 1e-7  # of the differences that give second derivatives
 
     def _gradient(self, point: Sequence[arb]) -> list[arb]:
         bits = ctx.prec
@@ -121,7 +123,7 @@ class SampledSheet(Sheet):
         return Touch(psi, slope, slope, psi)
 
     def expand(self, x: Sequence[Floats]) -> tuple[Touch[Floats], list[list[Floats]]]:
-        touch, steps = self.touch_floats(x), [1e-7 * (1 + side) for side in x]
+        touch, steps = self.touch_floats(x), [self.bend_step * (1 + side) for side in x]
         moved = [self.touch_floats([s + step * (i == j) for i, s in enumerate(x)]) for j, step in enumerate(steps)]
         columns = list(zip(moved, steps, strict=True))
         return touch, [[(m.slope[i] - slope) / step for m, step in columns] for i, slope in enumerate(touch.slope)]

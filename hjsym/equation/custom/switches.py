@@ -34,7 +34,7 @@ def _exponents(node: Node) -> list[Node]:
 
 
 @dataclass(frozen=True)
-class Program:
+class SwitchedFormula:
     """`body` and each switch's arguments are smooth formulas in the variables and the earlier switches."""
 
     axes: tuple[tuple[str, int], ...]

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -11,10 +11,11 @@ import numpy as np
 from flint import arb
 
 from hjsym.equation.custom.arithmetics import BALLS, FLOATS
+from hjsym.equation.custom.float_psi import FloatPsi
 from hjsym.equation.custom.kinks import FormulaSheet
 from hjsym.equation.custom.sampled import Sampled, SampledSheet
-from hjsym.equation.custom.switches import Program
-from hjsym.equation.custom.violations import Probe
+from hjsym.equation.custom.switches import SwitchedFormula
+from hjsym.equation.custom.violations import PsiProbe
 from hjsym.equation.equation import Floats, Initial
 from hjsym.equation.hamiltonian import MAX_GENERAL_DIMENSION, Hamiltonian
 from hjsym.equation.read_hamiltonian import axes_used, read_hamiltonian, variables
@@ -34,11 +35,11 @@ _MARGIN = Fraction(101, 100)  # on a slope that was measured and not proved
 
 
 @dataclass(frozen=True)
-class Formula(Sheeted):
+class FormulaPsi(Sheeted):
     """`is_proved` says that ψ was shown to be convex and nondecreasing, with slopes of at most `bounds`."""
 
     node: Node
-    program: Program = field(repr=False)
+    program: SwitchedFormula = field(repr=False)
     bounds: tuple[Fraction, ...]
     is_proved: bool
 
@@ -106,31 +107,35 @@ def _on_balls(node: Node, h: Sequence[arb]) -> arb:
     return value
 
 
-def _formula(node: Node, dimension: int) -> Formula:
+def _formula(node: Node, dimension: int) -> FormulaPsi:
     from hjsym.equation.custom.admissible import proved_slopes
 
     if (size := sum(1 for _ in tree.walk(node))) > MAX_FORMULA_SYMBOLS:
         raise LimitError(f"ψ has {size} symbols; write it with at most {MAX_FORMULA_SYMBOLS}")
     marks = {part.value for part in tree.walk(node) if isinstance(part, tree.Number)}
-    probe = Probe(partial(_on_balls, node), dimension, sorted(marks)[-8:])
+    probe = PsiProbe(partial(_on_balls, node), dimension, sorted(marks)[-8:])
     probe.check_corners()
     # A short search for witnesses comes first, and also guards against a fault in the proof.
     probe.check_shape(draws=1)
     measured = probe.far_slopes()
-    program = Program.of(node, variables("h", dimension))
+    program = SwitchedFormula.of(node, variables("h", dimension))
     proved = proved_slopes(program, dimension)
     if proved is None or any(slope > ball(bound) for slope, bound in zip(measured, proved, strict=True)):
         probe.check_shape()
-        return Formula(node, program, _with_margin(measured), is_proved=False)
-    return Formula(node, program, tuple(proved), is_proved=True)
+        return FormulaPsi(node, program, _with_margin(measured), is_proved=False)
+    return FormulaPsi(node, program, tuple(proved), is_proved=True)
 
 
 def _sampled(function: Callable[..., Any], dimension: int) -> Sampled:
     draft = Sampled(function, (Fraction(0),) * dimension)
-    draft.check_precision()
-    probe = Probe(draft.ball, dimension)
+    if draft.keeps_precision():
+        probe = PsiProbe(draft.ball, dimension)
+    else:
+        draft = FloatPsi(function, draft.bounds)
+        probe = PsiProbe(draft.ball, dimension, reach=draft.reach())
+    probe.check_corners()
     probe.check_shape()
-    return Sampled(function, _with_margin(probe.far_slopes()))
+    return replace(draft, bounds=_with_margin(probe.far_slopes()))
 
 
 def _with_margin(slopes: Sequence[arb]) -> tuple[Fraction, ...]:

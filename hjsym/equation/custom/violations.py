@@ -21,13 +21,23 @@ _RULE = "ψ must be convex, nondecreasing and Lipschitz for h ≥ 0"
 _SCALES = [Fraction(10) ** k for k in (0, 1, -1, 0, 2, -2, 3, -3, 4, -5, 6, -8, 9, 12)]
 
 
-class Probe:
+class PsiProbe:
     """Compares values of ψ, given on balls, at a fixed list of points. A comparison counts only if it is certain."""
 
-    def __init__(self, psi: Callable[[Sequence[arb]], arb], dimension: int, marks: Sequence[Fraction] = ()) -> None:
-        """`marks` are numbers near which ψ may turn, such as the constants of a formula."""
+    def __init__(
+        self,
+        psi: Callable[[Sequence[arb]], arb],
+        dimension: int,
+        marks: Sequence[Fraction] = (),
+        reach: int | None = None,
+    ) -> None:
+        """`marks` are numbers near which ψ may turn, such as a formula's constants. ψ is not asked beyond `reach`."""
         self.psi, self.dimension = psi, dimension
         self.scales = _SCALES + [abs(mark) for mark in marks if mark]
+        self.far = (Fraction(10) ** 300, Fraction(10) ** 600)
+        if reach is not None:
+            self.scales = [scale for scale in self.scales if scale <= max(1, reach / 4)]
+            self.far = (min(Fraction(reach, 4), Fraction(10**6)), Fraction(reach, 2))
         self.value = cache(self._value)
 
     def _value(self, point: Point) -> arb:
@@ -59,7 +69,7 @@ class Probe:
         slopes = []
         with precision(2400):
             for axis in range(self.dimension):
-                near, far = (self._secant(axis, Fraction(10) ** exponent) for exponent in (300, 600))
+                near, far = (self._secant(axis, start) for start in self.far)
                 if far > near * arb("1.01") or far > 10**300:
                     growth = ", ".join(self._secant(axis, Fraction(10) ** k).str(5, radius=False) for k in (1, 2, 3))
                     place = f"its slope along h{axis + 1} is {growth} at 10, 100, 1000 and grows without bound"

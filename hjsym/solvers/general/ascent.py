@@ -58,6 +58,14 @@ def maximise_floats(equation: Equation, t: Floats, h: Sequence[Floats]) -> tuple
     return f, list(z.T)
 
 
+def summits(equation: Equation, t: Floats, h: Floats) -> tuple[Any, Floats, Floats, Floats, Floats]:
+    """Where every ascent on a smooth ψ ends: its point's number, value, gap and z. Last, each point's scale of f."""
+    ascent = _Ascent(equation, t, h.T)
+    with np.errstate(all="ignore"):
+        ends = ascent.climb(sheet_of(equation.initial), np.arange(len(t)))
+    return ends.owner, ends.value, ends.gap, ends.slope, ascent.scale
+
+
 def fill_gaps(equation: Equation, t: Floats, h: Sequence[Floats], f: Floats, z: Floats) -> None:
     """Give the points where f is nan to the rigorous search. z has a row for each axis."""
     for point in progress(np.flatnonzero(~np.isfinite(f)), "hard points"):
@@ -119,7 +127,7 @@ class _Ascent:
                 break
             trial = self.evaluate(sheet, points.owner, target[rows])
             # Along a kink the value is no merit function, and Newton's method is left to itself.
-            is_worse = (trial.value < points.value - 1e-14 * self.scale[points.owner]) & (not any(sheet.ties))
+            is_worse = (trial.value < points.value - sheet.rounding * self.scale[points.owner]) & (not any(sheet.ties))
             shortened = points._replace(step=(trial.x - points.x) / 4)
             points = _joined([trial.where(~is_worse), shortened.where(is_worse)])
         ends = _joined([*finished, points])
