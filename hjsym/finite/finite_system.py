@@ -216,6 +216,7 @@ def _nonsymmetric(x: str | Prior, y: str | Prior | None, m: int, n: int) -> tupl
     if y is None and m != n and "joint" in str(x).lower():
         raise InputError(f"joint(…) pairs the entries of X and Y, but m={m} and n={n}; make them equal")
     problem = Problem.nonsymmetric(x, y, alpha=Fraction(m, n))
+    problem.cone.require_orthant("a finite size")
     initial: Any = problem.initial
     if y is None:
         return problem, Ensemble.paired(initial.atoms, n)
@@ -225,7 +226,9 @@ def _nonsymmetric(x: str | Prior, y: str | Prior | None, m: int, n: int) -> tupl
 def _symmetric(x: str | Prior, y: str | Prior | None, m: int, n: int) -> tuple[Problem, Ensemble]:
     if y is not None or m != n:
         raise InputError("the symmetric model has one signal; give one prior and its size n, and leave out m and alpha")
-    return Problem.of([x], model="symmetric"), Ensemble.symmetric(prior(x), n)
+    problem = Problem.of([x], model="symmetric")
+    problem.cone.require_orthant("a finite size")
+    return problem, Ensemble.symmetric(prior(x), n)
 
 
 def free_energies(cases: Sequence[Case], samples: int, seed: int, moments: bool, running: Running) -> list[FreeEnergy]:

@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb, ctx
 
 from hjsym.equation.equation import Floats, Initial
-from hjsym.equation.subgradients import sheet_of
+from hjsym.equation.subgradients import Sheeted, sheet_of
 from hjsym.errors import InputError, shown
 from hjsym.numeric.balls import ball, bits_for, precision
 from hjsym.priors.vector.quadrature import FLOAT_BITS
@@ -24,6 +24,8 @@ Point: TypeAlias = Sequence[Fraction]
 FORMULA_TOLERANCE = 1e-13  # so that a constant typed with 15 digits passes
 FLOAT_TOLERANCE = 1e-11
 
+_UNCERTIFIED = "enclosures that rest on samples of ψ"
+_FLOAT64_BITS = 44
 _SOLVER_ERROR = 2e-12  # relative; what float64 sweeps and ψ aim at
 STEP = 1e-4  # of the box: it balances a value error of 1e-11 against the third derivative
 
@@ -76,6 +78,10 @@ class Function(ABC):
         return [quotient(axis, step).union(quotient(axis, -step)) for axis in range(len(x))]
 
 
+def _is_float64(initial: Initial) -> bool:
+    return isinstance(initial, Sheeted) and initial.is_float64
+
+
 class Psi(Function):
     """The initial condition of a problem."""
 
@@ -84,6 +90,10 @@ class Psi(Function):
         self.examples = 600 if self.is_dear else 20_000
         if self.is_dear and initial.from_priors:
             self.accuracy = FLOAT_BITS
+        if _is_float64(initial):
+            self.accuracy, self.examples = _FLOAT64_BITS, 2_000
+        if not initial.rigorous:
+            self.evidence = _UNCERTIFIED
 
     def floats(self, x: Floats) -> Rough:
         return self._rough(self.initial.floats(list(x))[0])
@@ -115,8 +125,12 @@ class Hopf(Function):
         elif problem.initial.from_priors:  # joint(…), whose sums leave float64 past these digits
             self.examples, self.digits = 6, 9
         else:
-            self.examples, self.evidence = 6, "high precision, from samples of ψ"
+            self.examples = 6
         self.accuracy = bits_for(self.digits)
+        if _is_float64(problem.initial):
+            self.accuracy, self.examples = _FLOAT64_BITS, 24
+        if not problem.initial.rigorous:
+            self.evidence = _UNCERTIFIED
 
     def floats(self, x: Floats) -> Rough:
         if self.is_dear:  # a sweep climbs on every smooth piece of ψ, and the certified search rules most of them out
@@ -128,7 +142,12 @@ class Hopf(Function):
         return Rough(value, _SOLVER_ERROR * np.abs(value) + 8 * ROUNDING * (not self.problem.initial.from_priors))
 
     def ball(self, x: Point) -> arb:
-        return self.problem.solve(x[0], x[1:], digits=self.digits).enclosure.ball()
+        try:
+            return self.problem.solve(x[0], x[1:], digits=self.digits).enclosure.ball()
+        except InputError:
+            if _is_float64(self.problem.initial):  # a maximiser on a kink leaves this one example unsettled
+                return arb("nan")
+            raise
 
 
 class Callback(Function):

@@ -140,7 +140,7 @@ def test_callable_has_the_digits_but_no_certificate():
         (lambda a, b: a + b - math.log1p(2 * a) / 2, 1, lambda: 1 - mpmath.log(3) / 2),
         (lambda a, b: np.log(np.exp(a) + np.exp(b)), 1, lambda: mpmath.log(2) + mpmath.mpf(1) / 4),
         (lambda a, b: np.logaddexp(a, b) - np.log(2), 2000, lambda: 500),
-        (lambda a, b: np.fmax(a - 1, 0) + np.fmax(b - 1, 0), 3, lambda: 1),
+        (lambda a, b: np.fmax(float(a) - 1, 0) + np.fmax(float(b) - 1, 0), 3, lambda: 1),
     ],
 )
 def test_float64_callable_has_the_digits_of_float64_and_no_certificate(psi, t, expected):
@@ -153,7 +153,7 @@ def test_float64_callable_has_the_digits_of_float64_and_no_certificate(psi, t, e
 
 @pytest.mark.parametrize("t", [1, 2000])
 def test_float64_callable_gives_no_value_for_a_maximiser_on_a_kink(t):
-    problem = Problem.of(psi=lambda a, b: np.fmax(a, b))
+    problem = Problem.of(psi=lambda a, b: np.fmax(float(a), float(b)))
     with pytest.raises(InputError, match="give ψ as a formula"):
         problem.solve(t, (1, "1/3"))
 

@@ -78,3 +78,32 @@ def test_a_bad_file_is_refused(tmp_path, text, message):
     (path := tmp_path / "grid.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         weak.Grid.read(path)
+
+
+def frozen(problem, count=41):
+    """f = ψ at every time, which misses the equation by H(∇ψ) < 1."""
+    axis = np.linspace(0, 2, count)
+    _, *h = np.meshgrid(axis, axis, axis, indexing="ij")
+    return axis, problem.sweep(0, h).f
+
+
+def test_a_tolerance_as_large_as_h_is_undecided_and_its_remedy_settles_it():
+    axis, values = frozen(PROBLEM)
+    grid = weak.Grid(axis, [axis, axis], values)
+    result = weak.check(PROBLEM, grid, tolerance=0.01, only="equation")["equation"]
+    assert result.verdict == "undecided" and "would settle it" in result.note
+    assert weak.check(PROBLEM, grid, tolerance=result.note.split()[-1], only="equation").refuted == ["equation"]
+
+
+def test_a_gentle_concavity_shows_over_long_strides():
+    assert weak.check(LINEAR, grid(H1 + H2 + T - H1**2 / 10), tolerance=0.003, only="partial_convexity").refuted
+
+
+def test_a_jump_between_nodes_has_not_held():
+    assert weak.check(LINEAR, grid(H1 + H2 + T + (H1 > 1)), only="lipschitz")["lipschitz"].verdict == "undecided"
+
+
+def test_a_solution_below_the_rounding_of_a_function_is_undecided():
+    tiny = Problem.of(["spherical"] * 2, weights=["1e-12"] * 2)
+    report = weak.check(tiny, lambda t, a, b: 0.0, only=weak.DEFINITION, examples=20)
+    assert set(report.verdicts.values()) == {"undecided"}
