@@ -61,11 +61,14 @@ class Candidates:
 
     def drawn(self, level: Level) -> System | None:
         """A system that has a fair chance of meeting the model's assumptions."""
-        count = self.random.choice(level.atoms)
+        count = self.random.choice(level.atoms) if self.scalars.has_signals or self.admission.on_prior else 1
         if not (scalars := self.scalars.drawn(level, count)):
             return None
         system = System(self.model, normalised(self.random.choices(level.shares, k=count)), {}, *scalars)
         atoms = {signal: self._rows(signal, self._style(signal), level, system) for signal in self.model.signals}
+        if self.scalars.has_far_numbers and self.random.random() < level.daring:
+            factor = self.random.choice(self.scalars.extremes)
+            atoms = {signal: scaled(rows, factor) for signal, rows in atoms.items()}
         with suppress(InputError):
             return self._repaired(replace(system, atoms=atoms), level)
         return None
@@ -99,6 +102,8 @@ class Candidates:
         weights, dimension = system.weights, system.entries(signal)
         targets = self._targets(signal, system) if self.admission.on_prior else [Fraction(1)]
         target = targets[style.target % len(targets)]
+        if not self.scalars.has_signals and not self.admission.on_prior:
+            return ((Fraction(0),) * dimension,) * len(weights)
         if style.family == "sphere" and (point := _on_sphere(target, dimension)):
             rows = tuple(self._turned(point) for _ in weights)
         else:

@@ -1,4 +1,4 @@
-"""From a claim to its verdict: first the kernel, then the searches for a witness and for a certificate."""
+"""From a claim to its verdict: first a direct proof, then the searches for a witness and for a certificate."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -15,7 +15,7 @@ from hjsym.model.shapes import real_constants
 from hjsym.support.files import PathLike
 from hjsym.support.float_errors import default_errstate
 from hjsym.syntax.printer import to_text
-from hjsym.syntax.tree import Claim, Diff, Node, children
+from hjsym.syntax.tree import BigO, Call, Claim, Diff, Neg, Node, children, terms_of, walk
 
 if TYPE_CHECKING:
     from hjsym.certificates import Certificate
@@ -37,22 +37,46 @@ def check(claim: str, model: Model | PathLike = "nonsymmetric", *, real: Collect
 
 
 def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
-    """The verdict on one link. A claim that has no meaning in `model`, or is past a limit, raises InputError."""
-    statement = Statement(claim, model, tuple(real))
-    verdict = Verdict("undecided", None, claim.span.line if claim.span else None, to_text(claim), statement=statement)
-    if _order(claim) >= _HIGH_ORDER:
-        from hjsym.claims.refutation import QUICK, Refutation
+    """The verdict on one link.
 
-        if witness := Refutation(statement).witness(QUICK):
+    InputError is raised for a claim that has no meaning in `model` or is past a limit, and for a model whose
+    assumptions contradict each other.
+    """
+    verdict = _decided(Statement(claim, model, tuple(real)))
+    if verdict.verdict == "refuted" or not _could_be_empty(model):
+        return verdict
+    from hjsym.claims.consistency import UNSHOWN, require_consistent
+
+    return verdict if require_consistent(model) else replace(verdict, notes=(*verdict.notes, UNSHOWN))
+
+
+def _could_be_empty(model: Model) -> bool:
+    """With nothing assumed, it could only if a sign is asked of a difference or of an unknown function."""
+    parts = (part for formula in model.positive for part in walk(formula))
+    has_signs = any(isinstance(part, Neg) or (isinstance(part, Call) and part.function != "sqrt") for part in parts)
+    return bool(model.declaration["assume"] or model.processes) or has_signs
+
+
+def _decided(statement: Statement) -> Verdict:
+    claim, model, real = statement
+    verdict = Verdict("undecided", None, claim.span.line if claim.span else None, to_text(claim), statement=statement)
+    has_remainder = any(isinstance(term, BigO) for side in children(claim) for term in terms_of(side))
+    if _order(claim) >= _HIGH_ORDER and not has_remainder:
+        from hjsym.claims.refutation import GLANCE, Refutation
+
+        if witness := Refutation(statement).witness(GLANCE):
             return replace(verdict, verdict="refuted", witness=witness)
-    kernel, obstacle = None, None
+    prover, obstacle = None, None
     try:
-        if (kernel := Prover(model, real)).proves(claim):
+        if (prover := Prover(model, real)).proves(claim):
             return replace(verdict, verdict="proved")
     except Outside as error:
         obstacle = error.reason
+    if has_remainder:
+        lacking = obstacle or "the difference is not shown to be of that order"
+        return replace(verdict, reason=f"{lacking}, and no small system can refute a remainder")
     searched = _searched(verdict, statement, obstacle)
-    return _explained(searched, statement, kernel) if kernel and searched.verdict != "proved" else searched
+    return _explained(searched, statement, prover) if prover and searched.verdict != "proved" else searched
 
 
 def _order(node: Node) -> int:
@@ -91,10 +115,10 @@ def _why_undecided(claim: Claim, obstacle: str | None, search: "Refutation") -> 
     return f"{obstacle or lacking}, and no witness is among {len(search.tried)} small systems"
 
 
-def _explained(verdict: Verdict, statement: Statement, kernel: Prover) -> Verdict:
+def _explained(verdict: Verdict, statement: Statement, prover: Prover) -> Verdict:
     from hjsym.claims.mending import Mending
 
-    mending = Mending(statement, kernel)
+    mending = Mending(statement, prover)
     notes = [*(() if mending.is_long else _conditions(statement, verdict.witness)), mending.holds_if_independent()]
     is_identity = statement.claim.relation == "="
     return replace(
@@ -106,15 +130,17 @@ def _explained(verdict: Verdict, statement: Statement, kernel: Prover) -> Verdic
 
 
 def _conditions(statement: Statement, witness: Witness | None) -> Iterator[str]:
+    from hjsym.claims.consistency import has_example
     from hjsym.claims.mending import restrictions
     from hjsym.claims.refutation import SCREEN, Refutation
 
     for words, model in restrictions(statement, witness):
         narrower = statement._replace(model=model)
         with suppress(Outside, InputError):
-            if Prover(model, statement.real).proves(statement.claim) or (
+            holds = Prover(model, statement.real).proves(statement.claim) or (
                 statement.claim.relation != "="
                 and not Refutation(narrower).seems_false(SCREEN)
                 and _certificate(narrower, quick=True)
-            ):
+            )
+            if holds and has_example(model):
                 yield words

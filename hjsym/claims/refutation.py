@@ -28,7 +28,7 @@ from hjsym.syntax.tree import Integral, Relation, walk
 
 
 class Budget(NamedTuple):
-    """A search goes on until it has done `work` and tried `systems`, but never past twice the work of FULL.
+    """A search goes on until it has done `work` and tried `systems`, but never past _MOST_WORK.
 
     Work is counted as in hjsym.evaluator.arithmetic, where about 2e8 take a second.
     """
@@ -37,11 +37,12 @@ class Budget(NamedTuple):
     systems: int = 0
 
 
-GLANCE, SCREEN, QUICK, FULL = Budget(5e6, 10), Budget(1e7, 50), Budget(6e7, 100), Budget(3e8)
+GLANCE, SCREEN, QUICK, FULL = Budget(5e6, 10), Budget(1e7, 30), Budget(2e7, 30), Budget(3.5e7, 60)
 
-_SIMPLIFYING_WORK = 2e8
+_MOST_WORK = 1.2e8
+_SIMPLIFYING_WORK = 1e8
 _CHEAP_WORK, _CERTIFYING_WORK = 2e7, 2e9
-_CLOSE_LOOK_WORK = 1.2e8
+_CLOSE_LOOK_WORK = 1e7
 _LEAST_ALLOWANCE, _MOST_ALLOWANCE = 3e6, 5e7  # for one system in float64
 
 _PLAIN_DRAWS, _ROUND, _PATIENCE = 6, 40, 25
@@ -94,7 +95,7 @@ class Refutation:
             return self._next_failure(budget) is not None
 
     def _next_failure(self, budget: Budget) -> _Trial | None:
-        while self.work < (2 * FULL.work if self._count < budget.systems else budget.work):
+        while self.work < (_MOST_WORK if self._count < budget.systems else budget.work):
             self._count += 1
             if (trial := next(self._trials)) and trial.ratio > _LEAST_RATIO and self._is_steady(trial):
                 return trial

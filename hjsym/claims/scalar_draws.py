@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from math import inf
+from math import ceil, inf
 from random import Random
 from typing import NamedTuple
 
@@ -48,6 +48,7 @@ POLYNOMIALS = tuple(
 
 _FURTHER_POLYNOMIALS = tuple(map(numbers, ("0", "1/2", "0 1/2", "-1", "1 -1", "0 -1", "0 0 0 1")))
 _EXTREMES = numbers("1000 1/1000 1000000 1/1000000")
+_FAR = 20
 _ATTEMPTS = 12
 
 
@@ -60,14 +61,17 @@ class ScalarDraws:
         self.real = [name for name in (*comparison.real, *model.parameters) if self._is_real(name)]
         self.sizes = [name for name, role in model.roles.items() if role == "size" and name not in model.definitions]
         parts = list(tree.walk(comparison.claim))
+        self.has_signals = any(model.roles.get(name) not in (None, "size", "parameter") for name in comparison.names)
         varied = {name for part in parts if isinstance(part, tree.Diff) for name in part.variables}
         self._zero_rates = {
             name: 0 if name in varied else 0.25 if name in comparison.names else 1
             for name in filter(admission.may_vanish, model.parameters)
         }
         # A bound such as t <= 1000 fails only past the numbers that it holds.
-        typed = {abs(part.value) for part in parts if isinstance(part, tree.Number) and part.value}
-        self._extremes = [*_EXTREMES, *(value for number in sorted(typed) for value in (2 * number, 1 / (2 * number)))]
+        typed = {abs(rational(part) or 1) for part in parts if isinstance(part, tree.Number | tree.Pow)}
+        far = sorted(max(number, 1 / number) for number in typed if not 1 / _FAR < number < _FAR)
+        self.has_far_numbers = bool(far)
+        self.extremes = [*_EXTREMES, *(value for number in far for value in (2 * number, 1 / (2 * number)) * 2)]
         self._ranges = {name: _range(name, model) for name in (*self.sizes, *model.parameters)}
         sites = ("1", *indices_in(comparison.claim), *indices_in(model.hamiltonian))
         last_site = max(int(site) for site in sites if site.isdigit())
@@ -120,13 +124,15 @@ class ScalarDraws:
         return values
 
     def _size(self, name: str, level: Level) -> Fraction:
+        if name in self.comparison.names and not self.has_signals and self.random.random() < level.daring:
+            return Fraction(ceil(self.random.choice(self.extremes)))
         if name in self.model.dimensions or self.random.random() < 0.7:
             return Fraction(self.random.choice(level.dimensions))
         return self.random.choice(level.parameters)
 
     def _parameter(self, name: str, level: Level, pool: Vector | None = None) -> Fraction:
         is_extreme = level.daring and name in self.comparison.names and self.random.random() < level.daring
-        return self.random.choice(self._extremes if is_extreme else pool or level.parameters)
+        return self.random.choice(self.extremes if is_extreme else pool or level.parameters)
 
     def _in_range(self, name: str, value: Fraction) -> Fraction:
         low, high = self._ranges[name]
