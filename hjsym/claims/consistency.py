@@ -1,6 +1,6 @@
 """Whether anything meets a model's assumptions. If nothing does, every claim about the model is true and idle."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -16,6 +16,7 @@ from hjsym.evaluator.products import conforming
 from hjsym.model import Model
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
+from hjsym.syntax.scalars import rational
 from hjsym.syntax.tree import Claim, Relation
 
 UNSHOWN = "no prior was found that meets the model's assumptions; if there is none, this says nothing"
@@ -29,7 +30,7 @@ _OPPOSITES: dict[Relation, tuple[Relation, ...]] = {
     "<": (">=",),
     ">": ("<=",),
 }
-_ABSURD = Claim(tree.number(1), "<=", tree.number(0))
+_TRIVIAL = Claim(tree.number(0), "<", tree.number(1))
 
 
 @lru_cache(maxsize=64)
@@ -43,7 +44,7 @@ def has_example(model: Model) -> bool:
     if named and not any(model.signals_in(claim) & named for claim in _without_prior(model).assume):
         model = _without_prior(model)
     admission = Admission(model, Balls(_MOST_WORK))
-    candidates = Candidates(Comparison(_ABSURD, model), admission)
+    candidates = Candidates(Comparison(_TRIVIAL, model), admission)
     for level, count in zip(LEVELS, _DRAWS, strict=True):
         for _ in range(count):
             with suppress(InputError):
@@ -59,32 +60,48 @@ def _without_prior(model: Model) -> Model:
 @lru_cache(maxsize=64)
 def contradiction(model: Model) -> str | None:
     """What the checker shows to be impossible, in words."""
-    for claim, narrower, words in _absurdities(model):
-        try:
-            if find(claim, narrower, quick=True):
-                return words
-        except Outside:
-            continue
-        except InputError as error:
-            return error.message if "contradict" in error.message else None
+    for size in model.dimensions:
+        if (value := rational(model.definitions.get(size, tree.Name(size)))) is not None and value.denominator > 1:
+            return f"the dimension {size} is {value}"
+    for known in (_TRIVIAL, *_consequences(model)):
+        if opposite := _proved_opposite(known, model):
+            return f"they imply {to_text(opposite)}"
+    for assumption in model.assume:
+        others = replace(model, assume=tuple(claim for claim in model.assume if claim is not assumption))
+        if others.roles == model.roles and (opposite := _proved_opposite(assumption, others)):
+            return f"{to_text(assumption)} is assumed, but the rest implies {to_text(opposite)}"
     return None
 
 
-def _absurdities(model: Model) -> Iterator[tuple[Claim, Model, str]]:
-    """That 1 <= 0, and for each assumption that the others imply its opposite."""
+def _consequences(model: Model) -> Iterator[Claim]:
+    """Claims that are true wherever there is a prior: no variance is negative, and a sure bound holds on average."""
     for assumption in model.assume:
-        others = replace(model, assume=tuple(claim for claim in model.assume if claim is not assumption))
-        if others.roles == model.roles:
-            for relation in _OPPOSITES[assumption.relation]:
-                opposite = replace(assumption, relation=relation)
-                yield opposite, others, f"{to_text(assumption)} is assumed, but the rest implies {to_text(opposite)}"
-    yield _ABSURD, model, "they imply 1 <= 0"
+        means = [part for part in tree.walk(assumption) if isinstance(part, tree.Mean)]
+        for mean in means:
+            square_of_mean, square = (tree.Pow(tree.Norm(part), tree.number(2)) for part in (mean, mean.body))
+            yield Claim(square_of_mean, "<=", tree.Mean(square))
+        if model.planted and model.signals_in(assumption) and not means:
+            yield tree.map_children(assumption, lambda side: tree.Mean(model.of_truth(side)))  # type: ignore[misc]
 
 
-def require_consistent(model: Model) -> bool:
-    """Refuse assumptions that are shown to contradict each other. True if an example shows that they do not."""
+def _proved_opposite(claim: Claim, model: Model, real: Collection[str] = ()) -> Claim | None:
+    for relation in _OPPOSITES[claim.relation]:
+        with suppress(Outside, InputError):
+            if find(opposite := replace(claim, relation=relation), model, real, quick=True):
+                return opposite
+    return None
+
+
+def require_consistent(model: Model, proved: Claim | None = None, real: Collection[str] = ()) -> bool:
+    """True if an example shows that the assumptions agree. They are refused if they are shown not to.
+
+    That is so, too, if a claim that was `proved` under them has an opposite that can be proved.
+    """
     if has_example(model):
         return True
-    if reason := contradiction(model):
+    reason = contradiction(model)
+    if not reason and proved and (opposite := _proved_opposite(proved, model, real)):
+        reason = f"they imply both the claim and {to_text(opposite)}"
+    if reason:
         raise InputError(f"no prior meets the assumptions of the model {model.name}: {reason}; remove or mend one")
     return False

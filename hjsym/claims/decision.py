@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hjsym.calculus.prover import Outside, Prover
-from hjsym.claims.verdict import Statement, Verdict, of_chain
+from hjsym.claims.verdict import Statement, Verdict, of_chain, order_of
 from hjsym.claims.witness import Witness
 from hjsym.errors import InputError, LimitError
 from hjsym.model import Model
@@ -15,13 +15,13 @@ from hjsym.model.shapes import real_constants
 from hjsym.support.files import PathLike
 from hjsym.support.float_errors import default_errstate
 from hjsym.syntax.printer import to_text
-from hjsym.syntax.tree import BigO, Call, Claim, Diff, Neg, Node, children, terms_of, walk
+from hjsym.syntax.tree import BigO, Call, Claim, Neg, children, terms_of, walk
 
 if TYPE_CHECKING:
     from hjsym.certificates import Certificate
     from hjsym.claims.refutation import Refutation
 
-_HIGH_ORDER = 6  # from here on a witness costs less than a normal form, which would be too long to show
+_HIGH_ORDER = 8  # from here on a witness costs less than a normal form, which would be too long to show
 
 
 @default_errstate
@@ -47,7 +47,8 @@ def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
         return verdict
     from hjsym.claims.consistency import UNSHOWN, require_consistent
 
-    return verdict if require_consistent(model) else replace(verdict, notes=(*verdict.notes, UNSHOWN))
+    proved = claim if verdict else None
+    return verdict if require_consistent(model, proved, real) else replace(verdict, notes=(*verdict.notes, UNSHOWN))
 
 
 def _could_be_empty(model: Model) -> bool:
@@ -61,7 +62,7 @@ def _decided(statement: Statement) -> Verdict:
     claim, model, real = statement
     verdict = Verdict("undecided", None, claim.span.line if claim.span else None, to_text(claim), statement=statement)
     has_remainder = any(isinstance(term, BigO) for side in children(claim) for term in terms_of(side))
-    if _order(claim) >= _HIGH_ORDER and not has_remainder:
+    if order_of(claim) >= _HIGH_ORDER and not has_remainder:
         from hjsym.claims.refutation import GLANCE, Refutation
 
         if witness := Refutation(statement).witness(GLANCE):
@@ -77,11 +78,6 @@ def _decided(statement: Statement) -> Verdict:
         return replace(verdict, reason=f"{lacking}, and no small system can refute a remainder")
     searched = _searched(verdict, statement, obstacle)
     return _explained(searched, statement, prover) if prover and searched.verdict != "proved" else searched
-
-
-def _order(node: Node) -> int:
-    inner = max(map(_order, children(node)), default=0)
-    return inner + len(node.variables) if isinstance(node, Diff) else inner
 
 
 def _searched(verdict: Verdict, statement: Statement, obstacle: str | None) -> Verdict:
@@ -100,7 +96,7 @@ def _searched(verdict: Verdict, statement: Statement, obstacle: str | None) -> V
 
 
 def _certificate(statement: Statement, *, quick: bool) -> "Certificate | None":
-    if statement.claim.relation != "=":
+    if statement.claim.relation != "=" or statement.model.assume:
         from hjsym.certificates import find
 
         with suppress(Outside, LimitError):
@@ -138,7 +134,8 @@ def _conditions(statement: Statement, witness: Witness | None) -> Iterator[str]:
         narrower = statement._replace(model=model)
         with suppress(Outside, InputError):
             holds = Prover(model, statement.real).proves(statement.claim) or (
-                statement.claim.relation != "="
+                witness is not None
+                and statement.claim.relation != "="
                 and not Refutation(narrower).seems_false(SCREEN)
                 and _certificate(narrower, quick=True)
             )

@@ -104,8 +104,11 @@ def restrictions(statement: Statement, witness: Witness | None) -> Iterator[tupl
     """The model under each common extra assumption, with that assumption in words, unless `witness` meets it."""
     model = statement.model
     names = {model.truths.get(name, name) for name in names_in(statement.claim)}
+    if not any(model.roles.get(name, "size") not in ("size", "parameter") for name in names):
+        return
     is_named = names.isdisjoint({"H", "F", "Fbar"}) and not names.isdisjoint(model.signals)
     signals = {signal: size for signal, size in model.signals.items() if signal in names or not is_named}
+    signals = {signal: size for signal, size in signals.items() if model.ranks[signal] == 1}
     norms = [f"|{signal}|^2 = {size}" for signal, size in signals.items()]
     sizes = [size for size in dict.fromkeys(signals.values()) if not size.isdigit()]
     units = [f"{size} = 1" for size in sizes if size not in model.definitions]
@@ -113,7 +116,7 @@ def restrictions(statement: Statement, witness: Witness | None) -> Iterator[tupl
     has_norms = vectors and all(sum(entry**2 for entry in vector) == len(vector) for vector in vectors)
     has_units = vectors and all(len(vector) == 1 for vector in vectors)
     for words, assumptions, is_met in (("for fixed norms", norms, has_norms), ("in dimension 1", units, has_units)):
-        if assumptions and not is_met:
+        if assumptions and not is_met and not (assumptions is units and model.independent):
             with suppress(InputError):
                 table = {**model.declaration, "assume": [*model.declaration["assume"], *assumptions]}
                 yield f"it holds {words}: {' and '.join(assumptions)}", Model.declare(**table)

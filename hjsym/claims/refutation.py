@@ -13,7 +13,7 @@ from flint import arb, fmpq
 
 from hjsym.claims.candidates import LEVELS, Candidates
 from hjsym.claims.simplify import simplest
-from hjsym.claims.verdict import Statement
+from hjsym.claims.verdict import Statement, order_of
 from hjsym.claims.witness import Atom, Witness, vector
 from hjsym.errors import InputError
 from hjsym.evaluator.allowed import Admission
@@ -51,6 +51,7 @@ _DIGITS, _FEWEST_DIGITS = 10, 2
 _CLOSE_DIGITS, _EXACT_DIGITS = 30, 120
 _LEAST_RATIO, _LEAST_EXCESS = 1e-7, 1e-8
 _CLEAR_RATIO = 1e-3
+_DELICATE_ORDER = 4  # from here on, the error of the search's quadrature can pass for a clear failure
 
 
 class _Trial(NamedTuple):
@@ -72,7 +73,9 @@ class Refutation:
         self.candidates = Candidates(self.comparison, self.admission)
         self._has_integral = any(isinstance(part, Integral) for part in walk(self.comparison.claim))
         self.tried: list[System] = []
-        self._work, self._allowance, self._floor = 0, _LEAST_ALLOWANCE, _LEAST_EXCESS
+        self._work, self._allowance = 0, _LEAST_ALLOWANCE
+        self._floor = _LEAST_EXCESS if self.candidates.scalars.has_signals else 0
+        self._is_delicate = order_of(self.comparison.claim) >= _DELICATE_ORDER
         self._seen: dict[tuple[Any, ...], _Trial | None] = {}
         self._trials, self._count = self._search(), 0
 
@@ -139,7 +142,7 @@ class Refutation:
 
     def _is_steady(self, trial: _Trial) -> bool:
         """Whether a failure is too large to come from the quadrature, or stays on a finer one."""
-        if trial.ratio > _CLEAR_RATIO and (trial.excess > _CLEAR_RATIO or not trial.excess):
+        if not trial.excess or (min(trial.ratio, trial.excess) > _CLEAR_RATIO and not self._is_delicate):
             return True
         finer = self._trial(trial.system, _SEARCH_DIGITS + 4)
         return finer is not None and abs(finer.excess - trial.excess) < trial.excess / 10

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from hjsym.claims.witness import Witness
 from hjsym.model import Model
 from hjsym.syntax.printer import to_text
-from hjsym.syntax.tree import Claim
+from hjsym.syntax.tree import Claim, Diff, Node, children
 
 if TYPE_CHECKING:
     from hjsym.calculus.tracing import Step
@@ -22,11 +22,17 @@ class Statement(NamedTuple):
     real: tuple[str, ...]
 
 
+def order_of(node: Node) -> int:
+    """The highest order of a derivative in the parameters."""
+    inner = max(map(order_of, children(node)), default=0)
+    return inner + len(node.variables) if isinstance(node, Diff) else inner
+
+
 @dataclass(frozen=True, repr=False)
 class Verdict:
     """`claim` is the claim as it was read. `difference` is left − right in normal form, unless that vanishes or is
-    very long. `corrected` is a right side with which the kernel proves a refuted identity. `notes` name extra
-    assumptions under which the kernel proves the claim. A chain has the verdict of its worst link.
+    very long. `corrected` is a right side with which the checker proves a refuted identity. `notes` name extra
+    assumptions under which the checker proves the claim. A chain has the verdict of its worst link.
     """
 
     verdict: Literal["proved", "refuted", "undecided", "skipped"]

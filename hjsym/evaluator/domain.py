@@ -1,7 +1,6 @@
 """The values of the scalars that a model allows. Each answer is rigorous, and what cannot be shown is denied."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, partial, reduce
 from math import perm
@@ -93,6 +92,20 @@ _BALLS = Arithmetic(
 )
 
 
+class _Values(dict[str, Any]):
+    """A point, with the sizes that formulas define worked out as `evaluate` asks for them."""
+
+    def __init__(self, domain: "Domain", point: Point) -> None:
+        super().__init__(point)
+        self.domain = domain
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or name in self.domain.model.definitions
+
+    def __missing__(self, name: str) -> Any:
+        return self.domain.value(self.domain.model.definitions[name], self)
+
+
 class Domain:
     """The domain of a model, once each unknown function is a polynomial."""
 
@@ -102,11 +115,10 @@ class Domain:
 
     def value(self, node: Node, point: Point) -> Any:
         """A rational or a ball; the ball of all numbers if it has no value."""
-        definitions = self.model.definitions
-        defined = {name: self.value(definitions[name], point) for name in names_in(node) if name in definitions}
-        with suppress(InputError, ZeroDivisionError):
-            return evaluate(node, {**point, **defined}, self.arithmetic)
-        return arb("nan")
+        try:
+            return evaluate(node, _Values(self, point), self.arithmetic)
+        except (InputError, ZeroDivisionError):
+            return arb("nan")
 
     def dimensions(self, point: Point) -> dict[str, int] | None:
         """The dimensions at this point, if each is a whole number that is not too large."""
