@@ -14,8 +14,8 @@ from hjsym.claims.scalar_draws import Level, ScalarDraws, numbers
 from hjsym.errors import InputError
 from hjsym.evaluator.allowed import Admission
 from hjsym.evaluator.comparison import Comparison
-from hjsym.evaluator.domain import MAX_DIMENSION, Domain
 from hjsym.evaluator.products import conforming
+from hjsym.evaluator.scalar_domain import MAX_DIMENSION, ScalarDomain
 from hjsym.evaluator.system import System, Vector, point_of
 from hjsym.syntax import tree
 
@@ -119,7 +119,7 @@ class Candidates:
 
     def _targets(self, signal: str, system: System) -> list[Fraction]:
         """Squared norms that the assumptions on `signal` may ask for."""
-        dimension, domain = system.entries(signal), Domain(self.model, system.functions)
+        dimension, domain = system.entries(signal), ScalarDomain(self.model, system.functions)
         targets = [Fraction(dimension)]
         for assumption in self.admission.on_prior:
             if signal in self.model.signals_in(assumption.claim):

@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from itertools import combinations
 
 from hjsym.calculus.prover import Outside
 from hjsym.certificates import find
 from hjsym.claims.candidates import LEVELS, Candidates
 from hjsym.errors import InputError
 from hjsym.evaluator.allowed import Admission
-from hjsym.evaluator.arithmetic import Balls
+from hjsym.evaluator.array_arithmetic import Balls
 from hjsym.evaluator.comparison import Comparison
 from hjsym.evaluator.products import conforming
 from hjsym.model import Model
@@ -21,7 +22,7 @@ from hjsym.syntax.tree import Claim, Relation
 
 UNSHOWN = "no prior was found that meets the model's assumptions; if there is none, this says nothing"
 
-_DRAWS = (6, 20, 60)  # at each level
+PLAIN_DRAWS, _ALL_DRAWS = (4, 4, 0), (6, 20, 60)  # at each level
 _MOST_WORK = 1e8
 _OPPOSITES: dict[Relation, tuple[Relation, ...]] = {
     "=": ("<", ">"),
@@ -34,7 +35,7 @@ _TRIVIAL = Claim(tree.number(0), "<", tree.number(1))
 
 
 @lru_cache(maxsize=64)
-def has_example(model: Model) -> bool:
+def has_example(model: Model, draws: tuple[int, ...] = _ALL_DRAWS) -> bool:
     """Whether a system is found that the model allows.
 
     A law that is named exists, though it may have too many atoms to list. So it is left out if nothing else is assumed
@@ -45,7 +46,7 @@ def has_example(model: Model) -> bool:
         model = _without_prior(model)
     admission = Admission(model, Balls(_MOST_WORK))
     candidates = Candidates(Comparison(_TRIVIAL, model), admission)
-    for level, count in zip(LEVELS, _DRAWS, strict=True):
+    for level, count in zip(LEVELS, draws, strict=True):
         for _ in range(count):
             with suppress(InputError):
                 if (draft := candidates.drawn(level)) and admission.allows(conforming(draft)):
@@ -74,14 +75,18 @@ def contradiction(model: Model) -> str | None:
 
 
 def _consequences(model: Model) -> Iterator[Claim]:
-    """Claims that are true wherever there is a prior: no variance is negative, and a sure bound holds on average."""
+    """True of any prior: equality is transitive, no variance is negative, and a sure bound holds on average."""
+    for first, second in combinations((claim for claim in model.assume if claim.relation == "="), 2):
+        if first.left == second.left:
+            yield Claim(first.right, "=", second.right)
     for assumption in model.assume:
         means = [part for part in tree.walk(assumption) if isinstance(part, tree.Mean)]
         for mean in means:
             square_of_mean, square = (tree.Pow(tree.Norm(part), tree.number(2)) for part in (mean, mean.body))
             yield Claim(square_of_mean, "<=", tree.Mean(square))
         if model.planted and model.signals_in(assumption) and not means:
-            yield tree.map_children(assumption, lambda side: tree.Mean(model.of_truth(side)))  # type: ignore[misc]
+            left, right = (tree.Mean(model.of_truth(side)) for side in tree.children(assumption))
+            yield Claim(left, assumption.relation, right)
 
 
 def _proved_opposite(claim: Claim, model: Model, real: Collection[str] = ()) -> Claim | None:

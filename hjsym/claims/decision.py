@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hjsym.calculus.prover import Outside, Prover
-from hjsym.claims.verdict import Statement, Verdict, of_chain, order_of
+from hjsym.claims.question import Statement, order_of
+from hjsym.claims.verdict import Verdict, of_chain
 from hjsym.claims.witness import Witness
 from hjsym.errors import InputError, LimitError
 from hjsym.model import Model
@@ -96,7 +97,8 @@ def _searched(verdict: Verdict, statement: Statement, obstacle: str | None) -> V
 
 
 def _certificate(statement: Statement, *, quick: bool) -> "Certificate | None":
-    if statement.claim.relation != "=" or statement.model.assume:
+    """An identity can need one only to combine assumed equalities, which is too rare to be tried first."""
+    if statement.claim.relation != "=" or (statement.model.declaration["assume"] and not quick):
         from hjsym.certificates import find
 
         with suppress(Outside, LimitError):
@@ -126,7 +128,7 @@ def _explained(verdict: Verdict, statement: Statement, prover: Prover) -> Verdic
 
 
 def _conditions(statement: Statement, witness: Witness | None) -> Iterator[str]:
-    from hjsym.claims.consistency import has_example
+    from hjsym.claims.consistency import PLAIN_DRAWS, has_example
     from hjsym.claims.mending import restrictions
     from hjsym.claims.refutation import SCREEN, Refutation
 
@@ -139,5 +141,5 @@ def _conditions(statement: Statement, witness: Witness | None) -> Iterator[str]:
                 and not Refutation(narrower).seems_false(SCREEN)
                 and _certificate(narrower, quick=True)
             )
-            if holds and has_example(model):
+            if holds and has_example(model, PLAIN_DRAWS):
                 yield words

@@ -2,17 +2,21 @@
 
 from contextlib import suppress
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from hjsym.calculus.derivation import Derivation, refusing_outside
 from hjsym.calculus.tracing import Step
 from hjsym.certificates import Certificate
-from hjsym.claims.verdict import Statement, Verdict
+from hjsym.claims.question import Statement
 from hjsym.errors import InputError, LimitError
 from hjsym.latex import to_latex
 from hjsym.latex.notebook import as_text, table
 from hjsym.model import Model
-from hjsym.syntax.parser import parse_expression
+from hjsym.model.reading import read_expression
 from hjsym.syntax.printer import to_text
+
+if TYPE_CHECKING:
+    from hjsym.claims.verdict import Verdict
 
 
 def steps(statement: Statement, certificate: Certificate | None) -> tuple[Step, ...]:
@@ -35,14 +39,14 @@ def _steps_of(side: str, model: Model, real: tuple[str, ...]) -> tuple[Step, ...
         return ()
 
 
-def notebook_table(verdict: Verdict) -> str:
+def notebook_table(verdict: "Verdict") -> str:
     texts = [("reason", verdict.reason), *(verdict.witness.rows() if verdict.witness else ())]
     rows = [(heading, as_text(text)) for heading, text in texts if text]
     if not verdict.statement:
         return table([(verdict.verdict, as_text(verdict.claim)), *rows])
-    claim, model, _ = verdict.statement
+    claim, model, real = verdict.statement
     formulas = (("difference", verdict.difference), ("should be", verdict.corrected))
-    nodes = [(heading, parse_expression(text, functions=model.functions)) for heading, text in formulas if text]
+    nodes = [(heading, read_expression(text, model, real)) for heading, text in formulas if text]
     nodes += [("certificate", node) for node in (verdict.certificate.evidence if verdict.certificate else ())]
     rows += [(heading, to_latex(node, model.ranks)) for heading, node in nodes]
     notes = [("note", as_text(note)) for note in verdict.notes]

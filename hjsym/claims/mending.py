@@ -1,36 +1,38 @@
-"""How a claim that is not proved could be made true. The kernel proves whatever is offered."""
+"""How a claim that is not proved could be made true. The checker proves whatever is offered."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+from math import prod
 
 from hjsym.calculus.prover import Outside, Prover
 from hjsym.checker.coefficients import Atom, Scalar
 from hjsym.checker.monomials import FIXED, LOG_Z, Factor, Form, Monomial, collect
-from hjsym.claims.verdict import Statement
+from hjsym.claims.question import Statement
 from hjsym.claims.witness import Witness
 from hjsym.errors import InputError
 from hjsym.model.model import Model, names_in
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
+from hjsym.syntax.scalars import rational
 from hjsym.syntax.tree import Node, product
 
 MAX_SHOWN_TERMS = 40
-_MAX_EDITED_NUMBERS = 12
+_MAX_EDITED_PARTS = 16
 _MAX_MENDED_TERMS = 150
 _ZERO = tree.Number(Fraction(0))
 
 
 class Mending:
-    def __init__(self, statement: Statement, kernel: Prover) -> None:
+    def __init__(self, statement: Statement, prover: Prover) -> None:
         self.claim, self.model, self.real = statement
-        self.kernel = kernel
-        self.calculus = kernel.calculus_for(self.claim)
+        self.prover = prover
+        self.calculus = prover.calculus_for(self.claim)
 
     def _normal_form(self, left: Node, right: Node) -> Form:
-        return self.kernel.difference(tree.Claim(left, "=", right), self.calculus)
+        return self.prover.difference(tree.Claim(left, "=", right), self.calculus)
 
     @cached_property
     def gap(self) -> Form:
@@ -54,47 +56,67 @@ class Mending:
         return None
 
     def corrected(self) -> str | None:
-        """The right side with one number changed if that will do, and else the left side's normal form."""
+        """The right side with the factor of one term changed if that will do, and else the left side's normal form."""
         if self.claim.relation == "=" and self.gap and not self.is_long:
             with suppress(Outside, InputError):
                 for right in self._right_sides():
-                    if right != self.claim.left and self.kernel.proves(replace(self.claim, right=right)):
+                    if right != self.claim.left and self.prover.proves(replace(self.claim, right=right)):
                         return to_text(right)
         return None
 
     def _right_sides(self) -> Iterator[Node]:
         left, right = self.claim.left, self.claim.right
-        for number in list(_coefficients(right))[:_MAX_EDITED_NUMBERS]:
-            # The gap is affine in a coefficient, so two values of it give the root.
-            moved = self._normal_form(right, _with_number(right, number, number.value + 1))
-            monomial, slope = next(iter(moved.items()), ((), Scalar()))
-            if moved.keys() == self.gap.keys():
-                value = number.value - Fraction(self.gap[monomial].terms[0][1]) / slope.terms[0][1]
-                if value > 0:
-                    yield _with_number(right, number, value)
+        for part in list(_linear_parts(right))[:_MAX_EDITED_PARTS]:
+            # The right side is affine in a factor of this part, and `share` is what the part contributes to it.
+            share = self._normal_form(_replaced(right, part, tree.Mul((tree.number(2), part))), right)
+            if share.keys() == self.gap.keys() and (factor := self._factor(share)) is not None:
+                yield _replaced(right, part, self._times(factor, part))
         form = self._normal_form(left, _ZERO)
         if len(form) <= MAX_SHOWN_TERMS:
             yield self.calculus.to_tree(form)
         elif len(self.gap) <= MAX_SHOWN_TERMS:
             yield tree.Add((right, self.calculus.to_tree(self.gap)))
 
+    def _factor(self, share: Form) -> Scalar | None:
+        """One term c with gap = (c − 1)·share, as far as their first monomial tells."""
+        monomial, old = next(iter(share.items()))
+        new = old + self.gap[monomial]
+        if not new.terms:
+            return new
+        (powers, value), (old_powers, old_value) = new.terms[0], old.terms[0]
+        inverse = Scalar.product({atom: -exponent for atom, exponent in old_powers})
+        factor = Scalar(((powers, Fraction(value) / old_value),)) * inverse
+        return factor if factor * old == new else None
+
+    def _times(self, factor: Scalar, part: Node) -> Node:
+        """`part` times the factor, with a number merged into its own."""
+        written = self.calculus.scalar_tree(factor)
+        if isinstance(part, tree.Neg):
+            return _negated(self._times(factor, part.body))
+        if (value := rational(written)) is None:
+            size = written.body if isinstance(written, tree.Neg) else written
+            scaled = product([*_factors(size), *_factors(part)])
+            return scaled if size is written else tree.Neg(scaled)
+        factors = _factors(part)
+        value *= prod(number for number in map(rational, factors) if number is not None)
+        rest = [one for one in factors if rational(one) is None]
+        top = [tree.number(abs(value.numerator))] * (abs(value.numerator) != 1 or not rest)
+        bottom = [tree.Inverse(tree.number(value.denominator))] * (value.denominator > 1)
+        scaled = product([*top, *rest, *bottom]) if value else _ZERO
+        return tree.Neg(scaled) if value < 0 else scaled
+
     def holds_if_independent(self) -> str | None:
         """A note, if the identity holds for independent signals once the channels that join them are off."""
         model, joining = self.model, _joining(self.model)
-        if (
-            self.claim.relation != "="
-            or not self.gap
-            or len(model.signals) < 2
-            or model.assume
-            or not model.is_channels
-        ):
+        is_free = model.is_channels and len(model.signals) > 1 and not model.assume
+        if not (is_free and self.claim.relation == "=" and self.gap):
             return None
         with suppress(Outside, InputError):
             for name in model.parameters if joining else [""]:
                 if not any(_at_zero(self.calculus.snr[noise], name).terms for noise in joining):
                     terms = ((_split(monomial, model), _at_zero(value, name)) for monomial, value in self.gap.items())
                     rest = self.calculus.to_tree(collect(terms))
-                    if self.kernel.proves(tree.Claim(rest, "=", _ZERO)):
+                    if self.prover.proves(tree.Claim(rest, "=", _ZERO)):
                         place = f" at {name} = 0" * bool(name)
                         return f"it holds{place} if {' and '.join(model.signals)} are independent"
         return None
@@ -122,21 +144,28 @@ def restrictions(statement: Statement, witness: Witness | None) -> Iterator[tupl
                 yield f"it holds {words}: {' and '.join(assumptions)}", Model.declare(**table)
 
 
-def _coefficients(node: Node) -> Iterator[tree.Number]:
-    """The numbers in which `node` is linear."""
-    if isinstance(node, tree.Number):
-        yield node
-    elif isinstance(node, tree.Add | tree.Neg | tree.Mul | tree.Bracket | tree.Mean):
+def _linear_parts(node: Node, *, is_term: bool = True) -> Iterator[Node]:
+    """The terms, at any depth, in which `node` is linear. Those inside come first, as their change is the smaller."""
+    if isinstance(node, tree.Add | tree.Neg | tree.Mul | tree.Bracket | tree.Mean | tree.Sum | tree.ReplicaSum):
         for child in tree.children(node):
-            yield from _coefficients(child)
+            yield from _linear_parts(child, is_term=isinstance(node, tree.Add))
+    if is_term:
+        yield node
 
 
-def _with_number(node: Node, number: tree.Number, value: Fraction) -> Node:
-    if node is number:
-        return tree.Number(value)
-    if isinstance(node, tree.Mul) and node.factors[0] is number and value == 1:
-        return product(node.factors[1:])
-    return tree.map_children(node, lambda child: _with_number(child, number, value))
+def _replaced(node: Node, old: Node, new: Node) -> Node:
+    if node is old:
+        return new
+    node = tree.map_children(node, lambda child: _replaced(child, old, new))
+    return tree.total([term for term in node.terms if term != _ZERO]) if isinstance(node, tree.Add) else node
+
+
+def _factors(node: Node) -> list[Node]:
+    return [*node.factors] if isinstance(node, tree.Mul) else [] if node == tree.number(1) else [node]
+
+
+def _negated(node: Node) -> Node:
+    return node.body if isinstance(node, tree.Neg) else node if node == _ZERO else tree.Neg(node)
 
 
 def _joining(model: Model) -> list[str]:

@@ -12,12 +12,12 @@ import numpy as np
 from flint import arb, fmpq
 
 from hjsym.claims.candidates import LEVELS, Candidates
+from hjsym.claims.question import Statement, order_of
 from hjsym.claims.simplify import simplest
-from hjsym.claims.verdict import Statement, order_of
 from hjsym.claims.witness import Atom, Witness, vector
 from hjsym.errors import InputError
 from hjsym.evaluator.allowed import Admission
-from hjsym.evaluator.arithmetic import Balls, Floats
+from hjsym.evaluator.array_arithmetic import Balls, Floats
 from hjsym.evaluator.comparison import Comparison, Sides
 from hjsym.evaluator.products import conforming
 from hjsym.evaluator.system import System, Vector
@@ -27,17 +27,22 @@ from hjsym.numeric.enclosure import Enclosure
 from hjsym.syntax.tree import Integral, Relation, walk
 
 
-class Budget(NamedTuple):
+class SearchBudget(NamedTuple):
     """A search goes on until it has done `work` and tried `systems`, but never past _MOST_WORK.
 
-    Work is counted as in hjsym.evaluator.arithmetic, where about 2e8 take a second.
+    Work is counted as in hjsym.evaluator.array_arithmetic, where about 2e8 take a second.
     """
 
     work: float
     systems: int = 0
 
 
-GLANCE, SCREEN, QUICK, FULL = Budget(5e6, 10), Budget(1e7, 30), Budget(2e7, 30), Budget(3.5e7, 60)
+GLANCE, SCREEN, QUICK, FULL = (
+    SearchBudget(5e6, 10),
+    SearchBudget(1e7, 30),
+    SearchBudget(2e7, 30),
+    SearchBudget(3.5e7, 60),
+)
 
 _MOST_WORK = 1.2e8
 _SIMPLIFYING_WORK = 1e8
@@ -83,7 +88,7 @@ class Refutation:
     def work(self) -> float:
         return self._work + self.admission.arithmetic.work
 
-    def witness(self, budget: Budget) -> Witness | None:
+    def witness(self, budget: SearchBudget) -> Witness | None:
         with _searching():
             while trial := self._next_failure(budget):
                 system = self._simplest(trial)
@@ -92,12 +97,12 @@ class Refutation:
                 self._floor = 4 * trial.excess
         return None
 
-    def seems_false(self, budget: Budget) -> bool:
+    def seems_false(self, budget: SearchBudget) -> bool:
         """In float64, which is no refutation."""
         with _searching():
             return self._next_failure(budget) is not None
 
-    def _next_failure(self, budget: Budget) -> _Trial | None:
+    def _next_failure(self, budget: SearchBudget) -> _Trial | None:
         while self.work < (_MOST_WORK if self._count < budget.systems else budget.work):
             self._count += 1
             if (trial := next(self._trials)) and trial.ratio > _LEAST_RATIO and self._is_steady(trial):
@@ -109,11 +114,12 @@ class Refutation:
         end = self.work + _CLOSE_LOOK_WORK
         untried = (self.candidates.drawn(LEVELS[0]) for _ in range(_PLAIN_DRAWS))  # where float64 has no range
         for system in self.tried[:_ROUND] or filter(None, untried):
-            # Where no channel is on, the answer is exact.
+            # Where no channel is on, or the prior has one atom, there is no quadrature.
             silent = {name: Fraction(0) for name in system.values if self.admission.may_vanish(name)}
             exact = replace(system, values={**system.values, **silent})
-            for other, digits in ((exact, _EXACT_DIGITS), (system, _CLOSE_DIGITS)):
-                if self.work < end and (found := self._enclosed(other, digits, end - self.work)):
+            alone = replace(system, weights=(Fraction(1),), atoms={x: rows[:1] for x, rows in system.atoms.items()})
+            for other, digits in ((exact, _EXACT_DIGITS), (alone, _EXACT_DIGITS), (system, _CLOSE_DIGITS)):
+                if self.work < end and (found := self._enclosed(other, digits, (end - self.work) / 2)):
                     return found
         return None
 

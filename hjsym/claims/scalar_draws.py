@@ -10,9 +10,9 @@ from flint import fmpq
 
 from hjsym.evaluator.allowed import Admission
 from hjsym.evaluator.comparison import Comparison
-from hjsym.evaluator.domain import Domain
-from hjsym.evaluator.functions import suggested
+from hjsym.evaluator.scalar_domain import ScalarDomain
 from hjsym.evaluator.system import Vector, point_of
+from hjsym.evaluator.unknown_functions import suggested
 from hjsym.model import Model
 from hjsym.syntax import tree
 from hjsym.syntax.indices import indices_in
@@ -68,7 +68,7 @@ class ScalarDraws:
             for name in filter(admission.may_vanish, model.parameters)
         }
         # A bound such as t <= 1000 fails only past the numbers that it holds.
-        typed = {abs(rational(part) or 1) for part in parts if isinstance(part, tree.Number | tree.Pow)}
+        typed = {abs(rational(part) or Fraction(1)) for part in parts if isinstance(part, tree.Number | tree.Pow)}
         far = sorted(max(number, 1 / number) for number in typed if not 1 / _FAR < number < _FAR)
         self.has_far_numbers = bool(far)
         self.extremes = [*_EXTREMES, *(value for number in far for value in (2 * number, 1 / (2 * number)) * 2)]
@@ -148,7 +148,7 @@ class ScalarDraws:
         """Chance seldom meets an assumption such as h = 3*t."""
         for name, relation, other in _comparisons(self.model):
             if relation == "=" and name in self.model.parameters:
-                value = Domain(self.model, functions).value(other, point_of(values))
+                value = ScalarDomain(self.model, functions).value(other, point_of(values))
                 if isinstance(value, fmpq):
                     values[name] = Fraction(int(value.p), int(value.q))
 

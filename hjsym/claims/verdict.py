@@ -2,30 +2,18 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
+from hjsym.claims.question import Statement
 from hjsym.claims.witness import Witness
-from hjsym.model import Model
 from hjsym.syntax.printer import to_text
-from hjsym.syntax.tree import Claim, Diff, Node, children
+from hjsym.syntax.tree import Claim
+
+__all__ = ["Statement", "Verdict", "of_chain"]
 
 if TYPE_CHECKING:
     from hjsym.calculus.tracing import Step
     from hjsym.certificates import Certificate
-
-
-class Statement(NamedTuple):
-    """A claim with all that gives it a meaning. `real` names its constants of either sign."""
-
-    claim: Claim
-    model: Model
-    real: tuple[str, ...]
-
-
-def order_of(node: Node) -> int:
-    """The highest order of a derivative in the parameters."""
-    inner = max(map(order_of, children(node)), default=0)
-    return inner + len(node.variables) if isinstance(node, Diff) else inner
 
 
 @dataclass(frozen=True, repr=False)

@@ -3,7 +3,7 @@
 Nothing here integrates by parts or uses the Nishimori identity, so it is a second opinion on the calculus.
 """
 
-from hjsym.evaluator.arithmetic import Undefined
+from hjsym.evaluator.array_arithmetic import Undefined
 from hjsym.evaluator.system import System
 from hjsym.evaluator.values import enclosure, estimate
 

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from hjsym.errors import InputError
-from hjsym.evaluator.arithmetic import Balls, rational_ball
+from hjsym.evaluator.array_arithmetic import Balls, rational_ball
 from hjsym.evaluator.comparison import Comparison, Sides
-from hjsym.evaluator.domain import Domain, Vector
-from hjsym.evaluator.functions import meets_assumptions
 from hjsym.evaluator.products import conforming, joint_law
+from hjsym.evaluator.scalar_domain import ScalarDomain, Vector
 from hjsym.evaluator.system import System, dimensions_at, point_of
+from hjsym.evaluator.unknown_functions import meets_assumptions
 from hjsym.model import Model
 from hjsym.model.symbols import capital
 
@@ -75,7 +75,7 @@ class Admission:
         key = (*map(Fraction.as_integer_ratio, own.values()), *(functions[name] for name in self.model.functions))
         if key not in self._answers:
             self.arithmetic.charge(20 * len(own))
-            domain, point, zeros = Domain(self.model, functions), point_of(own), self.on_boundary(own)
+            domain, point, zeros = ScalarDomain(self.model, functions), point_of(own), self.on_boundary(own)
             self._answers[key] = (
                 all(map(self.may_vanish, zeros))
                 and domain.holds_between(point, {**point, **dict.fromkeys(zeros, _NUDGE)})

@@ -7,10 +7,10 @@ from random import Random
 
 import numpy as np
 
-from hjsym.evaluator.arithmetic import Arithmetic, Array, Undefined
-from hjsym.evaluator.compiled import POSTERIOR, TRUTH, Formula
-from hjsym.evaluator.lowering import count_in, least_count, with_count
-from hjsym.evaluator.setting import Setting
+from hjsym.evaluator.array_arithmetic import Array, ArrayArithmetic, Undefined
+from hjsym.evaluator.compiled import POSTERIOR, TRUTH, CompiledFormula
+from hjsym.evaluator.environment import Environment
+from hjsym.evaluator.preparation import count_in, least_count, with_count
 from hjsym.evaluator.system import System, Vector
 from hjsym.model import Model
 from hjsym.model.shapes import resolve
@@ -33,28 +33,28 @@ class Comparison:
         self.names = frozenset(names_in(self.claim))
         self.count = count_in(self.claim)
         self.least_count = least_count(self.claim) if self.count else 0
-        self._formulas: dict[int, Formula] = {}
+        self._formulas: dict[int, CompiledFormula] = {}
 
-    def formula(self, system: System) -> Formula:
+    def formula(self, system: System) -> CompiledFormula:
         count = system.values[self.count] if self.count else 0
         if count.denominator > 1 or not self.least_count <= count <= MAX_COUNT:
             raise Undefined("the claim is not about this number of replicas")
         if int(count) not in self._formulas:
             claim = with_count(self.claim, int(count)) if count else self.claim
-            self._formulas[int(count)] = Formula([claim], self.model)
+            self._formulas[int(count)] = CompiledFormula([claim], self.model)
         return self._formulas[int(count)]
 
 
 class Sides:
     """`left` and `right` have one shape, and an entry for each choice of slots, indices, replicas, truth and noise."""
 
-    def __init__(self, comparison: Comparison, system: System, arithmetic: Arithmetic, digits: int) -> None:
+    def __init__(self, comparison: Comparison, system: System, arithmetic: ArrayArithmetic, digits: int) -> None:
         self.comparison, self.system, self.formula = comparison, system, comparison.formula(system)
-        self.setting = setting = Setting(self.formula, system, arithmetic, digits)
+        self.environment = environment = Environment(self.formula, system, arithmetic, digits)
         (self.claim,) = self.formula.nodes
-        self.profile, self.world = self.formula.profile(self.claim), setting.quiet
+        self.profile, self.world = self.formula.profile(self.claim), environment.quiet
         if self.profile.noises or self.profile.gibbs:
-            self.world = setting.world(arithmetic.array(self._noise)[:, None, :])
+            self.world = environment.world(arithmetic.array(self._noise)[:, None, :])
             self.world.samples = self._noise
         left, right = map(self.world.plain, tree.children(self.claim))
         arithmetic.afford(left, right)
@@ -84,8 +84,8 @@ class Sides:
         if shape[TRUTH] > 1:
             found |= {truth: self.system.atoms[signal][place[TRUTH]] for truth, signal in model.truths.items()}
         if shape[POSTERIOR] > 1:
-            felt = self.formula.moved_by((), everything=True) if self.profile.moved else self.setting.live
-            for noise, entries in self.setting.entries.items():
+            felt = self.formula.moved_by((), everything=True) if self.profile.moved else self.environment.live
+            for noise, entries in self.environment.entries.items():
                 if noise in self.profile.noises or (self.profile.gibbs and noise in felt):
                     name = f"the standard Gaussians of {noise}" if noise in model.processes else noise
                     found[name] = tuple(map(Fraction, self._noise[entries, place[POSTERIOR]].tolist()))
@@ -94,6 +94,6 @@ class Sides:
     @cached_property
     def _noise(self) -> Array:
         """Values at which to try a claim that holds for every noise. Both sides are continuous in it."""
-        random, width = Random(0), self.setting.width
+        random, width = Random(0), self.environment.width
         mixed = [random.choices(range(-2, 3), k=width) for _ in range(_MIXED_NOISES)]
         return np.array([*([level] * width for level in _NOISE_LEVELS), *mixed], dtype=int).T

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from hjsym.evaluator.energy import Term, energy_terms
-from hjsym.evaluator.lowering import lowered
+from hjsym.evaluator.preparation import prepared
 from hjsym.evaluator.profile import Profile, profile_of
 from hjsym.model import Model
 from hjsym.syntax import tree
@@ -18,7 +18,7 @@ TRUTH, POLYNOMIAL, POSTERIOR = -3, -2, -1
 _ENERGIES = ("H", "F", "Fbar")
 
 
-class Variable(NamedTuple):
+class TaylorVariable(NamedTuple):
     """What a derivative is taken in: the entries of a noise along `indices`, or else a parameter.
 
     `depth` counts the values at a point and integrals around it. Each gives the parameters a new life.
@@ -29,7 +29,7 @@ class Variable(NamedTuple):
     indices: tuple[str, ...] = ()
 
 
-class Formula:
+class CompiledFormula:
     """An array has its open slots first, then an axis for each index and each replica, then TRUTH and the nodes.
 
     An axis of length 1 stands for no dependence. Equal parts are one object, so `id` identifies a part.
@@ -40,12 +40,12 @@ class Formula:
         self._shared: dict[tuple[Any, ...], Node] = {}
         self._profiles: dict[int, Profile] = {}
         self.exponents: dict[int, Fraction | None] = {}
-        nodes = [lowered(node, model) for node in nodes]
+        nodes = [prepared(node, model) for node in nodes]
         self.terms = [self._term(term) for term in energy_terms(model)] if any(map(_needs_measure, nodes)) else []
         self.nodes = [self._share(node) for node in nodes]
         self.scale = self._share(model.scale)
         self.sizes = {size: self._share(formula) for size, formula in model.definitions.items()}
-        self.covariances = {name: self._share(lowered(node, model)) for name, node in model.processes.items()}
+        self.covariances = {name: self._share(prepared(node, model)) for name, node in model.processes.items()}
         self.mean_energy = self._share(tree.Mean(tree.Name("F")))
         self.radicands = {id(self._share(node)) for node in model.positive} if self.terms else set()
         self.variables = sorted({variable for node in nodes for variable in _variables(node, 0)})
@@ -97,11 +97,11 @@ def _needs_measure(node: Node) -> bool:
     return any(isinstance(p, tree.Bracket) or (isinstance(p, tree.Name) and p.name in _ENERGIES) for p in parts)
 
 
-def _variables(node: Node, depth: int) -> Iterator[Variable]:
+def _variables(node: Node, depth: int) -> Iterator[TaylorVariable]:
     if isinstance(node, tree.Diff):
-        yield from (Variable(name, depth) for name in node.variables)
+        yield from (TaylorVariable(name, depth) for name in node.variables)
     elif isinstance(node, tree.NoiseDiff):
-        yield Variable(node.noise, indices=node.indices)
+        yield TaylorVariable(node.noise, indices=node.indices)
     for place, child in enumerate(tree.children(node)):
         yield from _variables(child, depth + (isinstance(node, tree.At | tree.Integral) and not place))
 

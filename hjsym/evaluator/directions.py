@@ -8,12 +8,12 @@ import numpy as np
 from flint import arb
 
 from hjsym.errors import LimitError
-from hjsym.evaluator.arithmetic import Arithmetic, Array
+from hjsym.evaluator.array_arithmetic import Array, ArrayArithmetic
 
 _MOST_SPREAD, _LEAST_SPREAD = 1e9, 1e-9
 
 
-class Slopes(NamedTuple):
+class NoiseSlopes(NamedTuple):
     """What one term adds to ∂(H(atom) − H(first atom))/∂noise is `differences` · `scales`.
 
     `differences` is indexed by the true atom (or has length 1 there), the other atoms and the entries of the noise.
@@ -34,7 +34,10 @@ class Directions(NamedTuple):
 
 
 def directions(
-    arithmetic: Arithmetic, measures: Sequence[Sequence[Slopes]], entries: Mapping[str, slice], wanted: Collection[str]
+    arithmetic: ArrayArithmetic,
+    measures: Sequence[Sequence[NoiseSlopes]],
+    entries: Mapping[str, slice],
+    wanted: Collection[str],
 ) -> Directions:
     """`felt` spans the slopes of all the measures, and with `ignored` it spans every entry of the noises `wanted`."""
     width = max((place.stop for place in entries.values()), default=0)
@@ -59,7 +62,7 @@ def directions(
 
 
 def _rows(
-    arithmetic: Arithmetic, measures: Sequence[Sequence[Slopes]], entries: Mapping[str, slice]
+    arithmetic: ArrayArithmetic, measures: Sequence[Sequence[NoiseSlopes]], entries: Mapping[str, slice]
 ) -> tuple[Array, Array, Array]:
     """All slopes, and some that span them, at the entries where they may not vanish; and those entries."""
     terms = [(term, _live_columns(arithmetic, term)) for slopes in measures for term in slopes]
@@ -81,7 +84,7 @@ def _rows(
     return np.concatenate(rows), np.concatenate(spanning), support
 
 
-def _live_columns(arithmetic: Arithmetic, term: Slopes) -> Array:
+def _live_columns(arithmetic: ArrayArithmetic, term: NoiseSlopes) -> Array:
     return np.flatnonzero(~(arithmetic.is_zero(term.differences).all(axis=(0, 1)) | arithmetic.is_zero(term.scales)))
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from hjsym.evaluator.lowering import lowered
+from hjsym.evaluator.preparation import prepared
 from hjsym.model import Model
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node, names_in
@@ -25,7 +25,7 @@ class Term(NamedTuple):
 @lru_cache(maxsize=32)
 def energy_terms(model: Model) -> tuple[Term, ...]:
     terms = []
-    for factors, part in _split(lowered(model.hamiltonian, model), model):
+    for factors, part in _split(prepared(model.hamiltonian, model), model):
         coefficient, noise = tree.product(factors), next(iter(_noises_in(part, model)), None)
         terms.append(Term(coefficient, part, noise, frozenset([*names_in(coefficient), *names_in(part)])))
     return tuple(terms)

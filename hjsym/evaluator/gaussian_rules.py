@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb, fmpq, fmpq_poly
 
-from hjsym.evaluator.arithmetic import Arithmetic, Array
+from hjsym.evaluator.array_arithmetic import Array, ArrayArithmetic
 from hjsym.numeric.balls import ball
 from hjsym.numeric.trapezoid_bound import gaussian_aliasing
 
@@ -18,20 +18,20 @@ _MOST_STRIP = 4
 _CELLS_REACH = 9
 
 
-class Rule(NamedTuple):
+class GaussianRule(NamedTuple):
     """`nodes` has a column for each node."""
 
     nodes: Array
     weights: Array
 
 
-def polynomial_rule(arithmetic: Arithmetic, dimension: int, degree: int) -> Rule:
+def polynomial_rule(arithmetic: ArrayArithmetic, dimension: int, degree: int) -> GaussianRule:
     """Exact for every polynomial of total degree at most `degree`, with whole nodes and rational weights."""
     reach = degree // 2
     count = sum(2**k * comb(dimension, k) * comb(reach, k) for k in range(reach + 1))
     arithmetic.charge(count * (dimension + 1))
     nodes, weights = _differences(dimension, reach)
-    return Rule(arithmetic.array(nodes).T, arithmetic.array(weights))
+    return GaussianRule(arithmetic.array(nodes).T, arithmetic.array(weights))
 
 
 @cache
@@ -92,7 +92,7 @@ class Line(NamedTuple):
         return strip.exp() * gaussian_aliasing(strip, step) + _tail(self.last * step)
 
 
-def trapezoid_rule(arithmetic: Arithmetic, lines: Sequence[Line]) -> Rule:
+def trapezoid_rule(arithmetic: ArrayArithmetic, lines: Sequence[Line]) -> GaussianRule:
     arithmetic.charge(prod(2 * line.last + 1 for line in lines))
     rules = []
     for line in lines:
@@ -100,7 +100,7 @@ def trapezoid_rule(arithmetic: Arithmetic, lines: Sequence[Line]) -> Rule:
         nodes = arithmetic.array(np.arange(-line.last, line.last + 1)) * step
         density = arithmetic.apply("exp", nodes * nodes * arithmetic.array([Fraction(-1, 2)]))
         root = (2 * arb.pi()).sqrt() if arithmetic.is_rigorous else sqrt(2 * pi)
-        rules.append(Rule(nodes, density * step / root))
+        rules.append(GaussianRule(nodes, density * step / root))
     return _product(arithmetic, rules)
 
 
@@ -110,7 +110,7 @@ def trapezoid_error(lines: Sequence[Line], degree: int, ignored: int) -> arb:
     return _envelope(degree, ignored, [line.step for line in lines]) * errors
 
 
-def cell_rule(arithmetic: Arithmetic, dimension: int, cells: int) -> Rule:
+def cell_rule(arithmetic: ArrayArithmetic, dimension: int, cells: int) -> GaussianRule:
     """About `cells` boxes with their probabilities. In balls each node is its whole box, so no smoothness is needed."""
     count = round(cells ** (1 / dimension) / 2)
     arithmetic.charge((2 * count) ** dimension)
@@ -124,7 +124,7 @@ def cell_rule(arithmetic: Arithmetic, dimension: int, cells: int) -> Rule:
         below = [(arb(edge) / arb(2).sqrt()).erf() / 2 for edge in edges]
     else:
         nodes, below = [(a + b) / 2 for a, b in pairwise(edges)], [erf(edge / sqrt(2)) / 2 for edge in edges]
-    rule = Rule(np.array(nodes, dtype=arithmetic.dtype), np.diff(np.array(below, dtype=arithmetic.dtype)))
+    rule = GaussianRule(np.array(nodes, dtype=arithmetic.dtype), np.diff(np.array(below, dtype=arithmetic.dtype)))
     return _product(arithmetic, [rule] * dimension)
 
 
@@ -152,11 +152,11 @@ def _tail(reach: arb) -> arb:
     return (-(reach - 1) * (reach - 1) / 2).exp()
 
 
-def _product(arithmetic: Arithmetic, rules: Sequence[Rule]) -> Rule:
+def _product(arithmetic: ArrayArithmetic, rules: Sequence[GaussianRule]) -> GaussianRule:
     nodes: Array = np.empty((0, 1), dtype=arithmetic.dtype)
     weights = arithmetic.array([1])
     for rule in rules:
         row = np.tile(rule.nodes, len(weights))[None]
         nodes = np.concatenate([np.repeat(nodes, len(rule.weights), axis=1), row])
         weights = np.outer(weights, rule.weights).ravel()
-    return Rule(nodes, weights)
+    return GaussianRule(nodes, weights)

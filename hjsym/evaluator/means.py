@@ -15,7 +15,7 @@ from flint import arb
 
 from hjsym.errors import LimitError
 from hjsym.evaluator import gaussian_rules
-from hjsym.evaluator.arithmetic import Array, Magnitude, Undefined
+from hjsym.evaluator.array_arithmetic import Array, Magnitude, Undefined
 from hjsym.evaluator.compiled import POLYNOMIAL, POSTERIOR, TRUTH
 from hjsym.evaluator.directions import Directions, directions
 from hjsym.evaluator.taylor import Jet, Taylor, each
@@ -25,7 +25,7 @@ from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
 if TYPE_CHECKING:
-    from hjsym.evaluator.setting import Setting
+    from hjsym.evaluator.environment import Environment
 
 MAX_ROUGH_DIRECTIONS = 2
 MAX_NOISE_DEGREE = 40
@@ -40,13 +40,13 @@ class _Integrand(NamedTuple):
     `averaged` are the noises that the mean is over. `fixed` gives every entry of the others, unless none matters.
     """
 
-    measures: tuple["Setting", ...]
+    measures: tuple["Environment", ...]
     noises: frozenset[str]
     averaged: frozenset[str]
     fixed: tuple[int, ...] | None
 
 
-class _Grid(NamedTuple):
+class _Nodes(NamedTuple):
     """`error(degree, rate)` bounds what the rule misses of a function below (1 + |noise|)^degree·e^(rate·|noise|)."""
 
     world: World
@@ -55,18 +55,18 @@ class _Grid(NamedTuple):
 
 
 class Means:
-    """The means of one setting, which share their nodes where they can."""
+    """The means of one environment, which share their nodes where they can."""
 
-    def __init__(self, setting: "Setting") -> None:
-        self.setting, self.formula, self.arithmetic = setting, setting.formula, setting.arithmetic
+    def __init__(self, environment: "Environment") -> None:
+        self.environment, self.formula, self.arithmetic = environment, environment.formula, environment.arithmetic
         self._directions: dict[_Integrand, Directions] = {}
-        self._grids: dict[tuple[Any, ...], _Grid] = {}
+        self._grids: dict[tuple[Any, ...], _Nodes] = {}
         self._bounding: dict[tuple[Any, ...], World] = {}
 
     def whole(self, body: Node, taylor: Taylor) -> Jet:
         """E[body]."""
-        jet = self._over(body, taylor, frozenset(self.setting.shapes), None)
-        return each(jet, partial(self._summed, weights={TRUTH: self.setting.weights}))
+        jet = self._over(body, taylor, frozenset(self.environment.shapes), None)
+        return each(jet, partial(self._summed, weights={TRUTH: self.environment.weights}))
 
     def partial(self, node: tree.PartialMean, taylor: Taylor, samples: Array | None) -> Jet:
         """The mean over some noises. Any other that matters must be at `samples`, a column for each node."""
@@ -79,24 +79,24 @@ class Means:
             raise Undefined("a mean over part of the noise stands inside a mean over the rest")
         samples = samples.copy()
         for noise in averaged:
-            samples[self.setting.entries[noise]] = 0
+            samples[self.environment.entries[noise]] = 0
         jets = [self._over(node.body, taylor, averaged, tuple(column)) for column in samples.T.tolist()]
         return {key: np.concatenate(np.broadcast_arrays(*(jet[key] for jet in jets)), POSTERIOR) for key in jets[0]}
 
-    def _measures(self, body: Node) -> tuple["Setting", ...]:
+    def _measures(self, body: Node) -> tuple["Environment", ...]:
         profile = self.formula.profile(body)
         if profile.moved:
-            return tuple(dict.fromkeys(_measures_in(body, self.setting)))
-        return (self.setting,) if profile.gibbs else ()
+            return tuple(dict.fromkeys(_measures_in(body, self.environment)))
+        return (self.environment,) if profile.gibbs else ()
 
-    def _noises(self, body: Node, taylor: Taylor, measures: tuple["Setting", ...]) -> frozenset[str]:
+    def _noises(self, body: Node, taylor: Taylor, measures: tuple["Environment", ...]) -> frozenset[str]:
         """Those that stand outside the Gibbs weights: in the text, in H and F, or in a derivative of H."""
         profile = self.formula.profile(body)
         noises = profile.noises.union(*(measure.live for measure in measures if profile.energy))
         orders = zip(self.formula.variables, taylor.orders, strict=True)
         varied = [variable.name for variable, order in orders if order and not variable.indices]
         if measures and varied:
-            return noises | self.formula.moved_by(varied, profile.moved or bool(self.setting.parent))
+            return noises | self.formula.moved_by(varied, profile.moved or bool(self.environment.parent))
         return noises
 
     def _over(self, body: Node, taylor: Taylor, averaged: frozenset[str], fixed: tuple[int, ...] | None) -> Jet:
@@ -105,7 +105,7 @@ class Means:
         orders = zip(self.formula.variables, taylor.orders, strict=True)
         taylor = Taylor(self.arithmetic, tuple(0 if one.name in averaged else order for one, order in orders))
         if not (profile.noises or measures):
-            return self.setting.quiet.value(body, taylor)
+            return self.environment.quiet.value(body, taylor)
         integrand = _Integrand(measures, self._noises(body, taylor, measures) & averaged, averaged, fixed)
         felt, ignored, _ = self._directions_of(integrand)
         degree = profile.degree + (profile.growth * sum(taylor.orders) if any(taylor.orders) else 0)
@@ -116,7 +116,7 @@ class Means:
         is_rough = profile.rough and len(felt) + len(ignored) > 0
         if self.arithmetic.is_rigorous and (is_rough or len(felt)):
             return self._enclosed(body, taylor, integrand, int(degree), is_rough)
-        grid = self._grid(integrand, int(degree), is_rough, ceil(self.setting.digits * log(10) + 2 * degree))
+        grid = self._grid(integrand, int(degree), is_rough, ceil(self.environment.digits * log(10) + 2 * degree))
         return each(grid.world.value(body, taylor), partial(self._summed, weights=grid.weights))
 
     def _enclosed(self, body: Node, taylor: Taylor, integrand: _Integrand, degree: int, is_rough: bool) -> Jet:
@@ -127,7 +127,7 @@ class Means:
         if not all(size.bound.is_finite() and size.rate.is_finite() for size in sizes):
             raise Undefined("no bound is known for it")
         bound, rate = max(size.bound for size in sizes), max(size.rate for size in sizes)  # exact, so they compare
-        nats = self.setting.digits * log(10) + float((1 + bound).log()) + degree * log(1 + degree) + 4
+        nats = self.environment.digits * log(10) + float((1 + bound).log()) + degree * log(1 + degree) + 4
         grid = self._grid(integrand, degree, is_rough, 8 * ceil(nats / 8))
         error = np.array([plus_or_minus(bound * grid.error(degree, rate))], dtype=object)
 
@@ -146,51 +146,53 @@ class Means:
 
     def _bounding_world(self, kind: type[World], fixed: tuple[int, ...] | None) -> World:
         if (kind, fixed) not in self._bounding:
-            offsets = fixed or (0,) * self.setting.width
+            offsets = fixed or (0,) * self.environment.width
             entries = (
                 self.arithmetic.array(offsets) if kind is _AnyPosterior else [Magnitude(1 + abs(v)) for v in offsets]
             )
-            self._bounding[kind, fixed] = self.setting.world(np.array(entries, dtype=object).reshape(-1, 1, 1), kind)
+            self._bounding[kind, fixed] = self.environment.world(
+                np.array(entries, dtype=object).reshape(-1, 1, 1), kind
+            )
         return self._bounding[kind, fixed]
 
-    def _grid(self, integrand: _Integrand, degree: int, is_rough: bool, nats: int) -> _Grid:
+    def _grid(self, integrand: _Integrand, degree: int, is_rough: bool, nats: int) -> _Nodes:
         key = (integrand,) if is_rough else (integrand, degree // 2, nats)
         if key not in self._grids:
             self._grids[key] = self._boxes(integrand) if is_rough else self._nodes(integrand, degree, nats)
         return self._grids[key]
 
-    def _nodes(self, integrand: _Integrand, degree: int, nats: int) -> _Grid:
+    def _nodes(self, integrand: _Integrand, degree: int, nats: int) -> _Nodes:
         felt, ignored, spreads = self._directions_of(integrand)
-        lines, width = [gaussian_rules.Line.planned(spread, nats) for spread in spreads], self.setting.width
+        lines, width = [gaussian_rules.Line.planned(spread, nats) for spread in spreads], self.environment.width
         outer = gaussian_rules.polynomial_rule(self.arithmetic, len(ignored), degree)
         count = len(outer.weights) * prod(2 * line.last + 1 for line in lines)
-        self.arithmetic.foresee(count * (width + len(self.setting.weights) ** 2), _LEAST_PASSES)
+        self.arithmetic.foresee(count * (width + len(self.environment.weights) ** 2), _LEAST_PASSES)
         self.arithmetic.charge(count * width)
         inner = gaussian_rules.trapezoid_rule(self.arithmetic, lines)
         noise = self._along(ignored, outer.nodes)[:, :, None] + self._along(felt, inner.nodes)[:, None, :]
-        return _Grid(
+        return _Nodes(
             self._world(noise, integrand),
             {POSTERIOR: inner.weights, POLYNOMIAL: outer.weights},
             lambda degree, _: gaussian_rules.trapezoid_error(lines, degree, len(ignored)),
         )
 
-    def _boxes(self, integrand: _Integrand) -> _Grid:
+    def _boxes(self, integrand: _Integrand) -> _Nodes:
         basis = np.concatenate(self._directions_of(integrand)[:2])
         if len(basis) > MAX_ROUGH_DIRECTIONS:
             raise LimitError(f"it is not smooth in over {MAX_ROUGH_DIRECTIONS} directions of the noise; use fewer")
-        cells = 100 * self.setting.digits * (1 if len(basis) == 1 else 8)
+        cells = 100 * self.environment.digits * (1 if len(basis) == 1 else 8)
         rule = gaussian_rules.cell_rule(self.arithmetic, len(basis), cells)
         world = self._world(self._along(basis, rule.nodes)[:, None, :], integrand)
-        return _Grid(world, {POSTERIOR: rule.weights}, partial(gaussian_rules.cell_error, len(basis)))
+        return _Nodes(world, {POSTERIOR: rule.weights}, partial(gaussian_rules.cell_error, len(basis)))
 
     def _world(self, noise: Array, integrand: _Integrand) -> World:
-        return self.setting.world(
+        return self.environment.world(
             noise + self.arithmetic.array(integrand.fixed)[:, None, None] if integrand.fixed else noise
         )
 
     def _along(self, basis: Array, coordinates: Array) -> Array:
         if not len(basis):
-            return self.arithmetic.array(np.zeros((self.setting.width, 1), dtype=int))
+            return self.arithmetic.array(np.zeros((self.environment.width, 1), dtype=int))
         self.arithmetic.charge(basis.size * coordinates.shape[1] // 2)
         return np.asarray(basis.T @ coordinates)
 
@@ -198,20 +200,20 @@ class Means:
         key = integrand._replace(fixed=None)
         if key not in self._directions:
             slopes = [[term for term in one.slopes if term.noise in key.averaged] for one in key.measures]
-            self._directions[key] = directions(self.arithmetic, slopes, self.setting.entries, key.noises)
+            self._directions[key] = directions(self.arithmetic, slopes, self.environment.entries, key.noises)
         return self._directions[key]
 
 
-def _measures_in(node: Node, setting: "Setting") -> Iterator["Setting"]:
-    """The setting of each bracket, H and F that is not under a mean of its own."""
-    if not setting.formula.profile(node).gibbs:
+def _measures_in(node: Node, environment: "Environment") -> Iterator["Environment"]:
+    """The environment of each bracket, H and F that is not under a mean of its own."""
+    if not environment.formula.profile(node).gibbs:
         return
     if isinstance(node, tree.Integral):
         raise Undefined("an integral of a bracket stands inside a mean")
     if isinstance(node, tree.Bracket | tree.Name):
-        yield setting
+        yield environment
     for child in tree.children(node):
-        yield from _measures_in(child, setting.at_point(node) if isinstance(node, tree.At) else setting)
+        yield from _measures_in(child, environment.at_point(node) if isinstance(node, tree.At) else environment)
 
 
 class _Majorant(World):
@@ -219,12 +221,12 @@ class _Majorant(World):
 
     @cached_property
     def weights(self) -> Array:
-        return self.placed(np.full(len(self.setting.weights), Magnitude(2), dtype=object), self.first)
+        return self.placed(np.full(len(self.environment.weights), Magnitude(2), dtype=object), self.first)
 
     @cached_property
     def log_z(self) -> Array:
         """Its real part is within max|H| + log 2 of zero, and its imaginary part within max|H|."""
-        energies = self.hamiltonian(self.setting.plain)[self.setting.plain.origin]
+        energies = self.hamiltonian(self.environment.plain)[self.environment.plain.origin]
         total = (energies * np.array([Magnitude(2)])).sum(self.first, keepdims=True)
         return np.asarray(total + np.array([Magnitude(1)]))
 
@@ -234,7 +236,7 @@ class _AnyPosterior(World):
 
     @cached_property
     def weights(self) -> Array:
-        count = len(self.setting.weights)
+        count = len(self.environment.weights)
         pieces = max(1, int(_POSTERIOR_BOXES ** (1 / max(1, count - 1))))
         corners = [corner for corner in product(range(pieces), repeat=count - 1) if sum(corner) < pieces]
         boxes = [[arb(k).union(k + 1) / pieces for k in corner] for corner in corners]

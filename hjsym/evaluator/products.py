@@ -10,7 +10,7 @@ from math import factorial, prod
 from typing import TypeAlias, TypeVar
 
 from hjsym.errors import LimitError
-from hjsym.evaluator.arithmetic import Undefined
+from hjsym.evaluator.array_arithmetic import Undefined
 from hjsym.evaluator.system import System, Vector
 
 MAX_ATOMS = 64
@@ -70,9 +70,10 @@ def _own_law(system: System, signal: str) -> _Law:
 
 @lru_cache(maxsize=32)
 def _entry_law(spelling: str) -> _Law:
-    from hjsym.priors.spelling import read  # priors take a while to import, and few models name one
+    from hjsym.priors.law import Law  # priors take a while to import, and few models name one
+    from hjsym.priors.spelling import read
 
-    if not (law := read(spelling).law).is_atomic:
+    if not (isinstance(law := read(spelling).law, Law) and law.is_atomic):
         raise Undefined("the prior does not have finitely many atoms")
     return {(piece.centre,): piece.weight for piece in law.pieces}
 

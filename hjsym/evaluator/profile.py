@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
-from hjsym.evaluator.lowering import LOG_COSH
+from hjsym.evaluator.preparation import LOG_COSH
 from hjsym.model import Model
 from hjsym.syntax import tree
 from hjsym.syntax.scalars import constant_exponent

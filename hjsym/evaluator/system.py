@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from math import prod
 
-from hjsym.evaluator.arithmetic import Undefined, rational_ball
-from hjsym.evaluator.domain import Domain, Point, Vector
+from hjsym.evaluator.array_arithmetic import Undefined, rational_ball
+from hjsym.evaluator.scalar_domain import Point, ScalarDomain, Vector
 from hjsym.model import Model
 
 __all__ = ["System", "Vector", "dimensions_at", "point_of"]
@@ -57,4 +57,4 @@ def dimensions_at(model: Model, values: Mapping[str, Fraction]) -> dict[str, int
 
 @lru_cache(maxsize=256)
 def _dimensions(model: Model, sizes: tuple[tuple[str, int, int], ...]) -> dict[str, int] | None:
-    return Domain(model, {}).dimensions(point_of({name: Fraction(top, bottom) for name, top, bottom in sizes}))
+    return ScalarDomain(model, {}).dimensions(point_of({name: Fraction(top, bottom) for name, top, bottom in sizes}))

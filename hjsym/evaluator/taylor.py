@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 from flint import fmpz_poly
 
-from hjsym.evaluator.arithmetic import Arithmetic, Array
-from hjsym.evaluator.lowering import LOG_COSH
+from hjsym.evaluator.array_arithmetic import Array, ArrayArithmetic
+from hjsym.evaluator.preparation import LOG_COSH
 
 Orders: TypeAlias = tuple[int, ...]
 Jet: TypeAlias = dict[Orders, Array]
@@ -23,7 +23,7 @@ _CYCLES = {"sin": 0, "cos": 1}
 class Taylor:
     """Series that are cut after `orders[k]` in the k-th variable."""
 
-    def __init__(self, arithmetic: Arithmetic, orders: Orders) -> None:
+    def __init__(self, arithmetic: ArrayArithmetic, orders: Orders) -> None:
         self.arithmetic, self.orders = arithmetic, orders
         self.origin = (0,) * len(orders)
 
@@ -70,7 +70,7 @@ class Taylor:
         return self.compose(jet, derivative)
 
     def call(self, function: str, jet: Jet) -> Jet:
-        """Any function of `Arithmetic.apply`."""
+        """Any function of `ArrayArithmetic.apply`."""
         arithmetic = self.arithmetic
         if len(jet) == 1:
             return {self.origin: arithmetic.apply(function, jet[self.origin])}

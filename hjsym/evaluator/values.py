@@ -6,9 +6,9 @@ import numpy as np
 from flint import arb
 
 from hjsym.errors import InputError
-from hjsym.evaluator.arithmetic import Arithmetic, Balls, Floats
-from hjsym.evaluator.compiled import Formula
-from hjsym.evaluator.setting import Setting
+from hjsym.evaluator.array_arithmetic import ArrayArithmetic, Balls, Floats
+from hjsym.evaluator.compiled import CompiledFormula
+from hjsym.evaluator.environment import Environment
 from hjsym.evaluator.system import System
 from hjsym.model.reading import read_expression
 from hjsym.model.shapes import resolve
@@ -36,13 +36,13 @@ def enclosure(expression: str | Node, system: System, digits: int = 10) -> "Encl
         return Enclosure.of(arb(_value(expression, system, Balls(MAX_WORK), digits + 2)), digits)
 
 
-def _value(expression: str | Node, system: System, arithmetic: Arithmetic, digits: int) -> Any:
+def _value(expression: str | Node, system: System, arithmetic: ArrayArithmetic, digits: int) -> Any:
     model = system.model
     real = system.values.keys() - model.roles.keys()
     node = read_expression(expression, model, real) if isinstance(expression, str) else expression
-    formula = Formula([resolve(node, model, real)], model)
+    formula = CompiledFormula([resolve(node, model, real)], model)
     if not formula.profile(formula.nodes[0]).random:
-        value = Setting(formula, system, arithmetic, digits).constant(formula.nodes[0])
+        value = Environment(formula, system, arithmetic, digits).constant(formula.nodes[0])
         if value.size == 1:
             return value.item()
     raise InputError("this is not one number; put it inside E<…>, and take a norm of any vector", node.span)

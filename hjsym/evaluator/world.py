@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hjsym.errors import LimitError
-from hjsym.evaluator.arithmetic import Array, Undefined
-from hjsym.evaluator.compiled import POLYNOMIAL, POSTERIOR, TRUTH, Variable
+from hjsym.evaluator.array_arithmetic import Array, Undefined
+from hjsym.evaluator.compiled import POLYNOMIAL, POSTERIOR, TRUTH, TaylorVariable
 from hjsym.evaluator.integrals import integral
-from hjsym.evaluator.lowering import LOG_COSH
+from hjsym.evaluator.preparation import LOG_COSH
 from hjsym.evaluator.profile import MAX_FUNCTION_DEGREE
 from hjsym.evaluator.taylor import Jet, Orders, Taylor, each
 from hjsym.model.shapes import contraction
@@ -23,7 +23,7 @@ from hjsym.syntax.tree import Node
 from hjsym.syntax.words import FUNCTIONS
 
 if TYPE_CHECKING:
-    from hjsym.evaluator.setting import Setting
+    from hjsym.evaluator.environment import Environment
 
 _MAX_AXES = 32  # numpy broadcasts no more
 
@@ -34,28 +34,28 @@ class World:
     Outside every mean the nodes are a few whole points, and `samples` has a column of all entries for each.
     """
 
-    def __init__(self, setting: "Setting", noises: Mapping[str, Array], samples: Array | None = None) -> None:
-        self.setting, self.noises, self.samples = setting, noises, samples
-        self.formula, self.system, self.arithmetic = setting.formula, setting.system, setting.arithmetic
+    def __init__(self, environment: "Environment", noises: Mapping[str, Array], samples: Array | None = None) -> None:
+        self.environment, self.noises, self.samples = environment, noises, samples
+        self.formula, self.system, self.arithmetic = environment.formula, environment.system, environment.arithmetic
         self.first = self.formula.replica_axes[0]
         self._values: dict[tuple[int, Orders], Jet] = {}
         self._tilts: dict[Orders, tuple[Jet, Jet]] = {}
         self._posteriors: dict[Orders, Jet] = {}
         self._energies: dict[Orders, Jet] = {}
-        self._elsewhere: dict[Setting, World] = {}
+        self._elsewhere: dict[Environment, World] = {}
 
     def plain(self, node: Node) -> Array:
         """The value, with no derivatives."""
-        return self.value(node, self.setting.plain)[self.setting.plain.origin]
+        return self.value(node, self.environment.plain)[self.environment.plain.origin]
 
-    def moved(self, setting: "Setting") -> "World":
+    def moved(self, environment: "Environment") -> "World":
         """The same noise at another point of the parameters."""
-        if setting not in self._elsewhere:
-            self._elsewhere[setting] = type(self)(setting, self.noises, self.samples)
-        return self._elsewhere[setting]
+        if environment not in self._elsewhere:
+            self._elsewhere[environment] = type(self)(environment, self.noises, self.samples)
+        return self._elsewhere[environment]
 
     def value(self, node: Node, taylor: Taylor) -> Jet:
-        memo = self._values if self.formula.profile(node).random else self.setting.constants
+        memo = self._values if self.formula.profile(node).random else self.environment.constants
         if (jet := memo.get(key := (id(node), taylor.orders))) is None:
             jet = memo[key] = self._value(node, taylor)
         return jet
@@ -89,13 +89,13 @@ class World:
             case tree.Bracket(body):
                 return self._bracket(value(body), taylor)
             case tree.Mean(body):
-                return self.setting.means.whole(body, taylor)
+                return self.environment.means.whole(body, taylor)
             case tree.PartialMean():
-                return self.setting.means.partial(node, taylor, self.samples)
+                return self.environment.means.partial(node, taylor, self.samples)
             case tree.Diff() | tree.NoiseDiff():
                 return self._derivative(node, taylor)
             case tree.At(body):
-                return self.moved(self.setting.at_point(node)).value(body, taylor)
+                return self.moved(self.environment.at_point(node)).value(body, taylor)
             case tree.Integral():
                 return integral(node, self, taylor)
             case tree.Indicator():
@@ -120,14 +120,14 @@ class World:
         name, model, formula = node.name, self.system.model, self.formula
         match model.roles.get(name):
             case "replica":
-                return {taylor.origin: self.placed(self.setting.atoms[name], formula.replica_axes[node.primes])}
+                return {taylor.origin: self.placed(self.environment.atoms[name], formula.replica_axes[node.primes])}
             case "truth":
-                return {taylor.origin: self.placed(self.setting.atoms[model.truths[name]], TRUTH)}
+                return {taylor.origin: self.placed(self.environment.atoms[model.truths[name]], TRUTH)}
             case "noise":
                 return {taylor.origin: self.noises[name]} | self._increments(name, taylor)
             case "process":
                 self._check_fixed_law(name, taylor)
-                table = self.placed(self.setting.factors[name][0].T, formula.replica_axes[node.primes])
+                table = self.placed(self.environment.factors[name][0].T, formula.replica_axes[node.primes])
                 self.arithmetic.afford(table, self.noises[name])
                 return {taylor.origin: (table * self.noises[name]).sum(axis=0)}
             case "hamiltonian":
@@ -141,9 +141,9 @@ class World:
                 return self.value(formula.mean_energy, taylor)
             case "size" if name in formula.sizes:
                 return self.value(formula.sizes[name], taylor)
-        return self.setting.parameter(name, taylor)
+        return self.environment.parameter(name, taylor)
 
-    def _varied(self, taylor: Taylor) -> Iterator[tuple[Variable, Orders]]:
+    def _varied(self, taylor: Taylor) -> Iterator[tuple[TaylorVariable, Orders]]:
         """Each variable that `taylor` is a series in, with the key of its linear term."""
         for place, (variable, order) in enumerate(zip(self.formula.variables, taylor.orders, strict=True)):
             if order:
@@ -154,7 +154,7 @@ class World:
         jet = {}
         for variable, key in self._varied(taylor):
             if variable.name == noise:
-                slots = zip(self.setting.shapes[noise], variable.indices, strict=True)
+                slots = zip(self.environment.shapes[noise], variable.indices, strict=True)
                 units = ({taylor.origin: self._unit(count, index)} for count, index in slots)
                 jet[key] = reduce(partial(self._outer, taylor), units)[taylor.origin]
         return jet
@@ -170,9 +170,9 @@ class World:
 
     def _derivative(self, node: tree.Diff | tree.NoiseDiff, taylor: Taylor) -> Jet:
         if isinstance(node, tree.Diff):
-            taken = Counter(Variable(name, self.setting.depth) for name in node.variables)
+            taken = Counter(TaylorVariable(name, self.environment.depth) for name in node.variables)
         else:
-            taken = Counter([Variable(node.noise, indices=node.indices)])
+            taken = Counter([TaylorVariable(node.noise, indices=node.indices)])
         counts = tuple(map(taken.__getitem__, self.formula.variables))
         longer = Taylor(self.arithmetic, tuple(map(add, taylor.orders, counts)))
         return taylor.differentiated(self.value(node.body, longer), counts)
@@ -207,7 +207,7 @@ class World:
         """Its first slot becomes the index."""
         self.arithmetic.charge(array.size // 10)
         if self.system.model.is_site(index):
-            return np.asarray(array[self.setting.site(index, len(array))])
+            return np.asarray(array[self.environment.site(index, len(array))])
         axis = self.formula.index_axes[index]
         if array.shape[axis] == 1:
             return np.asarray(array.swapaxes(0, axis)[0])
@@ -216,7 +216,7 @@ class World:
     def _range(self, index: str) -> tuple[int, int]:
         """The axis and the length of an index that carries its range."""
         name, _, dimension = index.partition(":")
-        length = self.setting.dimensions.get(dimension) or self.setting.site(dimension) + 1
+        length = self.environment.dimensions.get(dimension) or self.environment.site(dimension) + 1
         return self.formula.index_axes[name], length
 
     def _sum(self, array: Array, index: str) -> Array:
@@ -237,7 +237,7 @@ class World:
         left, right = (
             self.placed(np.arange(ranges[side][1]), ranges[side][0])
             if side in ranges
-            else self.placed(np.array([self.setting.site(side, most)]), POSTERIOR)
+            else self.placed(np.array([self.environment.site(side, most)]), POSTERIOR)
             for side in sides
         )
         self.arithmetic.afford(left, right)
@@ -258,7 +258,7 @@ class World:
         if node.function == "sqrt" and id(radicand := node.arguments[0]) in self.formula.radicands:
             if any(taylor.orders) and self._stays_zero(radicand, taylor):
                 return self.number(Fraction(0), taylor)
-            if self.setting.parent:  # the domain was checked, though a ball may reach below 0
+            if self.environment.parent:  # the domain was checked, though a ball may reach below 0
                 return taylor.call("root", arguments[0])
         return taylor.elementary(node.function, arguments)
 
@@ -299,9 +299,9 @@ class World:
         """H of the first replica. A term whose coefficient is zero is left out, unless a derivative wakes it."""
         if taylor.orders not in self._energies:
             energies = [self.number(Fraction(0), taylor)]
-            for term in self.formula.terms if any(taylor.orders) else self.setting.live_terms:
+            for term in self.formula.terms if any(taylor.orders) else self.environment.live_terms:
                 coefficient = self.value(term.coefficient, taylor)
-                if len(coefficient) > 1 or any(term is live for live in self.setting.live_terms):
+                if len(coefficient) > 1 or any(term is live for live in self.environment.live_terms):
                     energies.append(taylor.times(coefficient, self.value(term.part, taylor)))
             self._energies[taylor.orders] = taylor.total(energies)
         return self._energies[taylor.orders]
@@ -309,10 +309,10 @@ class World:
     @cached_property
     def _boltzmann(self) -> tuple[Array, Array, Array]:
         """H, each atom's weight times exp(H − shift), and the place of the shift, which keeps float64 in range."""
-        energies = self.hamiltonian(self.setting.plain)[self.setting.plain.origin]
+        energies = self.hamiltonian(self.environment.plain)[self.environment.plain.origin]
         core = energies.take([0], axis=POLYNOMIAL)
         shift = core.take([0], axis=self.first) if self.arithmetic.is_rigorous else core.max(self.first, keepdims=True)
-        factors = self.arithmetic.apply("exp", core - shift) * self.placed(self.setting.weights, self.first)
+        factors = self.arithmetic.apply("exp", core - shift) * self.placed(self.environment.weights, self.first)
         return (energies - (core - shift)).take([0], axis=self.first), factors, factors.sum(self.first, keepdims=True)
 
     @cached_property

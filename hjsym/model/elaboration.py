@@ -24,7 +24,7 @@ def elaborate(node: Tree, model: Symbols, real: Collection[str] = ()) -> Tree:
     """`node` with no shorthand left. A second pass changes nothing."""
     if not any(_is_shorthand(part, model) for part in tree.walk(node)):
         return node
-    expanded = _Expansion(model).expand(node)
+    expanded = _Elaborator(model).expand(node)
     counts = {_count_of(part) for part in tree.walk(expanded)} - {None}
     for count in counts:
         if count in model.roles or count in real or str(count).isdigit() or len(counts) > 1:
@@ -56,7 +56,7 @@ def _with_count(node: Node, count: str | None) -> Node:
     return tree.map_children(node, lambda child: _with_count(child, count))
 
 
-class _Expansion:
+class _Elaborator:
     def __init__(self, model: Symbols) -> None:
         self.model = model
         self._open: list[str] = []

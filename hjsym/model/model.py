@@ -3,15 +3,15 @@
 import json
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from hjsym.errors import InputError, shown, unknown
-from hjsym.model.formulas import declared_symbols
-from hjsym.model.hamiltonian import radicands
+from hjsym.model.assembly import declared_symbols
+from hjsym.model.polynomial_class import radicands
 from hjsym.model.prior_words import PriorFacts, prior_facts
 from hjsym.model.shapes import shape
 from hjsym.model.symbols import Channel, Shape, Symbols
@@ -58,9 +58,27 @@ class Model(Symbols, PriorFacts):
         return _from_file(model, str(model))
 
     @staticmethod
-    def declare(**table: Any) -> "Model":
+    def declare(
+        *,
+        signals: Mapping[str, Any] | None = None,
+        channels: Sequence[Mapping[str, Any]] | None = None,
+        hamiltonian: str | None = None,
+        noise: Mapping[str, Any] | None = None,
+        processes: Mapping[str, str] | None = None,
+        scale: str | int | None = None,
+        sizes: Mapping[str, Any] | None = None,
+        planted: bool | None = None,
+        prior: Mapping[str, Any] | None = None,
+        assume: Sequence[str] | None = None,
+        define: Mapping[str, str] | None = None,
+        real: Sequence[str] | None = None,
+        parameters: Sequence[str] | None = None,
+        functions: Sequence[str] | None = None,
+        notation: Mapping[str, str] | None = None,
+    ) -> "Model":
         """A model from the keys of the TOML format."""
-        return declare(table, "declared")
+        table = locals()
+        return declare({key: value for key, value in table.items() if value is not None}, "declared")
 
     def toml(self) -> str:
         """The model as the text of a file that `load` reads."""

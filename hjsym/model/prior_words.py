@@ -68,7 +68,8 @@ def prior_facts(table: Mapping[str, Any]) -> tuple[PriorFacts, list[str]]:
 
 def _of_law(text: str, entry: str, truth: str | None) -> tuple[bool, list[str]]:
     """Whether the law is bounded, and what it implies of one entry."""
-    from hjsym.priors.spelling import read  # priors take a while to import, and few models name one
+    from hjsym.priors.law import Law  # priors take a while to import, and few models name one
+    from hjsym.priors.spelling import read
 
     try:
         reading = read(text)
@@ -76,7 +77,9 @@ def _of_law(text: str, entry: str, truth: str | None) -> tuple[bool, list[str]]:
         raise type(error)(f"prior: {error.message}; or say {', '.join(_IMPLIED)}", error.span) from None
     if reading.is_spherical:
         raise InputError(f"prior: {text} is no law of an entry; write spherical alone")
-    law, pieces = reading.law, reading.law.pieces
+    if not isinstance(law := reading.law, Law):
+        return False, []  # its moments are not rational
+    pieces = law.pieces
     is_bounded = not any(piece.variance for piece in pieces)
     assumptions = list(_support([piece.centre for piece in pieces], entry)) if law.is_atomic else []
     if is_bounded and assumptions != [f"{entry}^2 = 1"]:

@@ -36,7 +36,7 @@ class Channel:
     noise: str
 
 
-class Abbreviation(NamedTuple):
+class Defined(NamedTuple):
     """What a name under `define` stands for. `formals` are the names of its arguments, if it has any."""
 
     formals: tuple[str, ...]
@@ -57,7 +57,7 @@ class Symbols:
     energy: Node | None
     processes: Mapping[str, Node]
     """The covariance of each centred Gaussian process, as a formula in x and x'."""
-    abbreviations: Mapping[str, Abbreviation]
+    abbreviations: Mapping[str, Defined]
     scale: Node
     sizes: Mapping[str, Node]
     planted: bool

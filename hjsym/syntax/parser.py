@@ -186,7 +186,8 @@ class _Parser(Cursor):
         """`@(t=1, h=2)`."""
         self.expect("@")
         self.expect("(")
-        variables, values = [], []
+        variables: list[str] = []
+        values: list[Node] = []
         with self.inside("("):
             while not values or self.accept(","):
                 variables.append(self.name("a parameter, as in @(t=1),"))

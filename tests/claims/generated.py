@@ -3,7 +3,7 @@
 from hjsym import Model
 from hjsym.claims.candidates import LEVELS, Candidates
 from hjsym.evaluator.allowed import Admission
-from hjsym.evaluator.arithmetic import Balls
+from hjsym.evaluator.array_arithmetic import Balls
 from hjsym.model.shapes import shape
 from hjsym.syntax.tree import Name
 

@@ -8,7 +8,7 @@ from flint import arb
 
 from hjsym import InputError, LimitError, Model, check
 from hjsym.evaluator import System, Undefined, enclosure, estimate
-from hjsym.evaluator.arithmetic import Balls
+from hjsym.evaluator.array_arithmetic import Balls
 from hjsym.evaluator.gaussian_rules import polynomial_rule
 from hjsym.numeric.balls import precision
 

@@ -10,7 +10,7 @@ from hjsym.calculus.forms import Calculus
 from hjsym.calculus.prover import Outside, Prover
 from hjsym.claims.refutation import GLANCE, Refutation
 from hjsym.claims.verdict import Statement
-from hjsym.evaluator.arithmetic import Balls, Floats
+from hjsym.evaluator.array_arithmetic import Balls, Floats
 from hjsym.evaluator.comparison import Comparison, Sides
 from hjsym.model.shapes import resolve
 from hjsym.syntax.parser import parse_claims, parse_expression

@@ -26,7 +26,7 @@ def norms(witness, signal):
 @pytest.fixture
 def short_search(monkeypatch):
     monkeypatch.setattr(refutation, "QUICK", refutation.GLANCE)
-    monkeypatch.setattr(refutation, "FULL", refutation.Budget(2e7))
+    monkeypatch.setattr(refutation, "FULL", refutation.SearchBudget(2e7))
 
 
 @pytest.mark.parametrize("case", IDENTITIES, ids=range(len(IDENTITIES)))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from flint import arb, fmpq
 
 from hjsym.errors import InputError
-from hjsym.evaluator.arithmetic import ball_function, ball_power, rational_ball
+from hjsym.evaluator.array_arithmetic import ball_function, ball_power, rational_ball
 from hjsym.model import Model
 from hjsym.syntax import tree
 from hjsym.syntax.scalars import Arithmetic, evaluate, rational
@@ -92,10 +92,10 @@ _BALLS = Arithmetic(
 )
 
 
-class _Values(dict[str, Any]):
+class _PointWithSizes(dict[str, Any]):
     """A point, with the sizes that formulas define worked out as `evaluate` asks for them."""
 
-    def __init__(self, domain: "Domain", point: Point) -> None:
+    def __init__(self, domain: "ScalarDomain", point: Point) -> None:
         super().__init__(point)
         self.domain = domain
 
@@ -106,7 +106,7 @@ class _Values(dict[str, Any]):
         return self.domain.value(self.domain.model.definitions[name], self)
 
 
-class Domain:
+class ScalarDomain:
     """The domain of a model, once each unknown function is a polynomial."""
 
     def __init__(self, model: Model, functions: Mapping[str, Vector]) -> None:
@@ -116,7 +116,7 @@ class Domain:
     def value(self, node: Node, point: Point) -> Any:
         """A rational or a ball; the ball of all numbers if it has no value."""
         try:
-            return evaluate(node, _Values(self, point), self.arithmetic)
+            return evaluate(node, _PointWithSizes(self, point), self.arithmetic)
         except (InputError, ZeroDivisionError):
             return arb("nan")
 
@@ -150,7 +150,7 @@ class Domain:
 class _Segment:
     """The points strictly between two. A product of affine factors is decided exactly, and the rest in balls."""
 
-    def __init__(self, domain: Domain, start: Point, end: Point) -> None:
+    def __init__(self, domain: ScalarDomain, start: Point, end: Point) -> None:
         self.domain, self.ends = domain, (start, end)
         self.moving = {name for name in start if start[name] is not end[name]}
         self.hull = {**start, **{name: arb(start[name]).union(arb(end[name])) for name in self.moving}}

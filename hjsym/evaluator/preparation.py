@@ -47,20 +47,20 @@ def _listed(argument: Node, count: int) -> list[Node]:
     return [tree.Name(argument.name, k) for k in range(count)] if isinstance(argument, tree.Replicas) else [argument]
 
 
-def lowered(node: Node, model: Model) -> Node:
+def prepared(node: Node, model: Model) -> Node:
     """In the result each index of a Sum, a Tensor or an Indicator carries its range, as "i:N" does."""
     has_indicator = any(isinstance(part, tree.Indicator) for part in tree.walk(node))
-    return _lowered(node, model, index_dimensions(node, model) if has_indicator else {}, 0)
+    return _prepared(node, model, index_dimensions(node, model) if has_indicator else {}, 0)
 
 
-def _lowered(node: Node, model: Model, ranges: Mapping[str, str], depth: int) -> Node:
+def _prepared(node: Node, model: Model, ranges: Mapping[str, str], depth: int) -> Node:
     """`depth` counts the derivatives in the noise around `node`."""
     if isinstance(node, tree.Sum | tree.Tensor):
         own = index_dimensions(node.body, model)
         ranges = {**ranges, **{index: own[index] for index in node.indices}}
         node = replace(node, indices=tuple(f"{index}:{own[index]}" for index in node.indices))
     depth += isinstance(node, tree.NoiseDiff)
-    node = tree.map_children(node, lambda child: _lowered(child, model, ranges, depth))
+    node = tree.map_children(node, lambda child: _prepared(child, model, ranges, depth))
     match node:
         case tree.Indicator(left, relation, right):
             left, right = (side if model.is_site(side) else f"{side}:{ranges[side]}" for side in (left, right))

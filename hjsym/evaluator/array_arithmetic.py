@@ -10,7 +10,7 @@ from flint import arb, fmpq, fmpq_mat
 from numpy.typing import NDArray
 
 from hjsym.errors import InputError, LimitError
-from hjsym.evaluator.lowering import LOG_COSH
+from hjsym.evaluator.preparation import LOG_COSH
 
 Array: TypeAlias = NDArray[Any]
 
@@ -25,7 +25,7 @@ class Undefined(InputError):
     """The expression has no value on this system, or none that can be bounded."""
 
 
-class Arithmetic(ABC):
+class ArrayArithmetic(ABC):
     """It counts its work in float64 operations, so that a budget ends at the same place on every machine."""
 
     dtype: type
@@ -111,7 +111,7 @@ def _broadcast_size(first: Array, second: Array) -> int:
     return size
 
 
-class Floats(Arithmetic):
+class Floats(ArrayArithmetic):
     dtype, cost, is_rigorous = float, 1, False
 
     def array(self, values: Any) -> Array:
@@ -191,7 +191,7 @@ class Magnitude:
     __rmul__ = __mul__
 
 
-class Balls(Arithmetic):
+class Balls(ArrayArithmetic):
     """Entries are fmpq for as long as they are rational, then arb at the caller's precision, or else Magnitudes."""
 
     dtype, cost, is_rigorous = object, 150, True

@@ -9,8 +9,8 @@ from flint import fmpq_mpoly_ctx
 from flint.utils.flint_exceptions import DomainError
 
 from hjsym.errors import InputError
-from hjsym.evaluator.arithmetic import Undefined, rational_ball
-from hjsym.evaluator.domain import Condition, Vector, arithmetic_with, calls_unknown, condition
+from hjsym.evaluator.array_arithmetic import Undefined, rational_ball
+from hjsym.evaluator.scalar_domain import Condition, Vector, arithmetic_with, calls_unknown, condition
 from hjsym.model import Model
 from hjsym.syntax import tree
 from hjsym.syntax.scalars import Arithmetic, evaluate

@@ -8,9 +8,9 @@ from typing import Any
 
 from hjsym.errors import InputError, shown
 from hjsym.model.elaboration import elaborate
-from hjsym.model.hamiltonian import check_covariance, check_hamiltonian
+from hjsym.model.polynomial_class import check_covariance, check_hamiltonian
 from hjsym.model.shapes import resolve
-from hjsym.model.symbols import ENERGIES, Abbreviation, Channel, Symbols
+from hjsym.model.symbols import ENERGIES, Channel, Defined, Symbols
 from hjsym.model.table import CONVEX, NAME, convex_functions
 from hjsym.model.validate import check_names, validate
 from hjsym.syntax import tree
@@ -75,8 +75,7 @@ def _parsed(table: Mapping[str, Any], implied: Sequence[str]) -> Symbols:
             return [] if CONVEX.fullmatch(text) else parse_claims(text, functions=functions)
 
     abbreviations = {
-        name: Abbreviation(formals, read(f"define {name}", table["define"][key]))
-        for key, (name, formals) in heads.items()
+        name: Defined(formals, read(f"define {name}", table["define"][key])) for key, (name, formals) in heads.items()
     }
     if len(abbreviations) < len(heads):
         raise InputError("a name stands twice under define; remove one")

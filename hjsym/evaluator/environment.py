@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import arb, fmpq
 
-from hjsym.evaluator.arithmetic import Arithmetic, Array, Undefined, rational_ball
-from hjsym.evaluator.compiled import TRUTH, Formula, Variable
-from hjsym.evaluator.directions import Slopes
-from hjsym.evaluator.domain import Domain, Point
+from hjsym.evaluator.array_arithmetic import Array, ArrayArithmetic, Undefined, rational_ball
+from hjsym.evaluator.compiled import TRUTH, CompiledFormula, TaylorVariable
+from hjsym.evaluator.directions import NoiseSlopes
 from hjsym.evaluator.energy import Term
 from hjsym.evaluator.means import Means
+from hjsym.evaluator.scalar_domain import Point, ScalarDomain
 from hjsym.evaluator.system import System
 from hjsym.evaluator.taylor import Jet, Orders, Taylor
 from hjsym.evaluator.world import World
@@ -24,7 +24,7 @@ from hjsym.syntax.tree import Node
 Bindings: TypeAlias = Mapping[str, Callable[[Taylor], Jet]]
 
 
-class Setting:
+class Environment:
     """Each mean aims at an absolute error of 10^-digits.
 
     Under a value at a point or an integral it has a `parent`, whose parameters it keeps but for `bindings`.
@@ -32,11 +32,11 @@ class Setting:
 
     def __init__(
         self,
-        formula: Formula,
+        formula: CompiledFormula,
         system: System,
-        arithmetic: Arithmetic,
+        arithmetic: ArrayArithmetic,
         digits: int,
-        parent: "Setting | None" = None,
+        parent: "Environment | None" = None,
         bindings: Bindings | None = None,
     ) -> None:
         self.formula, self.system, self.arithmetic, self.digits = formula, system, arithmetic, digits
@@ -45,7 +45,7 @@ class Setting:
         self.plain = Taylor(arithmetic, (0,) * len(formula.variables))
         self.dimensions = system.dimensions()
         self.constants: dict[tuple[int, Orders], Jet] = {}
-        self._points: dict[int, Setting] = {}
+        self._points: dict[int, Environment] = {}
         self.means = Means(self)
         self.quiet = World(self, {})
         """For the parts that hold no noise outside their means."""
@@ -73,35 +73,35 @@ class Setting:
             jet = self.parent.parameter(name, taylor)
         else:
             jet = self.quiet.number(self.system.values[name], taylor)
-        variable = Variable(name, self.depth)
+        variable = TaylorVariable(name, self.depth)
         key = tuple(int(other == variable and order > 0) for other, order in self._orders(taylor))
         return {**jet, key: self.quiet.number(Fraction(1), taylor)[taylor.origin]} if any(key) else jet
 
-    def _orders(self, taylor: Taylor) -> Iterator[tuple[Variable, int]]:
+    def _orders(self, taylor: Taylor) -> Iterator[tuple[TaylorVariable, int]]:
         return zip(self.formula.variables, taylor.orders, strict=True)
 
-    def at_point(self, node: tree.At) -> "Setting":
+    def at_point(self, node: tree.At) -> "Environment":
         if id(node) not in self._points:
-            setting = self.moved(
+            environment = self.moved(
                 {name: self._series(value) for name, value in zip(node.variables, node.values, strict=True)}
             )
-            if not self.domain.holds(setting.point, closed=True):
+            if not self.domain.holds(environment.point, closed=True):
                 raise Undefined("a value is taken at a point outside the domain")
-            self._points[id(node)] = setting
+            self._points[id(node)] = environment
         return self._points[id(node)]
 
-    def moved(self, bindings: Bindings, digits: int | None = None) -> "Setting":
+    def moved(self, bindings: Bindings, digits: int | None = None) -> "Environment":
         covariances = self.formula.covariances.values()
         if any(name in bindings for covariance in covariances for name in tree.names_in(covariance)):
             raise Undefined("the law of a process is moved")
-        return Setting(self.formula, self.system, self.arithmetic, digits or self.digits, self, bindings)
+        return Environment(self.formula, self.system, self.arithmetic, digits or self.digits, self, bindings)
 
     def _series(self, node: Node) -> Callable[[Taylor], Jet]:
         return lambda taylor: self.quiet.value(node, taylor)
 
     @cached_property
-    def domain(self) -> Domain:
-        return Domain(self.system.model, self.system.functions)
+    def domain(self) -> ScalarDomain:
+        return ScalarDomain(self.system.model, self.system.functions)
 
     @cached_property
     def point(self) -> Point:
@@ -176,11 +176,11 @@ class Setting:
         return frozenset(term.noise for term in self.live_terms if term.noise)
 
     @cached_property
-    def slopes(self) -> list[Slopes]:
+    def slopes(self) -> list[NoiseSlopes]:
         terms = self.live_terms if len(self.weights) > 1 else []
         return [self._slopes(term, term.noise) for term in terms if term.noise]
 
-    def _slopes(self, term: Term, noise: str) -> Slopes:
+    def _slopes(self, term: Term, noise: str) -> NoiseSlopes:
         width, count = prod(self.shapes[noise]), len(self.weights)
         match term.part:
             case tree.Dot((tree.Name(name), observed)) if (
@@ -194,7 +194,7 @@ class Setting:
                 table = values.reshape(-1, *values.shape[TRUTH::2]).swapaxes(0, 1)
         table = np.broadcast_to(table, (len(table), count, width))
         deviations = self.factors[noise][1] if noise in self.factors else self.arithmetic.array([1] * width)
-        return Slopes(noise, table[:, 1:] - table[:, :1], deviations * self.constant(term.coefficient).reshape(1))
+        return NoiseSlopes(noise, table[:, 1:] - table[:, :1], deviations * self.constant(term.coefficient).reshape(1))
 
 
 def _exact(value: Any) -> Any:
