@@ -11,6 +11,7 @@ from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, shown
 from hjsym.model import Model
 from hjsym.support.files import PathLike, as_path, write_text
+from hjsym.support.float_errors import default_errstate
 from hjsym.support.forks import forked_map
 
 SUFFIXES = (".hj", ".tex", ".ltx", ".md", ".markdown", ".qmd", ".rmd", ".ipynb")
@@ -47,7 +48,7 @@ class Findings(list[Finding]):
         """Write one self-contained HTML page."""
         from hjsym.documents.report import page
 
-        write_text(path, page(self, self.prefaces))
+        write_text(_apart_from_sources(path), page(self, self.prefaces))
 
     def save_certificates(self, path: PathLike) -> None:
         """Write the proof of every proved claim, for `hjsym replay`."""
@@ -56,10 +57,17 @@ class Findings(list[Finding]):
         proved = [(finding, finding.statement) for finding in self if finding and finding.statement]
         save(
             (replace(one.certificate or Certificate(*statement), label=one.label or "") for one, statement in proved),
-            path,
+            _apart_from_sources(path),
         )
 
 
+def _apart_from_sources(path: PathLike) -> PathLike:
+    if as_path(path).suffix.lower() in (*SUFFIXES, ".toml"):
+        raise InputError(f"{path} is the name of a source file; name a report out.html, and proofs proof.json")
+    return path
+
+
+@default_errstate
 def check_file(path: PathLike, model: Model | PathLike | None = None, *, real: Sequence[str] = ()) -> Findings:
     """A verdict for each link of each claim in a `.hj` file, or of each display in a `.tex` manuscript.
 

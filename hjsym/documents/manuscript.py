@@ -13,6 +13,7 @@ from hjsym.documents.judging import judged, unchecked
 from hjsym.documents.scope import Scope
 from hjsym.documents.sentences import Sentence, sentences
 from hjsym.documents.settings import Setting, proves
+from hjsym.documents.skimming import skimmed
 from hjsym.documents.stated import StatedModel
 from hjsym.documents.usage import usage_of
 from hjsym.errors import InputError, Span
@@ -44,7 +45,7 @@ class Manuscript:
 def read_manuscript(path: Path, model: Model | PathLike | None = None, real: Sequence[str] = ()) -> Manuscript:
     """`model` is the one that the user has named, if any."""
     source = Source(path)
-    items = list(sentences(source))
+    items = list(skimmed(sentences(source)))
     usage = usage_of(formula for item in items if isinstance(item, Sentence) for formula in item.formulas)
     scope = Scope.of(model, real)
     walk = _Walk(Binder(usage, frozenset(scope.model.roles)), scope, source.expand, is_named=model is not None)

@@ -100,7 +100,7 @@ def test_a_guarded_file_is_read_once_and_ends_only_itself(pieces):
 def test_each_macro_in_a_long_argument_has_its_own_budget(pieces):
     text = r"\def\long#1{#1}\def\m{" + "m" * 500 + r"}\def\a{\a}\long{" + r"\m " * 100 + r"<Y>\a<Y>}<Y>"
     found = pieces(text)
-    assert outline(found) == "Y~YY" and len(found[0].text) == 50_000
+    assert outline(found) == "Y~YY" and sum(len(one.text) for one in found if isinstance(one, Prose)) == 50_000
 
 
 @pytest.mark.parametrize("text", [r"\def\a{\ifnum\a=1 }\a", r"\def\a{\ifthenelse{1=1}{\a}{}}\a"])

@@ -9,6 +9,7 @@ from hjsym.latex.source.macros import Expander
 from hjsym.latex.source.pieces import DISPLAY_CLOSERS, Boundary, Directive, Display, Gap, Inline, Piece, Prose
 from hjsym.latex.source.tokens import DIRECTIVE, FAULT, LOST, NOTE, WORDS, Stream, Token, Unclosed, source_of, typed
 
+_LONGEST_PARAGRAPH = 20_000  # characters of words alone; a longer run is no sentence, and is handed on in parts
 _LONGEST_INLINE = 5_000  # tokens; past them a dollar sign is taken to be stray
 
 _INLINE_CLOSERS = {"$": "$", r"\(": r"\)", r"\begin{math}": r"\end{math}"}
@@ -73,6 +74,8 @@ class Source:
         while token := self.stream.take_words():
             if token.text == WORDS:
                 self.paragraph.add(typed(token.span).replace("~", " "), token.span)
+                if self.paragraph.length > _LONGEST_PARAGRAPH and not self.paragraph.formulas:
+                    yield from self._end_prose(ends_paragraph=True)
             elif token.text == " ":
                 self.paragraph.add(" ", token.span)
             elif token.text in ("{", "}"):
