@@ -22,7 +22,7 @@ from hjsym.syntax.tree import Node, product
 MAX_SHOWN_TERMS = 40
 _MAX_EDITED_PARTS = 16
 _MAX_MENDED_TERMS = 150
-_ZERO = tree.Number(Fraction(0))
+_ZERO, _ONE = tree.number(0), tree.number(1)
 
 
 class Mending:
@@ -69,7 +69,8 @@ class Mending:
         for part in list(_linear_parts(right))[:_MAX_EDITED_PARTS]:
             # The right side is affine in a factor of this part, and `share` is what the part contributes to it.
             share = self._normal_form(_replaced(right, part, tree.Mul((tree.number(2), part))), right)
-            if share.keys() == self.gap.keys() and (factor := self._factor(share)) is not None:
+            factor = self._factor(share) if share.keys() == self.gap.keys() else None
+            if factor is not None and factor.symbols().isdisjoint(names_in(part)):  # or else it would read N*A/N
                 yield _replaced(right, part, self._times(factor, part))
         form = self._normal_form(left, _ZERO)
         if len(form) <= MAX_SHOWN_TERMS:
@@ -157,11 +158,13 @@ def _replaced(node: Node, old: Node, new: Node) -> Node:
     if node is old:
         return new
     node = tree.map_children(node, lambda child: _replaced(child, old, new))
-    return tree.total([term for term in node.terms if term != _ZERO]) if isinstance(node, tree.Add) else node
+    if isinstance(node, tree.Add):
+        return tree.total([term for term in node.terms if term != _ZERO])
+    return product([factor for factor in node.factors if factor != _ONE]) if isinstance(node, tree.Mul) else node
 
 
 def _factors(node: Node) -> list[Node]:
-    return [*node.factors] if isinstance(node, tree.Mul) else [] if node == tree.number(1) else [node]
+    return [*node.factors] if isinstance(node, tree.Mul) else [] if node == _ONE else [node]
 
 
 def _negated(node: Node) -> Node:
