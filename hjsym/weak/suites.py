@@ -63,7 +63,6 @@ def _spelled(candidate: Any) -> str:
 
 def _ranging_test(label: str, settings: hypothesis.settings) -> Test:
     def test(case: Case) -> None:
-        __tracebackhide__ = True
         RangingRecord([label]).require(case)
 
     return settings(hypothesis.given(case=ranging_cases())(named(test, f"test_{label}", "drawn problems")))
@@ -73,7 +72,6 @@ def _candidate_test(plan: Callable[[], CheckPlan], label: str, subject: str, set
     trials: list[RelationTest] = []
 
     def test(example: Example) -> None:
-        __tracebackhide__ = True
         example.require()
 
     examples = st.none().flatmap(lambda _: st.one_of([trial.examples() for trial in trials]))
