@@ -263,7 +263,7 @@ def _refined(rule: Callable[[int, int], Contour], first: Contour | None = None) 
         top = nodes.logs.real.max()
         is_rough = _is_rough(np.exp(nodes.logs - top).real, top)
         if not is_rough.any():
-            return Contour(*np.broadcast_arrays(*nodes))  # type: ignore[arg-type]
+            return Contour(*np.broadcast_arrays(*nodes))
         halvings += is_rough
     raise HjsymError("the integral over the spheres did not converge")
 

@@ -251,7 +251,7 @@ def read_draws(samples: Typed, seed: Typed, least: int = 2) -> tuple[int, int]:
 
 def one_point(t: Fraction, h: tuple[Fraction, ...]) -> Floats:
     """Past 1e100, which `require_moderate` refuses, a number stays at 1e100. A missing h₂ is 0."""
-    return np.array([[min(entry, 1e100) for entry in (t, *h, 0)[:3]]], dtype=float)
+    return np.array([[min(entry, Fraction(10**100)) for entry in (t, *h, Fraction(0))[:3]]], dtype=float)
 
 
 def require_scale(side: Prior) -> None:

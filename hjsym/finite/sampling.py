@@ -24,7 +24,7 @@ MAX_LOCAL_DAYS = 7
 
 _TASK_SECONDS = 0.25
 _MOST_TASKS = 2000
-_CONTROLS = 31  # at most
+_CONTROLS = 34  # at most
 _TAIL_ENTRIES = 50
 # γ² of a quantity of each degree in the signal: what is usual, and about that of Z² or Z⁴ for a rare Gaussian Z.
 _QUADRATIC_SKEW = (3, 8)

@@ -52,7 +52,7 @@ def _decimals(value: Fraction, box: float) -> list[Fraction]:
     for power in range(floor(log10(box)), floor(log10(box)) - _FLOAT_DIGITS, -1):
         unit = Fraction(10) ** power
         ladder += [unit, unit * floor(value / unit), unit * ceil(value / unit)]
-    allowed = [rung for rung in dict.fromkeys([*ladder, value]) if rung <= max(box, value)]
+    allowed = [rung for rung in dict.fromkeys([*ladder, value]) if rung <= box or rung <= value]
     return allowed[: allowed.index(value) + 1]
 
 

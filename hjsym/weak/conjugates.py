@@ -19,6 +19,7 @@ from hjsym.support.float_errors import default_errstate
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
 from hjsym.weak.data import read_size
+from hjsym.weak.hunt import switches
 from hjsym.weak.polyhedra import Cell, Cone, NotPiecewiseLinear, Ray, cells, dot
 from hjsym.weak.typed_formula import TypedFormula
 
@@ -145,9 +146,11 @@ def _searched(u: TypedFormula, box: float) -> Callable[..., float]:
     coarse, fine = box * lattice(50_000), lattice(300) - 0.5
     with np.errstate(all="ignore"):
         u.require_finite(coarse)
+        # A well that is narrower than the grid lies where the formula switches or peaks.
+        starts = np.hstack([coarse, switches(u, u.dimension, box, np.random.default_rng(0))])
 
     def transform(*point: Typed) -> float:
-        z, y, width = np.array(orthant_point(point, u.dimension, name="z"), dtype=float), coarse, 4 * coarse[-1, 1]
+        z, y, width = np.array(orthant_point(point, u.dimension, name="z"), dtype=float), starts, 4 * coarse[-1, 1]
         with np.errstate(all="ignore"):
             for _ in range(120):
                 gains = z @ y - u.floats(y).value

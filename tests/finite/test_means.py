@@ -142,3 +142,14 @@ def test_the_command_gives_the_contract_and_the_python_answer(cli):
 def test_the_origin_is_exact():
     result = FiniteSystem("gaussian", "spherical", m=3, n=4).free_energy(0, samples=5)
     assert (result.free_energy, result.stderr, result.limit) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("samples", [20, 300])
+def test_standard_errors_cover_a_moment_with_a_heavy_tail(samples):
+    """At h = 0 and large t only the common sign is unknown, so ∂²F̄/∂h₂² is 2 E|Y|⁴/N. The scatter alone covers 80%."""
+    system = FiniteSystem("rademacher", "gauss_bernoulli(0.05)", m=3, n=3)
+    y = prior("gauss_bernoulli(0.05)")
+    truth = 2 * float(3 * y.moment(4) + 6 * y.moment(2) ** 2) / 3
+    runs = (system.free_energy(5000, samples=samples, seed=seed, moments=True, journal=False) for seed in range(60))
+    estimates = np.array([run.moments["dh2_dh2"] for run in runs])
+    assert np.mean(abs(estimates[:, 0] - truth) < 2 * estimates[:, 1]) >= 0.93

@@ -116,3 +116,13 @@ def test_sample_observes_the_draws_of_disorder():
     observed = system.observe(system.disorder(9, seed=5), times, ([0, 1, 2], 0.3))
     assert sampled["F"].shape == (7, 2, 3)
     np.testing.assert_allclose(sampled["dF_dt"], observed["dF_dt"][:7], atol=1e-14)
+
+
+@pytest.mark.parametrize(("m", "n"), [(1, 5), (4, 4), (16, 9), (40, 40)])
+def test_fields_that_share_a_contour_have_the_values_that_they_have_alone(m, n):
+    """At m = 1, t = 2 and h = (30, 1000) the phases on a neighbour's contour turn by 2π from node to node."""
+    system = FiniteSystem("spherical", "spherical", m=m, n=n)
+    disorder, fields = system.disorder(2), [(a, b) for a in (0, 1e-3, 0.25, 1, 30) for b in (0, 0.3, 1, 1e3)]
+    together = system.observe(disorder, 2, np.transpose(fields), moments=False)["F"]
+    alone = np.transpose([system.observe(disorder, 2, h, moments=False)["F"] for h in fields])
+    np.testing.assert_allclose(together, alone, rtol=0, atol=1e-7)

@@ -93,3 +93,8 @@ def test_a_smooth_formula_is_searched_in_a_box():
 def test_bad_input_is_refused(u, message):
     with pytest.raises(InputError, match=message):
         weak.fenchel(u)
+
+
+def test_the_search_finds_a_well_that_is_narrower_than_its_grid():
+    u = "h1^2 + h2^2 - exp(-1e10*((h1 - 0.3123)^2 + (h2 - 0.4567)^2))"
+    assert weak.fenchel(u, box=2)(0, 0) == pytest.approx(1 - 0.3123**2 - 0.4567**2, abs=1e-9)
