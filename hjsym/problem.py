@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from matplotlib.axes import Axes
+    from sympy import Expr, Tuple
 
+    from hjsym.formulas.potential import Potential
+    from hjsym.formulas.series import Series
     from hjsym.model import Model
     from hjsym.priors.vector.vector_prior import VectorPrior
     from hjsym.results.solution import Solution
@@ -183,6 +186,35 @@ class Problem(Equation):
 
         return thresholds(self, h, digits=digits, time=time, convention=convention)
 
+    def potential(self, h: Any = None, *, time: str = "t", convention: str | None = None) -> "Expr":
+        """The replica-symmetric potential in sympy. f is its largest value at a fixed point of `state_evolution`.
+
+        Its positive symbols are the overlaps per entry q1, q2, … (q if there is one), t or else lamda or Delta as
+        `time` says, and any names in the problem or in h.
+        """
+        return self.formulas(h, time=time, convention=convention).expression
+
+    def state_evolution(self, h: Any = None, *, time: str = "t", convention: str | None = None) -> "Tuple":
+        """The fixed-point equations in sympy, one for each overlap, in the symbols of `potential`."""
+        return self.formulas(h, time=time, convention=convention).equations
+
+    def formulas(self, h: Any = None, *, time: str = "t", convention: str | None = None) -> "Potential":
+        """The potential and state evolution together, laid out as a paper prints them."""
+        from hjsym.formulas.potential import Potential
+        from hjsym.formulas.setting import Setting
+
+        return Potential(Setting.of(self._stated()), h, time, convention)
+
+    def series(self, order: Typed = 4, *, time: str = "t", convention: str | None = None) -> "Series":
+        """The instability t_c at h = 0, and f, the overlaps and the MMSE up to (t − t_c)^order, exactly."""
+        from hjsym.formulas.series import series
+        from hjsym.formulas.setting import Setting
+
+        return series(Setting.of(self._stated()), order, time, convention)
+
+    def _stated(self) -> Statement:
+        return Statement(**self.record())
+
     def __repr__(self) -> str:
         return f"Problem.of({', '.join(f'{key}={value!r}' for key, value in self.record().items())})"
 
@@ -214,6 +246,9 @@ class OpenProblem(Problem):
 
     def holds(self, name: str) -> bool:
         return self.statement.holds(name)
+
+    def _stated(self) -> Statement:
+        return self.statement
 
     def record(self) -> dict[str, Any]:
         return self.statement.record()

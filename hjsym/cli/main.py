@@ -29,6 +29,8 @@ COMMANDS = {
     "thresholds": "every transition, spinodal and instability, with enclosures",
     "phase": "a phase diagram, with its tricritical points",
     "figure": "the MMSE beside what state evolution and PCA reach",
+    "potential": "the replica-symmetric potential and state evolution, as formulas",
+    "series": "exact series of f and the overlaps at the instability",
     "properties": "test a solution against Definition 4.1 and its consequences",
     "finite": "the free energy at finite size",
     "converge": "measure how fast the free energy converges",

@@ -47,9 +47,11 @@ class Field:
         if number.is_Add or number.is_Mul:
             return reduce(add if number.is_Add else mul, map(self.element, number.args))
         base, power = _as_power(number)
-        if base not in self._roots or (power.q == 1 and (base.is_Add or base.is_Mul)):
+        if power.q == 1 and (base.is_Add or base.is_Mul):
             return self.element(base) ** int(power)
-        return Ratio(self, self._variables[base], one) ** int(power * self._roots[base])
+        steps = power * self._roots[base]
+        assert steps.q == 1, f"{number} is no element of this field"
+        return Ratio(self, self._variables[base], one) ** int(steps)
 
     def evaluate(self, polynomial: fmpq_mpoly, values: Sequence[Any]) -> "Ratio":
         """A polynomial of another ring, at these elements."""
@@ -65,15 +67,16 @@ class Field:
 
         roots = [base ** sympy.Rational(1, degree) for base, degree in self._roots.items()]
 
-        def written(polynomial: fmpq_mpoly) -> Any:
+        coefficient, product = sympy.S.One, []
+        for polynomial, side in ((element.top, 1), (element.bottom, -1)):
             content, factors = polynomial.factor()
-            sums = (
-                sympy.Add(*(sympy.Mul(int(c), *map(pow, roots, map(int, powers))) for powers, c in factor.terms())) ** k
-                for factor, k in factors
-            )
-            return sympy.Mul(sympy.Rational(int(content.p), int(content.q)), *sums)
-
-        value = written(element.top) / written(element.bottom)
+            coefficient *= sympy.Rational(int(content.p), int(content.q)) ** side
+            for factor, power in factors:
+                terms = [(int(c), *map(pow, roots, map(int, powers))) for powers, c in factor.terms()]
+                sign = -1 if terms[-1][0] < 0 else 1  # 1 − p reads better than p − 1
+                product.append(sympy.Add(*(sympy.Mul(sign, *term) for term in terms)) ** (side * int(power)))
+                coefficient *= sign ** int(power)
+        value = sympy.Mul(coefficient, *product)
         return value if value.free_symbols else simplest(value)
 
 

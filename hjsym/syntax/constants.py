@@ -23,12 +23,16 @@ _WORD = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|([^\W\d]\w*)(?!\w|\s*=
 
 
 class UnboundError(InputError):
-    """A formula holds a name where a number is needed."""
+    """A formula holds a `name` where a number is needed."""
+
+    name = ""
 
 
 def unbound(names: list[str], span: Span | None = None) -> UnboundError:
     remedy = f"put a number in its place, vary it with --vary {names[0]}=start:stop:count, or in Python set it with at"
-    return UnboundError(f"unknown symbol {shown(names[0])}; {remedy}", span)
+    error = UnboundError(f"unknown symbol {shown(names[0])}; {remedy}", span)
+    error.name = names[0]
+    return error
 
 
 def symbolic(value: Typed, *, name: str, span: Span | None = None) -> Real:
@@ -99,6 +103,7 @@ def _arithmetic() -> Arithmetic:
         return lambda *arguments: _in_range(function(*arguments))
 
     functions = {name: checked(getattr(sympy, name)) for name in ("sqrt", *reals.FUNCTIONS)}
+    functions["log1p"] = lambda value: functions["log"](1 + value)
     return Arithmetic(sympy.Rational, checked(lambda base, power: base ** sympy.Rational(power)), functions)
 
 

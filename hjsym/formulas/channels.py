@@ -1,0 +1,135 @@
+"""ψ and ∇ψ written out as papers print them: means over a standard normal Z of a log-partition function.
+
+A signal X is seen through √(2y) X + Z. Its posterior has the weight exp(b x − y x²), with the field b = √(2y) Z + 2yX.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import sympy
+from sympy import Add, S, exp, log, oo, pi, sqrt
+
+from hjsym.errors import LimitError
+from hjsym.priors.exact_law import ExactLaw
+from hjsym.priors.law import Law, Piece
+
+MAX_PIECES = 100
+
+_MOST_FIELDS = 6  # with more values of X, one mean over a tilted Z is shorter than a term for each
+
+
+class Mean(sympy.Function):  # type: ignore[misc]
+    """Mean(g, Z, …) is the mean of g over independent standard normal Z, …. It is printed as E[g]."""
+
+    def as_integral(self) -> Any:
+        body, *noises = self.args
+        density = sympy.Mul(*(exp(-(noise**2) / 2) / sqrt(2 * pi) for noise in noises))
+        return sympy.Integral(density * body, *((noise, -oo, oo) for noise in noises))
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"E[{printer.doprint(self.args[0])}]"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\mathrm{{E}}\left[{printer._print(self.args[0])}\right]"
+
+
+class _Root(sympy.Function):  # type: ignore[misc]
+    """A square root that sympy leaves in one piece."""
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"sqrt({printer.doprint(self.args[0])})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\sqrt{{{printer._print(self.args[0])}}}"
+
+
+def for_print(expression: Any, y: Sequence[Any]) -> Any:
+    """The expression with √(2y) in place of sympy's √2 √y."""
+    fields = (term for term in expression.atoms(sympy.Mul) if sqrt(2) in term.args)
+    roots = {sqrt(entry): _Root(2 * entry) / sqrt(2) for entry in y}
+    return expression.xreplace({term: term.xreplace(roots) for term in fields if roots.keys() & set(term.args)})
+
+
+def with_integrals(expression: Any) -> Any:
+    """The expression in sympy's own terms."""
+    return expression.xreplace({mean: mean.as_integral() for mean in expression.atoms(Mean)})
+
+
+class Channel(NamedTuple):
+    """ψ and its derivative in each of the variables `y`."""
+
+    y: tuple[Any, ...]
+    psi: Any
+    slopes: tuple[Any, ...]
+
+
+def scalar_channel(law: Law | ExactLaw, y: Any, noise: Any) -> Channel:
+    """ψ = E log L(b) and ψ′ = E ⟨x⟩², where L is the partition function and ⟨x⟩ = L′/L."""
+    _check_size(len(law.pieces))
+    pieces = [Piece(*map(S, piece)) for piece in law.pieces]
+    if len(pieces) == 1 and not pieces[0].radius:
+        mean, variance = pieces[0][:2]
+        slope = mean**2 + 2 * variance**2 * y / (1 + 2 * variance * y)
+        return Channel((y,), sympy.factor(mean**2 + variance) * y - log(1 + 2 * variance * y) / 2, (slope,))
+    b, mirrored = sympy.Dummy(real=True), _paired(pieces)
+    partition = Add(*(_partition(piece, b, y, is_pair) for piece, is_pair in mirrored))
+    if len(mirrored) == 1 and mirrored[0][1] and pieces[0].is_atom:  # two signs
+        x = mirrored[0][0].centre
+        logarithm, outside, estimate = log(sympy.cosh(x * b)), -y * x**2, x * sympy.tanh(x * b)
+    else:
+        logarithm, outside, estimate = log(partition), 0, partition.diff(b) / partition
+    if len(pieces) > _MOST_FIELDS or any(piece.radius for piece in pieces):
+        means = (Mean((partition * body).subs(b, sqrt(2 * y) * noise), noise) for body in (logarithm, estimate**2))
+        return Channel((y,), next(means), (next(means),))
+    is_even = all(is_pair or not piece.centre for piece, is_pair in mirrored)
+    truths = [piece._replace(weight=piece.weight * (1 + pair)) for piece, pair in mirrored] if is_even else pieces
+
+    def mean_given(piece: Piece, body: Any) -> Any:
+        field = 2 * y * piece.centre + sqrt(2 * y * (1 + 2 * y * piece.variance)) * noise
+        return piece.weight * Mean(body.subs(b, field), noise)
+
+    if all(piece.is_atom for piece in pieces):  # E ⟨x⟩² = E X⟨x⟩, by the Nishimori identity
+        slope = Add(*(piece.centre * mean_given(piece, estimate) for piece in truths))
+    else:
+        slope = Add(*(mean_given(piece, estimate**2) for piece in truths))
+    return Channel((y,), outside + Add(*(mean_given(piece, logarithm) for piece in truths)), (slope,))
+
+
+def _check_size(count: int) -> None:
+    if count > MAX_PIECES:
+        raise LimitError(f"a prior of {count} pieces is too long to write out; bin it into at most {MAX_PIECES}")
+
+
+def _paired(pieces: list[Piece]) -> list[tuple[Piece, bool]]:
+    """The pieces, each with whether it also stands for its mirror image. Only atoms are paired."""
+    found = []
+    for piece in pieces:
+        is_pair = bool(piece.is_atom and piece.centre and piece._replace(centre=-piece.centre) in pieces)
+        if not (is_pair and piece.centre.could_extract_minus_sign()):
+            found.append((piece, is_pair))
+    return found
+
+
+def _partition(piece: Piece, b: Any, y: Any, is_pair: bool) -> Any:
+    """∫ exp(b x − y x²) over one piece, or over an atom and its mirror image."""
+    centre, variance, radius, weight = piece
+    if is_pair:
+        return 2 * weight * exp(-y * centre**2) * sympy.cosh(b * centre)
+    if radius:
+        low, high = (sympy.erf(sqrt(y) * (centre + side * radius) - b / (2 * sqrt(y))) for side in (-1, 1))
+        return weight * sqrt(pi / y) * exp(b**2 / (4 * y)) * (high - low) / (4 * radius)
+    spread = 1 + 2 * y * variance
+    return weight * exp((variance * b**2 / 2 + b * centre - y * centre**2) / spread) / sqrt(spread)
+
+
+def joint_channel(atoms: Sequence[tuple[Sequence[Any], Any]], y: Sequence[Any], noises: Sequence[Any]) -> Channel:
+    """The same for a law of pairs, each entry of which has a channel of its own. Z is tilted by L."""
+    _check_size(len(atoms))
+
+    def tilt(values: Sequence[Any]) -> Any:
+        return exp(Add(*(sqrt(2 * s) * z * x - s * x**2 for s, z, x in zip(y, noises, values, strict=True))))
+
+    partition = Add(*(weight * tilt(values) for values, weight in atoms))
+    firsts = (Add(*(weight * values[axis] * tilt(values) for values, weight in atoms)) for axis in range(len(y)))
+    slopes = tuple(Mean(first**2 / partition, *noises) for first in firsts)
+    return Channel(tuple(y), Mean(partition * log(partition), *noises), slopes)

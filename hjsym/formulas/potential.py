@@ -1,0 +1,144 @@
+"""The replica-symmetric potential Φ and its fixed-point equations.
+
+With z = w·q and y = h + t∇H(z), state evolution is z = ∇ψ(y). At a fixed point the Hopf objective equals
+Φ = ψ(y) − t (z·∇H(z) − H(z)), and some fixed point is the maximiser. So f is the largest Φ at a fixed point.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+import sympy
+
+from hjsym.equation.joint import Joint
+from hjsym.errors import InputError
+from hjsym.formulas.channels import Channel, Mean, for_print, joint_channel, scalar_channel, with_integrals
+from hjsym.formulas.setting import Setting, in_variables, numbered
+from hjsym.formulas.writing import cell, joined, readable
+from hjsym.numeric.exact import one_per_axis, spell
+from hjsym.numeric.reals import is_negative
+from hjsym.priors.spelling import read_exactly
+from hjsym.support.layout import Layout, Math
+from hjsym.support.records import Displayed, header
+from hjsym.syntax.constants import symbolic
+
+_NOISES = "ZGUVW"
+
+
+class _Block(NamedTuple):
+    """A term of ψ: `weight` times the ψ of `channel`, on these axes."""
+
+    channel: Channel
+    axes: Sequence[int]
+    weight: Any
+
+
+class Potential(Displayed):
+    """Φ and state evolution in the overlaps per entry, `overlaps`, and in `time`."""
+
+    def __init__(self, setting: Setting, h: Any, time: str, convention: str | None) -> None:
+        clock, count = setting.clock(time, convention), len(setting.weights)
+        self.setting, self.time = setting, setting.time_symbol(time)
+        self.overlaps = numbered(setting.fresh("qmzuvk"), count)
+        t, z = clock.time(self.time), [weight * q for weight, q in zip(setting.weights, self.overlaps, strict=True)]
+        pulls = [t * setting.height(z, axis) for axis in range(count)]
+        self._y = [entry + pull for entry, pull in zip(_field(h, count), pulls, strict=True)]
+        self._cost = sympy.expand(sum(a * b for a, b in zip(z, pulls, strict=True)) - t * setting.height(z))
+        self._blocks = _blocks(setting)
+        self._channels = list(dict.fromkeys(block.channel for block in self._blocks))
+
+    @property
+    def expression(self) -> Any:
+        """Φ, with ψ written out."""
+        return sum(block.weight * self._at(block, block.channel.psi) for block in self._blocks) - self._cost
+
+    @property
+    def equations(self) -> Any:
+        """One equation for each overlap, with ψ′ written out."""
+        slopes = (self._at(block, slope) for block in self._blocks for slope in block.channel.slopes)
+        return sympy.Tuple(
+            *(sympy.Eq(q, slope, evaluate=False) for q, slope in zip(self.overlaps, slopes, strict=True))
+        )
+
+    def _at(self, block: _Block, formula: Any) -> Any:
+        return with_integrals(
+            formula.xreplace({y: self._y[i] for y, i in zip(block.channel.y, block.axes, strict=True)})
+        )
+
+    def record(self, *, latex: bool = False) -> dict[str, Any]:
+        """What `hjsym potential --json` prints."""
+        write = sympy.latex if latex else readable
+        formulas = {"potential": write(self.expression), "state_evolution": list(map(write, self.equations))}
+        symbols = {"overlaps": list(map(write, self.overlaps)), "time": write(self.time)}
+        return header("potential") | formulas | symbols | {"problem": self.setting.statement.record()}
+
+    def layout(self) -> Layout:
+        """Φ and the equations in terms of ψ, and then each ψ once."""
+        gain, equations, definitions = 0, [], []
+        for channel, axes, weight in self._blocks:
+            y = [self._y[axis] for axis in axes]
+            gain += weight * self._named(channel, y)
+            equations += [_equal(cell(self.overlaps[i]), self._slope(channel, n, y)) for n, i in enumerate(axes)]
+        for channel in self._channels:
+            names = [cell(self._named(channel, channel.y))]
+            names += [self._slope(channel, place, channel.y) for place in range(len(channel.y))]
+            bodies = (cell(for_print(body, channel.y)) for body in (channel.psi, *channel.slopes))
+            definitions += map(_equal, names, bodies)
+        cost = [part for term in sympy.Add.make_args(self._cost) if term != 0 for part in _subtracted(term)]
+        potential = _equal(cell(sympy.Function("Phi")(*self.overlaps)), joined(cell(gain), *cost))
+        groups = {"potential": [potential], "state evolution": equations, "where": definitions}
+        rows = [row for name, lines in groups.items() for row in zip_longest([name], lines, fillvalue="")]
+        return Layout(rows, notes=self._notes())
+
+    def _named(self, channel: Channel, y: Sequence[Any]) -> Any:
+        number = self._channels.index(channel) + 1 if len(self._channels) > 1 else ""
+        return sympy.Function(f"psi{number}")(*y)
+
+    def _slope(self, channel: Channel, place: int, y: Sequence[Any]) -> Math:
+        call = cell(self._named(channel, y))
+        if len(y) > 1:
+            return joined(Math(f"d{place + 1} ", rf"\partial_{{{place + 1}}}"), call)
+        return Math(call.text.replace("(", "'(", 1), call.latex.replace(r"{\left(", r"'{\left(", 1))
+
+    def _notes(self) -> list[str]:
+        notes = ["f is the largest value of the potential at a fixed point of state evolution."]
+        if any(channel.psi.has(Mean) for channel in self._channels):
+            notes.append(f"E is the mean over standard normal noise {self.setting.fresh(_NOISES)}.")
+        if any(weight != 1 for weight in self.setting.weights):
+            notes.append("The overlaps are per entry, so the gradient of f is the weights times them.")
+        return notes
+
+
+def _equal(left: Math, right: Math) -> Math:
+    return joined(left, " = ", right)
+
+
+def _subtracted(term: Any) -> tuple[str, Math]:
+    return (" + ", cell(-term)) if term.could_extract_minus_sign() else (" - ", cell(term))
+
+
+def _field(h: Any, count: int) -> list[Any]:
+    entries = [symbolic(entry, name="h") for entry in one_per_axis(h, count, name="h")]
+    for entry in filter(is_negative, entries):
+        raise InputError(f"h={spell(entry)} is negative; h must be 0 or more")
+    return entries
+
+
+def _blocks(setting: Setting) -> list[_Block]:
+    statement, count, letter = setting.statement, len(setting.weights), setting.fresh("ysrgc")
+    noise = setting.fresh(_NOISES)
+    if isinstance(statement.psi, str):
+        if re.search(r"\||\b(max|min|abs)\b", statement.psi, re.IGNORECASE):
+            raise InputError("state evolution needs a differentiable ψ; give one without max, min or abs")
+        y = numbered(letter, count)
+        psi = in_variables(statement.psi, "h", y)
+        return [_Block(Channel(tuple(y), psi, tuple(psi.diff(entry) for entry in y)), range(count), 1)]
+    if statement.is_joint:
+        noises = sympy.symbols(f"{noise}1 {noise}2", real=True)
+        return [
+            _Block(joint_channel(Joint.read(str(statement.priors[0])).atoms, numbered(letter, 2), noises), (0, 1), 1)
+        ]
+    (y,), laws = numbered(letter, 1), (read_exactly(str(prior)).law for prior in statement.priors)
+    channels = (scalar_channel(law, y, sympy.Symbol(noise, real=True)) for law in laws)
+    return [_Block(channel, [axis], setting.weights[axis]) for axis, channel in enumerate(channels)]
