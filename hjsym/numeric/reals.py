@@ -33,9 +33,17 @@ def symbols_in(*values: Real) -> list[str]:
 
 
 def square_root(value: Real) -> Real:
+    return simplest(split_root(value))
+
+
+def split_root(value: Real) -> Any:
+    """√value in sympy. √(p/(1 − p)) becomes √p/√(1 − p), which sympy does not see but needs in order to cancel."""
     import sympy
 
-    return simplest(sympy.sqrt(value))
+    top, bottom = sympy.fraction(sympy.factor(value)) if symbols_in(value) else (sympy.S(value), sympy.S.One)
+    if (top.is_negative and bottom != 1) or bottom.is_negative:
+        top, bottom = -top, -bottom
+    return sympy.sqrt(top) / sympy.sqrt(bottom) if top.is_positive or bottom.is_positive else sympy.sqrt(value)
 
 
 def simplest(value: Real) -> Real:

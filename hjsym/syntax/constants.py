@@ -102,7 +102,7 @@ def _arithmetic() -> Arithmetic:
     def checked(function: Any) -> Any:
         return lambda *arguments: _in_range(function(*arguments))
 
-    functions = {name: checked(getattr(sympy, name)) for name in ("sqrt", *reals.FUNCTIONS)}
+    functions = {name: checked(getattr(sympy, name)) for name in reals.FUNCTIONS} | {"sqrt": checked(reals.split_root)}
     functions["log1p"] = lambda value: functions["log"](1 + value)
     return Arithmetic(sympy.Rational, checked(lambda base, power: base ** sympy.Rational(power)), functions)
 
