@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias
 
 from hjsym.equation.conventions import given_time, read_field, read_time
 from hjsym.equation.equation import Equation
-from hjsym.equation.family import Family, read_vary, stands_nowhere
 from hjsym.equation.hamiltonian import MAX_DIMENSION
-from hjsym.equation.statement import Statement
+from hjsym.equation.posed import PosedProblem
+from hjsym.equation.variation import Variation, read_vary, stands_nowhere
 from hjsym.errors import InputError
 from hjsym.numeric.exact import Typed, is_ordered, significant_digits
 from hjsym.priors.scalar import Prior
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from sympy import Expr, Tuple
 
     from hjsym.formulas.potential import Potential
-    from hjsym.formulas.series import Series
+    from hjsym.formulas.series import ExactSeries
     from hjsym.model import Model
     from hjsym.priors.vector.vector_prior import VectorPrior
     from hjsym.results.solution import Solution
@@ -67,7 +67,7 @@ class Problem(Equation):
         """
         listed: list[Any] = list(islice(priors, MAX_DIMENSION + 1)) if is_ordered(priors) else [priors]
         entries = tuple(islice(weights, MAX_DIMENSION + 1)) if weights is not None and is_ordered(weights) else weights
-        statement = Statement(tuple(listed), alpha, entries, hamiltonian, psi, model)
+        statement = PosedProblem(tuple(listed), alpha, entries, hamiltonian, psi, model)
         declared = [plain_name(str(name)) for name in (parameters if is_ordered(parameters) else [parameters])]
         if stray := [name for name in statement.formula_names() if name not in declared]:
             remedy = f"H is in p1, p2, … and ψ in h1, h2, …; for a parameter add parameters={stray}"
@@ -75,7 +75,7 @@ class Problem(Equation):
         return cls.stated(statement)
 
     @classmethod
-    def stated(cls, statement: Statement) -> "Problem":
+    def stated(cls, statement: PosedProblem) -> "Problem":
         try:
             return cls(*statement.equation())
         except UnboundError as error:
@@ -154,7 +154,7 @@ class Problem(Equation):
         if vary is None:
             return plan.sweep(self, readings, h)
         name, values = read_vary(vary)
-        return plan.varied(Family(name, self, h, readings), values, self.record())
+        return plan.varied(Variation(name, self, h, readings), values, self.record())
 
     def plot(
         self,
@@ -201,19 +201,19 @@ class Problem(Equation):
     def formulas(self, h: Any = None, *, time: str = "t", convention: str | None = None) -> "Potential":
         """The potential and state evolution together, laid out as a paper prints them."""
         from hjsym.formulas.potential import Potential
-        from hjsym.formulas.setting import Setting
+        from hjsym.formulas.symbolic_problem import SymbolicProblem
 
-        return Potential(Setting.of(self._stated()), h, time, convention)
+        return Potential(SymbolicProblem.of(self._stated()), h, time, convention)
 
-    def series(self, order: Typed = 4, *, time: str = "t", convention: str | None = None) -> "Series":
+    def series(self, order: Typed = 4, *, time: str = "t", convention: str | None = None) -> "ExactSeries":
         """The instability t_c at h = 0, and f, the overlaps and the MMSE up to (t − t_c)^order, exactly."""
         from hjsym.formulas.series import series
-        from hjsym.formulas.setting import Setting
+        from hjsym.formulas.symbolic_problem import SymbolicProblem
 
-        return series(Setting.of(self._stated()), order, time, convention)
+        return series(SymbolicProblem.of(self._stated()), order, time, convention)
 
-    def _stated(self) -> Statement:
-        return Statement(**self.record())
+    def _stated(self) -> PosedProblem:
+        return PosedProblem(**self.record())
 
     def __repr__(self) -> str:
         return f"Problem.of({', '.join(f'{key}={value!r}' for key, value in self.record().items())})"
@@ -226,10 +226,10 @@ class Problem(Equation):
 class OpenProblem(Problem):
     """A problem whose statement holds names. Whatever needs its H or ψ in numbers raises the `error` that names one."""
 
-    statement: Statement
+    statement: PosedProblem
     error: UnboundError
 
-    def __init__(self, statement: Statement, error: UnboundError) -> None:
+    def __init__(self, statement: PosedProblem, error: UnboundError) -> None:
         vars(self).update(statement=statement, error=error)
 
     def _refuse(self) -> NoReturn:
@@ -247,7 +247,7 @@ class OpenProblem(Problem):
     def holds(self, name: str) -> bool:
         return self.statement.holds(name)
 
-    def _stated(self) -> Statement:
+    def _stated(self) -> PosedProblem:
         return self.statement
 
     def record(self) -> dict[str, Any]:

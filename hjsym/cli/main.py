@@ -22,6 +22,7 @@ from hjsym.support.progress import clock
 COMMANDS = {
     "derive": "put an expression in normal form, or derive a model's equation",
     "check": "prove or refute claims, claim files and manuscripts",
+    "model": "print the models that a manuscript states, as TOML",
     "replay": "check a saved certificate with the kernel alone",
     "psi": "ψ of a scalar prior, as a formula or a certified value",
     "hopf": "the certified value of the Hopf formula at one point",

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hjsym.equation.statement import Statement
+    from hjsym.equation.posed import PosedProblem
     from hjsym.problem import Problem
     from hjsym.support.records import Displayed
 
@@ -24,7 +24,7 @@ def add_problem(parser: ArgumentParser) -> None:
 
 def problem_of(arguments: Namespace) -> "Problem":
     """The problem, which may still hold names. Varying alpha needs no --alpha."""
-    from hjsym.equation.family import read_vary
+    from hjsym.equation.variation import read_vary
     from hjsym.problem import Problem
 
     alpha = arguments.alpha
@@ -33,12 +33,12 @@ def problem_of(arguments: Namespace) -> "Problem":
     return Problem.stated(_statement(arguments, alpha))
 
 
-def _statement(arguments: Namespace, alpha: str | None) -> "Statement":
-    from hjsym.equation.statement import Statement
+def _statement(arguments: Namespace, alpha: str | None) -> "PosedProblem":
+    from hjsym.equation.posed import PosedProblem
 
     weights = arguments.weights and tuple(arguments.weights)
     formulas = {key: getattr(arguments, key) for key in ("hamiltonian", "psi", "model")}
-    return Statement(tuple(arguments.prior), alpha, weights, **formulas)
+    return PosedProblem(tuple(arguments.prior), alpha, weights, **formulas)
 
 
 def add_field(parser: ArgumentParser) -> None:

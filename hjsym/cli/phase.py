@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    from hjsym.equation.family import read_vary
+    from hjsym.equation.variation import read_vary
     from hjsym.results.phase import phase_diagram
 
     options.check_files(arguments)

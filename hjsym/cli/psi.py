@@ -1,16 +1,20 @@
 """ψ of a prior: certified at one h, with the MMSE and the mutual information, or else as a formula."""
 
+import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from hjsym import __version__
-from hjsym.cli.options import add_digits
-from hjsym.cli.output import Output, Status, aligned
+from hjsym.cli.options import add_digits, add_latex
+from hjsym.cli.output import Output, Status
 from hjsym.equation.cone import shown_entries
 from hjsym.errors import InputError
 from hjsym.numeric.exact import nonnegative, significant_digits, spell, whole
+from hjsym.numeric.reals import Real
+from hjsym.support.layout import Layout, Math
+from hjsym.support.records import header
+from hjsym.syntax.constants import nonnegative_real
 
 if TYPE_CHECKING:
     from hjsym.numeric.enclosure import Enclosure
@@ -32,20 +36,28 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--conjugate", metavar="Z", help="also ψ*(z), the supremum of z h − ψ(h) over h ≥ 0")
     parser.add_argument("--alpha", metavar="A", help="m/n in the closed forms for two spheres (default: a symbol)")
     parser.add_argument("--steps", action="store_true", help="show how the closed forms are derived")
-    parser.add_argument("--latex", action="store_true", help="print formulas as LaTeX")
+    add_latex(parser)
 
 
-class _Report:
+class _PsiReport:
     """The JSON document and the lines for people, filled together."""
 
-    def __init__(self, prior: object, digits: int) -> None:
-        self.record: dict[str, Any] = {"version": __version__, "prior": str(prior), "digits": digits, "certified": True}
-        self.rows: list[tuple[str, str]] = []
+    def __init__(self, prior: object, digits: int, arguments: Namespace) -> None:
+        self.record: dict[str, Any] = header("psi") | {"prior": str(prior), "digits": digits, "certified": True}
+        self.rows: list[tuple[str, Any]] = []
         self.notes: list[str] = []
+        self.arguments = arguments
 
-    def add(self, key: str, label: str, value: Any, text: str | None = None) -> None:
+    def add(self, key: str, label: str, value: Any, shown: Any = None) -> None:
         self.record[key] = value
-        self.rows.append((label, text or str(value)))
+        self.rows.append((label, shown or value))
+
+    def formula(self, key: str, label: str, expression: Any, shown: Any = None) -> None:
+        self.add(key, label, self.written(expression), shown or _cell(expression))
+
+    def written(self, expression: Any) -> str:
+        """A formula as the JSON document holds it."""
+        return _cell(expression).latex if self.arguments.latex else str(expression)
 
     def enclosed(self, key: str, label: str, value: "Enclosure") -> None:
         self.add(key, label, value.value_text, str(value) + "  DIGITS NOT REACHED" * (not value.certified))
@@ -59,10 +71,22 @@ class _Report:
         for place, entry in shown_entries(rows).items():
             self.rows.append((label + place, str(entry) + "  DIGITS NOT REACHED" * (not entry.certified)))
 
-    def output(self, as_json: bool) -> Output:
-        text = "\n".join([aligned(self.rows), *(f"note: {note}" for note in self.notes)])
+    def output(self) -> Output:
+        layout = Layout(self.rows, notes=[f"note: {note}" for note in self.notes])
         status = Status.OK if self.record["certified"] else Status.UNDECIDED
-        return Output(self.record | {"notes": self.notes} if as_json else text, status)
+        if self.arguments.json:
+            return Output(self.record | {"notes": self.notes}, status)
+        return Output(layout.latex() if self.arguments.latex else layout.text(), status)
+
+
+def _cell(expression: Any) -> Math:
+    """A formula for people. One in two cases stands on one line."""
+    import sympy
+
+    if not isinstance(expression, sympy.Piecewise):
+        return Math(str(expression), sympy.latex(expression))
+    (value, condition), (otherwise, _) = expression.args
+    return Math(f"{value}  for {condition}, else {otherwise}", sympy.latex(expression))
 
 
 def run(arguments: Namespace) -> Output:
@@ -75,12 +99,12 @@ def run(arguments: Namespace) -> Output:
     size = None if arguments.size is None else whole(arguments.size, name="size", most=MAX_SIZE)
     order = None if arguments.order is None else whole(arguments.order, name="order", least=0, most=MAX_SERIES_ORDER)
     _check_options(arguments, given, h)
-    report = _Report(given, digits)
+    report = _PsiReport(given, digits, arguments)
     report.record |= {"size": size, "order": order, "meets_assumption": given.meets_assumption}
     if h is None:
         _formulas(report, given, size, order, arguments)
     else:
-        _values(report, given, h, order, digits=digits, size=size)
+        _values(report, given, h, order, digits, size)
     if arguments.taylor is not None:
         _series(report, given.taylor(arguments.taylor))
     if arguments.conjugate is not None:
@@ -91,7 +115,7 @@ def run(arguments: Namespace) -> Output:
         report.notes.append(
             "this prior lies outside the paper's assumption (1.1), |X| ≤ √n; ψ is as shown all the same"
         )
-    return report.output(arguments.json)
+    return report.output()
 
 
 def _of_vector(arguments: Namespace) -> Output:
@@ -99,27 +123,30 @@ def _of_vector(arguments: Namespace) -> Output:
     from hjsym.priors.vector.vector_spelling import read_vector
 
     given, digits = read_vector(arguments.prior), significant_digits(arguments.digits)
-    scalar_only = ("size", "order", "taylor", "conjugate", "alpha", "steps", "latex")
+    scalar_only = ("size", "order", "taylor", "conjugate", "alpha", "steps")
     if stray := [name for name in scalar_only if getattr(arguments, name) not in (None, False)]:
         raise InputError(f"--{stray[0]} concerns scalar priors; drop it, since one on vectors has values alone")
     if (arguments.h is None) == (arguments.snr is None):
         raise InputError("a prior on vectors needs one of --h and --snr; give a matrix, or a number that multiplies I")
     name, divisor = ("h", 1) if arguments.snr is None else ("snr", 2)
-    h, report = read_positive(getattr(arguments, name), given.rank, name=name) / divisor, _Report(given, digits)
+    h, report = (
+        read_positive(getattr(arguments, name), given.rank, name=name) / divisor,
+        _PsiReport(given, digits, arguments),
+    )
     report.record |= {key: [list(map(spell, row)) for row in matrix] for key, matrix in (("h", h), ("snr", 2 * h))}
     report.enclosed("psi", "ψ", given.psi(h, digits=digits))
     report.matrix("grad", "dψ/dh", given.gradient(h, digits=digits))
     report.matrix("mmse", "mmse", given.mmse(h, digits=digits))
     report.enclosed("mutual_information", "mutual information", given.mutual_information(h, digits=digits))
-    return report.output(arguments.json)
+    return report.output()
 
 
-def _point(arguments: Namespace) -> Fraction | None:
+def _point(arguments: Namespace) -> Real | None:
     if arguments.snr is None:
-        return None if arguments.h is None else nonnegative(arguments.h, name="h")
+        return None if arguments.h is None else nonnegative_real(arguments.h, name="h")
     if arguments.h is not None:
         raise InputError("got h and snr; give one of them, since snr = 2h")
-    return nonnegative(arguments.snr, name="snr") / 2
+    return nonnegative_real(arguments.snr, name="snr") / 2
 
 
 def _has_closed_forms(prior: "Prior", arguments: Namespace) -> bool:
@@ -127,80 +154,77 @@ def _has_closed_forms(prior: "Prior", arguments: Namespace) -> bool:
 
 
 def _check_options(arguments: Namespace, prior: "Prior", h: Fraction | None) -> None:
-    if h is not None and (arguments.latex or arguments.steps or arguments.alpha is not None):
-        raise InputError("--alpha, --steps and --latex concern formulas; drop them, or drop --h")
+    if h is not None and (arguments.steps or arguments.alpha is not None):
+        raise InputError("--alpha and --steps concern formulas; drop them, or drop --h")
     if (arguments.steps or arguments.alpha is not None) and not _has_closed_forms(prior, arguments):
         raise InputError("--alpha and --steps concern closed forms; give spherical or gaussian, without --size")
     if arguments.size and prior.is_spherical and (arguments.taylor, arguments.conjugate) != (None, None):
         raise InputError("--taylor and --conjugate concern the limit of large size; drop --size")
 
 
-def _values(report: _Report, prior: "Prior", h: Fraction, order: int | None, **options: Any) -> None:
-    derivative = None if order is None else prior.psi(h, order=order, **options)
+def _values(report: _PsiReport, prior: "Prior", h: Real, order: int | None, digits: int, size: int | None) -> None:
+    derivative = None if order is None else prior.psi(h, order=order, digits=digits, size=size)
     report.record |= {"h": spell(h), "snr": spell(2 * h)}
     report.rows.append(("h", f"{spell(h)}  (snr {spell(2 * h)})"))
-    report.enclosed("psi", "ψ", prior.psi(h, **options))
+    report.enclosed("psi", "ψ", prior.psi(h, digits=digits, size=size))
     if derivative:
         report.enclosed("derivative", f"derivative {order}", derivative)
-    report.enclosed("mmse", "mmse", prior.mmse(h, **options))
-    report.enclosed("mutual_information", "mutual information", prior.mutual_information(h, **options))
+    report.enclosed("mmse", "mmse", prior.mmse(h, digits=digits, size=size))
+    report.enclosed("mutual_information", "mutual information", prior.mutual_information(h, digits=digits, size=size))
 
 
-def _formulas(report: _Report, prior: "Prior", size: int | None, order: int | None, arguments: Namespace) -> None:
+def _formulas(report: _PsiReport, prior: "Prior", size: int | None, order: int | None, arguments: Namespace) -> None:
     import sympy
 
     from hjsym.priors.psi.symbolic import h
 
-    write: Callable[[Any], str] = sympy.latex if arguments.latex else str
     psi = prior.formula(size=size)
 
     def derivative(times: int) -> Any:
         return sympy.Derivative(psi, (h, times)) if psi.has(sympy.Integral) else sympy.factor(psi.diff(h, times))
 
     report.record["radius"] = None
-    report.add("psi", "ψ(h)", write(psi))
+    report.formula("psi", "ψ(h)", psi)
     if order is not None:
-        report.add("derivative", f"derivative {order}", write(derivative(order) if order else psi))
-    mmse = sympy.Rational(prior.moment(2)) - derivative(1)
+        report.formula("derivative", f"derivative {order}", derivative(order) if order else psi)
+    mmse = prior.moment(2) - derivative(1)
     if psi.has(sympy.Integral):
-        report.add("mmse", "mmse", write(mmse), f"{spell(prior.moment(2))} − ψ′(h)")
+        report.formula("mmse", "mmse", mmse, f"{spell(prior.moment(2))} − ψ′(h)")
     else:
-        report.add("mmse", "mmse", write(sympy.factor(mmse)))
+        report.formula("mmse", "mmse", sympy.factor(mmse))
     if _has_closed_forms(prior, arguments):
-        _closed_forms(report, arguments, write)
+        _closed_forms(report, arguments)
 
 
-def _closed_forms(report: _Report, arguments: Namespace, write: Callable[[Any], str]) -> None:
+def _closed_forms(report: _PsiReport, arguments: Namespace) -> None:
     from hjsym.priors.psi.spherical import derive_spherical
 
-    def cases(piecewise: Any) -> str:
-        (value, condition), (otherwise, _) = piecewise.args
-        return f"{write(value)}  for {write(condition)}, else {write(otherwise)}"
-
     found = derive_spherical(arguments.alpha)
-    report.add("conjugate_formula", "ψ*(z)", write(found.conjugate), cases(found.conjugate))
-    report.add("threshold", "threshold", write(found.threshold), f"t = {write(found.threshold)}")
-    report.record["overlaps"] = list(map(write, found.overlaps))
-    report.rows += [(f"overlap of {name}", cases(overlap)) for name, overlap in zip("xy", found.overlaps, strict=True)]
-    report.add("f", "f(t, 0)", write(found.f), cases(found.f))
+    report.formula("conjugate_formula", "ψ*(z)", found.conjugate)
+    report.formula("threshold", "threshold", found.threshold, Math(*(f"t = {text}" for text in _cell(found.threshold))))
+    report.record["overlaps"] = list(map(report.written, found.overlaps))
+    report.rows += [(f"overlap of {name}", _cell(overlap)) for name, overlap in zip("xy", found.overlaps, strict=True)]
+    report.formula("f", "f(t, 0)", found.f)
     report.notes.append("f is for two such priors, weighted by √α and 1/√α; the α and 1/α of (2.9) are a misprint")
     if arguments.steps:
-        report.record["steps"] = [{"rule": rule, "result": write(result)} for rule, result in found.steps]
-        lines = aligned((rule, write(result)) for rule, result in found.steps).split("\n")
-        report.rows += [(f"step {number}", line) for number, line in enumerate(lines, 1)]
+        report.record["steps"] = [{"rule": rule, "result": report.written(result)} for rule, result in found.steps]
+        steps = enumerate(found.steps, 1)
+        report.rows += [(f"step {number}  {rule}", _cell(result)) for number, (rule, result) in steps]
 
 
-def _series(report: _Report, coefficients: list[Fraction]) -> None:
+def _series(report: _PsiReport, coefficients: list[Real]) -> None:
     from flint import fmpq
 
     # flint prints integers of any length, which Python refuses to.
-    texts = [str(fmpq(*coefficient.as_integer_ratio())) for coefficient in coefficients]
+    texts = [str(fmpq(*c.as_integer_ratio()) if isinstance(c, Fraction) else f"({c})") for c in coefficients]
     terms = [f"{text}*h^{power}".removesuffix("^1") for power, text in enumerate(texts) if text != "0"]
-    series = " + ".join([*(term.removeprefix("1*") for term in terms), f"O(h^{len(texts)})"])
-    report.add("taylor", "series at 0", texts, series.replace("+ -", "- "))
+    series = " + ".join([*(term.removeprefix("1*") for term in terms), f"O(h^{len(texts)})"]).replace("+ -", "- ")
+    is_plain = all(isinstance(c, Fraction) for c in coefficients)
+    latex = re.sub(r"\^(\d+)", r"^{\1}", re.sub(r"(\d+)/(\d+)", r"\\frac{\1}{\2}", series)).replace("*", " ")
+    report.add("taylor", "series at 0", texts, Math(series, latex) if is_plain else series)
 
 
-def _conjugate(report: _Report, prior: "Prior", z: Fraction, digits: int) -> None:
+def _conjugate(report: _PsiReport, prior: "Prior", z: Fraction, digits: int) -> None:
     report.record["z"] = spell(z)
     report.enclosed("conjugate", f"ψ*({spell(z)})", prior.conjugate(z, digits=digits))
     end, is_closed = prior.conjugate_domain

@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> Output:
 
 def _vary_as_time(arguments: Namespace) -> None:
     """With no time given, --vary lambda=0:3:7 is --lambda 0:3:7, and likewise for t and delta."""
-    from hjsym.equation.family import read_vary
+    from hjsym.equation.variation import read_vary
 
     if arguments.vary and (arguments.t, arguments.lam, arguments.delta) == (None, None, None):
         name, values = read_vary(arguments.vary)

@@ -26,7 +26,7 @@ from hjsym.priors.scalar import Prior
 _FLOAT_BITS = 64
 
 
-class Parts(NamedTuple):
+class ErrorPolynomials(NamedTuple):
     """The polynomial G of each term of H, by its text, and of each signal; and the point w."""
 
     terms: dict[str, Hamiltonian]
@@ -48,7 +48,7 @@ class Measures(NamedTuple):
     signals: list[arb]
 
 
-def parts_of(equation: Equation) -> Parts:
+def parts_of(equation: Equation) -> ErrorPolynomials:
     """The terms and signals whose errors are reported. The weights have the working precision."""
     axes, initial = range(equation.dimension), equation.initial
 
@@ -58,7 +58,7 @@ def parts_of(equation: Equation) -> Parts:
     terms = [monomial(powers) for powers, _ in equation.hamiltonian.terms if any(powers)]
     signals = [monomial(tuple(int(i == axis) for i in axes)) for axis in axes]
     weights = [weight.ball() for weight in initial.weighting] or [arb(1)] * len(axes)
-    return Parts({str(term): term for term in terms}, signals, weights)
+    return ErrorPolynomials({str(term): term for term in terms}, signals, weights)
 
 
 def mmse_at(equation: Equation, z: Sequence[arb]) -> arb:

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 import sympy
 
 from hjsym.errors import InputError
-from hjsym.formulas.setting import Setting
-from hjsym.numeric.field import Field, Ratio
+from hjsym.formulas.symbolic_problem import SymbolicProblem
+from hjsym.numeric.rational_functions import Ratio, RationalFunctions
 from hjsym.support.progress import progress
 
 Powers: TypeAlias = list[Ratio]
@@ -30,18 +30,18 @@ class Instability(NamedTuple):
     inverse: Any
 
 
-def instability(setting: Setting, means: Sequence[Any], variances: Sequence[Any]) -> Instability:
+def instability(problem: SymbolicProblem, means: Sequence[Any], variances: Sequence[Any]) -> Instability:
     """A problem that has none, or one that no power series describes, is refused with the reason."""
     axes = range(len(means))
-    rest = [weight * mean**2 for weight, mean in zip(setting.weights, means, strict=True)]
-    if any(sympy.expand(setting.height(rest, axis)) != 0 for axis in axes):
+    rest = [weight * mean**2 for weight, mean in zip(problem.weights, means, strict=True)]
+    if any(sympy.expand(problem.height(rest, axis)) != 0 for axis in axes):
         reason = "the priors' means, or a linear term of H, make the overlaps grow from t = 0 on"
         raise InputError(f"there is no instability of the uninformative point: {reason}; {_SEE_THRESHOLDS}")
     # sympy cannot tell that a variance such as p − p² is positive, so a symbol stands for it until the roots are taken.
     spreads = [sympy.Dummy(positive=True) if sympy.S(each).free_symbols else each for each in variances]
     known = {spread: each for spread, each in zip(spreads, variances, strict=True) if spread is not each}
     gain = sympy.Matrix(
-        [[setting.height(rest, i, j) * 2 * setting.weights[j] * spreads[j] ** 2 for j in axes] for i in axes]
+        [[problem.height(rest, i, j) * 2 * problem.weights[j] * spreads[j] ** 2 for j in axes] for i in axes]
     )
     t = 1 / _largest_eigenvalue(gain)
     system = sympy.eye(len(axes)) - t * gain
@@ -100,7 +100,7 @@ def inverted(series: Powers) -> Powers:
     return terms
 
 
-def polynomial_at(field: Field, polynomial: Any, z: Sequence[Powers]) -> Powers:
+def polynomial_at(field: RationalFunctions, polynomial: Any, z: Sequence[Powers]) -> Powers:
     """A sympy polynomial at a series for each of its variables."""
     zeros = [field.element(0)] * (len(z[0]) - 1)
     total = [field.element(0), *zeros]
@@ -114,7 +114,7 @@ def polynomial_at(field: Field, polynomial: Any, z: Sequence[Powers]) -> Powers:
 
 
 def branch(
-    field: Field, hamiltonian: Any, slopes: Sequence[Powers], start: Instability, order: int
+    field: RationalFunctions, hamiltonian: Any, slopes: Sequence[Powers], start: Instability, order: int
 ) -> tuple[Powers, list[Powers]]:
     """t and each zᵢ up to s^order. `slopes` holds the series of each ∂ᵢψ, up to the power `order` + 1."""
     zero, partials = field.element(0), [hamiltonian.diff(variable) for variable in hamiltonian.gens]

@@ -18,8 +18,8 @@ MAX_PIECES = 100
 _MOST_FIELDS = 6  # with more values of X, one mean over a tilted Z is shorter than a term for each
 
 
-class Mean(sympy.Function):  # type: ignore[misc]
-    """Mean(g, Z, …) is the mean of g over independent standard normal Z, …. It is printed as E[g]."""
+class NormalMean(sympy.Function):  # type: ignore[misc]
+    """NormalMean(g, Z, …) is the mean of g over independent standard normal Z, …. It is printed as E[g]."""
 
     def as_integral(self) -> Any:
         body, *noises = self.args
@@ -52,10 +52,10 @@ def for_print(expression: Any, y: Sequence[Any]) -> Any:
 
 def with_integrals(expression: Any) -> Any:
     """The expression in sympy's own terms."""
-    return expression.xreplace({mean: mean.as_integral() for mean in expression.atoms(Mean)})
+    return expression.xreplace({mean: mean.as_integral() for mean in expression.atoms(NormalMean)})
 
 
-class Channel(NamedTuple):
+class WrittenPsi(NamedTuple):
     """ψ and its derivative in each of the variables `y`."""
 
     y: tuple[Any, ...]
@@ -63,14 +63,14 @@ class Channel(NamedTuple):
     slopes: tuple[Any, ...]
 
 
-def scalar_channel(law: Law | ExactLaw, y: Any, noise: Any) -> Channel:
+def scalar_channel(law: Law | ExactLaw, y: Any, noise: Any) -> WrittenPsi:
     """ψ = E log L(b) and ψ′ = E ⟨x⟩², where L is the partition function and ⟨x⟩ = L′/L."""
     _check_size(len(law.pieces))
     pieces = [Piece(*map(S, piece)) for piece in law.pieces]
     if len(pieces) == 1 and not pieces[0].radius:
         mean, variance = pieces[0][:2]
         slope = mean**2 + 2 * variance**2 * y / (1 + 2 * variance * y)
-        return Channel((y,), sympy.factor(mean**2 + variance) * y - log(1 + 2 * variance * y) / 2, (slope,))
+        return WrittenPsi((y,), sympy.factor(mean**2 + variance) * y - log(1 + 2 * variance * y) / 2, (slope,))
     b, mirrored = sympy.Dummy(real=True), _paired(pieces)
     partition = Add(*(_partition(piece, b, y, is_pair) for piece, is_pair in mirrored))
     if len(mirrored) == 1 and mirrored[0][1] and pieces[0].is_atom:  # two signs
@@ -79,20 +79,22 @@ def scalar_channel(law: Law | ExactLaw, y: Any, noise: Any) -> Channel:
     else:
         logarithm, outside, estimate = log(partition), 0, partition.diff(b) / partition
     if len(pieces) > _MOST_FIELDS or any(piece.radius for piece in pieces):
-        means = (Mean((partition * body).subs(b, sqrt(2 * y) * noise), noise) for body in (logarithm, estimate**2))
-        return Channel((y,), next(means), (next(means),))
+        means = (
+            NormalMean((partition * body).subs(b, sqrt(2 * y) * noise), noise) for body in (logarithm, estimate**2)
+        )
+        return WrittenPsi((y,), next(means), (next(means),))
     is_even = all(is_pair or not piece.centre for piece, is_pair in mirrored)
     truths = [piece._replace(weight=piece.weight * (1 + pair)) for piece, pair in mirrored] if is_even else pieces
 
     def mean_given(piece: Piece, body: Any) -> Any:
         field = 2 * y * piece.centre + sqrt(2 * y * (1 + 2 * y * piece.variance)) * noise
-        return piece.weight * Mean(body.subs(b, field), noise)
+        return piece.weight * NormalMean(body.subs(b, field), noise)
 
     if all(piece.is_atom for piece in pieces):  # E ⟨x⟩² = E X⟨x⟩, by the Nishimori identity
         slope = Add(*(piece.centre * mean_given(piece, estimate) for piece in truths))
     else:
         slope = Add(*(mean_given(piece, estimate**2) for piece in truths))
-    return Channel((y,), outside + Add(*(mean_given(piece, logarithm) for piece in truths)), (slope,))
+    return WrittenPsi((y,), outside + Add(*(mean_given(piece, logarithm) for piece in truths)), (slope,))
 
 
 def _check_size(count: int) -> None:
@@ -122,7 +124,7 @@ def _partition(piece: Piece, b: Any, y: Any, is_pair: bool) -> Any:
     return weight * exp((variance * b**2 / 2 + b * centre - y * centre**2) / spread) / sqrt(spread)
 
 
-def joint_channel(atoms: Sequence[tuple[Sequence[Any], Any]], y: Sequence[Any], noises: Sequence[Any]) -> Channel:
+def joint_channel(atoms: Sequence[tuple[Sequence[Any], Any]], y: Sequence[Any], noises: Sequence[Any]) -> WrittenPsi:
     """The same for a law of pairs, each entry of which has a channel of its own. Z is tilted by L."""
     _check_size(len(atoms))
 
@@ -131,5 +133,5 @@ def joint_channel(atoms: Sequence[tuple[Sequence[Any], Any]], y: Sequence[Any], 
 
     partition = Add(*(weight * tilt(values) for values, weight in atoms))
     firsts = (Add(*(weight * values[axis] * tilt(values) for values, weight in atoms)) for axis in range(len(y)))
-    slopes = tuple(Mean(first**2 / partition, *noises) for first in firsts)
-    return Channel(tuple(y), Mean(partition * log(partition), *noises), slopes)
+    slopes = tuple(NormalMean(first**2 / partition, *noises) for first in firsts)
+    return WrittenPsi(tuple(y), NormalMean(partition * log(partition), *noises), slopes)

@@ -13,39 +13,39 @@ import sympy
 
 from hjsym.equation.joint import Joint
 from hjsym.errors import InputError
-from hjsym.formulas.channels import Channel, Mean, for_print, joint_channel, scalar_channel, with_integrals
-from hjsym.formulas.setting import Setting, in_variables, numbered
-from hjsym.formulas.writing import cell, joined, readable
+from hjsym.formulas.channels import NormalMean, WrittenPsi, for_print, joint_channel, scalar_channel, with_integrals
+from hjsym.formulas.symbolic_problem import SymbolicProblem, in_variables, numbered
+from hjsym.formulas.typesetting import DisplayedFormulas, cell, joined, readable
 from hjsym.numeric.exact import one_per_axis, spell
 from hjsym.numeric.reals import is_negative
 from hjsym.priors.spelling import read_exactly
 from hjsym.support.layout import Layout, Math
-from hjsym.support.records import Displayed, header
+from hjsym.support.records import header
 from hjsym.syntax.constants import symbolic
 
 _NOISES = "ZGUVW"
 
 
-class _Block(NamedTuple):
+class _Summand(NamedTuple):
     """A term of ψ: `weight` times the ψ of `channel`, on these axes."""
 
-    channel: Channel
+    channel: WrittenPsi
     axes: Sequence[int]
     weight: Any
 
 
-class Potential(Displayed):
+class Potential(DisplayedFormulas):
     """Φ and state evolution in the overlaps per entry, `overlaps`, and in `time`."""
 
-    def __init__(self, setting: Setting, h: Any, time: str, convention: str | None) -> None:
-        clock, count = setting.clock(time, convention), len(setting.weights)
-        self.setting, self.time = setting, setting.time_symbol(time)
-        self.overlaps = numbered(setting.fresh("qmzuvk"), count)
-        t, z = clock.time(self.time), [weight * q for weight, q in zip(setting.weights, self.overlaps, strict=True)]
-        pulls = [t * setting.height(z, axis) for axis in range(count)]
+    def __init__(self, problem: SymbolicProblem, h: Any, time: str, convention: str | None) -> None:
+        clock, count = problem.clock(time, convention), len(problem.weights)
+        self.problem, self.time = problem, problem.time_symbol(time)
+        self.overlaps = numbered(problem.fresh("qmzuvk"), count)
+        t, z = clock.time(self.time), [weight * q for weight, q in zip(problem.weights, self.overlaps, strict=True)]
+        pulls = [t * problem.height(z, axis) for axis in range(count)]
         self._y = [entry + pull for entry, pull in zip(_field(h, count), pulls, strict=True)]
-        self._cost = sympy.expand(sum(a * b for a, b in zip(z, pulls, strict=True)) - t * setting.height(z))
-        self._blocks = _blocks(setting)
+        self._cost = sympy.expand(sum(a * b for a, b in zip(z, pulls, strict=True)) - t * problem.height(z))
+        self._blocks = _blocks(problem)
         self._channels = list(dict.fromkeys(block.channel for block in self._blocks))
 
     @property
@@ -61,7 +61,7 @@ class Potential(Displayed):
             *(sympy.Eq(q, slope, evaluate=False) for q, slope in zip(self.overlaps, slopes, strict=True))
         )
 
-    def _at(self, block: _Block, formula: Any) -> Any:
+    def _at(self, block: _Summand, formula: Any) -> Any:
         return with_integrals(
             formula.xreplace({y: self._y[i] for y, i in zip(block.channel.y, block.axes, strict=True)})
         )
@@ -71,7 +71,7 @@ class Potential(Displayed):
         write = sympy.latex if latex else readable
         formulas = {"potential": write(self.expression), "state_evolution": list(map(write, self.equations))}
         symbols = {"overlaps": list(map(write, self.overlaps)), "time": write(self.time)}
-        return header("potential") | formulas | symbols | {"problem": self.setting.statement.record()}
+        return header("potential") | formulas | symbols | {"problem": self.problem.statement.record()}
 
     def layout(self) -> Layout:
         """Φ and the equations in terms of ψ, and then each ψ once."""
@@ -91,11 +91,14 @@ class Potential(Displayed):
         rows = [row for name, lines in groups.items() for row in zip_longest([name], lines, fillvalue="")]
         return Layout(rows, notes=self._notes())
 
-    def _named(self, channel: Channel, y: Sequence[Any]) -> Any:
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _named(self, channel: WrittenPsi, y: Sequence[Any]) -> Any:
         number = self._channels.index(channel) + 1 if len(self._channels) > 1 else ""
         return sympy.Function(f"psi{number}")(*y)
 
-    def _slope(self, channel: Channel, place: int, y: Sequence[Any]) -> Math:
+    def _slope(self, channel: WrittenPsi, place: int, y: Sequence[Any]) -> Math:
         call = cell(self._named(channel, y))
         if len(y) > 1:
             return joined(Math(f"d{place + 1} ", rf"\partial_{{{place + 1}}}"), call)
@@ -103,9 +106,9 @@ class Potential(Displayed):
 
     def _notes(self) -> list[str]:
         notes = ["f is the largest value of the potential at a fixed point of state evolution."]
-        if any(channel.psi.has(Mean) for channel in self._channels):
-            notes.append(f"E is the mean over standard normal noise {self.setting.fresh(_NOISES)}.")
-        if any(weight != 1 for weight in self.setting.weights):
+        if any(channel.psi.has(NormalMean) for channel in self._channels):
+            notes.append(f"E is the mean over standard normal noise {self.problem.fresh(_NOISES)}.")
+        if any(weight != 1 for weight in self.problem.weights):
             notes.append("The overlaps are per entry, so the gradient of f is the weights times them.")
         return notes
 
@@ -125,20 +128,20 @@ def _field(h: Any, count: int) -> list[Any]:
     return entries
 
 
-def _blocks(setting: Setting) -> list[_Block]:
-    statement, count, letter = setting.statement, len(setting.weights), setting.fresh("ysrgc")
-    noise = setting.fresh(_NOISES)
+def _blocks(problem: SymbolicProblem) -> list[_Summand]:
+    statement, count, letter = problem.statement, len(problem.weights), problem.fresh("ysrgc")
+    noise = problem.fresh(_NOISES)
     if isinstance(statement.psi, str):
         if re.search(r"\||\b(max|min|abs)\b", statement.psi, re.IGNORECASE):
             raise InputError("state evolution needs a differentiable ψ; give one without max, min or abs")
         y = numbered(letter, count)
         psi = in_variables(statement.psi, "h", y)
-        return [_Block(Channel(tuple(y), psi, tuple(psi.diff(entry) for entry in y)), range(count), 1)]
+        return [_Summand(WrittenPsi(tuple(y), psi, tuple(psi.diff(entry) for entry in y)), range(count), 1)]
     if statement.is_joint:
         noises = sympy.symbols(f"{noise}1 {noise}2", real=True)
         return [
-            _Block(joint_channel(Joint.read(str(statement.priors[0])).atoms, numbered(letter, 2), noises), (0, 1), 1)
+            _Summand(joint_channel(Joint.read(str(statement.priors[0])).atoms, numbered(letter, 2), noises), (0, 1), 1)
         ]
     (y,), laws = numbered(letter, 1), (read_exactly(str(prior)).law for prior in statement.priors)
     channels = (scalar_channel(law, y, sympy.Symbol(noise, real=True)) for law in laws)
-    return [_Block(channel, [axis], setting.weights[axis]) for axis, channel in enumerate(channels)]
+    return [_Summand(channel, [axis], problem.weights[axis]) for axis, channel in enumerate(channels)]

@@ -12,10 +12,10 @@ import sympy
 from hjsym.equation.equation import Equation
 from hjsym.errors import InputError, LimitError
 from hjsym.formulas.bifurcation import Powers, branch, composed, instability, inverted, polynomial_at
-from hjsym.formulas.setting import Setting, positive_symbol
-from hjsym.formulas.writing import cell, joined, readable
+from hjsym.formulas.symbolic_problem import SymbolicProblem, positive_symbol
+from hjsym.formulas.typesetting import DisplayedFormulas, cell, joined, readable
 from hjsym.numeric.exact import Typed, whole
-from hjsym.numeric.field import Field, Ratio
+from hjsym.numeric.rational_functions import Ratio, RationalFunctions
 from hjsym.numeric.reals import is_negative, near, simplest
 from hjsym.priors.exact_law import ExactLaw
 from hjsym.priors.law import Law
@@ -23,7 +23,7 @@ from hjsym.priors.psi.taylor_at_zero import MAX_SYMBOLIC_ORDER, taylor
 from hjsym.priors.spelling import read_exactly
 from hjsym.results.solve import solve
 from hjsym.support.layout import Layout, Math
-from hjsym.support.records import Displayed, header
+from hjsym.support.records import header
 from hjsym.syntax.constants import UnboundError
 
 MAX_ORDER = 20
@@ -40,7 +40,7 @@ _REMARKS = {
 
 
 @dataclass(frozen=True)
-class Series(Displayed):
+class ExactSeries(DisplayedFormulas):
     """The branch that leaves the uninformative point at the instability `t`. All numbers are sympy's.
 
     `f`, `mmse` and each of the `overlaps` ∇f hold the coefficients of ε⁰, ε¹, …, where ε is `time` less `threshold`.
@@ -109,26 +109,26 @@ def _term(coefficient: Any, power: Math) -> Math:
     return joined(" - " if is_minus else " + ", body)
 
 
-def series(setting: Setting, order: Typed, time: str, convention: str | None) -> Series:
-    clock, laws = setting.clock(time, convention), _laws(setting)
+def series(problem: SymbolicProblem, order: Typed, time: str, convention: str | None) -> ExactSeries:
+    clock, laws = problem.clock(time, convention), _laws(problem)
     is_plain = all(isinstance(law, Law) or isinstance(law.base, Law) for law in laws)
     wanted = whole(order, name="order", most=MAX_ORDER if is_plain else MAX_SYMBOLIC_ORDER - 2)
-    start = instability(setting, [law.moment(1) for law in laws], [law.variance for law in laws])
+    start = instability(problem, [law.moment(1) for law in laws], [law.variance for law in laws])
     psi = {law: taylor(law, wanted + 2) for law in set(laws)}
-    numbers = [c for row in psi.values() for c in row] + [law.moment(2) for law in laws] + setting.hamiltonian.coeffs()
-    field = Field([*numbers, *setting.weights, start.t, *start.direction, *start.inverse, clock.rate])
-    axes = list(zip(laws, setting.weights, strict=True))
+    numbers = [c for row in psi.values() for c in row] + [law.moment(2) for law in laws] + problem.hamiltonian.coeffs()
+    field = RationalFunctions([*numbers, *problem.weights, start.t, *start.direction, *start.inverse, clock.rate])
+    axes = list(zip(laws, problem.weights, strict=True))
     slopes = [[field.element(c) * weight * k for k, c in enumerate(psi[law]) if k] for law, weight in axes]
-    t, z = branch(field, setting.hamiltonian, slopes, start, wanted)
+    t, z = branch(field, problem.hamiltonian, slopes, start, wanted)
     if not (onset := field.number(t[1])):
         raise InputError("this is a tricritical point, where the overlaps grow like a root of t − t_c; move off it")
     zero = field.element(0)
     s = inverted([zero, *t[1:]])
     overlaps = [composed(entry, s) for entry in z]
-    height = polynomial_at(field, setting.hamiltonian, overlaps)
+    height = polynomial_at(field, problem.hamiltonian, overlaps)
     f = [t[0] * height[0], *(c / (power + 1) for power, c in enumerate(height[:-1]))]  # ∂f/∂t = H(∇f)
-    most = polynomial_at(field, setting.hamiltonian, [[field.element(w) * law.moment(2)] for law, w in axes])[0]
-    size = polynomial_at(field, setting.hamiltonian, [[field.element(w)] for w in setting.weights])[0]
+    most = polynomial_at(field, problem.hamiltonian, [[field.element(w) * law.moment(2)] for law, w in axes])[0]
+    size = polynomial_at(field, problem.hamiltonian, [[field.element(w)] for w in problem.weights])[0]
     mmse = [(c * -1 + (0 if power else most)) / size for power, c in enumerate(height)]
     gap = _time_gap(t[0], field.element(clock.rate), time, wanted)
 
@@ -136,22 +136,22 @@ def series(setting: Setting, order: Typed, time: str, convention: str | None) ->
         return tuple(_tidy(field.number(c)) for c in composed(coefficients, gap))
 
     turns_back, critical = _is_negative(onset, laws), _tidy(field.number(t[0]))
-    return Series(
+    return ExactSeries(
         critical,
-        setting.time_symbol(time),
+        problem.time_symbol(time),
         _tidy(clock.reading(critical)),
         exact(f),
         tuple(map(exact, overlaps)),
         exact(mmse),
         turns_back,
-        False if turns_back == sympy.true else _is_global(setting, critical),
-        setting.statement.record(),
+        False if turns_back == sympy.true else _is_global(problem, critical),
+        problem.statement.record(),
     )
 
 
-def _laws(setting: Setting) -> list[Law | ExactLaw]:
-    statement = setting.statement
-    if statement.psi is not None or statement.is_joint:
+def _laws(problem: SymbolicProblem) -> list[Law | ExactLaw]:
+    statement = problem.statement
+    if statement.psi is not None or statement.is_joint or statement.has_vectors:
         raise InputError("series need an independent scalar prior for each signal; for this problem use thresholds")
     if len(statement.priors) > MAX_AXES:
         raise LimitError(f"series take at most {MAX_AXES} priors; use fewer")
@@ -189,10 +189,10 @@ def _is_negative(value: Any, laws: Sequence[Law | ExactLaw]) -> Any:
     return sympy.S(rest < 0) if rest.is_number or not rest.could_extract_minus_sign() else -rest > 0
 
 
-def _is_global(setting: Setting, t: Any) -> bool | None:
+def _is_global(problem: SymbolicProblem, t: Any) -> bool | None:
     """The maximum has left the uninformative point for good once f exceeds t H(0), which it is there."""
     try:
-        equation = Equation(*setting.statement.equation())
+        equation = Equation(*problem.statement.equation())
     except UnboundError:
         return None
     varying = tuple(term for term in equation.hamiltonian.terms if any(term[0]))

@@ -62,7 +62,8 @@ def simplest(value: Real) -> Real:
         guess = midpoint(enclosure).limit_denominator(_GUESS_DENOMINATOR) if enclosure.is_finite() else None
         if guess is None or not enclosure.overlaps(ball(guess)):
             return value
-    return guess if sympy.simplify(value - guess) == 0 else value
+    # sympy.simplify would show a little more, but can take hours on nested roots.
+    return guess if sympy.expand(sympy.numer(sympy.together(value - guess))) == 0 else value
 
 
 def real_ball(value: Real) -> arb:

@@ -50,6 +50,15 @@ class ExactLaw:
         return square if isinstance(self.base, Law) and is_rational(square) else None
 
     def moment(self, order: int) -> Real:
+        if order not in self._moments:
+            self._moments[order] = self._moment(order)
+        return self._moments[order]
+
+    @cached_property
+    def _moments(self) -> dict[int, Real]:
+        return {}
+
+    def _moment(self, order: int) -> Real:
         if isinstance(self.base, Law):
             return simplest(self.factor**order * self.base.moment(order))
         return simplest(sum((piece.weight * piece.moment(order) for piece in self.pieces), ZERO))

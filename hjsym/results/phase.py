@@ -11,7 +11,7 @@ import numpy as np
 
 from hjsym.equation.conventions import Clock, clock_of, read_field
 from hjsym.equation.equation import Equation, Floats
-from hjsym.equation.family import Family, Variable
+from hjsym.equation.variation import Parametrised, Variation
 from hjsym.errors import InputError, LimitError, shown
 from hjsym.numeric.balls import bits_for
 from hjsym.numeric.exact import Typed, spell, whole
@@ -129,10 +129,10 @@ def phase_diagram(
     if not isinstance(name, str):
         raise InputError(f"name={shown(name)} is not text; give the parameter's name, such as 'rho'")
     if not (callable(problem) or callable(h)):
-        if name == "parameter" or not isinstance(problem, Variable):
+        if name == "parameter" or not isinstance(problem, Parametrised):
             remedy = "give the problem or h as a function of it, or give the name that stands in them"
             raise InputError(f"nothing depends on the parameter; {remedy}")
-        named = Family(name, problem, h)
+        named = Variation(name, problem, h)
         problem, h = named.equation, named.field
     wanted, numbers = whole(digits, name="digits", most=MAX_DIGITS), increasing(values, name=name, most=MAX_COLUMNS)
     family = _Rational(problem, h, name, bits_for(wanted) + _SPARE_BITS)

@@ -12,7 +12,7 @@ import numpy as np
 from hjsym.equation.cone import Flat
 from hjsym.equation.conventions import clock_of, given_time, read_field, zero_delta
 from hjsym.equation.equation import Equation
-from hjsym.equation.family import Family
+from hjsym.equation.variation import Variation
 from hjsym.errors import InputError, LimitError
 from hjsym.numeric.exact import Typed
 from hjsym.numeric.reals import near
@@ -130,7 +130,7 @@ class Plan:
             replace(self, time="t").sweep(equation, times, Flat(fields)), clock=clock, readings=grid.spread()[0]
         )
 
-    def varied(self, family: Family, values: Any, problem: dict[str, Any]) -> VariedSweep:
+    def varied(self, family: Variation, values: Any, problem: dict[str, Any]) -> VariedSweep:
         """`problem` is the record of the family's problem."""
         if self.running.get("journal"):
             raise InputError("a journal holds one problem, and vary makes many; leave one of them out")

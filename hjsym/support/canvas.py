@@ -38,7 +38,7 @@ class Picture(Figure):
         return image.getvalue()
 
 
-class Panel(Axes):
+class PictureAxes(Axes):
     """Axes of a `Picture`."""
 
     def _repr_png_(self) -> Any:

@@ -58,10 +58,10 @@ def _load_matplotlib() -> None:
 def new_axes(rows: int = 1, columns: int = 1, *, size: tuple[float, float] | None = None) -> "list[Axes]":
     """The panels of a new figure, row by row. Panels in one column share their x axis; `size` is in inches."""
     _load_matplotlib()
-    from hjsym.support.canvas import Panel, Panels, Picture
+    from hjsym.support.canvas import Panels, Picture, PictureAxes
 
     figure = Picture(figsize=size or (1.2 + 4.2 * columns, 2.1 + 2.0 * rows), layout="constrained")
-    grid = figure.subplots(rows, columns, sharex="col", squeeze=False, subplot_kw={"axes_class": Panel})
+    grid = figure.subplots(rows, columns, sharex="col", squeeze=False, subplot_kw={"axes_class": PictureAxes})
     panels = Panels(grid.flat)
     for panel in panels:
         panel.set_prop_cycle(color=COLOURS)

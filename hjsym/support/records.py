@@ -26,5 +26,9 @@ class Displayed(ABC):
     def __str__(self) -> str:
         return self.layout().text()
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         return self.layout().html()
+
+    def _repr_latex_(self) -> str:
+        """A notebook shows the HTML, and takes this when it is exported to PDF."""
+        return self.latex()

@@ -80,7 +80,7 @@ def test_a_phase_diagram_in_a_name_finds_the_published_tricritical_point():
 
 
 def test_a_tricritical_point_of_a_rounded_prior_is_not_certified():
-    family = Problem.of(["discrete(1-p/sqrt(2):p/sqrt(2), -p/sqrt(2):1-p/sqrt(2))"], model="symmetric")
+    family = Problem.of(["unit(discrete(1:p/sqrt(2), -p/(sqrt(2)-p):1-p/sqrt(2)))"], model="symmetric")
     (point,) = phase_diagram(family, "0.28:0.32:2", name="p", digits=5).tricritical
     assert float(point.parameter) == pytest.approx(sqrt(2) / 2 - 1 / sqrt(6), 1e-4) and not point.parameter.certified
 

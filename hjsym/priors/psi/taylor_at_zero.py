@@ -9,7 +9,7 @@ from typing import Any
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
 from hjsym.errors import LimitError
-from hjsym.numeric.field import Field
+from hjsym.numeric.rational_functions import RationalFunctions
 from hjsym.numeric.reals import Real, simplest
 from hjsym.priors.exact_law import ExactLaw
 from hjsym.priors.law import ZERO, Law, Piece, normal_moment
@@ -50,7 +50,7 @@ def _rational(law: Law, order: int) -> list[Real]:
 def _symbolic(law: ExactLaw, order: int) -> list[Real]:
     if order > MAX_SYMBOLIC_ORDER:
         raise LimitError(f"with symbols or irrational numbers, ψ goes up to h^{MAX_SYMBOLIC_ORDER}; ask for less")
-    field = Field([number for piece in law.pieces for number in piece])
+    field = RationalFunctions([number for piece in law.pieces for number in piece])
     pieces = [[field.element(number) for number in piece] for piece in law.pieces]
     mean = sum(weight * centre for centre, _, _, weight in pieces)
     centred = [Piece(centre - mean, *rest) for centre, *rest in pieces]

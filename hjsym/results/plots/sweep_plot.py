@@ -53,7 +53,7 @@ def plot_sweep(sweep: Sweep, ax: "Axes | None", quantity: str, marks: bool | Non
     style = _line_style(style)
     marks = not {"label", "color"} & set(style) if marks is None else marks
     if len(variables) == 1:
-        curve = _Curve(ax, sweep, quantity, *variables.popitem())
+        curve = _CurvePlot(ax, sweep, quantity, *variables.popitem())
         if marks:
             curve.thresholds()
             curve.branches()
@@ -73,7 +73,7 @@ def plot_standard(sweep: Sweep, ax: "Axes | None") -> "Axes":
     """The MMSE beside what state evolution and PCA reach, with the thresholds."""
     if len(variables := _variables(sweep)) != 1:
         raise InputError("the standard figure runs along one range; give one, such as 0:3:500")
-    curve = _Curve(axes_or_new(ax), sweep, "mmse", *variables.popitem())
+    curve = _CurvePlot(axes_or_new(ax), sweep, "mmse", *variables.popitem())
     curve.maximum({"label": "MMSE", "color": BLUE})
     curve.state_evolution()
     if sweep.pca_mmse is not None:
@@ -126,7 +126,7 @@ def _shocks(sweep: Sweep, arrange: Callable[[Floats], Floats]) -> dict[str, Floa
     return {"t": t} | fields | {sweep.clock.name: sweep.clock.reading(t, float)}
 
 
-class _Curve:
+class _CurvePlot:
     """Draws a sweep along the one variable `name`."""
 
     def __init__(self, ax: "Axes", sweep: Sweep, quantity: str, name: str, values: Floats) -> None:

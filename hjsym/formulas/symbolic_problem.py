@@ -9,8 +9,8 @@ import sympy
 from hjsym.equation.conventions import Clock, clock_for
 from hjsym.equation.equation import Equation
 from hjsym.equation.hamiltonian import MAX_DIMENSION
+from hjsym.equation.posed import PosedProblem
 from hjsym.equation.read_hamiltonian import axes_used, variables
-from hjsym.equation.statement import Statement
 from hjsym.errors import InputError, shown
 from hjsym.numeric.exact import one_per_axis, spell
 from hjsym.numeric.reals import Real, is_negative, simplest
@@ -30,15 +30,15 @@ def numbered(letter: str, count: int) -> list[Any]:
 
 
 @dataclass(frozen=True)
-class Setting:
+class SymbolicProblem:
     """H as a polynomial in dummy variables, and a weight for each. Priors and ψ stay the text of `statement`."""
 
-    statement: Statement
+    statement: PosedProblem
     hamiltonian: Any
     weights: tuple[Any, ...]
 
     @classmethod
-    def of(cls, statement: Statement) -> Self:
+    def of(cls, statement: PosedProblem) -> Self:
         if statement.model is not None:
             statement = _without_model(statement)
         if callable(statement.psi):
@@ -76,14 +76,14 @@ def in_variables(text: str, letter: str, values: Sequence[Any]) -> Any:
     return to_sympy(parse_expression(text)).xreplace({positive_symbol(name): values[i] for name, i in names.items()})
 
 
-def _without_model(statement: Statement) -> Statement:
+def _without_model(statement: PosedProblem) -> PosedProblem:
     """A model's H and weights do not depend on its priors."""
     try:
         record = Equation(*replace(statement, priors=("rademacher",) * statement.dimension).equation()).record()
     except UnboundError as error:
         remedy = "leave out the model, and write its H and its weights or alpha with the symbol"
         raise InputError(f"with a model, only the priors may hold symbols such as {error.name}; {remedy}") from None
-    return Statement(statement.priors, weights=record["weights"], hamiltonian=record["hamiltonian"])
+    return PosedProblem(statement.priors, weights=record["weights"], hamiltonian=record["hamiltonian"])
 
 
 def _hamiltonian(text: str | None, dimension: int) -> Any:
@@ -94,7 +94,7 @@ def _hamiltonian(text: str | None, dimension: int) -> Any:
     return polynomial
 
 
-def _weights(statement: Statement, dimension: int) -> tuple[Any, ...]:
+def _weights(statement: PosedProblem, dimension: int) -> tuple[Any, ...]:
     if statement.alpha is not None:
         root = sympy.sqrt(_positive(statement.alpha, "alpha"))
         return root, 1 / root

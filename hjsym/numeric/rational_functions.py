@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
-from math import lcm
+from math import gcd, lcm
 from operator import add, mul
 from typing import Any
 
@@ -17,7 +17,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from hjsym.numeric.reals import Real, simplest
 
 
-class Field:
+class RationalFunctions:
     """The rational functions of whatever stands in `numbers`."""
 
     def __init__(self, numbers: Sequence[Real]) -> None:
@@ -65,19 +65,30 @@ class Field:
         """The element as a Fraction, or in sympy and factored."""
         import sympy
 
-        roots = [base ** sympy.Rational(1, degree) for base, degree in self._roots.items()]
-
-        coefficient, product = sympy.S.One, []
-        for polynomial, side in ((element.top, 1), (element.bottom, -1)):
-            content, factors = polynomial.factor()
-            coefficient *= sympy.Rational(int(content.p), int(content.q)) ** side
-            for factor, power in factors:
-                terms = [(int(c), *map(pow, roots, map(int, powers))) for powers, c in factor.terms()]
-                sign = -1 if terms[-1][0] < 0 else 1  # 1 − p reads better than p − 1
-                product.append(sympy.Add(*(sympy.Mul(sign, *term) for term in terms)) ** (side * int(power)))
-                coefficient *= sign ** int(power)
-        value = sympy.Mul(coefficient, *product)
+        value = sympy.Mul(*self._factors(element.top, 1), *self._factors(element.bottom, -1))
         return value if value.free_symbols else simplest(value)
+
+    def _factors(self, polynomial: fmpq_mpoly, exponent: int) -> Iterator[Any]:
+        """Those of a power of the polynomial, in sympy. Where only p occurs, 1 − p is not split in √p."""
+        import sympy
+
+        if polynomial.is_zero():
+            yield sympy.S.Zero
+            return
+        roots = [base ** sympy.Rational(1, degree) for base, degree in self._roots.items()]
+        monomial = polynomial.term_content()
+        yield sympy.Mul(*map(pow, roots, map(int, monomial.degrees()))) ** exponent
+        polynomial /= monomial
+        columns = zip(self._roots.values() or [1], *polynomial.monoms(), strict=True)
+        strides = [gcd(*map(int, column)) for column in columns]
+        content, factors = polynomial.deflate(strides).factor()
+        yield sympy.Rational(int(content.p), int(content.q)) ** exponent
+        bases = list(map(pow, roots, strides))
+        for factor, power in factors:
+            terms = [(int(c), *map(pow, bases, map(int, powers))) for powers, c in factor.terms()]
+            sign = -1 if terms[-1][0] < 0 else 1  # 1 − p reads better than p − 1
+            yield sympy.Add(*(sympy.Mul(sign, *term) for term in terms)) ** (exponent * int(power))
+            yield sign ** int(power)
 
 
 def _as_power(number: Any) -> tuple[Any, Any]:
@@ -98,9 +109,9 @@ def _atoms(number: Any) -> Iterator[tuple[Any, int]]:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Ratio:
-    """An element of a `Field`. It mixes with ints and Fractions."""
+    """An element of a `RationalFunctions`. It mixes with ints and Fractions."""
 
-    field: Field
+    field: RationalFunctions
     top: fmpq_mpoly
     bottom: fmpq_mpoly
 

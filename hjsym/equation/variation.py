@@ -29,7 +29,7 @@ def stands_nowhere(name: str) -> InputError:
 
 
 @runtime_checkable
-class Variable(Protocol):
+class Parametrised(Protocol):
     """A problem that may hold names."""
 
     def holds(self, name: str) -> bool: ...
@@ -38,11 +38,11 @@ class Variable(Protocol):
 
 
 @dataclass(frozen=True)
-class Family:
+class Variation:
     """A problem, h and a time, whose texts may hold `name`. If none does, it is an entry h1, h2, … or all of h."""
 
     name: str
-    problem: Variable
+    problem: Parametrised
     h: Any = None
     time: Any = None
 

@@ -31,7 +31,7 @@ _CLASHES = {
 
 
 @dataclass(frozen=True)
-class Statement:
+class PosedProblem:
     """The arguments of `Problem.of`. `values` fixes parameters of the model."""
 
     priors: tuple[str | Prior, ...] = ()
@@ -81,6 +81,10 @@ class Statement:
         return any(isinstance(spec, str) and re.match(r"\s*joint\b", spec, re.IGNORECASE) for spec in self.priors)
 
     @property
+    def has_vectors(self) -> bool:
+        return any(map(_is_vector, self.priors)) and not self.is_joint
+
+    @property
     def dimension(self) -> int:
         """The number of priors, checked against the rest."""
         count = 2 if self.is_joint else len(self.priors)
@@ -113,7 +117,7 @@ class Statement:
             hamiltonian, weights = from_model(self.model, dimension, weights, has_ratio=has_ratio, values=self.values)
         else:
             hamiltonian = _hamiltonian(self.hamiltonian, dimension)
-        if any(map(_is_vector, self.priors)) and not self.is_joint:
+        if self.has_vectors:
             return hamiltonian, _vectors(self.priors, weights, hamiltonian)
         return hamiltonian, _joint(self.priors, weights) if self.is_joint else _separable(self.priors, weights)
 
