@@ -31,7 +31,7 @@ def mathml(latex: str) -> str | None:
     if r"\begin" not in latex:
         latex = re.sub(r"\\\\(?:\*|\[[^\]]*\])?|(?<!\\)&", " ", latex)
     # An empty group keeps a leading sign binary.
-    latex = r"\text{}" * latex.startswith(("+ ", "- ", "=", r"\leq", r"\geq")) + latex
+    latex = r"\text{}" * latex.startswith(("+ ", "- ", "=", r"\leq", r"\geq", "<", ">")) + latex
     try:
         return _markup(convert_to_element(latex))
     except Exception:  # its errors share no root, and it may also fail by recursion

@@ -1,5 +1,6 @@
 """What the LaTeX fragment and the HTML report both show of a finding."""
 
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -73,7 +74,7 @@ def _formula(title: str, text: str, finding: Finding) -> TypesetRow:
         with suppress(InputError):
             parsed = (
                 parse_claims(text, functions=functions)
-                if "=" in text
+                if re.search(r"\s[<>]?=\s", text)
                 else [parse_expression(text, functions=functions)]
             )
             if len(parsed) == 1:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import groupby
 
 from hjsym.syntax import tree
+from hjsym.syntax.shorthands import condition_of
 from hjsym.syntax.tree import Node
 
 _SUM, _PRODUCT, _OPERATOR, _POWER, _ATOM = range(5)
@@ -13,7 +14,8 @@ _GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu n
 psi omega varepsilon vartheta varrho varphi Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
 GREEK = frozenset(_GREEK.split())
 OPERATORS = frozenset({"exp", "log", "sinh", "cosh", "tanh", "sin", "cos", "max", "min"})
-RELATIONS = {"=": "=", "<=": r"\leq", ">=": r"\geq"}
+RELATIONS = {"=": "=", "<=": r"\leq", ">=": r"\geq", "<": "<", ">": ">"}
+_CONDITIONS = RELATIONS | {"!=": r"\neq"}
 _IN_MESSAGES = {"⟨": r"\langle", "⟩": r"\rangle", "≤": r"\leq", "≥": r"\geq", "∂": r"\partial", "∇": r"\nabla"}
 _IN_MESSAGES |= {"−": "-", "𝔼": r"\mathbb{E}"}  # pdfLaTeX stops at any of them
 _ESCAPES = str.maketrans(
@@ -40,8 +42,12 @@ def to_latex(node: Node, ranks: Mapping[str, int] | None = None, symbols: Mappin
 def rank(node: Node, ranks: Mapping[str, int]) -> int:
     """The number of open slots of a well-shaped expression."""
     match node:
-        case tree.Name(name):
+        case tree.Name(name) | tree.Replica(name):
             return ranks.get(name, 0)
+        case tree.Tensor(_, indices):
+            return len(indices)
+        case tree.At(body) | tree.PartialMean(body) | tree.ReplicaSum(body):
+            return rank(body, ranks)
         case tree.Add(terms):
             return next((rank(term, ranks) for term in terms if not isinstance(term, tree.Number)), 0)
         case tree.Neg(body) | tree.Bracket(body) | tree.Mean(body) | tree.Diff(body) | tree.Sum(body):
@@ -108,7 +114,9 @@ class _Printer:
                 return self.quotient(node.factors if isinstance(node, tree.Mul) else [node])
             case tree.Pow(base, exponent):
                 head = self.bound(base, _ATOM)
-                is_raised = head.endswith("'") or (isinstance(base, tree.Name | tree.Component) and "^" in head)
+                is_raised = head.endswith("'") or (
+                    isinstance(base, tree.Name | tree.Component | tree.Replica) and "^" in head
+                )
                 return f"{f'({head})' if is_raised else head}^{{{self.text(exponent)}}}", _POWER
             case tree.Dot(operands):
                 return self.contraction(operands), _PRODUCT
@@ -124,17 +132,58 @@ class _Printer:
             case tree.Diff(body, variables):
                 operand = self.bound(body, _OPERATOR if isinstance(body, tree.Mean) else _ATOM)
                 return f"{_partials(list(map(self.symbol, variables)))} {operand}", _OPERATOR
-            case tree.Sum(body, indices):
-                return rf"\sum_{{{','.join(map(symbol, indices))}}} {self.bound(body, _PRODUCT)}", _PRODUCT
+            case tree.Sum():
+                return self.sum(node), _PRODUCT
             case tree.Call():
                 return self.call(node)
             case tree.Component(body, indices):
                 head = self.bound(body, _ATOM)
                 head = f"({head})" if isinstance(body, tree.Name) and "_" in head else head
-                return f"{head}_{{{','.join(map(symbol, indices))}}}", _ATOM
+                return f"{head}_{{{_listed(indices)}}}", _ATOM
             case tree.Claim(left, relation, right):
                 return f"{self.text(left)} {RELATIONS[relation]} {self.text(right)}", _SUM
+        return self.rarer(node)
+
+    def rarer(self, node: Node) -> tuple[str, int]:
+        """The notation of sites, points, integrals and a symbolic number of replicas."""
+        match node:
+            case tree.Tensor(body, indices):
+                return _fenced("(", self.text(body), ")") + f"_{{{_listed(indices)}}}", _POWER
+            case tree.Indicator(left, relation, right):
+                return rf"\mathbf{{1}}_{{{_condition((left, relation, right))}}}", _ATOM
+            case tree.At(body, variables, values):
+                pairs = zip(map(self.symbol, variables), map(self.text, values), strict=True)
+                return rf"\left.{self.bound(body, _OPERATOR)}\right|_{{{', '.join(map('='.join, pairs))}}}", _POWER
+            case tree.Integral(body, variable, low, high):
+                limits = f"_{{{self.text(low)}}}^{{{self.text(high)}}}"
+                return rf"\int{limits} {self.bound(body, _PRODUCT)}\,d{self.symbol(variable)}", _OPERATOR
+            case tree.NoiseDiff(body, noise, indices):
+                entry = self.text(tree.Component(tree.Name(noise), indices))
+                return rf"\partial_{{{entry}}} {self.bound(body, _ATOM)}", _OPERATOR
+            case tree.PartialMean(body, noises):
+                over = ",".join(map(self.symbol, noises))
+                return rf"\mathbb{{E}}_{{{over}}}" + _fenced("[", self.text(body), "]"), _OPERATOR
+            case tree.BigO(bound):
+                return "O" + _fenced("(", self.text(bound), ")"), _POWER
+            case tree.Count(name):
+                return self.symbol(name), _ATOM
+            case tree.Replica(name, label, offset):
+                return f"{{{self.symbol(name)}}}^{{({symbol(label)}{f'+{offset}' * bool(offset)})}}", _ATOM
+            case tree.Replicas(name, count):
+                first, last = (self.text(tree.Replica(name, label)) for label in ("1", count))
+                return rf"{first}, \dots, {last}", _ATOM
+            case tree.ReplicaSum(body, label, count):
+                return rf"\sum_{{{symbol(label)}=1}}^{{{symbol(count)}}} {self.bound(body, _PRODUCT)}", _PRODUCT
         raise TypeError(node)
+
+    def sum(self, node: tree.Sum) -> str:
+        """With its condition under the sign, if it has one that names all its indices."""
+        body, under = node.body, _listed(node.indices)
+        if isinstance(body, tree.Mul) and (condition := condition_of(body.factors[0])):
+            left, _, right = condition
+            if (left, right) == node.indices:
+                body, under = tree.product(body.factors[1:]), _condition(condition)
+        return rf"\sum_{{{under}}} {self.bound(body, _PRODUCT)}"
 
     def signed(self, term: Node) -> str:
         if isinstance(term, tree.Neg):
@@ -181,7 +230,8 @@ class _Printer:
 
     def is_coefficient(self, node: Node) -> bool:
         return not any(
-            isinstance(part, tree.Bracket | tree.Mean | tree.Diff | tree.Dot) or rank(part, self.ranks)
+            isinstance(part, tree.Bracket | tree.Mean | tree.PartialMean | tree.Diff | tree.Dot)
+            or rank(part, self.ranks)
             for part in tree.walk(node)
         )
 
@@ -202,6 +252,19 @@ class _Printer:
                 text += r"\," if piece.startswith((r"\mathbb", r"\partial")) else " "
             text, has_tensor = text + piece, has_tensor or is_tensor
         return text
+
+
+def _listed(indices: Sequence[str]) -> str:
+    return ",".join(map(_index, indices))
+
+
+def _index(label: str) -> str:
+    return symbol(label) if label.isidentifier() else escape(label)
+
+
+def _condition(condition: tuple[str, str, str]) -> str:
+    left, relation, right = condition
+    return f"{_index(left)} {_CONDITIONS[relation]} {_index(right)}"
 
 
 def _looks_like_call(before: Node | None, piece: str) -> bool:

@@ -12,6 +12,8 @@ from hjsym.documents.finding import MISPRINT, Preface
 from hjsym.documents.listing import listing
 from hjsym.documents.mathml import mathml
 from hjsym.errors import Span
+from hjsym.latex.printer import to_latex
+from hjsym.syntax.parser import parse_expression
 
 MODEL = SimpleNamespace(name="spiked", file="a.tex", line=2, summary=[("noise", "W <b>", 3)])
 
@@ -65,3 +67,18 @@ def test_the_report_typesets_skips_and_keeps_the_model_as_text(findings, tmp_pat
 def test_an_authors_formula_never_becomes_markup(latex):
     for element in ElementTree.fromstring(mathml(latex) or "<math/>").iter():
         assert element.tag.startswith("m") and not {"href", "style"} & set(element.keys())
+
+
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("sum(x[i]*x[j], i<j)", r"\sum_{i < j} x_{i} x_{j}"),
+        ("Fbar@(t=1)", r"\left.\overline{F}\right|_{t=1}"),
+        ("integral(t, t, 0, 1)", r"\int_{0}^{1} t\,dt"),
+        ("diff(<x[i]>, U[j])", r"\partial_{U_{j}} \langle x_{i}\rangle"),
+        ("mean(F, U, W)", r"\mathbb{E}_{U,W}[F]"),
+        ("sum(x{l}.x{n+1}, l=1..n)", r"\sum_{l=1}^{n} {x}^{(l)} \cdot {x}^{(n+1)}"),
+    ],
+)
+def test_every_kind_of_formula_can_be_typeset(text, latex):
+    assert to_latex(parse_expression(text), {"x": 1}) == latex and mathml(latex)
