@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hjsym.calculus.to_formulas import Translator
 from hjsym.checker.assertions import Assertion, Assumption, Hypotheses
+from hjsym.checker.coefficients import HALF
 from hjsym.checker.grammar import MEMBERS, SCALAR, TRUTH, Formula, kinds, minus, number, symbols
 from hjsym.model.model import Model
 from hjsym.model.shapes import resolve
@@ -27,6 +28,8 @@ class Context(NamedTuple):
 
     real: tuple[str, ...] = ()
     replicas: ReplicaCount | None = None
+    sites: tuple[tuple[str, int], ...] = ()
+    """Each dimension in which the claim names a site past the first, with the highest number."""
 
 
 def context_of(node: Node, model: Model, real: Collection[str]) -> Context:
@@ -38,7 +41,16 @@ def context_of(node: Node, model: Model, real: Collection[str]) -> Context:
     names += [part.count for part in parts if isinstance(part, tree.Replicas | tree.ReplicaSum)]
     names += [part.label for part in parts if isinstance(part, tree.Replica) and part.offset]
     numbered = 1 + max([0, *(part.primes for part in parts if isinstance(part, tree.Name))])
-    return Context(tuple(sorted({*real, *signed})), ReplicaCount(names[0], numbered) if names else None)
+    return Context(
+        tuple(sorted({*real, *signed})), ReplicaCount(names[0], numbered) if names else None, _sites(parts, model)
+    )
+
+
+def _sites(parts: list[Node], model: Model) -> tuple[tuple[str, int], ...]:
+    entries = (part for part in parts if isinstance(part, tree.Component) and isinstance(part.body, tree.Name))
+    slots = (zip(model.shapes.get(tree.names_in(entry)[0], ()), entry.indices, strict=False) for entry in entries)
+    named = sorted((size, int(site)) for own in slots for size, site in own if site.isdigit() and not size.isdigit())
+    return tuple((size, site) for size, site in dict(named).items() if site > 1)
 
 
 def lowering_for(model: Model, context: Context) -> Translator:
@@ -57,6 +69,7 @@ def hypotheses_of(model: Model, context: Context) -> Hypotheses:
             positive.append(formula)
         else:
             assume.append((formula, "=" if relation == "=" else ">="))
+    assume += [(minus(("symbol", size), number(site)), ">=") for size, site in context.sites]
     return Hypotheses(
         signals=dict(model.signal_shapes),
         noises=dict(model.noises),
@@ -67,9 +80,13 @@ def hypotheses_of(model: Model, context: Context) -> Hypotheses:
         positive=tuple(formula for formula in positive if formula != number(1)),
         assume=tuple(assume),
         convex=tuple(sorted(model.convex)),
-        exchangeable=tuple(sorted(model.exchangeable)),
+        independent={signal: _law_of(signal, model) for signal in sorted(model.independent)},
         bounded=dict(sorted(_bounds(model, assume))) | dict.fromkeys(sorted(model.bounded), "entries"),
     )
+
+
+def _law_of(signal: str, model: Model) -> str:
+    return "iid" if signal in model.iid else "exchangeable" if signal in model.exchangeable else "any"
 
 
 def assumed_claims(model: Model) -> Iterator[tuple[Node, str, Node]]:
@@ -125,7 +142,7 @@ def prepared(claim: Claim, model: Model) -> tuple[Claim, Node | None]:
     bounds = [part.bound for part in tree.walk(claim) if isinstance(part, tree.BigO)]
     if bounds:
         claim = replace(claim, left=_without_remainder(claim.left), right=_without_remainder(claim.right))
-    if any(isinstance(part, tree.Norm | tree.Integral) for part in tree.walk(claim)):
+    if any(isinstance(part, tree.Norm | tree.Integral) or _is_half_power(part) for part in tree.walk(claim)):
         claim = replace(claim, left=_respelt(claim.left, model, False), right=_respelt(claim.right, model, False))
     return claim, tree.total(list(dict.fromkeys(bounds))) if bounds else None
 
@@ -136,20 +153,26 @@ def _without_remainder(node: Node) -> Node:
     return tree.map_children(node, _without_remainder) if isinstance(node, tree.Add | tree.Neg) else node
 
 
+def _is_half_power(node: Node) -> bool:
+    return isinstance(node, tree.Pow) and rational(node.exponent) == HALF
+
+
 def _respelt(node: Node, model: Model, is_averaged: bool) -> Node:
-    """Under an average |a b| is |a| |b|, for Cauchy–Schwarz; and an integral runs over a parameter if it can."""
+    """An average of |a b| is one of |a| |b|, for Cauchy–Schwarz; an integral runs over a parameter if it can."""
     match node:
         case tree.Pow(tree.Norm() as norm, tree.Number(power)) if power % 2 == 0:
-            return replace(node, base=replace(norm, body=_respelt(norm.body, model, is_averaged)))
+            return replace(node, base=replace(norm, body=_respelt(norm.body, model, False)))
+        case tree.Pow(base) if _is_half_power(node):
+            return tree.Call("sqrt", (_respelt(base, model, False),), span=node.span)
         case tree.Norm(tree.Mul((_, _) as factors)) if is_averaged:
-            return tree.Mul(tuple(_respelt(tree.Norm(factor), model, True) for factor in factors))
+            return tree.Mul(tuple(_respelt(tree.Norm(factor), model, False) for factor in factors))
         case tree.Integral(body, variable) if variable not in model.roles:
             for parameter in model.parameters:
                 if (renamed := _in_parameter(body, variable, parameter, model)) and tree.At in map(
                     type, tree.walk(body)
                 ):
                     node = replace(node, body=renamed, variable=parameter)
-    is_averaged = is_averaged or isinstance(node, tree.Bracket | tree.Mean)
+    is_averaged = isinstance(node, tree.Bracket | tree.Mean)
     return tree.map_children(node, lambda child: _respelt(child, model, is_averaged))
 
 

@@ -217,7 +217,9 @@ class _Speller:
     def piece(self, factor: Factor, primes: int | None) -> _Operand:
         if factor.name[0] == "<":
             chain = [self.names[index] for index in factor.indices]
-            return _Operand(product([tree.Indicator(a, "<", b) for a, b in pairwise(chain)]))
+            links: list[Node] = [tree.Indicator(a, "<", b) for a, b in pairwise(chain)]
+            has_range = any(set(f.indices) & set(factor.indices) for f in self.factors if f.name[0] != "<")
+            return _Operand(product(links if has_range else [*links, indicator(chain[-1], "<=", factor.dimension)]))
         truths = {signal: truth for truth, signal in self.model.truths.items() if primes is None}
         node: Node = tree.Name(truths.get(factor.name, factor.name), primes or 0)
         if self.centred and factor.is_gibbs and self.degrees[factor.replica] > 1:

@@ -27,6 +27,7 @@ _RULES = {
     "tie": "Kronecker deltas",
     "order": "the ends of restricted sums",
     "count": "counting sites",
+    "factorise": "independence under the prior",
     "symmetrise": "a restricted sum as part of the whole",
     "covariance": "the covariance of the process",
     "coincide": "a function of equal replicas",

@@ -92,6 +92,8 @@ class _Spent(Exception):
 class _MeteredRewriter(Rewriter):
     """Pays for each monomial that it labels, and less for one that it has met before."""
 
+    factorises = False
+
     def __init__(self, model: Hypotheses, spend: Callable[[int], None]) -> None:
         self._spend, self._met = spend, set[Monomial]()
         super().__init__(model)

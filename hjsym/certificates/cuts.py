@@ -106,6 +106,8 @@ class Cutter:
         self, monomial: Monomial, scope: Scope, fits: Callable[[Degree, Degree], bool], mixed: bool
     ) -> Iterator[tuple[Monomial, Monomial]]:
         """Flags f and g whose product averages to `monomial`. Unless `mixed`, they share indices or replicas only."""
+        if any(factor.name[0] in "$#?&<" for factor in monomial):  # a function has no halves, nor has an order
+            return
         probes = [factor for factor in monomial if factor.is_probe]
         bare = tuple(factor for factor in monomial if not factor.is_probe)
         pinned = 1 + max((f.replica for f in bare if f.is_free_replica), default=-1)

@@ -14,6 +14,7 @@ Shape: TypeAlias = tuple[str, ...]
 Assumption: TypeAlias = tuple[Formula, str]
 """A formula, and "=" if it vanishes or ">=" if it is nonnegative."""
 
+_LAWS = {"any": "", "exchangeable": ", with exchangeable rows", "iid": ", with independent rows of one law"}
 _BOUNDS = {"entries": "its entries are bounded", "norm": "its squared norm is at most a constant times its dimension"}
 
 
@@ -30,7 +31,7 @@ class Hypotheses:
     positive: tuple[Formula, ...]
     assume: tuple[Assumption, ...]
     convex: tuple[str, ...]
-    exchangeable: tuple[str, ...]
+    independent: dict[str, str]
     bounded: dict[str, str]
 
     @staticmethod
@@ -47,7 +48,7 @@ class Hypotheses:
             positive=tuple(map(read_formula, _list(given["positive"]))),
             assume=tuple((read_formula(f), _one_of(sign, "=", ">=")) for f, sign in _list(given["assume"])),
             convex=_names(given["convex"]),
-            exchangeable=_names(given["exchangeable"]),
+            independent={name: _one_of(law, *_LAWS) for name, law in _named(given["independent"])},
             bounded={name: _one_of(bound, *_BOUNDS) for name, bound in _named(given["bounded"])},
         )
         given_names = [*model.signals, *model.noises, *model.processes, *model.definitions, *model.real, "F"]
@@ -62,7 +63,7 @@ class Hypotheses:
     def describe(self) -> Iterator[str]:
         for name, shape in self.signals.items():
             notes = [f"signal {name} of shape {' x '.join(shape)}"]
-            notes += ["independent of the others, with exchangeable sites"] * (name in self.exchangeable)
+            notes += [f"independent of the others{_LAWS[self.independent[name]]}"] if name in self.independent else []
             yield "; ".join([*notes, _BOUNDS[self.bounded[name]]] if name in self.bounded else notes)
         for name, shape in self.noises.items():
             yield f"noise {name} of shape {' x '.join(shape)}, with independent standard Gaussian entries"

@@ -138,7 +138,7 @@ class FormExpansion(GibbsMeasure):
             case ("G" | "D" as kind, replica):
                 terms = (term for term in self.energy().items() if self.has_noise(term[0]) == (kind == "G"))
                 return self._seated(dict(terms), [replica])
-            case ("K", *replicas):
+            case ("K", *replicas) if self.has_covariance:
                 return self._seated(self.value(("mean", ("mul", ("G", "0"), ("G", "1")))), replicas)
             case ("logZ",):
                 spinless = [term for term in self.hamiltonian.items() if not has_spin(term[0])]

@@ -5,9 +5,9 @@ from fractions import Fraction
 from itertools import combinations, permutations, product
 from math import factorial
 
-from .coefficients import ONE, Atom, Rational, Scalar
+from .coefficients import ONE, Rational, Scalar
 from .measure import GibbsMeasure
-from .monomials import QUENCHED, Factor, Link, Monomial, Term, fresh, without
+from .monomials import QUENCHED, UNIT, Factor, Link, Monomial, Term, fresh, without
 from .refusals import TooLarge
 
 MAX_ORDERED = 4
@@ -103,7 +103,7 @@ def _expanded(measure: GibbsMeasure, monomial: Monomial, sums: list[list[Option]
 def exchange(measure: GibbsMeasure, monomial: Monomial, dimension: str) -> Iterator[Term]:
     """If the sites are exchangeable, a mean that singles out k distinct ones is its average over all such choices.
 
-    Several sites are known to be distinct, and to exist, if they are numbered. So N - 1, ..., N - k + 1 are not 0.
+    Several sites are known to be distinct if they are numbered.
     """
     held = {index for factor in monomial if not factor.is_probe for index in factor.indices}
     probes = [f for f in monomial if f.is_probe and f.dimension == dimension and f.indices[0] in held]
@@ -114,10 +114,47 @@ def exchange(measure: GibbsMeasure, monomial: Monomial, dimension: str) -> Itera
     if not is_mean or len(sites) not in (1, len(set(numbers.values()))) or not sites:
         yield monomial, ONE
         return
-    size, new = measure.dimensions[dimension], fresh(monomial)
-    share = measure.domain.power(size, -1)
-    for taken in range(1, len(sites)):
-        share *= Scalar.product({Atom("base", "", (size - Scalar.number(taken),)): -1})
+    new, share = fresh(monomial), ONE
+    for taken in range(len(sites)):
+        share *= measure.domain.power(measure.dimensions[dimension] - Scalar.number(taken), -1)
     rest += tuple(probe._replace(indices=(new + probe.indices[0],)) for probe in probes)
     for links, sign in _distinct(sites, dimension):
         yield measure.join(rest, links)[0], share.times(sign)
+
+
+def factorise(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
+    """A moment of the prior is a product over independent signals, and over the distinct rows of an i.i.d. one."""
+    for world in dict.fromkeys(factor.world for factor in monomial if factor.world > QUENCHED):
+        own = [factor for factor in monomial if factor.world == world]
+        is_one_draw = all(f.name in measure.model.signals and f.replica == own[0].replica for f in own)
+        laws = [(f, law) for f in own if (law := measure.model.independent.get(f.name))] if is_one_draw else []
+        for factor, law in laws if laws and (not own[0].replica or measure.is_posterior) else ():
+            row = factor.indices[0]
+            chosen = [f for f in own if f.name == factor.name and (law != "iid" or f.indices[0] == row)]
+            if len(chosen) < len(own):
+                rows = dict.fromkeys(f.indices[0] for f in own if f.name == factor.name and f not in chosen)
+                return _split(measure, monomial, chosen, list(rows))
+            is_shared = any(row in (f.indices[1:] if f in own else f.indices) for f in monomial)
+            if law == "iid" and row != UNIT and is_shared:
+                return _at_any_row(measure, monomial, chosen)
+    return iter([(monomial, ONE)])
+
+
+def _split(measure: GibbsMeasure, monomial: Monomial, chosen: list[Factor], rows: list[int]) -> Iterator[Term]:
+    """The mean of `chosen` stands apart where their row differs from each of `rows`."""
+    row, dimension, new = chosen[0].indices[0], measure.model.signals[chosen[0].name][0], fresh(monomial)
+    apart = tuple(f._replace(world=new, replica=f.replica and new) if f in chosen else f for f in monomial)
+    if len(rows) > MAX_ORDERED:
+        raise TooLarge(f"a moment of the prior has more than {MAX_ORDERED + 1} rows; use a smaller power")
+    yield monomial, ONE
+    for subset in (subset for size in range(len(rows) + 1) for subset in combinations(rows, size)):
+        for term, sign in ((apart, 1), (monomial, -1)):
+            joined, _ = measure.join(term, [(row, other, dimension) for other in subset])
+            yield joined, Scalar.number(sign * (-1) ** len(subset))
+
+
+def _at_any_row(measure: GibbsMeasure, monomial: Monomial, chosen: list[Factor]) -> Iterator[Term]:
+    """A mean of one row is the same for each, and so is its average over the rows."""
+    size, new = measure.dimensions[measure.model.signals[chosen[0].name][0]], fresh(monomial)
+    moved = tuple(f._replace(indices=(new, *f.indices[1:])) if f in chosen else f for f in monomial)
+    yield moved, measure.domain.power(size, -1)

@@ -117,11 +117,10 @@ class GibbsMeasure(ABC):
         """H at the free replica 0, which must be a polynomial whose terms with a spin are linear in the noise."""
         form = self.value(self.model.hamiltonian)
         for monomial in form:
-            quenched = [factor.name for factor in monomial if factor.world == QUENCHED]
             if any(factor.name[0] in "$#?" for factor in monomial):
                 raise Unsupported("the Hamiltonian is not a polynomial in the spins and the noise")
-            if has_spin(monomial) and len(quenched) > 1 and not self.noises.keys().isdisjoint(quenched):
-                raise Unsupported("a noise in the Hamiltonian multiplies another noise, or the true signal")
+            if has_spin(monomial) and sum(factor.name in self.noises for factor in monomial) > 1:
+                raise Unsupported("the Hamiltonian is not linear in the noise")
         return form
 
     def energy(self, marker: str = "") -> Form:
@@ -142,15 +141,23 @@ class GibbsMeasure(ABC):
         return is_own and factor.world >= QUENCHED and not factor.replica
 
     @cached_property
+    def has_covariance(self) -> bool:
+        """Whether G is a Gaussian process, as it is if it does not hold the true signal."""
+        return not any(self.has_noise(monomial) and any(map(self.is_truth, monomial)) for monomial in self.energy())
+
+    @cached_property
     def is_posterior(self) -> bool:
         """Whether G + D is the log-likelihood but for a constant, so that the true signal is one more replica."""
-        return self.as_scalar(minus(("add", ("G", "0"), ("D", "0")), LIKELIHOOD)) is not None
+        excess = minus(("add", ("G", "0"), ("D", "0")), LIKELIHOOD)
+        return self.has_covariance and self.as_scalar(excess) is not None
 
     def is_exchangeable(self, dimension: str) -> bool:
         """Whether permuting the sites of this dimension keeps the prior, and the law of H."""
         for name, shape in self.model.signals.items():
-            if dimension in shape and (name not in self.model.exchangeable or dimension in shape[1:]):
+            if dimension in shape and (self.model.independent.get(name, "any") == "any" or dimension in shape[1:]):
                 return False
+        if not self.has_covariance:
+            return False
         monomials = [*self.settled(("K", "0", "1")), *self.settled(("D", "0"))]
         factors = [factor for monomial in monomials for factor in monomial]
         return all(self.is_blind(f, dimension) and not (f.is_probe and f.dimension == dimension) for f in factors)

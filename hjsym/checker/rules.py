@@ -26,6 +26,7 @@ from .monomials import (
     collect,
     fresh,
     mapped,
+    moved,
     placed,
     renumbered,
     without,
@@ -98,7 +99,7 @@ def noise_derivative(measure: GibbsMeasure, monomial: Monomial, entry: Factor) -
     held = (*monomial, entry)
     for term, coefficient in measure.energy(marker_of(monomial, entry.world)).items():
         if any(factor.name == entry.name for factor in term):
-            term = apart(term, fresh(held) + 1)
+            term = moved(apart(term, fresh(held) + 1), entry.world)
             (place,) = (k for k, factor in enumerate(term) if factor.name == entry.name)
             for factors, owner, weight in responses(measure, held, entry.world):
                 joined, count = measure.join(factors[:-1] + placed(without(term, place), [owner]), links(term[place]))
@@ -236,6 +237,7 @@ _EVERYWHERE = {
     "tie": index_rules.tie,
     "order": index_rules.order,
     "count": index_rules.count,
+    "factorise": index_rules.factorise,
     "symmetrise": index_rules.symmetrise,
     "covariance": covariance,
     "coincide": coincide,

@@ -48,6 +48,8 @@ TRUE = {
         "t*E<|x|> >= t*|E<x>|",
         "(E<|x.X|>)^2 <= E<(x.X)^2>",
         "E<|x|*|y|> <= sqrt(E<|x|^2>*E<|y|^2>)",
+        "E<|x*y|*|t*x|> <= sqrt(E<|x*y|^2>*E<|t*x|^2>)",
+        "E<|(u*(y.y'))*(U.x)|> >= |E<(u*(y.y'))*(U.x)>|",
         "E[diff(F, t, t, h1)^2] >= 0",
     ],
     "symmetric": ["diff(Fbar, t) - diff(Fbar, h)^2 = Var(x.x')/N^2", "E<x.W.x> = sqrt(2*t/N)*mmse(x*x)"],

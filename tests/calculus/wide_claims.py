@@ -34,6 +34,7 @@ MODELS = {
         functions=["rho"],
     ),
     "mismatched": planted("sqrt(a)*(sqrt(s)*X + U).x - a*|x|^2/2", {"U": ["N"]}),
+    "modulated": planted("sqrt(s)*sum(U[i]*X[i]*x[i], i)", {"U": ["N"]}),
     "biased": planted("sqrt(s)*(sqrt(s)*X + U).x - s*|x|^2/2 + h*sum(x[i], i)", {"U": ["N"]}),
     "squared error": planted("-(sqrt(s)*(X - x))^2/2 - sqrt(s)*Z*(X - x)", {"Z": [1]}, signals={"x": 1}, scale=1),
     "sk": glass(SK, PAIRS, real=["h"], parameters=["q"], prior={"x": "rademacher"}),
@@ -78,6 +79,8 @@ MODELS = {
         define={"Q(a, b)": "matmul(transpose(a), b)"},
     ),
     "signs": Model.declare(**{**CHANNELS["symmetric"].declaration, "assume": ["x[i]^2 = 1"]}),
+    "iid": Model.declare(**CHANNELS["symmetric"].declaration, prior={"x": "iid"}),
+    "sparse": Model.declare(**CHANNELS["nonsymmetric"].declaration, prior={"x": "bernoulli(1/4)", "y": "independent"}),
     "tied": Model.declare(**{**CHANNELS["symmetric"].declaration, "assume": ["h = t"]}),
     "linear": Model.declare(**{**CHANNELS["adaptive"].declaration, "assume": ["r(t) = t"]}),
     "point": Model.declare(**{**CHANNELS["symmetric"].declaration, "assume": ["1 <= t <= 1"]}),
@@ -127,6 +130,7 @@ TRUE = {
         "E<L*(x.X)>/N = E<(x.X)^2>/N^2 + E<x.X>/(2*N) - E<(x.x')*(x.x'')>/(2*N^2)",
     ],
     "mismatched": ["E<U.x> = sqrt(a)*E<|x|^2 - x.x'>", "diff(Fbar, s) = sqrt(a/s)*E<x.X>/(2*N)"],
+    "modulated": ["diff(Fbar, s) = sum(E[X[i]^2*var(x[i])], i)/(2*N)"],
     "biased": ["diff(Fbar, h) = sum(E<x[i]>, i)/N"],
     "squared error": [
         "diff(Fbar, s) = -E[(X - <x>)^2]/2",
@@ -194,6 +198,10 @@ TRUE = {
     "process": [
         "E[G*G'] = N*xi(x.x'/N)",
         "E[G^2] = N*xi(1)",
+        "diff(Fbar, beta, beta) >= 0",
+        "|E<f(x, x')*c(x, x')>| <= (E<f(x, x')^2>)^(1/2)*(E<c(x, x')^2>)^(1/2)",
+        "E<c(x, x')^2> >= (E<c(x, x')>)^2",
+        "2*E<f(x)*g(x)> <= E<f(x)^2> + E<g(x)^2>",
         "diff(Fbar, beta) = beta*(xi(1) - E<xi(x.x'/N)>)",
         "E<f(x{1..n})*G>/N = beta*E<f(x{1..n})*(sum(c(x, x{l}), l=1..n) - n*c(x, x{n+1}))>",
         "E<(x'.x'')*G>/N - E<x.x'>*E<G>/N = beta*(E<x.x'>*E<c(x, x')> + 2*E<(x.x')*c(x, x'')>"
@@ -247,6 +255,18 @@ TRUE = {
         "diff(Fbar@(h=t), t) = (diff(Fbar, t) + diff(Fbar, h))@(h=t)",
     ],
     "signs": ["|<x[i]>| <= 1", "E<(x.x')^2> >= N", "|x[j]| = 1", "E<x.x'>/N^2 = O(1/N)"],
+    "iid": [
+        "E[|X|^4] = N*E[X[1]^4] + N*(N - 1)*(E[X[1]^2])^2",
+        "E<x[1]*x[2]> = (E[X[N]])^2",
+        "E<x[1]*x'[2]> = (E[sum(<x[i]>, i)^2] - E<x.x'>)/(N*(N - 1))",
+        "diff(Fbar, t) - diff(Fbar, h)^2 >= 0",
+        "E<(x.x')^2> <= E[|X|^4]",
+    ],
+    "sparse": [
+        "E[|X|^4]/m^2 = 1/16 + O(1/m)",
+        "E<|x|^2*|y|^2> = m/4*E[|Y|^2]",
+        "sum(E[X[i]*X[j]], i<j) = m*(m - 1)/32",
+    ],
     "tied": ["h = t", "h^2*E<x.x'> = t^2*E<x.X>", "h <= t"],
     "linear": ["r'(t) = 1", "r(2*t) = 2*t"],
     "point": ["t = 1"],
@@ -268,6 +288,7 @@ FALSE = {
     "diagonal": ["E<x.x'>/N^2 = O(1/N)", "diff(Fbar, s) = E<(x.x')^2>/(4*N^2) + O(1/N)"],
     "goe": ["diff(Fbar, r) = E<x.X>/(2*N)", "Fbar <= 0", "Fbar@(r=rho(t)) = Fbar"],
     "mismatched": ["E<x.X> = E<x.x'>", "E<|x|^2> = E[|X|^2]", "Fbar >= 0", "diff(E<(x.x')*(x.x'')>, s) = 0"],
+    "modulated": ["E<x.X> = E<x.x'>", "diff(Fbar, s) = sum(E[X[i]^2]*E[var(x[i])], i)/(2*N)"],
     "biased": ["E<x.X> = E<x.x'>"],
     "squared error": [
         "mean(<x>*X, Z) = mean(<x>^2, Z)",
@@ -337,6 +358,8 @@ FALSE = {
         "F@(t=1) = F",
     ],
     "signs": ["E<(x.x')^2> >= N^2", "E<x.x'>/N = O(1/N)"],
+    "iid": ["E<x[1]*x'[2]> = (E[X[1]])^2", "E[X[i]*X[j]] = E[X[i]]*E[X[j]]", "E[X[1]*F] = E[X[1]]*Fbar"],
+    "sparse": ["E[Y[1]*Y[2]] = E[Y[1]]*E[Y[2]]", "E<(x.x')*|y|^2> = E<x.x'>*E[|Y|^2]", "E<y[1]> = E<y[n]>"],
     "tied": ["diff(h, t) = 1", "diff(sqrt(h - t)^2, t) = -1", "(h - t)@(t=1) = 0", "h > t"],
     "point": ["diff(abs(1 - t) - abs(t - 1), t) = -2", "diff(sqrt(1 - t)^2, t) = -1", "Fbar@(t=2) >= Fbar@(t=1)"],
 }

@@ -9,8 +9,8 @@ from calculus.wide_claims import CAVITY, MODELS, PROCESS_FLOW
 
 from hjsym import Model
 from hjsym.certificates import find
-from hjsym.claims.refutation import Budget, Refutation
-from hjsym.claims.verdict import Statement
+from hjsym.claims.question import Statement
+from hjsym.claims.refutation import Refutation, SearchBudget
 from hjsym.model.reading import read_claims
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
@@ -35,6 +35,7 @@ SMALL = [
     ("triangle", "E<x[k]^2> <= 1"),
     ("sk", "diff(Fbar, beta) = beta/2*(1 - E<(x.x')^2>/N^2)"),
     ("sk", "diff(Fbar, h) = E<x[N]>"),
+    ("iid", "E[|X|^4] = N*E[X[1]^4] + N*(N - 1)*(E[X[1]^2])^2"),
     ("cavity", "diff(E<x[N]>, t) = beta^2*E<x[N]*(m(x', x'') - m(x, x'))>"),
 ]
 """Claims whose mutants the evaluator can judge."""
@@ -109,7 +110,7 @@ def witness_against(model, claim):
         hamiltonian=to_text(tree_of(model.hamiltonian)),
         assume=assume + [f"{to_text(tree_of(formula))} > 0" for formula in model.positive],
         real=list(model.real),
-        prior=dict.fromkeys(model.exchangeable, "exchangeable"),
+        prior={name: "independent" if law == "any" else law for name, law in model.independent.items()},
     )
     (read,) = read_claims(to_text(tree.Claim(tree_of(claim.left), claim.relation, tree_of(claim.right))), declared)
-    return Refutation(Statement(read, declared, ())).witness(Budget(2e6, 8))
+    return Refutation(Statement(read, declared, ())).witness(SearchBudget(2e6, 8))

@@ -23,6 +23,7 @@ RULES = {
     "count": ("split", "E<sum(1 + 0*x[i], i<N1)> = 2*(N1 - 1)"),
     "symmetrise": ("symmetric", "E[sum(1, 1<=i<j<=N)] = N*(N - 1)"),
     "exchange": ("sk", "E<x[1]> = 2*E<sum(x[i], i)>/N"),
+    "factorise": ("iid", "E[sum(X[i]*X[j], i, j)] = 2*(N*E[X[1]^2] + N*(N - 1)*(E[X[1]])^2)"),
     "covariance": ("process", "E[G*G'] = 2*N*xi(x.x'/N)"),
     "coincide": ("process", "E[G^2] = 2*N*xi(1)"),
     "unmark": ("symmetric", "(Fbar + 1)@(t=0, h=0) = 2"),
@@ -44,14 +45,17 @@ def assert_believed_and_rejected(name, text):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_a_rule_that_doubles_its_result(monkeypatch, rule):
+    faults = [Scalar.number(0 if rule == "tie" else 2)]
+
     def apply(measure, chosen, form):
         result = rules.apply(measure, chosen, form)
         is_effective = result.keys() and {*map(len, result)} != {*map(len, form)}
         is_faulty = chosen[0] == rule and (
-            is_effective or (rule in ("nishimori", "exchange", "covariance") and result != form)
+            is_effective or (rule in ("nishimori", "exchange", "covariance", "factorise") and result != form)
         )
-        return scaled(result, Scalar.number(0 if rule == "tie" else 2)) if is_faulty else result
+        return scaled(result, faults.pop()) if is_faulty and faults else result
 
+    Prover(MODELS[RULES[rule][0]])  # the model is read before the fault is planted
     monkeypatch.setattr(strategy, "rules", SimpleNamespace(apply=apply))
     assert_believed_and_rejected(*RULES[rule])
 

@@ -64,7 +64,7 @@ def test_quadrature_would_see_a_false_statement():
 @pytest.mark.parametrize(
     ("claim", "key", "value", "message"),
     [
-        (("sk", "diff(Fbar, h) = E<x[N]>"), "exchangeable", [], "exchange"),
+        (("sk", "diff(Fbar, h) = E<x[N]>"), "independent", {}, "exchange"),
         (("sk", "diff(Fbar, beta) = beta/2*(1 - E<(x.x')^2>/N^2)"), "assume", [], "malformed"),
         (("triangle", "diff(Fbar, s) = E<(x.x')^2>/(4*N^2) + O(1/N)"), "bounded", {}, "do not end in its claim"),
         (("mixed", "xi(1) >= xi'(0)"), "convex", [], "not known to be convex"),

@@ -24,6 +24,7 @@ from hjsym.calculus.rewriter.expand import squared
 from hjsym.checker.grammar import Formula, kinds, minus, square, walk, words
 from hjsym.checker.inference import in_case
 from hjsym.checker.monomials import Form
+from hjsym.checker.parameters import INTEGRAL
 from hjsym.checker.refusals import Unsupported
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
@@ -118,8 +119,11 @@ class Inequalities:
         yield partial(self._by_jensen, gap, formula)
         if any(map(self._is_random_root, parts)):
             yield partial(self._by_squares, gap, formula, self._is_random_root)
+        if self.rewriter.model.convex:  # then a tangent is likelier than a square, and costs less
+            yield partial(self._by_convexity, formula)
         yield partial(self._by_cases, gap, formula, ())
-        yield partial(self._by_convexity, formula)
+        if not self.rewriter.model.convex:
+            yield partial(self._by_convexity, formula)
         yield partial(self._without_coefficients, gap, formula)
         yield partial(self._under_average, gap, formula)
         if any(_is_any_root(part) and not self._is_random_root(part) for part in parts):
@@ -191,6 +195,8 @@ class Inequalities:
 
     def _by_convexity(self, formula: Formula) -> Step | None:
         for step, multiple in removals(self.steps, self.rewriter.settled(formula)):
+            if step[0] == "free energy" and self.finder and self.calculus.model.is_channels:
+                continue  # the search has had these bounds among its facts
             if rest := self.show_formula(minus(formula, multiple)):
                 self.steps.take(step)
                 return self._equals(formula, ("add", rest, multiple))
@@ -260,8 +266,9 @@ def _is_any_root(node: Node) -> bool:
 
 
 def _is_searchable(form: Form) -> bool:
-    """The search cuts monomials in two, which it can do only to entries of signals and noises, and to log Z."""
-    return all(factor.name[0] not in "$#?&!~<" and factor.name[-1] != "*" for monomial in form for factor in monomial)
+    """The search knows one Gibbs measure, whole means and numbered replicas."""
+    names = {factor.name for monomial in form for factor in monomial}
+    return not any(name[0] in "!~" or name[-1] in "*%" or name.startswith(INTEGRAL) for name in names)
 
 
 def _square(node: Node) -> Node:

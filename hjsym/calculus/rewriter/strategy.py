@@ -31,6 +31,8 @@ class Rewriter(FormExpansion):
 
     symmetrises = True
     """Whether restricted sums are put in the one spelling that shows them equal, which is not the shortest."""
+    factorises = True
+    """Whether moments of the prior are split by independence, which hides the squares that a search looks for."""
 
     def __init__(self, model: Hypotheses) -> None:
         self.chosen: dict[Formula, list[Rule]] = {}
@@ -42,7 +44,9 @@ class Rewriter(FormExpansion):
             self._refuse_contradiction(*model.assume[number])
             if pattern := pattern_of(self, number):
                 self.patterns.append(pattern)
-        dimensions = dict.fromkeys(model.signals[signal][0] for signal in model.exchangeable)
+        dimensions = dict.fromkeys(
+            model.signals[signal][0] for signal, law in model.independent.items() if law != "any"
+        )
         self._exchangeable = [dimension for dimension in dimensions if self.is_exchangeable(dimension)]
 
     def copy(self) -> "Rewriter":
@@ -131,10 +135,15 @@ class Rewriter(FormExpansion):
             yield ("unmark",)
         if "@" in signs:
             yield from (("exchange", dimension) for dimension in self._exchangeable)
+        if self.factorises and not names.isdisjoint(self.model.independent):
+            yield ("factorise",)
         yield from (("parts", noise) for noise in noises)
 
     def _tried(self, rule: Rule, form: Form, log: list[Rule]) -> Form:
-        result = rules.apply(self, rule, form)
+        try:
+            result = rules.apply(self, rule, form)
+        except Unsupported:  # its condition cannot be shown, and the form stays as it is
+            return form
         if result == form:
             return form
         log.append(rule)
