@@ -200,10 +200,12 @@ class Problem(Equation):
 
     def formulas(self, h: Any = None, *, time: str = "t", convention: str | None = None) -> "Potential":
         """The potential and state evolution together, laid out as a paper prints them."""
+        from hjsym.formulas.matrix_potential import MatrixPotential
         from hjsym.formulas.potential import Potential
         from hjsym.formulas.symbolic_problem import SymbolicProblem
 
-        return Potential(SymbolicProblem.of(self._stated()), h, time, convention)
+        stated = self._stated()
+        return (MatrixPotential if stated.has_vectors else Potential)(SymbolicProblem.of(stated), h, time, convention)
 
     def series(self, order: Typed = 4, *, time: str = "t", convention: str | None = None) -> "ExactSeries":
         """The instability t_c at h = 0, and f, the overlaps and the MMSE up to (t − t_c)^order, exactly."""

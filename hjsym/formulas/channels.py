@@ -65,7 +65,7 @@ class WrittenPsi(NamedTuple):
 
 def scalar_channel(law: Law | ExactLaw, y: Any, noise: Any) -> WrittenPsi:
     """ψ = E log L(b) and ψ′ = E ⟨x⟩², where L is the partition function and ⟨x⟩ = L′/L."""
-    _check_size(len(law.pieces))
+    check_size(len(law.pieces))
     pieces = [Piece(*map(S, piece)) for piece in law.pieces]
     if len(pieces) == 1 and not pieces[0].radius:
         mean, variance = pieces[0][:2]
@@ -97,7 +97,7 @@ def scalar_channel(law: Law | ExactLaw, y: Any, noise: Any) -> WrittenPsi:
     return WrittenPsi((y,), outside + Add(*(mean_given(piece, logarithm) for piece in truths)), (slope,))
 
 
-def _check_size(count: int) -> None:
+def check_size(count: int) -> None:
     if count > MAX_PIECES:
         raise LimitError(f"a prior of {count} pieces is too long to write out; bin it into at most {MAX_PIECES}")
 
@@ -126,7 +126,7 @@ def _partition(piece: Piece, b: Any, y: Any, is_pair: bool) -> Any:
 
 def joint_channel(atoms: Sequence[tuple[Sequence[Any], Any]], y: Sequence[Any], noises: Sequence[Any]) -> WrittenPsi:
     """The same for a law of pairs, each entry of which has a channel of its own. Z is tilted by L."""
-    _check_size(len(atoms))
+    check_size(len(atoms))
 
     def tilt(values: Sequence[Any]) -> Any:
         return exp(Add(*(sqrt(2 * s) * z * x - s * x**2 for s, z, x in zip(y, noises, values, strict=True))))

@@ -26,7 +26,7 @@ from hjsym.syntax.constants import symbolic
 _NOISES = "ZGUVW"
 
 
-class _Summand(NamedTuple):
+class Summand(NamedTuple):
     """A term of ψ: `weight` times the ψ of `channel`, on these axes."""
 
     channel: WrittenPsi
@@ -57,14 +57,12 @@ class Potential(DisplayedFormulas):
     def equations(self) -> Any:
         """One equation for each overlap, with ψ′ written out."""
         slopes = (self._at(block, slope) for block in self._blocks for slope in block.channel.slopes)
-        return sympy.Tuple(
-            *(sympy.Eq(q, slope, evaluate=False) for q, slope in zip(self.overlaps, slopes, strict=True))
-        )
+        pairs = zip(self.overlaps, slopes, strict=True)
+        return sympy.Tuple(*(sympy.Eq(overlap, slope, evaluate=False) for overlap, slope in pairs))
 
-    def _at(self, block: _Summand, formula: Any) -> Any:
-        return with_integrals(
-            formula.xreplace({y: self._y[i] for y, i in zip(block.channel.y, block.axes, strict=True)})
-        )
+    def _at(self, block: Summand, formula: Any) -> Any:
+        values = {y: self._y[axis] for y, axis in zip(block.channel.y, block.axes, strict=True)}
+        return with_integrals(formula.xreplace(values))
 
     def record(self, *, latex: bool = False) -> dict[str, Any]:
         """What `hjsym potential --json` prints."""
@@ -128,7 +126,7 @@ def _field(h: Any, count: int) -> list[Any]:
     return entries
 
 
-def _blocks(problem: SymbolicProblem) -> list[_Summand]:
+def _blocks(problem: SymbolicProblem) -> list[Summand]:
     statement, count, letter = problem.statement, len(problem.weights), problem.fresh("ysrgc")
     noise = problem.fresh(_NOISES)
     if isinstance(statement.psi, str):
@@ -136,12 +134,11 @@ def _blocks(problem: SymbolicProblem) -> list[_Summand]:
             raise InputError("state evolution needs a differentiable ψ; give one without max, min or abs")
         y = numbered(letter, count)
         psi = in_variables(statement.psi, "h", y)
-        return [_Summand(WrittenPsi(tuple(y), psi, tuple(psi.diff(entry) for entry in y)), range(count), 1)]
+        return [Summand(WrittenPsi(tuple(y), psi, tuple(psi.diff(entry) for entry in y)), range(count), 1)]
     if statement.is_joint:
         noises = sympy.symbols(f"{noise}1 {noise}2", real=True)
-        return [
-            _Summand(joint_channel(Joint.read(str(statement.priors[0])).atoms, numbered(letter, 2), noises), (0, 1), 1)
-        ]
+        atoms = Joint.read(str(statement.priors[0])).atoms
+        return [Summand(joint_channel(atoms, numbered(letter, 2), noises), (0, 1), 1)]
     (y,), laws = numbered(letter, 1), (read_exactly(str(prior)).law for prior in statement.priors)
     channels = (scalar_channel(law, y, sympy.Symbol(noise, real=True)) for law in laws)
-    return [_Summand(channel, [axis], problem.weights[axis]) for axis, channel in enumerate(channels)]
+    return [Summand(channel, [axis], problem.weights[axis]) for axis, channel in enumerate(channels)]

@@ -1,5 +1,6 @@
 """Results as users get them: a printed decimal, and a radius that covers both the error and the rounding."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -113,6 +114,10 @@ class Enclosure:
 
     def __str__(self) -> str:
         return self.value_text if self.radius_text == "0" else f"{self.value_text} ± {self.radius_text}"
+
+    def _repr_latex_(self) -> str:
+        formula = re.sub(r"e(-?\d+)", r" \\times 10^{\1}", str(self)).replace("±", r"\pm").replace("inf", r"\infty")
+        return f"${formula}$" + " (not certified)" * (not self.certified)
 
 
 def enclose(compute: Callable[[], arb], digits: int, *, most_bits: int = 20_000) -> Enclosure:

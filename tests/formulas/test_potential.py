@@ -45,6 +45,22 @@ def test_the_maximiser_is_a_fixed_point_where_the_potential_is_f(priors):
     assert [evaluated(each.rhs, values) for each in problem.state_evolution(h)] == pytest.approx([q1, q2], 1e-6)
 
 
+@pytest.mark.parametrize(
+    "priors",
+    [["discrete((1,0):1/4, (0,1):1/4, (-1,-1):1/2)", "gaussian([[1,1/2],[1/2,2]])"], ["product(rademacher, gaussian)"]],
+)
+def test_the_same_for_matrix_overlaps(priors):
+    options, weights = ({"alpha": 4}, (2, 0.5)) if len(priors) == 2 else ({"model": "symmetric"}, (1,))
+    problem, h = Problem.of(priors, **options), [[["1/10", "1/20"], ["1/20", "1/5"]]] * len(priors)
+    solution, found = problem.solve("1/5", h, digits=7), problem.formulas(h)
+    overlaps = [
+        float(z[i][j]) / w for z, w in zip(solution.grad, weights, strict=True) for i, j in ((0, 0), (0, 1), (1, 1))
+    ]
+    values = {"t": 0.2} | dict(zip(map(str, found.overlaps), overlaps, strict=True))
+    assert evaluated(found.expression, values) == pytest.approx(float(solution.f), 1e-5)
+    assert [evaluated(each.rhs, values) for each in found.equations] == pytest.approx(overlaps, 1e-4)
+
+
 def test_symbols_stay_symbols_through_json(cli):
     words = ["--prior", "unit(sparse_rademacher(q))", "--prior", "gaussian(0, beta)", "--alpha", "alpha"]
     record = cli("potential", *words, "--lambda", "--convention", "n", "--json").json
