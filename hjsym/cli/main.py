@@ -8,7 +8,7 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 
@@ -49,7 +49,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             content, status = _run([word for word in words if word != "--json"], as_json)
         for note in files.notes:  # they must not spoil a document that a program reads
             write(sys.stderr if as_json or "--latex" in words else sys.stdout, note)
-        write(sys.stdout, json.dumps(content, allow_nan=False) if as_json else content)
+        is_text = not as_json or isinstance(content, Iterator)
+        write(sys.stdout, content if is_text else json.dumps(content, allow_nan=False))
     except InputError as error:
         return _fail(str(error), Status.BAD_INPUT, as_json)
     except MemoryError:

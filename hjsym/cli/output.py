@@ -1,7 +1,7 @@
 """What a command hands back, and how it is laid out for people."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import IO, Any, NamedTuple
 
@@ -18,18 +18,22 @@ class Status(IntEnum):
 
 
 class Output(NamedTuple):
-    """`content` is the JSON document under --json, and otherwise the text for people."""
+    """`content` is the JSON document under --json, and otherwise the text for people.
+
+    A document that may be too large to hold is an iterator over the pieces of its text.
+    """
 
     content: Any
     status: Status = Status.OK
 
 
-def write(stream: IO[str] | None, text: str) -> None:
+def write(stream: IO[str] | None, text: str | Iterator[str]) -> None:
     """Print a line. A stream that fails is silenced, or Python would fail on it again at exit and change the status."""
     if stream is None:
         raise InputError("cannot write the output: its stream is closed; send it to a file")
     try:
-        print(text, file=stream, flush=True)
+        stream.writelines([text] if isinstance(text, str) else text)
+        print(file=stream, flush=True)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         if isinstance(error, BrokenPipeError):

@@ -12,7 +12,7 @@ from hjsym.cli import options
 from hjsym.cli.output import Output, Status
 from hjsym.errors import InputError
 from hjsym.support.figures import merge_legends, new_axes, save_figure
-from hjsym.support.tables import json_cells
+from hjsym.support.tables import json_pieces
 
 if TYPE_CHECKING:
     from hjsym.results.sweep import Sweep
@@ -62,11 +62,11 @@ def reported(result: "Sweep", arguments: Namespace) -> Output:
     """Write the table if it was asked for, and say what the command prints."""
     if arguments.out:
         result.save(arguments.out)
-    columns = result.columns()
+    columns = result.sliced_columns()
     is_short = not columns["certified"].all() if "certified" in columns else (result.f != result.f).any()
     status = Status.UNDECIDED if is_short else Status.OK
     if arguments.json:
-        return Output(result.about() | {name: json_cells(cells) for name, cells in columns.items()}, status)
+        return Output(json_pieces(result.about(), columns), status)
     if (written := " and ".join(filter(None, (arguments.out, arguments.plot)))) and not arguments.latex:
         return Output(f"{result.t.size:,} points: wrote {written}", status)
     return Output(options.printed(result, arguments), status)

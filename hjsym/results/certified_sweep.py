@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from flint import arb
@@ -85,7 +85,7 @@ def decimal_text(number: Any) -> str:
     return f"{whole}.{rest:0{places}}".rstrip("0").rstrip(".")
 
 
-def certified_sweep(equation: Equation, t: Any, h: Any, digits: Typed, **running: Unpack[Running]) -> CertifiedSweep:
+def certified_sweep(equation: Equation, t: Any, h: Any, digits: Typed, running: Running) -> CertifiedSweep:
     cone = equation.cone
     grid = grid_in(cone, partial(exact_grid, most=MAX_ROWS), t, h)
     times, *fields = grid.spread()

@@ -1,7 +1,8 @@
 """What a sweep returns: arrays, and their tables and pictures."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from hjsym.support.tables import write_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_HELD_ROWS = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,17 +123,33 @@ class Sweep(Values, Displayed):
                 columns |= {f"mmse_term{number}": errors for number, errors in enumerate(self.term_mmse.values(), 1)}
         return {name: np.ravel(values) for name, values in columns.items() if values is not None}
 
+    def sliced_columns(self) -> dict[str, Any]:
+        """The same to be read in slices. A long sweep computes its errors slice by slice, and keeps none of them."""
+        if self.t.size <= _HELD_ROWS or type(self) is not Sweep or self.state_evolution:
+            return self.columns()
+        held = self.variables() | {"f": self.f} | self.listed("grad")
+        rows = lru_cache(maxsize=1)(self._rows)
+        return {name: held[name].flat if name in held else _Derived(rows, name, self.t.size) for name in rows(0, 1)}
+
+    def _rows(self, start: int, stop: int) -> dict[str, Any]:
+        def part(array: Floats) -> Floats:
+            return array.flat[start:stop]
+
+        cone, readings = self.equation.cone, None if self.readings is None else part(self.readings)
+        h, grad = (cone.nested(list(map(part, cone.flat(each)))) for each in (self.h, self.grad))
+        return replace(self, t=part(self.t), h=h, f=part(self.f), grad=np.array(grad), readings=readings).columns()
+
     def about(self) -> dict[str, Any]:
         return {"problem": self.equation.record(), "shape": list(self.t.shape)}
 
     def save(self, path: PathLike) -> None:
         """Write the columns as .csv, .json or .tex."""
-        columns = self.columns()
+        columns = self.sliced_columns()
         write_table(path, columns, about=self.about(), headings={name: symbol(name) for name in columns})
 
     def layout(self) -> Layout:
         """The errors of single signals and terms would double its width, so they are left to saved tables."""
-        kept = {name: cells for name, cells in self.columns().items() if not name.startswith("mmse_")}
+        kept = {name: cells for name, cells in self.sliced_columns().items() if not name.startswith("mmse_")}
         return Layout.of_columns({Math(name, symbol(name)): cells for name, cells in kept.items()})
 
     def plot(self, ax: "Axes | None" = None, *, quantity: str = "f", marks: bool | None = None, **style: Any) -> "Axes":
@@ -140,3 +159,20 @@ class Sweep(Values, Displayed):
         thresholds and branches; by default only a curve with no `label` and no `color` has them.
         """
         return plotter("plot_sweep")(self, ax, quantity, marks, style)
+
+
+@dataclass(frozen=True)
+class _Derived:
+    """The column `name` of a long sweep. `rows` computes all the columns from one row up to another."""
+
+    rows: Callable[[int, int], dict[str, Any]]
+    name: str
+    size: int
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return self.rows(index.start, index.stop)[self.name]
+        return self.rows(index, index + 1)[self.name][0]

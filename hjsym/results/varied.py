@@ -119,7 +119,7 @@ class Plan:
     def sweep(self, equation: Equation, readings: Any, h: Any) -> Sweep:
         clock = clock_of(equation, self.time, self.convention)
         if self.time == "t":
-            return sweep(equation, readings, h, branches=self.branches, digits=self.digits, **self.running)
+            return sweep(equation, readings, h, branches=self.branches, digits=self.digits, running=self.running)
         make = float_grid if self.digits is None else partial(exact_grid, most=MAX_ROWS)
         grid = grid_in(equation.cone, partial(make, time=self.time), readings, h)
         given, *fields = grid.entries

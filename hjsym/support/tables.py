@@ -14,7 +14,10 @@ from hjsym.support.progress import progress
 from hjsym.support.records import header
 
 Columns: TypeAlias = Mapping[str, Any]
-"""Names, and lists or flat arrays of one length. A cell is a number, text, a bool, or None or nan for a gap."""
+"""Names, and lists or flat arrays of one length. A cell is a number, text, a bool, or None or nan for a gap.
+
+A column is read in slices, so anything with a length that can be sliced will do.
+"""
 
 SUFFIXES = (".csv", ".json", ".tex")
 
@@ -45,7 +48,8 @@ def write_table(
         if suffix == ".csv":
             _write_csv(file, columns)
         elif suffix == ".json":
-            _write_json(file, columns, about or {})
+            file.writelines(json_pieces(header("table") | dict(about or {}), columns))
+            file.write("\n")
         else:
             _write_latex(file, columns, headings or {})
 
@@ -80,12 +84,15 @@ def _inert(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) and not _DECIMAL.fullmatch(text) else text
 
 
-def _write_json(file: TextIO, columns: Columns, about: Mapping[str, Any]) -> None:
-    start = header("table") | dict(about)
-    file.write(json.dumps({key: start[key] for key in start if key not in columns}, allow_nan=False)[:-1])
-    for name, cells in progress(columns.items(), "writing"):
-        file.write(f",\n {json.dumps(name)}: {json.dumps(json_cells(cells))}")
-    file.write("}\n")
+def json_pieces(about: Mapping[str, Any], columns: Columns) -> Iterator[str]:
+    """One JSON object with the keys of both, in pieces that each hold a bounded number of cells."""
+    yield json.dumps({key: about[key] for key in about if key not in columns}, allow_nan=False)[:-1]
+    blocks = [(name, start) for name, cells in columns.items() for start in range(0, len(cells) or 1, _ROWS_AT_ONCE)]
+    for name, start in progress(blocks, "writing"):
+        cells = json.dumps(json_cells(columns[name][start : start + _ROWS_AT_ONCE]))[1:-1]
+        is_last = start + _ROWS_AT_ONCE >= len(columns[name])
+        yield (", " if start else f",\n {json.dumps(name)}: [") + cells + "]" * is_last
+    yield "}"
 
 
 def _write_latex(file: TextIO, columns: Columns, headings: Mapping[str, str]) -> None:

@@ -24,7 +24,7 @@ from hjsym.support.progress import progress
 
 _LEAST_SLACK, _MOST_SLACK = 1e-12, 1e-6  # relative, by which G must push a node's corners inwards
 _SLACK = 1e-3  # times the square of 1 − λ, so that M hardly changes between a node's corners
-_BLURS = 1000  # the enclosures of a joint prior are this much wider than its error in float64
+_BLURS = 30  # the enclosures of a joint prior are this much wider than its error in float64
 _NARROWEST = 1e-11  # a link this short, for its time, is not cut again
 _MOST_LINKS = 4000  # at once
 _CLOSE = 1.02  # the largest eigenvalue on a link that is worth a look at the second derivative
@@ -111,8 +111,10 @@ class Cover:
         low, high = _hull(a, b)
         image, curvature = self.map.sheet.over(self.map.field(low, high))
         support = [i for i, top in enumerate(high[:-1]) if top > 0]
-        if not all(_is_within(*sides) for sides in zip(a.low, image, b.high, strict=True)):
-            return False
+        if not all(map(_is_within, a.low, image, b.high)):
+            image = list(map(Interval, self.map.image(low)[1], self.map.image(high)[1]))  # these have all the bits
+            if not all(map(_is_within, a.low, image, b.high)):
+                return False
         most = self.map.at(b.t).gain([[entry.high for entry in row] for row in curvature], high[:-1])
         if onset:
             return _is_between(low, onset.x, high) and self._bend(most, support, onset.pivot, low, high) < 0

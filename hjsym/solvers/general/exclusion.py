@@ -19,6 +19,8 @@ from hjsym.solvers.general.rough_pairs import RoughPairMap
 MAX_CELLS = 400_000  # at once; the points that own the most are given up
 
 _FLOOR = 1e-9  # of ρ; an entry of z below it is found to an absolute error only
+_ROUNDED = 16  # errors; a narrower side is not cut
+_SMALL = 0.01  # of ρ
 _REGULAR = 1e-4  # a rough root with a larger relative error may be several
 _MOST_ROUNDS = 2000
 _SHRUNK = 0.5  # a cell that keeps less than this share of its width goes on uncut
@@ -112,6 +114,7 @@ class Exclusion:
             is_kept &= contracts(list(least * (1 - 100 * self.map.noise)))
         # G keeps an entry at exactly 0 if it is stationary there.
         z = np.where((low == 0) & (first.z == 0), 0, np.fmin(np.fmax(centre, low), high))
+        is_linear |= ~self._widths(cells).any(axis=0)
         settled = Roots(cells.owner, z, high - low).where(is_kept & is_linear)
         rest = is_kept & ~is_linear
         before, after = cells.where(rest), Cells(cells.owner, low, high).where(rest)
@@ -132,8 +135,21 @@ class Exclusion:
         return before.where(is_kept), after.where(is_kept)
 
     def _is_stuck(self, before: Cells, after: Cells) -> Flags:
-        widths = [((each.high - each.low) / self.map.scales).max(axis=0) for each in (before, after)]
-        return np.asarray(widths[1] >= _SHRUNK * widths[0])
+        return np.asarray(self._widths(after).max(axis=0) >= _SHRUNK * self._widths(before).max(axis=0))
+
+    def _widths(self, cells: Cells) -> Floats:
+        """As shares of the domain. A side that is down to rounding, or far under the floor, counts as 0."""
+        widths = cells.high - cells.low
+        least = _ROUNDED * self.map.error(cells.high) + self.map.noise * _FLOOR * self.map.scales
+        return np.where(widths > least, widths / self.map.scales, 0)
+
+    def _halved(self, cells: Cells) -> Cells:
+        """Each cell is cut across its widest side; nearer to 0 if that begins there, as a root may have any scale."""
+        owner, low, high = cells
+        is_cut = self._widths(cells).argmax(axis=0) == np.arange(len(low))[:, None]
+        middle = np.where((low == 0) & (high < _SMALL * self.map.scales), high / 4, (low + high) / 2)
+        lows, highs = np.hstack([low, np.where(is_cut, middle, low)]), np.hstack([np.where(is_cut, middle, high), high])
+        return Cells(np.tile(owner, 2), lows, highs)
 
     def _gains(self, system: Stationarity[Any], cells: Cells, first: Image, last: Image) -> tuple[Floats, Floats]:
         """The least and the most of the Jacobian M on each cell, given G at its two corners."""
@@ -148,7 +164,7 @@ class Exclusion:
         for cuts in range(1 if is_dear else _MOST_CUTS):
             if not stuck.owner.size or (cuts and stuck.owner.size > _CHEAP_BATCH):
                 break
-            stuck = _halved(stuck, self.map.scales)
+            stuck = self._halved(stuck)
         cells: Cells = joined([after.where(~is_stuck), stuck])
         return cells
 
@@ -171,12 +187,3 @@ def _newton(
     bent = applied(most - least, cells.high - cells.low) / 4
     centre = middle + applied(inverse, (first.z + last.z) / 2 - middle)
     return centre, applied(abs(inverse), bent + noise), bent - noise / 8
-
-
-def _halved(cells: Cells, scales: Floats) -> Cells:
-    """Each cell is cut across its widest side."""
-    owner, low, high = cells
-    is_cut = ((high - low) / scales).argmax(axis=0) == np.arange(len(low))[:, None]
-    middle = (low + high) / 2
-    lows, highs = np.hstack([low, np.where(is_cut, middle, low)]), np.hstack([np.where(is_cut, middle, high), high])
-    return Cells(np.tile(owner, 2), lows, highs)

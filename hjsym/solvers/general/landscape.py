@@ -26,7 +26,7 @@ from hjsym.solvers.protocol import Jump, Landmarks, Neutral
 MAX_SIZE = 1e30  # of h, ρ and the coefficients of H, and of their inverses
 
 _EARLY = 0.02  # the first start has t H(ρ) this far below where the priors' largest values begin to show
-_LATE, _SETTLED = 4, 300  # the last start, and the last sample, have each term of t H(ρ) this many times the weights
+_LATE, _SETTLED = 4, 300  # the last start, and the last sample, have each axis's t H(ρ) this many times the weights
 _STARTS, _DEAR_STARTS = 4.0, 1.5  # times for each unit of log t
 _MOST_PROBES = 40
 _ROUNDING = 1e-14  # of ψ
@@ -64,8 +64,9 @@ class Landscape:
         if not all(1 / MAX_SIZE < size < MAX_SIZE for size in sizes if size):
             raise LimitError("thresholds of this problem need h, ρ and the coefficients of H within 1e±30; rescale it")
         self.h, rho = np.array(h, float)[:, None], self.map.slopes[:, 0]
-        terms = [float(c) * (rho**powers).prod() for powers, c in equation.hamiltonian.terms if any(powers)]
-        self.terms = [term for term in terms if term]
+        terms = [(powers, float(c) * (rho**powers).prod()) for powers, c in equation.hamiltonian.terms]
+        largest = (max((size for powers, size in terms if powers[i]), default=0) for i in range(len(h)))
+        self.terms = [size for size in largest if size]  # the largest term of H(ρ) on each axis
 
     def _fields(self, count: int) -> Floats:
         return self.h.repeat(count, axis=1)
