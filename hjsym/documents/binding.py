@@ -5,20 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from hjsym.documents import gibbs
-from hjsym.documents.defining import Role, covariance_of, role_of
+from hjsym.documents.defining import Role, covariance_of, role_of, signature
 from hjsym.documents.hypotheses import PERSISTS, Hypothesis, carries_on, in_sentence, in_words, is_about_indices
 from hjsym.documents.laws import laws_in, merged, unread_prior, with_orthogonality
 from hjsym.documents.quantities import averages_in, functions_in, is_existential, numbers_in, ranges_in
 from hjsym.documents.sentences import Sentence, Statement
-from hjsym.documents.spaces import space_of
-from hjsym.documents.subjects import law_key, subjects_of
-from hjsym.latex.atoms import Atoms, every, spelled
+from hjsym.documents.stating import read_measures
+from hjsym.documents.subjects import subjects_of
+from hjsym.latex.atoms import Atoms, every
 from hjsym.latex.heads import BRACKET, Head, head_of
-from hjsym.latex.integrals import weight_in
-from hjsym.latex.meaning.context import ANY_NOISE, Context, Definition, Law, Measure, Observation, Range, Usage
+from hjsym.latex.meaning.context import Context, Definition, Law, Range, Usage
 from hjsym.latex.source.pieces import Boundary
 from hjsym.latex.statements import Link
-from hjsym.latex.symbols import ANGLE, GIVEN, is_mean, lone_symbol, split, symbols_in, text_of
+from hjsym.latex.symbols import ANGLE, GIVEN, is_mean, lone_symbol, split, text_of
 
 _STATEMENTS = re.compile(r"(?i)lem|the?o?r?e?m|prop|cor|claim|exerc|exam|remark")
 _NO_CLAIMS = re.compile(r"(?i)def|assum|hyp|cond|conj|algo")
@@ -29,7 +28,7 @@ _SETS = re.compile(
     r"(?i)\b(?:set|take|choose|fix|assume|suppose|let|specialis|specializ|restrict|consider|put|choice)\w*"
 )
 _RENAMES = re.compile(r" (?:be|now denote) (?:an?|another|any)\b")
-_ADDS = re.compile(r"(?i)\b(?:also|addition\w*|side|extra|further|second|together|perturb\w*)\b")
+_MATCHED = re.compile(r"(?i)bayes.optimal|\bmatched|well.specified")
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ class Binder:
         earlier, self.context = self.context, self.context.copy()
         understood = self._read_words(sentence, earlier)
         roles, cases = self._read_definitions(sentence, understood)
-        self._read_measures(sentence, roles)
+        read_measures(sentence, roles, self.context, self.spaces)
         hypothesis = self._in_force(sentence, in_sentence(sentence, understood, cases), is_carried=is_carried)
         if vars(self.context) == vars(earlier):
             self.context = earlier
@@ -184,6 +183,9 @@ class Binder:
                     replace(one, weak=one.head.key == symbol.key or one.weak)
                     for one in context.definitions[symbol.stem]
                 )
+        for is_same in (_is_first_replica(formula.atoms) for formula in sentence.formulas):
+            context.first_replica = context.first_replica if is_same is None else is_same
+        context.is_matched |= bool(_MATCHED.search(sentence.text))
         context.averages |= dict(averages_in(sentence))
         context.unread_prior = context.unread_prior or unread_prior(sentence)
         return understood
@@ -224,7 +226,7 @@ class Binder:
         if process := covariance_of(link, context):
             context.processes[process.head.stem] = process
             context.definitions.pop(process.head.stem, None)
-            return Role("law")
+            return Role("law" if process.body == link.right else "claim")
         role = role_of(
             link, sentence.before(number), sentence.after(number), context, self.names, is_inline=formula.is_inline
         )
@@ -253,136 +255,12 @@ class Binder:
         others = tuple(
             one
             for one in context.definitions.get(stem, ())
-            if one.is_declared or _signature(one, context) != _signature(definition, context)
+            if one.is_declared or signature(one, context) != signature(definition, context)
         )
         context.definitions[stem] = (*others, definition)
-        if stem in context.processes and _signature(context.processes[stem], context) == _signature(
-            definition, context
-        ):
+        if stem in context.processes and signature(context.processes[stem], context) == signature(definition, context):
             del context.processes[stem]
         context.declared.pop(stem, None)
-
-    def _read_measures(self, sentence: Sentence, roles: dict[int, Role]) -> None:
-        context = self.context
-        is_named = bool(gibbs.NAMES_MEASURE.search(sentence.text)) or any(
-            part[0].words == ANGLE for formula in sentence.formulas for part in formula.parts if len(part) == 1
-        )
-        links = [(link, roles[id(link)]) for formula in sentence.formulas for link in formula.links]
-        observations = [
-            found
-            for _, role in links
-            if role.definition and (found := gibbs.observation_of(role.definition, sentence.text, context))
-        ]
-        if observations:
-            self._observe(observations, sentence)
-        observed = [one.definition for one in observations]
-        for head, definition in ((role.head, role.definition) for _, role in links if role.definition not in observed):
-            if head and definition and (implied := gibbs.implied_measure(head, definition, context)):
-                self._add(replace(implied, is_implied=True, is_named=True), head)
-        for link, role in links:
-            if measure := self._written_measure(link, role, is_named=is_named):
-                self._add(replace(measure, is_named=is_named or not context.measures), role.head)
-        for is_same in (_is_first_replica(formula.atoms) for formula in sentence.formulas):
-            context.first_replica = context.first_replica if is_same is None else is_same
-
-    def _written_measure(self, link: Link, role: Role, *, is_named: bool) -> Measure | None:
-        context = self.context
-        is_stated = role.definition is not None or link.sign is None or link.sign.text == r"\propto"
-        spins = gibbs.density_variables(link.left, context) if link.is_first else ()
-        body = link.right if link.sign else link.left
-        if spins and (weight := weight_in(body)):
-            has_prior = any(symbol.letter in ("P", "p", "pi") for symbol in symbols_in(body, scripts=False))
-            return Measure(
-                link.row, context.section, weight, spins, counting=not has_prior and not context.observations
-            )
-        if is_stated and (found := next(gibbs.summations(body), None)):
-            if found.domain and (space := space_of(found.domain, self.spaces)):
-                context.laws |= {
-                    spin.stem: merged(context.laws.get(spin.stem), replace(space, section=context.section))
-                    for spin in found.spins
-                }
-            if any(r"\otimes" in spelled(atom.sup) or atom.text == r"\prod" for atom in every(body)) and found.priors:
-                context.laws |= {
-                    spin.stem: merged(
-                        context.laws.get(spin.stem), Law(link.row, context.section, prior=frozenset({"iid"}))
-                    )
-                    for spin in found.spins
-                }
-            return Measure(
-                link.row,
-                context.section,
-                weight_in(found.integrand),
-                tuple(replace(spin, sub=()) for spin in found.spins),
-                counting=found.counting,
-            )
-        if is_named and not link.sign and (weight := weight_in(body)):
-            has_prior = any(symbol.letter in ("P", "p", "pi") for symbol in symbols_in(body, scripts=False))
-            return Measure(
-                link.row,
-                context.section,
-                weight,
-                counting=not has_prior and not context.observations and _has_signs(context),
-            )
-        return None
-
-    def _observe(self, observations: list[Observation], sentence: Sentence) -> None:
-        context = self.context
-        heads = {_signature(one.definition, context) for one in observations}
-        others = tuple(one for one in context.observations if _signature(one.definition, context) not in heads)
-        context.observations = (*others, *observations)
-        for observation in observations:
-            key, own = law_key(observation.noise), context.laws.get(law_key(observation.definition.head))
-            general = context.laws.get(ANY_NOISE) or (
-                Law(observation.definition.span, context.section, gaussian=True)
-                if re.search("(?i)gaussian|AWGN", sentence.text)
-                else None
-            )
-            if general and not ((law := context.laws.get(key)) and (law.gaussian or law.prior)):
-                context.laws[key] = merged(law, replace(general, variance=general.variance or ()))
-            if (own and own.symmetric) and key in context.laws:
-                context.laws[key] = replace(context.laws[key], symmetric=True)
-        truths = {truth.stem for one in observations for truth in one.truths}
-        joined = [one for one in others if truths & {truth.stem for truth in one.truths}]
-        kept = joined if _ADDS.search(sentence.text) or (sentence.continues and joined) else []
-        self._add(
-            Measure(
-                observations[0].definition.span, context.section, observations=(*kept, *observations), is_named=True
-            ),
-            None,
-        )
-
-    def _add(self, measure: Measure, head: Head | None) -> None:
-        """A written weight takes the place of one that was only implied, and of the same weight written before."""
-        context = self.context
-        roots = measure.weight or tuple(atom for one in measure.observations for atom in one.definition.body)
-        measure = replace(measure, tags=gibbs.tags_of(roots, head, context))
-        energies = _energies(measure, context)
-        stems = {
-            one.stem.lower() for part in context.reached(measure.weight) for one in symbols_in(part, scripts=False)
-        }
-        if any(one.definition.head.stem.lower() in stems for one in context.observations):
-            measure = replace(measure, is_named=True)
-
-        def is_replaced(old: Measure) -> bool:
-            is_same = bool(energies) and _energies(old, context) == energies
-            return (is_same and (old.is_implied or (measure.spins and not old.spins))) or (
-                bool(old.weight) and old.weight == measure.weight
-            )
-
-        replaced = [old for old in context.measures if is_replaced(old)]
-        if measure.is_implied and any(
-            not old.is_implied and old.section == context.section and _energies(old, context) == energies
-            for old in context.measures
-        ):
-            return
-        if replaced and not measure.is_implied:
-            measure = replace(
-                measure,
-                is_named=measure.is_named or any(old.is_named for old in replaced),
-                spins=measure.spins or replaced[-1].spins,
-                counting=measure.counting if measure.spins else replaced[-1].counting or measure.counting,
-            )
-        context.measures = (*(old for old in context.measures if old not in replaced), measure)
 
 
 def _asserts(sentence: Sentence) -> bool:
@@ -400,31 +278,6 @@ def _holds_law(formula: Statement, places: set[int]) -> bool:
         id(part) in places or any(atom.span.start in places for atom in part if len(part) > 1)
         for part in formula.parts[:1]
     )
-
-
-def _has_signs(context: Context) -> bool:
-    return any("signs" in law.prior for law in context.laws.values())
-
-
-def _energies(measure: Measure, context: Context) -> set[str]:
-    """The defined symbols in a weight, with their tags."""
-    symbols = (
-        one
-        for one in symbols_in(measure.weight, scripts=False)
-        if one.stem in context.definitions or one.stem in context.processes
-    )
-    return {one.stem + "".join(tag for tag in one.tags if tag not in context.usage.sizes) for one in symbols}
-
-
-def _signature(definition: Definition, context: Context) -> tuple[object, ...]:
-    """Two definitions of one stem with the same signature define the same thing."""
-    head = definition.head
-    tags = tuple(
-        "i" if tag.rstrip("'") in ("i", "j", "k", "l", "ell", "a", "b") else tag
-        for tag in head.tags
-        if tag not in context.usage.sizes
-    )
-    return head.stem, head.primes, tags, text_of(head.sup)
 
 
 def _is_first_replica(atoms: Atoms) -> bool | None:

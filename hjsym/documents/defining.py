@@ -3,7 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
-from hjsym.latex.atoms import Atoms, every, spelled
+from hjsym.documents.gibbs import summations
+from hjsym.latex.atoms import BROKEN, Atom, Atoms, every, spelled
 from hjsym.latex.heads import BRACKET, Head, head_of
 from hjsym.latex.meaning.context import Context, Definition
 from hjsym.latex.statements import Link
@@ -47,7 +48,7 @@ _UNREADABLE = {r"\lim", r"\sup", r"\inf", r"\max", r"\min", r"\limsup", r"\limin
 class Role(NamedTuple):
     """A restatement defines anew what may be the same thing. A tie fixes a parameter by an equation."""
 
-    kind: Literal["claim", "definition", "restatement", "case", "tie", "fact", "law"]
+    kind: Literal["claim", "definition", "restatement", "case", "tie", "fact", "law", "measure"]
     head: Head | None = None
     definition: Definition | None = None
     doubt: str = ""
@@ -58,7 +59,7 @@ def role_of(link: Link, before: str, after: str, context: Context, names: frozen
     if is_inline and _is_fact(link, context):
         return Role("fact")
     if not (oriented := _oriented(link, context, names, is_inline=is_inline)):
-        return Role("claim")
+        return _without_head(link, before, context)
     head, right = oriented
     is_marked = link.sign is not None and link.sign.text in _MARKED
     last = split(link.chain, ("=",))[-1]
@@ -93,6 +94,18 @@ def role_of(link: Link, before: str, after: str, context: Context, names: frozen
     return _of_known(head, definition, context, is_said=is_said, is_concluded=is_concluded)
 
 
+def _without_head(link: Link, before: str, context: Context) -> Role:
+    """⟨x⟩ = ∫…/∫… may be where the text states its measure, and A B := … gives A a meaning that cannot be read."""
+    if link.is_first and len(link.left) == 1 and link.left[0].words == ANGLE and next(summations(link.right), None):
+        is_stated = any(one.is_named and one.section == context.section for one in context.measures)
+        return Role("measure" if not is_stated or _DEFINES.search(before[-80:]) else "claim")
+    symbol = symbol_of(link.left[0]) if link.left and link.sign and link.sign.text == r"\coloneqq" else None
+    if symbol and len(link.left) == 2 and not is_mean(symbol.atom) and symbol.stem not in context.definitions:
+        unread = Atom(BROKEN, symbol.atom.span, words=f"the definition of {spelled(link.left)} is not understood")
+        return Role("definition", Head(symbol, None), Definition(symbol, None, (unread,), link.row, context.section))
+    return Role("claim")
+
+
 def _oriented(link: Link, context: Context, names: frozenset[str], *, is_inline: bool) -> tuple[Head, Atoms] | None:
     """The symbol that a link may define, and its formula. A new symbol may stand on the right, as in 𝔼X² = ρ."""
     sign = link.sign.text if link.sign else ""
@@ -124,9 +137,7 @@ def _oriented(link: Link, context: Context, names: frozenset[str], *, is_inline:
 
 def _is_parameter(symbol: Symbol, context: Context) -> bool:
     """Whether a Gibbs measure of the text has it as a number that is not defined."""
-    roots = [
-        root for one in context.measures for root in (one.weight, *(seen.definition.body for seen in one.observations))
-    ]
+    roots = [root for measure in context.measures for root in measure.formulas]
     roots += [part for law in context.laws.values() for part in (law.mean, law.variance or ())] if roots else []
     is_used = any(
         one.key == symbol.key
@@ -254,7 +265,7 @@ def _of_known(head: Head, definition: Definition, context: Context, *, is_said: 
     is_instance = any(whole_number(tag) is not None for tag in symbol.sub) and symbol.tags != earlier.head.tags
     if is_instance or (earlier.weak and not is_said):
         return Role("claim")
-    if is_said:
+    if is_said or body == earlier.body:
         return Role("definition", head, definition)
     known = {one.stem for part in context.reached(earlier.body) for one in symbols_in(part, scripts=False)} | set(
         context.definitions
@@ -288,33 +299,28 @@ def _is_fact(link: Link, context: Context) -> bool:
 
 
 def covariance_of(link: Link, context: Context) -> Definition | None:
-    """𝔼 H(σ¹) H(σ²) = …, for an H that the text has not written out."""
+    """𝔼 H(σ¹) H(σ²) = …, for an H that the text has not written out. The last member of the chain is the covariance."""
     if not (link.is_first and link.sign and link.sign.text in ("=", r"\coloneqq") and link.left and link.right):
         return None
-    first = link.left[0]
-    inner = (
-        first.arguments[0]
-        if first.text == r"\bar"
-        else unwrapped(link.left[1:])
-        if is_mean(first) or letter_of(first) == "Cov"
-        else ()
-    )
+    first, body = link.left[0], split(link.chain, ("=", r"\coloneqq"))[-1]
+    is_moment = is_mean(first) or letter_of(first) == "Cov"
+    inner = first.arguments[0] if first.text == r"\bar" else unwrapped(link.left[1:]) if is_moment else ()
     inner = tuple(atom for atom in inner if atom.text not in (",", r"\cdot"))
-    if (
-        len(inner) != 4
-        or inner[0] != inner[2]
-        or not (symbol := symbol_of(inner[0]))
-        or not all(is_fence(fence, "(") for fence in inner[1::2])
-    ):
+    symbol = symbol_of(inner[0]) if len(inner) == 4 and inner[0] == inner[2] else None
+    if not symbol or not all(is_fence(fence, "(") for fence in inner[1::2]) or any(map(is_mean, every(body))):
         return None
     formals = tuple(arguments_of(fence)[-1] for fence in inner[1::2])
-    earlier = _earlier(symbol, context)
-    is_written = earlier is not None and (
-        earlier.section == context.section
-        or not any(one.stem in context.usage.called for one in symbols_in(link.right))
-    )
-    if is_written or formals[0] == formals[1] or not all(map(lone_symbol, formals)):
+    process = context.processes.get(symbol.stem)
+    earlier = _earlier(symbol, context) or process
+    has_function = any(one.stem in context.usage.called for one in symbols_in(body))
+    if earlier and (earlier.section == context.section or not has_function):
         return None
-    if symbol.stem in context.processes and context.processes[symbol.stem].section == context.section:
-        return None
-    return Definition(symbol, formals, link.right, link.row, context.section)
+    is_pair = formals[0] != formals[1] and all(map(lone_symbol, formals))
+    return Definition(symbol, formals, body, link.row, context.section) if is_pair else None
+
+
+def signature(definition: Definition, context: Context) -> tuple[object, ...]:
+    """Two definitions with the same signature define the same thing."""
+    head, indices = definition.head, ("i", "j", "k", "l", "ell", "a", "b")
+    tags = tuple("i" if tag.rstrip("'") in indices else tag for tag in head.tags if tag not in context.usage.sizes)
+    return head.stem, head.primes, tags, text_of(head.sup)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from hjsym.latex.atoms import Atoms, every
 from hjsym.latex.meaning.readings import Reading, foreign_numbers
-from hjsym.latex.meaning.trees import ENERGIES, free_names, names_in
+from hjsym.latex.meaning.trees import ENERGIES, ZERO, free_names, names_in
 from hjsym.latex.symbols import ANGLE
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
@@ -49,10 +49,12 @@ def _not_an_identity(reading: Reading) -> str:
         return "it may be a condition on the parameters"
     if any(isinstance(part, tree.Diff) and not _varies(part, reading) for part in tree.walk(claim)):
         return "it differentiates what does not vary in the model"
-    if any(isinstance(side, tree.Name) and side.name in {*frame.numbers.values()} - {*frame.sizes} for side in sides):
+    if any(isinstance(side, tree.Name) and side.name in frame.numbers.values() for side in sides):
         return "it may be an equation for a parameter"
     if _has_gibbs(claim):
-        if not all(depends) and ((claim.relation == "=" and not frame.base) or "particular" in frame.unread_prior):
+        if not all(depends) and (
+            (claim.relation == "=" and not (frame.base and ZERO in sides)) or "particular" in frame.unread_prior
+        ):
             return "it may be a condition, or hold only in a limit or for one prior"
         is_mixed = _has_mean(claim) and _has_bare_bracket(claim) and not reading.state.context.usage.has_mean
         return "⟨…⟩ may include the mean over the disorder, since the text never writes 𝔼⟨…⟩" * is_mixed

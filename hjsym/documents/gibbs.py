@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from hjsym.documents.subjects import law_key
-from hjsym.latex.atoms import Atom, Atoms, every
+from hjsym.latex.atoms import FENCE, Atom, Atoms, every
 from hjsym.latex.heads import Head
-from hjsym.latex.integrals import INTEGRALS, Summation, summation_of, weight_in
+from hjsym.latex.integrals import INTEGRALS, PRIORS, Summation, prior_name, summation_of, weight_in
 from hjsym.latex.meaning.context import Context, Definition, Measure, Observation
 from hjsym.latex.symbols import (
     GIVEN,
@@ -26,14 +27,11 @@ from hjsym.latex.symbols import (
     unwrapped,
 )
 
-NAMES_MEASURE = re.compile(
-    r"(?i)gibbs|posterior|boltzmann|proportional|\bweights?\b|bayes|partition function|conditional (?:law"
-    r"|distribution)|\bmass\b"
-)
 _OBSERVES = re.compile(
     r"(?i)observ|channel|nois[ey]|measure[sd]?\b|measurement|\bdata\b|\bsee[ns]?\b|receive|output|hidden"
     r"|spiked|is given|handed"
 )
+_UNWRITTEN = "the text does not write the Gibbs weight"
 _DENSITIES = frozenset({"P", "p", "G", "mu", "pi", "nu", "rho", "Pr"})
 
 
@@ -182,44 +180,39 @@ def tags_of(weight: Atoms, head: Head | None, context: Context) -> tuple[str, ..
     )
 
 
-def implied_measure(head: Head, definition: Definition, context: Context) -> Measure | None:
+def priors_in(product: Atoms) -> tuple[str, ...]:
+    """The letters of the densities beside a weight, as π is in π(w) e^H / Z."""
+    atoms = [inner for atom in product for inner in (atom.arguments[0] if atom.text == r"\frac" else (atom,))]
+    pairs = ((symbol_of(atom), following) for atom, following in pairwise(atoms))
+    return tuple(prior_name(one) for one, fence in pairs if one and one.letter in PRIORS and is_fence(fence, "("))
+
+
+def implied_measure(head: Head, definition: Definition, words: str, context: Context) -> Measure | None:
     """The measure of a Hamiltonian whose weight is not written: as for the last one of its letter, or else a guess."""
     place, symbol = definition.span, head.symbol
-    call = (
-        symbol.atom,
-        *([Atom("%fence", place, arguments=(_listed(definition.formals),), words="(")] if definition.formals else []),
-    )
+    measure = Measure(place, context.section, is_named=True, is_implied=True)
+    fence = Atom(FENCE, place, arguments=(_listed(definition.formals or ()),), words="(")
+    call = (symbol.atom, fence) if definition.formals else (symbol.atom,)
+    inside = {one.stem for one in symbols_in(definition.body, scripts=False)}
     for earlier in reversed(context.measures):
         power = _power(earlier.weight)
         found = [k for k, atom in enumerate(power) if (own := symbol_of(atom)) and own.stem == symbol.stem]
         if found and len(terms_of(power)) == 1:
             factor = power[: found[0]]
-            in_body = {one.key for one in symbols_in(definition.body)} & {one.key for one in symbols_in(factor)}
-            doubt = "the weight of this Hamiltonian is not written" * bool(in_body and not head.factor)
-            return Measure(
-                place,
-                context.section,
-                (Atom("e", place, sup=(*factor, *call)),),
-                counting=earlier.counting,
-                doubt=doubt or earlier.doubt,
-            )
-    if symbol.letter != "H" or (
-        not any(atom.text in (r"\sum", r"\cdot", r"\top") for atom in every(definition.body)) and not definition.formals
-    ):
+            is_doubled = not head.factor and not inside.isdisjoint(one.stem for one in symbols_in(factor))
+            weight, doubt = (Atom("e", place, sup=(*factor, *call)),), _UNWRITTEN if is_doubled else earlier.doubt
+            return replace(measure, weight=weight, counting=earlier.counting, doubt=doubt)
+    if symbol.letter in "Yy" and _OBSERVES.search(words) and not definition.formals:
+        return replace(measure, weight=definition.body, unread="the observation is not a signal plus a noise")
+    has_spins = definition.formals or any(atom.text in (r"\sum", r"\cdot", r"\top") for atom in every(definition.body))
+    if symbol.letter != "H" or not has_spins or any(atom.text in (r"\log", r"\ln") for atom in every(definition.body)):
         return None
-    stems = {one.stem for one in symbols_in(definition.body, scripts=False)}
     is_planted = any(
-        symbol.stem in stems for one in context.observations for symbol in (one.definition.head, *one.truths)
+        one.stem in inside for seen in context.observations for one in (seen.definition.head, *seen.truths)
     )
-    doubt = "the text does not write the Gibbs weight" * (not head.factor and not is_planted)
-    return Measure(
-        place,
-        context.section,
-        (Atom("e", place, sup=(*head.factor, *call)),),
-        counting=not context.observations and "signs" in getattr(context.laws.get("*"), "prior", ()),
-        doubt=doubt,
-        is_implied=True,
-    )
+    counting = not context.observations and any("signs" in law.prior for law in context.laws.values())
+    weight = (Atom("e", place, sup=(*head.factor, *call)),)
+    return replace(measure, weight=weight, counting=counting, doubt=_UNWRITTEN * (not head.factor and not is_planted))
 
 
 def _listed(formals: tuple[Atoms, ...]) -> Atoms:

@@ -9,16 +9,18 @@ from functools import lru_cache
 from hjsym.claims import Verdict, decide
 from hjsym.documents import cases
 from hjsym.documents.binding import Assertion
+from hjsym.documents.choosing import readings_of
 from hjsym.documents.doubts import doubt_about, is_arithmetic
 from hjsym.documents.finding import INTERNAL_ERROR, Finding, line_of
 from hjsym.documents.hypotheses import is_about_indices, is_range
-from hjsym.documents.settings import Setting, proves, readings_of
+from hjsym.documents.settings import Setting, proves
 from hjsym.errors import InputError
-from hjsym.latex.atoms import BROKEN, Atoms, every, spelled
+from hjsym.latex.atoms import BROKEN, Atoms, commands, every, spelled
 from hjsym.latex.fences import UNBALANCED, is_relation
 from hjsym.latex.meaning.context import Unread
 from hjsym.latex.meaning.names import unknown_symbol
 from hjsym.latex.meaning.readings import Formula, Reading
+from hjsym.latex.meaning.trees import ENERGIES, names_in
 from hjsym.latex.statements import Link
 from hjsym.latex.symbols import averages
 from hjsym.latex.written import written
@@ -28,6 +30,7 @@ from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim
 
+_LIMITS = commands("lim limsup liminf sup inf to")
 _NOT_IN_GENERAL = "not meant in general"
 
 
@@ -71,6 +74,8 @@ def formulas_of(assertion: Assertion) -> list[Formula]:
                 atom.span,
                 "misprint" if link.is_unbalanced and atom.words.startswith(UNBALANCED) else "notation",
             )
+    if limit := next((atom for atom in every(link.chain) if atom.text in _LIMITS), None):
+        raise Unread("it has a limit or an extremum", limit.span, "limit")
     if link.fault or not link.sign:
         raise link.fault or InputError("it states no relation", link.row)
     context, stated = assertion.context, (*link.conditions, *assertion.hypothesis.cases)
@@ -101,6 +106,9 @@ def _verdict(assertion: Assertion, readings: list[Reading], setting: Setting) ->
         or _unread_condition(link)
         or doubt_about(candidates[0].reading, assertion.tied)
     )
+    is_default = first.frame.base and not first.frame.measure and not setting.is_named
+    if is_default and not assertion.context.usage.has_mean and names_in(first.claim).isdisjoint(ENERGIES):
+        doubt = doubt or "the text may not be about the default model"
     if assertion.is_inline and not doubt and not (averages(link.left) or averages(link.right)):
         doubt = "it is an aside"
     for candidate in candidates:
@@ -219,7 +227,6 @@ def unchecked(link: Link, error: Exception) -> Finding:
 def _cause_of(message: str) -> str:
     causes = {
         "definition": "definition",
-        "relation \\to": "limit",
         "relation": "no equation",
         "side condition": "side condition",
         "unbalanced braces": "misprint",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import fields, replace
+from itertools import pairwise
 
 from hjsym.documents.sentences import MARK, Sentence
 from hjsym.documents.spaces import is_signs, normal_law, range_of, space_of
@@ -10,11 +11,13 @@ from hjsym.documents.subjects import Subject, law_key, listed_symbols
 from hjsym.errors import Span
 from hjsym.latex.atoms import Atom, Atoms, every, spelled
 from hjsym.latex.fences import is_relation
+from hjsym.latex.integrals import PRIORS, prior_name
 from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Context, Law
 from hjsym.latex.symbols import (
     ANGLE,
     DOTS,
     Symbol,
+    is_fence,
     is_mean,
     letter_of,
     lone_symbol,
@@ -171,7 +174,8 @@ def _drawn(right: Atoms, symbol: Symbol, *, is_iid: bool) -> Law:
     elif not lone_symbol(right[:1]) or (len(letter_of(right[0])) > 2 and right[0].text[0] != "\\"):
         words.add("other")
     size = re.search(r"\\otimes(\w)", text)
-    return Law(place, prior=frozenset(words), dimensions=(size[1],) if size else None)
+    name = prior_name(own) if (own := lone_symbol(right[:1])) and own.letter in PRIORS else ""
+    return Law(place, prior=frozenset(words), dimensions=(size[1],) if size else None, name=name)
 
 
 def _described(subject: Subject, sentence: Sentence, spaces: dict[str, Law]) -> Law | None:
@@ -330,6 +334,13 @@ def _in_general(
 
 
 def unread_prior(sentence: Sentence) -> str:
+    for part in (part for formula in sentence.formulas for part in formula.parts):
+        if any(
+            (atom.text == r"\delta" and is_fence(after, "("))
+            or (spelled(atom.sub) in ("0", "1") and atom.text == r"\delta")
+            for atom, after in pairwise(every(part))
+        ):
+            return "that the prior is a particular one"
     found = _UNREAD_PRIOR.search(sentence.text)
     return (
         f'"{found[0].strip()}" of the prior'

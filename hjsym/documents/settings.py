@@ -1,32 +1,26 @@
 """Which model a claim is judged in: the text's, the one that the user has named if they agree, or the default."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, permutations, product
 
 from hjsym.calculus.prover import Outside, Prover
-from hjsym.documents.finding import line_of
 from hjsym.errors import InputError
 from hjsym.latex.meaning.building import assume_laws, frame_of
 from hjsym.latex.meaning.context import Context, Measure, Unread
 from hjsym.latex.meaning.expressions import Reader
 from hjsym.latex.meaning.frame import Frame, capital
 from hjsym.latex.meaning.measures import standing_of
-from hjsym.latex.meaning.readings import Formula, Reading, foreign_numbers, readings_in
-from hjsym.latex.meaning.state import Elsewhere
 from hjsym.latex.meaning.values import plain
 from hjsym.latex.symbols import whole_number
 from hjsym.model import Model
 from hjsym.model.reading import read_claims
 from hjsym.model.shapes import resolve
-from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim
 
-MAX_MEASURES = 6  # that one claim is tried in
 MAX_RENAMINGS = 200
 
 
@@ -159,97 +153,3 @@ def _used_parameters(model: Model) -> list[str]:
 
 def _renamed(text: str, names: dict[str, str]) -> str:
     return re.sub(r"[^\W\d]\w*", lambda match: names.get(match[0], match[0]), text)
-
-
-def readings_of(formula: Formula, context: Context, setting: Setting) -> list[Reading]:
-    """Every reading in every measure that the claim may be about, the likeliest first."""
-    in_force = sorted(context.measures, key=lambda one: (one.section, one.is_named, not one.observations))[::-1]
-    measures = in_force[:MAX_MEASURES]
-    found: list[list[Reading]] = []
-    errors: list[InputError] = []
-    for measure in measures:
-        try:
-            frame = setting.frame(measure, context)
-            found.append(next(_attempts(frame, formula, context, measures, errors), []))
-        except InputError as error:
-            errors.append(error)
-    if not any(found) and not (context.measures and setting.is_named):
-        before = len(measures)
-        found.append(
-            next(
-                _attempts(
-                    setting.plain_frame(context) if not context.measures else Frame(),
-                    formula,
-                    context,
-                    measures,
-                    errors,
-                ),
-                [],
-            )
-        )
-        for measure in measures[before:]:
-            try:
-                found.append(next(_attempts(setting.frame(measure, context), formula, context, measures, errors), []))
-            except InputError as error:
-                errors.append(error)
-    if not any(found):
-        raise next((error for error in errors if not isinstance(error, Elsewhere)), errors[0])
-    return _likeliest([group for group in found if group], context)
-
-
-def _attempts(
-    frame: Frame, formula: Formula, context: Context, measures: list[Measure], errors: list[InputError]
-) -> Iterator[list[Reading]]:
-    """A measure that the claim writes out for itself is added to `measures`."""
-    for is_lenient in (False, True):
-        try:
-            yield readings_in(frame, formula, context, proves, is_lenient=is_lenient)
-        except InputError as error:
-            errors.append(error)
-            if (
-                isinstance(error, Elsewhere)
-                and len(measures) < 2 * MAX_MEASURES
-                and all(
-                    (error.measure.weight, error.measure.observations) != (one.weight, one.observations)
-                    or bool(error.measure.bindings) != bool(one.bindings)
-                    for one in measures
-                )
-            ):
-                measures.append(error.measure)
-            if not (isinstance(error, Unread) and error.cause == "several measures"):
-                return
-
-
-def _likeliest(groups: list[list[Reading]], context: Context) -> list[Reading]:
-    """Measures that have all of the claim's parameters come first. Those of earlier sections are then left out."""
-
-    tags = {tag for measure in context.measures for tag in measure.tags}
-
-    def distance(group: list[Reading]) -> tuple[int, bool, int]:
-        reading = group[0]
-        varied = tags.union(*(getattr(part, "variables", ()) for part in tree.walk(reading.claim)))
-        foreign = foreign_numbers(reading)
-        return len(varied.intersection(foreign)) + len(reading.state.unknown), reading.state.is_lenient, len(foreign)
-
-    def section(group: list[Reading]) -> int:
-        return group[0].frame.measure.section if group[0].frame.measure else context.section
-
-    best, *others = sorted(groups, key=distance)
-    kept, tables = list(best), [best[0].frame.table()]
-    for group in others:
-        is_near = section(group) == (context.section if group[0].state.is_lenient else section(best))
-        is_restated = bool(group[0].frame.measure and group[0].frame.measure.observations) and not (
-            best[0].frame.measure and best[0].frame.measure.observations
-        )
-        if (
-            distance(group)[0] == distance(best)[0]
-            and distance(group)[2] <= distance(best)[2]
-            and is_near
-            and not is_restated
-            and group[0].frame.table() not in tables
-        ):
-            tables.append(group[0].frame.table())
-            line = line_of(other.span) if (other := group[0].frame.measure) else 0
-            fork = Unread(f"it may be about the measure of line {line}", None, "two readings")
-            kept += [replace(reading, fork=fork) for reading in group]
-    return kept

@@ -6,6 +6,7 @@ from hjsym.documents.finding import line_of
 from hjsym.errors import Span
 from hjsym.latex.meaning.frame import Frame
 from hjsym.model import Model
+from hjsym.syntax.printer import to_text
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class StatedModel:
         def at(name: str) -> int:
             return line_of(frame.lines[name]) if name in frame.lines and frame.lines[name].text else line
 
-        summary = [("weight", f"exp({table.get('hamiltonian') or model.name})", line)]
+        summary = [("weight", f"exp({to_text(model.hamiltonian) if frame.base else table['hamiltonian']})", line)]
         for spin in frame.of_role("spin"):
             truth = spin.name[0].upper() + spin.name[1:]
             words = [
@@ -43,14 +44,14 @@ class StatedModel:
         summary += [
             ("process", f"{name}: covariance {text}", at(name)) for name, text in table.get("processes", {}).items()
         ]
-        summary += [("assume", text, line) for text in table.get("assume", ())]
+        summary += [("assume", text, line) for text in dict.fromkeys(table.get("assume", ()))]
         symbols = {
             name: text for name, text in frame.symbols.items() if name in model.roles and text.lstrip("\\") != name
         }
         if symbols:
             summary.append(("symbols", ", ".join(f"{name} is {text}" for name, text in symbols.items()), line))
         summary += [("caution", f"nothing is refuted in it: {frame.doubt}", line)] * bool(frame.doubt)
-        return cls(f"line {line}", place.file, line, summary, model, symbols)
+        return cls(model.name if frame.base else "as the text states it", place.file, line, summary, model, symbols)
 
     def toml(self) -> str:
         """What `--model` accepts, with the line that each part came from."""

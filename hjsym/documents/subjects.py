@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hjsym.documents.sentences import MARK, Sentence, Statement
+from hjsym.documents.spaces import normal_law
 from hjsym.latex.atoms import Atoms, spelled
 from hjsym.latex.fences import is_relation
 from hjsym.latex.symbols import DOTS, Symbol, is_fence, lone_symbol, split, symbol_of, text_of, whole_number
+
+_LONGEST_PHRASE = 120
 
 _JOINED = re.compile(r"\s*(?:'?s\b)?\s*(?:,\s*(?:and\s+)?|and\s+(?:the\s+)?)")
 _OBJECT = re.compile(
@@ -17,7 +20,7 @@ _OBJECT = re.compile(
     r"|density)(?: is| equal to)?)\s*$"
 )
 _PHRASE_START = re.compile(
-    r"(?i)[,;:⟧]|\b(?:and|is|are|be|has|have|where|with|let|given|take|that|if|when|for|from|through|by"
+    r"(?i)[,;:]|\b(?:and|is|are|be|has|have|where|with|let|given|take|that|if|when|for|from|through|by"
     r"|independent of|fix|consider)\b"
 )
 _NEXT_CLAUSE = re.compile(
@@ -94,8 +97,8 @@ def symbols_of(formula: Statement) -> list[Symbol]:
             and any(one.stem in spelled(link.right) for one in listed_symbols(link.left))
             and len(link.right) <= 2
         )
-        if (is_described or is_same) and (link.is_first or link.sign is None):
-            symbols += listed_symbols(link.left)
+        if (is_described or is_same) and not normal_law(link.left) and (link.is_first or link.sign is None):
+            symbols += [one for one in listed_symbols(link.left) if spelled(one.sup) != "2" or one.letter == "sigma"]
     return symbols
 
 
@@ -108,13 +111,10 @@ def subjects_of(sentence: Sentence) -> Iterator[Subject]:
             runs[-1] = (runs[-1][0] + symbols, runs[-1][1], mark.end(), runs[-1][3])
         elif not _OBJECT.search(text, max(0, mark.start() - 40), mark.start()):
             runs.append((symbols, mark.start(), mark.end(), int(mark[1])))
-    starts = [
-        max(
-            (found.end() for found in _PHRASE_START.finditer(text, max(0, start - 120), start)),
-            default=max(0, start - 120),
-        )
-        for _, start, _, _ in runs
-    ]
+    starts = []
+    for previous, (_, start, _, _) in zip([0, *(end for _, _, end, _ in runs)], runs, strict=False):
+        floor = max(previous, start - _LONGEST_PHRASE)
+        starts.append(max((found.end() for found in _PHRASE_START.finditer(text, floor, start)), default=floor))
     for place, (symbols, start, end, number) in enumerate(runs):
         after = text[end : starts[place + 1] if place + 1 < len(runs) else None]
         after = _NEXT_CLAUSE.split(after)[0]

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from hjsym.documents.sentences import Statement
-from hjsym.documents.spaces import space_of
-from hjsym.latex.atoms import Atoms, every
+from hjsym.documents.spaces import normal_law, space_of
+from hjsym.latex.atoms import Atoms, every, spelled
 from hjsym.latex.heads import is_placeholder
 from hjsym.latex.meaning.context import Usage
 from hjsym.latex.symbols import (
@@ -42,6 +42,10 @@ def _note(usage: Usage, atoms: Atoms) -> None:
         operand = atom.arguments[0] if atom.text == r"\bar" else atoms[place + 1 : place + 2]
         usage.has_mean |= is_average and any(inner.words == ANGLE for inner in every(operand))
         if symbol := symbol_of(atom):
+            law = normal_law(atoms[place + 2 :]) if following and following.text == r"\sim" else None
+            usage.normal |= (
+                {symbol.stem} if law and not law.mean and spelled(law.variance or ()) in ("", "1") else set()
+            )
             is_called = is_fence(following, "(") or (following is not None and following.text in (r"\in", ":"))
             (usage.called if is_called else usage.alone).add(symbol.stem + "".join(symbol.tags))
             if text_of(symbol.sup) in ("1", "ell", "a"):

@@ -192,6 +192,8 @@ class _Builder:
         stream, (text, span) = self.stream, token
         if text in _WITH_OPTION:
             stream.optional()
+        elif text == r"\IEEEeqnarraymulticol":
+            stream.argument(), stream.argument()
         elif text in _DISCARDED or text == r"\textcolor":
             stream.optional()
             stream.argument()

@@ -1,7 +1,7 @@
 """The form of a sum or an integral over configurations: what is summed, against which prior, and with which weight."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from hjsym.latex.atoms import Atom, Atoms, commands, spelled
 from hjsym.latex.symbols import (
@@ -22,7 +22,7 @@ from hjsym.latex.symbols import (
 )
 
 INTEGRALS = commands("int iint")
-_PRIORS = frozenset({"P", "p", "pi", "mu", "nu", "rho", "Q", "lambda"})
+PRIORS = frozenset({"P", "p", "pi", "mu", "nu", "rho", "Q", "lambda"})
 
 
 @dataclass(frozen=True)
@@ -93,13 +93,13 @@ def _without_differentials(body: Atoms, spins: list[Symbol]) -> tuple[list[Atom]
         atom, following = body[place], body[place + 1 : place + 3]
         variable = symbol_of(following[0]) if following else None
         if is_differential(atom) and variable:
-            arguments = _lone_arguments(following[1]) if len(following) > 1 and variable.letter in _PRIORS else []
+            arguments = _lone_arguments(following[1]) if len(following) > 1 and variable.letter in PRIORS else []
             spins += arguments or [variable]
-            priors += [_prior_name(variable)] * bool(arguments)
+            priors += [prior_name(variable)] * bool(arguments)
             place += 3 if arguments else 2
         elif (prior := symbol_of(atom)) and following and (arguments := _differentials_in(following[0])):
             spins += arguments
-            priors.append(_prior_name(prior))
+            priors.append(prior_name(prior))
             place += 2
         else:
             kept.append(atom)
@@ -118,8 +118,11 @@ def _differentials_in(fence: Atom) -> list[Symbol]:
     return [symbol for symbol in symbols if symbol] if all(symbols) else []
 
 
-def _prior_name(symbol: Symbol) -> str:
-    return symbol.stem + "".join(tag for tag in symbol.tags if tag not in ("N", "n"))
+def prior_name(symbol: Symbol) -> str:
+    """P, P_X and P_N are one law, and P_0 is another."""
+    return symbol.stem.lower().replace("bb", "") + "".join(
+        tag for tag in symbol.tags if tag not in ("N", "n", "X", "x")
+    )
 
 
 def _without_densities(atoms: list[Atom], spins: list[Symbol], priors: list[str]) -> tuple[Atoms, bool]:
@@ -129,9 +132,9 @@ def _without_densities(atoms: list[Atom], spins: list[Symbol], priors: list[str]
         density = symbol_of(kept[-1]) if kept and is_fence(atom, "(") else None
         own, *given = split(atom.arguments[0], (GIVEN,)) if density else [()]
         arguments = [lone_symbol(argument) for argument in split(own)]
-        if density and density.letter in _PRIORS and all(one and one.stem in stems for one in arguments):
+        if density and density.letter in PRIORS and all(one and one.stem in stems for one in arguments):
             kept.pop()
-            priors.append(_prior_name(density))
+            priors.append(prior_name(density))
             is_posterior |= bool(given)
             if kept and kept[-1].text == r"\prod":
                 kept.pop()
@@ -169,7 +172,7 @@ def weight_in(atoms: Atoms) -> Atoms:
                 weight, pending = [*weight, *pending, *inner], []
         elif atom.text == r"\sum" or atom.text in INTEGRALS:
             break
-        elif is_fence(atom, "(") and place and letter_of(atoms[place - 1]) in _PRIORS:
+        elif is_fence(atom, "(") and place and letter_of(atoms[place - 1]) in PRIORS:
             pending = []
         place += 1
     return tuple(weight)
@@ -180,7 +183,3 @@ def _end_of_run(atoms: Atoms, start: int) -> int:
         place for place in range(start + 2, len(atoms)) if atoms[place].text == "/" or is_differential(atoms[place])
     )
     return next(ends, len(atoms))
-
-
-def without_index(symbol: Symbol) -> Symbol:
-    return replace(symbol, sub=())

@@ -92,12 +92,12 @@ def _marks(sup: Atoms) -> tuple[str, Atoms]:
     ending = rest[-1:] if rest and rest[-1].text in (r"\top", "T") else ()
     word = spelled(rest[: len(rest) - len(ending)]).strip("()")
     named = {"-": "minus", "+": "plus", "0": "0", r"\circ": "0"}
-    if word in named or (word.isalpha() and len(word) > 1 and len(every(rest)) <= 2 + len(ending) and _is_word(rest)):
+    if word in named or (word.isalpha() and len(word) > 1 and len(every(rest)) <= 2 + len(ending) and is_word(rest)):
         return marks + named.get(word, word), ending
     return marks, rest
 
 
-def _is_word(atoms: Atoms) -> bool:
+def is_word(atoms: Atoms) -> bool:
     return any(atom.text == TEXT or (atom.text.isalpha() and len(atom.text) > 1) for atom in every(atoms))
 
 

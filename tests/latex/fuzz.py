@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 import atheris
 
 with atheris.instrument_imports(include=["hjsym"]):
+    from hjsym.documents.choosing import readings_of
     from hjsym.documents.judging import formulas_of
     from hjsym.documents.manuscript import read_manuscript
-    from hjsym.documents.settings import readings_of
     from hjsym.errors import InputError
     from hjsym.latex import to_latex
     from hjsym.model import Model

@@ -61,8 +61,12 @@ def _with_ranks(measure: Measure, context: Context, proves: Proves, ranks: Mappi
 
 def _frame(state: Elaboration, measure: Measure) -> Frame:
     frame = state.frame
-    _add_spins(state, measure)
+    if not measure.unread:
+        _add_spins(state, measure)
     power = exponent(state, measure)
+    true_priors = {truth.law.name for truth in frame.of_role("truth") if truth.law and truth.law.name}
+    if true_priors and measure.priors and true_priors.isdisjoint(measure.priors) and not state.context.is_matched:
+        raise Unread("the posterior has another prior than the signal", measure.span, "model")
     frame.hamiltonian = parted(power, frame.replicated)[0]
     if frame.hamiltonian == ZERO:
         raise Unread("the exponent does not depend on what is summed", measure.span, "model")

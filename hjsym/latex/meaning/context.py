@@ -58,6 +58,8 @@ class Law:
     orthogonal: bool = False
     """Whether it is symmetric with twice the variance on the diagonal."""
     prior: frozenset[str] = frozenset()
+    name: str = ""
+    """The letter of the distribution, as P_0 is in X ∼ P_0."""
     constraints: tuple[Atoms, ...] = ()
     unread: str = ""
 
@@ -101,7 +103,15 @@ class Measure:
     is_implied: bool = False
     """Whether the text gives its Hamiltonian but has not written its weight."""
     doubt: str = ""
+    priors: tuple[str, ...] = ()
+    """The letters of the priors that the weight stands against."""
+    unread: str = ""
+    """Why it cannot be read, if it is only known that the text states a model here."""
     bindings: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def formulas(self) -> tuple[Atoms, ...]:
+        return self.weight, *((one.definition.head.atom, *one.definition.body) for one in self.observations)
 
 
 @dataclass
@@ -113,6 +123,8 @@ class Usage:
     alone: set[str] = field(default_factory=set)
     labels: dict[str, None] = field(default_factory=dict)
     """The subscripts of its brackets, in the order in which it writes them."""
+    normal: set[str] = field(default_factory=set)
+    """The stems that it says somewhere are standard Gaussian."""
     has_mean: bool = False
     """Whether it writes a mean over a bracket, so that the bracket alone is the Gibbs average."""
     sizes: dict[str, int] = field(default_factory=dict)
@@ -143,6 +155,8 @@ class Context:
     """Words on the prior that no law holds."""
     assumed: tuple[str, ...] = ()
     """Assumptions from comments, in the model's own names."""
+    is_matched: bool = False
+    """Whether the text says that the posterior has the true prior, whatever letters it has for the two."""
     first_replica: bool | None = None
     """Whether x is x^1, if the text says so."""
 

@@ -7,7 +7,7 @@ from hjsym.errors import Span
 from hjsym.latex.atoms import Atom, Atoms, spelled
 from hjsym.latex.heads import PLACEHOLDERS
 from hjsym.latex.meaning.context import Definition, Unread
-from hjsym.latex.meaning.scripts import indexed, is_index, powered, relabelled, with_scripts
+from hjsym.latex.meaning.scripts import indexed, is_index, may_stand_for, powered, relabelled, with_scripts
 from hjsym.latex.meaning.state import Binding, Closure, Cursor, Elaboration, Scope
 from hjsym.latex.meaning.trees import ENERGIES, at, free_names, has_measure, names_in, slope_of, substituted
 from hjsym.latex.meaning.values import Value, alike
@@ -46,6 +46,10 @@ class Use:
 
 def use_of(state: Elaboration, symbol: Symbol, scope: Scope) -> Use | None:
     known = [one for one in state.context.definitions.get(symbol.stem, ()) if one.head.primes <= symbol.primes]
+    if (symbol.sub and any(symbol.key in table for table in (state.context.usage.sizes, state.context.ranges))) or (
+        symbol.sub and symbol.stem in state.context.usage.sizes
+    ):
+        known = [one for one in known if one.head.key == symbol.key]
     uses = [use for one in reversed(known) if (use := _fitted(state, one, symbol, scope))]
     return max(
         uses,
@@ -103,6 +107,12 @@ def _fits(state: Elaboration, use: Use, formal: Atoms, given: Atoms, scope: Scop
     if symbol is None or (len(symbol.letter) > 1 and symbol.atom.text[0] != "\\"):
         return same
     if not same:
+        if not (
+            is_index(state, formal, Scope())
+            or may_stand_for(state, symbol.key, given, scope)
+            or _is_script(state, use.definition, symbol.key)
+        ):
+            return False
         is_used = any(
             one.key == symbol.key for part in state.context.reached(use.definition.body) for one in symbols_in(part)
         )

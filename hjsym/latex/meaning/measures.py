@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 from hjsym.errors import InputError, Span
 from hjsym.latex.atoms import Atoms, spelled
 from hjsym.latex.meaning.context import Measure, Observation, Unread
-from hjsym.latex.meaning.scripts import deterministic, is_index
+from hjsym.latex.meaning.scripts import deterministic, is_index, may_stand_for
 from hjsym.latex.meaning.state import Binding, Closure, Elaboration, Elsewhere, Scope
 from hjsym.latex.meaning.sums import Bound, limits_of
 from hjsym.latex.meaning.trees import (
@@ -41,6 +41,8 @@ class Standing(NamedTuple):
 
 
 def exponent(state: Elaboration, measure: Measure) -> Node:
+    if measure.unread:
+        raise Unread(measure.unread, measure.span, "model", "name the model with --model")
     if measure.observations:
         return added([_log_likelihood(state, observation) for observation in measure.observations])
     bindings = {**cast(dict[str, Binding], measure.bindings), **as_spins(state, measure.spins, measure)}
@@ -190,11 +192,14 @@ def labelled(
         if strange := [tag for tag in labels if not _is_decoration(state, tag, frame.measure)]:
             raise Unread(f"the subscript {spelled(strange[0])} may mark another measure", place, "several measures")
         return frame.measure, {}
-    state.seen |= {"label"} if labels else set()
+    state.seen |= {"bracket", "label"} if labels else {"bracket"}
     texts = [text_of(label) for label in labels]
 
     def fits(measure: Measure) -> bool:
-        return len(measure.tags) == len(labels) > 0 or all(_is_decoration(state, label, measure) for label in labels)
+        values = (may_stand_for(state, tag, label, scope) for tag, label in zip(measure.tags, labels, strict=False))
+        return (len(measure.tags) == len(labels) > 0 and all(values)) or all(
+            _is_decoration(state, label, measure) for label in labels
+        )
 
     def distance(measure: Measure) -> tuple[bool, int]:
         is_named = all(
@@ -228,11 +233,7 @@ def _is_decoration(state: Elaboration, tag: Atoms, measure: Measure | None) -> b
         return True
     if symbol.stem in ("H", "G", "Gibbs", "post") or (symbol.stem == "h" and "h1" in state.frame.numbers):
         return True
-    roots = (
-        [measure.weight, *((one.definition.head.atom, *one.definition.body) for one in measure.observations)]
-        if measure
-        else []
-    )
+    roots = measure.formulas if measure else ()
     return any(
         symbol.stem.lower() == other.stem.lower()
         for root in roots

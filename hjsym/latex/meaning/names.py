@@ -15,7 +15,7 @@ from hjsym.latex.meaning.averages import (
     variance,
 )
 from hjsym.latex.meaning.context import Declared, Unread
-from hjsym.latex.meaning.definitions import applied, formal_key, use_of, with_arguments
+from hjsym.latex.meaning.definitions import applied, use_of, with_arguments
 from hjsym.latex.meaning.frame import Variable
 from hjsym.latex.meaning.scripts import (
     MAX_REPLICA,
@@ -30,13 +30,14 @@ from hjsym.latex.meaning.scripts import (
 from hjsym.latex.meaning.state import Binding, Closure, Cursor, Elaboration, Index, Scope
 from hjsym.latex.meaning.trees import ENERGIES, number
 from hjsym.latex.meaning.values import Dimension, Value, plain, scalar
-from hjsym.latex.meaning.variables import named_part, variable_of, variable_value
+from hjsym.latex.meaning.variables import add_process, named_part, variable_of, variable_value
 from hjsym.latex.symbols import (
     DOTS,
     GIVEN,
     Symbol,
     arguments_of,
     is_fence,
+    is_word,
     items,
     lone_symbol,
     split,
@@ -200,25 +201,17 @@ def _guess(state: Elaboration, symbol: Symbol) -> Variable | None:
 
 def _process(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value:
     """A Gaussian process that is known by its covariance, at one replica."""
-    frame, place = state.frame, symbol.atom.span
     covariance = state.context.processes.get(symbol.stem)
-    if (covariance and covariance.head.tags != symbol.tags and not all(map(state.is_size, symbol.sub))) or (
-        covariance and symbol.sub and covariance.head.sub and covariance.head.tags != symbol.tags
+    if (
+        covariance
+        and symbol.sub
+        and covariance.head.tags != symbol.tags
+        and (covariance.head.sub or not state.is_size(symbol.sub[0]))
     ):
-        raise Unread(f"{spelled((symbol.atom,))} is not defined", place, "unknown symbol")
-    if covariance and symbol.stem not in frame.processes:
-        if not (spins := frame.of_role("spin")):
-            raise Unread("the text has stated no Gibbs measure so far", place, "no model")
-        frame.processes[symbol.stem] = name = frame.new_name("G" if symbol.stem == "H" else symbol.stem, symbol.written)
-        pair = {
-            formal_key(formal): Value(tree.Name(spins[0].name, k), spins[0].slots)
-            for k, formal in enumerate(covariance.formals or ())
-            if text_of(formal)[-1:] not in "12"
-        }
-        was_building, state.is_building, choices, state.choices = state.is_building, True, state.choices, {}
-        frame.covariances[name] = state.number(covariance.body, scope.inside(covariance.body, pair, place), place)
-        state.is_building, state.choices, frame.lines[name] = was_building, choices, covariance.span
-    value, fence = with_arguments(state, Value(tree.Name(frame.processes[symbol.stem])), cursor, scope)
+        raise Unread(f"{spelled((symbol.atom,))} is not defined", symbol.atom.span, "unknown symbol")
+    if covariance and symbol.stem not in state.frame.processes:
+        add_process(state, covariance)
+    value, fence = with_arguments(state, Value(tree.Name(state.frame.processes[symbol.stem])), cursor, scope)
     value = powered(state, value, symbol.sup, scope)
     return with_scripts(state, value, fence, scope) if fence else value
 
@@ -383,28 +376,15 @@ def _of_replicas(state: Elaboration, symbol: Symbol, how_many: str, scope: Scope
 
 def _number(state: Elaboration, symbol: Symbol, scope: Scope) -> Value:
     """A parameter, a size, or a constant of the claim."""
-    frame, context, place = state.frame, state.context, symbol.atom.span
-    key, written = (
-        symbol.key,
-        spelled((replace(symbol.atom, sup=()),)) if symbol.sub else symbol.written + "'" * symbol.primes,
-    )
+    frame, context, place, key = state.frame, state.context, symbol.atom.span, symbol.key
+    written = spelled((replace(symbol.atom, sup=()),)) if symbol.sub else symbol.written + "'" * symbol.primes
     if key == "h" and scope.axis:
         return Value(tree.Name(scope.axis))
     if key not in frame.numbers:
-        is_tensor = (
-            symbol.is_bold
-            or symbol.transposed
-            or any(is_index(state, tag, scope) and whole_number(tag) is None for tag in symbol.sub)
-        )
-        if (
-            is_tensor
-            or (symbol.stem in context.laws and not context.laws[symbol.stem].gaussian)
-            or (
-                symbol.stem in context.definitions
-                and symbol.sub
-                and not all(whole_number(tag) is not None for tag in symbol.sub)
-            )
-        ):
+        letters = [tag for tag in symbol.sub if whole_number(tag) is None and not is_word(tag)]
+        is_tensor = symbol.is_bold or symbol.transposed or any(is_index(state, tag, scope) for tag in letters)
+        is_drawn = symbol.stem in context.laws and not context.laws[symbol.stem].gaussian
+        if is_tensor or is_drawn or (letters and symbol.stem in context.definitions):
             if state.is_building:
                 raise Unread(f"the law of {symbol.written} is not given", place, "model", GIVE_LAW)
             raise unknown_symbol(symbol)

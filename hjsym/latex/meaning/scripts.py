@@ -9,12 +9,23 @@ from hjsym.latex.meaning.context import Unread
 from hjsym.latex.meaning.state import Closure, Elaboration, Index, Scope
 from hjsym.latex.meaning.trees import TWO, raised, rewritten
 from hjsym.latex.meaning.values import BESIDE, OUTER, Dimension, Value, entry, multiplied, scalar
-from hjsym.latex.symbols import INDEX_LETTERS, is_fence, items, lone_symbol, terms_of, text_of, unwrapped, whole_number
+from hjsym.latex.symbols import (
+    INDEX_LETTERS,
+    is_fence,
+    items,
+    lone_symbol,
+    symbols_in,
+    terms_of,
+    text_of,
+    unwrapped,
+    whole_number,
+)
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
 MAX_REPLICA = 20
 MAX_TENSOR_POWER = 4
+_TIMES = {"s", "t", "u"}
 MIXED = "first replica"
 
 
@@ -53,6 +64,15 @@ def is_index(state: Elaboration, atoms: Atoms, scope: Scope) -> bool:
         return found is not None
     is_letter = found.base.rstrip("0123456789'") in INDEX_LETTERS and found.base not in state.frame.numbers
     return is_letter and not found.offset
+
+
+def may_stand_for(state: Elaboration, key: str, given: Atoms, scope: Scope) -> bool:
+    """Whether a subscript may be a value of the parameter `key`, as 0, 1 − t and s may be of t, and N may not."""
+    for symbol in symbols_in(given, scripts=False):
+        is_kin = symbol.letter == key.rstrip("0123456789") or {symbol.letter, key} <= _TIMES
+        if not (is_kin or symbol.key in scope.bindings):
+            return False
+    return True
 
 
 def site(state: Elaboration, atoms: Atoms, dimension: Dimension, scope: Scope) -> str:

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from hjsym.errors import Span
 from hjsym.latex.atoms import FENCE, Atoms, every, spelled
-from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Law, Unread
+from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Definition, Law, Unread
 from hjsym.latex.meaning.frame import Variable, capital
 from hjsym.latex.meaning.scripts import MIXED, counted, deterministic, indexed, is_index, powered, replica, site
 from hjsym.latex.meaning.state import Elaboration, Index, Scope, Unranked
 from hjsym.latex.meaning.trees import ONE, TWO, ZERO, added, outside_brackets, times
 from hjsym.latex.meaning.values import Dimension, Value, entry
-from hjsym.latex.symbols import ANGLE, Symbol, is_fence, split, symbols_in, text_of, whole_number
+from hjsym.latex.symbols import ANGLE, Symbol, is_fence, lone_symbol, split, symbols_in, text_of, whole_number
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
@@ -44,6 +44,8 @@ def variable_of(state: Elaboration, symbol: Symbol) -> Variable | None:
         return add_truth(state, symbol, spin)
     if not law and state.is_building and symbol.stem in _NOISE_LETTERS and (symbol.sub or symbol.is_bold):
         law = state.context.laws.get(ANY_NOISE)
+    if not law and state.is_building and symbol.stem in state.context.usage.normal.intersection(_NOISE_LETTERS):
+        law = Law(symbol.atom.span, gaussian=True, variance=())
     if law and law.gaussian:
         return add_noise(state, symbol, law)
     law = law or (state.context.laws.get(ANY_SPIN) if symbol.stem in state.context.usage.numbered else None)
@@ -125,6 +127,18 @@ def add_noise(state: Elaboration, symbol: Symbol, law: Law) -> Variable:
     return noise
 
 
+def add_process(state: Elaboration, covariance: Definition) -> None:
+    frame, place, symbol = state.frame, covariance.span, covariance.head
+    pair = [one for formal in covariance.formals or () if (one := lone_symbol(formal))]
+    spin = next(iter(frame.of_role("spin")), None) or add_spin(state, replace(pair[0], sub=(), sup=(), primes=0))
+    frame.processes[symbol.stem] = name = frame.new_name("G" if symbol.stem == "H" else symbol.stem, symbol.written)
+    replicas = {one.key + text_of(one.sup): Value(tree.Name(spin.name, k), spin.slots) for k, one in enumerate(pair)}
+    was_building, state.is_building, choices, state.choices = state.is_building, True, state.choices, {}
+    scope = Scope.of(covariance.body).binding({key: one for key, one in replicas.items() if key[-1] not in "12"})
+    frame.covariances[name] = state.number(covariance.body, scope, place)
+    state.is_building, state.choices, frame.lines[name] = was_building, choices, place
+
+
 def _slots(state: Elaboration, symbols: list[Symbol], law: Law | None, *, is_spin: bool) -> tuple[Dimension, ...]:
     stated = law.dimensions if law else None
     if (rank := state.ranks.get(symbols[0].stem)) is None:
@@ -142,7 +156,7 @@ def _ranks(
 ) -> tuple[int, ...]:
     """The likely numbers of slots, from how the model's own formulas write these symbols."""
     measure, stems = state.frame.measure, {symbol.stem for symbol in symbols}
-    roots = [measure.weight, *(one.definition.body for one in measure.observations)] if measure else []
+    roots = measure.formulas if measure else ()
     formulas = [part for root in roots for part in state.context.reached(root)] if state.is_building else []
     uses = [named_part(state, use) for part in formulas for use in symbols_in(part, scripts=False)]
     uses = [*symbols, *(use for use in uses if use.stem in stems)]

@@ -1,0 +1,121 @@
+"""Which of a text's Gibbs measures a claim is about."""
+
+from dataclasses import replace
+
+from hjsym.documents.finding import line_of
+from hjsym.documents.settings import Setting, proves
+from hjsym.errors import InputError
+from hjsym.latex.meaning.context import Context, Measure, Unread
+from hjsym.latex.meaning.frame import Frame
+from hjsym.latex.meaning.readings import Formula, Reading, foreign_numbers, readings_in
+from hjsym.latex.meaning.state import Elsewhere
+from hjsym.latex.symbols import symbols_in
+from hjsym.syntax import tree
+
+MAX_MEASURES = 6  # of the text that one claim is tried in, and as many that it writes out itself
+
+_OWN_FAULTS = ("notation", "probability", "integral", "misprint")
+
+
+def readings_of(formula: Formula, context: Context, setting: Setting) -> list[Reading]:
+    """Every reading in every measure that the claim may be about, the likeliest first."""
+    search = _Search(formula, context, setting)
+    search.try_measures()
+    if not search.groups and not context.measures:
+        search.try_frame(setting.plain_frame(context))
+    if not search.groups and not setting.is_named:
+        search.try_frame(Frame())
+        search.try_measures()
+    if not search.groups:
+        raise search.reason()
+    readings = _likeliest(search.groups, context)
+    search.require_no_later_model(readings)
+    return readings
+
+
+class _Search:
+    def __init__(self, formula: Formula, context: Context, setting: Setting) -> None:
+        self.formula, self.context, self.setting = formula, context, setting
+        ranked = sorted(context.measures, key=lambda one: (one.section, one.is_named, not one.observations))
+        self.measures = ranked[::-1][:MAX_MEASURES]
+        self.tried = 0
+        self.groups: list[list[Reading]] = []
+        self.errors: list[InputError] = []
+        self.unread: dict[Measure, InputError] = {}
+
+    def try_measures(self) -> None:
+        while self.tried < len(self.measures):
+            measure, self.tried = self.measures[self.tried], self.tried + 1
+            try:
+                frame = self.setting.frame(measure, self.context)
+            except InputError as error:
+                self.unread[measure] = error
+            else:
+                self.try_frame(frame)
+
+    def try_frame(self, frame: Frame) -> None:
+        for is_lenient in (False, True):
+            try:
+                self.groups.append(readings_in(frame, self.formula, self.context, proves, is_lenient=is_lenient))
+                return
+            except InputError as error:
+                self.errors.append(error)
+                if isinstance(error, Elsewhere):
+                    self.add(error.measure)
+                if not (isinstance(error, Unread) and error.cause == "several measures"):
+                    return
+
+    def add(self, measure: Measure) -> None:
+        """Try a measure that the claim writes out for itself."""
+        known = [(one.weight, one.observations, bool(one.bindings)) for one in self.measures]
+        if (
+            len(known) < 2 * MAX_MEASURES
+            and (measure.weight, measure.observations, bool(measure.bindings)) not in known
+        ):
+            self.measures.append(measure)
+
+    def reason(self) -> InputError:
+        """A fault of the claim itself, or else that of the likeliest model, or else the first that was met."""
+        errors = [error for error in self.errors if not isinstance(error, Elsewhere)]
+        if errors and getattr(errors[0], "cause", "") in _OWN_FAULTS:
+            return errors[0]
+        likeliest = [self.unread[one] for one in self.measures[:1] if one in self.unread]
+        return [*likeliest, *errors, *self.unread.values(), *self.errors][0]
+
+    def require_no_later_model(self, readings: list[Reading]) -> None:
+        """A claim is not judged in one model after the text has gone on to another that cannot be read."""
+        used, measures = readings[0].frame.measure, self.context.measures
+        if used not in measures or "bracket" not in readings[0].state.seen:
+            return
+        for later in measures[measures.index(used) + 1 :]:
+            if later in self.unread and later.is_named and not self.stems(later) <= self.stems(used):
+                if later.section > used.section and not later.tags:
+                    raise self.unread[later]
+                readings[0].state.doubts.append(f"it may be about the measure of line {line_of(later.span)}")
+
+    def stems(self, measure: Measure) -> set[str]:
+        parts = (part for root in measure.formulas for part in self.context.reached(root))
+        return {one.stem for part in parts for one in symbols_in(part, scripts=False)} - {"e", "d", "pi"}
+
+
+def _likeliest(groups: list[list[Reading]], context: Context) -> list[Reading]:
+    """Measures that have all of the claim's parameters come first. Those of other sections are then left out."""
+    tags = {tag for measure in context.measures for tag in measure.tags}
+
+    def distance(reading: Reading) -> tuple[int, bool, int]:
+        varied = tags.union(*(getattr(part, "variables", ()) for part in tree.walk(reading.claim)))
+        foreign = foreign_numbers(reading)
+        return len(varied.intersection(foreign)) + len(reading.state.unknown), reading.state.is_lenient, len(foreign)
+
+    kept, *others = sorted(groups, key=lambda group: distance(group[0]))
+    best, tables = kept[0], [kept[0].frame.table()]
+    for group in others:
+        own, theirs = best.frame.measure, group[0].frame.measure
+        if not (own and theirs) or (theirs.observations and not own.observations) or group[0].frame.table() in tables:
+            continue
+        is_near = theirs.section == (context.section if group[0].state.is_lenient else own.section)
+        if is_near and distance(group[0])[::2] <= distance(best)[::2]:
+            tables.append(group[0].frame.table())
+            fork = Unread(f"it may be about the measure of line {line_of(theirs.span)}", None, "two readings")
+            kept = [*kept, *(replace(reading, fork=fork) for reading in group)]
+    return kept

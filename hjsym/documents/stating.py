@@ -1,0 +1,115 @@
+"""The Gibbs measures that one sentence states, added to what is known."""
+
+import re
+from dataclasses import replace
+
+from hjsym.documents import gibbs
+from hjsym.documents.defining import Role, signature
+from hjsym.documents.laws import merged
+from hjsym.documents.sentences import Sentence
+from hjsym.documents.spaces import space_of
+from hjsym.documents.subjects import law_key
+from hjsym.latex.atoms import every, spelled
+from hjsym.latex.heads import Head
+from hjsym.latex.integrals import Summation, weight_in
+from hjsym.latex.meaning.context import ANY_NOISE, Context, Law, Measure, Observation
+from hjsym.latex.statements import Link
+from hjsym.latex.symbols import ANGLE, symbols_in
+
+_NAMES_MEASURE = re.compile(
+    r"(?i)gibbs|posterior|boltzmann|proportional|\bweights?\b|bayes|partition function|conditional (?:law"
+    r"|distribution)|\bmass\b"
+)
+_ADDS = re.compile(r"(?i)\b(?:also|addition\w*|side|extra|further|second|together|perturb\w*)\b")
+
+
+def read_measures(sentence: Sentence, roles: dict[int, Role], context: Context, spaces: dict[str, Law]) -> None:
+    """Observations come first, then Hamiltonians, then written weights: each may take the place of the one before."""
+    links = [(link, roles[id(link)]) for formula in sentence.formulas for link in formula.links]
+    defined = [(role.head, role.definition) for _, role in links if role.head and role.definition]
+    observed = {one: found for _, one in defined if (found := gibbs.observation_of(one, sentence.text, context))}
+    if observed:
+        _observe(list(observed.values()), sentence, context)
+    for head, definition in defined:
+        if definition not in observed and (implied := gibbs.implied_measure(head, definition, sentence.text, context)):
+            _add(implied, head, context)
+    has_bracket = any(len(part) == 1 and part[0].words == ANGLE for one in sentence.formulas for part in one.parts)
+    is_named = has_bracket or bool(_NAMES_MEASURE.search(sentence.text))
+    for link, role in links:
+        if measure := _written(link, role, context, spaces, is_named=is_named):
+            _add(replace(measure, is_named=is_named or not context.measures), role.head, context)
+
+
+def _written(link: Link, role: Role, context: Context, spaces: dict[str, Law], *, is_named: bool) -> Measure | None:
+    """The measure of a density P(x | y), of a sum over configurations, or of a weight that stands alone."""
+    body = link.right if link.sign else link.left
+    is_stated = role.kind in ("definition", "restatement", "measure") or not link.sign or link.sign.text == r"\propto"
+    spins = gibbs.density_variables(link.left, context) if link.is_first else ()
+    if is_stated and not (spins and weight_in(body)) and (found := next(gibbs.summations(body), None)):
+        _note_prior(found, link, context, spaces)
+        spins = tuple(replace(spin, sub=()) for spin in found.spins)
+        weight = weight_in(found.integrand)
+        return Measure(link.row, context.section, weight, spins, counting=found.counting, priors=found.priors)
+    if not (weight := weight_in(body)) or not (spins or (is_named and not link.sign)):
+        return None
+    priors = gibbs.priors_in(body)
+    has_signs = any("signs" in law.prior for law in context.laws.values())
+    counting = has_signs and not priors and not context.observations
+    return Measure(link.row, context.section, weight, spins, counting=counting, priors=priors)
+
+
+def _note_prior(summation: Summation, link: Link, context: Context, spaces: dict[str, Law]) -> None:
+    """The set under a sum gives the spins' values, and a product of priors makes them independent."""
+    laws = [space_of(summation.domain, spaces) if summation.domain else None]
+    if summation.priors and any(r"\otimes" in spelled(one.sup) or one.text == r"\prod" for one in every(link.chain)):
+        laws.append(Law(link.row, prior=frozenset({"iid"})))
+    for law in filter(None, laws):
+        for spin in summation.spins:
+            context.laws[spin.stem] = merged(context.laws.get(spin.stem), replace(law, section=context.section))
+
+
+def _observe(observations: list[Observation], sentence: Sentence, context: Context) -> None:
+    heads = {signature(one.definition, context) for one in observations}
+    others = tuple(one for one in context.observations if signature(one.definition, context) not in heads)
+    context.observations = (*others, *observations)
+    for observation in observations:
+        _note_noise(observation, sentence, context)
+    truths = {truth.stem for one in observations for truth in one.truths}
+    joined = [one for one in others if truths & {truth.stem for truth in one.truths}]
+    seen = (*joined, *observations) if _ADDS.search(sentence.text) or sentence.continues else tuple(observations)
+    _add(Measure(observations[0].definition.span, context.section, observations=seen, is_named=True), None, context)
+
+
+def _note_noise(observation: Observation, sentence: Sentence, context: Context) -> None:
+    """What is said of "the noise" holds of this one, and that of a symmetric observation is symmetric."""
+    key, general = law_key(observation.noise), context.laws.get(ANY_NOISE)
+    if not general and re.search("(?i)gaussian|AWGN", sentence.text):
+        general = Law(observation.definition.span, context.section, gaussian=True)
+    if general and not ((law := context.laws.get(key)) and (law.gaussian or law.prior)):
+        context.laws[key] = merged(law, replace(general, variance=general.variance or ()))
+    if (own := context.laws.get(law_key(observation.definition.head))) and own.symmetric and key in context.laws:
+        context.laws[key] = replace(context.laws[key], symmetric=True)
+
+
+def _add(measure: Measure, head: Head | None, context: Context) -> None:
+    """A written weight takes the place of one that was only implied, and of the same weight written before."""
+    energies = _energies(measure, context)
+    same = [old for old in context.measures if energies and _energies(old, context) == energies]
+    if measure.is_implied and any(not old.is_implied and old.section == context.section for old in same):
+        return
+    replaced = [old for old in same if old.is_implied or (measure.spins and not old.spins)]
+    replaced += [old for old in context.measures if old.weight and old.weight == measure.weight]
+    if replaced and not measure.spins:
+        measure = replace(measure, spins=replaced[-1].spins, counting=replaced[-1].counting or measure.counting)
+    stems = {one.stem.lower() for part in context.reached(measure.weight) for one in symbols_in(part, scripts=False)}
+    has_data = any(one.definition.head.stem.lower() in stems for one in context.observations)
+    is_named = measure.is_named or has_data or any(old.is_named for old in replaced)
+    measure = replace(measure, tags=gibbs.tags_of(sum(measure.formulas, ()), head, context), is_named=is_named)
+    context.measures = (*(old for old in context.measures if old not in replaced), measure)
+
+
+def _energies(measure: Measure, context: Context) -> set[str]:
+    """The defined symbols in a weight, with their tags."""
+    known = {*context.definitions, *context.processes}
+    symbols = (one for one in symbols_in(measure.weight, scripts=False) if one.stem in known)
+    return {one.stem + "".join(tag for tag in one.tags if tag not in context.usage.sizes) for one in symbols}
