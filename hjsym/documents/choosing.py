@@ -1,15 +1,18 @@
 """Which of a text's Gibbs measures a claim is about."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from hjsym.documents.finding import line_of
 from hjsym.documents.settings import Setting, proves
 from hjsym.errors import InputError
+from hjsym.latex.atoms import every
 from hjsym.latex.meaning.context import Context, Measure, Unread
+from hjsym.latex.meaning.derivatives import operator_of
 from hjsym.latex.meaning.frame import Frame
 from hjsym.latex.meaning.readings import Formula, Reading, foreign_numbers, readings_in
 from hjsym.latex.meaning.state import Elsewhere
-from hjsym.latex.symbols import symbols_in
+from hjsym.latex.symbols import lone_symbol, symbols_in
 from hjsym.syntax import tree
 
 MAX_MEASURES = 6  # of the text that one claim is tried in, and as many that it writes out itself
@@ -19,6 +22,7 @@ _OWN_FAULTS = ("notation", "probability", "integral", "misprint")
 
 def readings_of(formula: Formula, context: Context, setting: Setting) -> list[Reading]:
     """Every reading in every measure that the claim may be about, the likeliest first."""
+    context = _with_variables(formula, context)
     search = _Search(formula, context, setting)
     search.try_measures()
     if not search.groups and not context.measures:
@@ -31,6 +35,20 @@ def readings_of(formula: Formula, context: Context, setting: Setting) -> list[Re
     readings = _likeliest(search.groups, context)
     search.require_no_later_model(readings)
     return readings
+
+
+def _with_variables(formula: Formula, context: Context) -> Context:
+    """A letter that the claim differentiates in is a variable there, whatever value the text has given it."""
+    variables = set[str]()
+    for atom in every(formula.left + formula.right):
+        with suppress(InputError):
+            variables |= {one.key for part in (operator_of(atom) or [[]])[0] if (one := lone_symbol(part))}
+    variables = variables.intersection(context.definitions) - {one.definition.head.stem for one in context.observations}
+    if not variables:
+        return context
+    return replace(
+        context, definitions={stem: own for stem, own in context.definitions.items() if stem not in variables}
+    )
 
 
 class _Search:

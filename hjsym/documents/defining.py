@@ -232,7 +232,9 @@ def _special(head: Head, body: Atoms, context: Context, names: frozenset[str], *
         return Role("tie", head) if averages(body) else Role("claim", doubt="it is an equation for " + symbol.written)
     if symbol.key in context.functions and context.functions[symbol.key] not in ("", "convex") and head.formals is None:
         return Role("case", head)
-    is_spin = any(symbol.stem == spin.stem for measure in context.measures for spin in measure.spins)
+    drawn = [one for measure in context.measures for one in measure.spins]
+    drawn += [truth for one in context.observations for truth in one.truths]
+    is_spin = any(symbol.stem == one.stem for one in drawn)
     if is_spin and not is_marked:
         return Role("claim", doubt="it gives a value to a spin")
     is_plain = head.formals is None and all(whole_number(tag) is not None for tag in symbol.sub)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
+from typing import Any
 
 from hjsym.errors import InputError, LimitError, Span
 from hjsym.latex.source.tokens import Stream, Token, Unclosed, inline_parts, source_of
@@ -98,6 +99,8 @@ class Atom:
     words: str = ""
     size: str = field(default="", compare=False)
     row: int = field(default=0, compare=False)
+    memo: dict[str, Any] = field(default_factory=dict, compare=False, init=False, repr=False)
+    """What has been worked out about it, since a definition's atoms are looked at for every claim."""
 
 
 Atoms = tuple[Atom, ...]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import cast
 
 from hjsym.latex.atoms import FENCE, TEXT, Atom, Atoms, commands, every, spelled
 from hjsym.latex.printer import GREEK
@@ -33,11 +35,11 @@ class Symbol:
     transposed: bool
     atom: Atom = field(compare=False)
 
-    @property
+    @cached_property
     def tags(self) -> tuple[str, ...]:
         return tuple(map(text_of, self.sub))
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The whole symbol as a name: h_1 is h1 and ℓ′ is ell'."""
         return self.stem + "".join(self.tags) + "'" * self.primes
@@ -67,6 +69,12 @@ def letter_of(atom: Atom) -> str:
 
 def symbol_of(atom: Atom) -> Symbol | None:
     """None for a number, a sign, a fence, or a bar over more than one symbol."""
+    if "symbol" not in atom.memo:
+        atom.memo["symbol"] = _symbol_of(atom)
+    return cast(Symbol | None, atom.memo["symbol"])
+
+
+def _symbol_of(atom: Atom) -> Symbol | None:
     inner, accent, sub, sup = atom, "", atom.sub, atom.sup
     if atom.text in _ACCENTS and len(atom.arguments[0]) == 1:
         inner, accent = atom.arguments[0][0], _ACCENTS[atom.text]
@@ -108,10 +116,11 @@ def lone_symbol(atoms: Atoms) -> Symbol | None:
 def symbols_in(atoms: Atoms, *, scripts: bool = True) -> Iterator[Symbol]:
     """Every symbol at any depth. Without `scripts`, none from a subscript."""
     for atom in atoms:
-        if symbol := symbol_of(atom):
-            yield symbol
-        for part in (*(() if symbol else atom.arguments), atom.sup, *([atom.sub] * scripts)):
-            yield from symbols_in(part, scripts=scripts)
+        if (key := f"inside {scripts}") not in atom.memo:
+            own = [symbol] if (symbol := symbol_of(atom)) else []
+            parts = (*(() if own else atom.arguments), atom.sup, *([atom.sub] * scripts))
+            atom.memo[key] = own + [inner for part in parts for inner in symbols_in(part, scripts=scripts)]
+        yield from atom.memo[key]
 
 
 def text_of(atoms: Atoms) -> str:

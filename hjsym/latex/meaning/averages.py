@@ -56,6 +56,8 @@ from hjsym.syntax.tree import Node
 
 def bracket(state: Elaboration, body: Atoms, tags: Sequence[Atoms], scope: Scope, place: Span) -> Value:
     """⟨body⟩ with these subscripts."""
+    if state.is_building:
+        raise Unread("the exponent has a Gibbs average in it", place, "model")
     value, frame = state.value(body, scope, place), state.frame
     free = free_names(value.node)
     if free.isdisjoint(frame.replicated):

@@ -32,6 +32,8 @@ from hjsym.latex.symbols import Symbol, lone_symbol, symbols_in, text_of
 from hjsym.syntax import shorthands, tree
 from hjsym.syntax.tree import Node
 
+_COST_OF_A_MEASURE = 200  # steps; it keeps a weight that refers to its own bracket from running long
+
 
 class Standing(NamedTuple):
     """An exponent is the frame's Hamiltonian at `point`, plus a `constant` that has no spin in it."""
@@ -45,6 +47,7 @@ def exponent(state: Elaboration, measure: Measure) -> Node:
         raise Unread(measure.unread, measure.span, "model", "name the model with --model")
     if measure.observations:
         return added([_log_likelihood(state, observation) for observation in measure.observations])
+    state.step(measure.span, _COST_OF_A_MEASURE)
     bindings = {**cast(dict[str, Binding], measure.bindings), **as_spins(state, measure.spins, measure)}
     weight = state.value(measure.weight, replace(Scope.of(measure.weight), bindings=bindings), measure.span)
     return exponential_part(scalar(weight, measure.span))[0]
