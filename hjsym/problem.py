@@ -237,7 +237,7 @@ class OpenProblem(Problem):
     def _refuse(self) -> NoReturn:
         raise UnboundError(self.error.message, self.error.span)
 
-    hamiltonian = initial = property(_refuse)  # type: ignore[assignment]
+    hamiltonian = initial = property(_refuse)
 
     def at(self, **values: Typed) -> Problem:
         read = {plain_name(name): symbolic(value, name=name) for name, value in values.items()}

@@ -107,7 +107,7 @@ def _paired(pieces: list[Piece]) -> list[tuple[Piece, bool]]:
     found = []
     for piece in pieces:
         is_pair = bool(piece.is_atom and piece.centre and piece._replace(centre=-piece.centre) in pieces)
-        if not (is_pair and piece.centre.could_extract_minus_sign()):
+        if not (is_pair and S(piece.centre).could_extract_minus_sign()):
             found.append((piece, is_pair))
     return found
 

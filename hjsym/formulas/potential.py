@@ -73,7 +73,7 @@ class Potential(DisplayedFormulas):
 
     def layout(self) -> Layout:
         """Φ and the equations in terms of ψ, and then each ψ once."""
-        gain, equations, definitions = 0, [], []
+        gain, equations, definitions = 0, list[Math](), list[Math]()
         for channel, axes, weight in self._blocks:
             y = [self._y[axis] for axis in axes]
             gain += weight * self._named(channel, y)

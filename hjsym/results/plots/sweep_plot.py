@@ -183,7 +183,8 @@ class _CurvePlot:
         """The pen is lifted at a jump. Without a colour, the curve takes the next one of its axes."""
         cuts = np.searchsorted(self.x, [] if self.quantity in _CONTINUOUS else self._within("first_order"))
         x, y = np.insert(self.x, cuts, np.nan), np.insert(self._read(self.sweep), cuts, np.nan)
-        self.ax.plot(x, y, **{"linewidth": 1.8} | style)
+        style = {"linewidth": 1.8, **style}
+        self.ax.plot(x, y, **style)
 
     def finish(self, height: str | None = None) -> None:
         set_scales(self.ax, is_geometric(self.x))
@@ -198,7 +199,7 @@ def _bundle(ax: "Axes", sweep: Sweep, variables: dict[str, Floats], quantity: st
     arrays = variables[along], variables[across], _read(sweep, quantity)
     for x, other, y in zip(*(np.moveaxis(values, longer, 1) for values in arrays), strict=True):
         name = ", ".join(filter(None, (style.get("label"), f"${symbol(across)}$ = {other[0]:.6g}")))
-        ax.plot(x, y, **style | {"label": name})
+        ax.plot(x, y, **dict[str, Any](style, label=name))
         set_scales(ax, is_geometric(x))
     label(ax, f"${symbol(along)}$", f"${symbol(quantity)}$")
 
