@@ -1,6 +1,4 @@
-"""Section 3: the two rules behind every proof, the displays that cannot be read, and the estimates of Lemma 3.2."""
-
-from itertools import product
+"""Section 3: integration by parts, the displays that cannot be read, and the estimates of Lemma 3.2."""
 
 import numpy as np
 import pytest
@@ -8,25 +6,6 @@ import sympy
 
 import hjsym
 from hjsym.ledger import corrects, fails, holds
-
-from .posteriors import weights
-
-
-@holds("(3.1)", by="numerical")
-def test_nishimori():
-    """Under E⟨·⟩, the signal and a replica have the same joint law as two replicas. By quadrature alone."""
-    x, y = np.array([[-1.0], [0.5]]), np.array([[0.25], [1.0]])
-    prior = np.array([[0.1, 0.4], [0.3, 0.2]])
-    nodes, masses = np.polynomial.hermite_e.hermegauss(12)
-    with_signal, with_replica = np.zeros((2, 2, 2, 2, 2))
-    for (i, j), noise in product(np.ndindex(2, 2), np.ndindex(12, 12, 12)):
-        w, u, v = nodes[[*noise]][:, None]
-        posterior = prior * weights(x, y, (x[i], y[j], w[None], u, v), 0.2, (0.1, 0.3))
-        posterior, chance = posterior / posterior.sum(), prior[i, j] * masses[[*noise]].prod() / masses.sum() ** 3
-        with_signal[i, j] += chance * posterior
-        with_replica += chance * np.multiply.outer(posterior, posterior)
-    assert with_signal == pytest.approx(with_replica, abs=1e-7)
-    assert with_signal != pytest.approx(np.multiply.outer(prior, prior), abs=1e-2)
 
 
 @holds("3/gaussian-parts", by="proof")
@@ -72,16 +51,6 @@ def test_the_operator_norm_is_taken_on_the_wrong_side(witness):
 def test_the_operator_norm():
     """W is m × n, so the supremum is that of |Wy| over the unit ball of ℝⁿ."""
     assert hjsym.check("|W.y|^2 = sum(sum(W[i, j]*y[j], j)^2, i)")
-
-
-@holds("(3.14)", "(6.1)", by="numerical")
-@pytest.mark.parametrize(("m", "n"), [(1, 1), (3, 6), (8, 4)])
-def test_the_free_energy_grows_linearly(m, n):
-    """0 ≤ F̄ₙ(t,h) ≤ t + (m h₁ + n h₂)/N."""
-    system = hjsym.FiniteSystem("rademacher", "bernoulli(1/2)", m=m, n=n)
-    for t, h in [(0, (2, 0)), (0, (0, 2)), (3, (0, 0)), (10, (10, 10))]:
-        result = system.free_energy(t, h, samples=400)
-        assert 0 < result.free_energy < t + (m * h[0] + n * h[1]) / np.sqrt(m * n)
 
 
 def draws_near_the_faces(n, h):

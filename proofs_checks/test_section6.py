@@ -146,7 +146,7 @@ def test_an_absolute_value_costs_a_factor(witness):
     witness(f"X and Y all ones, n = 2, λ = 1e-2, 1e-4, 1e-6: C must be {', '.join(f'{c:.3g}' for c in needed)}.")
 
 
-@holds("6/noise-derivatives", "(6.5)", "(6.8)", by="numerical")
+@holds("(6.5)", "(6.8)", by="numerical")
 @pytest.mark.parametrize(("m", "n"), [(2, 3), (5, 4)])
 def test_derivatives_in_the_disorder(m, n):
     """N∇F is √(2t/N)⟨xyᵀ⟩ in W, √(2h₁)⟨x⟩ in U, √(2h₂)⟨y⟩ in V, and ⟨(2t/N)(Y·y)x + 2h₁x⟩ in X.

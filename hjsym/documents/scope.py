@@ -9,13 +9,15 @@ from typing import TypeVar, cast
 
 from hjsym.errors import InputError, LimitError, Span, shown
 from hjsym.model import Model
-from hjsym.model.reading import is_latex, read_claims
+from hjsym.model.elaboration import elaborate
+from hjsym.model.reading import is_latex, read_claims, roles_of
 from hjsym.model.shapes import real_constants
 from hjsym.support.files import PathLike
 from hjsym.syntax import tree
 from hjsym.syntax.lexer import plain_name
 from hjsym.syntax.parser import KEYWORDS, MAX_NESTING, parse_claims, parse_expression
 from hjsym.syntax.printer import to_text
+from hjsym.syntax.readings import two_readings
 from hjsym.syntax.tree import Claim, Node
 
 MAX_ABBREVIATED = 20_000  # nodes of one formula with its abbreviations written out
@@ -37,8 +39,9 @@ class Scope:
         return cls(Model.load() if model is None else Model.load(model)).with_real(" ".join(real_constants(real)), None)
 
     @property
-    def functions(self) -> set[str]:
-        return {*self.model.functions, *(name for name, (parameters, _) in self.abbreviations.items() if parameters)}
+    def roles(self) -> dict[str, str]:
+        """What each name is, so that the parser can tell a call from a product."""
+        return roles_of(self.model, self.real) | dict.fromkeys(self.abbreviations, "abbreviation")
 
     @property
     def templates(self) -> dict[str, Callable[[Sequence[Node], Span], Node]]:
@@ -101,7 +104,8 @@ class Scope:
 
             body = formulas.parse_expression(source, self.model, self.real, inner.declared)
         else:
-            body = inner.written_out(parse_expression(source, functions=inner.functions))
+            roles = inner.roles | dict.fromkeys(parameters, "argument")
+            body = inner.written_out(parse_expression(source, functions=self.model.functions, roles=roles))
         return replace(self, abbreviations={**self.abbreviations, name: (parameters, body)})
 
     def claims(self, source: Span) -> list[Claim]:
@@ -112,7 +116,8 @@ class Scope:
             from hjsym.latex import formulas
 
             return formulas.parse_claims(source, self.model, self.real, self.declared)
-        return [self.written_out(claim) for claim in parse_claims(source, functions=self.functions)]
+        claims = parse_claims(source, functions=self.model.functions, roles=self.roles)
+        return [elaborate(self.written_out(claim), self.model, self.real) for claim in claims]
 
     @property
     def declared(self) -> dict[str, Node | Callable[[Sequence[Node], Span], Node]]:
@@ -142,6 +147,8 @@ class _Expansion:
             return tree.map_children(node, lambda child: self.of(child, arguments, depth + 1))
         parameters, body = self.abbreviations[name]
         values = [self.of(child, None, depth + 1) for child in tree.children(node)]
+        if values and not parameters:
+            raise two_readings(f"{name}(…)", f"{name}*(…) for a product", f"{name}@(t=…) for a value", node.span)
         if len(values) != len(parameters):
             raise InputError(f"{name} takes the arguments ({', '.join(parameters)})", node.span)
         return _primed(self.of(body, dict(zip(parameters, values, strict=True)), depth), node)

@@ -11,7 +11,7 @@ from hjsym.syntax.tree import Claim, Node
 
 def read_claims(source: str | Span, model: Model, real: Collection[str] = ()) -> list[Claim]:
     if not is_latex(source):
-        claims = parser.parse_claims(source, functions=model.functions, roles=_roles(model, real))
+        claims = parser.parse_claims(source, functions=model.functions, roles=roles_of(model, real))
         return [elaborate(claim, model, real) for claim in claims]
     from hjsym.latex.formulas import parse_claims
 
@@ -20,14 +20,14 @@ def read_claims(source: str | Span, model: Model, real: Collection[str] = ()) ->
 
 def read_expression(source: str | Span, model: Model, real: Collection[str] = ()) -> Node:
     if not is_latex(source):
-        node = parser.parse_expression(source, functions=model.functions, roles=_roles(model, real))
+        node = parser.parse_expression(source, functions=model.functions, roles=roles_of(model, real))
         return elaborate(node, model, real)
     from hjsym.latex.formulas import parse_expression
 
     return parse_expression(source, model, real)
 
 
-def _roles(model: Model, real: Collection[str]) -> dict[str, str]:
+def roles_of(model: Model, real: Collection[str]) -> dict[str, str]:
     return {**model.roles, **dict.fromkeys(real, "real")}
 
 

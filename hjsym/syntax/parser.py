@@ -16,10 +16,12 @@ from hjsym.syntax.shorthands import SHORTHANDS, Condition, indicator, restricted
 from hjsym.syntax.tree import Claim, Node, Relation
 from hjsym.syntax.words import FUNCTIONS, KEYWORDS, MAX_ORDER, SOFT_WORDS, SYNONYMS, applied
 
-__all__ = ["FUNCTIONS", "KEYWORDS", "MAX_NESTING", "MAX_ORDER", "parse_claims", "parse_expression"]
+__all__ = ["FUNCTIONS", "KEYWORDS", "MAX_NESTING", "MAX_ORDER", "parse_claims", "parse_expression", "parse_printed"]
 
 _INDICES = re.compile(r"\[\s*\w+\s*(?:,\s*\w+\s*)*\]")
+_CALLS = re.compile(r"(\w+)'*\(")
 _CLOSERS = {"(": ")", "[": "]", "<": ">", "|": "|"}
+_ENERGIES = ("H", "F", "Fbar")  # every model has them, so they are calls even where none is given
 _RELATIONS = get_args(Relation)
 
 
@@ -29,7 +31,7 @@ def parse_expression(
     """Read an expression. `functions` are further names that take arguments.
 
     `roles` says what each of a model's names is. With it a name that the model lacks is a function if it has
-    arguments. Without it any other `t(…)` is a product.
+    arguments. Without it any other `t(…)` is a product, and fewer doubts are raised.
     """
     parser = _Parser(source, functions, roles, has_relations=False)
     node = parser.expression()
@@ -53,6 +55,17 @@ def parse_claims(
     if not claims:
         raise InputError("this is an expression, not a claim; write A = B, A <= B or A >= B", left.span)
     return claims
+
+
+def parse_printed(text: str, *, functions: Collection[str] = ()) -> Node:
+    """Read back what `to_text` wrote, a claim or an expression. There a name before a parenthesis is always a call."""
+    called = {*functions, *set(_CALLS.findall(text)) - SOFT_WORDS}
+    parser = _Parser(text, called, None, has_relations=True)
+    node = parser.expression()
+    if sign := parser.relation():
+        node = Claim(node, sign[0], parser.expression(), span=sign[1])
+    parser.finish()
+    return node
 
 
 class _Parser(Cursor):
@@ -271,7 +284,8 @@ class _Parser(Cursor):
             if primes or not has_arguments:
                 raise InputError(f"{name} is a function; write {name}(…)", first.span)
             return self.component(self.word(SYNONYMS.get(name, name), first), first)
-        if has_arguments and (name in self.functions or self.roles.get(name) in CALLED or (is_new and self.roles)):
+        is_called = name in self.functions or name in _ENERGIES or self.roles.get(name) in CALLED
+        if has_arguments and (is_called or (is_new and self.roles)):
             return self.component(tree.Call(name, tuple(self.enclosed()), primes, span=self.since(first)), first)
         if self.next.text == "{" and not primes:
             return self.component(self.numbered(first), first)

@@ -13,7 +13,7 @@ CALLED = frozenset({"hamiltonian", "free_energy", "mean_energy", "process", "abb
 TENSORS = frozenset({"replica", "truth", "noise"})
 
 _SCALARS = frozenset({"parameter", "size", "real"})
-_REPLICATED = frozenset({"replica", "hamiltonian", "process", "abbreviation"})
+_REPLICATED = frozenset({"replica", "hamiltonian", "process", "abbreviation", "argument"})
 _DISORDERED = frozenset({"truth", "noise", "hamiltonian", "free_energy", "process", "abbreviation"})
 _AVERAGES = (tree.Bracket, tree.Mean, tree.PartialMean, tree.Diff, tree.NoiseDiff)
 _SYMBOLS = (tree.Name, tree.Replica, tree.Replicas)
@@ -58,7 +58,7 @@ class Readings:
 
     def check_after_mean(self, factor: Node) -> None:
         """In E<x>.X and E|X||Y| nothing shows where the mean ends."""
-        if not (_DISORDERED | {"bracket"}).isdisjoint(self._roles_in(factor, (tree.Mean,))):
+        if self.roles and not (_DISORDERED | {"bracket"}).isdisjoint(self._roles_in(factor, (tree.Mean,))):
             raise two_readings("E<A> B", "E[<A>*B]", "E<A>*B", factor.span)
 
     def check_mean(self, body: Node, span: Span) -> None:
