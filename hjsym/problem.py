@@ -12,6 +12,7 @@ from hjsym.equation.variation import Variation, read_vary, stands_nowhere
 from hjsym.errors import InputError
 from hjsym.numeric.exact import Typed, is_ordered, significant_digits
 from hjsym.priors.scalar import Prior
+from hjsym.support.float_errors import default_errstate
 from hjsym.syntax.constants import UnboundError, plain_name, symbolic
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 AnyPrior: TypeAlias = "str | Prior | VectorPrior"
 
 
+@default_errstate
 class Problem(Equation):
     """A Hamilton–Jacobi equation ∂f/∂t = H(∇f) with its initial condition ψ."""
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import chain
 
 from hjsym.documents.claimfile import Entry, entries
-from hjsym.documents.finding import Finding, Preface
-from hjsym.documents.listing import by_urgency, introduced, listing
+from hjsym.documents.finding import Finding
+from hjsym.documents.listing import Preface, by_urgency, introduced, listing
 from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, shown
 from hjsym.model import Model

@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from hjsym.claims import Verdict
 from hjsym.errors import InputError, Span
@@ -19,15 +19,6 @@ INTERNAL_ERROR = "internal error"
 MISPRINT = "misprint"
 LOST_TEXT = "unread text"
 """These two causes of a skip are faults of the manuscript, and are shown as such."""
-
-
-class Preface(NamedTuple):
-    """How one manuscript was read. Each of `models` has a `name`, `file`, `line` and `summary`."""
-
-    file: str
-    notice: str = ""
-    models: Sequence[Any] = ()
-    gaps: Sequence["Gap"] = ()
 
 
 @dataclass(frozen=True, repr=False)

@@ -3,14 +3,29 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from hjsym.documents.finding import LOST_TEXT, MISPRINT, Finding, Preface, line_of
+from hjsym.documents.finding import LOST_TEXT, MISPRINT, Finding, line_of
+
+if TYPE_CHECKING:
+    from hjsym.documents.stated import StatedModel
+    from hjsym.latex.source.pieces import Gap
 
 VERDICTS = ("proved", "refuted", "undecided", "skipped")
 ONLY_ARITHMETIC = "only arithmetic was decided: no claim about a model was proved or refuted"
 
 _PLACES_SHOWN = 8  # of a group of skips
+_SIZING = re.compile(r"\\(?:left|right)(?![A-Za-z])\.?")
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a terminal would obey them
+
+
+class Preface(NamedTuple):
+    """How one manuscript was read."""
+
+    file: str
+    notice: str = ""
+    models: Sequence["StatedModel"] = ()
+    gaps: Sequence["Gap"] = ()
 
 
 def place_of(finding: Finding) -> str:
@@ -78,18 +93,23 @@ def notices(preface: Preface) -> list[str]:
     return [f"{preface.file}: {preface.notice}"] * bool(preface.notice) + gaps
 
 
+def elsewhere(line: int, model: "StatedModel") -> str:
+    """Where a part of a model came from, unless that is where the model did."""
+    return f"  (line {line})" * (line != model.line)
+
+
 def introduced(preface: Preface) -> str:
     said = notices(preface)
     lines, rest = (said[:1], said[1:]) if preface.notice else ([], said)
     for model in preface.models:
-        lines.append(f"{model.file}:{model.line}  model  {model.name}")
-        lines += [f"    {title:<11} {text}" + f"  (line {line})" * bool(line) for title, text, line in model.summary]
+        lines.append(f"{model.file}:{model.line}  model")
+        lines += [f"    {title:<11} {text}{elsewhere(line, model)}" for title, text, line in model.summary]
     return "\n".join([*lines, *rest])
 
 
 def described(finding: Finding, *, steps: bool = False) -> str:
     """The place and the verdict on one line, and under it the claim as written and as read, and the evidence."""
-    written = " ".join(finding.source.split())
+    written = " ".join(_SIZING.sub("", finding.source).split())
     is_read = bool(written) and finding.verdict != "skipped"
     lines = [written, f"read as     {finding.claim}"] if is_read else [written or finding.claim] * bool(finding.claim)
     for line in finding.details():

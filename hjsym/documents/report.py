@@ -8,8 +8,8 @@ from itertools import chain
 
 from hjsym import __version__
 from hjsym.documents import listing, typeset
-from hjsym.documents.finding import Finding, Preface
-from hjsym.documents.listing import VERDICTS, excerpt, heading, needs_mending, place_of, status
+from hjsym.documents.finding import Finding
+from hjsym.documents.listing import VERDICTS, Preface, excerpt, heading, needs_mending, place_of, status
 from hjsym.documents.mathml import mathml
 from hjsym.documents.typeset import TypesetRow
 from hjsym.support.forks import forked_map
@@ -59,9 +59,8 @@ def page(findings: Sequence[Finding], prefaces: Sequence[Preface] = ()) -> str:
 def _preface(preface: Preface) -> str:
     parts = [f'<p class="notice">{escape(notice)}</p>' for notice in listing.notices(preface)]
     for model in preface.models:
-        rows = [TypesetRow(title, text + f"  (line {line})" * bool(line)) for title, text, line in model.summary]
-        title = f"<b>model</b> {escape(model.name)} <small>{escape(f'{model.file}:{model.line}')}</small>"
-        parts.append(f"<aside><h2>{title}</h2>{_table(rows)}</aside>")
+        title = f"<b>model</b> <small>{escape(f'{model.file}:{model.line}')}</small>"
+        parts.append(f"<aside><h2>{title}</h2>{_table(typeset.model_rows(model))}</aside>")
     return "".join(parts)
 
 

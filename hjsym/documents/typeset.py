@@ -1,19 +1,27 @@
 """What the LaTeX fragment and the HTML report both show of a finding."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from hjsym.documents.finding import Finding
-from hjsym.documents.listing import heading, place_of, status
+from hjsym.documents.listing import elsewhere, heading, place_of, status
 from hjsym.errors import InputError
 from hjsym.latex import escape, to_latex
-from hjsym.latex.printer import RELATIONS
+from hjsym.latex.printer import GREEK, RELATIONS
+from hjsym.model import Model
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_claims, parse_expression
 from hjsym.syntax.tree import Node
 
+if TYPE_CHECKING:
+    from hjsym.documents.stated import StatedModel
+
 MAX_TYPESET = 20_000  # characters of a formula; a longer one is shown as text
+_MARKS = "bar overline hat tilde vec star ast ell mathcal mathbf mathrm mathsf mathbb boldsymbol"
+_IN_SYMBOLS = {*GREEK, *_MARKS.split()}
 
 
 class TypesetRow(NamedTuple):
@@ -24,8 +32,38 @@ class TypesetRow(NamedTuple):
     pieces: tuple[str, ...] = ()
 
 
+class _Style(NamedTuple):
+    """What the formulas of one model are typeset with."""
+
+    model: Model
+    symbols: Mapping[str, str]
+
+    def pieces(self, node: Node) -> tuple[str, ...]:
+        if isinstance(node, tree.Claim):
+            first, *others = self.pieces(node.right)
+            return (*self.pieces(node.left), f"{RELATIONS[node.relation]} {first}", *others)
+        head, *rest = node.terms if isinstance(node, tree.Add) else (node,)
+        # A later term is printed after a stand-in, so that it gets its sign and its brackets.
+        signed = [head, *(tree.Add((tree.number(0), term)) for term in rest)]
+        first, *others = (to_latex(term, self.model.ranks, self.symbols) for term in signed)
+        return (first, *(text.removeprefix("0 ") for text in others))
+
+
+def model_rows(stated: "StatedModel") -> list[TypesetRow]:
+    style = _Style(stated.model, stated.symbols)
+    return [
+        _parsed(title + elsewhere(line, stated), text, style)
+        if title in ("weight", "assume")
+        else TypesetRow(title, text + elsewhere(line, stated))
+        for title, text, line in stated.summary
+    ]
+
+
 def claim_row(finding: Finding) -> TypesetRow:
-    return TypesetRow("", finding.claim, _pieces(finding.statement.claim, finding) if finding.statement else ())
+    """A manuscript's claim is shown as it was read, before numbers were turned into vectors of one entry."""
+    if finding.source or not finding.statement:
+        return _formula("", finding.claim, finding)
+    return TypesetRow("", finding.claim, _pieces(finding.statement.claim, finding))
 
 
 def written_row(finding: Finding) -> TypesetRow:
@@ -69,38 +107,41 @@ def step_rows(finding: Finding) -> list[tuple[TypesetRow, list[TypesetRow]]]:
 
 
 def _formula(title: str, text: str, finding: Finding) -> TypesetRow:
-    if finding.statement and 0 < len(text) <= MAX_TYPESET:
-        functions = finding.statement.model.functions
+    if not finding.statement:
+        return TypesetRow(title, text)
+    return _parsed(title, text, _Style(finding.statement.model, finding.symbols))
+
+
+def _parsed(title: str, text: str, style: _Style) -> TypesetRow:
+    if 0 < len(text) <= MAX_TYPESET:
+        functions = style.model.functions
         with suppress(InputError):
-            parsed = (
-                parse_claims(text, functions=functions)
-                if re.search(r"\s[<>]?=\s", text)
-                else [parse_expression(text, functions=functions)]
-            )
-            if len(parsed) == 1:
-                return TypesetRow(title, text, _pieces(parsed[0], finding))
+            if not re.search(r"\s[<>]?=\s|\s[<>]\s", text):
+                return TypesetRow(title, text, style.pieces(parse_expression(text, functions=functions)))
+            if len(claims := parse_claims(text, functions=functions)) == 1:
+                return TypesetRow(title, text, style.pieces(claims[0]))
     return TypesetRow(title, text)
 
 
 def _pieces(node: Node, finding: Finding) -> tuple[str, ...]:
-    ranks, symbols = finding.statement.model.ranks if finding.statement else {}, finding.symbols
-    if isinstance(node, tree.Claim):
-        first, *others = _pieces(node.right, finding)
-        return (*_pieces(node.left, finding), f"{RELATIONS[node.relation]} {first}", *others)
-    if not isinstance(node, tree.Add):
-        return (to_latex(node, ranks, symbols),)
-    zero = tree.Name("0")
-    later = (to_latex(tree.Add((zero, term)), ranks, symbols).removeprefix("0 ") for term in node.terms[1:])
-    return (to_latex(node.terms[0], ranks, symbols), *later)
+    return _Style(finding.statement.model, finding.symbols).pieces(node) if finding.statement else ()
 
 
 def fragment(finding: Finding, *, steps: bool = False) -> str:
     """A paragraph for a document that loads amsmath and amssymb."""
+    plain = {name: text for name, text in finding.symbols.items() if _is_plain(text)}
+    finding = replace(finding, symbols=plain)
     title = ", ".join(filter(None, [heading(finding), place_of(finding)]))
     rows = [claim_row(finding), *evidence_rows(finding), *witness_rows(finding)]
     rows += [row for part, rules in step_rows(finding) for row in (part, *rules)] if steps else []
     lines = [rf"\paragraph{{{status(finding).capitalize()}}} {escape(title)}".rstrip(), *map(_line, rows)]
     return "\n\n".join([*lines, finding.certificate.latex()] if finding.certificate else lines)
+
+
+def _is_plain(symbol: str) -> bool:
+    """Whether an author's symbol needs no package and can do nothing but print."""
+    rest = re.sub(r"\\([A-Za-z]+)", lambda command: "" if command[1] in _IN_SYMBOLS else "\\", symbol)
+    return bool(re.fullmatch(r"[A-Za-z0-9 _^{}()*'+,-]*", rest)) and "^^" not in rest
 
 
 def _line(row: TypesetRow) -> str:

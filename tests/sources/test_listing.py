@@ -1,21 +1,22 @@
 """The order and grouping of what `check` shows, on findings that are made here."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 import hjsym
 from hjsym.documents import Finding, Findings
-from hjsym.documents.finding import MISPRINT, Preface
-from hjsym.documents.listing import listing
+from hjsym.documents.finding import MISPRINT
+from hjsym.documents.listing import Preface, listing
 from hjsym.documents.mathml import mathml
+from hjsym.documents.stated import StatedModel
+from hjsym.documents.typeset import fragment
 from hjsym.errors import Span
 from hjsym.latex.printer import to_latex
 from hjsym.syntax.parser import parse_expression
 
-MODEL = SimpleNamespace(name="spiked", file="a.tex", line=2, summary=[("noise", "W <b>", 3)])
+MODEL = StatedModel("", "a.tex", 2, [("noise", "W <b>", 3)], hjsym.Model.load("symmetric"), {})
 
 
 def skip(line, cause, **more):
@@ -40,7 +41,7 @@ def findings():
 def test_the_model_comes_first_and_skips_last_by_cause(findings):
     assert [line for line in repr(findings).splitlines() if line[:1].strip()][:-2] == [
         "a.tex: a notice",
-        "a.tex:2  model  spiked",
+        "a.tex:2  model",
         "a.tex:7  refuted",
         "a.tex:6  misprint",
         "a.tex:4  undecided",
@@ -54,6 +55,11 @@ def test_the_model_comes_first_and_skips_last_by_cause(findings):
 
 def test_a_correction_keeps_the_authors_symbols(findings):
     assert r"in LaTeX    \mathbb{E}\langle \sigma \cdot \sigma'\rangle" in repr(findings)
+
+
+@pytest.mark.parametrize(("symbol", "is_kept"), [(r"\tilde{\sigma}^{*}", True), (r"\input{a}", False)])
+def test_a_latex_fragment_takes_only_symbols_that_just_print(findings, symbol, is_kept):
+    assert (symbol in fragment(replace(findings[-1], symbols={"x": symbol}))) == is_kept
 
 
 def test_the_report_typesets_skips_and_keeps_the_model_as_text(findings, tmp_path):
