@@ -9,6 +9,7 @@ from hjsym.calculus.limits import collector_paused
 from hjsym.errors import unknown
 from hjsym.model.model import Model
 from hjsym.support.files import PathLike
+from hjsym.support.progress import clock
 from hjsym.syntax.tree import Node
 
 FORMS = ("replicas", "centred", "squares")
@@ -26,7 +27,7 @@ def derive(
     """
     form = form_named(form)
     derivation = Derivation(expression, model, real)
-    with refusing_outside():
+    with refusing_outside(), clock("derive"):
         if form == "squares":
             if (node := squares(derivation)) is not None:
                 return derivation.setting.as_written(node)

@@ -30,7 +30,6 @@ from hjsym.calculus.rewriter.expand import TensorExpander
 from hjsym.checker.coefficients import HALF, ZERO, Scalar
 from hjsym.checker.monomials import Factor, Form, Monomial, collect
 from hjsym.errors import LimitError
-from hjsym.support.progress import progress
 
 MAX_ESTIMATED_TERMS = 1_000_000
 
@@ -164,7 +163,7 @@ class _Census:
         if orders not in self.all:
             found: Graphs = defaultdict(dict)
             first = next(channel for channel, order in enumerate(orders) if order)
-            for part, rest, ways in progress(list(_splits(orders)), f"joining graphs of {sum(orders)} edges"):
+            for part, rest, ways in _splits(orders):
                 if ways := ways * part[first] // orders[first]:
                     for (v, components), (w, others) in product(
                         self.connected(part).items(), self.graphs(rest).items()
@@ -178,8 +177,7 @@ class _Census:
             found: dict[int, list[tuple[str, int]]] = defaultdict(list)
             while len(self.skeletons) <= sum(orders):
                 self.skeletons.append(grown(self.skeletons[-1]))
-            sizes = range(1, sum(orders) + 1)
-            for size in progress(sizes, f"listing graphs of {len(sizes)} edges"):
+            for size in range(1, sum(orders) + 1):
                 for skeleton, terms in self.weighted(self.skeletons[size], self.spreads(orders, size), sum(orders)):
                     found[skeleton.vertices] += terms
             self.whole[orders] = found

@@ -139,10 +139,11 @@ def _bounds(model: Model, assume: list[Assumption]) -> Iterator[tuple[str, str]]
 
 def prepared(claim: Claim, model: Model) -> tuple[Claim, Node | None]:
     """The claim without its O(…) and in the spelling that the prover expects, and the bound of that remainder."""
-    bounds = [part.bound for part in tree.walk(claim) if isinstance(part, tree.BigO)]
+    parts = list(tree.walk(claim))
+    bounds = [part.bound for part in parts if isinstance(part, tree.BigO)]
     if bounds:
         claim = replace(claim, left=_without_remainder(claim.left), right=_without_remainder(claim.right))
-    if any(isinstance(part, tree.Norm | tree.Integral) or _is_half_power(part) for part in tree.walk(claim)):
+    if any(isinstance(part, tree.Norm | tree.Integral) or _is_half_power(part) for part in parts):
         claim = replace(claim, left=_respelt(claim.left, model, False), right=_respelt(claim.right, model, False))
     return claim, tree.total(list(dict.fromkeys(bounds))) if bounds else None
 
@@ -167,10 +168,9 @@ def _respelt(node: Node, model: Model, is_averaged: bool) -> Node:
         case tree.Norm(tree.Mul((_, _) as factors)) if is_averaged:
             return tree.Mul(tuple(_respelt(tree.Norm(factor), model, False) for factor in factors))
         case tree.Integral(body, variable) if variable not in model.roles:
-            for parameter in model.parameters:
-                if (renamed := _in_parameter(body, variable, parameter, model)) and tree.At in map(
-                    type, tree.walk(body)
-                ):
+            has_point = any(isinstance(part, tree.At) for part in tree.walk(body))
+            for parameter in model.parameters if has_point else ():
+                if renamed := _in_parameter(body, variable, parameter, model):
                     node = replace(node, body=renamed, variable=parameter)
     is_averaged = isinstance(node, tree.Bracket | tree.Mean)
     return tree.map_children(node, lambda child: _respelt(child, model, is_averaged))

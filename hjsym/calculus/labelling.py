@@ -10,22 +10,37 @@ from itertools import permutations
 from typing import Any, TypeAlias
 
 from hjsym.calculus.graphs import Arc, label
-from hjsym.checker.monomials import Monomial, renumbered
+from hjsym.checker.monomials import Factor, Monomial, renumbered
 
 MAX_LINKED_MEANS = 6  # beyond this, means that share indices keep the order they came in
 
 Part: TypeAlias = tuple[str, int, int, tuple[int, ...]]
 """The fields of a Factor."""
+Code: TypeAlias = tuple[tuple[int, int, str], ...]
+"""A connected product of overlaps: the two replicas and the signal of each."""
 
 
 @lru_cache(maxsize=50_000)
 def canonical(monomial: Monomial) -> tuple[list[int], Monomial]:
     """The order, and the monomial as it is in that order."""
-    order = _order_of_overlaps(monomial) or canonical_order(monomial)
-    return order, renumbered([monomial[place] for place in order])
+    if not (found := _order_of_overlaps(monomial)):
+        order = canonical_order(monomial)
+        return order, renumbered([monomial[place] for place in order])
+    codes, order = found
+    return order, _product_of_overlaps(codes)
 
 
-def _order_of_overlaps(factors: Sequence[Part]) -> list[int] | None:
+@lru_cache(maxsize=100_000)
+def _product_of_overlaps(codes: tuple[Code, ...]) -> Monomial:
+    edges = [(part, *edge) for part, code in enumerate(codes) for edge in code]
+    ends = ((name, index, (part, end)) for index, (part, *pair, name) in enumerate(edges) for end in pair)
+    replicas: dict[object, int] = {}
+    return tuple(
+        Factor(str(name), 1, replicas.setdefault(end, len(replicas) + 1), (index,)) for name, index, end in ends
+    )
+
+
+def _order_of_overlaps(factors: Sequence[Part]) -> tuple[tuple[Code, ...], list[int]] | None:
     """The quick way for one mean of products of overlaps, such as the terms of a high derivative; else None.
 
     They are multigraphs on the replicas. Each connected part is labelled on its own, as most have been met before.
@@ -55,11 +70,12 @@ def _order_of_overlaps(factors: Sequence[Part]) -> list[int] | None:
         vertices = tuple([seen.setdefault(factors[end][2], len(seen)) for end in ends])
         code, order = _multigraph_order(vertices, tuple([factors[first][0] for first, _ in group]))
         labelled.append((code, [ends[k] for k in order]))
-    return [place for _, order in sorted(labelled) for place in order]
+    labelled.sort()
+    return tuple([code for code, _ in labelled]), [place for _, order in labelled for place in order]
 
 
 @lru_cache(maxsize=100_000)
-def _multigraph_order(ends: tuple[int, ...], names: tuple[str, ...]) -> tuple[list[Any], list[int]]:
+def _multigraph_order(ends: tuple[int, ...], names: tuple[str, ...]) -> tuple[Code, list[int]]:
     """The edge k joins `ends[2k]` and `ends[2k + 1]`. Returns the graph's code, and its ends in the order of that."""
     palette, size = sorted(set(names)), max(ends) + 1
     edges = [(ends[2 * k], ends[2 * k + 1], palette.index(name)) for k, name in enumerate(names)]
@@ -70,7 +86,7 @@ def _multigraph_order(ends: tuple[int, ...], names: tuple[str, ...]) -> tuple[li
         else (positions[b], positions[a], names[k], 2 * k + 1, 2 * k)
         for k, (a, b, _) in enumerate(edges)
     )
-    return [edge[:3] for edge in keyed], [end for edge in keyed for end in edge[3:]]
+    return tuple([edge[:3] for edge in keyed]), [end for edge in keyed for end in edge[3:]]
 
 
 def canonical_order(factors: Sequence[Part]) -> list[int]:

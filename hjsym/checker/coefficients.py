@@ -48,6 +48,9 @@ class Scalar:
         return own.union(*(argument.symbols() for atom in atoms for argument in atom.arguments))
 
     def __add__(self, other: "Scalar") -> "Scalar":
+        match self.terms, other.terms:
+            case ((powers, a),), ((same, b),) if powers == same:
+                return Scalar(((powers, _plain(a + b)),)) if a + b else ZERO
         return _collect(self.terms + other.terms)
 
     def __neg__(self) -> "Scalar":

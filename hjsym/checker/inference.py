@@ -89,7 +89,8 @@ class Inference:
 
     def require_defined(self, formula: Formula) -> None:
         """A square of a long polynomial need not be multiplied out for this."""
-        if formula[0] in _ALWAYS_DEFINED or (formula[0] == "pow" and formula[2].isdigit()):
+        is_total = formula[0] in _ALWAYS_DEFINED or (formula[0] == "pow" and formula[2].isdigit())
+        if is_total and formula not in self.expansion.values:
             for part in parts(formula):
                 self.require_defined(part)
         else:

@@ -15,6 +15,7 @@ A function that is no polynomial is a product of *ports* on one index, their *hu
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from .coefficients import Scalar
@@ -87,6 +88,9 @@ class Owner(NamedTuple):
     suffix: str = ""
     member: tuple[int, ...] = ()
 
+
+_factor: Callable[[tuple[str, int, int, tuple[int, ...]]], Factor] = partial(tuple.__new__, Factor)
+"""`Factor(*fields)`, in a third of the time."""
 
 Monomial: TypeAlias = tuple[Factor, ...]
 Form: TypeAlias = dict[Monomial, Scalar]
@@ -197,7 +201,12 @@ def renumbered(factors: Iterable[Factor]) -> Monomial:
     for name, world, replica, own in factors:
         if world != FIXED:
             world, replica = worlds.setdefault(world, len(worlds) - 1), replicas.setdefault(replica, len(replicas))
-        result.append(Factor(name, world, replica, tuple([indices.setdefault(i, len(indices) - 1) for i in own])))
+        if len(own) == 1:  # as most are, and this loop is a third of a long proof
+            result.append(_factor((name, world, replica, (indices.setdefault(own[0], len(indices) - 1),))))
+        else:
+            result.append(
+                _factor((name, world, replica, tuple([indices.setdefault(i, len(indices) - 1) for i in own])))
+            )
     return tuple(result)
 
 

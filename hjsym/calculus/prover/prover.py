@@ -39,8 +39,8 @@ class Proof(NamedTuple):
     displays: tuple[ShownSum, ...]
 
 
-_RECENT: dict[tuple[Claim, Model, frozenset[str]], Proof] = {}
-"""A verdict is soon asked for its steps or its certificate."""
+_RECENT: dict[tuple[int, Model, frozenset[str]], tuple[Claim, Proof]] = {}
+"""A verdict is soon asked for its steps or its certificate. The claim is kept, so that its id stays its own."""
 
 
 class Prover:
@@ -75,11 +75,13 @@ class Prover:
         """
         if finder:
             return self._proof(claim, finder)
-        key = claim, self._model, self._real
-        if proof := _RECENT.get(key) or self._proof(claim, None):
+        key = id(claim), self._model, self._real
+        if recent := _RECENT.get(key):
+            return recent[1]
+        if proof := self._proof(claim, None):
             if len(_RECENT) >= _MAX_RECENT:
                 _RECENT.clear()
-            _RECENT[key] = proof
+            _RECENT[key] = claim, proof
         return proof
 
     def _proof(self, claim: Claim, finder: Finder | None) -> Proof | None:
