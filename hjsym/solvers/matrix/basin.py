@@ -48,13 +48,18 @@ class Basin:
         """Whether every matrix between two lies in the ball."""
         return bool(self.distance((low + high) / 2) + norm(self.evolution.pull(0, high - low)) / 2 < self.radius)
 
+    def first_bound(self) -> arb:
+        """On the distance of a fixed point. At rank one, there is a fixed point if this is below the radius."""
+        evolution, swell = self.evolution, self.allowed.exp()
+        passed = self.sizes[-1] * self.gain  # bounds the change in T for a change in the first field
+        spread = 1 + swell * norm(evolution.pulls[0]) * passed / (1 - swell * self.contraction)
+        return (norm(evolution.pull(0, self.step.image - self.step.q)) * spread).upper()
+
     def fixed(self) -> Fixed:
         """A first bound on the distance, from the contraction, shows how little the Hessians change on the way."""
         evolution, step = self.evolution, self.step
-        residual, swell = step.image - step.q, self.allowed.exp()
-        passed = self.sizes[-1] * self.gain  # bounds the change in T for a change in the first field
-        spread = 1 + swell * norm(evolution.pulls[0]) * passed / (1 - swell * self.contraction)
-        distance = (norm(evolution.pull(0, residual)) * spread).upper().min(self.radius)
+        residual, swell, passed = step.image - step.q, self.allowed.exp(), self.sizes[-1] * self.gain
+        distance = self.first_bound().min(self.radius)
         resolvent = inverse(np.eye(len(self.jacobian), dtype=int) - self.jacobian)
         for _ in range(2):
             drift = (self.growth * distance).expm1() * distance

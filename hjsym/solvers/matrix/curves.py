@@ -13,11 +13,11 @@ from hjsym.solvers.matrix.evolution import Evolution
 from hjsym.solvers.matrix.exclusion import locate
 from hjsym.solvers.matrix.flow import ROUGH_NATS, Rest, on_cone, settle
 from hjsym.solvers.matrix.maximum_search import size_bits
-from hjsym.solvers.matrix.reduction import Reduction
+from hjsym.solvers.matrix.reduction import Isotropic, Reduction
 from hjsym.solvers.matrix.riccati import gaussian_overlap
 from hjsym.support.progress import progress
 
-_NUDGE = 1e-6  # off a fixed point that may have become unstable
+_STILL = 1e-7  # a change in q that is too small to judge
 _SMOOTH = 0.1  # how far the change between two times may be from the mean of its slopes, relative to itself
 _SECONDS = 10.0  # for one search among several maxima
 _SEARCH_BITS = 128
@@ -54,19 +54,19 @@ def _is_convex(early: Evolution, first: Rest, late: Evolution, second: Rest) -> 
 def _bisected(evolutions: list[Evolution], smooth: float) -> list[Rest | None]:
     """Each time is solved between two that are known, whose maximisers bracket its own."""
     top, last = evolutions[0].top, len(evolutions) - 1
-    found: dict[int, Rest | None] = {last: _between(evolutions[last], 0 * top, top)}
+    found: dict[int, Rest | None] = {last: best_between(evolutions[last], 0 * top, top)}
 
     def end(index: int, default: Floats) -> Floats:
         rest = found[index]
         return default if rest is None else rest.q
 
     if last:
-        found[0] = _between(evolutions[0], 0 * top, end(last, top))
+        found[0] = best_between(evolutions[0], 0 * top, end(last, top))
     for left, right in drained(stack := [(0, last)] * (last > 1), "sweep"):
         middle = (left + right) // 2
-        guess = _interpolated([evolutions[i].t for i in (left, middle, right)], found[left], found[right], smooth)
+        guess = interpolated([evolutions[i].t for i in (left, middle, right)], found[left], found[right], smooth)
         if guess is None:
-            found[middle] = _between(evolutions[middle], end(left, 0 * top), end(right, top))
+            found[middle] = best_between(evolutions[middle], end(left, 0 * top), end(right, top))
         else:
             found[middle] = settle(evolutions[middle], guess, is_close=True)
         stack += [(a, b) for a, b in ((left, middle), (middle, right)) if b - a > 1]
@@ -78,28 +78,25 @@ def _gaussian(evolution: Evolution) -> Rest:
     return Rest(step.image, step.overlaps, step.value, 0.0, 0 * step.image)
 
 
-def _interpolated(times: list[float], left: Rest | None, right: Rest | None, smooth: float) -> Floats | None:
+def interpolated(times: list[float], left: Rest | None, right: Rest | None, smooth: float) -> Floats | None:
     """q at the middle time by a cubic, if the two ends lie on one smooth curve."""
     if left is None or right is None or max(left.radius, right.radius) >= 1:
         return None
     width, s = times[2] - times[0], (times[1] - times[0]) / (times[2] - times[0])
     change, first, last = right.q - left.q, left.velocity * width, right.velocity * width
-    if not abs(change - (first + last) / 2).max() <= smooth * abs(change).max() + _NUDGE**2:
+    if not abs(change - (first + last) / 2).max() <= smooth * abs(change).max() + _STILL:
         return None
     return on_cone(left.q + s * change + s * (1 - s) * ((1 - s) * (first - change) + s * (change - last)))
 
 
-def rising(evolution: Evolution, low: Floats, high: Floats, goal: Rest | None = None) -> Rest:
-    """The least stable fixed point above `low`, in the directions that `high` has."""
-    return settle(evolution, on_cone(low + _NUDGE * (high - low)), goal=goal)
-
-
-def _between(evolution: Evolution, low: Floats, high: Floats) -> Rest | None:
+def best_between(evolution: Evolution, low: Floats, high: Floats) -> Rest | None:
     """The maximiser, which is known to lie between two matrices. If state evolution from them meets, it is there."""
     upper, low = settle(evolution, high), max(low, on_cone(gaussian_overlap(evolution)), key=np.trace)
-    lower = rising(evolution, low, high, goal=upper)
+    lower = settle(evolution, low, goal=upper)
     if upper.is_at(lower.q):
         return upper
+    if isinstance(evolution.reduction, Isotropic):  # equal communities have no maximum between these two
+        return max(lower, upper, key=lambda rest: rest.value)
     with precision(_SEARCH_BITS):
         t = to_balls([evolution.t])[0]
     with precision(_SEARCH_BITS + 2 * size_bits(evolution.reduction, t)):
@@ -129,13 +126,15 @@ def stationary_curves(reduction: Reduction, times: Floats) -> Iterator[tuple[int
     low, born = 0 * top, 0
     for index, evolution in enumerate(progress(evolutions, "branches from below")):
         upper = uppers[-1 - index]
-        lower = rising(evolution, low, top)
+        lower = settle(evolution, low)
         low, now = lower.q, {}
         for rest in filter(None, (lower, best[index], upper)):
             if not any(rest.is_at(other.q) for other in now.values()):
-                back = settle(evolutions[index - 1], rest.q + _NUDGE * top).q if before else top
+                back = settle(evolutions[index - 1], rest.q).q if before else top
                 same = [
-                    n for n, old in before.items() if old.is_at(back) and n not in now and _leads(evolution, old, rest)
+                    n
+                    for n, old in before.items()
+                    if old.is_at(back) and n not in now and settle(evolution, old.q).is_at(rest.q)
                 ]
                 born += 2 * (not same and bool(before or now))
                 now[same[0] if same else born] = rest
@@ -144,10 +143,6 @@ def stationary_curves(reduction: Reduction, times: Floats) -> Iterator[tuple[int
             if saddle := _saddle(evolution, first, second):
                 yield index, number - 1, saddle
         before = now
-
-
-def _leads(evolution: Evolution, old: Rest, new: Rest) -> bool:
-    return rising(evolution, old.q, evolution.top).is_at(new.q)
 
 
 def _saddle(evolution: Evolution, first: Rest, second: Rest) -> Rest | None:

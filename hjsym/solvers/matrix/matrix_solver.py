@@ -6,8 +6,10 @@ from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
+from flint import arb
 
 from hjsym.equation.equation import Equation
+from hjsym.equation.maximum import Maximum, Region
 from hjsym.equation.vectors import Vectors
 from hjsym.errors import LimitError
 from hjsym.numeric.arrays import Floats, Indices
@@ -17,6 +19,7 @@ from hjsym.solvers.matrix.flow import Rest
 from hjsym.solvers.matrix.maximum_search import MaximumSearch
 from hjsym.solvers.matrix.product_solver import ProductSolver, splits
 from hjsym.solvers.matrix.reduction import Reduction, reduced
+from hjsym.solvers.matrix.transitions import events, is_silent, landmarks
 from hjsym.solvers.protocol import Events, Landmarks, Search, Solver, Stationary
 
 MAX_POINTS = 100_000  # in a sweep that is no sum of scalar problems
@@ -36,7 +39,9 @@ class MatrixSolver:
     def search(self, t: Fraction, h: Sequence[Fraction]) -> Search:
         if splits(self.initial, h):
             return self.product.search(t, h)
-        return MaximumSearch(reduced(self.equation, h), t, may_vanish=not self.initial.is_positive(t, h))
+        if is_silent(reduction := reduced(self.equation, h), t):
+            return lambda bits, *, gradient: Maximum(arb(0), (Region((arb(0),) * len(h), ()),))
+        return MaximumSearch(reduction, t, may_vanish=not self.initial.is_positive(t, h))
 
     def sweep(self, t: Floats, h: Sequence[Floats]) -> tuple[Floats, Floats]:
         if splits(self.initial, h):
@@ -74,15 +79,11 @@ class MatrixSolver:
     def thresholds(self, h: Sequence[Fraction], digits: int) -> Events:
         if splits(self.initial, h):
             return self.product.thresholds(h, digits)
-        from hjsym.solvers.matrix.transitions import events
-
         return events(reduced(self.equation, h), digits)
 
     def landmarks(self, h: Sequence[Fraction]) -> Landmarks | None:
         if splits(self.initial, h):
             return self.product.landmarks(h)
-        from hjsym.solvers.matrix.transitions import landmarks
-
         return landmarks(reduced(self.equation, h))
 
 

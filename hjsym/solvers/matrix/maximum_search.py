@@ -29,6 +29,10 @@ _BITS_PER_ROW = 2  # what eliminations in balls may lose
 _ATTEMPTS = 4
 
 
+def _ball(t: Fraction | arb) -> arb:
+    return ball(t) if isinstance(t, Fraction) else t
+
+
 def size_bits(reduction: Reduction, t: arb) -> int:
     """What subtractions cost where the fields are large."""
     with precision(_SEARCH_BITS):
@@ -48,7 +52,7 @@ def refined(basin: Basin, t: Fraction | arb, bits: int) -> Basin:
             blur = norm(q - midpoints(q))
             # Where the old step knew q to n bits, the new one can know it to 2n.
             reached = min(bits, _NEWTON_BITS + 3 * ceil(-log2(max(float(blur), 1e-300))) // 2) if blur < 1 else bits
-            evolution = Evolution(reduction, ball(t) if isinstance(t, Fraction) else t)
+            evolution = Evolution(reduction, _ball(t))
             factor = near_factor(midpoints(q), blur.max(arb(2) ** -(bits + _GUARD_BITS)) / 8)
             better = Basin(evolution, evolution.enclose(times(factor, factor.T), 2, reached))
             if not better.distance(q) < better.radius:
@@ -68,10 +72,10 @@ def _noise(basin: Basin) -> arb:
 class MaximumSearch:
     """See `Search`. If f `may_vanish`, a ball around 0 that has twice the bits in absolute terms will do."""
 
-    def __init__(self, reduction: Reduction, t: Fraction, *, may_vanish: bool) -> None:
+    def __init__(self, reduction: Reduction, t: Fraction | arb, *, may_vanish: bool) -> None:
         self.reduction, self.t, self.may_vanish = reduction, t, may_vanish
         with precision(_SEARCH_BITS):
-            self.scale = size_bits(reduction, ball(t))
+            self.scale = size_bits(reduction, _ball(t))
         self.accuracy = 0  # the absolute bits that `found` was asked for
         self.found: list[Fixed] = []
         self.basins: list[Basin] = []
@@ -101,7 +105,7 @@ class MaximumSearch:
             self._improve(bits)
             return
         with precision(_SEARCH_BITS + 2 * self.scale):
-            evolution = Evolution(self.reduction, ball(self.t))
+            evolution = Evolution(self.reduction, _ball(self.t))
             located = locate(evolution, Budget(SECONDS))
             self.basins, self.accuracy = located.basins, BASIN_BITS
             self.found = [basin.fixed() for basin in self.basins] or [_unresolved(evolution, located)]
@@ -111,7 +115,7 @@ class MaximumSearch:
         if self.reduction.is_gaussian:
             rank = len(self.reduction.coupling)
             with precision(2 * (accuracy + _GUARD_BITS + 2 * self.scale) + _BITS_PER_ROW * rank):
-                self.accuracy, self.found = accuracy, [_closed_form(Evolution(self.reduction, ball(self.t)))]
+                self.accuracy, self.found = accuracy, [_closed_form(Evolution(self.reduction, _ball(self.t)))]
             return True
         accuracy = min(accuracy, *(channel.most_bits for channel, *_ in self.reduction.axes))
         if not self.basins or accuracy <= self.accuracy:
