@@ -10,7 +10,7 @@ def notes(equation: Equation) -> list[str]:
     unique = "H has (4.1) and ∇H ≥ 0, so there is at most one weak solution (Proposition 4.2)"
     unproved = f"{unique}; the paper proves the Hopf formula only for H = p₁⋯p_d and separable ψ"
     if equation.cone.rank:
-        return []
+        return _finite_rank(equation)
     if isinstance(initial, Separable):
         first, *_, last = [weight.square for weight in initial.weights] * 2
         if is_matrix and first * last == 1:
@@ -20,6 +20,22 @@ def notes(equation: Equation) -> list[str]:
         limit = "for dependent X and Y the limit free energy is the weak solution (Remark 2.2, Proposition 5.2)"
         return [limit, unproved] if is_matrix else [unproved]
     return _own_psi(equation, unproved)
+
+
+def _finite_rank(equation: Equation) -> list[str]:
+    """Only the abstracts of these papers could be opened, so the note does not vouch for their hypotheses."""
+    source = (
+        "Lelarge and Miolane, Fundamental limits of symmetric low-rank matrix estimation (arXiv:1611.03888)"
+        if equation.dimension == 1
+        else "Miolane, Fundamental limits of low-rank matrix estimation: the non-symmetric case (arXiv:1702.00473)"
+    )
+    side = (
+        "with h ≠ 0, Chen and Xia, Hamilton-Jacobi equations for inference of matrix tensor products (arXiv:2009.01678)"
+    )
+    return [
+        f"the paper covers rank one alone; for f as the limit free energy at finite rank see {source}, and {side}",
+        "the hypotheses of those theorems were not checked against their text, so check them before you cite one",
+    ]
 
 
 def _own_psi(equation: Equation, unproved: str) -> list[str]:

@@ -1,5 +1,7 @@
 """Any polynomial H, typed or read off a model."""
 
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -51,6 +53,29 @@ def test_built_in_models_give_their_equations():
     assert Problem.of(PRIORS[:3], model="tensor3") == Problem.of(PRIORS[:3], hamiltonian="p1*p2*p3")
 
 
+@pytest.mark.parametrize(
+    ("name", "count", "alpha"), [("nonsymmetric", 2, 3), ("symmetric", 1, None), ("tensor3", 3, None)]
+)
+def test_the_calculus_derives_what_is_known_of_the_built_in_models(name, count, alpha):
+    known, derived = (Problem.of(PRIORS[:count], model=given, alpha=alpha) for given in (name, Model.load(name)))
+    assert known == derived
+
+
+def test_a_built_in_model_needs_no_sympy():
+    program = (
+        "import hjsym, sys; hjsym.Problem.of(['rademacher'], model='symmetric').solve(1); print('sympy' in sys.modules)"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "False\n"
+    )
+
+
+def test_a_hamiltonian_over_pairs_loses_its_diagonal_in_the_limit():
+    pairs = "sum(sqrt(s/N)*W[i,j]*x[i]*x[j] + s/N*X[i]*X[j]*x[i]*x[j] - s/(2*N)*x[i]^2*x[j]^2, i<j)"
+    declared = Model.declare(scale="N", signals={"x": "N"}, noise={"W": ["N", "N"]}, hamiltonian=pairs)
+    assert Problem.of(PRIORS[:1], model=declared) == Problem.of(PRIORS[:1], hamiltonian="p^2/4")
+
+
 def model(*channels, **rest):
     rows = [{"observes": observes, "snr": snr, "noise": f"W{k}"} for k, (observes, snr) in enumerate(channels)]
     return Model.declare(**{"scale": "N", "signals": {"x": "N", "y": "m"}, "sizes": {"m": "3*N"}} | rest, channels=rows)
@@ -68,6 +93,8 @@ def test_channels_give_h_and_dimensions_give_weights():
         ([("x*y", "2*t/N")], {"planted": False}, "not planted"),
         ([("x*y", "2*t")], {}, "tends to oo"),
         ([("x*y", "2*t^2/N")], {}, "fits no Hopf formula"),
+        ([("x*y", "2*t/N"), ("x", "1")], {}, "fits no Hopf formula"),
+        ([("x*y", "(2*t + 1)/N")], {}, "fits no Hopf formula"),
         ([("x*y", "2*t/N"), ("x", "h")], {}, "fits no Hopf formula"),
         ([("x*y", "2*t/N"), ("x", "2*h"), ("y", "2*h")], {}, "fits no Hopf formula"),
         ([("x*x + y*y", "2*t/N")], {"signals": {"x": "N", "y": "N"}, "sizes": {}}, "no single product"),

@@ -43,7 +43,7 @@ def events(reduction: Reduction, digits: int) -> Events:
 
 
 def is_silent(reduction: Reduction, t: Fraction) -> bool:
-    """Whether t lies at or just below the second-order transition of equal communities, where a search would be slow."""
+    """Whether t lies at or just below the second-order transition of equal communities, where a search is slow."""
     count = communities_in(reduction)
     if not count or count > 4:
         return False
