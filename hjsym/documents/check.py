@@ -31,7 +31,13 @@ class Findings(list[Finding]):
     def of_manuscript(cls, jobs: Sequence[Callable[[], list[Finding]]], preface: Preface) -> "Findings":
         decided = forked_map(lambda job: job(), jobs, "displays")
         lost = [Finding.of_lost_text(gap) for gap in preface.gaps if gap.is_lost]
-        return cls(chain(*decided, lost), [preface])
+        doubts = [gap.doubt for gap in preface.gaps if gap.doubt]
+        # A claim that fails in a branch that TeX may take must not pass for a mere skip.
+        findings = (
+            replace(one, verdict="undecided", cause="") if any(doubt in (one.reason or "") for doubt in doubts) else one
+            for one in chain(*decided)
+        )
+        return cls(chain(findings, lost), [preface])
 
     def __repr__(self) -> str:
         return listing(self, self.prefaces)

@@ -32,7 +32,7 @@ class TypesetRow(NamedTuple):
     pieces: tuple[str, ...] = ()
 
 
-class _Style(NamedTuple):
+class _Typesetter(NamedTuple):
     """What the formulas of one model are typeset with."""
 
     model: Model
@@ -50,9 +50,9 @@ class _Style(NamedTuple):
 
 
 def model_rows(stated: "StatedModel") -> list[TypesetRow]:
-    style = _Style(stated.model, stated.symbols)
+    typesetter = _Typesetter(stated.model, stated.symbols)
     return [
-        _parsed(title + elsewhere(line, stated), text, style)
+        _parsed(title + elsewhere(line, stated), text, typesetter)
         if title in ("weight", "assume")
         else TypesetRow(title, text + elsewhere(line, stated))
         for title, text, line in stated.summary
@@ -109,22 +109,22 @@ def step_rows(finding: Finding) -> list[tuple[TypesetRow, list[TypesetRow]]]:
 def _formula(title: str, text: str, finding: Finding) -> TypesetRow:
     if not finding.statement:
         return TypesetRow(title, text)
-    return _parsed(title, text, _Style(finding.statement.model, finding.symbols))
+    return _parsed(title, text, _Typesetter(finding.statement.model, finding.symbols))
 
 
-def _parsed(title: str, text: str, style: _Style) -> TypesetRow:
+def _parsed(title: str, text: str, typesetter: _Typesetter) -> TypesetRow:
     if 0 < len(text) <= MAX_TYPESET:
-        functions = style.model.functions
+        functions = typesetter.model.functions
         with suppress(InputError):
             if not re.search(r"\s[<>]?=\s|\s[<>]\s", text):
-                return TypesetRow(title, text, style.pieces(parse_expression(text, functions=functions)))
+                return TypesetRow(title, text, typesetter.pieces(parse_expression(text, functions=functions)))
             if len(claims := parse_claims(text, functions=functions)) == 1:
-                return TypesetRow(title, text, style.pieces(claims[0]))
+                return TypesetRow(title, text, typesetter.pieces(claims[0]))
     return TypesetRow(title, text)
 
 
 def _pieces(node: Node, finding: Finding) -> tuple[str, ...]:
-    return _Style(finding.statement.model, finding.symbols).pieces(node) if finding.statement else ()
+    return _Typesetter(finding.statement.model, finding.symbols).pieces(node) if finding.statement else ()
 
 
 def fragment(finding: Finding, *, steps: bool = False) -> str:

@@ -36,6 +36,7 @@ _IN_FIRST_RELEASE = {
     "Pow": (_TREE, "span base exponent"),
     "Call": (_TREE, "span function arguments primes"),
 }
+_FORMER_CLASS_NAMES = {"FormulaPsi": "Formula", "SwitchedFormula": "Program"}
 
 
 def name_of(*job: object) -> str:
@@ -73,12 +74,18 @@ def _inputs(value: Any) -> object:
 
 def _as_in_first_release(value: Any) -> object:
     if hasattr(value, "__name__"):
-        return [_IN_FIRST_RELEASE[value.__name__][0], value.__name__]
+        name = _former(value)
+        return [_IN_FIRST_RELEASE[name][0], name]
     if not dataclasses.is_dataclass(value):
         return _inputs(value)
-    names = _IN_FIRST_RELEASE[type(value).__name__][1].split()
+    names = _IN_FIRST_RELEASE[_former(type(value))][1].split()
     for field in dataclasses.fields(value):
         is_later_option = field.compare and field.name not in names and field.default is not dataclasses.MISSING
         if is_later_option and getattr(value, field.name) != field.default:
             raise KeyError(field.name)
     return [type(value), [getattr(value, name) for name in names]]
+
+
+def _former(class_or_function: Any) -> str:
+    name: str = class_or_function.__name__
+    return _FORMER_CLASS_NAMES.get(name, name)

@@ -88,3 +88,23 @@ def test_an_authors_formula_never_becomes_markup(latex):
 )
 def test_every_kind_of_formula_can_be_typeset(text, latex):
     assert to_latex(parse_expression(text), {"x": 1}) == latex and mathml(latex)
+
+
+TRUE, FALSE = (rf"\[ \E\langle x\cdot X\rangle = {factor}\E\langle x\cdot x'\rangle \]" for factor in ("", 2))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "verdicts", "status"),
+    [
+        ("a.tex", rf"{TRUE}\input{{absent}}", ["proved", "skipped"], 3),
+        ("a.tex", rf"\ifpdf{TRUE}\else{FALSE}\fi", ["proved", "undecided"], 3),
+        ("a.tex", rf"\ifpdf\else\end{{document}}\fi{FALSE}", ["refuted"], 1),
+        ("a.tex", r"\[ 1 + 1 = 2 \]", ["proved"], 3),
+        ("a.tex", rf"\[ 1 + 1 = 2 \] and {TRUE}", ["proved", "proved"], 0),
+        ("a.md", f"So\n{TRUE}\nand\n{FALSE}", ["proved", "refuted"], 1),
+    ],
+)
+def test_status_0_needs_all_text_read_and_more_than_arithmetic(cli, tmp_path, name, text, verdicts, status):
+    (tmp_path / name).write_text(text)
+    run = cli("check", tmp_path / name, "--json")
+    assert ([entry["verdict"] for entry in run.json], run.status) == (verdicts, status)

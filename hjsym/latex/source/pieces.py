@@ -76,6 +76,8 @@ class Gap(NamedTuple):
     message: str
     span: Span
     is_lost: bool
+    doubt: str = ""
+    """That of the displays which follow, if the gap is a condition that cannot be evaluated."""
 
 
 Piece: TypeAlias = Prose | Display | Boundary | Directive | Gap

@@ -174,7 +174,7 @@ class Source:
     def _display(self, opener: Token) -> Iterator[Piece]:
         display = Display(opener, doubt=self.expander.conditionals.doubt)
         if display.doubt and display.doubt != self.last_doubt:
-            yield Gap(f"{display.doubt}, so each of its branches was read", opener.span, is_lost=False)
+            yield Gap(f"{display.doubt}, so each of its branches was read", opener.span, False, display.doubt)
         self.last_doubt = display.doubt
         self._drop_layout(opener)
         for token in self._contents(display):
@@ -240,5 +240,5 @@ def _aside(token: Token) -> Directive | Gap | None:
     if token.text == DIRECTIVE:
         return Directive(token.span)
     if token.text.startswith((FAULT, NOTE)):
-        return Gap(token.text.partition(" ")[2], token.span, is_lost=token.text.startswith(LOST))
+        return Gap(re.sub(r"^(%\w+ )+", "", token.text), token.span, is_lost=token.text.startswith(LOST))
     return None

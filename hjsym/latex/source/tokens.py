@@ -15,7 +15,7 @@ MAX_REREAD = 500_000  # tokens that are read again, after braces and dollars tha
 DIRECTIVE = "%directive"
 FAULT = "%fault "
 """Followed by the reason why part of the source could not be read."""
-LOST = FAULT + "some text was not read: "
+LOST = FAULT + "%lost "
 """A fault that may have cost whole displays, such as a missing file."""
 NOTE = "%note "
 """Followed by something that the user should know of how the source was read."""
