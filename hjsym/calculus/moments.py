@@ -17,7 +17,7 @@ from hjsym.checker.coefficients import Atom, Scalar
 from hjsym.model.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
-from hjsym.syntax.parser import FUNCTIONS, parse_expression
+from hjsym.syntax.parser import FUNCTIONS, parse_printed
 from hjsym.syntax.printer import to_text
 
 _SYMPY_NAMES = {"max": "Max", "min": "Min"}
@@ -122,7 +122,7 @@ class Setting:
         return Calculus(self.model, self.real)
 
     def read(self, text: str) -> tree.Node:
-        return parse_expression(text, functions=self.model.functions)
+        return parse_printed(text, functions=self.model.functions)
 
     def derivative(self, text: str, variable: str) -> Any:
         node = resolve(tree.Diff(self.read(text), (variable,)), self.model, self.real, free_indices=True)

@@ -18,7 +18,7 @@ from hjsym.model.model import declare
 from hjsym.model.shapes import real_constants, resolve
 from hjsym.support.files import PathLike, as_path
 from hjsym.support.float_errors import default_errstate
-from hjsym.syntax.parser import parse_claims, parse_expression
+from hjsym.syntax.parser import called_in, parse_claims, parse_printed
 
 BUILT_IN = ("nonsymmetric", "symmetric", "tensor3")
 UNNAMED = "declared in the file"
@@ -73,10 +73,10 @@ def _certificate(entry: Any, model_of: Callable[[str, str], Model], further: tup
             found = shown(value) if key in entry else "missing"
             raise InputError(f"its {key} is {found} and must be {_KINDS[kind]}; {_REMEDY}")
     model = model_of(json.dumps(entry["model"]), entry["model_name"])
-    claim, *others = parse_claims(entry["claim"], functions=model.functions)
+    claim, *others = parse_claims(entry["claim"], functions={*model.functions, *called_in(entry["claim"])})
     if others:
         raise InputError(f"its claim is a chain, and a certificate proves one link; {_REMEDY}")
-    evidence = tuple(parse_expression(text, functions=model.functions) for text in entry["evidence"])
+    evidence = tuple(parse_printed(text, functions=model.functions) for text in entry["evidence"])
     return Certificate(claim, model, real_constants(entry["real"]), evidence, entry["label"])
 
 

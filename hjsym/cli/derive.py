@@ -10,7 +10,7 @@ from hjsym.cli.output import Output, Status
 from hjsym.errors import InputError
 from hjsym.model import Model
 from hjsym.normal_forms import FORMS, NO_SQUARES, form_named, squares
-from hjsym.syntax.parser import parse_claims, parse_expression
+from hjsym.syntax.parser import parse_printed
 from hjsym.syntax.printer import to_text
 
 EXAMPLE = 'hjsym derive "diff(Fbar, h1, h2)" --steps'
@@ -89,6 +89,4 @@ def _equations(model: Model, arguments: Namespace) -> Output:
 def _latex(text: str, model: Model) -> str:
     from hjsym.latex import to_latex
 
-    functions = model.functions
-    node = parse_claims(text, functions=functions)[0] if "=" in text else parse_expression(text, functions=functions)
-    return to_latex(node, model.ranks)
+    return to_latex(parse_printed(text, functions=model.functions), model.ranks)

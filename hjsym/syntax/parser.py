@@ -16,7 +16,16 @@ from hjsym.syntax.shorthands import SHORTHANDS, Condition, indicator, restricted
 from hjsym.syntax.tree import Claim, Node, Relation
 from hjsym.syntax.words import FUNCTIONS, KEYWORDS, MAX_ORDER, SOFT_WORDS, SYNONYMS, applied
 
-__all__ = ["FUNCTIONS", "KEYWORDS", "MAX_NESTING", "MAX_ORDER", "parse_claims", "parse_expression", "parse_printed"]
+__all__ = [
+    "FUNCTIONS",
+    "KEYWORDS",
+    "MAX_NESTING",
+    "MAX_ORDER",
+    "called_in",
+    "parse_claims",
+    "parse_expression",
+    "parse_printed",
+]
 
 _INDICES = re.compile(r"\[\s*\w+\s*(?:,\s*\w+\s*)*\]")
 _CALLS = re.compile(r"(\w+)'*\(")
@@ -58,14 +67,18 @@ def parse_claims(
 
 
 def parse_printed(text: str, *, functions: Collection[str] = ()) -> Node:
-    """Read back what `to_text` wrote, a claim or an expression. There a name before a parenthesis is always a call."""
-    called = {*functions, *set(_CALLS.findall(text)) - SOFT_WORDS}
-    parser = _Parser(text, called, None, has_relations=True)
+    """Read back what `to_text` wrote, a claim or an expression."""
+    parser = _Parser(text, {*functions, *called_in(text)}, None, has_relations=True)
     node = parser.expression()
     if sign := parser.relation():
         node = Claim(node, sign[0], parser.expression(), span=sign[1])
     parser.finish()
     return node
+
+
+def called_in(printed: str) -> set[str]:
+    """The functions in what `to_text` wrote, where a name before a parenthesis is always a call."""
+    return set(_CALLS.findall(printed)) - SOFT_WORDS
 
 
 class _Parser(Cursor):
