@@ -85,7 +85,7 @@ def _fields(case: Case) -> Row:
     theirs = cpu(
         lambda: baseline.hopf(baseline.Prior(case.x, NODES), baseline.Prior(case.y, NODES), case.alpha, t, h1, h2)
     )
-    return Row("sweep, 20,000 values of h", ours, BASELINE, theirs, "100× faster")
+    return Row("sweep, 20,000 values of h", ours, BASELINE, theirs, "200× faster")
 
 
 def _growth(random: Random) -> Iterator[Row]:

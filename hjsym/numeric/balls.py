@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from math import ceil, log2
+from math import ceil, inf, log2
 
 from flint import arb, ctx, fmpq
 
@@ -41,3 +41,11 @@ def midpoint(value: arb) -> Fraction:
 def plus_or_minus(bound: arb) -> arb:
     """A ball that holds [-b, b] for every b in `bound`."""
     return arb(0, bound.abs_upper())
+
+
+def leading_zeros(value: arb) -> float:
+    """About −log₂|value|, for sizes far outside float64 too."""
+    if not value.is_finite():
+        return -inf
+    mantissa, exponent = value.abs_upper().man_exp()
+    return -int(exponent) - int(mantissa).bit_length() if mantissa else inf

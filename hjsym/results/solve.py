@@ -11,7 +11,7 @@ from hjsym.equation.equation import Equation, Separable
 from hjsym.equation.information import Measures, measures
 from hjsym.equation.maximum import Maximum, Region
 from hjsym.errors import unknown
-from hjsym.numeric.balls import bits_for, precision
+from hjsym.numeric.balls import bits_for, leading_zeros, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.exact import Typed, flag, significant_digits, whole
 from hjsym.numeric.reals import Real, is_rational
@@ -19,7 +19,6 @@ from hjsym.priors.scalar import MAX_QUADRATURE_DIGITS
 from hjsym.results.solution import Box, Details, Solution
 from hjsym.solvers.choice import solver_for
 from hjsym.solvers.irrational import exact_search, keeps_order
-from hjsym.solvers.path.branch import scarcity
 from hjsym.solvers.protocol import Search
 
 METHODS = ("arb", "mpmath")
@@ -134,7 +133,7 @@ class _Task:
             if missing <= 0 or not is_sharp:
                 break
             if isinstance(self.equation.initial, Separable) and not steepness:
-                steepness = int(-min(0, *map(scarcity, maximum.regions[0].y)))
+                steepness = int(-min(0, *map(leading_zeros, maximum.regions[0].y)))
                 bits += steepness
             bits += missing + 8
         return maximum, self._details(maximum, measured)
@@ -201,5 +200,5 @@ class _Task:
 
 def _is_point(maximum: Maximum) -> bool:
     z = maximum.regions[0].z
-    size = min(map(scarcity, z)) if any(entry > 0 for entry in z) else 0
-    return len(maximum.regions) == 1 and all(scarcity(entry.rad()) >= size + _POINT_BITS for entry in z)
+    size = min(map(leading_zeros, z)) if any(entry > 0 for entry in z) else 0
+    return len(maximum.regions) == 1 and all(leading_zeros(entry.rad()) >= size + _POINT_BITS for entry in z)

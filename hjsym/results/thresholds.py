@@ -1,6 +1,6 @@
 """Every transition, spinodal and instability in t, enclosed. docs/bounds-curves.md says what is proved."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -172,4 +172,5 @@ def _rounded(equation: Equation, event: Event, digits: int, is_complete: bool, c
         lam = clock and clock.reading(event.t, real_ball)
         readings = (None, None) if lam is None else (reading(lam), reading(1 / lam))
     kind, sides = (event.kind, event.order, event.side), (state(event.below), state(event.above))
-    return Threshold(*astuple(reading(event.t)), *kind, *sides, *readings)
+    time = reading(event.t)
+    return Threshold(time.value_text, time.radius_text, digits, time.certified, *kind, *sides, *readings)

@@ -43,7 +43,7 @@ class SumSolver:
             own = Separable(tuple(initial.priors[i] for i in axes), tuple(initial.weights[i] for i in axes))
             self.parts.append(Part(axes, choose(Equation(hamiltonian, own))))
 
-    def _spread(self, pieces: Sequence[Sequence[Any]]) -> tuple[Any, ...]:
+    def _spread(self, pieces: Sequence[Any]) -> tuple[Any, ...]:
         """The entries of all the parts, in the order of the axes."""
         pairs = zip(self.parts, pieces, strict=True)
         entries = {axis: entry for part, piece in pairs for axis, entry in zip(part.axes, piece, strict=True)}

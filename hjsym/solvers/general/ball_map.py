@@ -75,7 +75,7 @@ class BallMap:
         if isinstance(initial, Separable):
             axes = enumerate(zip(initial.priors, initial.weights, y, strict=True))
             return {(i, i, i): weight.ball() * prior.over(side.low, side.high, 3) for i, (prior, weight, side) in axes}
-        # A difference quotient of ∇²ψ is a third derivative nearby, and a fourth is at most C₄ Π sᵢ (Lemma C7.4).
+        # A difference quotient of ∇²ψ is a third derivative nearby, and a fourth is at most C₄ Π sᵢ (Lemma C7.5).
         spreads, width = _spreads(initial), y[0].width + y[1].width
         step = width.max(arb(2) ** -(ctx.prec // 2) / spreads[0].max(spreads[1])).upper()
         reach = sum((spread * (side.width + step) for spread, side in zip(spreads, y, strict=True)), arb(0))

@@ -33,7 +33,7 @@ _NOISY = 16  # rounding is in the way once it is within this factor of a width
 
 
 @dataclass(frozen=True)
-class _Cell:
+class _Candidate:
     """Every maximiser in `box` has a value of at most `upper`. The next step works at `bits` bits."""
 
     sheet: Sheet
@@ -43,7 +43,7 @@ class _Cell:
     splits: int = 0
     is_final: bool = False
 
-    def __lt__(self, other: "_Cell") -> bool:
+    def __lt__(self, other: "_Candidate") -> bool:
         return self.upper > other.upper or (self.upper == other.upper and self.splits > other.splits)
 
 
@@ -52,12 +52,12 @@ class GeneralSearch:
 
     def __init__(self, equation: Equation, t: Fraction, h: Sequence[Fraction]) -> None:
         self.equation, self.t, self.h = equation, t, h
-        self._cells: list[_Cell] = []
+        self._cells: list[_Candidate] = []
         self._lower = arb.neg_inf()
 
     def __call__(self, bits: int, *, gradient: bool) -> Maximum:
         with precision(bits + _GUARD_BITS):
-            search = _Search(self.equation, self.t, self.h, bits, Budget(MAX_SECONDS))
+            search = _BranchAndBound(self.equation, self.t, self.h, bits, Budget(MAX_SECONDS))
             search.lower = self._lower
             cells = search.settle_value(self._cells)
             if gradient and search.is_settled(cells[0]):
@@ -71,7 +71,7 @@ def maximise(equation: Equation, t: Fraction, h: Sequence[Fraction], bits: int, 
     return GeneralSearch(equation, t, h)(bits, gradient=gradient)
 
 
-def _maximum(search: "_Search", cells: list[_Cell]) -> Maximum:
+def _maximum(search: "_BranchAndBound", cells: list[_Candidate]) -> Maximum:
     with precision(max(search.bits + _GUARD_BITS, *(cell.bits for cell in cells))):
         value = Interval(search.lower, max(cell.upper for cell in cells)).ball()
         boxes = _merged([cell.box[: search.dimension] for cell in cells], search.bits)
@@ -86,14 +86,14 @@ def are_only_maximisers(
 ) -> bool:
     """Whether nothing else maximises at any of the `times`. Each of `points` holds a stationary point for each."""
     with precision(_FIRST_BITS):
-        search = _Search(equation, midpoint(times), h, _FIRST_BITS - _GUARD_BITS, budget)
+        search = _BranchAndBound(equation, midpoint(times), h, _FIRST_BITS - _GUARD_BITS, budget)
         search.spread = Interval.of(arb(0, times.rad()))
     with precision(times.bits() + _GUARD_BITS):
         search.known = [tuple(map(Interval.of, z)) for z in points]
     return search.exclude_others()
 
 
-class _Search:
+class _BranchAndBound:
     """The time is t + `spread`. A cell is done with once its only stationary point is one that is `known`."""
 
     def __init__(self, equation: Equation, t: Fraction, h: Sequence[Fraction], bits: int, budget: Budget) -> None:
@@ -110,9 +110,9 @@ class _Search:
         self.scale = reach if 0 < reach < 1 else arb(1)
         self.lower = arb.neg_inf()
 
-    def settle_value(self, kept: list[_Cell]) -> list[_Cell]:
+    def settle_value(self, kept: list[_Candidate]) -> list[_Candidate]:
         """Refine the cell with the highest bound until that bound meets the best value. It comes first."""
-        cells = sorted(kept) or [_Cell(sheet_of(self.initial), tuple(self.slopes), arb.pos_inf())]
+        cells = sorted(kept) or [_Candidate(sheet_of(self.initial), tuple(self.slopes), arb.pos_inf())]
         for _ in self.steps():
             if self.is_settled(cells[0]) or cells[0].bits > 4 * self.zero_bits:
                 break
@@ -123,7 +123,7 @@ class _Search:
                 return self.lost(parent)
         return [cell for cell in cells if cell.upper >= self.lower]
 
-    def settle_maximisers(self, cells: list[_Cell]) -> list[_Cell]:
+    def settle_maximisers(self, cells: list[_Candidate]) -> list[_Candidate]:
         for _ in self.steps():
             pending = [cell for cell in cells if not cell.is_final and cell.bits <= 4 * self.zero_bits]
             pending = [cell for cell in pending if len(cells) > 1 or not self.is_narrow(cell)]
@@ -144,17 +144,17 @@ class _Search:
         with precision(2 * _FIRST_BITS if not sheet.is_dear else _FIRST_BITS):
             for z in self.known:
                 self.raise_lower(z, sheet.at(self.system().field(z)))
-        cells = [_Cell(sheet, tuple(self.slopes), arb.pos_inf())]
+        cells = [_Candidate(sheet, tuple(self.slopes), arb.pos_inf())]
         for cell in drained(cells, "excluding other maxima"):
             if self.budget.is_spent or cell.bits > 4 * _FIRST_BITS:
                 return False
             cells += self.refine(cell)
         return True
 
-    def lost(self, last: _Cell) -> list[_Cell]:
+    def lost(self, last: _Candidate) -> list[_Candidate]:
         """Sampling can exclude every cell, which proved enclosures cannot. Nothing is known then."""
         assert not self.initial.rigorous, "the search excluded every maximiser"
-        return [_Cell(last.sheet, tuple(self.slopes), arb.pos_inf())]
+        return [_Candidate(last.sheet, tuple(self.slopes), arb.pos_inf())]
 
     def steps(self) -> Iterator[int]:
         for step in progress(count(), "branch and bound"):
@@ -169,11 +169,11 @@ class _Search:
         """The width at which a value that may be 0 is taken for 0."""
         return arb(0) if self.is_positive or self.lower > 0 else self.scale / 2**self.zero_bits
 
-    def is_settled(self, cell: _Cell) -> bool:
+    def is_settled(self, cell: _Candidate) -> bool:
         gap = cell.upper - self.lower
         return gap <= self.tolerance() or (self.lower <= 0 and gap < self.negligible())
 
-    def is_narrow(self, cell: _Cell) -> bool:
+    def is_narrow(self, cell: _Candidate) -> bool:
         return all(
             z.width <= z.low / 2**self.bits or (z.low == 0 and z.high <= slope.high.min(1) / 2**self.zero_bits)
             for z, slope in zip(cell.box, self.slopes, strict=False)
@@ -183,7 +183,7 @@ class _Search:
         """The stationary equation at the working precision."""
         return Stationarity(self.hamiltonian, number(self.t) + self.spread, list(map(number, self.h)), number)
 
-    def refine(self, cell: _Cell) -> list[_Cell]:
+    def refine(self, cell: _Candidate) -> list[_Candidate]:
         """Smaller cells that hold every maximiser that this one did."""
         with precision(cell.bits):
             d, sheet, system = self.dimension, cell.sheet, self.system()
@@ -221,10 +221,10 @@ class _Search:
         return tuple(map(Interval, low.flat, high.flat)) if is_kept else None
 
     def raise_lower(self, z: Sequence[Interval], touch: Touch[Interval]) -> Interval:
-        """The plane that touches ψ at y(z) gives a value that f exceeds (Lemma 5); return its enclosure."""
+        """The plane that touches ψ at y(z) gives a value that f exceeds (Lemma G2); return its enclosure."""
         system, slope = self.system(), [entry.positive_part() for entry in touch.slope]
-        plane: Interval = touch.height + system.energy(slope) + system.dot(slope, system.h)
-        plane -= system.dot(touch.slope, system.field(z))
+        gained = system.energy(slope) + system.dot(slope, system.h) - system.dot(touch.slope, system.field(z))
+        plane: Interval = touch.height + gained
         self.lower = max(self.lower, plane.low)
         if all(side.high == 0 for side in system.push(z)):  # f ≥ ψ(h) + t H(0), even where ψ has no gradient to give
             self.lower = max(self.lower, (touch.psi + system.energy([ZERO] * len(z))).low)
@@ -235,7 +235,7 @@ class _Search:
     ) -> tuple[arb, bool]:
         """Bound the objective at the maximisers in the box z, and say if rounding is what limits that.
 
-        The plane of such a maximiser lies under both ψ and the sheet's `ceiling` at y(centre) (Lemma 6).
+        The plane of such a maximiser lies under both ψ and the sheet's `ceiling` at y(centre) (Lemma G3).
         """
         system, plane = self.system(), self.raise_lower(centre, touch)
         height = Interval.of(ceiling) if ceiling < touch.psi.low else touch.psi
@@ -247,7 +247,7 @@ class _Search:
         return Interval.of(dual.high + remainder).high, is_noisy and noise.is_finite() and not self.known
 
     def newton(
-        self, cell: _Cell, centre: Sequence[Interval], touch: Touch[Interval], equations: Equations[Interval]
+        self, cell: _Candidate, centre: Sequence[Interval], touch: Touch[Interval], equations: Equations[Interval]
     ) -> tuple[Box | None, list[arb]]:
         """Shrink the cell by the equations z = subgradient and gap = 0; also give the part of that due to rounding."""
         d, system = self.dimension, self.system()
@@ -275,7 +275,7 @@ class _Search:
     def has_shrunk(self, before: Box, after: Box) -> bool:
         return bool(max(self.widths(after)) <= _SHRUNK * max(self.widths(before)))
 
-    def advance(self, before: _Cell, cell: _Cell, noise: list[arb], is_noisy: bool) -> list[_Cell]:
+    def advance(self, before: _Candidate, cell: _Candidate, noise: list[arb], is_noisy: bool) -> list[_Candidate]:
         """Go on at more bits if rounding is in the way, as it is if it shrank well, and otherwise in two halves."""
         widths, has_shrunk = self.widths(cell.box), self.has_shrunk(before.box, cell.box)
         # Along a kink z follows the weights, so halving one of those gains more.

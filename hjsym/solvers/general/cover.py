@@ -22,16 +22,17 @@ from hjsym.solvers.general.float_map import applied, resolvent
 from hjsym.solvers.general.landscape import Landscape, Maximiser, boxes_between
 from hjsym.support.progress import progress
 
-_LEAST_SLACK, _MOST_SLACK = 1e-12, 1e-6  # relative, by which G must push a node's corners inwards
-_SLACK = 1e-3  # times the square of 1 − λ, so that M hardly changes between a node's corners
+_LEAST_SLACK, _MOST_SLACK = 1e-12, 1e-6  # relative, by which G must push a station's corners inwards
+_SLACK = 1e-3  # times the square of 1 − λ, so that M hardly changes between a station's corners
 _BLURS = 30  # the enclosures of a joint prior are this much wider than its error in float64
+_CEILING = 1.5  # Lemma C7.4: y²ψ″ is at most this
 _NARROWEST = 1e-11  # a link this short, for its time, is not cut again
 _MOST_LINKS = 4000  # at once
 _CLOSE = 1.02  # the largest eigenvalue on a link that is worth a look at the second derivative
 _SHRINKING = 4  # of the link around an onset, at each try
 
 
-class Node(NamedTuple):
+class Station(NamedTuple):
     """An exact time, and two exact corners around the float64 `maximiser` that G should push towards each other."""
 
     t: arb
@@ -43,7 +44,7 @@ class Node(NamedTuple):
         return _is_between(self.low, x, self.high)
 
 
-class Onset(NamedTuple):
+class Departure(NamedTuple):
     """An enclosed instability x of the global maximum. `pivot` is an entry of z that leaves 0 there at first order."""
 
     x: list[arb]
@@ -62,7 +63,7 @@ class Cover:
         is_stable = contracts([[entry.abs_upper() for entry in row] for row in gain])
         return bool(is_stable) and any(_is_between(low, x, high) for low, high in self.boxes)
 
-    def nodes(self, points: Sequence[Maximiser]) -> list[Node]:
+    def stations(self, points: Sequence[Maximiser]) -> list[Station]:
         """Along v = (I − M)⁻¹z, every entry of G − z falls in proportion to z."""
         if not points:
             return []
@@ -76,10 +77,10 @@ class Cover:
         slack = (_SLACK * margin**2).clip(_LEAST_SLACK, _MOST_SLACK) + blur
         reach = np.nan_to_num(v * slack) * (z > 0)
         ends = zip(points, np.maximum(z - reach, 0).T.tolist(), (z + reach).T.tolist(), strict=True)
-        return [Node(arb(each.t), list(map(arb, low)), list(map(arb, high)), each) for each, low, high in ends]
+        return [Station(arb(each.t), list(map(arb, low)), list(map(arb, high)), each) for each, low, high in ends]
 
-    def between(self, first: Node, last: Node, onsets: Sequence[Onset]) -> bool:
-        """Whether links join the two nodes. Each onset between them is then a second-order transition."""
+    def between(self, first: Station, last: Station, onsets: Sequence[Departure]) -> bool:
+        """Whether links join the two stations. Each onset between them is then a second-order transition."""
         times = sorted(float(onset.x[-1]) for onset in onsets if first.t < onset.x[-1] < last.t)
         pending = self._cut([(first, last, [(a + b) / 2 for a, b in pairwise(times)])])
         while pending and len(pending) < _MOST_LINKS:
@@ -97,17 +98,20 @@ class Cover:
             pending = self._cut(failed)
         return not pending
 
-    def _cut(self, links: Sequence[tuple[Node, Node, list[float]]]) -> list[tuple[Node, Node]]:
+    def _cut(self, links: Sequence[tuple[Station, Station, list[float]]]) -> list[tuple[Station, Station]]:
         """The parts of each link between the times that it lists."""
         asked = [(t, a.maximiser, b.maximiser) for a, b, own in links for t in own]
-        found = self.nodes(self.landscape.best(*boxes_between(asked))) if asked else []
+        found = self.stations(self.landscape.best(*boxes_between(asked))) if asked else []
         if len(found) < len(asked):
             raise Unproved
         middles = iter(found)
         return [pair for a, b, own in links for pair in pairwise([a, *(next(middles) for _ in own), b])]
 
-    def _is_link(self, a: Node, b: Node, onset: Onset | None = None) -> bool:
-        """Whether the box holds one local maximum at each time: G contracts it, or does so but along one axis."""
+    def _is_link(self, a: Station, b: Station, onset: Departure | None = None) -> bool:
+        """Whether the box holds one local maximum at each time: G contracts it, or does so but along one axis.
+
+        These are Lemmas C7.1 and C7.2.
+        """
         low, high = _hull(a, b)
         image, curvature = self.map.sheet.over(self.map.field(low, high))
         support = [i for i, top in enumerate(high[:-1]) if top > 0]
@@ -134,24 +138,24 @@ class Cover:
                 return self.map.bend(list(map(arb.union, low, high)), pivot)
         return arb.nan()
 
-    def is_final(self, node: Node) -> bool:
-        """Whether G contracts log z above this node at all later times, as |∂ᵢ∂ⱼψ| ≤ 3wᵢ/(2yᵢyⱼ) (Lemma 12)."""
+    def is_final(self, station: Station) -> bool:
+        """Whether G contracts log z above this station at all later times, as |∂ᵢ∂ⱼψ| ≤ 3wᵢ/(2yᵢyⱼ) (Lemma C7.4)."""
         initial, hamiltonian = self.map.equation.initial, self.map.equation.hamiltonian
-        rho, y = initial.slopes(), self.map.at(node.t).field(node.low)
+        rho, y = initial.slopes(), self.map.at(station.t).field(station.low)
         weights = [each.ball() for each in initial.weights] if isinstance(initial, Separable) else [arb(2)] * 2
         pulls = [partial(rho, ball) for partial in hamiltonian.partials]
         is_idle = [(own * pull).is_zero() for own, pull in zip(rho, pulls, strict=True)]
-        axes = zip(is_idle, node.low, y, weights, strict=True)
-        if not all(idle or 2 * z * field > 3 * weight * (hamiltonian.degree - 1) for idle, z, field, weight in axes):
+        axes = zip(is_idle, station.low, y, weights, strict=True)
+        if not all(idle or z * field > _CEILING * weight * (hamiltonian.degree - 1) for idle, z, field, weight in axes):
             return False
-        _, image = self.map.image([*node.low, node.t])
-        if not all(entry >= floor for entry, floor in zip(image, node.low, strict=True)):
+        _, image = self.map.image([*station.low, station.t])
+        if not all(entry >= floor for entry, floor in zip(image, station.low, strict=True)):
             return False
-        self.boxes.append(([*node.low, node.t], [arb.pos_inf()] * (len(rho) + 1)))
+        self.boxes.append(([*station.low, station.t], [arb.pos_inf()] * (len(rho) + 1)))
         return True
 
 
-def _hull(a: Node, b: Node) -> tuple[list[arb], list[arb]]:
+def _hull(a: Station, b: Station) -> tuple[list[arb], list[arb]]:
     return [*map(min, a.low, b.low), a.t], [*map(max, a.high, b.high), b.t]
 
 
@@ -164,7 +168,7 @@ def _is_within(floor: arb, side: Interval, top: arb) -> bool:
     return bool((floor < side.low or floor == 0) and (side.high < top or side.high == 0))
 
 
-def _cuts(first: float, last: float, onset: Onset | None = None) -> list[float]:
+def _cuts(first: float, last: float, onset: Departure | None = None) -> list[float]:
     if onset is None:
         return [(first * last) ** 0.5 or last / 2]
     t = float(onset.x[-1])

@@ -15,12 +15,12 @@ _FLOAT_BITS = 42  # of a tie's time that float64 is trusted with at first
 _FIRST_BITS = 36  # of the parameter of a neutral point
 
 
-class Crossing(NamedTuple):
-    """An arc with a local maximum at its `stable` end, and a point that is none at the other."""
+class _End(NamedTuple):
+    """An end x of an arc, the slopes there, and the coefficients of the characteristic polynomial of M − I."""
 
-    arc: Arc
-    stable: list[arb]
-    slopes: Slopes  # at that end
+    x: list[arb]
+    slopes: Slopes
+    coefficients: list[arb]
 
 
 def exact_point(z: Sequence[float], t: float) -> list[arb]:
@@ -29,21 +29,21 @@ def exact_point(z: Sequence[float], t: float) -> list[arb]:
 
 def instability(mapping: BallMap, start: Sequence[arb], bits: int) -> list[arb]:
     """The point x at which the zeros of z lose their stability."""
-    arc = _crossing(mapping, start, mapping.dimension, bits).arc
+    arc, _, _ = _crossing(mapping, start, mapping.dimension, bits)
     return arc.point(arc.parameter)
 
 
 def fold(mapping: BallMap, start: Sequence[arb], pivot: int, bits: int) -> tuple[arb, bool]:
     """The time of a fold, and whether its stable branch lies at later times. t is level there, so half the bits do."""
-    arc, stable, slopes = _crossing(mapping, start, pivot, bits // 2 + 4)
-    rise = arc.rate(slopes) * (stable[pivot] - arc.centre[pivot])  # of t, on leaving the fold along the stable branch
-    if not (rise > 0 or rise < 0):
+    arc, stable, other = _crossing(mapping, start, pivot, bits // 2 + 4)
+    rate, shift = arc.rate(stable.slopes), arc.parameter - stable.x[pivot]
+    if not rate * arc.rate(other.slopes) < 0:
         raise Unproved
-    return stable[-1] + arc.rate(arc.slopes) * (arc.parameter - stable[pivot]), bool(rise > 0)
+    return stable.x[-1] + arc.rate(arc.slopes) * shift, bool(rate * shift.mid() < 0)
 
 
-def _crossing(mapping: BallMap, start: Sequence[arb], pivot: int, bits: int) -> Crossing:
-    """An arc of `bits` bits in its pivot on which the largest eigenvalue of M passes 1, by the secant method.
+def _crossing(mapping: BallMap, start: Sequence[arb], pivot: int, bits: int) -> tuple[Arc, _End, _End]:
+    """An arc of `bits` bits in its pivot, its end that is a local maximum, and its other end, which is none.
 
     The eigenvalues are real, so by Descartes's rule they are all below 1 if the characteristic polynomial of M − I has
     only positive coefficients, and one is above 1 if it has a negative one.
@@ -52,22 +52,27 @@ def _crossing(mapping: BallMap, start: Sequence[arb], pivot: int, bits: int) -> 
     for _ in range(_MOST_STEPS):
         ends = [(guess * (1 + side * arb(2) ** -reached)).mid() for side in (-1, 1)]
         arc = Arc(mapping, start, pivot, ends[0].union(ends[1]))
-        points = list(map(arc.point, ends))
-        with precision(max(ctx.prec, 2 * reached + 16)):  # slopes have half the bits
-            slopes = list(map(mapping.slopes, points))
-        first, last = (arb_mat(less_identity(each.gain)).charpoly().coeffs() for each in slopes)
-        changes = [(a, b) for a, b in zip(first, last, strict=True) if a * b < 0]
+        first, last = (_end(arc, parameter, reached) for parameter in ends)
+        pairs = list(zip(first.coefficients, last.coefficients, strict=True))
+        changes = [(a, b) for a, b in pairs if a * b < 0]
         if changes and reached == bits:
-            for coefficients, point, own in zip((first, last), points, slopes, strict=True):
-                if all(coefficient > 0 for coefficient in coefficients):
-                    return Crossing(arc, point, own)
+            for stable, other in ((first, last), (last, first)):
+                if all(coefficient > 0 for coefficient in stable.coefficients):
+                    return arc, stable, other
             break
-        a, b = changes[-1] if changes else (first[0], last[0])
+        a, b = changes[-1] if changes else pairs[0]  # the secant method follows this coefficient
         guess, start = (ends[0] + (ends[1] - ends[0]) * a.mid() / (a - b).mid()).mid(), arc.centre
         if not abs(guess / ends[0] - 1) < 0.01:
             break
         reached = min(bits, 2 * reached - 12) if changes else reached
     raise Unproved
+
+
+def _end(arc: Arc, parameter: arb, bits: int) -> _End:
+    x = arc.point(parameter)
+    with precision(max(ctx.prec, 2 * bits + 16)):  # slopes have half the bits
+        slopes = arc.map.slopes(x)
+    return _End(x, slopes, arb_mat(less_identity(slopes.gain)).charpoly().coeffs())
 
 
 def tie(mapping: BallMap, below: Sequence[arb], above: Sequence[arb], bits: int) -> tuple[list[arb], list[arb]]:

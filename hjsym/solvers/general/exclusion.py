@@ -28,13 +28,13 @@ _CHEAP_BATCH = 256  # a round of this many cells costs little more than a round 
 _MOST_CUTS = 6  # in one round
 
 
-class Cells(NamedTuple):
+class Boxes(NamedTuple):
     owner: Indices
     low: Floats
     high: Floats
 
-    def where(self, columns: Any) -> "Cells":
-        return Cells(*(each[..., columns] for each in self))
+    def where(self, columns: Any) -> "Boxes":
+        return Boxes(self.owner[columns], self.low[:, columns], self.high[:, columns])
 
 
 class Exclusion:
@@ -54,13 +54,13 @@ class Exclusion:
     def roots(self, t: Floats, h: Floats, low: Floats, high: Floats, *, only_best: bool) -> tuple[Roots, Image]:
         """Every stationary point, or with `only_best` a few that include the global maximiser; and G near each."""
         if not self.rough:
-            roots = self._search(t, h, Cells(np.arange(t.size), low, high), only_best)
+            roots = self._search(t, h, Boxes(np.arange(t.size), low, high), only_best)
             return roots, self.map.image(self.map.at(t[roots.owner], h[:, roots.owner]), roots.z)
         blur = 10 * self.rough.map.noise
-        roots = self.rough._search(t, h, Cells(np.arange(t.size), low * (1 - blur), high * (1 + blur)), only_best)
+        roots = self.rough._search(t, h, Boxes(np.arange(t.size), low * (1 - blur), high * (1 + blur)), only_best)
         is_regular = (roots.error <= _REGULAR * np.maximum(roots.z, _FLOOR * self.map.scales)).all(axis=0)
         owner, z, error = roots.where(~is_regular)
-        again = self._search(t, h, Cells(owner, np.maximum(z - error, 0), z + error), only_best)
+        again = self._search(t, h, Boxes(owner, np.maximum(z - error, 0), z + error), only_best)
         return self._polished(t, h, distinct(joined([roots.where(is_regular), again]), self.map.scales))
 
     def _polished(self, t: Floats, h: Floats, roots: Roots) -> tuple[Roots, Image]:
@@ -72,7 +72,7 @@ class Exclusion:
         z = np.where(is_taken & (roots.z > 0), roots.z + step, roots.z)
         return roots._replace(z=z), image
 
-    def _search(self, t: Floats, h: Floats, cells: Cells, only_best: bool) -> Roots:
+    def _search(self, t: Floats, h: Floats, cells: Boxes, only_best: bool) -> Roots:
         best = np.full(t.size, -np.inf) if only_best else None
         found, is_lost = [Roots(*cells.where(slice(0)))], np.zeros(t.size, bool)
         for _ in range(_MOST_ROUNDS):
@@ -88,7 +88,7 @@ class Exclusion:
         roots: Roots = joined(found)
         return distinct(roots.where(~is_lost[roots.owner]), self.map.scales)
 
-    def _step(self, cells: Cells, t: Floats, h: Floats, best: Floats | None) -> tuple[Cells, Roots]:
+    def _step(self, cells: Boxes, t: Floats, h: Floats, best: Floats | None) -> tuple[Boxes, Roots]:
         """The cells that are left, and the roots that are settled. `best` keeps the highest value of each owner."""
         both = self.map.image(self.map.at(np.tile(t, 2), np.tile(h, 2)), np.hstack(cells[1:]))
         first, last = (Image(*(each[..., half] for each in both)) for half in (slice(t.size), slice(t.size, None)))
@@ -117,12 +117,12 @@ class Exclusion:
         is_linear |= ~self._widths(cells).any(axis=0)
         settled = Roots(cells.owner, z, high - low).where(is_kept & is_linear)
         rest = is_kept & ~is_linear
-        before, after = cells.where(rest), Cells(cells.owner, low, high).where(rest)
+        before, after = cells.where(rest), Boxes(cells.owner, low, high).where(rest)
         if best is not None and is_layered(self.map.equation):
             before, after = self._by_layers(before, after, t[rest], h[:, rest], best)
         return self._advanced(before, after), settled
 
-    def _by_layers(self, before: Cells, after: Cells, t: Floats, h: Floats, best: Floats) -> tuple[Cells, Cells]:
+    def _by_layers(self, before: Boxes, after: Boxes, t: Floats, h: Floats, best: Floats) -> tuple[Boxes, Boxes]:
         """Shrink the cells that are stuck to where the bound of a chain reaches the best value."""
         if not (stuck := np.flatnonzero(self._is_stuck(before, after))).size:
             return before, after
@@ -134,30 +134,30 @@ class Exclusion:
         after.low[:, stuck], after.high[:, stuck], is_kept[stuck] = found.box(found.values + noise < best[owner])
         return before.where(is_kept), after.where(is_kept)
 
-    def _is_stuck(self, before: Cells, after: Cells) -> Flags:
+    def _is_stuck(self, before: Boxes, after: Boxes) -> Flags:
         return np.asarray(self._widths(after).max(axis=0) >= _SHRUNK * self._widths(before).max(axis=0))
 
-    def _widths(self, cells: Cells) -> Floats:
+    def _widths(self, cells: Boxes) -> Floats:
         """As shares of the domain. A side that is down to rounding, or far under the floor, counts as 0."""
         widths = cells.high - cells.low
         least = _ROUNDED * self.map.error(cells.high) + self.map.noise * _FLOOR * self.map.scales
         return np.where(widths > least, widths / self.map.scales, 0)
 
-    def _halved(self, cells: Cells) -> Cells:
+    def _halved(self, cells: Boxes) -> Boxes:
         """Each cell is cut across its widest side; nearer to 0 if that begins there, as a root may have any scale."""
         owner, low, high = cells
         is_cut = self._widths(cells).argmax(axis=0) == np.arange(len(low))[:, None]
         middle = np.where((low == 0) & (high < _SMALL * self.map.scales), high / 4, (low + high) / 2)
         lows, highs = np.hstack([low, np.where(is_cut, middle, low)]), np.hstack([np.where(is_cut, middle, high), high])
-        return Cells(np.tile(owner, 2), lows, highs)
+        return Boxes(np.tile(owner, 2), lows, highs)
 
-    def _gains(self, system: Stationarity[Any], cells: Cells, first: Image, last: Image) -> tuple[Floats, Floats]:
+    def _gains(self, system: Stationarity[Any], cells: Boxes, first: Image, last: Image) -> tuple[Floats, Floats]:
         """The least and the most of the Jacobian M on each cell, given G at its two corners."""
         h = np.array(system.h)
         least, most = self.ranges(h + first.push, h + last.push, first.curvature, last.curvature)
         return self.map.gain(system, least, cells.low), self.map.gain(system, most, cells.high)
 
-    def _advanced(self, before: Cells, after: Cells) -> Cells:
+    def _advanced(self, before: Boxes, after: Boxes) -> Boxes:
         """Cut the cells that have not shrunk well, and several times over if they are few."""
         is_stuck = self._is_stuck(before, after)
         stuck, is_dear = after.where(is_stuck), self.map.sheet.is_dear or self.map.dimension >= MIN_LAYERS
@@ -165,12 +165,12 @@ class Exclusion:
             if not stuck.owner.size or (cuts and stuck.owner.size > _CHEAP_BATCH):
                 break
             stuck = self._halved(stuck)
-        cells: Cells = joined([after.where(~is_stuck), stuck])
+        cells: Boxes = joined([after.where(~is_stuck), stuck])
         return cells
 
 
 def _ceiling(system: Stationarity[Any], first: Image, last: Image, low: Floats, high: Floats) -> Floats:
-    """A bound of the objective from `low` to `high`, exact to second order around a stationary point (Lemma 3)."""
+    """A bound of the objective from `low` to `high`, exact to second order around a stationary point (Lemma G6)."""
     centre, reach = list((low + high) / 2), (high - low) / 2
     chord, own = (first.push + last.push) / 2, np.array(system.push(centre))
     value = system.objective(centre, list(chord), (first.psi + last.psi) / 2)
@@ -180,9 +180,9 @@ def _ceiling(system: Stationarity[Any], first: Image, last: Image, low: Floats, 
 
 
 def _newton(
-    cells: Cells, first: Image, last: Image, least: Floats, most: Floats, noise: Floats
+    cells: Boxes, first: Image, last: Image, least: Floats, most: Floats, noise: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """A centre and a radius that hold each cell's roots (Lemma 4), and how far G is from linear beyond its `noise`."""
+    """A centre and a radius that hold each cell's roots (Lemma G7), and how far G is from linear beyond its `noise`."""
     middle, inverse = (cells.low + cells.high) / 2, resolvent((least + most) / 2)
     bent = applied(most - least, cells.high - cells.low) / 4
     centre = middle + applied(inverse, (first.z + last.z) / 2 - middle)

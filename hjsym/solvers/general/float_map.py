@@ -36,7 +36,7 @@ class Roots(NamedTuple):
     error: Floats
 
     def where(self, columns: Any) -> "Roots":
-        return Roots(*(each[..., columns] for each in self))
+        return Roots(self.owner[columns], self.z[:, columns], self.error[:, columns])
 
 
 def joined(groups: Sequence[Any]) -> Any:

@@ -31,7 +31,7 @@ class GeneralSolver:
         return GeneralSearch(self.equation, t, h)
 
     def sweep(self, t: Floats, h: Sequence[Floats]) -> tuple[Floats, Floats]:
-        fields = np.array(np.broadcast_arrays(t, *h)[1:])
+        fields = np.array(np.broadcast_arrays(t, *h)[1:], float)
         if not self.equation.initial.from_priors:
             f, z = maximise_floats(self.equation, t, list(fields))
             return f, np.array(z)
@@ -40,7 +40,7 @@ class GeneralSolver:
         return f, best
 
     def branches(self, t: Floats, h: Sequence[Floats]) -> Iterator[Stationary]:
-        return Finder(self.equation, "branches").branches(t, np.array(np.broadcast_arrays(t, *h)[1:]))
+        return Finder(self.equation, "branches").branches(t, np.array(np.broadcast_arrays(t, *h)[1:], float))
 
     def thresholds(self, h: Sequence[Fraction], digits: int) -> Events:
         from hjsym.solvers.general.general_thresholds import thresholds

@@ -16,7 +16,7 @@ from hjsym.solvers.general import enclosed_events
 from hjsym.solvers.general.arc import Arc
 from hjsym.solvers.general.ball_map import BallMap, Unproved
 from hjsym.solvers.general.branch_and_bound import are_only_maximisers
-from hjsym.solvers.general.cover import Cover, Node, Onset
+from hjsym.solvers.general.cover import Cover, Departure, Station
 from hjsym.solvers.general.enclosed_events import exact_point
 from hjsym.solvers.general.landscape import Landscape, Tie
 from hjsym.solvers.general.neutral_points import pivot_of
@@ -47,7 +47,7 @@ class _Prover:
         self.landscape, self.map = Landscape(equation, h), BallMap(equation, h)
         self.budget, self.is_covered = Budget(MAX_SECONDS, bits), False
         self.cover = Cover(self.landscape, self.map, self.budget)
-        self.onsets: list[Onset] = []
+        self.onsets: list[Departure] = []
         self.jumps: list[tuple[Tie, list[arb], list[arb]]] = []
 
     def events(self) -> Events:
@@ -84,7 +84,7 @@ class _Prover:
         x = self._tried(lambda: enclosed_events.instability(self.map, start, self.bits))
         t, z = (x[-1], tuple(x[:-1])) if x else (_roughly(point.t), None)
         if point.leads and point.opens:
-            self.onsets += [Onset(x, pivot)] if x else []
+            self.onsets += [Departure(x, pivot)] if x else []
             yield Event(t, bool(x), "transition", 2, None, z, z)
         yield Event(t, bool(x), "instability")
 
@@ -100,26 +100,26 @@ class _Prover:
     def _cover(self) -> bool:
         """Whether links lead from t = 0 to each jump in turn, and from the last one to where G contracts for good."""
         cover = self.cover
-        (node,) = cover.nodes(self.landscape.samples[:1])
+        (station,) = cover.stations(self.landscape.samples[:1])
         for tie, below, above in self.jumps:
-            end, start = cover.nodes([tie.below, tie.above])
+            end, start = cover.stations([tie.below, tie.above])
             end, start = end._replace(t=below[-1].upper()), start._replace(t=above[-1].lower())
-            if not (node.t < start.t and end.holds(below) and start.holds(above)):
+            if not (station.t < start.t and end.holds(below) and start.holds(above)):
                 return False
-            if not cover.between(node, end, self.onsets):
+            if not cover.between(station, end, self.onsets):
                 return False
-            node = start
+            station = start
         is_apart = not any(onset.x[-1].overlaps(below[-1]) for onset in self.onsets for _, below, _ in self.jumps)
-        return is_apart and cover.between(node, self._final(node), self.onsets)
+        return is_apart and cover.between(station, self._final(station), self.onsets)
 
-    def _final(self, last: Node) -> Node:
-        """The first of some later nodes that needs no link after it."""
+    def _final(self, last: Station) -> Station:
+        """The first of some later stations that needs no link after it."""
         latest = self.landscape.samples[-1].t
         earliest = max([float(last.t), *(float(onset.x[-1]) for onset in self.onsets)]) or latest / 2**10
         times = np.geomspace(2 * earliest, max(latest, 4 * earliest), 8)
-        for node in self.cover.nodes(self.landscape.best(times, *self.landscape.finder.domain(times.size))):
-            if self.cover.is_final(node):
-                return node
+        for station in self.cover.stations(self.landscape.best(times, *self.landscape.finder.domain(times.size))):
+            if self.cover.is_final(station):
+                return station
         raise Unproved
 
     def _maximiser(self, t: arb) -> tuple[arb, ...] | None:

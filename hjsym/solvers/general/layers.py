@@ -2,7 +2,7 @@
 
 Each axis gets a few vertices, and a broken line through them that lies over its part of the objective. The bound is
 then convex along each axis between two vertices, so it peaks at vertices, and dynamic programming finds the peak
-through each (docs/bounds-general.md, Lemma G7). The arrays hold floats or balls; their last axis counts boxes.
+through each (docs/bounds-general.md, Lemma G4). The arrays hold floats or balls; their last axis counts boxes.
 """
 
 from collections.abc import Callable
@@ -60,7 +60,7 @@ class Peaks(NamedTuple):
         is_open = ~is_beaten
         first, last = is_open.argmax(axis=1), _SEGMENTS - is_open[:, ::-1].argmax(axis=1)
         ends = np.maximum(first - 1, 0), np.minimum(last + 1, _SEGMENTS)
-        return self._at(ends[0]), self._at(ends[1]), is_open.any(axis=1).all(axis=0)
+        return self._at(ends[0]), self._at(ends[1]), np.asarray(is_open.any(axis=1).all(axis=0))
 
     def _at(self, index: Any) -> Any:
         return np.take_along_axis(self.vertices, index[:, None], axis=1)[:, 0]

@@ -31,7 +31,8 @@ def search_neutral(finder: Finder, h: Floats, times: Floats) -> list[Neutral]:
 
     Where they do not account for the change in the number of local maxima, more times are tried in between.
     """
-    mapping, counts = finder.map, {}
+    mapping = finder.map
+    counts: dict[float, int] = {}
     found: list[Neutral] = []
     for _ in range(_MOST_PASSES):
         owner, z, _ = finder.roots(times, h.repeat(times.size, axis=1), *finder.domain(times.size))

@@ -1,6 +1,6 @@
 """The global maximum of a problem with priors at many points (t, h).
 
-A maximiser rises with t and with each hᵢ (Lemma 2 of docs/bounds-general.md). So a few points are searched on the whole
+A maximiser rises with t and each hᵢ (Lemma G5 of docs/bounds-general.md). So a few points are searched on the whole
 domain, and each of the others only between the maximisers of its neighbours.
 """
 

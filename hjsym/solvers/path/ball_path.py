@@ -8,13 +8,13 @@ from flint import arb
 from hjsym.numeric.balls import ball, plus_or_minus
 from hjsym.numeric.roots import rising_root, tolerance
 from hjsym.solvers.path.axis import ONE, ZERO, Axis
-from hjsym.solvers.path.branch import Branch
+from hjsym.solvers.path.branch import ExactPath
 
 
 class Point:
     """The stationary point at an exact s. `x` has a ball for each axis of the branch."""
 
-    def __init__(self, branch: Branch, s: arb, x: list[arb]) -> None:
+    def __init__(self, branch: ExactPath, s: arb, x: list[arb]) -> None:
         self.branch, self.s, self.x = branch, s, x
         # zᵢ = kᵢe^s/xᵢ
         self.z = [axis.power * s.exp() / shift for axis, shift in zip(branch.axes, x, strict=True)]
@@ -46,7 +46,7 @@ class Point:
 class Tracer:
     """Finds points at the working precision, each from the nearest one before it or on the path `like` it."""
 
-    def __init__(self, branch: Branch, like: "Tracer | None" = None) -> None:
+    def __init__(self, branch: ExactPath, like: "Tracer | None" = None) -> None:
         self.branch = branch
         self._seen: list[list[tuple[arb, arb, arb]]] = [[] for _ in branch.axes]  # s, log x and its derivative
         if like and len(like._seen) == len(self._seen):
@@ -92,6 +92,6 @@ class Tracer:
         return shift * plus_or_minus(error).exp(), rate
 
 
-def rest_cost(branch: Branch) -> arb:
+def rest_cost(branch: ExactPath) -> arb:
     """The cost of z = ∇ψ(h), where the path starts."""
     return -sum((len(axis.places) * axis.potential(ZERO) for axis in branch.axes), ZERO)

@@ -7,7 +7,6 @@ holds the maximisers for all t. The objective rises along it while t exceeds t(u
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
-from math import inf
 from operator import mul
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from flint import arb
 
 from hjsym.equation.equation import Equation
 from hjsym.equation.maximum import Region
-from hjsym.numeric.balls import ball
+from hjsym.numeric.balls import ball, leading_zeros
 from hjsym.solvers.path.axis import ZERO, Axis, Probe, Stretch, meet
 from hjsym.solvers.path.factors import factors
 
@@ -37,18 +36,10 @@ class Cell(NamedTuple):
     @property
     def accuracy(self) -> float:
         """−log₂ of the width."""
-        return scarcity(self.high - self.low)
+        return leading_zeros(self.high - self.low)
 
 
-def scarcity(value: arb) -> float:
-    """About −log₂|value|, for sizes far outside float64 too."""
-    if not value.is_finite():
-        return -inf
-    mantissa, exponent = value.abs_upper().man_exp()
-    return -int(exponent) - int(mantissa).bit_length() if mantissa else inf
-
-
-class Branch:
+class ExactPath:
     """`axes` are those that H depends on, and `idle` the others. Equal axes are merged, since they move together."""
 
     def __init__(self, equation: Equation, h: Sequence[Fraction]) -> None:
@@ -116,7 +107,7 @@ class Branch:
 class Survey:
     """On `cell`, log t(s) lies in `log_time` + `slope` · (s − `centre`), and `slope` holds d log t/ds."""
 
-    def __init__(self, branch: Branch, probes: list[Probe]) -> None:
+    def __init__(self, branch: ExactPath, probes: list[Probe]) -> None:
         self.probes, self._log_coefficient = probes, ball(branch.coefficient).log()
 
     @property
@@ -155,7 +146,7 @@ class Survey:
         """The part of the cell between two exact values of s."""
         pairs = zip(self.probes, self.cell.stretches, strict=True)
         stretches = tuple(probe.part(stretch, low, high) for probe, stretch in pairs)
-        return Cell(low, high, stretches, int(max(0, min(scarcity(self.slope), self.probes[0].bits))))
+        return Cell(low, high, stretches, int(max(0, min(leading_zeros(self.slope), self.probes[0].bits))))
 
     def crossings(self, log_t: arb) -> list[tuple[arb, arb]]:
         """At most two ranges of s that hold every point of the cell where log t(s) = `log_t`."""

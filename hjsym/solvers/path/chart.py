@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from hjsym.equation.equation import Floats
 from hjsym.numeric.roots import rising_roots
-from hjsym.solvers.path.float_path import STEP, Path, Place
+from hjsym.solvers.path.float_path import STEP, Path, PathPoints
 
 Indices: TypeAlias = NDArray[np.intp]
 
@@ -25,7 +25,7 @@ _LEAST_S = -650.0
 _DIFFERENCE = 1e-3
 
 
-class Field(NamedTuple):
+class AxisFields(NamedTuple):
     """h on one `FloatAxis`: its distinct values, and which of them each path has."""
 
     values: Floats
@@ -58,7 +58,7 @@ def nodes(path: Path, fields: Sequence[Floats], earliest: float, latest: float) 
 class Chart:
     """`ends[path]` holds the s of the floor, of each fold and of the top; `times[path]` holds their log t."""
 
-    def __init__(self, path: Path, fields: Sequence[Field], span: tuple[float, float, float], cell: float) -> None:
+    def __init__(self, path: Path, fields: Sequence[AxisFields], span: tuple[float, float, float], cell: float) -> None:
         floor, low, high = span
         self.path, self.fields = path, fields
         self.s = np.append(floor, np.linspace(low, high, ceil((high - low) / cell) + 1))
@@ -73,7 +73,7 @@ class Chart:
         self._log_t, self._slope = self.grid.log_t, self.grid.slope
         self.ends, self.times = self._cut()
 
-    def at(self, paths: Indices, s: Floats) -> Place:
+    def at(self, paths: Indices, s: Floats) -> PathPoints:
         cell = (np.searchsorted(self.s, s) - 1).clip(0, self.s.size - 2)
         return self.path.at(s, [field.of(paths) for field in self.fields], self._guess(paths, cell, s))
 

@@ -72,7 +72,7 @@ class FloatAxis(Factor):
         return log_x, 1 / slope
 
 
-class Place(NamedTuple):
+class PathPoints(NamedTuple):
     """Points of the path. `log_x` and `rate` = d log x / ds have one entry for each `FloatAxis`."""
 
     log_t: Floats
@@ -119,17 +119,17 @@ class Path:
         axes = zip(self.axes, slopes, strict=True)
         return self.log_coefficient + sum(axis.degree * np.log(axis.w * slope) for axis, slope in axes)
 
-    def at(self, s: Floats, h: Sequence[Floats], starts: Sequence[Floats | None] | None = None) -> Place:
+    def at(self, s: Floats, h: Sequence[Floats], starts: Sequence[Floats | None] | None = None) -> PathPoints:
         """`h` has a flat array for each `FloatAxis`, of one entry or as long as s; `starts` are guesses of log x."""
         guesses = starts or [None] * len(self.axes)
         located = [axis.locate(s, entry, start) for axis, entry, start in zip(self.axes, h, guesses, strict=True)]
         return self.place(s, [log_x for log_x, _ in located], [rate for _, rate in located])
 
-    def place(self, s: Floats, log_x: list[Floats], rate: list[Floats]) -> Place:
+    def place(self, s: Floats, log_x: list[Floats], rate: list[Floats]) -> PathPoints:
         # log zᵢ = s + log kᵢ − log xᵢ
         degree = sum(axis.degree for axis in self.axes)
         log_t: Any = (1 - degree) * s - (self.log_coefficient + sum(a.degree * log(a.power) for a in self.axes))
         slope: Any = 1 - degree
         for axis, own_log_x, own_rate in zip(self.axes, log_x, rate, strict=True):
             log_t, slope = log_t + axis.degree * own_log_x, slope + axis.degree * own_rate
-        return Place(log_t, slope, log_x, rate)
+        return PathPoints(log_t, slope, log_x, rate)

@@ -13,7 +13,7 @@ from hjsym.solvers.budget import Budget, drained
 from hjsym.solvers.path import origin as origins
 from hjsym.solvers.path.axis import ONE, ZERO, Axis, Stretch
 from hjsym.solvers.path.ball_path import Point
-from hjsym.solvers.path.branch import Branch, Cell, Survey
+from hjsym.solvers.path.branch import Cell, ExactPath, Survey
 from hjsym.solvers.path.slope_prefilter import signed_parts
 
 MAX_CELLS = 6000
@@ -25,7 +25,7 @@ _TOP = 1.5  # Lemma C1.1: the slope is positive once e^s is above this times the
 _BENDING_RADIUS, _BENDING_BITS = 0.03, 5  # a slope this sharp, or a cell this narrow, is worth an enclosure of ψ‴
 
 
-class Gap(NamedTuple):
+class SignGap(NamedTuple):
     """A range of s with no known sign of the slope, between the signs `before` and `after`.
 
     The slope is proved monotone on it unless `doubts` has balls, which hold the log t of the cells where it is not.
@@ -50,10 +50,10 @@ class Outline(NamedTuple):
     top: arb
     start: int
     is_start_proved: bool
-    gaps: tuple[Gap, ...]
+    gaps: tuple[SignGap, ...]
 
     @property
-    def folds(self) -> list[Gap]:
+    def folds(self) -> list[SignGap]:
         return [gap for gap in self.gaps if gap.before != gap.after]
 
     @property
@@ -67,7 +67,7 @@ class _Sign(NamedTuple):
     doubt: arb | None = None
 
 
-def outline(branch: Branch, *, finest: int = 300) -> Outline:
+def outline(branch: ExactPath, *, finest: int = 300) -> Outline:
     """Cells narrower than 2^−`finest`, and all past MAX_CELLS or MAX_SECONDS, are left in doubt."""
     with precision(_BITS):
         origin = _everything(branch)
@@ -99,7 +99,7 @@ def keeps_sign(left: Point, right: Point, *, finest: int) -> bool:
     return bool(sign) and sign == sign_of(right.slope) and is_kept
 
 
-def onset(branch: Branch) -> arb:
+def onset(branch: ExactPath) -> arb:
     """The limit of slope/e^(s/2) at the start, if `null_degree` is 2. It is positive where z leaves 0 smoothly."""
     total = ZERO
     for axis in branch.axes:
@@ -113,7 +113,7 @@ def _departure(axis: Axis, second: arb, third: arb) -> arb:
     return -axis.degree * third * (axis.power / (axis.weight.ball() * second)).sqrt() / (8 * second)
 
 
-def _everything(branch: Branch) -> origins.Origin:
+def _everything(branch: ExactPath) -> origins.Origin:
     """The path up to where it rises for good.
 
     The estimate y/√(2h) has the error Z/√(2h), so ψ″ = 2 E Var² ≤ 3/(2h²). Then σᵢ ≤ xψ″/ψ′ ≤ 3wᵢ/(2kᵢe^s),
@@ -127,7 +127,7 @@ def _everything(branch: Branch) -> origins.Origin:
     return origin
 
 
-def _opening(branch: Branch, origin: origins.Origin) -> arb:
+def _opening(branch: ExactPath, origin: origins.Origin) -> arb:
     """A ball with the sign of the slope on all of `origin`: the slope itself, or its ratio to e^(s/2)."""
     is_level = branch.null_degree == 2  # then the slope tends to 0, and t to the instability
     total = ZERO if is_level else ONE
@@ -144,7 +144,7 @@ def _opening(branch: Branch, origin: origins.Origin) -> arb:
     return total
 
 
-def _judged(branch: Branch, cells: list[Cell], finest: int) -> list[_Sign]:
+def _judged(branch: ExactPath, cells: list[Cell], finest: int) -> list[_Sign]:
     """Bisect, widest first, until the slope has one sign or is monotone."""
     queue, count = deque((cell, True) for cell in cells), len(cells)
     verdicts: list[_Sign] = []
@@ -177,7 +177,7 @@ def _is_worth_bending(survey: Survey) -> bool:
     return bool(survey.slope.rad() < _BENDING_RADIUS) or (survey.is_free and survey.cell.accuracy >= _BENDING_BITS)
 
 
-def _gaps(verdicts: list[_Sign]) -> tuple[Gap, ...]:
+def _gaps(verdicts: list[_Sign]) -> tuple[SignGap, ...]:
     """Neighbouring cells share an end, so where the slope is monotone on each, it is so on all of them."""
     gaps = []
     for left, right in pairwise(index for index, verdict in enumerate(verdicts) if verdict.sign):
@@ -185,5 +185,5 @@ def _gaps(verdicts: list[_Sign]) -> tuple[Gap, ...]:
             doubts = tuple(verdict.doubt for verdict in run if verdict.doubt is not None)
             flatness = max(verdict.cell.flatness for verdict in run)
             signs = verdicts[left].sign, verdicts[right].sign
-            gaps.append(Gap(run[0].cell.low, run[-1].cell.high, *signs, doubts, flatness))
+            gaps.append(SignGap(run[0].cell.low, run[-1].cell.high, *signs, doubts, flatness))
     return tuple(gaps)

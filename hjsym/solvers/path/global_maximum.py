@@ -12,7 +12,7 @@ from hjsym.numeric.balls import ball, precision
 from hjsym.solvers.budget import Budget, drained
 from hjsym.solvers.path import origin as start
 from hjsym.solvers.path.axis import ZERO, Stretch
-from hjsym.solvers.path.branch import Branch, Cell, Survey
+from hjsym.solvers.path.branch import Cell, ExactPath, Survey
 from hjsym.solvers.path.onset import Onset
 from hjsym.solvers.path.prefilter import candidate_cells
 from hjsym.support.progress import progress
@@ -35,7 +35,7 @@ class PathSearch:
     """
 
     def __init__(self, equation: Equation, t: Fraction, h: Sequence[Fraction]) -> None:
-        self.branch, self.t = Branch(equation, h), t
+        self.branch, self.t = ExactPath(equation, h), t
         self.cells: list[Cell] = []
         self.origin: start.Origin | None = None
         self.may_rest, self.lost = True, 0

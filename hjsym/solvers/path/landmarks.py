@@ -12,8 +12,8 @@ from hjsym.equation.equation import Equation, Floats
 from hjsym.equation.stationarity import meeting_time
 from hjsym.numeric.balls import precision
 from hjsym.numeric.roots import rising_roots
-from hjsym.solvers.path.branch import Branch
-from hjsym.solvers.path.chart import NOISE, Chart, Field, Indices, nodes
+from hjsym.solvers.path.branch import ExactPath
+from hjsym.solvers.path.chart import NOISE, AxisFields, Chart, Indices, nodes
 from hjsym.solvers.path.float_path import STEP, Path
 from hjsym.solvers.path.folds import onset
 from hjsym.solvers.path.path_thresholds import instability
@@ -25,7 +25,7 @@ _HEADROOMS = (1.5, 5.5)
 
 
 def landmarks(equation: Equation, h: Sequence[Fraction]) -> Landmarks:
-    fields, branch = [np.array([float(entry)]) for entry in h], Branch(equation, h)
+    fields, branch = [np.array([float(entry)]) for entry in h], ExactPath(equation, h)
     path, degree = Path.of(equation, fields), branch.null_degree
     if path.is_flat:
         return Landmarks(True)
@@ -65,7 +65,7 @@ def _chart(path: Path, h: Sequence[Floats], headroom: float) -> Chart:
     own = [h[axis.places[0]] for axis in path.axes]
     most = log(sum(axis.w * len(axis.places) for axis in path.axes)) + headroom
     span = nodes(path, own, 0, np.exp(most - path.log_hamiltonian([axis.second_moment for axis in path.axes])))
-    return Chart(path, [Field(entry, np.zeros(1, np.intp)) for entry in own], span, _CELL)
+    return Chart(path, [AxisFields(entry, np.zeros(1, np.intp)) for entry in own], span, _CELL)
 
 
 def _overtakings(chart: Chart) -> list[tuple[float, int]]:

@@ -8,16 +8,16 @@ from fractions import Fraction
 
 from flint import arb
 
-from hjsym.numeric.balls import ball
+from hjsym.numeric.balls import ball, leading_zeros
 from hjsym.solvers.path.axis import ONE, ZERO, Axis, Stretch
-from hjsym.solvers.path.branch import Branch, Cell, scarcity
+from hjsym.solvers.path.branch import Cell, ExactPath
 from hjsym.solvers.path.origin import Origin, probe_at, up_to
 
 
 class Onset:
     """`roots` hold the r of every crossing in the origin, or are None if the expansion cannot tell."""
 
-    def __init__(self, branch: Branch, origin: Origin, t: Fraction) -> None:
+    def __init__(self, branch: ExactPath, origin: Origin, t: Fraction) -> None:
         self.branch, self.origin, self.top = branch, origin, (origin.high / 2).exp().upper()
         self.rates = [least.union(most) for least, most in origin.rates]
         self.excess, self.linear, self.quadratic = _excess(branch, t), ZERO, ZERO
@@ -51,7 +51,7 @@ class Onset:
             return None
         pairs = zip(self.branch.axes, self.rates, strict=True)
         probes = [probe_at(axis, _place(axis, rate, 2 * r).upper()) for axis, rate in pairs]
-        origin = up_to(probes, 3, self.origin.depth + int(scarcity(r / self.top)))
+        origin = up_to(probes, 3, self.origin.depth + int(leading_zeros(r / self.top)))
         return origin if 2 * r.log() < origin.high < self.origin.high else None
 
     def cells(self) -> list[Cell] | None:
@@ -71,7 +71,7 @@ class Onset:
             first, last = max(ZERO, x.lower()), min(x.upper(), known.high)
             z = axis.weight.ball() * rate * (first.union(last) if axis.is_null else ONE)
             stretches.append(Stretch(first, last, z))
-        flatness = max(0, scarcity((self.linear + 2 * self.quadratic * r) * r))
+        flatness = max(0, leading_zeros((self.linear + 2 * self.quadratic * r) * r))
         return Cell(low, high, tuple(stretches), int(flatness))
 
 
@@ -94,7 +94,7 @@ def _terms(axis: Axis, high: arb, rate: arb, bits: int) -> tuple[arb, arb]:
     return a * gamma / 2, rest * reach / 2
 
 
-def _excess(branch: Branch, t: Fraction) -> arb:
+def _excess(branch: ExactPath, t: Fraction) -> arb:
     """log(t/t(0)), from exact arithmetic wherever ψ′(h) is known to be rational. A null axis has ψ″(0) = 2(E X²)²."""
     fourth_power, rest = (t * branch.coefficient) ** 4, ZERO
     for axis in branch.axes:

@@ -11,7 +11,7 @@ from flint import arb, ctx
 
 from hjsym.numeric.balls import ball, precision
 from hjsym.solvers.path.axis import UNIT, ZERO, Axis, Probe, Stretch
-from hjsym.solvers.path.branch import Branch, Cell
+from hjsym.solvers.path.branch import Cell, ExactPath
 
 _DESCENTS = 4
 
@@ -38,7 +38,7 @@ def _bits(stride: int, depth: int) -> int:
     return 48 + 2 * max(stride, depth)
 
 
-def whole(branch: Branch, t: Fraction) -> Origin:
+def whole(branch: ExactPath, t: Fraction) -> Origin:
     """As much of the branch as can hold a maximiser: x = t∇H(z) is at most t∇H of any bound on z."""
     slopes, last = branch.saturation(), None
     for _ in range(_DESCENTS):
@@ -51,7 +51,7 @@ def whole(branch: Branch, t: Fraction) -> Origin:
     return up_to(probes, 3, 0)
 
 
-def cut(branch: Branch, origin: Origin) -> tuple[Origin, list[Cell]]:
+def cut(branch: ExactPath, origin: Origin) -> tuple[Origin, list[Cell]]:
     """A shorter origin, and the rest as a cell."""
     pairs = zip(branch.axes, origin.stretches, strict=True)
     probes = [probe_at(axis, each.high / 2 ** (origin.stride * (2 - axis.is_null))) for axis, each in pairs]
@@ -86,7 +86,7 @@ def up_to(probes: list[Probe], stride: int, depth: int) -> Origin:
     return Origin(min(probe.s.lower() for probe in probes), tuple(stretches), tuple(rates), stride, depth)
 
 
-def trend(branch: Branch, origin: Origin, t: Fraction) -> int:
+def trend(branch: ExactPath, origin: Origin, t: Fraction) -> int:
     """1 if the objective is proved to rise on the whole origin, −1 if to fall, and else 0."""
 
     def excess(side: int) -> arb:

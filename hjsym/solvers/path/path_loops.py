@@ -8,7 +8,7 @@ from flint import arb, ctx
 from hjsym.numeric.balls import ball
 from hjsym.numeric.roots import least_of, sign_of
 from hjsym.solvers.path.ball_path import Tracer
-from hjsym.solvers.path.branch import Branch
+from hjsym.solvers.path.branch import ExactPath
 from hjsym.solvers.path.folds import keeps_sign, onset
 from hjsym.solvers.path.path_thresholds import instability
 from hjsym.solvers.protocol import Family, Margin, Neutral
@@ -23,7 +23,7 @@ class PathOnset:
         self.family = family
 
     def margin(self, value: Fraction) -> Margin:
-        branch = Branch(*self.family(value))
+        branch = ExactPath(*self.family(value))
         return Margin(onset(branch), instability(branch), branch.overlaps(branch.rest()))
 
     def is_smooth(self, value: Fraction) -> bool:
@@ -38,7 +38,7 @@ class PathCusp:
         self.tracer: Tracer | None = None
 
     def _tracer(self, value: Fraction) -> Tracer:
-        self.tracer = Tracer(Branch(*self.family(value)), like=self.tracer)
+        self.tracer = Tracer(ExactPath(*self.family(value)), like=self.tracer)
         return self.tracer
 
     def margin(self, value: Fraction) -> Margin:

@@ -15,8 +15,8 @@ from hjsym.numeric.roots import rising_root, sign_of, tolerance
 from hjsym.solvers.event_lists import with_overlaps
 from hjsym.solvers.path.axis import ONE, ZERO
 from hjsym.solvers.path.ball_path import Point, Tracer, rest_cost
-from hjsym.solvers.path.branch import Branch
-from hjsym.solvers.path.folds import Gap, Outline, outline
+from hjsym.solvers.path.branch import ExactPath
+from hjsym.solvers.path.folds import Outline, SignGap, outline
 from hjsym.solvers.protocol import Event, Events
 
 _GUARD_BITS = 32
@@ -26,7 +26,7 @@ _IN_DOUBT = "the path may fold where it was not resolved: at a cusp or an onset,
 
 
 def thresholds(equation: Equation, h: Sequence[Fraction], digits: int) -> Events:
-    branch = Branch(equation, h)
+    branch = ExactPath(equation, h)
     if not all(axis.prior.moment(2) for axis in branch.axes):
         with precision(bits_for(digits) + _GUARD_BITS):
             rest = branch.overlaps(branch.rest())
@@ -48,7 +48,7 @@ def thresholds(equation: Equation, h: Sequence[Fraction], digits: int) -> Events
     return with_overlaps(Events(found, shape.is_complete and is_settled, notes, locator.maximiser))
 
 
-def instability(branch: Branch) -> arb:
+def instability(branch: ExactPath) -> arb:
     """The limit of t at the start of the path, if `null_degree` is 2. A null axis has z² = 2kw(E X²)²e^s there."""
     fourth_power, rest = branch.coefficient**4, ONE
     for axis in branch.axes:
@@ -59,7 +59,7 @@ def instability(branch: Branch) -> arb:
     return ball(1 / fourth_power).sqrt().sqrt() / rest
 
 
-class _Piece(NamedTuple):
+class _Rise(NamedTuple):
     """t rises from `earliest` to `latest` between the exact values `low` and `high` of s."""
 
     low: arb
@@ -81,10 +81,10 @@ _UNKNOWN = _Peak(arb.nan(), arb.nan())
 class _Locator:
     """Where z = ∇ψ(h) is a local maximum for small t, it counts as a piece of its own, written None."""
 
-    def __init__(self, branch: Branch, shape: Outline) -> None:
+    def __init__(self, branch: ExactPath, shape: Outline) -> None:
         self.branch, self.shape, self.tracer = branch, shape, Tracer(branch)
         self._starts: dict[Any, arb] = {}
-        self.pieces: list[_Piece | None] = []
+        self.pieces: list[_Rise | None] = []
         self.unstable = arb.pos_inf()
         self.lag = 0.01  # in log t
         self._leaders: list[tuple[arb, int]] = []  # each transition, and the piece that leads after it
@@ -107,7 +107,7 @@ class _Locator:
         ends = [(left, t) for (left, _, t), gap in zip(folds, shape.folds, strict=True) if gap.after < 0]
         ends.append(((shape.top + 4 * ctx.prec).mid(), arb.pos_inf()))
         self.pieces = [None] * (degree >= 2)
-        self.pieces += [_Piece(low, high, early, late) for (low, early), (high, late) in zip(begins, ends, strict=True)]
+        self.pieces += [_Rise(low, high, early, late) for (low, early), (high, late) in zip(begins, ends, strict=True)]
         return [t for _, _, t in folds]
 
     def times(self) -> Iterator[Event]:
@@ -118,7 +118,7 @@ class _Locator:
         for t, gap in zip(folds, self.shape.folds, strict=True):
             yield Event(t, True, "spinodal", side="lower" if gap.after > 0 else "upper")
 
-    def _fold(self, number: int, gap: Gap) -> tuple[arb, arb, arb]:
+    def _fold(self, number: int, gap: SignGap) -> tuple[arb, arb, arb]:
         """Two values of s between which the slope changes its sign, and t there."""
         start = self._starts.get(("fold", number), (gap.low + gap.high) / 2)
         reach = tolerance() * 2 ** (gap.flatness // 2 + 4)
@@ -189,7 +189,7 @@ class _Locator:
         piece = self.pieces[index]
         return bool(t > self.unstable if piece is None else t < piece.earliest or t > piece.latest)
 
-    def _place(self, index: int, piece: _Piece, log_t: arb) -> arb:
+    def _place(self, index: int, piece: _Rise, log_t: arb) -> arb:
         """About the s at which the piece comes nearest to this time."""
         if log_t >= piece.latest.mid().log():
             return piece.high

@@ -17,7 +17,7 @@ from hjsym.numeric import proved_floats
 from hjsym.numeric.balls import ball, plus_or_minus
 from hjsym.numeric.shortcuts import float_shortcuts
 from hjsym.solvers.path.axis import ZERO, Axis, Stretch
-from hjsym.solvers.path.branch import Branch, Cell
+from hjsym.solvers.path.branch import Cell, ExactPath
 from hjsym.solvers.path.origin import Origin
 
 _NODE_SHIFTS = 6  # Lemma H5.1: a chord is off by at most this many times the error of its nodes
@@ -44,7 +44,7 @@ class Unresolved(Exception):
     """Float64 cannot see this part of the branch."""
 
 
-def candidate_cells(branch: Branch, t: Fraction) -> tuple[Origin, list[Cell]] | None:
+def candidate_cells(branch: ExactPath, t: Fraction) -> tuple[Origin, list[Cell]] | None:
     """An origin and cells that hold every local maximum, or None if the problem is beyond float64."""
     try:
         check_range(t * branch.coefficient, *(axis.weight.square for axis in branch.axes))

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 from flint import arb
 
+from hjsym.numeric.balls import leading_zeros
 from hjsym.solvers.path.axis import Axis, Stretch
-from hjsym.solvers.path.branch import Branch, Cell, scarcity
+from hjsym.solvers.path.branch import Cell, ExactPath
 from hjsym.solvers.path.prefilter import LEAST_X, AxisGrid, Unresolved, check_range
 
 _GRID, _COARSE_GRID = np.linspace(0, 1, 96), np.linspace(0, 1, 20)
@@ -18,7 +19,7 @@ _NARROW = 5  # −log₂ of the width of a cell that is not worth a grid
 _LEAST_SPAN = 0.012  # in log x; closer nodes are beyond the rounding analysis
 
 
-def signed_parts(branch: Branch, cell: Cell) -> list[tuple[Cell, int]] | None:
+def signed_parts(branch: ExactPath, cell: Cell) -> list[tuple[Cell, int]] | None:
     """Parts that make up the cell, each with the sign of the slope on it or 0; None if float64 cannot see the cell."""
     if cell.accuracy > _NARROW:
         return None
@@ -47,7 +48,7 @@ def _runs(tables: list[AxisGrid], cell: Cell) -> Iterator[tuple[Cell, int, bool]
         for start, stop in pairwise(ends):
             sides = zip(tables, spans[start], spans[stop - 1], strict=True)
             stretches = tuple(table.stretch(left[0], right[1]) for table, left, right in sides)
-            part = Cell(cuts[start], cuts[stop], stretches, int(max(0, scarcity(arb(size)))))
+            part = Cell(cuts[start], cuts[stop], stretches, int(max(0, leading_zeros(arb(size)))))
             yield part, sign, not sign and (is_shorter or is_halved)
 
 

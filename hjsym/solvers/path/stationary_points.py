@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hjsym.equation.equation import Equation, Floats
-from hjsym.solvers.path.chart import NOISE, WIDEST_CELL, Chart, Field, Indices, nodes
+from hjsym.solvers.path.chart import NOISE, WIDEST_CELL, AxisFields, Chart, Indices, nodes
 from hjsym.solvers.path.float_path import Path
 from hjsym.solvers.path.newton_step import FINE_CELL, interpolate, polish
 from hjsym.solvers.protocol import Stationary
@@ -79,18 +79,18 @@ def _on_chart(chart: Chart, paths: Indices, t: Floats, h: Sequence[Floats], fall
     return Stationary(point, piece, table[0], list(table[1:]))
 
 
-def _distinct(h: Sequence[Floats], size: int) -> tuple[list[Field], Indices]:
+def _distinct(h: Sequence[Floats], size: int) -> tuple[list[AxisFields], Indices]:
     """The distinct vectors h, one path each, and the path of each point."""
     paths, first = np.zeros(size, np.intp), np.zeros(1, np.intp)
     fields = [np.unique(entry, return_inverse=True) if entry.size > 1 else (entry, first) for entry in h]
     for values, index in fields:
         if values.size > 1:
             _, first, paths = np.unique(paths * values.size + index, return_index=True, return_inverse=True)
-    return [Field(values, index[first] if values.size > 1 else 0 * first) for values, index in fields], paths
+    return [AxisFields(values, index[first] if values.size > 1 else 0 * first) for values, index in fields], paths
 
 
-def _narrowed(field: Field, paths: slice) -> Field:
+def _narrowed(field: AxisFields, paths: slice) -> AxisFields:
     if field.values.size == 1:
-        return Field(field.values, field.choice[paths])
+        return AxisFields(field.values, field.choice[paths])
     used, index = np.unique(field.choice[paths], return_inverse=True)
-    return Field(field.values[used], index)
+    return AxisFields(field.values[used], index)

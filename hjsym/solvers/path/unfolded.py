@@ -41,14 +41,12 @@ class _Sketch:
     def _node_below(self, y: Floats) -> Indices:
         """Counted from 1, so that 0 stands for any y below the nodes."""
         position = (np.log(np.maximum(y, self.y[0] / _MARGIN)) - self.low) / _CELL + 1
-        return np.minimum(position.astype(np.intp), self.y.size - 1)
+        return np.asarray(np.minimum(position.astype(np.intp), self.y.size - 1))
 
     def gain_with(self, h: Floats) -> Floats:
         """About the largest a for each h, and no less."""
-        floors, rows = (h, slice(None))
-        if h.size > 1:
-            rows = self._node_below(h)
-            floors = np.append(0, self.y)[: rows.max() + 1]
+        rows = self._node_below(h) if h.size > 1 else np.zeros(1, np.intp)
+        floors = np.append(0, self.y)[: rows.max() + 1] if h.size > 1 else h
         return np.asarray(((1 - floors[:, None] / self.y[1:]) * self.peaks).max(axis=1, initial=0)[rows])
 
     def gain_above(self, y: Floats) -> Floats:
@@ -128,11 +126,12 @@ class _Sketches:
         points = np.arange(log_t.size)
         some = points[::_STRIDE]
         solved = self.solve(take(h, some), log_t[some], log_t[some] + self.reaches) - log_t[some]
-        return np.array([np.interp(points, some, row) for row in solved]) + log_t
+        return np.array([np.interp(points, some, row) + log_t for row in solved])
 
     def solve(self, h: Sequence[Floats], log_t: Floats, log_x: Floats) -> Floats:
         """Newton's method from these starts."""
-        found, live = log_x, slice(None)
+        found = log_x
+        live: Indices | slice = slice(None)
         for _ in range(_MOST_STEPS):
             log_z, gains = np.empty((2, *log_x.shape))
             for row, (sketch, field) in enumerate(zip(self.axes, h, strict=True)):
