@@ -9,7 +9,8 @@ from argparse import ArgumentParser, Namespace
 from hjsym.cli import options
 from hjsym.cli.output import Output, Status
 from hjsym.support.figures import save_figure
-from hjsym.support.tables import json_cells
+from hjsym.support.records import header
+from hjsym.support.tables import json_pieces
 
 EXAMPLE = "hjsym phase --prior 'bernoulli(rho)' --prior 'bernoulli(rho)' --vary rho=0.01:0.05:5"
 
@@ -38,9 +39,8 @@ def run(arguments: Namespace) -> Output:
     if arguments.plot:
         save_figure(diagram.plot(scaled=arguments.scaled), arguments.plot)
     status = Status.OK if all(point.parameter.certified for point in diagram.tricritical) else Status.UNDECIDED
-    columns = diagram.columns()
     if arguments.json:
-        return Output(diagram.about() | {key: json_cells(cells) for key, cells in columns.items()}, status)
+        return Output(json_pieces(header("table") | diagram.about(), diagram.columns()), status)
     if (written := " and ".join(filter(None, (arguments.out, arguments.plot)))) and not arguments.latex:
         points = [note for note in diagram.layout().notes if note.startswith("tricritical")]
         return Output("\n".join([f"{diagram.values.size} columns: wrote {written}", *points]), status)

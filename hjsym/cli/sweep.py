@@ -12,6 +12,7 @@ from hjsym.cli import options
 from hjsym.cli.output import Output, Status
 from hjsym.errors import InputError
 from hjsym.support.figures import merge_legends, new_axes, save_figure
+from hjsym.support.records import header
 from hjsym.support.tables import json_pieces
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def reported(result: "Sweep", arguments: Namespace) -> Output:
     is_short = not columns["certified"].all() if "certified" in columns else (result.f != result.f).any()
     status = Status.UNDECIDED if is_short else Status.OK
     if arguments.json:
-        return Output(json_pieces(result.about(), columns), status)
+        return Output(json_pieces(header("table") | result.about(), columns), status)
     if (written := " and ".join(filter(None, (arguments.out, arguments.plot)))) and not arguments.latex:
         return Output(f"{result.t.size:,} points: wrote {written}", status)
     return Output(options.printed(result, arguments), status)

@@ -191,6 +191,9 @@ def _vectors(priors: Sequence[Any], weights: tuple[Weight, ...] | None, hamilton
     from hjsym.priors.vector import vector_spelling
 
     read = [vector_spelling.prior(each) for each in priors]
+    for each in read:
+        if isinstance(each, Prior) and not each.is_rational:
+            raise InputError(f"{shown(str(each))} has irrational numbers, which priors on vectors cannot; round them")
     return Vectors.of(read, weights or (Weight(Fraction(1)),) * len(priors), hamiltonian)
 
 

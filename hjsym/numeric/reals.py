@@ -110,5 +110,7 @@ def bounds(value: Real, bits: int) -> tuple[Fraction, Fraction]:
 
 def is_negative(value: Real) -> bool:
     """Whether `value` is a number below 0. What holds a symbol is given the benefit of the doubt."""
+    if isinstance(value, Fraction):
+        return value < 0
     value = simplest(value)
     return not symbols_in(value) and near(value, 8) < 0

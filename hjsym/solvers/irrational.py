@@ -47,6 +47,8 @@ class Twin:
     def maximum(self, search: Search, bits: int, gradient: bool) -> Maximum:
         """What `search`, a search in the twin, finds; in our units."""
         found = search(bits + 2, gradient=gradient)
+        if set(self.squares) == {1}:
+            return found
         with precision(bits + _GUARD_BITS):
             regions = (
                 Region(self.overlaps(z), tuple(entry / ball(c) for entry, c in zip(y, self.squares, strict=True)))
@@ -125,6 +127,8 @@ class _Neighbours:
     @cached_property
     def _reach(self) -> Fraction:
         """A bound of y = h + t∇H(z) in both neighbours; each factor 2 leaves room for their larger numbers."""
+        if self.equation.initial.is_rational:  # then no prior is rounded, and nothing needs it
+            return Fraction(0)
         with precision(64):
             top = [2 * slope for slope in self.equation.initial.slopes()]
             pulls = (real_ball(self.t) * partial(top, ball) for partial in self.equation.hamiltonian.partials)

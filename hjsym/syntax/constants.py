@@ -1,18 +1,22 @@
-"""A typed number that may be a formula: 1 - 2^-10, 5*sqrt(3)/4, pi/2, or one with names, such as 1/sqrt(rho)."""
+"""A typed number that may be a formula: 1 - 2^-10, 5*sqrt(3)/4, pi/2, or one with names, such as 1/sqrt(rho).
+
+Most numbers are plain, so the parser and sympy load only when a formula comes.
+"""
 
 import re
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hjsym.errors import InputError, LimitError, Span, shown
 from hjsym.numeric import reals
 from hjsym.numeric.arithmetic import Arithmetic
 from hjsym.numeric.exact import MAX_CHARACTERS, MAX_EXPONENT, Typed, exact, spell
 from hjsym.numeric.reals import Real
-from hjsym.syntax import tree
-from hjsym.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from hjsym.syntax.tree import Node
 
 CONSTANTS = ("pi", "e")
 
@@ -28,9 +32,9 @@ class UnboundError(InputError):
     name = ""
 
 
-def unbound(names: list[str], span: Span | None = None) -> UnboundError:
-    remedy = f"put a number in its place, vary it with --vary {names[0]}=start:stop:count, or in Python set it with at"
-    error = UnboundError(f"unknown symbol {shown(names[0])}; {remedy}", span)
+def unbound(names: list[str], span: Span | None = None, place: str = "") -> UnboundError:
+    remedy = f"put a number in its place, or run a sweep or a phase diagram with --vary {names[0]}=start:stop:count"
+    error = UnboundError(f"unknown symbol {shown(names[0])}{place}; {remedy}", span)
     error.name = names[0]
     return error
 
@@ -42,6 +46,7 @@ def symbolic(value: Typed, *, name: str, span: Span | None = None) -> Real:
     is_text = isinstance(value, str) and len(value) <= MAX_CHARACTERS and not _NOT_NUMBERS.fullmatch(value)
     if not (is_text and _FORMULA.search(str(value))):
         return exact(value, name=name, span=span)
+    from hjsym.syntax import tree
     from hjsym.syntax.parser import parse_expression
     from hjsym.syntax.scalars import rational
 
@@ -60,7 +65,7 @@ def real(value: Typed, *, name: str, span: Span | None = None) -> Real:
     """Read a number, which may be irrational."""
     number = symbolic(value, name=name, span=span)
     if names := reals.symbols_in(number):
-        raise unbound(names, span)
+        raise unbound(names, span, f" in {name}={shown(spell(number))}")
     return number
 
 
@@ -78,11 +83,13 @@ def fraction(value: Typed, *, name: str, span: Span | None = None) -> Fraction:
     return number
 
 
-def names_in(node: Node) -> set[str]:
+def names_in(node: "Node") -> set[str]:
+    from hjsym.syntax import tree
+
     return {part.name for part in tree.walk(node) if isinstance(part, tree.Name)} - set(CONSTANTS)
 
 
-def to_sympy(node: Node) -> Any:
+def to_sympy(node: "Node") -> Any:
     """The formula in sympy, where each name but pi and e is a positive symbol."""
     import sympy
 
@@ -120,6 +127,7 @@ def plain_name(word: str) -> str:
     """The name as the parser knows it: rho for ρ."""
     if word.isascii():
         return word
+    from hjsym.syntax import tree
     from hjsym.syntax.parser import parse_expression
 
     try:

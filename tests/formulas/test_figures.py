@@ -47,6 +47,11 @@ def test_pca_reaches_the_error_that_is_drawn():
     assert problem.sweep(t).pca_mmse == pytest.approx(error, abs=0.06)
 
 
+def test_pca_for_independent_coordinates_is_that_of_each():
+    pair = Problem.of(["product(rademacher, rademacher)"] * 2).sweep([0.3, 2])
+    assert pair.pca_mmse / pair.mmse[0] == pytest.approx(SIGNS.sweep([0.3, 2]).pca_mmse)
+
+
 def test_curves_can_be_overlaid():
     ax = SPARSE.sweep(lam="0:3:30").plot(quantity="mmse", label="sparse", c="red", ls="--")
     SIGNS.sweep(lam="0:3:30").plot(ax, quantity="mmse", label="dense")

@@ -53,7 +53,7 @@ def test_a_time_just_past_the_threshold_keeps_its_digits_and_one_before_it_is_ze
         ("discrete({}:1/6, 0:2/3, {}:1/6)", ["-sqrt(3)", "sqrt(3)"]),
         ("discrete(-1:1/3, {}:2/3)", ["sqrt(2)"]),
         ("sparse_rademacher({})", ["1/pi"]),
-        ("mixture(gaussian(0, {}):1/2, uniform(0, {}):1/2)", ["sqrt(2)", "log(3)"]),
+        ("mixture(gaussian(0, {}):1/2, {}:1/2)", ["sqrt(2)", "log(3)"]),
     ],
 )
 def test_irrational_priors_agree_with_long_decimals(template, numbers):
@@ -99,6 +99,13 @@ def test_where_maximisers_need_not_grow_only_f_is_certified():
     solution = Problem.of(psi="max(h1, h2)", hamiltonian="p1*p2").solve("sqrt(2)")
     assert holds(solution.enclosure, mpmath.sqrt(2) / 4) and not solution.details.is_complete
     assert solution.details.grad[0].radius_text == "inf"
+
+
+def test_an_irrational_time_for_a_prior_on_vectors():
+    solution = Problem.of(["gaussian([[1,0],[0,1]])"] * 2).solve("sqrt(2)")
+    assert holds(solution.enclosure, 2 * (mpmath.sqrt(2) - 1 / mpmath.sqrt(32) - mpmath.log(8) / 2))
+    with pytest.raises(InputError, match="irrational"):
+        Problem.of(["product(gaussian)", "unit(bernoulli(1/3))"])
 
 
 @pytest.mark.parametrize(("text", "value"), [("sqrt(2)^2", 2), ("(1+√2)*(√2-1)", 1), ("1-2^-2", 0.75), ("log(1)", 0)])
