@@ -19,6 +19,7 @@ from hjsym.checker.monomials import UNIT, Monomial
 from hjsym.errors import InputError
 from hjsym.model.model import Model
 from hjsym.support.files import PathLike
+from hjsym.support.layout import Layout
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 
@@ -39,6 +40,12 @@ class Equation(NamedTuple):
     remainder: str
     claim: str
     unclosed: tuple[str, ...]
+
+    def _repr_html_(self) -> str:
+        rows = {"H": self.hamiltonian, "in": ", ".join(self.fields), "remainder": self.remainder, "proved": self.claim}
+        return Layout(
+            list(rows.items()), notes=[f"{mean} is no derivative in a field" for mean in self.unclosed]
+        ).html()
 
 
 def derive_equations(model: Model | PathLike = "nonsymmetric") -> list[Equation]:

@@ -89,6 +89,9 @@ class Certificate:
             lines += ["  " * bool(cases) + row for row in (to_text(gap), *terms, "  >= 0")]
         return "\n".join([*lines, *self._reasons(to_text)])
 
+    def _repr_latex_(self) -> str:
+        return self.latex()
+
     def latex(self) -> str:
         """The proof as text and align* displays, for a document that loads amsmath and amssymb."""
         from hjsym.latex import to_latex

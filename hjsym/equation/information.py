@@ -76,7 +76,8 @@ def measures(equation: Equation, t: Real, h: Sequence[Real], maximum: Maximum, b
     nats = real_ball(t) * equation.cone.value(hamiltonian, slopes, ball) + side - maximum.value
     rows = [[nats, *(_gap(equation, g, slopes, region.z, ball) for g in polynomials)] for region in maximum.regions]
     if isinstance(initial, Separable) and min(entry.rel_accuracy_bits() for row in rows for entry in row) < bits:
-        rows = [_as_sums(initial, polynomials, t, region) for region in maximum.regions]
+        known = nats if nats.rel_accuracy_bits() >= bits else None
+        rows = [_as_sums(initial, polynomials, t, region, known) for region in maximum.regions]
     nats, *gaps = (reduce(arb.union, column) for column in zip(*rows, strict=True))
     mmse, *errors = (gap * parts.per_entry(g) for g, gap in zip(polynomials, gaps, strict=True))
     return Measures(mmse, nats, dict(zip(parts.terms, errors, strict=False)), errors[len(parts.terms) :])
@@ -86,16 +87,20 @@ def _gap(equation: Equation, g: Hamiltonian, rho: Sequence[Any], z: Sequence[Any
     return equation.cone.value(g, rho, number) - equation.cone.value(g, z, number)
 
 
-def _as_sums(initial: Separable, polynomials: list[Hamiltonian], t: Real, region: Region) -> list[arb]:
-    """The information, then each G(ρ) − G(z), with no cancellation. The first polynomial is H.
+def _as_sums(
+    initial: Separable, polynomials: list[Hamiltonian], t: Real, region: Region, nats: arb | None
+) -> list[arb]:
+    """The information, unless `nats` gives it, then each G(ρ) − G(z), with no cancellation.
 
-    With m = ρ − z, the information is Σ wᵢIᵢ(yᵢ) + t (H(z + m) − H(z) − m·∇H(z)).
+    The first polynomial is H. With m = ρ − z, the information is Σ wᵢIᵢ(yᵢ) + t (H(z + m) − H(z) − m·∇H(z)).
     """
     axes = list(zip(initial.priors, initial.weights, region.y, strict=True))
     errors = [weight.ball() * _scalar_mmse(prior, y) for prior, weight, y in axes]
-    scalar = sum((weight.ball() * prior.information_ball(y) for prior, weight, y in axes), arb(0))
     gains = [_gain(polynomial, region.z, errors, ball) for polynomial in polynomials]
-    return [scalar + real_ball(t) * gains[0].higher, *(gain.linear + gain.higher for gain in gains)]
+    if nats is None:
+        scalars = (weight.ball() * prior.information_ball(y) for prior, weight, y in axes)
+        nats = sum(scalars, real_ball(t) * gains[0].higher)
+    return [nats, *(gain.linear + gain.higher for gain in gains)]
 
 
 def _scalar_mmse(prior: Prior, y: arb) -> arb:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hjsym import Problem, phase_diagram, prior
+from hjsym import Problem, derive_spherical, phase_diagram, prior
 from hjsym.support.layout import Layout
 
 NOTEBOOK = Path(__file__).parents[2] / "examples/sparse_pca.ipynb"
@@ -51,7 +51,13 @@ def test_every_result_has_a_rich_display():
     diagram = phase_diagram(Problem.nonsymmetric("spherical", "spherical", alpha="a"), [1, 2], name="a")
     for result in (problem.solve(1), problem.sweep("0:1:99"), problem.thresholds(), diagram):
         assert "<table>" in result._repr_html_() and r"\begin{tabular}" in result._repr_latex_()
-    for result in (problem.formulas(), problem.series(), problem.potential(), prior("rademacher").psi(1)):
+    for result in (
+        problem.formulas(),
+        problem.series(),
+        problem.potential(),
+        prior("rademacher").psi(1),
+        derive_spherical(),
+    ):
         assert result._repr_latex_().startswith("$")
 
 

@@ -34,6 +34,12 @@ class Spherical:
     f: Expr
     steps: tuple[SphericalStep, ...]
 
+    def _repr_latex_(self) -> str:
+        names = (r"\psi(h)", r"\psi^*(z)", "q_x", "q_y", "t_c", "f(t, 0)")
+        pairs = zip(names, (self.psi, self.conjugate, *self.overlaps, self.threshold, self.f), strict=True)
+        lines = r" \\ ".join(f"{name} &= {sympy.latex(formula)}" for name, formula in pairs)
+        return rf"$$\begin{{aligned}}{lines}\end{{aligned}}$$"
+
 
 def derive_spherical(alpha: Typed | None = None) -> Spherical:
     """Derive ψ twice, then ψ*, the overlaps, the threshold and f(t, 0). α = m/n stays a symbol unless it is given."""
