@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from hjsym.claims import Verdict
 from hjsym.errors import InputError, Span
-from hjsym.syntax.parser import parse_expression
+from hjsym.syntax.parser import parse_printed
 
 if TYPE_CHECKING:
     from hjsym.latex.source.pieces import Gap
@@ -70,7 +70,7 @@ class Finding(Verdict):
 
         model = self.statement.model
         with suppress(InputError):
-            return to_latex(parse_expression(self.corrected, functions=model.functions), model.ranks, self.symbols)
+            return to_latex(parse_printed(self.corrected, functions=model.functions), model.ranks, self.symbols)
         return None
 
     def record(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from hjsym.documents.finding import Finding
@@ -13,7 +14,7 @@ from hjsym.latex import escape, to_latex
 from hjsym.latex.printer import GREEK, RELATIONS
 from hjsym.model import Model
 from hjsym.syntax import tree
-from hjsym.syntax.parser import parse_claims, parse_expression
+from hjsym.syntax.parser import parse_printed
 from hjsym.syntax.tree import Node
 
 if TYPE_CHECKING:
@@ -114,13 +115,14 @@ def _formula(title: str, text: str, finding: Finding) -> TypesetRow:
 
 def _parsed(title: str, text: str, typesetter: _Typesetter) -> TypesetRow:
     if 0 < len(text) <= MAX_TYPESET:
-        functions = typesetter.model.functions
         with suppress(InputError):
-            if not re.search(r"\s[<>]?=\s|\s[<>]\s", text):
-                return TypesetRow(title, text, typesetter.pieces(parse_expression(text, functions=functions)))
-            if len(claims := parse_claims(text, functions=functions)) == 1:
-                return TypesetRow(title, text, typesetter.pieces(claims[0]))
+            return TypesetRow(title, text, typesetter.pieces(_tree(text, frozenset(typesetter.model.functions))))
     return TypesetRow(title, text)
+
+
+@lru_cache(maxsize=1024)  # the same averages recur in the steps of many claims
+def _tree(text: str, functions: frozenset[str]) -> Node:
+    return parse_printed(text, functions=functions)
 
 
 def _pieces(node: Node, finding: Finding) -> tuple[str, ...]:
