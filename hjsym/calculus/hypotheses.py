@@ -15,6 +15,8 @@ from hjsym.syntax import tree
 from hjsym.syntax.scalars import rational
 from hjsym.syntax.tree import Claim, Node
 
+_RANDOM = ("truth", "noise", "process")
+
 
 class ReplicaCount(NamedTuple):
     """A symbolic number of replicas, of which the first `numbered` are named."""
@@ -145,7 +147,30 @@ def prepared(claim: Claim, model: Model) -> tuple[Claim, Node | None]:
         claim = replace(claim, left=_without_remainder(claim.left), right=_without_remainder(claim.right))
     if any(isinstance(part, tree.Norm | tree.Integral) or _is_half_power(part) for part in parts):
         claim = replace(claim, left=_respelt(claim.left, model, False), right=_respelt(claim.right, model, False))
+    if not any(model.roles.get(name) in _RANDOM for node in (model.hamiltonian, claim) for name in tree.names_in(node)):
+        sides = [_without_means(side) for side in (claim.left, claim.right)]
+        is_plain_identity = claim.relation == "=" and not any(isinstance(part, tree.Norm | tree.Call) for part in parts)
+        if is_plain_identity or any(isinstance(part, tree.At | tree.Integral) for part in parts):
+            sides = [_in_means(side) for side in sides]
+        claim = replace(claim, left=sides[0], right=sides[1])
     return claim, tree.total(list(dict.fromkeys(bounds))) if bounds else None
+
+
+def _without_means(node: Node) -> Node:
+    """For a model with no disorder, where a mean changes nothing."""
+    if isinstance(node, tree.Mean):
+        return _without_means(node.body)
+    return tree.Name("F") if node == tree.Name("Fbar") else tree.map_children(node, _without_means)
+
+
+def _in_means(node: Node) -> Node:
+    """The same with a mean around each term, since only a mean can be taken at a point or over the sites."""
+    if isinstance(node, tree.Add | tree.Neg) or any(
+        isinstance(part, tree.At | tree.Integral) for part in tree.walk(node)
+    ):
+        return tree.map_children(node, _in_means)
+    has_measure = any(isinstance(part, tree.Bracket) or part == tree.Name("F") for part in tree.walk(node))
+    return tree.Mean(node) if has_measure else node
 
 
 def _without_remainder(node: Node) -> Node:

@@ -26,6 +26,7 @@ _RULES = {
     "exchange": "symmetry between sites",
     "tie": "Kronecker deltas",
     "order": "the ends of restricted sums",
+    "blocks": "the blocks of restricted sums",
     "count": "counting sites",
     "factorise": "independence under the prior",
     "symmetrise": "a restricted sum as part of the whole",

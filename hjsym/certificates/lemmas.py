@@ -29,7 +29,7 @@ def suggested(algebra: Algebra, gap: Node, monomials: Sequence[Monomial]) -> Ite
 
 
 def _off_diagonal(algebra: Algebra, monomials: Sequence[Monomial]) -> Iterator[Node]:
-    """A sum of squares less some of its terms, as in E⟨(x·x′)²⟩ − Σ E⟨x_i²⟩² and |x|² − x_i²."""
+    """A sum of squares less some of its terms, as in E⟨(x·x′)²⟩ − Σ E⟨x_i²⟩² and |x|² − x_i²; and Σ (1 ± x_i)²."""
     model = algebra.model
     named = dict.fromkeys((name_of_index(f.name[1:]), f.dimension) for m in monomials for f in m if f.is_probe)
     i, j = islice((name for name in fresh_indices() if name not in model.roles and name not in dict(named)), 2)
@@ -41,6 +41,10 @@ def _off_diagonal(algebra: Algebra, monomials: Sequence[Monomial]) -> Iterator[N
         own = [m for m in monomials if m and model.ranks[signal] == 1 and all(factor.name == signal for factor in m)]
         first, second = (tree.Component(tree.Name(signal), (index,)) for index in (i, j))
         for monomial in own:
+            if len(monomial) == 1 and model.assume:
+                for sign in (first, tree.Neg(first)):
+                    total = tree.Bracket(tree.Sum(squared(tree.Add((tree.number(1), sign))), (i,)))
+                    yield tree.Mean(total) if monomial[0].world > QUENCHED else total
             if len(monomial) == 4 and (has_hub or has_signs):
                 entry = tree.Mul((indicator(i, "!=", j), tree.Bracket(tree.Mul((first, second)))))
                 pairs = tree.Sum(squared(entry), (i, j))

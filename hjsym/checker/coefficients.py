@@ -25,6 +25,11 @@ class Atom(NamedTuple):
     arguments: tuple["Scalar", ...] = ()
     orders: tuple[int, ...] = ()
 
+    def symbols(self) -> set[str]:
+        """The names of the parameters and sizes in it."""
+        own = {self.name} if self.kind in ("positive", "real") else set()
+        return own.union(*(argument.symbols() for argument in self.arguments))
+
 
 @dataclass(frozen=True, order=True, slots=True)
 class Scalar:
@@ -41,11 +46,11 @@ class Scalar:
         """The product of these powers, with the whole powers of numbers and bases multiplied out."""
         return _product(tuple(sorted(exponents.items())))
 
+    def atoms(self) -> set[Atom]:
+        return {atom for powers, _ in self.terms for atom, _ in powers}
+
     def symbols(self) -> set[str]:
-        """The names of the parameters and sizes in it."""
-        atoms = {atom for powers, _ in self.terms for atom, _ in powers}
-        own = {atom.name for atom in atoms if atom.kind in ("positive", "real")}
-        return own.union(*(argument.symbols() for atom in atoms for argument in atom.arguments))
+        return set().union(*(atom.symbols() for atom in self.atoms()))
 
     def __add__(self, other: "Scalar") -> "Scalar":
         match self.terms, other.terms:

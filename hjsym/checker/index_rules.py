@@ -7,7 +7,7 @@ from math import factorial
 
 from .coefficients import ONE, Rational, Scalar
 from .measure import GibbsMeasure
-from .monomials import QUENCHED, UNIT, Factor, Link, Monomial, Term, fresh, without
+from .monomials import FIXED, QUENCHED, UNIT, Factor, Link, Monomial, Term, fresh, without
 from .refusals import TooLarge
 
 MAX_ORDERED = 4
@@ -51,6 +51,29 @@ def _off_the_ends(chain: Factor, first: set[int], last: set[int]) -> list[Option
     return [(shorter, [], 1), (shorter, [(a, b, chain.dimension)], -1)]
 
 
+def _inner_sites(monomial: Monomial) -> set[int]:
+    """The indices that stand at a site other than the first and the last, such as the end of a block."""
+    return {f.indices[0] for f in monomial if f.is_probe and _site(f) not in ("", "1", f.dimension)}
+
+
+def blocks(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
+    """Orders are transitive, and [s < i] = 1 - delta(s, i) - [i < s]. So each index is compared with a site s alone."""
+    sites, chains = _inner_sites(monomial), [factor for factor in monomial if factor.name[0] == "<"]
+    pairs = dict.fromkeys((chain.name, a, b) for chain in chains for a, b in combinations(chain.indices, 2))
+    pairs |= dict.fromkeys((name, a, d) for name, a, b in pairs for _, c, d in pairs if b == c)
+    shortened = (chain._replace(indices=tuple(i for i in chain.indices if i not in sites)) for chain in chains)
+    kept = [chain for chain in shortened if len(chain.indices) > 1]
+    ordered = sites.union(*(chain.indices for chain in kept))
+    sums: list[list[Option]] = [[((chain,), [], 1)] for chain in kept]
+    for name, a, b in pairs:
+        below, above = Factor(name, FIXED, 0, (a, b)), Factor(name, FIXED, 0, (b, a))
+        if a in sites and b not in ordered:
+            sums.append([((), [], 1), ((), [(a, b, below.dimension)], -1), ((above,), [], -1)])
+        elif a in sites or b in sites:
+            sums.append([((below,), [], 1)])
+    return _expanded(measure, monomial, sums)
+
+
 def count(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     """s - 1 sites lie below the site s, and N - s above it."""
     ends = [index for factor in monomial for index in factor.indices]
@@ -70,7 +93,9 @@ def symmetrise(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     So an order is that product over p!, plus itself less the mean of all orders. Under a symmetric sum the latter
     cancels once the indices are renamed.
     """
-    return _expanded(measure, monomial, [_symmetrised(factor) for factor in monomial if factor.name[0] == "<"])
+    sites, chains = _inner_sites(monomial), [factor for factor in monomial if factor.name[0] == "<"]
+    sums = [_symmetrised(chain) if sites.isdisjoint(chain.indices) else [((chain,), [], 1)] for chain in chains]
+    return _expanded(measure, monomial, sums)
 
 
 def _symmetrised(chain: Factor) -> list[Option]:

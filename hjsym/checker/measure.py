@@ -42,6 +42,8 @@ class GibbsMeasure(ABC):
         self.functions: dict[str, OpaqueFunction] = {}
         self.points: dict[str, Point] = {"": {}}
         """The point that each marker stands for. A world with no marker is at the parameters themselves."""
+        self.ranges: dict[str, set[str]] = {}
+        """For the factor that names the range of an integral, the symbols in that range."""
         self._energies: dict[str, Form] = {}
         self.noises = model.noises | {process: (f"&{process}",) for process in model.processes}
         names = {size for shape in (*model.signals.values(), *model.noises.values()) for size in shape}

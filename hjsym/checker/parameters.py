@@ -180,6 +180,7 @@ def integral(measure: GibbsMeasure, variable: str, body: Formula, low: Formula, 
         value_at(measure, body, end)
     dummy = Scalar.product({Atom("real" if variable in measure.model.real else "positive", _DUMMY): 1})
     tag = Factor(f"{INTEGRAL}{[end[variable] for end in ends]}", FIXED, 0, ())
+    measure.ranges[tag.name] = ends[0][variable].symbols() | ends[1][variable].symbols()
     return mapped(_substituted(measure, measure.settled(body), {variable: dummy}), lambda monomial: (*monomial, tag))
 
 

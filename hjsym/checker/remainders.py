@@ -20,19 +20,34 @@ def terms_within(measure: GibbsMeasure, formula: Formula, bound: Formula) -> For
     inverse = measure.domain.power(measure.scalar(bound), -1)
     measure.domain.require(measure.domain.sign(inverse) == "positive", "the bound of its remainder may not be positive")
 
-    def is_bounded(atom: Atom, exponent: Rational) -> bool:
-        falls = atom in measure.domain.counts and exponent < 0
-        return falls or growing.isdisjoint(Scalar(((((atom, 1),), 1),)).symbols())
-
     def is_small(monomial: Monomial, coefficient: Scalar) -> bool:
-        size = size_of(measure, monomial)
-        ratio = None if size is None else coefficient * size * inverse
-        return ratio is not None and all(is_bounded(*power) for powers, _ in ratio.terms for power in powers)
+        ranges = (measure.ranges[factor.name] for factor in monomial if factor.name in measure.ranges)
+        if (size := size_of(measure, monomial)) is None or not all(map(growing.isdisjoint, ranges)):
+            return False
+        ratios = (
+            {atom: k for atom, k in powers if growing & atom.symbols()}
+            for powers, _ in (coefficient * size * inverse).terms
+        )
+        return all(_is_bounded(measure, ratio) for ratio in ratios)
 
     terms = (
         (monomial, Scalar((term,))) for monomial, value in measure.settled(formula).items() for term in value.terms
     )
     return collect(term for term in terms if is_small(*term))
+
+
+def _is_bounded(measure: GibbsMeasure, powers: dict[Atom, Rational]) -> bool:
+    """Each divisor is a dimension or a sum of them, and one outgrows all that multiplies, as in N1 N2/(N1 + N2)^2."""
+    rising = {atom: k for atom, k in powers.items() if k > 0}
+    is_covered = not rising
+    for atom, k in powers.items():
+        if k < 0:
+            terms = atom.arguments[0].terms if atom.kind == "base" else ((((atom, 1),), 1),)
+            summands = [own[0][0] for own, weight in terms if weight > 0 and len(own) == 1 and own[0][1] == 1]
+            if len(summands) < len(terms) or not measure.domain.counts.keys() >= set(summands):
+                return False
+            is_covered = is_covered or (rising.keys() <= set(summands) and sum(rising.values()) <= -k)
+    return is_covered
 
 
 def size_of(measure: GibbsMeasure, monomial: Monomial) -> Scalar | None:
@@ -50,7 +65,7 @@ def size_of(measure: GibbsMeasure, monomial: Monomial) -> Scalar | None:
         elif shape and (bound == "entries" or (bound == "norm" and len(shape) == 1)):
             ranges.update(zip(factor.indices, shape, strict=True))
             vectors[factor.indices[0]] += bound == "norm"
-        elif factor.name[0] != "!":
+        elif factor.name[0] != "!" and factor.name not in measure.ranges:
             return None
     probed = {UNIT, *(factor.indices[0] for factor in monomial if factor.is_probe)}
     size = ONE

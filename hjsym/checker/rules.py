@@ -236,6 +236,7 @@ def is_variable(factor: Factor) -> bool:
 _EVERYWHERE = {
     "tie": index_rules.tie,
     "order": index_rules.order,
+    "blocks": index_rules.blocks,
     "count": index_rules.count,
     "factorise": index_rules.factorise,
     "symmetrise": index_rules.symmetrise,

@@ -144,17 +144,17 @@ class Signs:
     def require_point(self, point: Point, *, interior: bool = False) -> None:
         """Refuse unless the segment from any point of the domain to `point` lies in the domain, but for its end.
 
-        It does if each constraint is affine in what moves and nonnegative at the end. The sign of an unknown
-        function is assumed at all of its arguments.
+        It does if each constraint is concave in what moves and nonnegative at the end. A constraint on unknown
+        functions is assumed at all of their arguments.
         """
         for constraint in self.known:
-            if point.keys().isdisjoint(constraint.symbols()) or _is_unknown_function(constraint):
+            if all(_is_unknown(atom) or point.keys().isdisjoint(atom.symbols()) for atom in constraint.atoms()):
                 continue
-            slopes = [self.derivative(constraint, variable).symbols() for variable in point]
+            bends = [self.derivative(self.derivative(constraint, a), b) for a in point for b in point]
+            is_concave = self.sign(-bends[0]) if len(bends) == 1 else not any(bend.terms for bend in bends)
             sign = self.sign(self.substituted(constraint, point))
-            is_affine = all(map(point.keys().isdisjoint, slopes))
             is_inside = sign == "positive" if interior else sign is not None
-            self.require(is_affine and is_inside, "it takes a value at a point that may be outside the domain")
+            self.require(is_concave and is_inside, "it takes a value at a point that may be outside the domain")
 
     def derivative(self, scalar: Scalar, variable: str) -> Scalar:
         total = ZERO
@@ -186,11 +186,8 @@ class Signs:
         return Scalar.product({atom._replace(orders=orders): 1})
 
 
-def _is_unknown_function(scalar: Scalar) -> bool:
-    match scalar.terms:
-        case ((((Atom("call", name), 1),), _),):
-            return name not in ELEMENTARY
-    return False
+def _is_unknown(atom: Atom) -> bool:
+    return atom.kind == "call" and atom.name not in ELEMENTARY
 
 
 def _root(value: Rational, exponent: Rational) -> Scalar:

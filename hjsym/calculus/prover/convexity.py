@@ -31,6 +31,8 @@ def removals(steps: Steps, form: Form) -> Iterator[Removal]:
         named = (steps.of_scalar(atom.arguments[0]) for atom, _ in calls if atom.name == name)
         return [*dict.fromkeys([*named, number(int(name == "log"))])]
 
+    functions = (steps.rewriter.function_of(factor) for monomial in form for factor in monomial)
+    opaque = list(dict.fromkeys(function.formula for function in functions if function))
     for monomial, value in form.items():
         if [factor.name for factor in monomial] == [LOG_Z]:
             for step in ENERGY_BOUNDS:
@@ -38,7 +40,8 @@ def removals(steps: Steps, form: Form) -> Iterator[Removal]:
         function = steps.rewriter.function_of(monomial[0]) if monomial else None
         if function and function.formula[0] == "call" and function.formula[1] in convex:
             _, name, _, argument, *_ = function.formula
-            for base in [*bases(name), *(averaged(stack, argument) for stack in _STACKS[:2])]:
+            others = [other[3] for other in opaque if other[:2] == ("call", name) and other[3] != argument]
+            for base in [*others, *bases(name), *(averaged(stack, argument) for stack in _STACKS[:2])]:
                 yield from _matched(steps, ("tangent", name, argument, base), _STACKS, monomial, value)
     for atom, k in calls:
         if atom.orders == (0,) and (k == 1 or atom.name == "exp"):

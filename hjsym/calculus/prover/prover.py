@@ -138,8 +138,12 @@ class _ClaimSearch(Inequalities):
         if claim.remainder:
             if is_within(rewriter, formula, claim.remainder):
                 yield node
+            with suppress(Outside, Unsupported):
+                for rule in sum_rules(self.steps, formula):
+                    ends = (self.calculus.scalar_tree(rewriter.scalar(end)) for end in (rule.low, rule.high))
+                    yield tree.Integral(self._small_terms(rule.slope, claim.remainder), rule.variable, *ends)
             with suppress(Outside):
-                yield self.calculus.resolved(self.calculus.to_tree(terms_within(rewriter, formula, claim.remainder)))
+                yield self._small_terms(formula, claim.remainder)
         if claim.relation not in ("<", ">"):
             yield tree.number(0)
         elif rewriter.is_positive(formula):
@@ -148,6 +152,9 @@ class _ClaimSearch(Inequalities):
             yield from (self.calculus.scalar_tree(constant.times(share)) for share in (1, HALF, _SMALL_MARGIN))
         else:
             yield tree.Number(_SMALL_MARGIN)
+
+    def _small_terms(self, formula: Formula, bound: Formula) -> Node:
+        return self.calculus.resolved(self.calculus.to_tree(terms_within(self.rewriter, formula, bound)))
 
     def vanishes(self, node: Node, formula: Formula) -> Formula | None:
         """`formula`, which has the value of `node`, if the steps now show it to vanish."""

@@ -131,6 +131,8 @@ class Rewriter(FormExpansion):
         for sign, rule in (("@", "tie"), ("<", "order"), ("<", "count"), ("&", "covariance"), ("$", "coincide")):
             if sign in signs:
                 yield (rule,)
+        if "<" in signs and any(name.startswith("@#") for name in names):
+            yield from (("blocks",), ("order",))
         if not signs.isdisjoint("!~"):
             yield ("unmark",)
         if "@" in signs:
