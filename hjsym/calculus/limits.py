@@ -1,10 +1,11 @@
 """Where the calculus stops. These checks can only refuse, so no proof rests on them."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import comb
 
-from hjsym.checker.refusals import Meaningless, TooLarge, Unsupported
+from hjsym.checker.refusals import MAX_FACTORS, Meaningless, TooLarge, Unsupported, limit_terms
 from hjsym.errors import HjsymError, InputError, LimitError, Span
 
 MAX_DERIVED = 60_000
@@ -28,18 +29,18 @@ class Outside(HjsymError):
 
 
 @contextmanager
-def as_own_errors(span: Span | None = None) -> Iterator[None]:
+def as_own_errors(place: Callable[[], Span | None] = lambda: None) -> Iterator[None]:
     """The checker imports nothing of hjsym, so its refusals become hjsym's errors here."""
     try:
         yield
     except Unsupported as error:
-        raise Outside(str(error), span) from None
+        raise Outside(str(error), place()) from None
     except Meaningless as error:
-        raise InputError(str(error), span) from None
+        raise InputError(str(error), place()) from None
     except TooLarge as error:
-        raise LimitError(str(error), span) from None
+        raise LimitError(str(error), place()) from None
     except RecursionError:
-        raise LimitError("this is nested too deeply; split it, or use smaller powers", span) from None
+        raise LimitError("this is nested too deeply; split it, or use smaller powers", place()) from None
 
 
 @contextmanager
@@ -55,6 +56,11 @@ def collector_paused() -> Iterator[None]:
             gc.unfreeze()
         if enabled:
             gc.enable()
+
+
+def power(length: int, exponent: int) -> None:
+    """For a power of a sum of `length` terms, the products that are made times their length."""
+    limit_terms(2 * length * comb(length + exponent - 1, length) * exponent if 1 < exponent <= MAX_FACTORS else 0)
 
 
 def noise_degree(count: int) -> None:

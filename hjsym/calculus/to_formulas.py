@@ -10,6 +10,7 @@ from itertools import count
 
 from hjsym.calculus.limits import Outside
 from hjsym.checker.grammar import EVERY_MEMBER, MEMBERS, TRUTH, Formula, free_indices, number, square, summed
+from hjsym.errors import Span
 from hjsym.model.model import Model, Shape
 from hjsym.model.shape_rules import ShapeRules, contraction
 from hjsym.syntax import tree
@@ -72,6 +73,8 @@ class Translator:
         self.defined = dict(function_definitions(model))
         self.sources: dict[Formula, Node] = {}
         """The node of each mean and derivative."""
+        self.spans: dict[Formula, Span | None] = {}
+        """Where each power and function was written."""
         self._shapes: dict[int, tuple[Shape, Node]] = {}
         self._free: dict[str, str] = {}
 
@@ -129,7 +132,8 @@ class Translator:
                 return self._indexed(node, slots, scope)
             case tree.Count() | tree.Replica() | tree.ReplicaSum():
                 return self._counted(node, slots, scope)
-        return self._function(node, scope)
+        self.spans[formula := self._function(node, scope)] = node.span
+        return formula
 
     def _noted(self, formula: Formula, node: Node, slots: Sequence[str], scope: Bindings) -> Formula:
         if not (scope.indices or scope.labels) and tuple(slots) == slot_indices(self._shape(node) if slots else ()):

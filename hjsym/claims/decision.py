@@ -75,6 +75,8 @@ def _decided(statement: Statement) -> Verdict:
     except Outside as error:
         obstacle = error.reason
     if has_remainder:
+        if not obstacle and (certificate := _certificate(statement, quick=False)):
+            return replace(verdict, verdict="proved", certificate=certificate)
         lacking = obstacle or "the difference is not shown to be of that order"
         return replace(verdict, reason=f"{lacking}, and no small system can refute a remainder")
     searched = _searched(verdict, statement, obstacle)

@@ -61,7 +61,7 @@ def test_latex_is_read_whole():
         ("X'", "no replicas", 1),
         ("1/(t - t)", "divides by zero", 4),
         ("sqrt(-t)", "root of a negative", 1),
-        ("exp(U.x)", "not a polynomial", 5),
+        ("2 + 1/(U.x)", "not a polynomial", 8),
         ("t; t", "no meaning", 2),
         ("t = t", "not a claim", 3),
     ],

@@ -1,6 +1,7 @@
 """Models given by their Hamiltonians, with steps from the literature, and slips in those steps."""
 
 from calculus.calculus_models import MODELS as CHANNELS
+from calculus.calculus_models import assuming
 
 from hjsym import Model
 
@@ -72,12 +73,35 @@ MODELS = {
         PAIRS | {"P": ["N", "N"]},
         sizes={"N": "N1 + N2"},
     ),
+    "guerra-toninelli": glass(
+        "sqrt(t/N)*sum(W[i,j]*x[i]*x[j], i<j) + sqrt((1 - t)/N1)*sum(A[i,j]*x[i]*x[j], i<j<=N1)"
+        " + sqrt((1 - t)/N2)*sum(B[i,j]*x[i]*x[j], N1<i<j)",
+        PAIRS | {"A": ["N", "N"], "B": ["N", "N"]},
+        sizes={"N": "N1 + N2"},
+        define={"R1": "sum(x[i]*x'[i], i<=N1)/N1", "R2": "sum(x[i]*x'[i], i>N1)/N2"},
+    ),
+    "convex blocks": glass(
+        "sqrt(t)*G + sqrt(1 - t)*(G1 + G2)",
+        signals={"x": "N1", "y": "N2"},
+        sizes={"N": "N1 + N2"},
+        assume=["x[i]^2 = 1", "y[i]^2 = 1", "convex(xi)"],
+        processes={"G": "N*xi((x.x' + y.y')/N)", "G1": "N1*xi(x.x'/N1)", "G2": "N2*xi(y.y'/N2)"},
+    ),
+    "adaptive pairs": planted(
+        "sum(sqrt((1 - t)/N)*W[i,j]*x[i]*x[j] + (1 - t)/N*(X[i]*X[j] - x[i]*x[j]/2)*x[i]*x[j], i<j)"
+        " + sqrt(r(t) + e)*Z.x + (r(t) + e)*(X.x - |x|^2/2)",
+        PAIRS | {"Z": ["N"]},
+        prior={"x": ["iid", "bounded"]},
+        functions=["r"],
+    ),
+    "curie-weiss": glass("t/N*sum(x[i], i)^2 + h*sum(x[i], i)", real=["h"], prior={"x": "rademacher"}),
     "rank K": planted(
         "sqrt(2*t/N)*x.matmul(W, x) + 2*t/N*|Q(x, X)|^2 - t/N*|Q(x, x)|^2 + sqrt(2*h)*Z.x + 2*h*x.X - h*|x|^2",
         PAIRS | {"Z": ["N", "K"]},
         signals={"x": ["N", "K"]},
         define={"Q(a, b)": "matmul(transpose(a), b)"},
     ),
+    "ball": assuming("|x|^2 <= m"),
     "signs": Model.declare(**{**CHANNELS["symmetric"].declaration, "assume": ["x[i]^2 = 1"]}),
     "iid": Model.declare(**CHANNELS["symmetric"].declaration, prior={"x": "iid"}),
     "sparse": Model.declare(**CHANNELS["nonsymmetric"].declaration, prior={"x": "bernoulli(1/4)", "y": "independent"}),
@@ -210,6 +234,7 @@ TRUE = {
         PROCESS_FLOW,
     ],
     "blocks": [
+        "N1*(E<y.y'>)/N^3 = O(1/N)",
         "diff(Fbar, t) = -E<(x.x' + y.y')^2/N - (x.x')^2/N1 - (y.y')^2/N2>/(2*N)",
         "diff(Fbar, t) >= 0",
         "Fbar@(t=1) >= Fbar@(t=0)",
@@ -218,6 +243,19 @@ TRUE = {
         "diff(Fbar, t) = (N - N1 - E<(x.x')^2>/N + E<sum(x[i]*x'[i], i<=N1)^2>/N1)/(2*N)",
         "sum(x[i], i<=N1) + sum(x[i], i>N1) = sum(x[i], i)",
     ],
+    "guerra-toninelli": ["diff(Fbar, t) = -E<(x.x')^2/N^2 - N1/N*R1^2 - N2/N*R2^2>/4"],
+    "convex blocks": ["Fbar@(t=1) >= Fbar@(t=0)"],
+    "adaptive pairs": [
+        "diff(Fbar, t) <= r'(t)^2/4 + O(1/N)",
+        "Fbar@(t=1) - Fbar@(t=0) = integral(r'(t)^2/4 - E<(x.X/N - r'(t))^2>/4, t, 0, 1) + O(1/N)",
+    ],
+    "curie-weiss": [
+        "diff(Fbar, t) - diff(F, h)^2 = diff(F, h, h)/N",
+        "diff(F, h) = <x[1]>",
+        "|diff(F, h)| <= 1",
+        "F@(t=1) >= F@(t=0)",
+    ],
+    "ball": ["Fbar@(t=0, h2=0) <= m*h1/N"],
     "rank K": [
         "matmul(x, transpose(x)).matmul(X, transpose(X)) = |Q(x, X)|^2",
         "E<x.matmul(W, x)> = sqrt(2*t/N)*E<|Q(x, x)|^2 - |Q(x, x')|^2>",
@@ -337,7 +375,11 @@ FALSE = {
         GHIRLANDA_GUERRA.replace("l=2..n", "l=1..n"),
         "n >= 2 + 0*E<f(x{1..n})>",
     ],
-    "blocks": ["Fbar@(t=1) <= Fbar@(t=0)"],
+    "blocks": ["Fbar@(t=1) <= Fbar@(t=0)", "1/N1 = O(1/N)", "N1/N2/N = O(1/N)"],
+    "guerra-toninelli": ["diff(Fbar, t) = -E<(x.x')^2/N^2 - N1/N*R1^2>/4"],
+    "convex blocks": ["diff(Fbar, t) <= 0"],
+    "adaptive pairs": ["integral(E<x.X>/N, t, 0, 1) = O(1/N)", "integral(1/N, e, 0, N) = O(1/N)"],
+    "curie-weiss": ["diff(F, t) = diff(F, h)^2", "F@(t=1) = F"],
     "rank K": ["diff(Fbar, t) - diff(Fbar, h)^2 = Var(x.X)/N^2", "Q(x, X) = Q(X, x)", "|Q(x, X)|^2 = (x.X)^2"],
     "symmetric": [
         "<exp(x.X)> = <exp(x.x')>",

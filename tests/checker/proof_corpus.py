@@ -45,6 +45,7 @@ OTHERS = [
     ("symmetric", "Fbar@(t=0, h=0) = 0"),
     ("point", "t = 1"),
     ("split", "sum(1 + 0*x[i], i<=N1) = N1"),
+    ("split", "sum(x[i], i<=N1) + sum(x[i], i>N1) = sum(x[i], i)"),
     ("triangle", "diff(Fbar, s) = E<(x.x')^2>/(4*N^2) + O(1/N)"),
     ("process", PROCESS_FLOW),
     ("cavity", CAVITY),

@@ -20,6 +20,7 @@ RULES = {
     "assumption": ("signs", "E<x.x> = 2*N"),
     "tie": ("symmetric", "E[ind(i=j)*U[i]*U[j]] = 0"),
     "order": ("symmetric", "E[sum(X[i]^2, i<N)] = 2*E[X.X - X[N]^2]"),
+    "blocks": ("split", "E<sum(x[i], i>N1)> = 2*E<sum(x[i], i) - sum(x[i], i<=N1)>"),
     "count": ("split", "E<sum(1 + 0*x[i], i<N1)> = 2*(N1 - 1)"),
     "symmetrise": ("symmetric", "E[sum(1, 1<=i<j<=N)] = N*(N - 1)"),
     "exchange": ("sk", "E<x[1]> = 2*E<sum(x[i], i)>/N"),

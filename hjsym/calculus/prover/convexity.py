@@ -9,6 +9,7 @@ from hjsym.calculus.prover.steps import ENERGY_BOUNDS, NOUGHT, Step, Steps
 from hjsym.checker.coefficients import ONE, ZERO, Atom, Scalar
 from hjsym.checker.grammar import Formula, number
 from hjsym.checker.inference import averaged
+from hjsym.checker.measure import marker_of
 from hjsym.checker.monomials import LOG_Z, Form, Monomial
 from hjsym.checker.refusals import Unsupported
 
@@ -34,10 +35,10 @@ def removals(steps: Steps, form: Form) -> Iterator[Removal]:
     functions = (steps.rewriter.function_of(factor) for monomial in form for factor in monomial)
     opaque = list(dict.fromkeys(function.formula for function in functions if function))
     for monomial, value in form.items():
-        if [factor.name for factor in monomial] == [LOG_Z]:
+        if [factor.name for factor in monomial if factor.name[0] != "!"] == [LOG_Z]:
             for step in ENERGY_BOUNDS:
                 yield from _matched(steps, step, _STACKS[::2], monomial, value)
-        function = steps.rewriter.function_of(monomial[0]) if monomial else None
+        function = next(filter(None, map(steps.rewriter.function_of, monomial)), None)
         if function and function.formula[0] == "call" and function.formula[1] in convex:
             _, name, _, argument, *_ = function.formula
             others = [other[3] for other in opaque if other[:2] == ("call", name) and other[3] != argument]
@@ -61,7 +62,9 @@ def _matched(
     """The average of what `step` shows, times the nonnegative weight that gives `monomial` the coefficient `value`."""
     if not (fact := steps.conclusion(step)):
         return
+    point = steps.rewriter.points[marker_of(monomial, monomial[0].world)]
     for lemma in (averaged(stack, fact[0]) for stack in stacks):
+        lemma = ("at", " ".join(point), lemma, *map(steps.of_scalar, point.values())) if point else lemma
         with suppress(Unsupported):
             if own := steps.rewriter.settled(lemma).get(monomial):
                 weight = value * steps.rewriter.domain.power(own, -1)

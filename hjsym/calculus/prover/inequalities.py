@@ -25,7 +25,8 @@ from hjsym.checker.grammar import Formula, kinds, minus, square, walk, words
 from hjsym.checker.inference import in_case
 from hjsym.checker.monomials import Form
 from hjsym.checker.parameters import INTEGRAL
-from hjsym.checker.refusals import Unsupported
+from hjsym.checker.refusals import TooLarge, Unsupported
+from hjsym.errors import LimitError
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
@@ -105,7 +106,7 @@ class Inequalities:
 
     def _attempt(self, route: Callable[[], Step | None]) -> Step | None:
         shown, self._routes_left = len(self.displays), self._routes_left - 1
-        with suppress(Unsupported, Outside):
+        with suppress(Unsupported, Outside, TooLarge, LimitError):
             if self._routes_left > 0 and (step := route()):
                 return step
         del self.displays[shown:]
@@ -126,7 +127,9 @@ class Inequalities:
             yield partial(self._by_convexity, formula)
         yield partial(self._without_coefficients, gap, formula)
         yield partial(self._under_average, gap, formula)
-        if any(_is_any_root(part) and not self._is_random_root(part) for part in parts):
+        sides = _sides(gap, _is_any_root)
+        is_left_over = any(isinstance(side, tree.Add) and any(map(_is_any_root, operands(side))) for side in sides)
+        if not is_left_over and any(_is_any_root(part) and not self._is_random_root(part) for part in parts):
             yield partial(self._by_squares, gap, formula, _is_any_root)
 
     def _equals(self, formula: Formula, evidence: Formula) -> Step | None:
@@ -195,7 +198,8 @@ class Inequalities:
 
     def _by_convexity(self, formula: Formula) -> Step | None:
         for step, multiple in removals(self.steps, self.rewriter.settled(formula)):
-            if step[0] == "free energy" and self.finder and self.calculus.model.is_channels:
+            is_searched = self.finder and self.calculus.model.is_channels and "at" not in kinds(multiple)
+            if step[0] == "free energy" and is_searched:
                 continue  # the search has had these bounds among its facts
             if rest := self.show_formula(minus(formula, multiple)):
                 self.steps.take(step)

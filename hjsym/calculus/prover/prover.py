@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from hjsym.calculus.forms import Calculus
 from hjsym.calculus.hypotheses import Context, assertion_of, context_of, prepared
-from hjsym.calculus.limits import Outside, as_own_errors, collector_paused
+from hjsym.calculus.limits import Outside, collector_paused
 from hjsym.calculus.prover.equalities import multiple_of_equalities
 from hjsym.calculus.prover.inequalities import Finder, Inequalities, ShownSum
 from hjsym.calculus.prover.outer_arithmetic import is_sqrt, operands
@@ -87,7 +87,7 @@ class Prover:
     def _proof(self, claim: Claim, finder: Finder | None) -> Proof | None:
         claim, bound = self.prepared(claim)
         calculus = self.calculus_for(claim)
-        with as_own_errors(claim.span), collector_paused():
+        with calculus.locating_errors(claim), collector_paused():
             assertion = assertion_of(claim, bound, calculus.lowering)
             search = _ClaimSearch(Steps(calculus, [assertion.left, assertion.right]), finder)
             try:

@@ -1,7 +1,7 @@
 """The rewriter for trees and whole tensors, as the search and the printers use it."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property, lru_cache, reduce
 
 from hjsym.calculus.hypotheses import Context, assumed_claims, context_of, hypotheses_of, lowering_for
@@ -36,9 +36,14 @@ class TensorExpander:
     def _rewriter(self) -> Rewriter:
         return _ready_rewriter(self.model, self.context).copy()
 
+    def locating_errors(self, node: Node) -> AbstractContextManager[None]:
+        """Point at the innermost part of `node` that has no value."""
+        self.rewriter.refused.clear()
+        return as_own_errors(lambda: next(filter(None, map(self.lowering.spans.get, self.rewriter.refused)), node.span))
+
     def normal_form(self, node: Node) -> Form:
         """For a tree that `resolve` has passed. An empty result says that it vanishes."""
-        with as_own_errors(node.span):
+        with self.locating_errors(node):
             formula, slots = self.lowering.tensor(node)
             form = self.rewriter.settled(formula)
             return mapped(with_slots(form, slots, self.model), self.relabel) if slots else form

@@ -10,6 +10,7 @@ from hjsym.calculus.labelling import canonical
 from hjsym.calculus.rewriter.assumptions import Pattern, pattern_of
 from hjsym.checker import rules
 from hjsym.checker.assertions import Hypotheses
+from hjsym.checker.document import Rejected
 from hjsym.checker.expansion import FormExpansion
 from hjsym.checker.grammar import Formula, kinds
 from hjsym.checker.measure import reads_measure
@@ -36,6 +37,8 @@ class Rewriter(FormExpansion):
 
     def __init__(self, model: Hypotheses) -> None:
         self.chosen: dict[Formula, list[Rule]] = {}
+        self.refused: list[Formula] = []
+        """The formulas that have had no value, each before those that hold it."""
         self.patterns: list[Pattern] = []
         self._exchangeable: list[str] = []
         super().__init__(model, {}, limits.MAX_WORK)
@@ -52,7 +55,9 @@ class Rewriter(FormExpansion):
     def copy(self) -> "Rewriter":
         """One that starts from what this one has worked out, and goes on by itself."""
         twin = copy(self)
-        vars(twin).update({key: copy(value) for key, value in vars(self).items() if isinstance(value, dict | set)})
+        vars(twin).update(
+            {key: copy(value) for key, value in vars(self).items() if isinstance(value, dict | set | list)}
+        )
         twin.domain = copy(self.domain)
         return twin
 
@@ -70,13 +75,22 @@ class Rewriter(FormExpansion):
         return self.canonical(monomial)[1]
 
     def _expand(self, formula: Formula) -> Form:
-        """A high derivative is taken from the inside out, so that its growth can be foreseen."""
+        try:
+            self._foresee(formula)
+            return super()._expand(formula)
+        except Rejected:
+            self.refused.append(formula)
+            raise
+
+    def _foresee(self, formula: Formula) -> None:
+        """Refuse a high power, or a high derivative once its first steps show how it grows, before the work."""
+        if formula[0] == "pow" and formula[2].isdigit() and formula[1][0] == "add":
+            limits.power(len(self.value(formula[1])), int(formula[2]))
         chain = [formula]
         while chain[-1][0] == "diff" and chain[-1] not in self.values:
             chain.append(chain[-1][2])
         for steps_left in range(len(chain) - 2, 0, -1):
             limits.growth(len(self.value(chain[steps_left + 1])), len(self.value(chain[steps_left])), steps_left)
-        return super()._expand(formula)
 
     def rewritten(self, formula: Formula, form: Form) -> Form:
         log: list[Rule] = []
