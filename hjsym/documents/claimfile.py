@@ -11,6 +11,7 @@ from hjsym.documents.scope import Scope
 from hjsym.errors import InputError, Span
 from hjsym.support.files import read_text
 
+# A keyword opens a declaration unless a colon makes it part of a label; that of := or of C:\ does not.
 _DECLARATION = re.compile(r"(?i:(model|real|assume|let))(?:\s+|\Z)(?:(?![^:]*:)|(?=[^:]*:=)|(?=\W?[A-Za-z]:[\\/]))")
 _EXPECTATION = re.compile(r"(?i)(?:\A|:)\s*expect(?:ed)?\s+(\w+)\s*\Z")
 _OPEN_ENDED = tuple("=+-*/(,[:≤≥−·×")
@@ -68,9 +69,8 @@ def _statements(text: str) -> Iterator[tuple[int, int]]:
     for line in re.finditer(r"(?m)^([^\S\n]*)(\S(?:.*\S)?)", text):
         content = line[2]
         hangs = len(line[1]) > indent and content[0] in "+-−*/)]"
-        if not (
-            end and ":" not in content and (text[end - 1] in _OPEN_ENDED or content.startswith(_OPENS_CHAIN) or hangs)
-        ):
+        is_joined = hangs or content.startswith(_OPENS_CHAIN) or text.endswith(_OPEN_ENDED, 0, end)
+        if not end or ":" in content or not is_joined:
             if end:
                 yield start, end
             start, indent = line.start(2), len(line[1])
