@@ -18,6 +18,7 @@ def measure(random: Random) -> Iterator[Row]:
     }
     for name, problem in problems.items():
         yield Row(f"properties of the Hopf solution, {name}", cpu(partial(weak.check, problem)), goal="under 20 s")
+    yield Row("properties over drawn problems", cpu(partial(weak.check, seed=random.randrange(100))), goal="under 20 s")
     tent = weak.not_partially_convex(at=f"{random.randint(1, 30)}/10")
     command = ["-m", "hjsym", "properties", "--psi", "h1 + h2", "--candidate", tent.candidate]
     yield Row("hjsym properties of a formula, whole process", process(command, repeats=1), goal="under 20 s")

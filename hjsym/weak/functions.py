@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from flint import arb, ctx
@@ -20,6 +20,7 @@ from hjsym.results.grids import variable_names
 from hjsym.weak.rough import ROUNDING, Rough
 
 Point: TypeAlias = Sequence[Fraction]
+Result = TypeVar("Result")
 
 FORMULA_TOLERANCE = 1e-13  # so that a constant typed with 15 digits passes
 FLOAT_TOLERANCE = 1e-11
@@ -49,6 +50,10 @@ class Function(ABC):
 
     @abstractmethod
     def ball(self, x: Point) -> arb: ...
+
+    def together(self, compute: Callable[[], Result]) -> Result:
+        """`compute()`, which calls `floats` several times, at points that do not depend on the values."""
+        return compute()
 
     def remedy(self, share: float, tolerance: float, *, is_slope: bool) -> str:
         """What would cut the tolerance of a property to this share of it. The property may use the slopes of f."""
@@ -121,18 +126,41 @@ class Hopf(Function):
         self.is_dear = sheet.is_dear or sheet.branches(None) is not None
         self.digits = 16 if self.is_dear else 28
         if not sheet.is_dear:
-            self.examples = max(8, 100 // problem.dimension**2) if self.is_dear else 200
+            smooth = 200 if problem.is_monomial else min(200, 1_000 // problem.dimension**2)
+            self.examples = max(8, 100 // problem.dimension**2) if self.is_dear else smooth
         elif problem.initial.from_priors:  # joint(…), whose sums leave float64 past these digits
             self.examples, self.digits = 6, 9
         else:
             self.examples = 6
         self.accuracy = bits_for(self.digits)
         if _is_float64(problem.initial):
-            self.accuracy, self.examples = _FLOAT64_BITS, 24
+            self.accuracy, self.examples = _FLOAT64_BITS, 8
         if not problem.initial.rigorous:
             self.evidence = _UNCERTIFIED
+        self._requests: list[Floats] | None = None
+        self._answers: list[Rough] = []
+
+    def together(self, compute: Callable[[], Result]) -> Result:
+        """A sweep of one point costs nearly as much as one of many. So a dry run collects the points for one sweep."""
+        requests = self._requests = []
+        try:
+            compute()
+        finally:
+            self._requests = None
+        distinct, columns = np.unique(np.hstack(requests), axis=1, return_inverse=True)
+        values, ends = self.floats(distinct), np.cumsum([x.shape[1] for x in requests])
+        self._answers = [values[part] for part in np.split(columns.ravel(), ends[:-1])]
+        try:
+            return compute()
+        finally:
+            self._answers = []
 
     def floats(self, x: Floats) -> Rough:
+        if self._requests is not None:
+            self._requests.append(x)
+            return Rough.of(np.zeros(x.shape[1]))
+        if self._answers:
+            return self._answers.pop(0)
         if self.is_dear:  # a sweep climbs on every smooth piece of ψ, and the certified search rules most of them out
             balls = [self.ball(list(map(Fraction, point))) for point in x.T.tolist()]
             value, radius = np.array([(float(each), float(each.rad())) for each in balls]).reshape(-1, 2).T

@@ -112,7 +112,7 @@ class RelationTest:
         x = x[:, np.isfinite(x).all(axis=0)]
         if not x.size:
             return _Screened((), 0.0)
-        gap = self.relation.gap(list(x))
+        gap = self.relation.float_gap(x)
         excess = gap.value - gap.error
         is_suspect = ~(excess <= self.tolerance)
         errors = np.where(is_suspect, np.nan, gap.error)
@@ -145,7 +145,7 @@ class RelationTest:
     def _is_suspect(self, example: Coordinates) -> bool:
         if not self.relation.contains(example):
             return False
-        gap = self.relation.gap(list(np.array(example, dtype=float)[:, None]))[0]
+        gap = self.relation.float_gap(np.array(example, dtype=float)[:, None])[0]
         return not (gap.value + gap.error <= self.tolerance or gap.error > abs(gap.value))
 
 
@@ -155,8 +155,8 @@ def _exact(column: Floats) -> Coordinates:
 
 def trials_of(relations: Sequence[Relation], examples: int, tolerance: float) -> tuple[list[RelationTest], int]:
     """Share the examples of a property among its relations; and the number of batches for each."""
-    # A draw costs as much as a thousand values of a formula.
-    batches = min(3 * examples ** (1 / 3), 40 + examples / 5_000)
+    # A draw costs as much as a thousand values of a formula, and Hypothesis starts to steer after ten draws.
+    batches = min(3 * examples ** (1 / 3), 20 + examples / 5_000)
     draws = max(min(_FEWEST_DRAWS, ceil(examples / len(relations))), round(batches / len(relations)))
     confirmations = min(function.confirmations for function in relations[0].functions) / len(relations)
     # Hypothesis repeats some of its draws, and a quarter of each batch stays at one place.

@@ -145,6 +145,11 @@ class Relation(ABC):
         left, right = self.sides(x)
         return abs(right - left) if self.is_equality else right - left
 
+    def float_gap(self, x: Floats) -> Rough:
+        """For each column of `x`."""
+        gap: Rough = self.scene.f.together(lambda: self.gap(list(x)))
+        return gap
+
     def exact_gap(self, example: Point, tolerance: float) -> arb:
         """The gap, at a precision that tells it from the tolerance if one does; nan if this is no example."""
         gap = arb("nan")

@@ -85,8 +85,8 @@ class CheckPlan:
         match label:
             case "initial":
                 return min(f.examples, psi.examples, BATCH)
-            case "comparison":
-                return min(f.examples, psi.examples // 20)
+            case "comparison":  # one value of f an example
+                return min(f.examples * (1 if f.is_dear else 4), psi.examples // 20)
             case "hopf":  # one value an example, where the solver's own properties average several
                 return min(f.examples, 8 * function_of(None, self.scene.data).examples, Hopf.examples)
             case "equation" | "semigroup" if f.is_dear:

@@ -1,7 +1,7 @@
 """The Hopf solution of drawn problems: priors, α, H, ψ and the dimension are drawn and shrunk along with the point."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -86,38 +86,15 @@ def ranging_cases(draw: st.DrawFn) -> Case:
     return Case(problem, [Site(t, h, step) for (t, h), step in dict.fromkeys(drawn)])
 
 
-class _Prefetched(Hopf):
-    """The Hopf solution, which answers many requests from one sweep, since a sweep of one point costs as much."""
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        self._requests: list[Floats] = []
-        self._answers: Iterator[Rough] | None = None
-
-    def together(self, compute: Callable[[], list[Rough]]) -> list[Rough]:
-        """Run `compute` once to learn its points, and again with their values. It must ask for the same ones."""
-        self._requests, self._answers = [], None
-        compute()
-        distinct, columns = np.unique(np.hstack(self._requests), axis=1, return_inverse=True)
-        values = super().floats(distinct)[columns.ravel()]
-        ends = np.cumsum([0, *(x.shape[1] for x in self._requests)])
-        self._answers = (values[part] for part in map(slice, ends, ends[1:]))
-        return compute()
-
-    def floats(self, x: Floats) -> Rough:
-        if self._answers is not None:
-            return next(self._answers)
-        self._requests.append(x)
-        return Rough.of(np.zeros(x.shape[1]))
-
+class _Unboxed(Hopf):
     def float_gradient(self, x: Floats, box: float, step: Any = STEP) -> list[Rough]:
         """t can be far larger than h, so each entry has a step of its own size."""
         return super().float_gradient(x, box, step * np.maximum(1, x) / box)
 
 
 @lru_cache(maxsize=64)
-def _relations(problem: Problem) -> tuple[_Prefetched, dict[str, list[Relation]]]:
-    f = _Prefetched(problem)
+def _relations(problem: Problem) -> tuple[_Unboxed, dict[str, list[Relation]]]:
+    f = _Unboxed(problem)
     scene = Scene(problem, f, Terrain(_NO_BOX, np.empty((problem.dimension + 1, 0)), 0))
     return f, {label: CONDITIONS[label](scene) for label in RANGING[:-1]} | {"uniqueness": [AgreesWithScheme(scene)]}
 

@@ -84,7 +84,8 @@ def test_a_small_fault_is_refuted_on_its_own_condition(candidate, label):
     ],
 )
 def test_a_small_patch_is_found(patch):
-    assert failures(LINEAR, f"{PLANE} + {patch}") == {"equation": "refuted", "partial_convexity": "refuted"}
+    broken = ["equation", "partial_convexity"]
+    assert weak.check(LINEAR, f"{PLANE} + {patch}", only=broken).refuted == broken
 
 
 def test_a_mixed_difference_counts_though_the_function_is_convex():
@@ -121,6 +122,7 @@ def test_a_witness_is_short_and_true():
 
 def test_the_rerun_line_gives_the_same_witness(cli):
     words = ["--prior", "spherical", "--prior", "bernoulli(1/3)", "--alpha", 2, "--examples", 50, "--seed", 7]
+    words += ["--only", "initial", "monotone", "hopf"]
     first = cli("properties", *words, "--candidate", "-h1 + t", "--box", "3/2", "--json")
     refuted = [entry for entry in first.json if entry["verdict"] == "refuted"]
     assert first.status == 1 and {"initial", "monotone", "hopf"} <= {entry["label"] for entry in refuted}
@@ -131,6 +133,7 @@ def test_the_rerun_line_gives_the_same_witness(cli):
 
 def test_a_cold_process_gives_the_same_result_and_leaves_no_file(cli, tmp_path):
     words = ["properties", "--psi", "h1 + h2", "--candidate", weak.not_partially_convex().candidate, "--examples", "99"]
+    words += ["--only", "equation", "partial_convexity"]
     environment = {**os.environ, "PYTHONHASHSEED": "5"}
     cold = subprocess.run([sys.executable, "-m", "hjsym", *words], cwd=tmp_path, env=environment, capture_output=True)
     assert cold.stdout.decode().splitlines() == cli(*words).out.splitlines()

@@ -98,7 +98,8 @@ def test_ranging_finds_a_fault_in_the_solver_and_shrinks_the_problem(monkeypatch
     floats, ball = weak.functions.Hopf.floats, weak.functions.Hopf.ball
 
     def wrong_floats(self, x):
-        return replace(honest := floats(self, x), value=honest.value + fault(x[0], x[1:]))
+        is_swept = self._requests is None and not self._answers
+        return replace(honest := floats(self, x), value=honest.value + is_swept * fault(x[0], x[1:]))
 
     monkeypatch.setattr(weak.functions.Hopf, "floats", wrong_floats)
     monkeypatch.setattr(
