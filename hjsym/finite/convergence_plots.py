@@ -88,7 +88,7 @@ def plot_sparse(result: SparseModel) -> list[Axes]:
     panels[0].plot([0, 1, 1, result.ratios[-1]], [1, 1, 0, 0], ":", color=GREY, label="all or nothing")
     for (first, second), curve in zip(result.rho, result.mmse, strict=True):
         text = f"{first:.3g}" if first == second else f"({first:.3g}, {second:.3g})"
-        panels[0].plot(result.ratios, curve, linewidth=1.3, label=f"ρ = {text}")
+        panels[0].plot(result.ratios, curve, linewidth=1.3, label=rf"$\rho$ = {text}")
     label(panels[0], "$t/t_c$", r"$\mathrm{MMSE}\,/\,\mathbb{E}X^2\,\mathbb{E}Y^2$", ", ".join(result.priors))
     if result.finite:
         n, mean, stderr, limit = (result.columns()[key] for key in ("n", "free_energy", "stderr", "limit"))

@@ -78,6 +78,8 @@ def in_variables(text: str, letter: str, values: Sequence[Any]) -> Any:
 
 def _without_model(statement: PosedProblem) -> PosedProblem:
     """A model's H and weights do not depend on its priors."""
+    if statement.model == "nonsymmetric":  # the default, whose α may be a symbol
+        return replace(statement, model=None)
     try:
         record = Equation(*replace(statement, priors=("rademacher",) * statement.dimension).equation()).record()
     except UnboundError as error:

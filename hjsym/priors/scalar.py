@@ -12,7 +12,7 @@ from flint import arb, ctx
 from numpy.typing import ArrayLike, NDArray
 
 from hjsym.errors import InputError, shown
-from hjsym.numeric.balls import ball, midpoint, plus_or_minus
+from hjsym.numeric.balls import ball, midpoint, plus_or_minus, precision
 from hjsym.numeric.exact import Typed, nonnegative, significant_digits, some_values, whole
 from hjsym.numeric.reals import Real, real_ball
 from hjsym.numeric.shortcuts import float_shortcuts
@@ -38,6 +38,7 @@ MAX_QUADRATURE_DIGITS = 3_000
 MAX_SIZE = 10**18
 
 _NEAR_BITS = 128
+_MOST_EXTRA_BITS = 3_000  # an irrational prior resolves an MMSE down to about 2 to the minus this
 
 
 @default_errstate
@@ -241,11 +242,21 @@ class Prior:
 
     def _deficit(self, exact: ExactLaw, h: arb, order: int) -> arb:
         """The information if `order` is 0 and the MMSE if it is 1, for an irrational prior."""
-        if not exact.square:
-            return real_ball(self.moment(2)) * (1 if order else h) - self.balls(h, [order])[0]
-        stand_in = exact.stand_in(ZERO, 0)
-        base, square = Prior(stand_in.law), ball(stand_in.square)
-        return square * base.mmse_ball(square * h) if order else base.information_ball(square * h)
+        bits = ctx.prec
+        for _ in range(2):  # the first pass finds how small the value is, and so how close the stand-in must be
+            law, square, error = exact.stand_in(midpoint(h.upper()), bits)
+            base, point = Prior(law), ball(square) * h
+            value = ball(square) * base.mmse_ball(point) if order else base.information_ball(point)
+            if not error:
+                return value
+            with precision(bits + ctx.prec):  # ψ′ ≤ E X², so that times the error bounds the difference in ψ′
+                second = ball(law.moment(2))
+                slack = real_ball(self.moment(2)) - second + plus_or_minus(ball(error) * second)
+            total = value + slack * (1 if order else h)
+            if not value > 0 or total.rel_accuracy_bits() >= value.rel_accuracy_bits() - 2:
+                break
+            bits += min(_MOST_EXTRA_BITS, int(abs(float((value / second).log_base(2)))) + 8)
+        return total
 
     def tangent(self, h: arb) -> tuple[arb, arb]:
         """ψ′ as `balls` gives it, and ψ″ to within about 2^(−precision/2) ψ′/h."""

@@ -81,6 +81,12 @@ def test_the_bound_on_a_rounded_prior_holds_and_a_coarse_one_fails_it(text):
                 assert 0 < abs(ratio - 1) < bound
 
 
+def test_a_tiny_mmse_of_an_irrational_prior_keeps_its_digits():
+    found = Problem.of(["sparse_rademacher(1/pi)"], model="symmetric").solve(1000)
+    expected = Problem.of([f"sparse_rademacher({decimal('1/pi')})"], model="symmetric").solve(1000, digits=20)
+    assert holds(found.details.mmse, expected.mmse) and expected.mmse < 1e-65
+
+
 def test_unit_variance_only_changes_the_units_of_the_thresholds():
     unit = prior("unit(sparse_rademacher(1/20))")
     assert unit.variance == 1 and unit.moment(4) == 20 and unit == prior("scale(sparse_rademacher(1/20), sqrt(20))")
