@@ -14,7 +14,7 @@ from hjsym.finite import distances, section3_lemmas
 from hjsym.finite.convergence_report import Convergence
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.finite_system import MAX_SIZE, FiniteSystem, read_draws
-from hjsym.finite.rates import Bound, Series
+from hjsym.finite.rates import ConstantBound, Series
 from hjsym.finite.sampling import Job, kept, require_feasible
 from hjsym.numeric.exact import Typed, exact, positive, some_values, spell, whole
 from hjsym.priors import Prior
@@ -55,7 +55,7 @@ def converge(
     """
     running = Running(workers=workers, executor=executor, scheduler=scheduler, journal=journal)
     ratio, side = read_alpha(alpha), _read_box(box)
-    grid = distances.Box.of(float(side), whole(nodes, name="nodes", least=2, most=MAX_NODES))
+    grid = distances.BoxGrid.of(float(side), whole(nodes, name="nodes", least=2, most=MAX_NODES))
     problem = Problem.nonsymmetric(x, y, alpha=ratio)
     systems = sized([(x, y)] * len(listed := read_sizes(sizes, least=2)), listed, ratio)
     counts = [_affordable(_jobs(system, grid, 1, 0)) if samples is None else samples for system in systems]
@@ -74,7 +74,7 @@ def converge(
     return replace(result, bounds=_bounds(result, ensemble), notes=_notes(result, ensemble))
 
 
-def _jobs(system: FiniteSystem, grid: distances.Box, samples: int, seed: int) -> list[Job]:
+def _jobs(system: FiniteSystem, grid: distances.BoxGrid, samples: int, seed: int) -> list[Job]:
     """The box, and the two jobs of the lemmas."""
     box = Job(system.ensemble, grid.points, samples, seed)
     return [box, *section3_lemmas.jobs(system.ensemble, grid.points.max() * _LEMMA_POINTS, samples, seed)]
@@ -111,26 +111,30 @@ def sized(priors: list[Any], sizes: tuple[int, ...], alpha: Fraction) -> list[Fi
     return [FiniteSystem(*pair, m=m, n=n) for pair, m, n in zip(priors, halves_up, sizes, strict=True)]
 
 
-def _bounds(result: Convergence, ensemble: Ensemble) -> dict[str, Bound]:
+def _bounds(result: Convergence, ensemble: Ensemble) -> dict[str, ConstantBound]:
     M, n, beta = float(result.box), np.array(result.sizes), result.beta
     K, L, error, uniform = (result.series[name].values for name in ("K", "L", "error", "uniform"))
     is_spherical, theorem = "sphere" in result.series, "Proposition 5.2" if ensemble.pairs else "Theorem 2.1"
     bounds = {
-        theorem: Bound("error ≤ C M² (L + 1/n + K^(2/3) + K)", error, M**2 * (L + 1 / n + K ** (2 / 3) + K)),
-        "Proposition 2.5" if is_spherical else "Proposition 2.4": Bound(
+        theorem: ConstantBound("error ≤ C M² (L + 1/n + K^(2/3) + K)", error, M**2 * (L + 1 / n + K ** (2 / 3) + K)),
+        "Proposition 2.5" if is_spherical else "Proposition 2.4": ConstantBound(
             "error ≤ C M³ (β + (log n/n)^(1/3))", error, M**3 * (beta + np.cbrt(np.log(n) / n))
         ),
-        "Remark 2.3": Bound("uniform ≤ C error^(1/3)", uniform, np.cbrt(error)),
-        "Lemma 6.1": Bound("K ≤ C (M + √log n)/√n", K, (M + np.sqrt(np.log(n))) / np.sqrt(n)),
+        "Remark 2.3": ConstantBound("uniform ≤ C error^(1/3)", uniform, np.cbrt(error)),
+        "Lemma 6.1": ConstantBound("K ≤ C (M + √log n)/√n", K, (M + np.sqrt(np.log(n))) / np.sqrt(n)),
     }
     if is_spherical:
         dimensions = np.array(result.m) if ensemble.x.is_spherical else n
-        bounds["Lemma 6.3"] = Bound("L ≤ C M (1/√n + β)", L, M * (1 / np.sqrt(n) + beta))
-        bounds["(6.2)"] = Bound("sphere ≤ C/√dimension", result.series["sphere"].values, 1 / np.sqrt(dimensions))
+        bounds["Lemma 6.3"] = ConstantBound("L ≤ C M (1/√n + β)", L, M * (1 / np.sqrt(n) + beta))
+        bounds["(6.2)"] = ConstantBound(
+            "sphere ≤ C/√dimension", result.series["sphere"].values, 1 / np.sqrt(dimensions)
+        )
     else:
-        bounds["Lemma 6.2"] = Bound("L ≤ C M β", L, M * beta)
+        bounds["Lemma 6.2"] = ConstantBound("L ≤ C M β", L, M * beta)
     for label, statement in section3_lemmas.STATEMENTS.items():
-        bounds[label] = Bound(statement, np.array([at.constants[label] for at in result.estimates]), np.ones(len(n)))
+        bounds[label] = ConstantBound(
+            statement, np.array([at.constants[label] for at in result.estimates]), np.ones(len(n))
+        )
     return bounds
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from hjsym.finite.averages import Estimate
 from hjsym.finite.draws import Floats
-from hjsym.finite.rates import Bound, Series
+from hjsym.finite.rates import ConstantBound, Series
 from hjsym.finite.section3_lemmas import VERDICTS, Estimates
 from hjsym.numeric.exact import spell
 from hjsym.support.figures import plotter
@@ -43,7 +43,7 @@ class Convergence(Displayed):
     sizes: tuple[int, ...]
     series: dict[str, Series]
     estimates: tuple[Estimates, ...]
-    bounds: dict[str, Bound] = field(default_factory=dict)
+    bounds: dict[str, ConstantBound] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
     @property

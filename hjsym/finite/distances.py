@@ -20,7 +20,7 @@ _FIELDS = 16
 _DIGITS = 12
 
 
-class Measure(NamedTuple):
+class Distance(NamedTuple):
     """As in `Series`."""
 
     value: float
@@ -28,7 +28,7 @@ class Measure(NamedTuple):
     noise: float = 0.0
 
 
-class Box(NamedTuple):
+class BoxGrid(NamedTuple):
     """Rows (t, h₁, h₂) with t slowest, and the weights of ∫dh at one t."""
 
     points: Floats
@@ -49,7 +49,7 @@ class Box(NamedTuple):
         return norms
 
 
-def sampled(job: Job, draws: Draws, box: Box, limit: Floats) -> dict[str, Measure]:
+def sampled(job: Job, draws: Draws, box: BoxGrid, limit: Floats) -> dict[str, Distance]:
     """K of (2.2), and the distance from F̄_n to `limit` in the norms of Theorem 2.1 and of Remark 2.3."""
     with one_thread():
         rows = controlled(job.unplanted(draws), draws.controls)
@@ -62,25 +62,25 @@ def sampled(job: Job, draws: Draws, box: Box, limit: Floats) -> dict[str, Measur
     for name, norm in (("error", box.integrated), ("uniform", lambda errors: abs(errors).max(1))):
         value = norm((mean - limit)[None])[0]
         stderr = sqrt(np.square(norm(mean - limit + noise) - value).mean())  # with the bias of a norm
-        found[name] = Measure(float(value), stderr, float(norm(noise).mean()))
+        found[name] = Distance(float(value), stderr, float(norm(noise).mean()))
     return found
 
 
-def _concentration(deviations: Floats) -> Measure:
+def _concentration(deviations: Floats) -> Distance:
     squares = np.square(deviations).max(1)
     value = sqrt(squares.mean())
-    return Measure(value, value and float(squares.std(ddof=1)) / sqrt(len(squares)) / (2 * value))
+    return Distance(value, value and float(squares.std(ddof=1)) / sqrt(len(squares)) / (2 * value))
 
 
-def decoupled(ensemble: Ensemble, alpha: Fraction, side: float) -> dict[str, Measure]:
+def decoupled(ensemble: Ensemble, alpha: Fraction, side: float) -> dict[str, Distance]:
     """L of (2.3), and for spheres the largest left side of (6.2) over h. At t = 0 nothing needs sampling."""
     h, ratio = side * (np.arange(1, _FIELDS + 1) / _FIELDS) ** 2, ensemble.m / ensemble.n
     gaps, spheres = [], []
     for law, size, power in ((ensemble.x, ensemble.m, 0.5), (ensemble.y, ensemble.n, -0.5)):
         (psi,), excess = law.floats(h), _excess(law, size, tuple(h.tolist()))
         gaps.append(np.append(ratio**power * excess + (ratio**power - float(alpha) ** power) * psi, 0))
-        spheres += [Measure(float(abs(excess / h).max()))] * law.is_spherical
-    found = {"L": Measure(float(abs(np.add.outer(*gaps)).max()))}
+        spheres += [Distance(float(abs(excess / h).max()))] * law.is_spherical
+    found = {"L": Distance(float(abs(np.add.outer(*gaps)).max()))}
     return found | ({"sphere": spheres[0]} if spheres else {})
 
 

@@ -67,7 +67,7 @@ class Series:
 
 @default_errstate
 @dataclass(frozen=True, eq=False)
-class Bound:
+class ConstantBound:
     """`left` ≤ C·`right` at each size. The paper does not name C, so no finite table can prove or refute it."""
 
     statement: str

@@ -20,7 +20,7 @@ from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
 from hjsym.weak.data import read_size
 from hjsym.weak.hunt import switches
-from hjsym.weak.polyhedra import Cell, Cone, NotPiecewiseLinear, Ray, cells, dot
+from hjsym.weak.polyhedra import Cell, NotPiecewiseLinear, PolyhedralCone, Ray, cells, dot
 from hjsym.weak.typed_formula import TypedFormula
 
 
@@ -49,7 +49,7 @@ class Polyhedral:
 
     def _needed(self) -> list[Affine]:
         """The planes without those that never exceed all the others."""
-        cone, kept = Cone.orthant(self.dimension + 1), list(self.planes)
+        cone, kept = PolyhedralCone.orthant(self.dimension + 1), list(self.planes)
         for wall in self.walls:
             cone = cone.cut([-entry for entry in wall])
         for plane in self.planes:
@@ -62,7 +62,7 @@ class Polyhedral:
         if not self.planes:
             raise InputError("this function is −∞, and its transform is +∞ everywhere; start from another one")
         floor, size = self.planes[0], self.dimension + 1
-        cone = Cone.orthant(size + 1)  # its last coordinate is the height above `floor`
+        cone = PolyhedralCone.orthant(size + 1)  # its last coordinate is the height above `floor`
         for wall in self.walls:
             cone = cone.cut([*(-entry for entry in wall), Fraction(0)])
         for plane in self.planes[1:]:
@@ -120,7 +120,7 @@ def _with_first_axis(node: tree.Node) -> tree.Node:
 
 
 def _cells(node: tree.Node, size: int) -> list[Cell]:
-    return cells(node, [f"h{axis + 1}" for axis in range(size)], Cone.orthant(size + 1))
+    return cells(node, [f"h{axis + 1}" for axis in range(size)], PolyhedralCone.orthant(size + 1))
 
 
 def _of_cells(size: int, parts: list[Cell]) -> Polyhedral:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from hjsym.numeric.arrays import Floats
 from hjsym.problem import Problem
 from hjsym.weak.functions import Function, Hopf
-from hjsym.weak.laws import Relation, Scene, is_exact
+from hjsym.weak.relations import Relation, Scene, is_exact
 
 
 class PairRelation(Relation):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hjsym.numeric.arrays import Floats
-from hjsym.weak.laws import Relation, Scene
+from hjsym.weak.relations import Relation, Scene
 
 
 class SolvesEquation(Relation):

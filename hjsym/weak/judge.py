@@ -19,7 +19,7 @@ from hjsym.strategies.coordinates import Coordinates, roundings
 from hjsym.weak.findings import Falsified, PropertyResult, Violation, rounded_up
 from hjsym.weak.functions import Hopf
 from hjsym.weak.hunt import Neighbourhood
-from hjsym.weak.laws import Relation
+from hjsym.weak.relations import Relation
 from hjsym.weak.seeded import falsify
 
 _FEWEST_DRAWS = 4

@@ -19,8 +19,8 @@ from hjsym.syntax.scalars import evaluate, rational
 from hjsym.weak.findings import PropertyResult, Violation, rounded_up
 from hjsym.weak.functions import Function, Point
 from hjsym.weak.hunt import on_surfaces
-from hjsym.weak.laws import BATCH, Scene
 from hjsym.weak.nodes import Tabulated
+from hjsym.weak.relations import BATCH, Scene
 from hjsym.weak.switching import gradient_rows
 from hjsym.weak.typed_formula import TypedFormula
 

@@ -17,7 +17,7 @@ from hjsym.weak.definition import SolvesEquation, StartsAtPsi, difference_claim
 from hjsym.weak.functions import FLOAT_TOLERANCE, Function, Point
 from hjsym.weak.grid import Grid
 from hjsym.weak.hunt import Terrain
-from hjsym.weak.laws import BATCH, Relation, Scene, is_exact
+from hjsym.weak.relations import BATCH, Relation, Scene, is_exact
 from hjsym.weak.rough import Rough
 
 _STRIDE = 4  # the ratio of one length of differences to the next

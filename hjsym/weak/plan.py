@@ -17,8 +17,8 @@ from hjsym.weak.definition import CONDITIONS
 from hjsym.weak.functions import FLOAT_TOLERANCE, FORMULA_TOLERANCE, Hopf
 from hjsym.weak.grid import Grid
 from hjsym.weak.hunt import Terrain
-from hjsym.weak.laws import BATCH, Relation, Scene
 from hjsym.weak.nodes import NODE_CONDITIONS, GridTerrain, Tabulated
+from hjsym.weak.relations import BATCH, Relation, Scene
 from hjsym.weak.typed_formula import TypedFormula
 
 DEFINITION = ("lipschitz", *CONDITIONS)

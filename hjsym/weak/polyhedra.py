@@ -28,7 +28,7 @@ def dot(a: Iterable[Any], b: Iterable[Any]) -> Any:
 
 
 @dataclass(frozen=True)
-class Cone:
+class PolyhedralCone:
     """Its extreme rays, each with a bit for every one of the `walls` that it lies in (the double description).
 
     With a last coordinate w, a ray with w > 0 is the corner ray/w of a polyhedron, and one with w = 0 is an edge
@@ -42,7 +42,7 @@ class Cone:
     def orthant(cls, size: int) -> Self:
         return cls({tuple(int(i == j) for j in range(size)): 2**size - 1 - 2**i for i in range(size)}, size)
 
-    def cut(self, normal: Sequence[Fraction]) -> "Cone":
+    def cut(self, normal: Sequence[Fraction]) -> "PolyhedralCone":
         """The part where normal · x ≥ 0."""
         scale = lcm(*(entry.denominator for entry in normal))
         whole = [int(entry * scale) for entry in normal]
@@ -62,9 +62,9 @@ class Cone:
                     rays[tuple(entry // divisor for entry in crossing)] = shared | wall
         if len(rays) > MAX_CORNERS:
             raise LimitError(f"the function's graph has more than {MAX_CORNERS} corners; use fewer pieces")
-        return Cone(rays, self.walls + 1)
+        return PolyhedralCone(rays, self.walls + 1)
 
-    def where_largest(self, piece: Affine, rivals: Iterable[Affine]) -> "Cone | None":
+    def where_largest(self, piece: Affine, rivals: Iterable[Affine]) -> "PolyhedralCone | None":
         """The part where `piece` is at least each of its `rivals`, or None if that has no interior."""
         cone = self
         for rival in rivals:
@@ -76,10 +76,10 @@ class Cone:
         return cone
 
 
-Cell: TypeAlias = tuple[Cone, Affine]
+Cell: TypeAlias = tuple[PolyhedralCone, Affine]
 
 
-def cells(node: tree.Node, names: Sequence[str], cone: Cone) -> list[Cell]:
+def cells(node: tree.Node, names: Sequence[str], cone: PolyhedralCone) -> list[Cell]:
     """Split `cone` into parts with interior, each with the affine function that the formula is on it."""
     if (pieces := affine_pieces(node, names)) is not None:
         return _upper_envelope(cone, pieces)
@@ -104,14 +104,16 @@ def cells(node: tree.Node, names: Sequence[str], cone: Cone) -> list[Cell]:
     raise NotPiecewiseLinear("this is not piecewise linear with rational coefficients", node.span)
 
 
-def _upper_envelope(cone: Cone, pieces: Iterable[Affine]) -> list[Cell]:
+def _upper_envelope(cone: PolyhedralCone, pieces: Iterable[Affine]) -> list[Cell]:
     distinct = sorted(set(pieces))
     return _limited((part, piece) for piece in distinct if (part := cone.where_largest(piece, distinct)))
 
 
-def _refined(nodes: Sequence[tree.Node], names: Sequence[str], cone: Cone) -> list[tuple[Cone, list[Affine]]]:
+def _refined(
+    nodes: Sequence[tree.Node], names: Sequence[str], cone: PolyhedralCone
+) -> list[tuple[PolyhedralCone, list[Affine]]]:
     """The parts of `cone` on which all of `nodes` are affine."""
-    parts: list[tuple[Cone, list[Affine]]] = [(cone, [])]
+    parts: list[tuple[PolyhedralCone, list[Affine]]] = [(cone, [])]
     for node in nodes:
         parts = _limited((cell, [*known, piece]) for part, known in parts for cell, piece in cells(node, names, part))
     return parts

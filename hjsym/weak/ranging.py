@@ -24,7 +24,7 @@ from hjsym.weak.definition import CONDITIONS
 from hjsym.weak.findings import Falsified, PropertyResult, rounded_up
 from hjsym.weak.functions import STEP, Hopf
 from hjsym.weak.hunt import Terrain
-from hjsym.weak.laws import Relation, Scene
+from hjsym.weak.relations import Relation, Scene
 from hjsym.weak.rough import Rough
 from hjsym.weak.scheme import AgreesWithScheme
 from hjsym.weak.seeded import falsify

@@ -22,7 +22,7 @@ from hjsym.problem import Problem
 from hjsym.support.float_errors import default_errstate
 from hjsym.support.progress import progress
 from hjsym.weak.data import MAX_BOX, read_size
-from hjsym.weak.laws import Relation, Scene, is_exact
+from hjsym.weak.relations import Relation, Scene, is_exact
 from hjsym.weak.rough import Rough
 
 MAX_SCHEME_DIMENSION = 4
