@@ -1,5 +1,6 @@
 """`pytest --claims-report=FILE`: gathers what the marked tests and the `.hj` claims showed, and writes the ledger."""
 
+import re
 from collections.abc import Generator, Iterator
 from inspect import getdoc
 from pathlib import Path
@@ -112,7 +113,7 @@ def _of_claim(item: ClaimItem, facts: dict[str, Any], passed: bool) -> Iterator[
     """A label may name several statements, with semicolons between. One that ends in "corrected" is a correction."""
     statement = "; ".join(link["claim"] for link in facts.get("findings", [])) + "."
     witness = facts.get("witness", "")
-    evidence = "certificate" if witness or " <= " in statement or " >= " in statement else "proof"
+    evidence = "certificate" if witness or re.search(" [<>]=? ", statement) else "proof"
     for label in map(str.strip, item.entry.label.split(";")):
         unless_refuted: Role = "corrects" if label.endswith(_CORRECTED) else "holds"
         role: Role = "fails" if item.entry.expected == "refuted" else unless_refuted

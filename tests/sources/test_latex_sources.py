@@ -84,6 +84,7 @@ def test_only_what_tex_would_typeset_is_read(pieces, text):
         ("\\ifpdf\\else\\endinput\\fi\n<Y>", "~Y"),
         (r"\ifpdf\else\end{document}\fi<Y>", "~Y"),
         (r"<Y>\iffalse<N>", "Y!"),
+        (r"<Y>\begin{comment}<N>", "Y!"),
         (r"\input{absent}<Y>", "!Y"),
     ],
 )

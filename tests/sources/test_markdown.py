@@ -95,3 +95,7 @@ def test_a_notebook_has_the_lines_of_its_file(pieces, indent):
 def test_a_broken_notebook_is_refused(pieces, text):
     with pytest.raises(InputError, match="no Jupyter notebook"):
         pieces(text, "book.ipynb")
+
+
+def test_an_item_stays_prose(pieces):
+    assert pieces("- 50% of β is $x$")[1].text == "50% of β is $x$"

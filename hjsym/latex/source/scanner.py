@@ -150,9 +150,16 @@ class Source:
             stream.accept("*")
             stream.optional()
             return Boundary("section", command, source_of(stream.argument()), token.span, _LEVELS[token.text])
-        title = source_of(stream.optional() or [])
-        label = source_of(stream.argument()) if stream.accept(r"\label") else ""
+        title = source_of(stream.optional() or []) if self._comes("[") else ""
+        label = source_of(stream.argument()) if self._comes(r"\label") and stream.accept(r"\label") else ""
         return Boundary("begin" if name else "item", name, title, token.span, label=label)
+
+    def _comes(self, start: str) -> bool:
+        """Like a peek, but words that follow stay whole, and so stay prose."""
+        while (token := self.stream.take_words()) and token.text == " ":
+            pass
+        self.stream.put_back([token] if token else [])
+        return bool(token and (typed(token.span) if token.text == WORDS else token.text).startswith(start))
 
     def _inline(self, opener: Token) -> Iterator[Piece]:
         """A formula that is still open at a blank line or at a display was none, and is read again as prose."""

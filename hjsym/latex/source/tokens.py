@@ -33,7 +33,8 @@ _TOKEN = re.compile(
     |(?P<silent>%[^\n]*(?:\n[ \t]*(?!\s))?|[\u200b\u2060\ufeff]
         |\\(?:verb\*?|lstinline(?:\[[^\]\n]*\])?)(?P<fence>[^A-Za-z\s{{])[^\n]*?(?:(?P=fence)|(?=\n)|\Z)
         |\\(?:url|href|lstinline)\{{[^{{}}\n]*\}}
-        |\\begin\s*\{{(?P<environment>{_VERBATIM})\}}.*?(?:\\end\s*\{{(?P=environment)\}}|\Z))
+        |\\begin\s*\{{(?P<environment>{_VERBATIM})\}}.*?\\end\s*\{{(?P=environment)\}})
+    |(?P<endless>\\begin\s*\{{(?:{_VERBATIM})\}}).*
     |(?P<word>\\[A-Za-z@]+)[ \t]*(?:\n[ \t]*(?!\s))?
     |(?P<symbol>\\.)
     |(?P<script>[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁽⁾ᵀ]+|[₀-₉ᵢⱼₖₜₙₘ]+)
@@ -109,6 +110,8 @@ def _pieces(kind: str, text: str) -> list[str]:
     match kind:
         case "space":
             return [" "]
+        case "endless":
+            return [f"{LOST}{text} hides the rest of the file; close it"]
         case "par":
             return [r"\par"]
         case "directive":
