@@ -59,23 +59,7 @@ def measure(random: Random) -> Iterator[Row]:
         "converge, rademacher, n = 4, 8, 12", cpu(lambda: converge(*signs, sizes=[4, 8, 12], samples=100, workers=1))
     )
     yield Row("converge, spherical, n = 8, 64", cpu(lambda: converge(*spheres, sizes=[8, 64], samples=10, workers=1)))
-    words = [
-        "-m",
-        "hjsym",
-        "converge",
-        "--prior",
-        "spherical",
-        "--prior",
-        "spherical",
-        "--sizes",
-        "4",
-        "8",
-        "16",
-        "--nodes",
-        "3",
-        "--samples",
-        "100",
-    ]
+    words = f"-m hjsym converge {'--prior spherical ' * 2} --sizes 4 8 16 --nodes 3 --samples 100".split()
     yield Row("hjsym converge, spherical, n = 4, 8, 16, whole process", process(words, repeats=1), goal="under 5 s")
     wigner = FiniteSystem("rademacher", n=16, model="symmetric")
     yield Row("spiked Wigner, rademacher, N = 16, 1,000 samples", cpu(lambda: wigner.free_energy(1, workers=1)))

@@ -10,7 +10,7 @@ import pytest
 from hjsym import FiniteSystem, Problem, converge, prior, sparse_model
 from hjsym.finite import section3_lemmas
 from hjsym.finite.averages import Estimate
-from hjsym.finite.distances import Box, decoupled
+from hjsym.finite.distances import BoxGrid, decoupled
 from hjsym.finite.rates import Series, fitted
 
 R = "rademacher"
@@ -23,7 +23,7 @@ def result():
 
 @pytest.mark.parametrize("nodes", [4, 5, 9])
 def test_the_box_integrates_polynomials(nodes):
-    box = Box.of(3, nodes)
+    box = BoxGrid.of(3, nodes)
     t, h1, h2 = box.points.T
     assert box.integrated((-t * (h1 + h2))[None])[0] == pytest.approx(3 * 27)
     assert (box.points.min(), box.points.max()) == (0, 3)
