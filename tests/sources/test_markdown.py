@@ -52,6 +52,7 @@ def formulas(pieces):
         ('<script type="math/tex; mode=display">a=b</script>{% katex %}n{% endkatex %}', "[a=b](n)"),
         ("$$\\newcommand{\\a}{x}$$\n\n\\newcommand{\\b}{y}\n${\\def\\c{z}}$\n\n$$\\a\\b\\c$$", "({})[xyz]"),
         ("---\ntitle: $t$\nheader-includes:\n  - \\newcommand{\\a}{x}\n---\n$\\a$", "(x)"),
+        (r"$\def\[{[}\def\({(}$ $\(a)$ and $$\[b]\tag{1}$$", r"((a))[[b]\tag{1}]"),
         ("Write \\end{document} or \\iffalse.\n\n$$a$$", "[a]"),
         ("$$a$$\n\n$$b", "[a]!"),
         ("```\n$$a$$", "!"),

@@ -151,7 +151,8 @@ class _Page:
     def _formula(self, match: re.Match[str], group: str, *, is_display: bool) -> Iterator[Token]:
         start, end = match.span(group)
         is_display = is_display or bool(_ONLY_IN_DISPLAYS.search(match[group]))
-        opener, closer = (r"\[", r"\]") if is_display else (r"\(", r"\)")
+        # Unlike \[ and \(, these are never made into something else by an author.
+        opener, closer = ("$$", "$$") if is_display else (r"\begin{math}", r"\end{math}")
         last = self._span(end, match.end())
         yield Token(opener, self._span(match.start(), start))
         yield from self._latex(match, group)
