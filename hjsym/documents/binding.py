@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from hjsym.documents import gibbs
 from hjsym.documents.defining import Role, covariance_of, role_of, signature
-from hjsym.documents.hypotheses import PERSISTS, Hypothesis, carries_on, in_sentence, in_words, is_about_indices
+from hjsym.documents.hypotheses import Hypothesis, in_sentence, in_words, is_about_indices
 from hjsym.documents.laws import laws_in, merged, unread_prior, with_orthogonality
 from hjsym.documents.quantities import averages_in, functions_in, is_existential, numbers_in, ranges_in
+from hjsym.documents.reach import LOWEST_SECTION, Reach, carries_on, persists
 from hjsym.documents.sentences import Sentence, Statement
 from hjsym.documents.stating import read_measures
-from hjsym.documents.subjects import subjects_of
+from hjsym.documents.subjects import Subject, subjects_of
 from hjsym.latex.atoms import Atoms, every
 from hjsym.latex.heads import BRACKET, Head, head_of
 from hjsym.latex.meaning.context import Context, Definition, Law, Range, Usage
@@ -19,13 +20,8 @@ from hjsym.latex.source.pieces import Boundary
 from hjsym.latex.statements import Link
 from hjsym.latex.symbols import ANGLE, GIVEN, is_mean, lone_symbol, split, text_of
 
-_STATEMENTS = re.compile(r"(?i)lem|the?o?r?e?m|prop|cor|claim|exerc|exam|remark")
-_NO_CLAIMS = re.compile(r"(?i)def|assum|hyp|cond|conj|algo")
 _SUPPOSES = re.compile(
     r"(?i)\W*(?:when|if|for|in the (?:special )?case|with|at|under)\b|.*\b(?:for (?:example|instance)|e\.g)"
-)
-_SETS = re.compile(
-    r"(?i)\b(?:set|take|choose|fix|assume|suppose|let|specialis|specializ|restrict|consider|put|choice)\w*"
 )
 _RENAMES = re.compile(r" (?:be|now denote) (?:an?|another|any)\b")
 _MATCHED = re.compile(r"(?i)bayes.optimal|\bmatched|well.specified")
@@ -42,6 +38,8 @@ class Assertion:
     is_definition: bool = False
     tied: dict[str, Atoms] = field(default_factory=dict)
     """Parameters of a measure that the text has since fixed by an equation."""
+    premises: tuple[Link, ...] = ()
+    """The inline relations before it in its sentence, on which it may rest."""
 
 
 class Binder:
@@ -52,145 +50,116 @@ class Binder:
         self.spaces: dict[str, Law] = {}
         self.tied: dict[str, Atoms] = {}
         self.last_side: Atoms = ()
-        self.lasting = self.in_lemma = self.in_paragraph = self.last = Hypothesis()
+        self.reach = Reach()
         self.before_case: Context | None = None
         """What was known before a sentence such as "If X is Gaussian, …"."""
-        self.environments: list[str] = []
+        self.general_laws: dict[str, Law | None] = {}
+        """The laws that this section has narrowed for an example, as they were before."""
 
     def boundary(self, boundary: Boundary) -> None:
-        """A lemma's hypotheses hold to the end of its proof."""
-        self.in_paragraph = Hypothesis()
-        if boundary.kind == "section":
-            if boundary.level <= 2:
-                self.context = replace(self.context.copy(), section=self.context.section + 1)
-                self.lasting, self.tied = (
-                    Hypothesis(),
-                    {key: value for key, value in self.tied.items() if boundary.level > 1},
-                )
-            self.in_lemma, self.last = Hypothesis(), Hypothesis()
-        elif boundary.kind == "begin":
-            self.environments.append(boundary.name)
-            if _NO_CLAIMS.match(boundary.name):
-                self.in_lemma = Hypothesis(f"it stands in the environment {boundary.name}")
-            elif _STATEMENTS.match(boundary.name):
-                self.in_lemma = Hypothesis()
-            elif "proof" in boundary.name.lower():
-                self.in_lemma = self.last_lemma
-        elif boundary.kind == "end":
-            self.environments = self.environments[:-1]
-            if _STATEMENTS.match(boundary.name) or _NO_CLAIMS.match(boundary.name) or "proof" in boundary.name.lower():
-                self.last_lemma = self.in_lemma if _STATEMENTS.match(boundary.name) else Hypothesis()
-                self.in_lemma = self.last = Hypothesis()
-
-    last_lemma = Hypothesis()
+        self.reach.cross(boundary)
+        if boundary.kind != "section" or boundary.level > LOWEST_SECTION:
+            return
+        context = self.context = replace(self.context.copy(), section=self.context.section + 1)
+        self.tied = self.tied if boundary.level == LOWEST_SECTION else {}
+        for key, law in self.general_laws.items():
+            context.laws[key] = law or replace(context.laws.get(key, Law(boundary.span)), prior=frozenset())
+            context.unread_prior = "more of the prior in an earlier section"
+        self.general_laws = {}
 
     def sentence(self, sentence: Sentence) -> Iterator[Assertion]:
-        is_carried = carries_on(sentence)
-        if self.before_case and not (is_carried or sentence.continues or self._is_in_statement):
+        if self.before_case and not (carries_on(sentence) or sentence.continues or self.reach.is_in_lemma):
             self.context = replace(self.context, laws=self.before_case.laws, ranges=self.before_case.ranges)
             self.before_case = None
         earlier, self.context = self.context, self.context.copy()
-        understood = self._read_words(sentence, earlier)
+        subjects = list(subjects_of(sentence))
+        understood = self._read_laws(sentence, subjects, earlier) | self._read_ranges(sentence, subjects, earlier)
+        self._read_habits(sentence, subjects)
         roles, cases = self._read_definitions(sentence, understood)
         read_measures(sentence, roles, self.context, self.spaces)
-        hypothesis = self._in_force(sentence, in_sentence(sentence, understood, cases), is_carried=is_carried)
+        if any(measure not in earlier.measures and measure.is_named for measure in self.context.measures):
+            self.before_case, self.general_laws = None, {}  # the laws were those of a new model
+        in_force = self.reach.enter(sentence, in_sentence(sentence, understood, cases))
         if vars(self.context) == vars(earlier):
             self.context = earlier
+        premises: tuple[Link, ...] = ()
         for number, formula in enumerate(sentence.formulas):
-            for link in formula.links:
-                role = roles.get(id(link), Role("claim"))
-                doubt = Hypothesis(formula.doubt or role.doubt) + in_words(
-                    re.sub(r"\$[^$]*[=<>][^$]*\$", "%stated", link.preface)
-                )
-                if not link.left and link.sign and not formula.is_inline:
-                    link = replace(link, left=self.last_side, is_first=False)
+            links = [(link, roles[id(link)]) for link in formula.links]
+            if formula.is_inline:
+                links = [(link, role) for link, role in links if role.is_claim and not link.fault]
+            hypothesis = in_sentence(sentence, understood, cases, number) + in_force if links else in_force
+            for link, role in links:
                 context = earlier if role.kind == "restatement" else self.context
-                is_definition = role.kind not in ("claim", "restatement")
-                if not formula.is_inline or not (is_definition or link.fault):
-                    yield Assertion(
-                        link,
-                        context,
-                        in_sentence(sentence, understood, cases, number) + hypothesis + doubt,
-                        formula.is_inline,
-                        is_definition,
-                        dict(self.tied),
-                    )
-                self.last_side = self.last_side if formula.is_inline else link.right
+                assertion = Assertion(
+                    self._whole(link, formula), context, hypothesis + _own_doubts(link, role, formula)
+                )
+                yield replace(
+                    assertion,
+                    is_inline=formula.is_inline,
+                    is_definition=not role.is_claim,
+                    tied=dict(self.tied),
+                    premises=premises,
+                )
+            premises += tuple(link for link, _ in links if formula.is_inline and number not in understood)
 
-    @property
-    def _is_in_statement(self) -> bool:
-        return any(_STATEMENTS.match(name) or "proof" in name.lower() for name in self.environments)
+    def _whole(self, link: Link, formula: Statement) -> Link:
+        """A display that starts with a relation goes on from the last."""
+        if formula.is_inline:
+            return link
+        whole = replace(link, left=self.last_side, is_first=False) if link.sign and not link.left else link
+        self.last_side = link.right
+        return whole
 
-    def _in_force(self, sentence: Sentence, own: Hypothesis, *, is_carried: bool) -> Hypothesis:
-        """What earlier sentences assume of this one. What it assumes itself is kept for later ones."""
-        if sentence.opens_paragraph and not is_carried:
-            self.in_paragraph = Hypothesis()
-        carried = self.last if is_carried else Hypothesis()
-        hypothesis, self.last = carried + self.in_paragraph + self.in_lemma + self.lasting, own + carried
-        if _SETS.search(sentence.text):
-            is_assumed = re.search(r"(?i)assum|suppos|ansatz", sentence.text)
-            kept = own if is_assumed else Hypothesis(cases=own.cases)
-            if self._is_in_statement:
-                self.in_lemma += kept
-            elif PERSISTS.search(sentence.text):
-                self.lasting += kept
-            else:
-                self.in_paragraph += kept
-                self.lasting += Hypothesis(prior=kept.prior, cases=kept.cases)
-        elif self._is_in_statement and not any("proof" in name.lower() for name in self.environments):
-            self.in_lemma += own
-        return hypothesis
-
-    def _read_words(self, sentence: Sentence, earlier: Context) -> set[int]:
-        """Laws, ranges, functions and averages. Returns the numbers of the formulas that were read as such."""
-        context, subjects = self.context, list(subjects_of(sentence))
-        is_case = bool(_SUPPOSES.match(sentence.text)) or self._is_in_statement
-        places = set()
+    def _read_laws(self, sentence: Sentence, subjects: list[Subject], earlier: Context) -> set[int]:
+        """Returns the numbers of the formulas that were read as laws."""
+        context, places = self.context, set[int]()
+        is_case = bool(_SUPPOSES.match(sentence.text)) or self.reach.is_in_lemma
         for key, law in laws_in(sentence, subjects, context, self.spaces):
             if key in context.ranges and not (law.gaussian or law.dimensions or key in context.laws):
                 continue
-            if (
-                is_case
-                and (earlier.measures or _asserts(sentence))
-                and (law.prior or law.constraints or key in earlier.laws or not law.gaussian)
-            ):
+            narrows = bool(law.prior or law.constraints or (law.gaussian and key in _signals(earlier)))
+            if narrows and is_case and (earlier.measures or _asserts(sentence)):
                 self.before_case = self.before_case or earlier
+            elif narrows and earlier.measures and not persists(sentence):
+                self.general_laws.setdefault(key, earlier.laws.get(key))
             context.laws[key] = with_orthogonality(merged(context.laws.get(key), replace(law, section=context.section)))
             places |= {id(part) for part in law.constraints} | {law.span.start}
-        understood = {k for k, formula in enumerate(sentence.formulas) if _holds_law(formula, places)}
+        context.unread_prior = unread_prior(sentence) or context.unread_prior
+        return {number for number, formula in enumerate(sentence.formulas) if _holds_law(formula, places)}
+
+    def _read_ranges(self, sentence: Sentence, subjects: list[Subject], earlier: Context) -> set[int]:
+        """Returns the numbers of the inline formulas that give the range of a number or of an index."""
+        context, understood = self.context, set[int]()
         for number, formula in enumerate(sentence.formulas):
             for part in formula.parts:
                 found = dict(ranges_in(part))
-                understood |= (
-                    {number}
-                    if (found and formula.is_inline) or (formula.is_inline and is_about_indices(part))
-                    else set()
-                )
+                if formula.is_inline and (found or is_about_indices(part)):
+                    understood.add(number)
                 for key, limits in found.items():
-                    self._note_range(key, limits, sentence, earlier, is_case=is_case)
-        context.ranges |= {
-            key: Range()
-            for key in numbers_in(subjects)
-            if key not in context.ranges and key not in context.laws and not is_existential(sentence)
-        }
+                    self._note_range(key, limits, sentence, earlier)
+        for key in () if is_existential(sentence) else numbers_in(subjects):
+            if key not in context.laws:
+                context.ranges.setdefault(key, Range())
+        return understood
+
+    def _read_habits(self, sentence: Sentence, subjects: list[Subject]) -> None:
+        """Functions, signs for averages, the numbering of replicas, and letters that are given another use."""
+        context = self.context
         for key, said in functions_in(sentence, subjects, context):
             if said not in ("", "convex") or key not in context.definitions:
                 context.functions[key] = said or context.functions.get(key, "")
                 context.definitions.pop(key, None)
-        for symbol in (one for subject in subjects if _RENAMES.match(subject.after) for one in subject.symbols):
-            if symbol.stem in context.definitions and re.search(rf"(?i)let ⟦\d+⟧{_RENAMES.pattern}", sentence.text):
-                context.definitions[symbol.stem] = tuple(
-                    replace(one, weak=one.head.key == symbol.key or one.weak)
-                    for one in context.definitions[symbol.stem]
-                )
+        for subject in subjects:
+            if _RENAMES.match(subject.after) and re.search(rf"(?i)let ⟦{subject.number}⟧", sentence.text):
+                for symbol in (one for one in subject.symbols if one.stem in context.definitions):
+                    own = context.definitions[symbol.stem]
+                    context.definitions[symbol.stem] = tuple(replace(one, weak=True) for one in own)
         for is_same in (_is_first_replica(formula.atoms) for formula in sentence.formulas):
             context.first_replica = context.first_replica if is_same is None else is_same
         context.is_matched |= bool(_MATCHED.search(sentence.text))
         context.averages |= dict(averages_in(sentence))
-        context.unread_prior = context.unread_prior or unread_prior(sentence)
-        return understood
 
-    def _note_range(self, key: str, limits: Range, sentence: Sentence, earlier: Context, *, is_case: bool) -> None:
+    def _note_range(self, key: str, limits: Range, sentence: Sentence, earlier: Context) -> None:
         known = self.context.ranges.get(key)
         if known is None and (
             is_existential(sentence) or (key in ("C", "L", "K", "c") and key not in self.context.usage.sizes)
@@ -261,6 +230,16 @@ class Binder:
         if stem in context.processes and signature(context.processes[stem], context) == signature(definition, context):
             del context.processes[stem]
         context.declared.pop(stem, None)
+
+
+def _own_doubts(link: Link, role: Role, formula: Statement) -> Hypothesis:
+    between_rows = re.sub(r"\$[^$]*[=<>][^$]*\$", "%stated", link.preface)
+    return Hypothesis(formula.doubt or role.doubt) + in_words(between_rows)
+
+
+def _signals(context: Context) -> set[str]:
+    spins = {spin.stem for measure in context.measures for spin in measure.spins}
+    return spins | {truth.stem for observation in context.observations for truth in observation.truths}
 
 
 def _asserts(sentence: Sentence) -> bool:

@@ -16,6 +16,7 @@ from hjsym.latex.symbols import (
     averages,
     is_fence,
     is_mean,
+    is_word,
     letter_of,
     lone_symbol,
     split,
@@ -52,6 +53,10 @@ class Role(NamedTuple):
     head: Head | None = None
     definition: Definition | None = None
     doubt: str = ""
+
+    @property
+    def is_claim(self) -> bool:
+        return self.kind in ("claim", "restatement")
 
 
 def role_of(link: Link, before: str, after: str, context: Context, names: frozenset[str], *, is_inline: bool) -> Role:
@@ -242,7 +247,10 @@ def _special(head: Head, body: Atoms, context: Context, names: frozenset[str], *
         if averages(body):
             return Role("tie", head)
         is_numeric = not any(
-            one.sub or one.is_bold or one.stem in context.laws or (one.sup and not whole_number(one.sup))
+            (one.sub and not is_word(one.sub[0]))
+            or one.is_bold
+            or one.stem in context.laws
+            or (one.sup and not whole_number(one.sup))
             for one in inner
         )
         return Role("case", head) if is_plain and is_numeric else None

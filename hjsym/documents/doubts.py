@@ -15,7 +15,15 @@ _ELEMENTARY = ("tanh", "cosh", "sinh", "exp", "log")
 def doubt_about(reading: Reading, tied: Mapping[str, Atoms]) -> str:
     """A reason that shows without deciding anything; "" if there is none."""
     state, frame = reading.state, reading.frame
-    reasons = (frame.doubt, *state.doubts, _not_an_identity(reading), _loose_number(reading), _tied(reading, tied))
+    of_weight = frame.measure.doubt if frame.measure and _has_gibbs(reading.claim) else ""
+    reasons = (
+        of_weight,
+        frame.doubt,
+        *state.doubts,
+        _not_an_identity(reading),
+        _loose_number(reading),
+        _tied(reading, tied),
+    )
     return next(filter(None, reasons), "")
 
 

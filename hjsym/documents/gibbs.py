@@ -174,7 +174,7 @@ def tags_of(weight: Atoms, head: Head | None, context: Context) -> tuple[str, ..
     inside = {
         key for key in inside if key not in context.laws and key not in context.definitions and not key.endswith("star")
     }
-    labels = context.usage.labels
+    labels = [label for label in context.usage.labels if label not in context.usage.normal]
     return tuple(label for label in labels if label in own & inside) or tuple(
         label for label in labels if label in inside
     )

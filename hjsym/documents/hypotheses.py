@@ -9,6 +9,8 @@ from hjsym.latex.atoms import Atoms, spelled
 from hjsym.latex.fences import is_relation
 from hjsym.latex.symbols import INDEX_LETTERS, symbols_in
 
+MAX_CASES = 20  # in force at one claim; the nearest are kept
+
 # In these patterns %display is a display, %stated an inline relation that is not understood, and $ any other formula.
 _ASYMPTOTIC = (
     r"(?:leading|first|lowest|second|dominant) order|in the (?:[\w$-]+ ){0,2}limit|asymptotic\w*|thermodynamic limit"
@@ -34,6 +36,7 @@ _UNPROVED = (
     r"|without (?:any )?(?:external )?field|(?:zero|no|vanishing) (?:external )?field"
 )
 _CONDITION = (
+    r"(?:for|at|when|with) %stated|"
     r"(?:if|iff|when(?:ever)?|provided(?: that)?|unless|such that|satisfying|condition|constraint|event"
     r"|assumption)(?=\W*%display)"
 )
@@ -47,7 +50,8 @@ _CLAUSE = re.compile(
 _HARMLESS = re.compile(
     r"(?i)converge|defined|makes? sense|exist|finite|integrable|differentiable|smooth|positive|fixed"
     r"|bayes.optimal|well.specified|function|bounded|compact|moments"
-    r"|gaussian|normal|independent|i\.?i\.?d|support|\bwe\b|\bone\b|\byou\b|and only if|known"
+    r"|gaussian|normal|independent|i\.?i\.?d|support|\bwe\b|\bone\b|\byou\b|and only if|known|(?:%true"
+    r"|\$) (?:is|are|denotes?) (?:an?|the|two)\b(?! (?:solution|maxim|minim|fixed|critical))"
     r"|^(?:\W|%true|that|now|first|also|further|moreover|throughout|here|and|where|for (?:simplicity"
     r"|convenience|now|all|every)|wlog|without loss of generality)*$"
 )
@@ -56,14 +60,6 @@ _OF_PRIOR = re.compile(
     r"|under \W?\\ref|assume\W+(?:\\ref|\d)"
     r"|(?:assum|suppos)\w+[^.]*\b(?:prior|signal|entries|spins|input)|unit (?:vectors?|variance|norm)"
     r"|\b(?:since|as|because|if|when)\b[^,.]*\b(?:spins|entries)"
-)
-_CARRIES_ON = re.compile(
-    r"(?i)\W*(?:then|thus|hence|therefore|so|in (?:this|that) (?:case|setting|regime|limit)|for such|there,"
-    r"|this (?:gives|yields|implies)|⟦)\b"
-)
-PERSISTS = re.compile(
-    r"(?i)from now on|throughout|henceforth|hereafter|in (?:this|the rest of th\w+) (?:sub)?section"
-    r"|in what follows|for the rest|in the sequel"
 )
 
 
@@ -77,14 +73,11 @@ class Hypothesis:
     cases: tuple[Atoms, ...] = ()
 
     def __add__(self, other: "Hypothesis") -> "Hypothesis":
-        return Hypothesis(self.doubt or other.doubt, self.prior or other.prior, self.cases + other.cases)
-
-
-def carries_on(sentence: Sentence) -> bool:
-    """Whether it only draws a conclusion from the sentence before it."""
-    return bool(_CARRIES_ON.match(sentence.text)) or (
-        sentence.text.lstrip().startswith("⟦") and not sentence.formulas[0].is_inline
-    )
+        return Hypothesis(
+            self.doubt or other.doubt,
+            self.prior or other.prior,
+            tuple(dict.fromkeys(self.cases + other.cases))[:MAX_CASES],
+        )
 
 
 def in_words(text: str) -> Hypothesis:

@@ -125,12 +125,13 @@ def _verdict(assertion: Assertion, readings: list[Reading], setting: Setting) ->
     if doubt:
         raise Unread(f"it is not proved in general, but {doubt}", first.claim.span, _NOT_IN_GENERAL)
     verdicts = [_decided(candidate.reading, setting) for candidate in candidates]
-    if open_verdict := next((verdict for verdict in verdicts if verdict.verdict != "refuted"), None):
+    for open_verdict in (verdict for verdict in verdicts if verdict.verdict != "refuted"):
         if verdicts[0].verdict == "refuted":
             raise Unread(
                 f"it fails as {verdicts[0].claim}, but may be meant as {open_verdict.claim}", link.row, "two readings"
             )
         return verdicts[0], first
+    _require_no_premise(assertion, setting)
     notes = [_on_usual_prior(candidate, assertion, setting) for candidate in candidates]
     return replace(verdicts[0], notes=(*verdicts[0].notes, *filter(None, notes[:1]))), first
 
@@ -147,6 +148,19 @@ def _candidates(readings: list[Reading], stated: tuple[Atoms, ...]) -> Iterator[
         if "sites stated" not in reading.state.seen and (distinct := cases.on_distinct_sites(reading)):
             has_triangle = any(isinstance(part, tree.Indicator) for part in tree.walk(reading.frame.hamiltonian))
             yield Candidate(distinct, "for distinct sites, in order", is_enough and has_triangle)
+
+
+def _require_no_premise(assertion: Assertion, setting: Setting) -> None:
+    """In "since 𝔼⟨x⟩ = 0, …" the inline formula is a hypothesis, unless it holds anyway."""
+    for link in assertion.premises:
+        holds = True
+        with suppress(InputError):
+            premise = Formula(link.left, link.relation, link.right, link.row)
+            readings = readings_of(premise, assertion.context, setting)
+            holds = any(_proved(reading, setting, is_thorough=False) for reading in readings)
+        if not holds:
+            reason = f"it is not proved in general, but its sentence says {link.source}"
+            raise Unread(reason, link.row, _NOT_IN_GENERAL)
 
 
 def _unread_condition(link: Link) -> str:

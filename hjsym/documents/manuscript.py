@@ -161,7 +161,7 @@ class _Walk:
             try:
                 frame = setting.frame(measure, context)
                 assume_ranges(Reader(context, frame, proves))
-                frames += [(frame, measure)] * (measure in last or measure in self.used)
+                frames += [(frame, measure)] * (measure in last or (measure in self.used and not measure.doubt))
             except InputError as error:
                 errors.append(error)
         written = [

@@ -50,7 +50,8 @@ class StatedModel:
         }
         if symbols:
             summary.append(("symbols", ", ".join(f"{name} is {text}" for name, text in symbols.items()), line))
-        summary += [("caution", f"nothing is refuted in it: {frame.doubt}", line)] * bool(frame.doubt)
+        doubt = frame.doubt or (frame.measure.doubt if frame.measure else "")
+        summary += [("caution", f"nothing is refuted in it: {doubt}", line)] * bool(doubt)
         return cls(model.name if frame.base else "as the text states it", place.file, line, summary, model, symbols)
 
     def toml(self) -> str:

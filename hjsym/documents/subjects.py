@@ -11,8 +11,14 @@ from hjsym.latex.fences import is_relation
 from hjsym.latex.symbols import DOTS, Symbol, is_fence, lone_symbol, split, symbol_of, text_of, whole_number
 
 _LONGEST_PHRASE = 120
+_COUNTS = ("n", "N", "m", "M", "d", "k", "K", "L")
 
-_JOINED = re.compile(r"\s*(?:'?s\b)?\s*(?:,\s*(?:and\s+)?|and\s+(?:the\s+)?)")
+_JOINED = re.compile(
+    r"\s*(?:'?s\b)?\s*(?:,\s*(?:and\s+)?|and\s+(?:(?:the|all|those)\s+(?:(?!are |is |be )[\w⟦⟧]+\s+){0,3})?)"
+)
+_COUNTED = re.compile(
+    r"\s+(?:entries|components|spins|variables|replicas|copies|sites|independent|i\.i\.d|Ising|real|random)"
+)
 _OBJECT = re.compile(
     r"(?i)(?:(?<!entries )(?<!elements )(?<!components )(?<!coordinates )(?<!rows )\bof(?: the| all| each)?"
     r"|\b(?:from|than|to|on|by|in|"
@@ -106,6 +112,8 @@ def subjects_of(sentence: Sentence) -> Iterator[Subject]:
     text, runs = sentence.text, list[tuple[list[Symbol], int, int, int]]()
     for mark in MARK.finditer(text):
         if not (symbols := symbols_of(sentence.formulas[int(mark[1])])):
+            continue
+        if symbols[0].key in _COUNTS and _COUNTED.match(text, mark.end()):
             continue
         if runs and _JOINED.fullmatch(text, runs[-1][2], mark.start()):
             runs[-1] = (runs[-1][0] + symbols, runs[-1][1], mark.end(), runs[-1][3])

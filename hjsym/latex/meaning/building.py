@@ -82,7 +82,7 @@ def _frame(state: Elaboration, measure: Measure) -> Frame:
         state.doubts.append("the text does not say how the diagonal is observed")
     state.is_building = False
     assume_laws(state)
-    frame.doubt = measure.doubt or next(iter(state.doubts), "")
+    frame.doubt = next(iter(state.doubts), "")
     try:
         frame.model()
     except InputError as error:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from hjsym.errors import InputError, Span
 from hjsym.latex.atoms import Atoms
-from hjsym.latex.symbols import Symbol, symbols_in
+from hjsym.latex.symbols import Symbol, is_mean, symbols_in
 from hjsym.syntax.tree import Node
 
 ANY_SPIN = "*"
@@ -36,6 +36,11 @@ class Definition:
     conditions: tuple[Atoms, ...] = ()
     is_declared: bool = False
     """Whether it comes from the user, so that the text cannot replace it."""
+
+    @property
+    def is_order_parameter(self) -> bool:
+        """Whether it is of the kind m = 𝔼⟨…⟩. In an exponent such a letter is a number like any other."""
+        return self.formals is None and not self.head.sub and is_mean(self.body[0])
 
 
 Declared: TypeAlias = Node | Callable[[Sequence[Node], Span], Node]
@@ -170,5 +175,9 @@ class Context:
             yield (current := pending.pop())
             for stem in {symbol.stem for symbol in symbols_in(current, scripts=False)} - seen:
                 seen.add(stem)
-                pending += [definition.body for definition in self.definitions.get(stem, ())[-2:]]
+                pending += [
+                    definition.body
+                    for definition in self.definitions.get(stem, ())[-2:]
+                    if not definition.is_order_parameter
+                ]
                 pending += [self.processes[stem].body] if stem in self.processes else []

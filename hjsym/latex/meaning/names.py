@@ -37,7 +37,6 @@ from hjsym.latex.symbols import (
     Symbol,
     arguments_of,
     is_fence,
-    is_mean,
     is_word,
     items,
     lone_symbol,
@@ -68,7 +67,9 @@ def symbol_value(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scop
     own = state.frame.variables.get(named.stem)
     if symbol.stem in state.context.processes and all(map(state.is_size, symbol.sub)) and not symbol.sup[:1]:
         return _process(state, symbol, cursor, scope)
-    is_free = (state.is_building or symbol.key in state.frame.numbers) and _is_order_parameter(state, symbol)
+    is_free = (state.is_building or symbol.key in state.frame.numbers) and any(
+        one.is_order_parameter for one in state.context.definitions.get(symbol.key, ())
+    )
     if is_free and not state.is_building:
         state.doubts.append(f"{symbol.written} is read as a free parameter, though the text defines it")
     if (
@@ -95,12 +96,6 @@ def symbol_value(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scop
         or _function(state, symbol, cursor, scope)
         or _number(state, symbol, scope)
     )
-
-
-def _is_order_parameter(state: Elaboration, symbol: Symbol) -> bool:
-    """In an exponent, an m that was defined as 𝔼⟨…⟩ is a number like any other."""
-    own = state.context.definitions.get(symbol.stem, ())
-    return not symbol.sub and any(one.formals is None and is_mean(one.body[0]) for one in own[-1:])
 
 
 def _is_information(state: Elaboration, fence: Atom | None) -> TypeGuard[Atom]:

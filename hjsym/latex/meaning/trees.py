@@ -87,9 +87,11 @@ def logarithm(node: Node) -> Node:
     power, rest = exponential_part(node)
     if "F" not in names_in(power):
         return tree.Call("log", (node,))
-    if isinstance(rest, tree.Pow) and _is_count(rest):
-        return added([power, times([rest.exponent, tree.Call("log", (TWO,))])])
-    return power if rest == ONE else added([power, tree.Call("log", (rest,))])
+    factors = rest.factors if isinstance(rest, tree.Mul) else (rest,)
+    counts = [factor.exponent for factor in factors if isinstance(factor, tree.Pow) and _is_count(factor)]
+    rest = tree.product([factor for factor in factors if not _is_count(factor)])
+    logs = [times([count, tree.Call("log", (TWO,))]) for count in counts] + [tree.Call("log", (rest,))] * (rest != ONE)
+    return added([power, *logs])
 
 
 def summands(node: Node) -> list[Node]:

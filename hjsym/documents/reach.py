@@ -1,0 +1,83 @@
+"""How far a hypothesis reaches: its sentence, its paragraph, its lemma and that lemma's proof, or its section."""
+
+import re
+
+from hjsym.documents.hypotheses import Hypothesis
+from hjsym.documents.sentences import Sentence
+from hjsym.latex.source.pieces import Boundary
+
+LOWEST_SECTION = 2  # the level of a subsection; a lower heading starts no new part of the argument
+
+_STATEMENTS = re.compile(r"(?i)lem|the?o?r?e?m|prop|cor|claim|exerc|exam|remark")
+_NO_CLAIMS = re.compile(r"(?i)def|assum|hyp|cond|conj|algo")
+_SETS = re.compile(r"(?i)\b(?:set|tak|choos|fix|assum|suppos|let|speciali[sz]|restrict|consider|put|choice)")
+_ASSUMES = re.compile(r"(?i)assum|suppos|ansatz")
+_PERSISTS = re.compile(
+    r"(?i)from now on|throughout|henceforth|hereafter|in (?:this|the rest of th\w+) (?:sub)?section"
+    r"|in what follows|for the rest|in the sequel"
+)
+_CARRIES_ON = re.compile(
+    r"(?i)\W*(?:then|thus|hence|therefore|so|in (?:this|that) (?:case|setting|regime|limit)|for such|there,"
+    r"|this (?:gives|yields|implies))\b"
+)
+
+
+def carries_on(sentence: Sentence) -> bool:
+    """Whether it only draws a conclusion from the sentence before it."""
+    is_bare_display = sentence.text.lstrip().startswith("⟦") and not sentence.formulas[0].is_inline
+    return is_bare_display or bool(_CARRIES_ON.match(sentence.text))
+
+
+def persists(sentence: Sentence) -> bool:
+    return bool(_PERSISTS.search(sentence.text))
+
+
+class Reach:
+    def __init__(self) -> None:
+        self.of_section = self.of_lemma = self.of_paragraph = self.of_sentence = self.of_last_lemma = Hypothesis()
+        self.environments: list[str] = []
+
+    @property
+    def is_in_proof(self) -> bool:
+        return any("proof" in name.lower() for name in self.environments)
+
+    @property
+    def is_in_lemma(self) -> bool:
+        return self.is_in_proof or any(map(_STATEMENTS.match, self.environments))
+
+    def cross(self, boundary: Boundary) -> None:
+        name, is_proof = boundary.name, "proof" in boundary.name.lower()
+        self.of_paragraph = Hypothesis()
+        if boundary.kind == "section":
+            self.of_lemma = self.of_sentence = Hypothesis()
+            self.of_section = Hypothesis() if boundary.level <= LOWEST_SECTION else self.of_section
+        elif boundary.kind == "begin":
+            self.environments.append(name)
+            if _NO_CLAIMS.match(name):
+                self.of_lemma = Hypothesis(f"it stands in the environment {name}")
+            elif is_proof or _STATEMENTS.match(name):
+                self.of_lemma = self.of_last_lemma if is_proof else Hypothesis()
+        elif boundary.kind == "end":
+            self.environments = self.environments[:-1]
+            if is_proof or _STATEMENTS.match(name) or _NO_CLAIMS.match(name):
+                self.of_last_lemma = self.of_lemma if _STATEMENTS.match(name) else Hypothesis()
+                self.of_lemma = self.of_sentence = Hypothesis()
+
+    def enter(self, sentence: Sentence, own: Hypothesis) -> Hypothesis:
+        """What earlier sentences assume of this one. What it assumes itself is kept for later ones."""
+        is_carried = carries_on(sentence)
+        if sentence.opens_paragraph and not is_carried:
+            self.of_paragraph = Hypothesis()
+        carried = self.of_sentence if is_carried else Hypothesis()
+        in_force, self.of_sentence = carried + self.of_paragraph + self.of_lemma + self.of_section, own + carried
+        kept = own if _ASSUMES.search(sentence.text) else Hypothesis(cases=own.cases)
+        if self.is_in_lemma and not self.is_in_proof:
+            self.of_lemma += own
+        elif _SETS.search(sentence.text) and self.is_in_proof:
+            self.of_lemma += kept
+        elif _SETS.search(sentence.text) or persists(sentence):
+            self.of_paragraph += kept
+            self.of_section = (
+                kept if persists(sentence) else Hypothesis(prior=kept.prior, cases=kept.cases)
+            ) + self.of_section
+        return in_force
