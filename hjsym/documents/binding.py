@@ -13,7 +13,7 @@ from hjsym.documents.reach import LOWEST_SECTION, Reach, carries_on, persists
 from hjsym.documents.sentences import Sentence, Statement
 from hjsym.documents.stating import read_measures
 from hjsym.documents.subjects import Subject, subjects_of
-from hjsym.latex.atoms import Atoms, every
+from hjsym.latex.atoms import Atoms, every, spelled
 from hjsym.latex.heads import BRACKET, Head, head_of
 from hjsym.latex.meaning.context import Context, Definition, Law, Range, Usage
 from hjsym.latex.source.pieces import Boundary
@@ -157,6 +157,9 @@ class Binder:
         for is_same in (_is_first_replica(formula.atoms) for formula in sentence.formulas):
             context.first_replica = context.first_replica if is_same is None else is_same
         context.is_matched |= bool(_MATCHED.search(sentence.text))
+        context.star_transposes |= "transpos" in sentence.text and any(
+            "^*" in spelled(one.atoms) for one in sentence.formulas
+        )
         context.averages |= dict(averages_in(sentence))
 
     def _note_range(self, key: str, limits: Range, sentence: Sentence, earlier: Context) -> None:

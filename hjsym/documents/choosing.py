@@ -12,7 +12,7 @@ from hjsym.latex.meaning.derivatives import operator_of
 from hjsym.latex.meaning.frame import Frame
 from hjsym.latex.meaning.readings import Formula, Reading, foreign_numbers, readings_in
 from hjsym.latex.meaning.state import Elsewhere
-from hjsym.latex.symbols import lone_symbol, symbols_in
+from hjsym.latex.symbols import averages, lone_symbol, symbols_in
 from hjsym.syntax import tree
 
 MAX_MEASURES = 6  # of the text that one claim is tried in, and as many that it writes out itself
@@ -38,12 +38,12 @@ def readings_of(formula: Formula, context: Context, setting: Setting) -> list[Re
 
 
 def _with_variables(formula: Formula, context: Context) -> Context:
-    """A letter that the claim differentiates in is a variable there, whatever value the text has given it."""
+    """A letter that the claim differentiates in is a variable there, though the text has defined it as an average."""
     variables = set[str]()
     for atom in every(formula.left + formula.right):
         with suppress(InputError):
             variables |= {one.key for part in (operator_of(atom) or [[]])[0] if (one := lone_symbol(part))}
-    variables = variables.intersection(context.definitions) - {one.definition.head.stem for one in context.observations}
+    variables = {key for key in variables if any(averages(one.body) for one in context.definitions.get(key, ()))}
     if not variables:
         return context
     return replace(

@@ -45,7 +45,7 @@ def summations(atoms: Atoms) -> Iterator[Summation]:
                 else term[place + 1 :]
             )
             found = None
-            if atom.text in (r"\sum", *INTEGRALS) or (atom.text == "Tr" and atom.sub):
+            if atom.text in (r"\sum", *INTEGRALS) or atom.text == "Tr":
                 found = summation_of(atom, body)
             elif is_mean(atom) and atom.sub and body:
                 drawn = [lone_symbol(split(tag, (r"\sim",))[0]) for tag in items(atom.sub)]

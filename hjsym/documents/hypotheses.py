@@ -15,7 +15,7 @@ MAX_CASES = 20  # in force at one claim; the nearest are kept
 _ASYMPTOTIC = (
     r"(?:leading|first|lowest|second|dominant) order|in the (?:[\w$-]+ ){0,2}limit|asymptotic\w*|thermodynamic limit"
     r"|approximat\w+\b(?! (?:hamilton|hj|version|equation|(?:weak )?solution))|heuristic\w*|formally"
-    r"|neglect\w*|negligible|ignor\w+|dropp?\w*"
+    r"|neglect\w*|negligible|ignor\w+|dropp?\w* (?:\w+ ){0,3}terms?"
     r"|up to (?:an? )?(?:\w+ )?(?:error|term|constant|correction|factor)|(?:large|small) (?:enough )?\$"
     r"|\$ (?:is )?(?:\w+ )?(?:large|small)|%limit"
     r"|(?:in|within) the (?:[\w-]+ ){1,2}(?:phase|regime)|(?:below|above) the (?:threshold|critical"

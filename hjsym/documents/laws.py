@@ -11,8 +11,8 @@ from hjsym.documents.subjects import Subject, law_key, listed_symbols
 from hjsym.errors import Span
 from hjsym.latex.atoms import Atom, Atoms, every, spelled
 from hjsym.latex.fences import is_relation
-from hjsym.latex.integrals import PRIORS, prior_name
-from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Context, Law
+from hjsym.latex.integrals import PRIORS, prior_name, weight_in
+from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Context, Definition, Law
 from hjsym.latex.symbols import (
     ANGLE,
     DOTS,
@@ -23,6 +23,7 @@ from hjsym.latex.symbols import (
     lone_symbol,
     split,
     symbols_in,
+    terms_of,
     unwrapped,
     whole_number,
 )
@@ -100,15 +101,22 @@ def laws_in(
         yield from _in_general(sentence, subjects, is_spoken_for, context)
 
 
+def _of(symbol: Symbol, law: Law) -> Law:
+    return replace(law, is_bold=symbol.is_bold or bool(symbol.sub))
+
+
 def _is_number(symbol: Symbol, law: Law, context: Context) -> bool:
     return symbol.key in context.usage.sizes and not law.gaussian
 
 
 def merged(old: Law | None, new: Law) -> Law:
     """A new section that gives a space or a Gaussian law starts afresh."""
-    if old is None or (
-        old.section != new.section and ((new.dimensions and new.dimensions != old.dimensions) or new.gaussian)
-    ):
+    if old is None:
+        return new
+    is_other = (
+        (new.dimensions and new.dimensions != old.dimensions) or new.gaussian or (old.is_bold and not new.is_bold)
+    )
+    if old.section != new.section and is_other:
         return new
     blank = Law(new.span)
     said = {part.name: value for part in fields(Law) if (value := getattr(new, part.name)) != getattr(blank, part.name)}
@@ -134,6 +142,8 @@ def _in_formula(chain: Atoms, context: Context, spaces: dict[str, Law]) -> Itera
         return
     left, sign, right = chain[: places[0]], chain[places[-1]], chain[places[-1] + 1 :]
     symbols, kind = listed_symbols(left), spelled((sign,))
+    if density := _density(left, right):
+        yield law_key(density.head), Law(density.span, gaussian=True, density=density)
     if not (symbols and right):
         return
     law = None
@@ -147,7 +157,7 @@ def _in_formula(chain: Atoms, context: Context, spaces: dict[str, Law]) -> Itera
     elif sign.text == "=" and is_signs(right):
         law = Law(sign.span, prior=frozenset({"signs"}))
     if law:
-        yield from ((law_key(symbol), law) for symbol in symbols)
+        yield from ((law_key(symbol), _of(symbol, law)) for symbol in symbols)
     first = split(chain[places[0] + 1 :], [atom.text for atom in chain if is_relation(atom)])[0]
     other = lone_symbol(first)
     if (
@@ -158,6 +168,15 @@ def _in_formula(chain: Atoms, context: Context, spaces: dict[str, Law]) -> Itera
         yield law_key(other), Law(sign.span, symmetric=True)
     elif len(first) == 1 and (size := _listed_size(unwrapped(first))) and symbols[0].stem in spelled(first):
         yield law_key(symbols[0]), Law(sign.span, dimensions=(size,))
+
+
+def _density(left: Atoms, right: Atoms) -> Definition | None:
+    """P(J_ij) = c·exp(…), for a coupling or a field."""
+    is_density = len(left) == 2 and letter_of(left[0]) in PRIORS and is_fence(left[1], "(")
+    variable = lone_symbol(left[1].arguments[0]) if is_density else None
+    if not (variable and variable.letter in ("J", "h") and variable.sub and (weight := weight_in(right))):
+        return None
+    return Definition(variable, None, weight, left[0].span) if len(terms_of(right)) == 1 else None
 
 
 def _drawn(right: Atoms, symbol: Symbol, *, is_iid: bool) -> Law:
@@ -198,11 +217,13 @@ def _described(subject: Subject, sentence: Sentence, spaces: dict[str, Law]) -> 
         r"(?i)entries|components|coordinates|takes|support", sentence.text
     ):
         prior |= {"bounded", "limited"}
+    if re.search(r"(?i)\b(?:scalar|real-valued)\b", words) and not re.search(r"(?i)vector|matri|entries", words):
+        law = replace(law, dimensions=())
     prior -= {"other"} if "signs" in prior and "uniform" in prior else set()
     law = replace(law, prior=frozenset(prior), symmetric=bool(_SYMMETRIC.search(words)))
     prior = prior if prior != {"uniform"} or "uniformly over" not in words else frozenset()
     is_function = re.search(r"(?i)\b(?:function|map|process|constant)", words)
-    return law if (prior or law.dimensions or law.symmetric) and not is_function else None
+    return law if (prior or law.dimensions is not None or law.symmetric) and not is_function else None
 
 
 def _prior_words(words: str) -> frozenset[str]:
@@ -266,6 +287,8 @@ def _moments(chain: Atoms, context: Context) -> Iterator[tuple[str, Law]]:
     if any(symbol.stem == inner[0].stem and symbol.sub == inner[0].sub for symbol in symbols_in(right)):
         return
     if is_averaged and law and law.gaussian and chain[places[0]].text == "=":
+        if law.density:
+            return
         if is_square and law.variance is None:
             yield (
                 key,

@@ -9,6 +9,7 @@ from pathlib import Path
 from hjsym.documents.binding import Assertion, Binder
 from hjsym.documents.comments import requests
 from hjsym.documents.finding import Finding, expecting_refutation, line_of
+from hjsym.documents.hypotheses import Hypothesis
 from hjsym.documents.judging import judged, unchecked
 from hjsym.documents.scope import Scope
 from hjsym.documents.sentences import Sentence, sentences
@@ -23,6 +24,7 @@ from hjsym.latex.meaning.declarations import Expand, declare
 from hjsym.latex.meaning.expressions import Reader
 from hjsym.latex.source.pieces import Boundary, Directive, Gap
 from hjsym.latex.source.scanner import Source
+from hjsym.latex.statements import Link
 from hjsym.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.support.files import PathLike
@@ -68,6 +70,7 @@ class _Walk:
         self.seen: dict[Measure, tuple[Context, Setting]] = {}
         """Each measure, with all that the text had said at the first claim after it, or else at its last sentence."""
         self.used: set[Measure] = set()
+        self.faults: list[Callable[[], list[Finding]]] = []
         self.checks: list[Callable[[], object]] = []
         """What shows a comment to be wrong, if the model turns out to be the default."""
         self.adopt_notation()
@@ -77,7 +80,12 @@ class _Walk:
         return Setting(self.scope.model, self.scope.real, self.is_named, has_own=False)
 
     def sentence(self, sentence: Sentence) -> None:
-        assertions = list(self.binder.sentence(sentence))
+        try:
+            assertions = list(self.binder.sentence(sentence))
+        except Exception as error:  # a fault of ours must not cost the rest of the text, nor pass unseen
+            self.faults += [partial(_faulty, one.links, error) for one in sentence.formulas[-1:]]
+            self.binder.reach.of_section += Hypothesis("a sentence of its section could not be read")
+            return
         context = self.binder.context
         self.seen |= {one: (context, self.setting) for one in context.measures[-3:] if one not in self.used}
         if any(not one.is_definition and not one.is_inline and not one.link.fault for one in assertions):
@@ -144,6 +152,7 @@ class _Walk:
             partial(_job, assertions, replace(setting, has_own=has_own), mark)
             for assertions, setting, mark in self.groups
         ]
+        manuscript.jobs += self.faults
         if not self.seen:
             manuscript.notice = f"the text states no model; claims are judged in {self.scope.model.name}"
         elif errors and not manuscript.models:
@@ -173,6 +182,10 @@ class _Walk:
             if not is_restated and all(stated.summary[0][1] != other.summary[0][1] for other in manuscript.models):
                 manuscript.models.append(stated)
         return errors
+
+
+def _faulty(links: list[Link], error: Exception) -> list[Finding]:
+    return [unchecked(link, error) for link in links[:1]]
 
 
 def _job(assertions: list[Assertion], setting: Setting, mark: str) -> list[Finding]:

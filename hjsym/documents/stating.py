@@ -31,7 +31,17 @@ def read_measures(sentence: Sentence, roles: dict[int, Role], context: Context, 
     if observed:
         _observe(list(observed.values()), sentence, context)
     for head, definition in defined:
-        if definition not in observed and (implied := gibbs.implied_measure(head, definition, sentence.text, context)):
+        is_part = any(
+            one.key == head.symbol.key
+            for other, whole in defined
+            if other.symbol.letter == "H" and whole is not definition
+            for one in symbols_in(whole.body)
+        )
+        if (
+            definition not in observed
+            and not is_part
+            and (implied := gibbs.implied_measure(head, definition, sentence.text, context))
+        ):
             _add(implied, head, context)
     has_bracket = any(len(part) == 1 and part[0].words == ANGLE for one in sentence.formulas for part in one.parts)
     is_named = has_bracket or bool(_NAMES_MEASURE.search(sentence.text))
@@ -105,6 +115,13 @@ def _add(measure: Measure, head: Head | None, context: Context) -> None:
     has_data = any(one.definition.head.stem.lower() in stems for one in context.observations)
     is_named = measure.is_named or has_data or any(old.is_named for old in replaced)
     measure = replace(measure, tags=gibbs.tags_of(sum(measure.formulas, ()), head, context), is_named=is_named)
+    for stem in ("Z", "Zcal"):  # the partition function of an earlier model
+        own = tuple(
+            one
+            for one in context.definitions.pop(stem, ())
+            if one.section == context.section or not is_named or measure.tags
+        )
+        context.definitions |= {stem: own} if own else {}
     context.measures = (*(old for old in context.measures if old not in replaced), measure)
 
 

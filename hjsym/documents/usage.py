@@ -47,7 +47,7 @@ def _note(usage: Usage, atoms: Atoms) -> None:
                 {symbol.stem} if law and not law.mean and spelled(law.variance or ()) in ("", "1") else set()
             )
             is_called = is_fence(following, "(") or (following is not None and following.text in (r"\in", ":"))
-            (usage.called if is_called else usage.alone).add(symbol.stem + "".join(symbol.tags))
+            (usage.called if is_called else usage.alone).add(symbol.name)
             if text_of(symbol.sup) in ("1", "ell", "a"):
                 usage.numbered.add(symbol.stem)
             if symbol.letter in ("nu", "omega", "Omega", "mu") and is_fence(following):

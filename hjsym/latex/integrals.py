@@ -45,8 +45,8 @@ class Summation:
 def summation_of(sign: Atom, body: Atoms) -> Summation | None:
     """None if the sign is no sum or integral over configurations."""
     is_sum = sign.text not in INTEGRALS
-    spins, domain = _summed(sign) if is_sum else ([], sign.sub)
-    if not (sign.sub or sign.sup) and weight_in(body) == body:  # nothing but the weight is written
+    spins, domain = _summed(sign) if is_sum and sign.sub else ([], sign.sub)
+    if not (sign.sub or sign.sup) and weight_in(body) and (is_sum or weight_in(body) == body):  # over everything
         return Summation((), body, () if is_sum else ("P",), is_sum)
     if (is_sum and not spins) or (not is_sum and sign.sup and "infty" not in spelled(sign.sup)):
         return None

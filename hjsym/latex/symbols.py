@@ -14,6 +14,7 @@ DOTS = r"\dots"
 INDEX_LETTERS = frozenset({"i", "j", "k", "l", "ell", "a", "b", "mu", "nu", "alpha"})
 
 _ACCENTS = {r"\bar": "bar", r"\hat": "hat", r"\widehat": "hat", r"\tilde": "tilde", r"\widetilde": "tilde"}
+_ACCENTS |= {r"\dot": "dot", r"\check": "check"}
 _FONTS = {"script": "cal", "fraktur": "frak", "blackboard": "bb"}
 STARS = ("*", r"\star")
 _OPERATORS = commands("partial nabla int iint")
@@ -40,9 +41,15 @@ class Symbol:
         return tuple(map(text_of, self.sub))
 
     @cached_property
+    def name(self) -> str:
+        """The stem with its subscript: h_1 is h1, but x_i is not xi."""
+        name = self.stem + "".join(self.tags)
+        return f"{self.stem}_{''.join(self.tags)}" if self.sub and name in (*GREEK, "ell") else name
+
+    @property
     def key(self) -> str:
-        """The whole symbol as a name: h_1 is h1 and ℓ′ is ell'."""
-        return self.stem + "".join(self.tags) + "'" * self.primes
+        """The whole symbol: ℓ′ is ell'."""
+        return self.name + "'" * self.primes
 
     @property
     def is_bold(self) -> bool:
@@ -54,7 +61,7 @@ class Symbol:
         letter = f"\\{self.letter}" if self.letter in (*GREEK, "ell") else self.letter
         text = rf"\mathrm{{{letter}}}" if len(letter) > 1 and letter.isalpha() else letter
         marks = self.stem.removeprefix(self.letter)
-        for mark, command in (("cal", "mathcal"), ("bar", "bar"), ("hat", "hat"), ("tilde", "tilde")):
+        for mark, command in (("cal", "mathcal"), ("bar", "bar"), ("hat", "hat"), ("tilde", "tilde"), ("dot", "dot")):
             text = rf"\{command}{{{text}}}" if mark in marks else text
         return text + r"^{\star}" * ("star" in marks) + "_0" * marks.endswith("0")
 

@@ -50,7 +50,7 @@ def latex(data):
         path = Path(folder, "fuzz.tex")
         path.write_bytes(data)
         for job in read_manuscript(path).jobs:
-            assertions, setting, _ = job.args
+            assertions, setting, _ = job.args  # a sentence that could not be read has other arguments
             for assertion in assertions:
                 with suppress(InputError):
                     for formula in formulas_of(assertion):

@@ -18,7 +18,7 @@ from hjsym.latex.meaning.measures import (
     standing,
     standing_of,
 )
-from hjsym.latex.meaning.scripts import powered
+from hjsym.latex.meaning.scripts import is_index, powered
 from hjsym.latex.meaning.state import Cursor, Elaboration, Elsewhere, Scope
 from hjsym.latex.meaning.trees import (
     TWO,
@@ -35,7 +35,7 @@ from hjsym.latex.meaning.trees import (
     substituted,
     times,
 )
-from hjsym.latex.meaning.values import Value, scalar
+from hjsym.latex.meaning.values import Value, outer, scalar
 from hjsym.latex.meaning.variables import named_part, variable_of
 from hjsym.latex.symbols import (
     GIVEN,
@@ -108,7 +108,7 @@ def _ends_mean(atom: Atom, after: Atoms) -> bool:
         and is_mean(atom.arguments[0][0])
         and len(terms_of(atom.arguments[0])) == 1
     )
-    return is_joint or atom.text in ("/", "%at") or (is_mean(atom) and atom.font == "blackboard" and not atom.sub)
+    return is_joint or atom.text in ("/", "%at") or (is_mean(atom) and bool(after) and not atom.sub)
 
 
 def disorder_average(state: Elaboration, body: Atoms, tags: Sequence[Atoms], scope: Scope, place: Span) -> Value:
@@ -182,7 +182,7 @@ def observation_named(state: Elaboration, symbol: Symbol) -> Observation | None:
     heads = [(observation.definition.head, observation) for observation in observations]
     alike = [one for head, one in heads if head.stem == symbol.stem and head.primes == symbol.primes]
     if not alike and symbol.stem not in state.frame.variables and symbol.stem not in state.context.definitions:
-        alike = [one for head, one in heads if head.stem.lower() == symbol.stem]
+        alike = [one for head, one in heads if head.stem.lower() == symbol.stem.lower()]
     same = (one for one in alike if (one.definition.head.tags, one.definition.head.sup) == (symbol.tags, symbol.sup))
     return next(same, alike[0] if alike else None)
 
@@ -195,7 +195,8 @@ def posterior_given(state: Elaboration, given: Atoms, place: Span) -> tuple[Meas
         name = split(pending.pop(0), ("=",))[0]
         symbol = lone_symbol(name[:1] if is_fence(name[-1] if name else None, "(") else name)
         definitions = state.context.definitions.get(symbol.stem, ()) if symbol else ()
-        if symbol and (observation := observation_named(state, symbol)):
+        written_out = [one for one in state.context.observations if one.definition.body == name]
+        if observation := (observation_named(state, symbol) if symbol else None) or next(reversed(written_out), None):
             observations.append(observation)
         elif (
             definitions
@@ -238,7 +239,7 @@ def variance(state: Elaboration, sign: Symbol, fence: Atom, scope: Scope) -> Val
     """Var or Cov: given an observation, under the Gibbs measure, or over the disorder."""
     own, *given = split(fence.arguments[0], (GIVEN,))
     parts, place = split(own), fence.span
-    if len(parts) != (1 if sign.letter.lower() != "cov" else 2):
+    if len(parts) > (2 if sign.letter.lower() == "cov" else 1):
         raise Unread("a variance has one argument and a covariance has two", place)
     values = [state.value(part, scope, place) for part in parts]
     has_replica = any(free_names(value.node) & state.frame.replicated for value in values)
@@ -254,6 +255,11 @@ def variance(state: Elaboration, sign: Symbol, fence: Atom, scope: Scope) -> Val
         inner = gibbs_average(state, Value(node), point_under(state, (), scope, place)).node if has_replica else node
         return inner if has_replica and (is_thermal or scope.in_mean) else tree.Mean(inner)
 
+    if values[0].rank == values[-1].rank == 1 and sign.letter.lower() == "cov":
+        pair = outer(values[0], values[-1])
+        return pair.holding(
+            added([average(pair.node), negated(times([average(values[0].node), average(values[-1].node)]))])
+        )
     first, second = (scalar(value, place) for value in (values[0], values[-1]))
     if len(values) == 1:
         return Value(added([average(tree.Pow(first, TWO)), negated(tree.Pow(average(first), TWO))]))
@@ -264,8 +270,11 @@ def information(state: Elaboration, fence: Atom) -> Value:
     """I(X; Y) is the mean log-likelihood of the truth less the mean free energy."""
     signal, given = split(fence.arguments[0], (";",))
     measure, point = posterior_given(state, given, fence.span)
-    truths = {state.frame.variables.get(symbol.stem) for symbol in symbols_in(signal, scripts=False)}
-    if {truth.name for truth in truths if truth} != state.frame.names("truth") or None in truths:
+    letters = {symbol.letter.lower() for symbol in symbols_in(signal, scripts=False)}
+    truths = [truth for one in measure.observations for truth in one.truths]
+    if letters != {truth.letter.lower() for truth in truths} or any(
+        is_index(state, tag, Scope()) for one in symbols_in(signal) for tag in one.sub
+    ):
         raise Unread("the mutual information is read only between the whole signal and observations", fence.span)
     at_truth = {tree.Name(truth[0].lower() + truth[1:]): tree.Name(truth) for truth in state.frame.names("truth")}
     likelihood = parted(exponent(state, measure), state.frame.replicated)[0]

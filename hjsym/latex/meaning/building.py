@@ -238,7 +238,7 @@ def assume(state: Elaboration, relation: Atoms) -> bool:
         for claim in claims:
             is_sure = not any(isinstance(part, tree.Mean) for part in tree.walk(claim))
             spins = {tree.Name(name): tree.Name(name[0].lower() + name[1:]) for name in frame.names("truth") if is_sure}
-            trial.frame.assume += (to_text(plain(substituted(claim, {**spins}))),)
+            trial.frame.assume += (to_text(frame.finished(substituted(claim, {**spins}))),)
         trial.frame.model()
         vars(frame).update(vars(trial.frame))
         return True

@@ -65,6 +65,10 @@ class Law:
     prior: frozenset[str] = frozenset()
     name: str = ""
     """The letter of the distribution, as P_0 is in X ∼ P_0."""
+    density: Definition | None = None
+    """The exponential in the density of a Gaussian, with its variable as the head."""
+    is_bold: bool = False
+    """Whether it was said of a bold letter or of its entries. The plain letter may later be a number."""
     constraints: tuple[Atoms, ...] = ()
     unread: str = ""
 
@@ -162,6 +166,7 @@ class Context:
     """Assumptions from comments, in the model's own names."""
     is_matched: bool = False
     """Whether the text says that the posterior has the true prior, whatever letters it has for the two."""
+    star_transposes: bool = False
     first_replica: bool | None = None
     """Whether x is x^1, if the text says so."""
 

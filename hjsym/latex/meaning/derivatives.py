@@ -7,7 +7,7 @@ from hjsym.latex.atoms import Atom, Atoms, every, spelled
 from hjsym.latex.meaning.context import Unread
 from hjsym.latex.meaning.scripts import deterministic
 from hjsym.latex.meaning.state import Closure, Cursor, Elaboration, Scope
-from hjsym.latex.meaning.trees import ONE, at, coefficient, has_measure, names_in, times
+from hjsym.latex.meaning.trees import ONE, ZERO, at, coefficient, has_measure, names_in, times
 from hjsym.latex.meaning.values import Value, multiplied
 from hjsym.latex.symbols import (
     bare,
@@ -198,6 +198,9 @@ def _differentiated(state: Elaboration, body: Node, variable: Node, place: Span)
     if isinstance(variable, tree.Name) and variable.name in state.frame.numbers.values():
         return _diff(body, (variable.name,))
     noises = names_in(variable) & state.frame.names("noise")
+    parameters = names_in(variable) & state.frame.parameters
+    if len(parameters) == 1 and not state.is_random(variable):  # the chain rule, as for 1/Δ
+        return times([_diff(body, tuple(parameters)), tree.Inverse(tree.Diff(variable, tuple(parameters)))])
     if len(noises) != 1:
         raise Unread("a derivative is read only in a parameter, a noise or an observation", place, "derivative")
     (noise,) = noises
@@ -223,4 +226,14 @@ def integral(state: Elaboration, sign: Atom, body: Atoms, scope: Scope) -> Value
     name = state.frame.number(variable.key, variable.written)
     inner = replace(scope, bindings={key: bound for key, bound in scope.bindings.items() if key != variable.key})
     value = state.value(body[: places[-1]] + body[places[-1] + 2 :] or (Atom("1", sign.span),), inner, sign.span)
+    if (
+        isinstance(call := value.node, tree.Call)
+        and call.arguments == (tree.Name(name),)
+        and low == ZERO
+        and not call.primes
+    ):
+        if state.is_building and call.function in state.frame.functions.values():
+            state.frame.add_primitive(call.function)
+        if call.function in state.frame.primitives:
+            return Value(tree.Call(state.frame.primitives[call.function], (high,)))
     return value.holding(tree.Integral(value.node, name, low, high))

@@ -7,7 +7,7 @@ from hjsym.errors import LimitError, Span
 from hjsym.latex.atoms import BROKEN, FENCE, TEXT, Atom, Atoms, commands, every, spelled
 from hjsym.latex.fences import EVALUATED, UNBALANCED, is_relation
 from hjsym.latex.heads import BRACKET, PLACEHOLDERS
-from hjsym.latex.integrals import INTEGRALS, summation_of
+from hjsym.latex.integrals import INTEGRALS, summation_of, weight_in
 from hjsym.latex.meaning import averages, derivatives
 from hjsym.latex.meaning.context import Unread
 from hjsym.latex.meaning.definitions import applied, use_of
@@ -130,7 +130,9 @@ class Reader(Elaboration):
             return value.holding(negated(value.node)) if atom.text == "-" else value
         if derivatives.operator_of(atom) or derivatives.is_operator(self, atom) or atom.text == r"\partial":
             return derivatives.derivative(self, atom, cursor, scope)
-        if atom.text in (r"\sum", r"\prod", *INTEGRALS) or (name in ("Tr", "tr") and atom.sub):
+        if atom.text in (r"\sum", r"\prod", *INTEGRALS) or (
+            name in ("Tr", "tr") and (atom.sub or weight_in(cursor.rest))
+        ):
             return self.big(atom, cursor, scope)
         if atom.text == FENCE:
             return self.fence(atom, cursor, scope)

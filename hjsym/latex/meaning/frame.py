@@ -11,6 +11,7 @@ from hjsym.latex.meaning.context import Law, Measure
 from hjsym.latex.meaning.trees import ENERGIES, ONE, ZERO
 from hjsym.latex.meaning.values import Dimension, plain
 from hjsym.model.model import Model
+from hjsym.syntax import tree
 from hjsym.syntax.parser import KEYWORDS
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Node
@@ -49,6 +50,8 @@ class Frame:
     numbers: dict[str, str] = field(default_factory=dict)
     functions: dict[str, str] = field(default_factory=dict)
     processes: dict[str, str] = field(default_factory=dict)
+    primitives: dict[str, str] = field(default_factory=dict)
+    """For an unknown q whose integral from 0 is in the Hamiltonian, the function that is that integral."""
     symbols: dict[str, str] = field(default_factory=dict)
     lines: dict[str, Span] = field(default_factory=dict)
     hamiltonian: Node = ZERO
@@ -117,6 +120,21 @@ class Frame:
             self.numbers[key] = self.new_name(key, written)
         return self.numbers[key]
 
+    def add_primitive(self, function: str) -> None:
+        if function not in self.primitives:
+            name = self.primitives[function] = self.new_name(
+                f"int{function}", rf"{{\textstyle\int}}{self.symbols[function]}"
+            )
+            self.functions[name] = name
+            self.assume += (f"{name}(0) = 0",)
+
+    def finished(self, node: Node) -> Node:
+        """In the model's own terms: q is the derivative of its primitive."""
+        node = tree.map_children(plain(node), self.finished) if self.primitives else plain(node)
+        if isinstance(node, tree.Call) and node.function in self.primitives:
+            return replace(node, function=self.primitives[node.function], primes=node.primes + 1)
+        return node
+
     def size(self, text: str) -> str:
         """The name of a dimension such as N, 2 or n+m."""
         if text.isdigit():
@@ -154,7 +172,7 @@ class Frame:
         signals = {spin.name: spin.shape if len(spin.slots) > 1 else spin.shape[0] for spin in self.of_role("spin")}
         table: dict[str, Any] = {
             "signals": signals or {self.copy().new_name("x", "x", is_spin=True): "1"},
-            "hamiltonian": to_text(plain(self.hamiltonian)),
+            "hamiltonian": to_text(self.finished(self.hamiltonian)),
             "planted": bool(self.names("truth")),
         }
         if self.covariances:

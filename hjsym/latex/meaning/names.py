@@ -47,7 +47,7 @@ from hjsym.latex.symbols import (
     whole_number,
 )
 from hjsym.model.shapes import resolve, shape
-from hjsym.syntax import tree
+from hjsym.syntax import shorthands, tree
 from hjsym.syntax.tree import Node
 
 _ARBITRARY = frozenset({"f", "g", "phi", "varphi", "psi", "Phi", "F", "G", "A", "O", "Ocal"})
@@ -100,7 +100,10 @@ def symbol_value(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scop
 
 def _is_information(state: Elaboration, fence: Atom | None) -> TypeGuard[Atom]:
     parts = split(fence.arguments[0], (";",)) if fence and is_fence(fence, "(") else []
-    return len(parts) == 2 and any(observation_named(state, symbol) for symbol in symbols_in(parts[1]))
+    if len(parts) != 2:
+        return False
+    is_written_out = any(one.definition.body == parts[1] for one in state.context.observations)
+    return is_written_out or any(observation_named(state, symbol) for symbol in symbols_in(parts[1]))
 
 
 def _with_zero_as_tag(state: Elaboration, symbol: Symbol) -> Symbol:
@@ -135,7 +138,7 @@ def _spellings(symbol: Symbol) -> list[tuple[str, Symbol]]:
     return [
         (symbol.key + text_of(symbol.sup), replace(whole, sup=())),
         (symbol.key, whole),
-        (symbol.stem + "".join(symbol.tags), replace(symbol, sub=())),
+        (symbol.name, replace(symbol, sub=())),
         (symbol.stem + "'" * symbol.primes, replace(symbol, primes=0)),
         (symbol.stem, symbol),
     ]
@@ -266,6 +269,10 @@ def _customary(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope)
         value, fence = with_arguments(state, partition_function(state, symbol, scope), cursor, scope)
         value = powered(state, value, symbol.sup, scope)
         return with_scripts(state, value, fence, scope) if fence else value
+    if stem.lower() == "mmse" and not symbol.primes and [truth.slots for truth in state.frame.of_role("truth")] == [()]:
+        spin = tree.Name(state.frame.of_role("spin")[0].name)
+        spread = Value(tree.Mean(shorthands.SHORTHANDS["var"][1](spin)))
+        return powered(state, with_arguments(state, spread, cursor, scope)[0], symbol.sup, scope)
     if stem == "delta" and len(symbol.sub) == 2:
         dimension = Dimension()
         return Value(
@@ -294,12 +301,15 @@ def _customary(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope)
 
 def _function(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value | None:
     """An unknown function of the model, such as ξ or r, or an arbitrary function of replicas."""
-    context, frame, stem, place = state.context, state.frame, symbol.stem + "".join(symbol.tags), symbol.atom.span
+    context, frame, stem, place = state.context, state.frame, symbol.name, symbol.atom.span
     following = cursor.peek()
     fence = following if following and is_fence(following, "(") else None
     said = context.functions.get(stem)
     if said not in (None, "", "convex") and not (fence and _lists_spins(state, fence)):
         return powered(state, Value(_of_replicas(state, symbol, said or "", scope)), symbol.sup, scope)
+    if said is None and stem == "f" and not (fence or state.is_building or stem in context.ranges):
+        state.doubts.append("the text does not say how many replicas f depends on")
+        return powered(state, Value(_of_replicas(state, symbol, "1", scope)), symbol.sup, scope)
     is_function = stem in frame.functions or said is not None or (symbol.primes and fence)
     is_function = is_function or (
         symbol.key not in frame.numbers
@@ -341,7 +351,7 @@ def _function(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) 
 
 
 def _arbitrary_name(state: Elaboration, symbol: Symbol) -> str:
-    name = symbol.stem + "".join(symbol.tags)
+    name = symbol.name
     while name in state.frame.taken:
         name += "0"
     state.frame.symbols[name] = symbol.written

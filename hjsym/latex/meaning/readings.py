@@ -13,7 +13,7 @@ from hjsym.latex.meaning.names import unknown_symbol
 from hjsym.latex.meaning.scripts import MIXED
 from hjsym.latex.meaning.state import Closure, Elaboration, Proves, Scope
 from hjsym.latex.meaning.trees import ONE, names_in
-from hjsym.latex.meaning.values import alike, plain
+from hjsym.latex.meaning.values import alike
 from hjsym.latex.meaning.variables import note_mixed_replicas
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Claim, Node, Relation
@@ -80,7 +80,12 @@ def _claim(state: Elaboration, formula: Formula) -> Claim:
     )
     if left.rank and formula.relation != "=":
         raise Unread("an inequality between tensors is not part of the language", formula.place)
-    claim = Claim(_tidy(plain(left.node)), formula.relation, _tidy(plain(right.node)), span=formula.place)
+    claim = Claim(
+        _tidy(state.frame.finished(left.node)),
+        formula.relation,
+        _tidy(state.frame.finished(right.node)),
+        span=formula.place,
+    )
     note_mixed_replicas(state, claim, formula.place)
     averaged = {name for part in _averages(claim) for name in names_in(part)}
     for key, symbol in state.unknown.items():

@@ -169,7 +169,8 @@ def slope_of(node: Node, name: str, order: int, place: Span) -> Node:
             slopes = ((k, slope_of(factor, name, 1, place)) for k, factor in enumerate(factors))
             return added([times([*factors[:k], slope, *factors[k + 1 :]]) for k, slope in slopes if slope != ZERO])
         case tree.Pow(base, tree.Number(power)):
-            return times([number(power), tree.Pow(base, number(power - 1)), slope_of(base, name, 1, place)])
+            lower = ONE if power == 1 else base if power == 2 else tree.Pow(base, number(power - 1))
+            return times([number(power), lower, slope_of(base, name, 1, place)])
     raise Unread("only a polynomial is differentiated at a random point", place)
 
 

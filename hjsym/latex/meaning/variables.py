@@ -8,9 +8,22 @@ from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Definition, Law, Un
 from hjsym.latex.meaning.frame import Variable, capital
 from hjsym.latex.meaning.scripts import MIXED, counted, deterministic, indexed, is_index, powered, replica, site
 from hjsym.latex.meaning.state import Elaboration, Index, Scope, Unranked
-from hjsym.latex.meaning.trees import ONE, TWO, ZERO, added, outside_brackets, times
+from hjsym.latex.meaning.trees import (
+    ONE,
+    TWO,
+    ZERO,
+    added,
+    exponential_part,
+    inverted,
+    names_in,
+    negated,
+    outside_brackets,
+    slope_of,
+    substituted,
+    times,
+)
 from hjsym.latex.meaning.values import Dimension, Value, entry
-from hjsym.latex.symbols import ANGLE, Symbol, is_fence, lone_symbol, split, symbols_in, text_of, whole_number
+from hjsym.latex.symbols import ANGLE, Symbol, is_fence, is_word, lone_symbol, split, symbols_in, text_of, whole_number
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
@@ -23,7 +36,10 @@ _REPLICA_LETTERS = ("a", "b", "ell", "l", "alpha", "beta", "gamma", "c", "d")
 def named_part(state: Elaboration, symbol: Symbol) -> Symbol:
     """With a leading subscript moved into the stem, if that is how the text names it, as it may z_1 and W^{(2)}."""
     known = (state.frame.variables, state.context.laws)
-    if symbol.sub and any(symbol.stem + symbol.tags[0] in table for table in known):
+    is_numbered = bool(symbol.sub) and (whole_number(symbol.sub[0]) is not None or is_word(symbol.sub[0]))
+    if state.context.star_transposes and symbol.stem.endswith("star"):
+        return replace(symbol, stem=symbol.stem.removesuffix("star"), transposed=True)
+    if is_numbered and any(symbol.stem + symbol.tags[0] in table for table in known):
         return replace(symbol, stem=symbol.stem + symbol.tags[0], sub=symbol.sub[1:])
     if symbol.sup and any(symbol.stem + text_of(symbol.sup).strip("()") in table for table in known):
         return replace(symbol, stem=symbol.stem + text_of(symbol.sup).strip("()"), sup=())
@@ -56,7 +72,8 @@ def variable_of(state: Elaboration, symbol: Symbol) -> Variable | None:
 
 def _is_own_scale(symbol: Symbol, law: Law) -> bool:
     """Whether the bare letter is a number in its own law, as J is where J_ij has the variance J²/N."""
-    return any(other.key == symbol.stem for other in symbols_in(law.variance or ()))
+    formulas = (*(law.variance or ()), *(law.density.body if law.density else ()))
+    return any(other.key == symbol.stem for other in symbols_in(formulas))
 
 
 def _spin_behind(state: Elaboration, symbol: Symbol) -> Variable | None:
@@ -105,7 +122,7 @@ def add_spin(state: Elaboration, symbol: Symbol, *others: Symbol) -> Variable:
 def add_noise(state: Elaboration, symbol: Symbol, law: Law) -> Variable:
     if law.unread:
         raise Unread(f"the law of {symbol.written} is not understood: {law.unread}", law.span, "model")
-    if law.variance is None:
+    if law.variance is None and not law.density:
         state.doubts.append(f"the text does not give the variance of {symbol.written}")
 
     def root(variance: Atoms | None) -> Node:
@@ -119,12 +136,28 @@ def add_noise(state: Elaboration, symbol: Symbol, law: Law) -> Variable:
         slots[0].meet(slots[1], law.span)
     mean = state.number(law.mean, Scope(), law.span) if law.mean else ZERO
     spread, diagonal = root(law.variance), root(law.variance if law.diagonal is None else law.diagonal)
+    if law.density and law.variance is None:
+        mean, spread = _moments_of_density(state, law.density)
+        diagonal = spread
     name = state.frame.new_name(symbol.stem, symbol.written)
     if (mean, spread, law.symmetric) != (ZERO, ONE, False):
         state.frame.symbols[name] = rf"\tilde{{{symbol.written}}}"
     state.frame.lines[name] = law.span
     noise = state.frame.variables[symbol.stem] = Variable(name, "noise", slots, law, mean, spread, diagonal)
     return noise
+
+
+def _moments_of_density(state: Elaboration, density: Definition) -> tuple[Node, Node]:
+    """The mean and the standard deviation of exp(−(z − m)²/2v), from the derivatives of its exponent."""
+    place, point = density.span, tree.Name("%point")
+    scope = Scope().binding({density.head.key: Value(point)})
+    power = exponential_part(state.number(density.body, scope, place))[0]
+    curvature = slope_of(power, point.name, 2, place)
+    if point.name in names_in(curvature) or curvature == ZERO:
+        raise Unread(f"the density of {density.head.written} is not Gaussian", place, "model")
+    variance = inverted(negated(curvature))
+    slope = substituted(slope_of(power, point.name, 1, place), {point: ZERO})
+    return times([slope, variance]), tree.Call("sqrt", (variance,))
 
 
 def add_process(state: Elaboration, covariance: Definition) -> None:
@@ -140,7 +173,8 @@ def add_process(state: Elaboration, covariance: Definition) -> None:
 
 
 def _slots(state: Elaboration, symbols: list[Symbol], law: Law | None, *, is_spin: bool) -> tuple[Dimension, ...]:
-    stated = law.dimensions if law else None
+    is_other_letter = bool(law and law.is_bold) and not any(one.is_bold or one.sub for one in symbols)
+    stated = law.dimensions if law and not (is_other_letter and state.is_building and _is_later(state, law)) else None
     if (rank := state.ranks.get(symbols[0].stem)) is None:
         ranks = _ranks(state, symbols, stated, is_spin=is_spin)
         if len(ranks) > 1 and state.is_building:
@@ -149,6 +183,10 @@ def _slots(state: Elaboration, symbols: list[Symbol], law: Law | None, *, is_spi
     if stated and len(stated) == rank:
         return tuple(Dimension(state.frame.size(size)) for size in stated)
     return tuple(Dimension() for _ in range(rank))
+
+
+def _is_later(state: Elaboration, law: Law) -> bool:
+    return bool(state.frame.measure and state.frame.measure.section > law.section)
 
 
 def _ranks(
@@ -193,6 +231,8 @@ def _is_vector_fence(opener: str, arguments: tuple[Atoms, ...]) -> bool:
 def variable_value(state: Elaboration, variable: Variable, symbol: Symbol, scope: Scope) -> Value:
     place, tags, power = symbol.atom.span, symbol.sub, symbol.sup
     value = Value(tree.Name(variable.name), variable.slots)
+    if symbol.is_bold and not variable.slots and not state.frame.base:
+        raise Unread(f"{symbol.written} is a number in this model, but is written in bold", place, "shapes")
     if variable.role == "spin":
         label, tags, power = _replica_label(state, variable, symbol, scope)
         if label and symbol.primes:
