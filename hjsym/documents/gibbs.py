@@ -187,6 +187,12 @@ def priors_in(product: Atoms) -> tuple[str, ...]:
     return tuple(prior_name(one) for one, fence in pairs if one and one.letter in PRIORS and is_fence(fence, "("))
 
 
+def may_be_energy(definition: Definition) -> bool:
+    """Whether it has arguments or sums over sites, as β = 1/T does not."""
+    has_sites = any(atom.text in (r"\sum", r"\cdot", r"\top") for atom in every(definition.body))
+    return has_sites or definition.formals is not None
+
+
 def implied_measure(head: Head, definition: Definition, words: str, context: Context) -> Measure | None:
     """The measure of a Hamiltonian whose weight is not written: as for the last one of its letter, or else a guess."""
     place, symbol = definition.span, head.symbol
@@ -204,8 +210,11 @@ def implied_measure(head: Head, definition: Definition, words: str, context: Con
             return replace(measure, weight=weight, counting=earlier.counting, doubt=doubt)
     if symbol.letter in "Yy" and _OBSERVES.search(words) and not definition.formals:
         return replace(measure, weight=definition.body, unread="the observation is not a signal plus a noise")
-    has_spins = definition.formals or any(atom.text in (r"\sum", r"\cdot", r"\top") for atom in every(definition.body))
-    if symbol.letter != "H" or not has_spins or any(atom.text in (r"\log", r"\ln") for atom in every(definition.body)):
+    if (
+        symbol.letter != "H"
+        or not may_be_energy(definition)
+        or any(atom.text in (r"\log", r"\ln") for atom in every(definition.body))
+    ):
         return None
     is_planted = any(
         one.stem in inside for seen in context.observations for one in (seen.definition.head, *seen.truths)

@@ -92,7 +92,9 @@ def laws_in(
         law = _described(subject, sentence, spaces)
         is_spoken_for |= bool(law and law.gaussian)
         yield from (
-            (law_key(symbol), law) for symbol in subject.symbols if law and not _is_number(symbol, law, context)
+            (law_key(symbol), _of(symbol, law))
+            for symbol in subject.symbols
+            if law and not _is_number(symbol, law, context)
         )
     for formula in sentence.formulas:
         for part in formula.parts:

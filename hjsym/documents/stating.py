@@ -127,6 +127,6 @@ def _add(measure: Measure, head: Head | None, context: Context) -> None:
 
 def _energies(measure: Measure, context: Context) -> set[str]:
     """The defined symbols in a weight, with their tags."""
-    known = {*context.definitions, *context.processes}
+    known = {stem for stem, own in context.definitions.items() if gibbs.may_be_energy(own[-1])} | set(context.processes)
     symbols = (one for one in symbols_in(measure.weight, scripts=False) if one.stem in known)
     return {one.stem + "".join(tag for tag in one.tags if tag not in context.usage.sizes) for one in symbols}
