@@ -8,7 +8,7 @@ from hjsym.documents import gibbs
 from hjsym.documents.defining import Role, covariance_of, role_of, signature
 from hjsym.documents.hypotheses import Hypothesis, in_sentence, in_words, is_about_indices
 from hjsym.documents.laws import laws_in, merged, unread_prior, with_orthogonality
-from hjsym.documents.quantities import averages_in, functions_in, is_existential, numbers_in, ranges_in
+from hjsym.documents.quantities import averages_in, functions_in, is_existential, numbers_in, ranges_in, second_moments
 from hjsym.documents.reach import LOWEST_SECTION, Reach, carries_on, persists
 from hjsym.documents.sentences import Sentence, Statement
 from hjsym.documents.stating import read_measures
@@ -23,6 +23,7 @@ from hjsym.latex.symbols import ANGLE, GIVEN, is_mean, lone_symbol, split, text_
 _SUPPOSES = re.compile(
     r"(?i)\W*(?:when|if|for|in the (?:special )?case|with|at|under)\b|.*\b(?:for (?:example|instance)|e\.g)"
 )
+_GRANTS = re.compile(r"(?i)\b(?:since|because|as|if|when|for|with|where|using|of|to|by|given)\b(?: that)?\W*$")
 _RENAMES = re.compile(r" (?:be|now denote) (?:an?|another|any)\b")
 _MATCHED = re.compile(r"(?i)bayes.optimal|\bmatched|well.specified")
 
@@ -91,7 +92,9 @@ class Binder:
             for link, role in links:
                 context = earlier if role.kind == "restatement" else self.context
                 assertion = Assertion(
-                    self._whole(link, formula), context, hypothesis + _own_doubts(link, role, formula)
+                    self._whole(link, formula),
+                    context,
+                    hypothesis + _own_doubts(link, role, formula, sentence.before(number)),
                 )
                 yield replace(
                     assertion,
@@ -160,6 +163,7 @@ class Binder:
         context.star_transposes |= "transpos" in sentence.text and any(
             "^*" in spelled(one.atoms) for one in sentence.formulas
         )
+        context.definitions |= {one.head.stem: (one,) for one in second_moments(sentence, subjects, context.section)}
         context.averages |= dict(averages_in(sentence))
 
     def _note_range(self, key: str, limits: Range, sentence: Sentence, earlier: Context) -> None:
@@ -235,7 +239,9 @@ class Binder:
         context.declared.pop(stem, None)
 
 
-def _own_doubts(link: Link, role: Role, formula: Statement) -> Hypothesis:
+def _own_doubts(link: Link, role: Role, formula: Statement, lead: str) -> Hypothesis:
+    if formula.is_inline and _GRANTS.search(lead):
+        return Hypothesis("it may be a hypothesis")
     between_rows = re.sub(r"\$[^$]*[=<>][^$]*\$", "%stated", link.preface)
     return Hypothesis(formula.doubt or role.doubt) + in_words(between_rows)
 

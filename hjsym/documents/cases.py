@@ -91,8 +91,8 @@ def specialised(reading: Reading, point: dict[str, Node]) -> Reading:
     if frame.base or is_fixed or _differentiates(bare, set(point)):
         return replace(reading, claim=_at_point(claim, point))
     values = {tree.Name(name): value for name, value in point.items()}
-    frame.hamiltonian = substituted(frame.hamiltonian, {**values}, in_brackets=True)
-    narrowed = substituted(bare, {**values}, in_brackets=True)
+    frame.hamiltonian = substituted(frame.hamiltonian, values, in_brackets=True)
+    narrowed = substituted(bare, values, in_brackets=True)
     assert isinstance(narrowed, Claim)
     return replace(reading, claim=narrowed, state=replace(reading.state, frame=frame))
 

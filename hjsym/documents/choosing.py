@@ -7,6 +7,7 @@ from hjsym.documents.finding import line_of
 from hjsym.documents.settings import Setting, proves
 from hjsym.errors import InputError
 from hjsym.latex.atoms import every
+from hjsym.latex.meaning.building import MISMATCHED
 from hjsym.latex.meaning.context import Context, Measure, Unread
 from hjsym.latex.meaning.derivatives import operator_of
 from hjsym.latex.meaning.frame import Frame
@@ -106,6 +107,8 @@ class _Search:
         if used not in measures or "bracket" not in readings[0].state.seen:
             return
         for later in measures[measures.index(used) + 1 :]:
+            if getattr(self.unread.get(later), "cause", "") == MISMATCHED:
+                raise self.unread[later]
             if later in self.unread and later.is_named and not self.stems(later) <= self.stems(used):
                 if later.section > used.section and not later.tags:
                     raise self.unread[later]

@@ -243,7 +243,7 @@ def _special(head: Head, body: Atoms, context: Context, names: frozenset[str], *
     if is_spin and not is_marked:
         return Role("claim", doubt="it gives a value to a spin")
     is_plain = head.formals is None and all(whole_number(tag) is not None for tag in symbol.sub)
-    if _is_parameter(symbol, context) or (symbol.key in names - {"H", "F", "Fbar", "N"} and not context.measures):
+    if _is_parameter(symbol, context) or (symbol.key in names - {"Fbar", "N"} and not context.measures):
         if averages(body):
             return Role("tie", head)
         is_numeric = not any(

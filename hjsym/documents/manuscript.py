@@ -50,7 +50,7 @@ def read_manuscript(path: Path, model: Model | PathLike | None = None, real: Seq
     items = list(skimmed(sentences(source)))
     usage = usage_of(formula for item in items if isinstance(item, Sentence) for formula in item.formulas)
     scope = Scope.of(model, real)
-    walk = _Walk(Binder(usage, frozenset(scope.model.roles)), scope, source.expand, is_named=model is not None)
+    walk = _Walk(Binder(usage, _numbers(scope.model)), scope, source.expand, is_named=model is not None)
     for item in items:
         if isinstance(item, Sentence):
             walk.sentence(item)
@@ -110,7 +110,7 @@ class _Walk:
                 self.scope = self.scope.declare(kind, rest)
                 context.ranges |= dict.fromkeys(self.scope.real, Range())
                 if kind == "model":
-                    self.is_named, self.binder.names = True, frozenset(self.scope.model.roles)
+                    self.is_named, self.binder.names = True, _numbers(self.scope.model)
                     self.adopt_notation()
 
     def can_assume(self, assumption: Span) -> bool:
@@ -182,6 +182,11 @@ class _Walk:
             if not is_restated and all(stated.summary[0][1] != other.summary[0][1] for other in manuscript.models):
                 manuscript.models.append(stated)
         return errors
+
+
+def _numbers(model: Model) -> frozenset[str]:
+    """The symbols of a model that an equation in the text gives a value to, and does not define."""
+    return frozenset(name for name, role in model.roles.items() if role in ("parameter", "size", "mean_energy"))
 
 
 def _faulty(links: list[Link], error: Exception) -> list[Finding]:

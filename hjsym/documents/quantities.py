@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hjsym.documents.sentences import MARK, Sentence
 from hjsym.documents.spaces import range_of
@@ -9,7 +10,7 @@ from hjsym.documents.subjects import Subject
 from hjsym.latex.atoms import Atom, Atoms, spelled
 from hjsym.latex.fences import is_relation
 from hjsym.latex.heads import BRACKET, is_placeholder
-from hjsym.latex.meaning.context import Context, Range
+from hjsym.latex.meaning.context import Context, Definition, Range
 from hjsym.latex.symbols import (
     ANGLE,
     INDEX_LETTERS,
@@ -125,6 +126,17 @@ def numbers_in(subjects: list[Subject]) -> Iterator[str]:
             r"(?i)\s*(?:is|be|are) (?:an?|any) (?:\w+ )?(?:number|parameter|real)", subject.after
         )
         yield from (symbol.key for symbol in subject.symbols if is_called and not _NOT_FREE.search(subject.words))
+
+
+def second_moments(sentence: Sentence, subjects: list[Subject], section: int) -> Iterator[Definition]:
+    """ρ, in "X has i.i.d. entries with second moment ρ"."""
+    said = re.search(r"(?i)second moment (?:is |equal to )?⟦(\d+)⟧", sentence.text)
+    name = lone_symbol(sentence.formulas[int(said[1])].atoms) if said else None
+    signals = [one for subject in subjects for one in subject.symbols if said and subject.number < int(said[1])]
+    if name and signals and (signal := signals[0]).atom.text != r"\bar":
+        place = name.atom.span
+        square = replace(signal.atom, font="", sub=(), sup=(*signal.atom.sup, Atom("2", place)))
+        yield Definition(name, None, (Atom("E", place, font="blackboard"), square), place, section)
 
 
 def averages_in(sentence: Sentence) -> Iterator[tuple[str, str]]:

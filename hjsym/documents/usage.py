@@ -28,8 +28,10 @@ def usage_of(formulas: Iterable[Statement]) -> Usage:
     usage = Usage()
     for formula in set(formulas):
         for part in formula.parts:
-            if len(part) > 1 or not lone_symbol(part):
+            if len(part) > 1 or not (symbol := lone_symbol(part)):
                 _note(usage, part)
+            elif symbol.is_bold:
+                usage.bold.add(symbol.stem)
     usage.sizes |= {size: 0 for size in _USUAL_SIZES if size not in usage.sizes and size not in usage.called}
     usage.labels = {label: None for label in usage.labels if label not in usage.sizes}
     return usage
@@ -48,6 +50,7 @@ def _note(usage: Usage, atoms: Atoms) -> None:
             )
             is_called = is_fence(following, "(") or (following is not None and following.text in (r"\in", ":"))
             (usage.called if is_called else usage.alone).add(symbol.name)
+            usage.bold |= {symbol.stem} if symbol.is_bold else set()
             if text_of(symbol.sup) in ("1", "ell", "a"):
                 usage.numbered.add(symbol.stem)
             if symbol.letter in ("nu", "omega", "Omega", "mu") and is_fence(following):

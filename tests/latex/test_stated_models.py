@@ -78,7 +78,13 @@ def test_the_hamiltonian_is_the_one_that_the_text_states(write, text, hamiltonia
 
 CLAIMS = {
     "a prime, and a definition with replicas": (GLASS + SLOPE + WRONG_SLOPE, "pr"),
-    "another pair of replicas": (GLASS + r"\[\la R_{12}R_{34}\ra=\la R_{12}\ra^2=\la R_{12}R_{13}\ra\]", "pr"),
+    "another pair of replicas": (GLASS + r"\[\la R_{12}^2R_{34}^2\ra=\la R_{12}^2\ra^2=\la R_{12}^4\ra\]", "pr"),
+    "one entry of a bold signal": (
+        r"Let $\mathbf X\in\mathbb R^n$ have i.i.d. entries with second moment $\rho$, and observe "
+        r"$\mathbf Y=\sqrt s\mathbf X+\mathbf Z$ with $\mathbf Z$ standard Gaussian. "
+        r"\[\E\la\|\mathbf x\|^2\ra=n\rho=n\E[X^2]\]",
+        "pp",
+    ),
     "a display that starts with a relation": (
         GLASS + r"\[p'(\beta)=\frac1N\E\la H\ra\] and so \[=\frac\beta2(1-\E\la R_{12}^2\ra).\]",
         "pp",

@@ -223,14 +223,13 @@ def _as_guess(state: Elaboration, value: Value, observations: Sequence[Observati
     frame = state.frame
     if free_names(value.node) & frame.replicated:
         raise Unread("a replica stands inside a conditional expectation", place)
-    guesses = {tree.Name(truth): tree.Name(truth[0].lower() + truth[1:]) for truth in frame.names("truth")}
-    changes: dict[Node, Node] = {**guesses}
+    changes = frame.guesses
     for name in free_names(value.node) & frame.names("noise"):
         own = [one for one in observations if frame.variables[named_part(state, one.noise).stem].name == name]
         if not own:
             raise Unread("a noise that is not observed stands inside a conditional expectation", place)
         seen = state.value((replace(own[0].definition.head.atom, sub=()),), Scope(), place).node
-        residual = added([seen, negated(substituted(seen, {**guesses}))])
+        residual = added([seen, negated(substituted(seen, frame.guesses))])
         changes[tree.Name(name)] = added([tree.Name(name), times([residual, inverted(coefficient(seen, name, place))])])
     return value.holding(substituted(value.node, changes))
 
@@ -276,11 +275,11 @@ def information(state: Elaboration, fence: Atom) -> Value:
         is_index(state, tag, Scope()) for one in symbols_in(signal) for tag in one.sub
     ):
         raise Unread("the mutual information is read only between the whole signal and observations", fence.span)
-    at_truth = {tree.Name(truth[0].lower() + truth[1:]): tree.Name(truth) for truth in state.frame.names("truth")}
+    at_truth = {spin: truth for truth, spin in state.frame.guesses.items()}
     likelihood = parted(exponent(state, measure), state.frame.replicated)[0]
     found = standing(state, likelihood, measure, fence.span)
     log_partition = exponential_part(normaliser(state, found, counting=False))[0]
-    return Value(tree.Mean(added([at(substituted(likelihood, {**at_truth}), point), negated(log_partition)])))
+    return Value(tree.Mean(added([at(substituted(likelihood, at_truth), point), negated(log_partition)])))
 
 
 def over_configurations(state: Elaboration, summation: Summation, scope: Scope, place: Span) -> Value:

@@ -23,6 +23,8 @@ from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 
 _RELATIONS: dict[str, tree.Relation] = {"=": "=", r"\leq": "<=", r"\geq": ">=", "<": "<", ">": ">"}
+MISMATCHED = "mismatched prior"
+
 _PI = "3.14159265 <= pi <= 3.14159266"
 _USUALLY_NOISE = frozenset({"z", "Z", "W", "xi", "eta", "zeta"})
 
@@ -66,7 +68,7 @@ def _frame(state: Elaboration, measure: Measure) -> Frame:
     power = exponent(state, measure)
     true_priors = {truth.law.name for truth in frame.of_role("truth") if truth.law and truth.law.name}
     if true_priors and measure.priors and true_priors.isdisjoint(measure.priors) and not state.context.is_matched:
-        raise Unread("the posterior has another prior than the signal", measure.span, "model")
+        raise Unread("the posterior has another prior than the signal", measure.span, MISMATCHED)
     frame.hamiltonian = parted(power, frame.replicated)[0]
     if frame.hamiltonian == ZERO:
         raise Unread("the exponent does not depend on what is summed", measure.span, "model")
@@ -110,7 +112,8 @@ def _add_spins(state: Elaboration, measure: Measure) -> None:
             pairs[(alike_letters or [spins[truths.index(truth)]])[0].stem] = truth
     for spin in spins:
         variable = add_spin(state, spin, *([pairs[spin.stem]] if spin.stem in pairs else []))
-        if truth := pairs.get(spin.stem):
+        if spin.stem in pairs:
+            truth = pairs[spin.stem]
             if truth.stem == spin.stem and not measure.observations:
                 raise Unread(f"{spin.written} is both the true signal and what is summed", measure.span, "model")
             if truth.stem == spin.stem:
@@ -237,8 +240,8 @@ def assume(state: Elaboration, relation: Atoms) -> bool:
             return False
         for claim in claims:
             is_sure = not any(isinstance(part, tree.Mean) for part in tree.walk(claim))
-            spins = {tree.Name(name): tree.Name(name[0].lower() + name[1:]) for name in frame.names("truth") if is_sure}
-            trial.frame.assume += (to_text(frame.finished(substituted(claim, {**spins}))),)
+            spins = frame.guesses if is_sure else {}
+            trial.frame.assume += (to_text(frame.finished(substituted(claim, spins))),)
         trial.frame.model()
         vars(frame).update(vars(trial.frame))
         return True

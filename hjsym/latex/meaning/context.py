@@ -1,7 +1,8 @@
 """What a text has said up to some point: definitions, laws, ranges and Gibbs measures, all still as atoms."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from hjsym.errors import InputError, Span
@@ -125,9 +126,10 @@ class Measure:
 
 @dataclass
 class Usage:
-    """How the whole text writes its stems: as x^1, before parentheses, and otherwise in a formula."""
+    """How the whole text writes its stems: as x^1, in bold, before parentheses, and otherwise in a formula."""
 
     numbered: set[str] = field(default_factory=set)
+    bold: set[str] = field(default_factory=set)
     called: set[str] = field(default_factory=set)
     alone: set[str] = field(default_factory=set)
     labels: dict[str, None] = field(default_factory=dict)
@@ -171,7 +173,9 @@ class Context:
     """Whether x is x^1, if the text says so."""
 
     def copy(self) -> "Context":
-        return replace(self, **{key: dict(value) for key, value in vars(self).items() if isinstance(value, dict)})
+        twin = copy(self)
+        vars(twin).update({key: dict(value) for key, value in vars(self).items() if isinstance(value, dict)})
+        return twin
 
     def reached(self, atoms: Atoms) -> Iterator[Atoms]:
         """The formula, and the body of every definition that it leads to."""

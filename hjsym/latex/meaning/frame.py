@@ -2,6 +2,7 @@
 
 import json
 import re
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
@@ -83,13 +84,21 @@ class Frame:
         return frame
 
     def copy(self) -> "Frame":
-        return replace(self, **{key: dict(value) for key, value in vars(self).items() if isinstance(value, dict)})
+        twin = copy(self)
+        vars(twin).update({key: dict(value) for key, value in vars(self).items() if isinstance(value, dict)})
+        return twin
 
     def of_role(self, role: Role) -> list[Variable]:
         return list({variable.name: variable for variable in self.variables.values() if variable.role == role}.values())
 
     def names(self, *roles: Role) -> set[str]:
         return {variable.name for variable in self.variables.values() if variable.role in roles}
+
+    @property
+    def guesses(self) -> dict[Node, Node]:
+        """The first replica of each true signal."""
+        truths = self.names("truth")
+        return {tree.Name(capital(spin)): tree.Name(spin) for spin in self.names("spin") if capital(spin) in truths}
 
     @property
     def replicated(self) -> set[str]:

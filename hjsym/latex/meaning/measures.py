@@ -91,10 +91,7 @@ def _log_likelihood(state: Elaboration, observation: Observation) -> Node:
     scale = state.value(observation.noise_term, scope.binding({observation.noise.stem: 1}), place)
     state.order = known_order
     del state.open_indices[len(state.open_indices) - len(keys) :]
-    guess = substituted(
-        signal.upright().node,
-        {tree.Name(truth): tree.Name(truth[0].lower() + truth[1:]) for truth in state.frame.names("truth")},
-    )
+    guess = substituted(signal.upright().node, state.frame.guesses)
     if noise.mean != ZERO or (law and law.diagonal is not None and not law.orthogonal and relation != "<"):
         raise Unread(f"the noise {observation.noise.written} has a mean or an unusual diagonal", place, "model")
     is_halved = bool(law and law.orthogonal and relation != "<")

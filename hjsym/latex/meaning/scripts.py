@@ -169,6 +169,8 @@ def powered(state: Elaboration, value: Value, sup: Atoms, scope: Scope) -> Value
     if 0 < times <= MAX_TENSOR_POWER and (sup[0].text == OUTER or value.rank == 2):
         return multiplied([(OUTER if sup[0].text == OUTER else BESIDE, value)] * times, place)
     if times == 2 and value.rank == 1:
+        is_entrywise = not (state.frame.base or state.context.usage.bold or state.is_building)
+        state.doubts += ["the square of a vector may be that of one entry"] * is_entrywise
         return Value(tree.Pow(tree.Norm(value.node), TWO))
     raise Unread(f"{spelled(sup)} is no power of a vector", place)
 

@@ -92,7 +92,7 @@ def indices_of(state: Elaboration, sign: Atom, body: Atoms, scope: Scope) -> tup
     in_scripts = {
         text_of(tag) for atom in every(body) for script in (atom.sub, atom.sup) if script for tag in items(script)
     }
-    related = {}
+    related: dict[str, Atoms] = {}
     for side in (side for bound in bounds for side in (bound.left, bound.right)):
         symbol = lone_symbol(side)
         is_first = bool(symbol) and spelled(side) == spelled(sign.sub[:1])

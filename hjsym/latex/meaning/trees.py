@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from hjsym.errors import Span
 from hjsym.latex.meaning.context import Unread
@@ -75,8 +76,8 @@ def exponent_of(node: Node) -> Node | None:
 def exponential_part(node: Node) -> tuple[Node, Node]:
     """A and B such that the node is exp(A)·B."""
     if isinstance(node, tree.Neg):
-        power, rest = exponential_part(node.body)
-        return power, negated(rest)
+        own, rest = exponential_part(node.body)
+        return own, negated(rest)
     factors = node.factors if isinstance(node, tree.Mul) else (node,)
     powers = [power for factor in factors if (power := exponent_of(factor)) is not None]
     return added(powers), tree.product([factor for factor in factors if exponent_of(factor) is None])
@@ -131,7 +132,7 @@ def rewritten(node: Node, change: Callable[[Node], Node | None]) -> Node:
     return change(node) or tree.map_children(node, lambda child: rewritten(child, change))
 
 
-def substituted(node: Node, values: Mapping[Node, Node], *, in_brackets: bool = False) -> Node:
+def substituted(node: Node, values: Mapping[Any, Node], *, in_brackets: bool = False) -> Node:
     def change(part: Node) -> Node | None:
         if isinstance(part, tree.Name):
             return values.get(part, part)

@@ -172,7 +172,8 @@ def multiplied(factors: Sequence[tuple[str, Value]], place: Span | None) -> Valu
     """A product in which each factor has the sign before it. Factors side by side bind tighter than a dot."""
     parts = list(factors)
     for is_dots_turn in (False, True):
-        last, sign = None, BESIDE
+        last: int | None = None
+        sign = BESIDE
         for place_now, (own_sign, value) in enumerate(parts):
             sign = own_sign or sign
             if not value.rank:

@@ -242,12 +242,25 @@ def variable_value(state: Elaboration, variable: Variable, symbol: Symbol, scope
         )
     elif symbol.primes:
         raise Unread(f"{symbol.written} has no replicas, so its prime is not understood", place)
-    if variable.role == "noise":
+    if _is_any_entry(state, variable, symbol):
+        value = Value(entry(value.node, ("1",)))
+    elif variable.role == "noise":
         value = _noise(state, variable, tags, scope, place)
     else:
         value = indexed(state, value, tags, scope, place)
     value = powered(state, value, power, scope)
     return value.transposed() if symbol.transposed else value
+
+
+def _is_any_entry(state: Elaboration, variable: Variable, symbol: Symbol) -> bool:
+    """In ρ = 𝔼X² the X is one draw from the prior, though the signal is a vector."""
+    if variable.role != "truth" or len(variable.slots) != 1 or symbol.sub or symbol.is_bold or symbol.transposed:
+        return False
+    if state.frame.base or state.is_building or not (symbol.sup or symbol.stem in state.context.usage.bold):
+        return False
+    return not state.fork(
+        "entry or vector", f"{symbol.written} is one entry of the signal or all of it", symbol.atom.span
+    )
 
 
 def _replica_label(
