@@ -8,13 +8,13 @@ from itertools import islice, pairwise, product
 
 from hjsym.errors import InputError
 from hjsym.latex.atoms import Atom, Atoms, every, spelled, with_values
-from hjsym.latex.meaning.readings import Formula, Reading
+from hjsym.latex.letters import lone_symbol, split
+from hjsym.latex.meaning.alternatives import ClaimReading, Formula
 from hjsym.latex.meaning.scripts import counted
-from hjsym.latex.meaning.state import Scope
+from hjsym.latex.meaning.state import Locals
 from hjsym.latex.meaning.sums import limits_of
+from hjsym.latex.meaning.tensors import plain
 from hjsym.latex.meaning.trees import names_in, rewritten, substituted
-from hjsym.latex.meaning.values import plain
-from hjsym.latex.symbols import lone_symbol, split
 from hjsym.syntax import shorthands, tree
 from hjsym.syntax.tree import Claim, Node
 
@@ -44,7 +44,7 @@ def instances(formula: Formula, cases: Sequence[Atoms]) -> list[Formula]:
     ]
 
 
-def along_curves(reading: Reading) -> Reading:
+def along_curves(reading: ClaimReading) -> ClaimReading:
     """If one term is taken on the curve r = ρ(t), the brackets beside it are too."""
     functions = set(reading.frame.functions.values())
     curves = {
@@ -57,21 +57,21 @@ def along_curves(reading: Reading) -> Reading:
     return specialised(reading, curves) if curves else reading
 
 
-def in_cases(reading: Reading, cases: Sequence[Atoms]) -> Iterator[tuple[Reading, str]]:
+def in_cases(reading: ClaimReading, cases: Sequence[Atoms]) -> Iterator[tuple[ClaimReading, str]]:
     """The claim with the parameters as the cases fix them, and those cases as written."""
     state, point, said = reading.state, dict[str, Node](), list[str]()
     used = names_in(reading.claim) | reading.frame.parameters
     for key, value in assignments(cases).items():
         if (name := state.frame.numbers.get(key)) in used and name:
             said.append(f"{name} = {spelled(value)}")
-            point[name] = plain(state.number(value, Scope(), value[0].span))
+            point[name] = plain(state.number(value, Locals(), value[0].span))
     if point:
         yield specialised(reading, point), ", ".join(said)
         if _differentiates(reading.claim, set().union(*map(names_in, point.values()))):
             yield replace(reading, claim=_at_point(reading.claim, point)), ", ".join(said)
 
 
-def specialised(reading: Reading, point: dict[str, Node]) -> Reading:
+def specialised(reading: ClaimReading, point: dict[str, Node]) -> ClaimReading:
     """In the model with these values put in, unless a derivative in one of them needs the whole model."""
     frame, claim = reading.frame.copy(), reading.claim
 
@@ -108,13 +108,13 @@ def _at_point(claim: Claim, point: dict[str, Node]) -> Claim:
     return replace(claim, left=left, right=right)
 
 
-def on_stated_sites(reading: Reading, cases: Sequence[Atoms]) -> Reading:
+def on_stated_sites(reading: ClaimReading, cases: Sequence[Atoms]) -> ClaimReading:
     """Both sides times the indicator of what the text says of the free indices."""
     free, conditions = reading.state.free, list[shorthands.Condition]()
     for case in cases if free else ():
         with suppress(InputError):
             for bound in limits_of(Atom(r"\sum", case[0].span, sub=case))[1]:
-                low, high = (counted(side, Scope()) for side in (bound.left, bound.right))
+                low, high = (counted(side, Locals()) for side in (bound.left, bound.right))
                 if low and high and low.base in free and isinstance(low.base, str) and isinstance(high.base, str):
                     end = free[high.base].name if high.base in free else reading.frame.numbers.get(high.base, "")
                     relation = "<" if (bound.relation, high.offset) == ("<=", -1) else bound.relation
@@ -123,7 +123,7 @@ def on_stated_sites(reading: Reading, cases: Sequence[Atoms]) -> Reading:
     return _restricted(reading, conditions)
 
 
-def on_distinct_sites(reading: Reading) -> Reading | None:
+def on_distinct_sites(reading: ClaimReading) -> ClaimReading | None:
     """The claim for i < j < … alone, which an author may mean without saying so."""
     indices = sorted(reading.state.free.values(), key=lambda index: index.name)
     conditions = [
@@ -132,7 +132,7 @@ def on_distinct_sites(reading: Reading) -> Reading | None:
     return _restricted(reading, conditions) if conditions else None
 
 
-def _restricted(reading: Reading, conditions: Sequence[shorthands.Condition]) -> Reading:
+def _restricted(reading: ClaimReading, conditions: Sequence[shorthands.Condition]) -> ClaimReading:
     if not conditions:
         return reading
     left, right = (shorthands.restricted(side, conditions) for side in (reading.claim.left, reading.claim.right))

@@ -4,16 +4,16 @@ from contextlib import suppress
 from dataclasses import replace
 
 from hjsym.documents.finding import line_of
-from hjsym.documents.settings import Setting, proves
+from hjsym.documents.settings import ModelChoice, proves
 from hjsym.errors import InputError
 from hjsym.latex.atoms import every
+from hjsym.latex.letters import averages, lone_symbol, symbols_in
+from hjsym.latex.meaning.alternatives import ClaimReading, Formula, foreign_numbers, readings_in
 from hjsym.latex.meaning.building import MISMATCHED
-from hjsym.latex.meaning.context import Context, Measure, Unread
+from hjsym.latex.meaning.context import StatedMeasure, TextContext, Unread
 from hjsym.latex.meaning.derivatives import operator_of
-from hjsym.latex.meaning.frame import Frame
-from hjsym.latex.meaning.readings import Formula, Reading, foreign_numbers, readings_in
+from hjsym.latex.meaning.frame import TextFrame
 from hjsym.latex.meaning.state import Elsewhere
-from hjsym.latex.symbols import averages, lone_symbol, symbols_in
 from hjsym.syntax import tree
 
 MAX_MEASURES = 6  # of the text that one claim is tried in, and as many that it writes out itself
@@ -21,15 +21,15 @@ MAX_MEASURES = 6  # of the text that one claim is tried in, and as many that it 
 _OWN_FAULTS = ("notation", "probability", "integral", "misprint")
 
 
-def readings_of(formula: Formula, context: Context, setting: Setting) -> list[Reading]:
+def readings_of(formula: Formula, context: TextContext, setting: ModelChoice) -> list[ClaimReading]:
     """Every reading in every measure that the claim may be about, the likeliest first."""
     context = _with_variables(formula, context)
-    search = _Search(formula, context, setting)
+    search = _MeasureSearch(formula, context, setting)
     search.try_measures()
     if not search.groups and not context.measures:
         search.try_frame(setting.plain_frame(context))
     if not search.groups and not setting.is_named:
-        search.try_frame(Frame())
+        search.try_frame(TextFrame())
         search.try_measures()
     if not search.groups:
         raise search.reason()
@@ -38,7 +38,7 @@ def readings_of(formula: Formula, context: Context, setting: Setting) -> list[Re
     return readings
 
 
-def _with_variables(formula: Formula, context: Context) -> Context:
+def _with_variables(formula: Formula, context: TextContext) -> TextContext:
     """A letter that the claim differentiates in is a variable there, though the text has defined it as an average."""
     variables = set[str]()
     for atom in every(formula.left + formula.right):
@@ -52,15 +52,15 @@ def _with_variables(formula: Formula, context: Context) -> Context:
     )
 
 
-class _Search:
-    def __init__(self, formula: Formula, context: Context, setting: Setting) -> None:
+class _MeasureSearch:
+    def __init__(self, formula: Formula, context: TextContext, setting: ModelChoice) -> None:
         self.formula, self.context, self.setting = formula, context, setting
         ranked = sorted(context.measures, key=lambda one: (one.section, one.is_named, not one.observations))
         self.measures = ranked[::-1][:MAX_MEASURES]
         self.tried = 0
-        self.groups: list[list[Reading]] = []
+        self.groups: list[list[ClaimReading]] = []
         self.errors: list[InputError] = []
-        self.unread: dict[Measure, InputError] = {}
+        self.unread: dict[StatedMeasure, InputError] = {}
 
     def try_measures(self) -> None:
         while self.tried < len(self.measures):
@@ -72,7 +72,7 @@ class _Search:
             else:
                 self.try_frame(frame)
 
-    def try_frame(self, frame: Frame) -> None:
+    def try_frame(self, frame: TextFrame) -> None:
         for is_lenient in (False, True):
             try:
                 self.groups.append(readings_in(frame, self.formula, self.context, proves, is_lenient=is_lenient))
@@ -84,7 +84,7 @@ class _Search:
                 if not (isinstance(error, Unread) and error.cause == "several measures"):
                     return
 
-    def add(self, measure: Measure) -> None:
+    def add(self, measure: StatedMeasure) -> None:
         """Try a measure that the claim writes out for itself."""
         known = [(one.weight, one.observations, bool(one.bindings)) for one in self.measures]
         if (
@@ -101,7 +101,7 @@ class _Search:
         likeliest = [self.unread[one] for one in self.measures[:1] if one in self.unread]
         return [*likeliest, *errors, *self.unread.values(), *self.errors][0]
 
-    def require_no_later_model(self, readings: list[Reading]) -> None:
+    def require_no_later_model(self, readings: list[ClaimReading]) -> None:
         """A claim is not judged in one model after the text has gone on to another that cannot be read."""
         used, measures = readings[0].frame.measure, self.context.measures
         if used not in measures or "bracket" not in readings[0].state.seen:
@@ -114,16 +114,16 @@ class _Search:
                     raise self.unread[later]
                 readings[0].state.doubts.append(f"it may be about the measure of line {line_of(later.span)}")
 
-    def stems(self, measure: Measure) -> set[str]:
+    def stems(self, measure: StatedMeasure) -> set[str]:
         parts = (part for root in measure.formulas for part in self.context.reached(root))
         return {one.stem for part in parts for one in symbols_in(part, scripts=False)} - {"e", "d", "pi"}
 
 
-def _likeliest(groups: list[list[Reading]], context: Context) -> list[Reading]:
+def _likeliest(groups: list[list[ClaimReading]], context: TextContext) -> list[ClaimReading]:
     """Measures that have all of the claim's parameters come first. Those of other sections are then left out."""
     tags = {tag for measure in context.measures for tag in measure.tags}
 
-    def distance(reading: Reading) -> tuple[int, bool, int]:
+    def distance(reading: ClaimReading) -> tuple[int, bool, int]:
         varied = tags.union(*(getattr(part, "variables", ()) for part in tree.walk(reading.claim)))
         foreign = foreign_numbers(reading)
         return len(varied.intersection(foreign)) + len(reading.state.unknown), reading.state.is_lenient, len(foreign)

@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 
 from hjsym.latex.atoms import Atoms, every
-from hjsym.latex.meaning.readings import Reading, foreign_numbers
+from hjsym.latex.letters import ANGLE
+from hjsym.latex.meaning.alternatives import ClaimReading, foreign_numbers
 from hjsym.latex.meaning.trees import ENERGIES, ZERO, free_names, names_in
-from hjsym.latex.symbols import ANGLE
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
 _ELEMENTARY = ("tanh", "cosh", "sinh", "exp", "log")
 
 
-def doubt_about(reading: Reading, tied: Mapping[str, Atoms]) -> str:
+def doubt_about(reading: ClaimReading, tied: Mapping[str, Atoms]) -> str:
     """A reason that shows without deciding anything; "" if there is none."""
     state, frame = reading.state, reading.frame
     of_weight = frame.measure.doubt if frame.measure and _has_gibbs(reading.claim) else ""
@@ -27,11 +27,11 @@ def doubt_about(reading: Reading, tied: Mapping[str, Atoms]) -> str:
     return next(filter(None, reasons), "")
 
 
-def is_arithmetic(reading: Reading) -> bool:
+def is_arithmetic(reading: ClaimReading) -> bool:
     return not _depends_on_model(reading.claim, reading)
 
 
-def _depends_on_model(node: Node, reading: Reading) -> bool:
+def _depends_on_model(node: Node, reading: ClaimReading) -> bool:
     return not names_in(node).isdisjoint({*reading.frame.random, *ENERGIES})
 
 
@@ -49,7 +49,7 @@ def _has_bare_bracket(node: Node) -> bool:
     return any(map(_has_bare_bracket, tree.children(node)))
 
 
-def _not_an_identity(reading: Reading) -> str:
+def _not_an_identity(reading: ClaimReading) -> str:
     claim, frame = reading.claim, reading.frame
     sides, names = (claim.left, claim.right), names_in(claim)
     depends = [_depends_on_model(side, reading) for side in sides]
@@ -72,12 +72,12 @@ def _not_an_identity(reading: Reading) -> str:
     return "" if is_algebra else "it may be a condition on the prior"
 
 
-def _varies(derivative: tree.Diff, reading: Reading) -> bool:
+def _varies(derivative: tree.Diff, reading: ClaimReading) -> bool:
     inside = names_in(derivative.body) | (reading.frame.parameters if _has_gibbs(derivative.body) else set())
     return inside.issuperset(derivative.variables)
 
 
-def _loose_number(reading: Reading) -> str:
+def _loose_number(reading: ClaimReading) -> str:
     """A constant on one side alone must have a value that the text gives elsewhere."""
     state, frame, claim = reading.state, reading.frame, reading.claim
     for symbol in state.unknown.values():
@@ -100,7 +100,7 @@ def _is_inside_average(name: str, claim: Node) -> bool:
     return any(isinstance(part, tree.Bracket) and name in names_in(part) for part in tree.walk(claim))
 
 
-def _tied(reading: Reading, tied: Mapping[str, Atoms]) -> str:
+def _tied(reading: ClaimReading, tied: Mapping[str, Atoms]) -> str:
     """A parameter that solves a scalar fixed-point equation matters only to a claim that could use that equation."""
     claim, frame = reading.claim, reading.frame
     could_use = (

@@ -8,21 +8,21 @@ from functools import lru_cache
 
 from hjsym.claims import Verdict, decide
 from hjsym.documents import cases
-from hjsym.documents.binding import Assertion
 from hjsym.documents.choosing import readings_of
 from hjsym.documents.doubts import doubt_about, is_arithmetic
 from hjsym.documents.finding import INTERNAL_ERROR, Finding, line_of
-from hjsym.documents.hypotheses import is_about_indices, is_range
-from hjsym.documents.settings import Setting, proves
+from hjsym.documents.settings import ModelChoice, proves
+from hjsym.documents.text.binding import Passage
+from hjsym.documents.text.caveats import is_about_indices, is_range
 from hjsym.errors import InputError
 from hjsym.latex.atoms import BROKEN, Atoms, commands, every, spelled
 from hjsym.latex.fences import UNBALANCED, is_relation
+from hjsym.latex.letters import averages
+from hjsym.latex.meaning.alternatives import ClaimReading, Formula
 from hjsym.latex.meaning.context import Unread
 from hjsym.latex.meaning.names import unknown_symbol
-from hjsym.latex.meaning.readings import Formula, Reading
 from hjsym.latex.meaning.trees import ENERGIES, names_in
 from hjsym.latex.statements import Link
-from hjsym.latex.symbols import averages
 from hjsym.latex.written import written
 from hjsym.model import Model
 from hjsym.model.shapes import resolve
@@ -35,15 +35,15 @@ _NOT_IN_GENERAL = "not meant in general"
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Alternative:
     """A reading, and what a proof of it would rest on. One that is not `enough` can only prevent a refutation."""
 
-    reading: Reading
+    reading: ClaimReading
     note: str = ""
     enough: bool = True
 
 
-def judged(assertion: Assertion, setting: Setting) -> list[Finding]:
+def judged(assertion: Passage, setting: ModelChoice) -> list[Finding]:
     """One finding, or one for each value of an index. An inline formula that is not decided gives none."""
     link = assertion.link
     try:
@@ -63,7 +63,7 @@ def _is_trivial(finding: Finding) -> bool:
     return bool(finding.statement and finding.statement.claim.left == finding.statement.claim.right)
 
 
-def formulas_of(assertion: Assertion) -> list[Formula]:
+def formulas_of(assertion: Passage) -> list[Formula]:
     link = assertion.link
     if assertion.is_definition:
         raise Unread("it is a definition", link.row, "definition")
@@ -86,7 +86,7 @@ def formulas_of(assertion: Assertion) -> list[Formula]:
     return cases.instances(Formula(link.left, link.relation, link.right, link.sign.span, given), stated)
 
 
-def _finding(assertion: Assertion, formula: Formula, setting: Setting) -> Finding:
+def _finding(assertion: Passage, formula: Formula, setting: ModelChoice) -> Finding:
     link = assertion.link
     try:
         readings = readings_of(formula, assertion.context, setting)
@@ -97,7 +97,7 @@ def _finding(assertion: Assertion, formula: Formula, setting: Setting) -> Findin
     return replace(finding, source=written(link), symbols=reading.frame.symbols, arithmetic=is_arithmetic(reading))
 
 
-def _verdict(assertion: Assertion, readings: list[Reading], setting: Setting) -> tuple[Verdict, Reading]:
+def _verdict(assertion: Passage, readings: list[ClaimReading], setting: ModelChoice) -> tuple[Verdict, ClaimReading]:
     link, first = assertion.link, readings[0]
     candidates = list(_candidates(readings, (*link.conditions, *assertion.hypothesis.cases)))
     doubt = (
@@ -136,21 +136,21 @@ def _verdict(assertion: Assertion, readings: list[Reading], setting: Setting) ->
     return replace(verdicts[0], notes=(*verdicts[0].notes, *filter(None, notes[:1]))), first
 
 
-def _candidates(readings: list[Reading], stated: tuple[Atoms, ...]) -> Iterator[Candidate]:
+def _candidates(readings: list[ClaimReading], stated: tuple[Atoms, ...]) -> Iterator[Alternative]:
     for reading in readings:
         note = f"read so because {reading.fork.message}" if reading.fork else ""
         is_enough = not (reading.fork and reading.fork.message.startswith("the power is"))
         reading = cases.on_stated_sites(cases.along_curves(reading), stated)
-        yield Candidate(reading, note, is_enough)
+        yield Alternative(reading, note, is_enough)
         yield from (
-            Candidate(special, f"in the case {said}", is_enough) for special, said in cases.in_cases(reading, stated)
+            Alternative(special, f"in the case {said}", is_enough) for special, said in cases.in_cases(reading, stated)
         )
         if "sites stated" not in reading.state.seen and (distinct := cases.on_distinct_sites(reading)):
             has_triangle = any(isinstance(part, tree.Indicator) for part in tree.walk(reading.frame.hamiltonian))
-            yield Candidate(distinct, "for distinct sites, in order", is_enough and has_triangle)
+            yield Alternative(distinct, "for distinct sites, in order", is_enough and has_triangle)
 
 
-def _require_no_premise(assertion: Assertion, setting: Setting) -> None:
+def _require_no_premise(assertion: Passage, setting: ModelChoice) -> None:
     """In "since 𝔼⟨x⟩ = 0, …" the inline formula is a hypothesis, unless it holds anyway."""
     for link in assertion.premises:
         holds = True
@@ -171,7 +171,7 @@ def _unread_condition(link: Link) -> str:
     return ""
 
 
-def _statement(reading: Reading, setting: Setting) -> tuple[Claim, Model, tuple[str, ...]]:
+def _statement(reading: ClaimReading, setting: ModelChoice) -> tuple[Claim, Model, tuple[str, ...]]:
     model = reading.frame.model()
     real = tuple(name for name in setting.real if reading.frame.base and name not in model.roles)
     try:
@@ -180,7 +180,7 @@ def _statement(reading: Reading, setting: Setting) -> tuple[Claim, Model, tuple[
         raise Unread(error.message, reading.claim.span) from None
 
 
-def _proved(reading: Reading, setting: Setting, *, is_thorough: bool) -> Verdict | None:
+def _proved(reading: ClaimReading, setting: ModelChoice, *, is_thorough: bool) -> Verdict | None:
     """An identity needs no search for a witness that no one would see."""
     claim, model, real = _statement(reading, setting)
     if (
@@ -192,7 +192,7 @@ def _proved(reading: Reading, setting: Setting, *, is_thorough: bool) -> Verdict
     return _decided(reading, setting) or None
 
 
-def _decided(reading: Reading, setting: Setting) -> Verdict:
+def _decided(reading: ClaimReading, setting: ModelChoice) -> Verdict:
     return replace(_cached(*_statement(reading, setting)), claim=to_text(reading.claim))
 
 
@@ -202,7 +202,7 @@ def _cached(claim: Claim, model: Model, real: tuple[str, ...]) -> Verdict:
     return decide(claim, model, real)
 
 
-def _on_usual_prior(candidate: Candidate, assertion: Assertion, setting: Setting) -> str:
+def _on_usual_prior(candidate: Alternative, assertion: Passage, setting: ModelChoice) -> str:
     """Raises unless the claim also fails for the priors that an author may have in mind. Returns a note on that.
 
     A text often means independent entries without saying so. Where it has words on the prior that are not read, the

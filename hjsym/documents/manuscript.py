@@ -6,20 +6,20 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from hjsym.documents.binding import Assertion, Binder
 from hjsym.documents.comments import requests
 from hjsym.documents.finding import Finding, expecting_refutation, line_of
-from hjsym.documents.hypotheses import Hypothesis
 from hjsym.documents.judging import judged, unchecked
 from hjsym.documents.scope import Scope
-from hjsym.documents.sentences import Sentence, sentences
-from hjsym.documents.settings import Setting, proves
+from hjsym.documents.settings import ModelChoice, proves
 from hjsym.documents.skimming import skimmed
 from hjsym.documents.stated import StatedModel
-from hjsym.documents.usage import usage_of
+from hjsym.documents.text.binding import Binder, Passage
+from hjsym.documents.text.caveats import Hypothesis
+from hjsym.documents.text.sentences import Sentence, sentences
+from hjsym.documents.text.usage import usage_of
 from hjsym.errors import InputError, Span
 from hjsym.latex.meaning.building import assume_ranges
-from hjsym.latex.meaning.context import Context, Measure, Range
+from hjsym.latex.meaning.context import StatedMeasure, StatedRange, TextContext
 from hjsym.latex.meaning.declarations import Expand, declare
 from hjsym.latex.meaning.expressions import Reader
 from hjsym.latex.source.pieces import Boundary, Directive, Gap
@@ -66,18 +66,18 @@ class _Walk:
         self.binder, self.scope, self.expand, self.is_named = binder, scope, expand, is_named
         self.mark = ""
         """"skip" or "expect", if a comment has asked that of the next display."""
-        self.groups: list[tuple[list[Assertion], Setting, str]] = []
-        self.seen: dict[Measure, tuple[Context, Setting]] = {}
+        self.groups: list[tuple[list[Passage], ModelChoice, str]] = []
+        self.seen: dict[StatedMeasure, tuple[TextContext, ModelChoice]] = {}
         """Each measure, with all that the text had said at the first claim after it, or else at its last sentence."""
-        self.used: set[Measure] = set()
+        self.used: set[StatedMeasure] = set()
         self.faults: list[Callable[[], list[Finding]]] = []
         self.checks: list[Callable[[], object]] = []
         """What shows a comment to be wrong, if the model turns out to be the default."""
         self.adopt_notation()
 
     @property
-    def setting(self) -> Setting:
-        return Setting(self.scope.model, self.scope.real, self.is_named, has_own=False)
+    def setting(self) -> ModelChoice:
+        return ModelChoice(self.scope.model, self.scope.real, self.is_named, has_own=False)
 
     def sentence(self, sentence: Sentence) -> None:
         try:
@@ -108,7 +108,7 @@ class _Walk:
                 context.assumed += tuple(map(to_text, parse_claims(rest)))
             else:
                 self.scope = self.scope.declare(kind, rest)
-                context.ranges |= dict.fromkeys(self.scope.real, Range())
+                context.ranges |= dict.fromkeys(self.scope.real, StatedRange())
                 if kind == "model":
                     self.is_named, self.binder.names = True, _numbers(self.scope.model)
                     self.adopt_notation()
@@ -193,7 +193,7 @@ def _faulty(links: list[Link], error: Exception) -> list[Finding]:
     return [unchecked(link, error) for link in links[:1]]
 
 
-def _job(assertions: list[Assertion], setting: Setting, mark: str) -> list[Finding]:
+def _job(assertions: list[Passage], setting: ModelChoice, mark: str) -> list[Finding]:
     if mark == "skip":
         return [unchecked(one.link, InputError("a comment asks to skip it", one.link.row)) for one in assertions]
     findings = [finding for assertion in assertions for finding in judged(assertion, setting)]

@@ -8,13 +8,13 @@ from itertools import islice, permutations, product
 
 from hjsym.calculus.prover import Outside, Prover
 from hjsym.errors import InputError
+from hjsym.latex.letters import whole_number
 from hjsym.latex.meaning.building import assume_laws, frame_of
-from hjsym.latex.meaning.context import Context, Measure, Unread
+from hjsym.latex.meaning.context import StatedMeasure, TextContext, Unread
 from hjsym.latex.meaning.expressions import Reader
-from hjsym.latex.meaning.frame import Frame, capital
+from hjsym.latex.meaning.frame import TextFrame, capital
 from hjsym.latex.meaning.measures import standing_of
-from hjsym.latex.meaning.values import plain
-from hjsym.latex.symbols import whole_number
+from hjsym.latex.meaning.tensors import plain
 from hjsym.model import Model
 from hjsym.model.reading import read_claims
 from hjsym.model.shapes import resolve
@@ -34,7 +34,7 @@ def proves(claim: Claim, model: Model, real: tuple[str, ...] = ()) -> bool:
 
 
 @dataclass(frozen=True)
-class Setting:
+class ModelChoice:
     """`model` is the one that the user has named, or else the default. `has_own` tells if the text states any."""
 
     model: Model
@@ -42,7 +42,7 @@ class Setting:
     is_named: bool
     has_own: bool
 
-    def frame(self, measure: Measure, context: Context) -> Frame:
+    def frame(self, measure: StatedMeasure, context: TextContext) -> TextFrame:
         """Raises Unread if the measure cannot be read, or is not the model that the user has named."""
         if self.is_named and (named := _named_frame(self, measure, context)):
             return named.copy()
@@ -54,18 +54,18 @@ class Setting:
             raise
         return _with_assumptions(frame, self.model) if self.is_named else frame
 
-    def plain_frame(self, context: Context) -> Frame:
+    def plain_frame(self, context: TextContext) -> TextFrame:
         """The frame of a claim before any Gibbs measure."""
         if self.has_own and not self.is_named:
-            return Frame()
-        state = Reader(context, Frame.of_model(self.model, self.real), proves)
+            return TextFrame()
+        state = Reader(context, TextFrame.of_model(self.model, self.real), proves)
         if changed := _unusual_noise(state.frame, context):
             raise Unread(f"the text gives {changed} another law than the model {self.model.name} does", None, "model")
         assume_laws(state)
         return state.frame
 
 
-def _unusual_noise(frame: Frame, context: Context) -> str:
+def _unusual_noise(frame: TextFrame, context: TextContext) -> str:
     for key, variable in frame.variables.items():
         law = context.laws.get(key)
         if (
@@ -78,9 +78,9 @@ def _unusual_noise(frame: Frame, context: Context) -> str:
 
 
 @lru_cache(maxsize=64)
-def _named_frame(setting: Setting, measure: Measure, context: Context) -> Frame | None:
+def _named_frame(setting: ModelChoice, measure: StatedMeasure, context: TextContext) -> TextFrame | None:
     """The user's model, if the text's exponent in that model's own letters is provably its Hamiltonian."""
-    state = Reader(context, Frame.of_model(setting.model, setting.real), proves)
+    state = Reader(context, TextFrame.of_model(setting.model, setting.real), proves)
     with suppress(InputError):
         if not _unusual_noise(state.frame, context):
             assume_laws(state)
@@ -91,7 +91,7 @@ def _named_frame(setting: Setting, measure: Measure, context: Context) -> Frame 
     return None
 
 
-def _with_assumptions(frame: Frame, named: Model) -> Frame:
+def _with_assumptions(frame: TextFrame, named: Model) -> TextFrame:
     """The text's frame with what the named model assumes, if the two differ only in their letters."""
     if (names := _renaming(frame.model(), named)) is None:
         raise Unread(

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from hjsym.documents.sentences import Sentence
+from hjsym.documents.text.sentences import Sentence
 from hjsym.latex.source.pieces import Boundary, Directive, Gap, Inline
 
 Item = Sentence | Boundary | Directive | Gap

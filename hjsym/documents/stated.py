@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hjsym.documents.finding import line_of
 from hjsym.errors import Span
-from hjsym.latex.meaning.frame import Frame
+from hjsym.latex.meaning.frame import TextFrame
 from hjsym.model import Model
 from hjsym.syntax.printer import to_text
 
@@ -21,7 +21,7 @@ class StatedModel:
     symbols: dict[str, str]
 
     @classmethod
-    def of(cls, frame: Frame, place: Span) -> "StatedModel":
+    def of(cls, frame: TextFrame, place: Span) -> "StatedModel":
         model, line = frame.model(), line_of(place)
         table = model.declaration
 

@@ -1,7 +1,7 @@
 """LaTeX to the expression tree, and back.
 
 `source` gives a manuscript's pieces. `atoms`, `fences`, `rows` and `statements` make a formula a tree that knows no
-model, which `symbols`, `heads` and `integrals` look into. `meaning` turns it into the typed tree.
+model, which `letters`, `heads` and `summations` look into. `meaning` turns it into the typed tree.
 """
 
 from hjsym.latex.printer import escape, to_latex

@@ -5,7 +5,7 @@ from typing import Literal
 
 from hjsym.latex.atoms import GAP, Atoms, spelled
 from hjsym.latex.fences import is_relation, step
-from hjsym.latex.symbols import averages
+from hjsym.latex.letters import averages
 
 _CONNECTIVE = re.compile(
     r"(?i)(?:[\s,;]|\b(?:and|so|that|hence|thus|therefore|while|whereas|but|similarly|likewise|also|then|as well as"

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 
 from hjsym.errors import InputError, Span
-from hjsym.latex.meaning.context import Context, Declared, Usage
+from hjsym.latex.meaning.alternatives import Formula, readings_in
+from hjsym.latex.meaning.context import Declared, TextContext, Usage
 from hjsym.latex.meaning.declarations import declare
-from hjsym.latex.meaning.frame import Frame
+from hjsym.latex.meaning.frame import TextFrame
 from hjsym.latex.meaning.names import unknown_symbol
-from hjsym.latex.meaning.readings import Formula, readings_in
 from hjsym.latex.source.macros import Expander
 from hjsym.latex.source.pieces import Display
 from hjsym.latex.source.tokens import FAULT, Token, tokenize
@@ -55,8 +55,8 @@ def _claim(link: Link, model: Model, real: Collection[str], declared: Mapping[st
         raise InputError(
             "a side condition is not part of a typed claim; put it in the model's assume", link.conditions[0][0].span
         )
-    frame = Frame.of_model(model, tuple(real))
-    context = Context(Usage(has_mean=True))
+    frame = TextFrame.of_model(model, tuple(real))
+    context = TextContext(Usage(has_mean=True))
     for key, text in model.notation.items():
         declare(context, key, Span(text, 0, len(text)), Expander([]).expand, model.roles)
     context.declared |= {name.replace("_", ""): meaning for name, meaning in declared.items()}

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hjsym.latex.atoms import FENCE, Atom, Atoms, spelled
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     ANGLE,
     DOTS,
     STARS,

@@ -9,8 +9,8 @@ from hjsym.errors import InputError, Span
 from hjsym.latex.atoms import GAP, TEXT, Atom, atoms_of
 from hjsym.latex.conditions import is_condition, kind_of, opens_condition
 from hjsym.latex.fences import SIGNS, is_relation, step
+from hjsym.latex.letters import averages
 from hjsym.latex.source.pieces import Display
-from hjsym.latex.symbols import averages
 
 FOR = r"\forall"
 _PUNCTUATION = (",", ";", ".")

@@ -9,10 +9,10 @@ from hjsym.errors import InputError, LimitError, Span, shown
 from hjsym.latex.atoms import BROKEN, GAP, Atom, Atoms, commands, every, spelled
 from hjsym.latex.conditions import is_condition, kind_of
 from hjsym.latex.fences import SIGNS, fenced, is_relation, step
+from hjsym.latex.letters import averages, unwrapped
 from hjsym.latex.rows import FOR, Row, chains, joined, rows_of, source_between
 from hjsym.latex.source.pieces import Display
 from hjsym.latex.source.tokens import source_of
-from hjsym.latex.symbols import averages, unwrapped
 from hjsym.syntax.tree import Relation
 
 MAX_DISPLAY_TOKENS = 100_000
@@ -23,7 +23,7 @@ _CHECKED: dict[str, Relation] = {"=": "=", r"\leq": "<=", r"\geq": ">=", "<": "<
 DEFINITIONS = commands("coloneqq coloneq eqqcolon triangleq doteq equiv")
 _ARROWS = commands("Rightarrow Longrightarrow implies Leftrightarrow Longleftrightarrow iff therefore")
 _ARROW = r"\implies"
-_DRAWN = "it is drawn from what precedes it"
+_DRAWN = "it is part of an implication"
 _REFERENCE = re.compile(r"\((?:[\d.]+|[a-c]|[ivx]+|\*+|\\(?:star|dagger)|[A-Z]\.?\d*)\)")
 
 
@@ -50,7 +50,7 @@ class Link:
     """Whether the whole display opens more brackets of some kind than it closes, or fewer."""
 
 
-class _Piece(NamedTuple):
+class _Clause(NamedTuple):
     """A stretch of a line, and the strongest separator before it: FOR, an arrow, a comma or a gap."""
 
     separator: str
@@ -173,7 +173,7 @@ def _with_relation(link: Link, sign: Atom) -> Link:
     return replace(link, fault=InputError(reason, sign.span)) if reason else replace(link, relation=_CHECKED[sign.text])
 
 
-def _pieces(atoms: list[Atom]) -> list[_Piece]:
+def _pieces(atoms: list[Atom]) -> list[_Clause]:
     """Cut at separators outside brackets. A gap separates only where no sign or relation stands beside it."""
     pieces: list[tuple[str, list[Atom]]] = [(",", [])]
     depth, last_relation = 0, max((place for place, atom in enumerate(atoms) if is_relation(atom)), default=-1)
@@ -193,7 +193,7 @@ def _pieces(atoms: list[Atom]) -> list[_Piece]:
             pieces.append((separator, []))
         elif separator != GAP and pieces[-1][0] not in (FOR, _ARROW):
             pieces[-1] = (separator, [])
-    return [_Piece(separator, tuple(piece)) for separator, piece in pieces if piece]
+    return [_Clause(separator, tuple(piece)) for separator, piece in pieces if piece]
 
 
 def _glues(before: list[Atom], following: Atom, relation_follows: bool) -> bool:
@@ -204,14 +204,14 @@ def _glues(before: list[Atom], following: Atom, relation_follows: bool) -> bool:
     return following.text in SIGNS or is_relation(following)
 
 
-def _statements(claims: list[_Piece]) -> Iterator[tuple[Atoms, bool]]:
-    """Each statement of a line, fenced, and whether an arrow leads to it. `A, B ≥ 0` is two statements."""
+def _statements(claims: list[_Clause]) -> Iterator[tuple[Atoms, bool]]:
+    """Each statement of a line, fenced, and whether the line is an implication. `A, B ≥ 0` is two statements."""
     waiting: list[Atoms] = []
-    is_drawn = False
+    is_drawn = any(separator == _ARROW for separator, _ in claims)
     for separator, atoms in claims:
         if waiting and separator != ",":
             raise InputError("cannot tell if this gap is a product or starts a new statement", atoms[0].span)
-        paired, is_drawn = fenced(atoms), is_drawn or separator == _ARROW
+        paired = fenced(atoms)
         first = next((place for place, atom in enumerate(paired) if is_relation(atom)), None)
         if first is None:
             waiting.append(paired)
@@ -224,13 +224,13 @@ def _statements(claims: list[_Piece]) -> Iterator[tuple[Atoms, bool]]:
     yield from ((atoms, False) for atoms in waiting)
 
 
-def _without_conditions(pieces: list[_Piece]) -> tuple[list[_Piece], tuple[Atoms, ...]]:
+def _without_conditions(pieces: list[_Clause]) -> tuple[list[_Clause], tuple[Atoms, ...]]:
     """Set apart the ranges, laws and values that stand beside the statements. `i, j ∈ {1, 2}` is one condition."""
     if len(pieces) > MAX_FORMULAS:
         raise LimitError(f"this line lists more than {MAX_FORMULAS} formulas; split it", pieces[0].atoms[0].span)
-    claims: list[_Piece] = []
+    claims: list[_Clause] = []
     conditions: list[Atoms] = []
-    names: list[_Piece] = []  # what may be the start of a condition
+    names: list[_Clause] = []  # what may be the start of a condition
     is_quantified = False
     for piece in pieces:
         is_quantified = piece.separator == FOR or (is_quantified and piece.separator == "," and bool(names))
@@ -257,6 +257,6 @@ def _without_conditions(pieces: list[_Piece]) -> tuple[list[_Piece], tuple[Atoms
     return claims, tuple(conditions)
 
 
-def _listed(pieces: list[_Piece]) -> Atoms:
+def _listed(pieces: list[_Clause]) -> Atoms:
     listed = fenced(tuple(atom for piece in pieces for atom in (Atom(",", piece.atoms[0].span), *piece.atoms))[1:])
     return unwrapped(listed) if any(map(is_relation, unwrapped(listed))) else listed

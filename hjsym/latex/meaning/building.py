@@ -9,16 +9,16 @@ from functools import lru_cache
 from hjsym.errors import InputError
 from hjsym.latex.atoms import Atoms
 from hjsym.latex.fences import is_relation
-from hjsym.latex.meaning.context import ANY_SPIN, Context, Law, Measure, Unread
+from hjsym.latex.letters import Symbol, lone_symbol, symbols_in, whole_number
+from hjsym.latex.meaning.context import ANY_SPIN, StatedLaw, StatedMeasure, TextContext, Unread
 from hjsym.latex.meaning.expressions import Reader
-from hjsym.latex.meaning.frame import Frame, Variable, capital
+from hjsym.latex.meaning.frame import TextFrame, Variable, capital
 from hjsym.latex.meaning.measures import exponent
 from hjsym.latex.meaning.scripts import is_index
-from hjsym.latex.meaning.state import Elaboration, Proves, Scope, Unranked
+from hjsym.latex.meaning.state import Elaboration, Locals, Proves, Unranked
+from hjsym.latex.meaning.tensors import Dimension, alike, plain
 from hjsym.latex.meaning.trees import ZERO, names_in, parted, substituted
-from hjsym.latex.meaning.values import Dimension, alike, plain
 from hjsym.latex.meaning.variables import add_spin, add_truth
-from hjsym.latex.symbols import Symbol, lone_symbol, symbols_in, whole_number
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 
@@ -29,7 +29,7 @@ _PI = "3.14159265 <= pi <= 3.14159266"
 _USUALLY_NOISE = frozenset({"z", "Z", "W", "xi", "eta", "zeta"})
 
 
-def frame_of(measure: Measure, context: Context, proves: Proves) -> Frame:
+def frame_of(measure: StatedMeasure, context: TextContext, proves: Proves) -> TextFrame:
     """Raises Unread with what the text leaves out."""
     built = _built(measure, context, proves)
     if isinstance(built, InputError):
@@ -38,17 +38,17 @@ def frame_of(measure: Measure, context: Context, proves: Proves) -> Frame:
 
 
 @lru_cache(maxsize=64)
-def _built(measure: Measure, context: Context, proves: Proves) -> Frame | InputError:
+def _built(measure: StatedMeasure, context: TextContext, proves: Proves) -> TextFrame | InputError:
     try:
         return _with_ranks(measure, context, proves, {})
     except InputError as error:
         return error
 
 
-def _with_ranks(measure: Measure, context: Context, proves: Proves, ranks: Mapping[str, int]) -> Frame:
+def _with_ranks(measure: StatedMeasure, context: TextContext, proves: Proves, ranks: Mapping[str, int]) -> TextFrame:
     """Where the text does not give the order of a tensor, the first order with which the exponent is a number."""
     try:
-        return _frame(Reader(context, Frame(measure=measure), proves, ranks=ranks, is_building=True), measure)
+        return _frame(Reader(context, TextFrame(measure=measure), proves, ranks=ranks, is_building=True), measure)
     except Unranked as unranked:
         errors = []
         for rank in unranked.ranks:
@@ -61,7 +61,7 @@ def _with_ranks(measure: Measure, context: Context, proves: Proves, ranks: Mappi
         raise next((error for error in errors if error.cause == "model"), errors[0]) from None
 
 
-def _frame(state: Elaboration, measure: Measure) -> Frame:
+def _frame(state: Elaboration, measure: StatedMeasure) -> TextFrame:
     frame = state.frame
     if not measure.unread:
         _add_spins(state, measure)
@@ -92,7 +92,7 @@ def _frame(state: Elaboration, measure: Measure) -> Frame:
     return frame
 
 
-def _add_spins(state: Elaboration, measure: Measure) -> None:
+def _add_spins(state: Elaboration, measure: StatedMeasure) -> None:
     """A truth goes with the spin of its letter, and otherwise with the one in its place."""
     reached = {one.stem for part in state.context.reached(measure.weight) for one in symbols_in(part, scripts=False)}
     observations = measure.observations or [
@@ -121,7 +121,7 @@ def _add_spins(state: Elaboration, measure: Measure) -> None:
             add_truth(state, truth, variable)
 
 
-def _likely_spins(state: Elaboration, measure: Measure, truths: list[Symbol]) -> list[Symbol]:
+def _likely_spins(state: Elaboration, measure: StatedMeasure, truths: list[Symbol]) -> list[Symbol]:
     """Where nothing is summed: the arguments of the energy that are no numbers, or else what has entries."""
     context = state.context
     uses = [one for part in context.reached(measure.weight) for one in symbols_in(part, scripts=False)]
@@ -138,7 +138,7 @@ def _likely_spins(state: Elaboration, measure: Measure, truths: list[Symbol]) ->
         return any(
             one.is_bold
             or one.transposed
-            or any(is_index(state, tag, Scope()) and whole_number(tag) is None for tag in one.sub)
+            or any(is_index(state, tag, Locals()) and whole_number(tag) is None for tag in one.sub)
             for one in own
         )
 
@@ -168,7 +168,7 @@ def _size_the_rest(state: Elaboration, used: set[str]) -> None:
     for key, name in list(frame.numbers.items()):
         definitions = state.context.definitions.get(key, ())
         if name in frame.sizes and definitions:
-            formula = plain(state.number(definitions[-1].body, Scope(), definitions[-1].span))
+            formula = plain(state.number(definitions[-1].body, Locals(), definitions[-1].span))
             frame.sizes |= {other: frame.sizes.get(other, "") for other in names_in(formula)}
             frame.sizes[name] = to_text(formula).replace(" ", "")
 
@@ -191,7 +191,7 @@ def assume_laws(state: Elaboration) -> None:
 _SUPPORTS = frozenset({"signs", "sphere", "gaussian"})
 
 
-def _assume_prior(state: Elaboration, spin: Variable, laws: list[Law]) -> None:
+def _assume_prior(state: Elaboration, spin: Variable, laws: list[StatedLaw]) -> None:
     frame, words = state.frame, {word for law in laws for word in law.prior}
     if any(law.gaussian for law in laws):
         is_standard = all(
@@ -231,7 +231,7 @@ def assume(state: Elaboration, relation: Atoms) -> bool:
     places = [place for place, atom in enumerate(relation) if is_relation(atom)]
     with suppress(InputError, KeyError):
         sides = [relation[start + 1 : end] for start, end in zip([-1, *places], [*places, len(relation)], strict=True)]
-        values = alike([trial.value(side, Scope.of(relation), relation[0].span) for side in sides], None)
+        values = alike([trial.value(side, Locals.of(relation), relation[0].span) for side in sides], None)
         claims = [
             tree.Claim(values[k].node, _RELATIONS[relation[place].text], values[k + 1].node)
             for k, place in enumerate(places)
@@ -279,7 +279,7 @@ def assume_ranges(state: Elaboration) -> None:
             state.doubts.append("the text says more of an unknown function than is read")
 
 
-def _radicands(frame: Frame) -> set[str]:
+def _radicands(frame: TextFrame) -> set[str]:
     """The numbers that stand under a root, and so are not negative whatever set the text puts them in."""
     roots = (part for part in tree.walk(frame.hamiltonian) if isinstance(part, tree.Call) and part.function == "sqrt")
     return {name for root in roots for name in names_in(root)}

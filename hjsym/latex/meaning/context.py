@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from hjsym.errors import InputError, Span
 from hjsym.latex.atoms import Atoms
-from hjsym.latex.symbols import Symbol, is_mean, symbols_in
+from hjsym.latex.letters import Symbol, is_mean, symbols_in
 from hjsym.syntax.tree import Node
 
 ANY_SPIN = "*"
@@ -49,7 +49,7 @@ Declared: TypeAlias = Node | Callable[[Sequence[Node], Span], Node]
 
 
 @dataclass(frozen=True)
-class Law:
+class StatedLaw:
     """What is said of a random symbol. `dimensions` are those of its space, and `prior` has the model's words."""
 
     span: Span
@@ -75,7 +75,7 @@ class Law:
 
 
 @dataclass(frozen=True)
-class Range:
+class StatedRange:
     """The values of a number. Without `low` it has either sign."""
 
     low: Atoms | None = None
@@ -94,7 +94,7 @@ class Observation:
 
 
 @dataclass(frozen=True, eq=False)
-class Measure:
+class StatedMeasure:
     """A Gibbs measure: a `weight` of the `spins`, or else the posterior given some `observations`.
 
     `tags` are the subscripts that tell its bracket from others, as t does in ⟨·⟩_t. It is `counting` if the weight is
@@ -143,15 +143,15 @@ class Usage:
 
 
 @dataclass(eq=False)
-class Context:
+class TextContext:
     """A claim sees the context as it is at the end of its sentence."""
 
     usage: Usage = field(default_factory=Usage)
     section: int = 0
     definitions: dict[str, tuple[Definition, ...]] = field(default_factory=dict)
     declared: dict[str, Declared] = field(default_factory=dict)
-    laws: dict[str, Law] = field(default_factory=dict)
-    ranges: dict[str, Range] = field(default_factory=dict)
+    laws: dict[str, StatedLaw] = field(default_factory=dict)
+    ranges: dict[str, StatedRange] = field(default_factory=dict)
     functions: dict[str, str] = field(default_factory=dict)
     """The symbols said to be functions: of how many replicas, or else "" or "convex"."""
     facts: tuple[Atoms, ...] = ()
@@ -159,7 +159,7 @@ class Context:
     processes: dict[str, Definition] = field(default_factory=dict)
     """Gaussian processes, each with its covariance as the body and its two arguments as the formals."""
     observations: tuple[Observation, ...] = ()
-    measures: tuple[Measure, ...] = ()
+    measures: tuple[StatedMeasure, ...] = ()
     averages: dict[str, str] = field(default_factory=dict)
     """The author's signs for an average, such as ω or [·], each with "gibbs" or "disorder"."""
     unread_prior: str = ""
@@ -172,7 +172,7 @@ class Context:
     first_replica: bool | None = None
     """Whether x is x^1, if the text says so."""
 
-    def copy(self) -> "Context":
+    def copy(self) -> "TextContext":
         twin = copy(self)
         vars(twin).update({key: dict(value) for key, value in vars(self).items() if isinstance(value, dict)})
         return twin

@@ -8,11 +8,11 @@ from hjsym.errors import InputError, Span, shown
 from hjsym.latex.atoms import Atoms, atoms_of
 from hjsym.latex.fences import fenced
 from hjsym.latex.heads import head_of
-from hjsym.latex.meaning.context import Context, Definition
+from hjsym.latex.letters import lone_symbol, text_of
+from hjsym.latex.meaning.context import Definition, TextContext
 from hjsym.latex.meaning.trees import rewritten
 from hjsym.latex.printer import GREEK
 from hjsym.latex.source.tokens import Token
-from hjsym.latex.symbols import lone_symbol, text_of
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.tree import Node
@@ -24,7 +24,7 @@ _PLAIN_NAME = re.compile(r"[A-Za-z]+_?\d*")
 Expand = Callable[[str], list[Token]]
 
 
-def declare(context: Context, key: str, meaning: Span, expand: Expand, names: Collection[str]) -> Node | None:
+def declare(context: TextContext, key: str, meaning: Span, expand: Expand, names: Collection[str]) -> Node | None:
     """Let the symbol `key` stand for `meaning`. `names` are the model's. Returns the tree of a plain meaning."""
     key, text = key.translate(_UNESCAPED).strip("$ "), meaning.text[meaning.start : meaning.end].strip("$ ")
     if key in names and any(name in GREEK and name not in names for name in re.findall(r"\\([A-Za-z]+)", text)):

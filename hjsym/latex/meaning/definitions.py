@@ -6,12 +6,7 @@ from dataclasses import dataclass, field, replace
 from hjsym.errors import Span
 from hjsym.latex.atoms import Atom, Atoms, spelled
 from hjsym.latex.heads import PLACEHOLDERS
-from hjsym.latex.meaning.context import Definition, Unread
-from hjsym.latex.meaning.scripts import indexed, is_index, may_stand_for, powered, relabelled, with_scripts
-from hjsym.latex.meaning.state import Binding, Closure, Cursor, Elaboration, Scope
-from hjsym.latex.meaning.trees import ENERGIES, at, free_names, has_measure, names_in, slope_of, substituted
-from hjsym.latex.meaning.values import Value, alike
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     Symbol,
     arguments_of,
     averages,
@@ -23,6 +18,11 @@ from hjsym.latex.symbols import (
     text_of,
     whole_number,
 )
+from hjsym.latex.meaning.context import Definition, Unread
+from hjsym.latex.meaning.scripts import indexed, is_index, may_stand_for, powered, relabelled, with_scripts
+from hjsym.latex.meaning.state import Binding, Closure, Elaboration, Factors, Locals
+from hjsym.latex.meaning.tensors import Value, alike
+from hjsym.latex.meaning.trees import ENERGIES, at, free_names, has_measure, names_in, slope_of, substituted
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
@@ -44,7 +44,7 @@ class Use:
     power: Atoms = ()
 
 
-def use_of(state: Elaboration, symbol: Symbol, scope: Scope) -> Use | None:
+def use_of(state: Elaboration, symbol: Symbol, scope: Locals) -> Use | None:
     known = [one for one in state.context.definitions.get(symbol.stem, ()) if one.head.primes <= symbol.primes]
     if (symbol.sub and any(symbol.key in table for table in (state.context.usage.sizes, state.context.ranges))) or (
         symbol.sub and symbol.stem in state.context.usage.sizes
@@ -63,17 +63,17 @@ def use_of(state: Elaboration, symbol: Symbol, scope: Scope) -> Use | None:
     )
 
 
-def _fitted(state: Elaboration, definition: Definition, symbol: Symbol, scope: Scope) -> Use | None:
+def _fitted(state: Elaboration, definition: Definition, symbol: Symbol, scope: Locals) -> Use | None:
     head, use = definition.head, Use(definition, power=symbol.sup)
     formal, given = list(head.sub), list(symbol.sub)
     if whole_number(head.sup) is not None:  # part of the name, as in q^{(1)}
         if spelled(head.sup) != spelled(symbol.sup):
             return None
         use.power, use.fit = (), 4
-    elif head.sup and symbol.sup and (spelled(symbol.sup) != "2" or is_index(state, head.sup, Scope())):
+    elif head.sup and symbol.sup and (spelled(symbol.sup) != "2" or is_index(state, head.sup, Locals())):
         formal, given, use.power = [*formal, *items(head.sup)], [*given, *items(symbol.sup)], ()
     sizes, given_sizes = ([text_of(tag) for tag in tags if state.is_size(tag)] for tags in (formal, given))
-    if sizes and given_sizes and sizes != given_sizes and not any(is_index(state, tag, Scope()) for tag in formal):
+    if sizes and given_sizes and sizes != given_sizes and not any(is_index(state, tag, Locals()) for tag in formal):
         return None
     if len(formal) != len(given) or sizes:
         use.fit -= len(formal) != len(given)
@@ -83,7 +83,7 @@ def _fitted(state: Elaboration, definition: Definition, symbol: Symbol, scope: S
     use.fit = 1
     if not given and not any(whole_number(tag) is not None and len(formal) == 1 for tag in formal):
         use.open_indices = tuple(
-            text_of(tag) for tag in formal if is_index(state, tag, Scope()) and whole_number(tag) is None
+            text_of(tag) for tag in formal if is_index(state, tag, Locals()) and whole_number(tag) is None
         )
         return use
     names = {text_of(tag) for tag in formal}
@@ -96,7 +96,7 @@ def _fitted(state: Elaboration, definition: Definition, symbol: Symbol, scope: S
     return use if all(state.frame.numbers.get(text_of(tag)) in state.frame.parameters for tag in extra) else None
 
 
-def _fits(state: Elaboration, use: Use, formal: Atoms, given: Atoms, scope: Scope) -> bool:
+def _fits(state: Elaboration, use: Use, formal: Atoms, given: Atoms, scope: Locals) -> bool:
     """Whether a script may stand for that of the definition. If so, `use` notes what it is given."""
     symbol, same = lone_symbol(formal), text_of(formal) == text_of(given)
     if (number := whole_number(formal)) is not None:
@@ -108,7 +108,7 @@ def _fits(state: Elaboration, use: Use, formal: Atoms, given: Atoms, scope: Scop
         return same
     if not same:
         if not (
-            is_index(state, formal, Scope())
+            is_index(state, formal, Locals())
             or may_stand_for(state, symbol.key, given, scope)
             or _is_script(state, use.definition, symbol.key)
         ):
@@ -117,7 +117,7 @@ def _fits(state: Elaboration, use: Use, formal: Atoms, given: Atoms, scope: Scop
             one.key == symbol.key for part in state.context.reached(use.definition.body) for one in symbols_in(part)
         )
         if not (is_used or averages(use.definition.body)) or (
-            state.is_size(given) and not is_index(state, formal, Scope())
+            state.is_size(given) and not is_index(state, formal, Locals())
         ):
             return False
         use.fit = 2
@@ -125,7 +125,7 @@ def _fits(state: Elaboration, use: Use, formal: Atoms, given: Atoms, scope: Scop
     return True
 
 
-def applied(state: Elaboration, use: Use, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value:
+def applied(state: Elaboration, use: Use, symbol: Symbol, cursor: Factors, scope: Locals) -> Value:
     definition, place = use.definition, symbol.atom.span
     if definition.weak:
         state.doubts.append(
@@ -204,7 +204,7 @@ def _is_averaged(definition: Definition, key: str) -> bool:
     return key in (*PLACEHOLDERS, "f", "g", "A", "F", "O") and averages(definition.body)
 
 
-def _derived(state: Elaboration, use: Use, variable: str, order: int, scope: Scope, place: Span) -> Value:
+def _derived(state: Elaboration, use: Use, variable: str, order: int, scope: Locals, place: Span) -> Value:
     """φ′(a): the derivative in a itself if that is a parameter, and otherwise in the formal one, at a."""
     argument = use.arguments.get(variable)
     node = state.number(argument, scope, place) if argument else None
@@ -229,7 +229,7 @@ def _primed(state: Elaboration, node: Node, primes: int, place: Span) -> Node:
     return tree.Diff(node, tuple(state.frame.parameters) * primes)
 
 
-def _body(state: Elaboration, use: Use, scope: Scope, place: Span) -> Value:
+def _body(state: Elaboration, use: Use, scope: Locals, place: Span) -> Value:
     """A parameter or a spin of the frame is replaced in the result, since the definitions inside use it too."""
     frame, definition = state.frame, use.definition
     bindings: dict[str, Binding] = {}
@@ -290,7 +290,7 @@ def _same_replica(name: str, spin: Node, place: Span) -> Node:
     return replace(spin, name=name)
 
 
-def with_arguments(state: Elaboration, value: Value, cursor: Cursor, scope: Scope) -> tuple[Value, Atom | None]:
+def with_arguments(state: Elaboration, value: Value, cursor: Factors, scope: Locals) -> tuple[Value, Atom | None]:
     """What was defined without arguments may still be written with some, as in M(h), Z(Y) and H(x′)."""
     fence, frame = cursor.peek(), state.frame
     has_spin = not free_names(value.node).isdisjoint(frame.replicated)

@@ -4,12 +4,7 @@ from dataclasses import replace
 
 from hjsym.errors import LimitError, Span
 from hjsym.latex.atoms import Atom, Atoms, every, spelled
-from hjsym.latex.meaning.context import Unread
-from hjsym.latex.meaning.scripts import deterministic
-from hjsym.latex.meaning.state import Closure, Cursor, Elaboration, Scope
-from hjsym.latex.meaning.trees import ONE, ZERO, at, coefficient, has_measure, names_in, times
-from hjsym.latex.meaning.values import Value, multiplied
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     bare,
     is_differential,
     is_fence,
@@ -19,6 +14,11 @@ from hjsym.latex.symbols import (
     terms_of,
     whole_number,
 )
+from hjsym.latex.meaning.context import Unread
+from hjsym.latex.meaning.scripts import deterministic
+from hjsym.latex.meaning.state import Closure, Elaboration, Factors, Locals
+from hjsym.latex.meaning.tensors import Value, multiplied
+from hjsym.latex.meaning.trees import ONE, ZERO, at, coefficient, has_measure, names_in, times
 from hjsym.syntax import tree
 from hjsym.syntax.parser import MAX_ORDER
 from hjsym.syntax.tree import Node
@@ -96,7 +96,7 @@ def is_laplacian(state: Elaboration, atom: Atom) -> bool:
     return all(one.body[-1].text == r"\partial" for one in state.context.definitions.get("Delta", ()))
 
 
-def distributed(state: Elaboration, fence: Atom, cursor: Cursor) -> Atoms | None:
+def distributed(state: Elaboration, fence: Atom, cursor: Factors) -> Atoms | None:
     """(∂_t − Δ)F as ∂_t F − ΔF."""
     terms = terms_of(fence.arguments[0]) if is_fence(fence) and not fence.sup else []
     if len(terms) < 2 or not all(term and is_operator(state, term[-1]) for _, term in terms):
@@ -107,7 +107,7 @@ def distributed(state: Elaboration, fence: Atom, cursor: Cursor) -> Atoms | None
     )
 
 
-def derivative(state: Elaboration, atom: Atom, cursor: Cursor, scope: Scope) -> Value:
+def derivative(state: Elaboration, atom: Atom, cursor: Factors, scope: Locals) -> Value:
     if is_laplacian(state, atom):
         operand = _operand(state, cursor, scope, set(axes(state)))
         state.step(atom.span, sum(1 for _ in tree.walk(operand.node)))
@@ -153,7 +153,7 @@ def _is_point(fence: Atom, is_function: bool) -> bool:
     return is_function and (len(inner) == 1 or any(atom.text == "," for atom in inner))
 
 
-def _operand(state: Elaboration, cursor: Cursor, scope: Scope, variables: set[str]) -> Value:
+def _operand(state: Elaboration, cursor: Factors, scope: Locals, variables: set[str]) -> Value:
     """The next factor that varies, with any constant before it. It may go on, if more factors vary."""
     factors: list[tuple[str, Value]] = []
     while not factors or (cursor.peek() and not _varies(state, factors[-1][1].node, variables)):
@@ -214,7 +214,7 @@ def _differentiated(state: Elaboration, body: Node, variable: Node, place: Span)
     return slope if scale == ONE else times([slope, tree.Inverse(scale)])
 
 
-def integral(state: Elaboration, sign: Atom, body: Atoms, scope: Scope) -> Value:
+def integral(state: Elaboration, sign: Atom, body: Atoms, scope: Locals) -> Value:
     """∫ from a to b, with its differential before or after the integrand."""
     places = [k for k in range(len(body) - 1) if is_differential(body[k]) and symbol_of(body[k + 1])]
     variable = symbol_of(body[places[-1] + 1]) if places else None

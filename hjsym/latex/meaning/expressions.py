@@ -7,17 +7,7 @@ from hjsym.errors import LimitError, Span
 from hjsym.latex.atoms import BROKEN, FENCE, TEXT, Atom, Atoms, commands, every, spelled
 from hjsym.latex.fences import EVALUATED, UNBALANCED, is_relation
 from hjsym.latex.heads import BRACKET, PLACEHOLDERS
-from hjsym.latex.integrals import INTEGRALS, summation_of, weight_in
-from hjsym.latex.meaning import averages, derivatives
-from hjsym.latex.meaning.context import Unread
-from hjsym.latex.meaning.definitions import applied, use_of
-from hjsym.latex.meaning.names import symbol_value
-from hjsym.latex.meaning.scripts import deterministic, indexed, is_index, powered, with_scripts
-from hjsym.latex.meaning.state import Closure, Cursor, Elaboration, Scope
-from hjsym.latex.meaning.sums import summed, with_loose_terms
-from hjsym.latex.meaning.trees import ONE, TWO, at, exponential, inverted, logarithm, negated, number, times
-from hjsym.latex.meaning.values import BESIDE, DOT, OUTER, Value, alike, contracted, multiplied, scalar, trace
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     ANGLE,
     GIVEN,
     Symbol,
@@ -34,6 +24,16 @@ from hjsym.latex.symbols import (
     text_of,
     whole_number,
 )
+from hjsym.latex.meaning import derivatives, expectations
+from hjsym.latex.meaning.context import Unread
+from hjsym.latex.meaning.definitions import applied, use_of
+from hjsym.latex.meaning.names import symbol_value
+from hjsym.latex.meaning.scripts import deterministic, indexed, is_index, powered, with_scripts
+from hjsym.latex.meaning.state import Closure, Elaboration, Factors, Locals
+from hjsym.latex.meaning.sums import summed, with_loose_terms
+from hjsym.latex.meaning.tensors import BESIDE, DOT, OUTER, Value, alike, contracted, multiplied, scalar, trace
+from hjsym.latex.meaning.trees import ONE, TWO, at, exponential, inverted, logarithm, negated, number, times
+from hjsym.latex.summations import INTEGRALS, summation_of, weight_in
 from hjsym.syntax import tree
 from hjsym.syntax.parser import MAX_NESTING
 from hjsym.syntax.tree import Node
@@ -50,7 +50,7 @@ _DISORDER_MARKS = ("av", "avg", "dis", "d", "J")
 class Reader(Elaboration):
     nesting = 0
 
-    def value(self, atoms: Atoms, scope: Scope, place: Span) -> Value:
+    def value(self, atoms: Atoms, scope: Locals, place: Span) -> Value:
         if not atoms:
             raise Unread("something is missing here", place)
         if self.nesting > 2 * MAX_NESTING:
@@ -66,7 +66,7 @@ class Reader(Elaboration):
         ]
         return values[0].holding(tree.total(nodes))
 
-    def term(self, atoms: Atoms, scope: Scope, place: Span) -> Value:
+    def term(self, atoms: Atoms, scope: Locals, place: Span) -> Value:
         if not scope.axis and sum(map(self.is_axial, atoms)) == 2:
             return Value(
                 tree.total(
@@ -76,7 +76,7 @@ class Reader(Elaboration):
                     ]
                 )
             )
-        cursor, factors = Cursor(derivatives.with_slashes_stacked(atoms), place), list[tuple[str, Value]]()
+        cursor, factors = Factors(derivatives.with_slashes_stacked(atoms), place), list[tuple[str, Value]]()
         while not factors or cursor.peek():
             sign = cursor.take() if factors and cursor.rest[0].text in (*_SIGNS, "/", EVALUATED) else None
             if sign and sign.text == EVALUATED:
@@ -92,7 +92,7 @@ class Reader(Elaboration):
         is_vector = (atom.text == r"\nabla" and spelled(atom.sub) in ("", "h")) or (atom.text == "h" and not atom.sub)
         return is_vector and len(derivatives.axes(self)) > 1
 
-    def divisor(self, cursor: Cursor, scope: Scope) -> Node:
+    def divisor(self, cursor: Factors, scope: Locals) -> Node:
         """In a/2N the N is below the line, unless the author means otherwise."""
         first = scalar(self.factor(cursor, scope), cursor.place)
         following = cursor.peek()
@@ -106,7 +106,7 @@ class Reader(Elaboration):
             return times([first, scalar(self.factor(cursor, scope), cursor.place)])
         return first
 
-    def evaluated(self, value: Value, bar: Atom, scope: Scope) -> Value:
+    def evaluated(self, value: Value, bar: Atom, scope: Locals) -> Value:
         point = {}
         for condition in split(bar.sub):
             name, *given = split(condition, ("=",))
@@ -117,7 +117,7 @@ class Reader(Elaboration):
         self.seen.add("point")
         return value.holding(at(value.node, point))
 
-    def factor(self, cursor: Cursor, scope: Scope) -> Value:
+    def factor(self, cursor: Factors, scope: Locals) -> Value:
         atom = cursor.take()
         self.step(atom.span)
         name = letter_of(atom) or atom.text.lstrip("\\")
@@ -142,7 +142,7 @@ class Reader(Elaboration):
             return self.symbol(symbol, cursor, scope)
         return powered(self, self.compound(atom, cursor, scope), atom.sup, scope)
 
-    def numeral(self, first: Atom, cursor: Cursor, scope: Scope) -> Value:
+    def numeral(self, first: Atom, cursor: Factors, scope: Locals) -> Value:
         digits = [first]
         while (atom := cursor.peek()) and not digits[-1].sup:
             after = cursor.peek(1)
@@ -160,11 +160,11 @@ class Reader(Elaboration):
             raise LimitError(f"a number has at most {MAX_DIGITS} digits", first.span)
         return powered(self, Value(number(Fraction(text))), digits[-1].sup, scope)
 
-    def symbol(self, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value:
+    def symbol(self, symbol: Symbol, cursor: Factors, scope: Locals) -> Value:
         atom, context = symbol.atom, self.context
         is_own = symbol.stem in context.definitions or symbol.key in self.frame.numbers or symbol.key in scope.bindings
         if is_mean(atom) and (atom.font == "blackboard" or not is_own):
-            return averages.mean(self, atom, cursor, scope)
+            return expectations.mean(self, atom, cursor, scope)
         if symbol.stem.startswith("e") and symbol.letter == "e" and atom.sup and not atom.sub and not is_own:
             return Value(exponential(self.number(atom.sup, scope, atom.span)))
         if symbol.letter in _LIMITS:
@@ -179,7 +179,7 @@ class Reader(Elaboration):
         is_named = any(symbol.stem in table for table in (context.laws, context.definitions, self.frame.variables))
         return not is_named and not self.is_building and stem in context.laws and context.laws[stem].gaussian
 
-    def compound(self, atom: Atom, cursor: Cursor, scope: Scope) -> Value:
+    def compound(self, atom: Atom, cursor: Factors, scope: Locals) -> Value:
         place = atom.span
         if atom.text == r"\frac":
             top, bottom = self.value(atom.arguments[0], scope, place), self.number(atom.arguments[1], scope, place)
@@ -190,7 +190,7 @@ class Reader(Elaboration):
                 tree.Pow(body, times([ONE, tree.Inverse(degree[0])])) if degree else tree.Call("sqrt", (body,))
             )
         if atom.text == r"\bar":
-            return averages.disorder_average(self, atom.arguments[0], (), scope, place)
+            return expectations.disorder_average(self, atom.arguments[0], (), scope, place)
         if atom.text in (r"\max", r"\min") and not atom.sub and (fence := cursor.take_fence()):
             return Value(
                 tree.Call(atom.text[1:], tuple(self.number(one, scope, place) for one in split(fence.arguments[0])))
@@ -203,7 +203,7 @@ class Reader(Elaboration):
             raise Unread("a probability or an event is not part of the language", place, "probability")
         raise Unread(f"{atom.words if atom.text == TEXT else atom.text} is not part of the language", place)
 
-    def big(self, sign: Atom, cursor: Cursor, scope: Scope) -> Value:
+    def big(self, sign: Atom, cursor: Factors, scope: Locals) -> Value:
         """A sum, a product or an integral reaches to the end of its term, or to a slash before another."""
 
         def ends(atom: Atom, after: Atoms) -> bool:
@@ -216,14 +216,14 @@ class Reader(Elaboration):
 
         body = cursor.take_until(ends)
         if sign.text != r"\prod" and (summation := summation_of(sign, body)):
-            return averages.over_configurations(self, summation, scope, sign.span)
+            return expectations.over_configurations(self, summation, scope, sign.span)
         if sign.text in INTEGRALS:
             return derivatives.integral(self, sign, body, scope)
         if not sign.sub:
             raise Unread("cannot tell what this sum runs over", sign.span)
         return summed(self, sign, body, scope)
 
-    def function(self, name: str, sign: Atom, cursor: Cursor, scope: Scope) -> Value:
+    def function(self, name: str, sign: Atom, cursor: Factors, scope: Locals) -> Value:
         """Its argument is the bracket after it, or else the plain factors that follow."""
         if sign.sub or spelled(sign.sup) == "-1":
             raise Unread(f"the script on {name} is not understood", sign.span)
@@ -247,7 +247,7 @@ class Reader(Elaboration):
             self.doubts.append("a power after a logarithm may be inside it")
         return powered(self, powered(self, Value(node), sign.sup, scope), fence.sup if fence else (), scope)
 
-    def fence(self, fence: Atom, cursor: Cursor, scope: Scope) -> Value:
+    def fence(self, fence: Atom, cursor: Factors, scope: Locals) -> Value:
         body, place = fence.arguments[0], fence.span
         if fence.words in ("|", r"\|"):
             return self.norm(fence, scope)
@@ -256,7 +256,7 @@ class Reader(Elaboration):
         if operators := derivatives.distributed(self, fence, cursor):
             return self.value(operators, scope, place)
         if fence.words == "[" and self.is_disorder_bracket(fence):
-            return powered(self, averages.disorder_average(self, body, (), scope, place), fence.sup, scope)
+            return powered(self, expectations.disorder_average(self, body, (), scope, place), fence.sup, scope)
         if len(split(body)) > 1:
             raise Unread("a list or an interval is not part of the language", place)
         following = cursor.peek()
@@ -289,7 +289,7 @@ class Reader(Elaboration):
         )
         return self.context.averages.get("[") == "disorder" and is_random and not self.is_building
 
-    def angles(self, fence: Atom, scope: Scope) -> Value:
+    def angles(self, fence: Atom, scope: Locals) -> Value:
         """A Gibbs bracket, a scalar product, or an average that the author has defined."""
         body, place = fence.arguments[0], fence.span
         if len(parts := split(body)) == 2:
@@ -306,12 +306,12 @@ class Reader(Elaboration):
             return indexed(self, self.angles(replace(fence, sub=()), scope), own.sub, scope, place)
         if use := use_of(self, own, scope):
             call = replace(bare(fence), words="(")
-            return applied(self, use, own, Cursor((call,), place), scope)
+            return applied(self, use, own, Factors((call,), place), scope)
         if len(body) == 1 and is_fence(body[0], [ANGLE]) and self.context.averages.get(BRACKET * 2) and not body[0].sup:
-            return averages.disorder_average(self, body[0].arguments[0], (), scope, place)
-        return averages.bracket(self, body, own.sub, scope, place)
+            return expectations.disorder_average(self, body[0].arguments[0], (), scope, place)
+        return expectations.bracket(self, body, own.sub, scope, place)
 
-    def norm(self, fence: Atom, scope: Scope) -> Value:
+    def norm(self, fence: Atom, scope: Locals) -> Value:
         body, place, kind = fence.arguments[0], fence.span, text_of(fence.sub)
         if len(body) == 1 and is_fence(body[0], "|") and not body[0].sup:  # ||x||
             body = body[0].arguments[0]

@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from hjsym.errors import Span
-from hjsym.latex.meaning.context import Law, Measure
+from hjsym.latex.meaning.context import StatedLaw, StatedMeasure
+from hjsym.latex.meaning.tensors import Dimension, plain
 from hjsym.latex.meaning.trees import ENERGIES, ONE, ZERO
-from hjsym.latex.meaning.values import Dimension, plain
 from hjsym.model.model import Model
 from hjsym.syntax import tree
 from hjsym.syntax.parser import KEYWORDS
@@ -28,7 +28,7 @@ class Variable:
     name: str
     role: Role
     slots: tuple[Dimension, ...]
-    law: Law | None = None
+    law: StatedLaw | None = None
     mean: Node = ZERO
     spread: Node = ONE
     diagonal: Node = ONE
@@ -39,14 +39,14 @@ class Variable:
 
 
 @dataclass
-class Frame:
+class TextFrame:
     """It starts from a model that the user named, from a `measure` of the text, or from nothing.
 
     Keys are the author's symbols as `Symbol.key` spells them, and names are the model's. `symbols` leads back.
     """
 
     base: Model | None = None
-    measure: Measure | None = None
+    measure: StatedMeasure | None = None
     variables: dict[str, Variable] = field(default_factory=dict)
     numbers: dict[str, str] = field(default_factory=dict)
     functions: dict[str, str] = field(default_factory=dict)
@@ -69,7 +69,7 @@ class Frame:
     """Words on the prior that the model leaves out."""
 
     @classmethod
-    def of_model(cls, model: Model, real: tuple[str, ...] = ()) -> "Frame":
+    def of_model(cls, model: Model, real: tuple[str, ...] = ()) -> "TextFrame":
         frame = cls(model, hamiltonian=model.hamiltonian, parameters=frozenset(model.parameters))
         for name, role in model.roles.items():
             if role in _ROLES:
@@ -83,7 +83,7 @@ class Frame:
         frame.processes = {_key(name): name for name in model.processes}
         return frame
 
-    def copy(self) -> "Frame":
+    def copy(self) -> "TextFrame":
         twin = copy(self)
         vars(twin).update({key: dict(value) for key, value in vars(self).items() if isinstance(value, dict)})
         return twin

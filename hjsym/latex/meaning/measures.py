@@ -7,10 +7,12 @@ from typing import NamedTuple, cast
 
 from hjsym.errors import InputError, Span
 from hjsym.latex.atoms import Atoms, spelled
-from hjsym.latex.meaning.context import Measure, Observation, Unread
+from hjsym.latex.letters import Symbol, lone_symbol, symbols_in, text_of
+from hjsym.latex.meaning.context import Observation, StatedMeasure, Unread
 from hjsym.latex.meaning.scripts import deterministic, is_index, may_stand_for
-from hjsym.latex.meaning.state import Binding, Closure, Elaboration, Elsewhere, Scope
-from hjsym.latex.meaning.sums import Bound, limits_of
+from hjsym.latex.meaning.state import Binding, Closure, Elaboration, Elsewhere, Locals
+from hjsym.latex.meaning.sums import SumLimit, limits_of
+from hjsym.latex.meaning.tensors import Dimension, Value, entry, plain, scalar
 from hjsym.latex.meaning.trees import (
     ONE,
     TWO,
@@ -26,9 +28,7 @@ from hjsym.latex.meaning.trees import (
     substituted,
     times,
 )
-from hjsym.latex.meaning.values import Dimension, Value, entry, plain, scalar
 from hjsym.latex.meaning.variables import named_part, variable_of
-from hjsym.latex.symbols import Symbol, lone_symbol, symbols_in, text_of
 from hjsym.syntax import shorthands, tree
 from hjsym.syntax.tree import Node
 
@@ -42,18 +42,18 @@ class Standing(NamedTuple):
     constant: Node
 
 
-def exponent(state: Elaboration, measure: Measure) -> Node:
+def exponent(state: Elaboration, measure: StatedMeasure) -> Node:
     if measure.unread:
         raise Unread(measure.unread, measure.span, "model", "name the model with --model")
     if measure.observations:
         return added([_log_likelihood(state, observation) for observation in measure.observations])
     state.step(measure.span, _COST_OF_A_MEASURE)
     bindings = {**cast(dict[str, Binding], measure.bindings), **as_spins(state, measure.spins, measure)}
-    weight = state.value(measure.weight, replace(Scope.of(measure.weight), bindings=bindings), measure.span)
+    weight = state.value(measure.weight, replace(Locals.of(measure.weight), bindings=bindings), measure.span)
     return exponential_part(scalar(weight, measure.span))[0]
 
 
-def as_spins(state: Elaboration, summed: Sequence[Symbol], measure: Measure) -> dict[str, Binding]:
+def as_spins(state: Elaboration, summed: Sequence[Symbol], measure: StatedMeasure) -> dict[str, Binding]:
     """The frame's spins, under the letters that a sum or an integral has for them."""
     spins, variables = state.frame.of_role("spin"), state.frame.variables
     roles = [variables[one.stem].role if one.stem in variables and not one.primes else "" for one in summed]
@@ -70,12 +70,12 @@ def as_spins(state: Elaboration, summed: Sequence[Symbol], measure: Measure) -> 
 def _log_likelihood(state: Elaboration, observation: Observation) -> Node:
     """For Y = S(X) + noise of variance v, the sum of (S(x)·Y − S(x)²/2)/v over the entries that are seen."""
     definition, place = observation.definition, observation.definition.span
-    keys = [text_of(tag) for tag in definition.head.sub if is_index(state, tag, Scope())]
+    keys = [text_of(tag) for tag in definition.head.sub if is_index(state, tag, Locals())]
     indices = {}
     for key in keys:
         indices[key] = state.new_index(key)
         state.open_indices.append(indices[key].name)
-    scope, names = Scope.of(definition.body).binding(indices), tuple(index.name for index in indices.values())
+    scope, names = Locals.of(definition.body).binding(indices), tuple(index.name for index in indices.values())
     noise = variable_of(state, named_part(state, observation.noise))
     if noise is None or noise.role != "noise":
         raise Unread(
@@ -115,8 +115,8 @@ def _log_likelihood(state: Elaboration, observation: Observation) -> Node:
 _GAUSSIAN = "say in the text that it is standard Gaussian, or name the model with --model"
 
 
-def _bounds(conditions: Sequence[Atoms]) -> list[Bound]:
-    found: list[Bound] = []
+def _bounds(conditions: Sequence[Atoms]) -> list[SumLimit]:
+    found: list[SumLimit] = []
     for condition in conditions:
         with suppress(InputError):
             found += limits_of(replace(condition[0], sub=condition, sup=()))[1]
@@ -129,7 +129,7 @@ def _seen_pairs(conditions: Sequence[Atoms], keys: list[str]) -> str:
     return next((bound.relation for bound in pairs), "")
 
 
-def standing(state: Elaboration, power: Node, measure: Measure, place: Span) -> Standing:
+def standing(state: Elaboration, power: Node, measure: StatedMeasure, place: Span) -> Standing:
     """Raises Elsewhere unless the weight exp(power) provably gives the frame's measure, perhaps at an end of a path."""
     frame = state.frame
     with_spins, constant = parted(power, frame.replicated)
@@ -151,7 +151,7 @@ def standing(state: Elaboration, power: Node, measure: Measure, place: Span) -> 
     raise Elsewhere(measure, place)
 
 
-def standing_of(state: Elaboration, measure: Measure, place: Span) -> Standing:
+def standing_of(state: Elaboration, measure: StatedMeasure, place: Span) -> Standing:
     try:
         power = exponent(state, measure)
     except Unread:
@@ -181,8 +181,8 @@ def gibbs_average(state: Elaboration, value: Value, point: dict[str, Node]) -> V
 
 
 def labelled(
-    state: Elaboration, tags: Sequence[Atoms], scope: Scope, place: Span
-) -> tuple[Measure | None, dict[str, Node]]:
+    state: Elaboration, tags: Sequence[Atoms], scope: Locals, place: Span
+) -> tuple[StatedMeasure | None, dict[str, Node]]:
     """The measure that a subscript such as t or 0 selects, and the values that it gives to that measure's tags."""
     frame, labels = state.frame, [tag for tag in tags if not state.is_size(tag)]
     measures = [*state.context.measures]
@@ -195,13 +195,13 @@ def labelled(
     state.seen |= {"bracket", "label"} if labels else {"bracket"}
     texts = [text_of(label) for label in labels]
 
-    def fits(measure: Measure) -> bool:
+    def fits(measure: StatedMeasure) -> bool:
         values = (may_stand_for(state, tag, label, scope) for tag, label in zip(measure.tags, labels, strict=False))
         return (len(measure.tags) == len(labels) > 0 and all(values)) or all(
             _is_decoration(state, label, measure) for label in labels
         )
 
-    def distance(measure: Measure) -> tuple[bool, int]:
+    def distance(measure: StatedMeasure) -> tuple[bool, int]:
         is_named = all(
             text in measure.tags or _is_decoration(state, label, measure)
             for text, label in zip(texts, labels, strict=True)
@@ -222,7 +222,7 @@ def labelled(
 _STATE_IT = "state the weight, as in Z = \\sum_\\sigma e^{H(\\sigma)}, or name the model with --model"
 
 
-def _is_decoration(state: Elaboration, tag: Atoms, measure: Measure | None) -> bool:
+def _is_decoration(state: Elaboration, tag: Atoms, measure: StatedMeasure | None) -> bool:
     """Whether a subscript only recalls something that the measure depends on."""
     if (symbol := lone_symbol(tag)) is None:
         return False
@@ -242,7 +242,7 @@ def _is_decoration(state: Elaboration, tag: Atoms, measure: Measure | None) -> b
     )
 
 
-def _point(state: Elaboration, labels: dict[str, Atoms], scope: Scope) -> dict[str, Node]:
+def _point(state: Elaboration, labels: dict[str, Atoms], scope: Locals) -> dict[str, Node]:
     point = {}
     for key, label in labels.items():
         if text_of(label) != key or key in scope.bindings:
@@ -251,7 +251,7 @@ def _point(state: Elaboration, labels: dict[str, Atoms], scope: Scope) -> dict[s
     return {name: node for name, node in point.items() if node != tree.Name(name)}
 
 
-def point_under(state: Elaboration, tags: Sequence[Atoms], scope: Scope, place: Span) -> dict[str, Node]:
+def point_under(state: Elaboration, tags: Sequence[Atoms], scope: Locals, place: Span) -> dict[str, Node]:
     """Where in the frame's parameters a bracket with these subscripts averages."""
     measure, point = labelled(state, tags, scope, place)
     if measure is None or measure is state.frame.measure:
@@ -267,7 +267,7 @@ def _within(state: Elaboration, point: dict[str, Node], place: Span) -> dict[str
     return point
 
 
-def captured(state: Elaboration, scope: Scope) -> dict[str, Binding]:
+def captured(state: Elaboration, scope: Locals) -> dict[str, Binding]:
     """The arguments that a measure met inside a definition keeps: all if one is random, and otherwise none."""
     closures = {key: bound for key, bound in scope.bindings.items() if isinstance(bound, Closure)}
     symbols = [symbol for bound in closures.values() for symbol in symbols_in(bound.atoms, scripts=False)]

@@ -4,32 +4,7 @@ import re
 from dataclasses import replace
 
 from hjsym.latex.atoms import Atom, spelled
-from hjsym.latex.meaning.averages import (
-    bracket,
-    disorder_average,
-    information,
-    observation_named,
-    partition_function,
-    variance,
-)
-from hjsym.latex.meaning.context import Declared, Unread
-from hjsym.latex.meaning.definitions import applied, use_of, with_arguments
-from hjsym.latex.meaning.frame import Variable
-from hjsym.latex.meaning.scripts import (
-    count_of,
-    counted,
-    indexed,
-    is_index,
-    powered,
-    site,
-    with_scripts,
-)
-from hjsym.latex.meaning.state import Binding, Closure, Cursor, Elaboration, Index, Scope
-from hjsym.latex.meaning.trees import ENERGIES, number
-from hjsym.latex.meaning.unknown_functions import ARBITRARY, function_value, lists_spins
-from hjsym.latex.meaning.values import Dimension, Value, plain, scalar
-from hjsym.latex.meaning.variables import add_process, named_part, variable_of, variable_value
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     Symbol,
     arguments_of,
     is_fence,
@@ -41,12 +16,37 @@ from hjsym.latex.symbols import (
     text_of,
     whole_number,
 )
+from hjsym.latex.meaning.context import Declared, Unread
+from hjsym.latex.meaning.definitions import applied, use_of, with_arguments
+from hjsym.latex.meaning.expectations import (
+    bracket,
+    disorder_average,
+    information,
+    observation_named,
+    partition_function,
+    variance,
+)
+from hjsym.latex.meaning.frame import Variable
+from hjsym.latex.meaning.function_symbols import ARBITRARY, function_value, lists_spins
+from hjsym.latex.meaning.scripts import (
+    count_of,
+    counted,
+    indexed,
+    is_index,
+    powered,
+    site,
+    with_scripts,
+)
+from hjsym.latex.meaning.state import Binding, Closure, Elaboration, Factors, Index, Locals
+from hjsym.latex.meaning.tensors import Dimension, Value, plain, scalar
+from hjsym.latex.meaning.trees import ENERGIES, number
+from hjsym.latex.meaning.variables import add_process, named_part, variable_of, variable_value
 from hjsym.model.shapes import resolve, shape
 from hjsym.syntax import shorthands, tree
 from hjsym.syntax.tree import Node
 
 
-def symbol_value(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value:
+def symbol_value(state: Elaboration, symbol: Symbol, cursor: Factors, scope: Locals) -> Value:
     symbol = _with_known_tags(_with_zero_as_tag(state, symbol), scope)
     for key, rest in _spellings(symbol):
         if key in scope.bindings:
@@ -113,7 +113,7 @@ def _with_zero_as_tag(state: Elaboration, symbol: Symbol) -> Symbol:
     return replace(symbol, stem=stem, sub=items(symbol.atom.sub))
 
 
-def _with_known_tags(symbol: Symbol, scope: Scope) -> Symbol:
+def _with_known_tags(symbol: Symbol, scope: Locals) -> Symbol:
     """h_i is h_1 in the term of a sum where i is 1."""
     values = [counted(tag, scope) if lone_symbol(tag) else None for tag in symbol.sub]
     if symbol.stem != "h" or not any(value and not value.base for value in values):
@@ -137,7 +137,7 @@ def _spellings(symbol: Symbol) -> list[tuple[str, Symbol]]:
     ]
 
 
-def _bound(state: Elaboration, binding: Binding, rest: Symbol, cursor: Cursor, scope: Scope) -> Value:
+def _bound(state: Elaboration, binding: Binding, rest: Symbol, cursor: Factors, scope: Locals) -> Value:
     place = rest.atom.span
     if isinstance(binding, Index):
         raise Unread(f"the index {rest.written} stands as a number", place)
@@ -155,12 +155,12 @@ def _bound(state: Elaboration, binding: Binding, rest: Symbol, cursor: Cursor, s
     return _scripted(state, value, rest, scope)
 
 
-def _scripted(state: Elaboration, value: Value, rest: Symbol, scope: Scope) -> Value:
+def _scripted(state: Elaboration, value: Value, rest: Symbol, scope: Locals) -> Value:
     value = powered(state, indexed(state, value, rest.sub, scope, rest.atom.span), rest.sup, scope)
     return value.transposed() if rest.transposed else value
 
 
-def _declared(state: Elaboration, meaning: Declared, rest: Symbol, cursor: Cursor, scope: Scope) -> Value:
+def _declared(state: Elaboration, meaning: Declared, rest: Symbol, cursor: Factors, scope: Locals) -> Value:
     """A symbol that a comment or a model file gives a meaning in the model's own names."""
     frame, place = state.frame, rest.atom.span
     if not isinstance(meaning, Node):
@@ -199,7 +199,7 @@ def _guess(state: Elaboration, symbol: Symbol) -> Variable | None:
     return alike[0] if alike else spins[0] if len(spins) == 1 and symbol.letter in ("x", "X") else None
 
 
-def _process(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value:
+def _process(state: Elaboration, symbol: Symbol, cursor: Factors, scope: Locals) -> Value:
     """A Gaussian process that is known by its covariance, at one replica."""
     covariance = state.context.processes.get(symbol.stem)
     if (
@@ -216,7 +216,7 @@ def _process(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) -
     return with_scripts(state, value, fence, scope) if fence else value
 
 
-def _energy(state: Elaboration, name: str, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value:
+def _energy(state: Elaboration, name: str, symbol: Symbol, cursor: Factors, scope: Locals) -> Value:
     """H, F or F̄ of a model that the user has named."""
     if strange := [tag for tag in symbol.sub if not state.is_size(tag)]:
         raise Unread(
@@ -239,7 +239,7 @@ def _energy(state: Elaboration, name: str, symbol: Symbol, cursor: Cursor, scope
     return with_scripts(state, value, fence, scope) if fence else value
 
 
-def _customary(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value | None:
+def _customary(state: Elaboration, symbol: Symbol, cursor: Factors, scope: Locals) -> Value | None:
     """Symbols that the field uses without defining them."""
     following, stem, place = cursor.peek(), symbol.stem, symbol.atom.span
     if symbol.key in state.frame.numbers or stem in state.frame.functions:
@@ -287,7 +287,7 @@ def _customary(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope)
     return with_scripts(state, powered(state, value, symbol.sup, scope), replace(following, sub=()), scope)
 
 
-def _number(state: Elaboration, symbol: Symbol, scope: Scope) -> Value:
+def _number(state: Elaboration, symbol: Symbol, scope: Locals) -> Value:
     """A parameter, a size, or a constant of the claim."""
     frame, context, place, key = state.frame, state.context, symbol.atom.span, symbol.key
     written = spelled((replace(symbol.atom, sup=()),)) if symbol.sub else symbol.written + "'" * symbol.primes

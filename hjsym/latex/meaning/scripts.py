@@ -5,11 +5,7 @@ from typing import NamedTuple
 
 from hjsym.errors import Span
 from hjsym.latex.atoms import Atom, Atoms, spelled
-from hjsym.latex.meaning.context import Unread
-from hjsym.latex.meaning.state import Closure, Elaboration, Index, Scope
-from hjsym.latex.meaning.trees import TWO, raised, rewritten
-from hjsym.latex.meaning.values import BESIDE, OUTER, Dimension, Value, entry, multiplied, scalar
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     INDEX_LETTERS,
     is_fence,
     items,
@@ -20,6 +16,10 @@ from hjsym.latex.symbols import (
     unwrapped,
     whole_number,
 )
+from hjsym.latex.meaning.context import Unread
+from hjsym.latex.meaning.state import Closure, Elaboration, Index, Locals
+from hjsym.latex.meaning.tensors import BESIDE, OUTER, Dimension, Value, entry, multiplied, scalar
+from hjsym.latex.meaning.trees import TWO, raised, rewritten
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
@@ -36,7 +36,7 @@ class Counted(NamedTuple):
     offset: int = 0
 
 
-def counted(atoms: Atoms, scope: Scope) -> Counted | None:
+def counted(atoms: Atoms, scope: Locals) -> Counted | None:
     """None unless it is of the form 2, i, N or n + 1."""
     base: Index | str = ""
     offset = 0
@@ -47,7 +47,7 @@ def counted(atoms: Atoms, scope: Scope) -> Counted | None:
     return Counted(base, offset)
 
 
-def _counted_term(term: Atoms, scope: Scope) -> Counted | None:
+def _counted_term(term: Atoms, scope: Locals) -> Counted | None:
     if (number := whole_number(term)) is not None:
         return Counted("", number)
     if not (symbol := lone_symbol(term)) or symbol.sup:
@@ -58,7 +58,7 @@ def _counted_term(term: Atoms, scope: Scope) -> Counted | None:
     return Counted("", bound) if isinstance(bound, int) else None if isinstance(bound, Value) else Counted(bound)
 
 
-def is_index(state: Elaboration, atoms: Atoms, scope: Scope) -> bool:
+def is_index(state: Elaboration, atoms: Atoms, scope: Locals) -> bool:
     """Whether a script may number entries."""
     if (found := counted(atoms, scope)) is None or not isinstance(found.base, str):
         return found is not None
@@ -66,7 +66,7 @@ def is_index(state: Elaboration, atoms: Atoms, scope: Scope) -> bool:
     return is_letter and not found.offset
 
 
-def may_stand_for(state: Elaboration, key: str, given: Atoms, scope: Scope) -> bool:
+def may_stand_for(state: Elaboration, key: str, given: Atoms, scope: Locals) -> bool:
     """Whether a subscript may be a value of the parameter `key`, as 0, 1 − t and s may be of t, and N may not."""
     for symbol in symbols_in(given, scripts=False):
         is_kin = symbol.letter == key.rstrip("0123456789") or {symbol.letter, key} <= _TIMES
@@ -75,7 +75,7 @@ def may_stand_for(state: Elaboration, key: str, given: Atoms, scope: Scope) -> b
     return True
 
 
-def site(state: Elaboration, atoms: Atoms, dimension: Dimension, scope: Scope) -> str:
+def site(state: Elaboration, atoms: Atoms, dimension: Dimension, scope: Locals) -> str:
     """An index of a slot: a summed letter, a free letter, a number, or the last site."""
     found, place = counted(atoms, scope), atoms[0].span if atoms else None
     if found and not found.base and found.offset > 0:
@@ -98,7 +98,7 @@ def site(state: Elaboration, atoms: Atoms, dimension: Dimension, scope: Scope) -
     return index.name
 
 
-def indexed(state: Elaboration, value: Value, tags: Sequence[Atoms], scope: Scope, place: Span) -> Value:
+def indexed(state: Elaboration, value: Value, tags: Sequence[Atoms], scope: Locals, place: Span) -> Value:
     """An entry of a tensor, or with fewer indices a row of it."""
     if not tags:
         return value
@@ -111,7 +111,7 @@ def indexed(state: Elaboration, value: Value, tags: Sequence[Atoms], scope: Scop
     return Value(tree.Tensor(node, rest) if rest else node, value.slots[len(tags) :])
 
 
-def replica(state: Elaboration, name: str, label: Atoms, scope: Scope) -> Node:
+def replica(state: Elaboration, name: str, label: Atoms, scope: Locals) -> Node:
     """The replica of a spin or of the energy that a label stands for."""
     found, place = counted(label, scope), label[0].span
     truth = name[0].upper() + name[1:]
@@ -128,7 +128,7 @@ def replica(state: Elaboration, name: str, label: Atoms, scope: Scope) -> Node:
     raise Unread(f"the replica {spelled(label)} is neither numbered nor summed over", place, "free replica")
 
 
-def _written_label(label: Atoms, scope: Scope) -> str:
+def _written_label(label: Atoms, scope: Locals) -> str:
     bound = scope.bindings.get(text_of(label))
     return _written_label(bound.atoms, bound.scope) if isinstance(bound, Closure) else text_of(label)
 
@@ -141,7 +141,7 @@ def count_of(state: Elaboration, key: str, place: Span) -> str:
     return key
 
 
-def relabelled(state: Elaboration, node: Node, labels: dict[int, Atoms], scope: Scope) -> Node:
+def relabelled(state: Elaboration, node: Node, labels: dict[int, Atoms], scope: Locals) -> Node:
     """With other labels for the numbered replicas that no bracket binds."""
     names, shift = state.frame.replicated, state.choices.get(MIXED, 0)
 
@@ -154,7 +154,7 @@ def relabelled(state: Elaboration, node: Node, labels: dict[int, Atoms], scope: 
     return rewritten(node, change)
 
 
-def powered(state: Elaboration, value: Value, sup: Atoms, scope: Scope) -> Value:
+def powered(state: Elaboration, value: Value, sup: Atoms, scope: Locals) -> Value:
     """With a superscript that is a power or a transposition."""
     if not sup:
         return value
@@ -175,7 +175,7 @@ def powered(state: Elaboration, value: Value, sup: Atoms, scope: Scope) -> Value
     raise Unread(f"{spelled(sup)} is no power of a vector", place)
 
 
-def with_scripts(state: Elaboration, value: Value, atom: Atom, scope: Scope) -> Value:
+def with_scripts(state: Elaboration, value: Value, atom: Atom, scope: Locals) -> Value:
     """With the indices and the power that stand on a closing bracket."""
     tags = items(atom.sub) if atom.sub else ()
     return powered(state, indexed(state, value, tags, scope, atom.span), atom.sup, scope)

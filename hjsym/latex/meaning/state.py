@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from hjsym.errors import LimitError, Span
 from hjsym.latex.atoms import Atom, Atoms
-from hjsym.latex.meaning.context import Context, Measure, Unread
-from hjsym.latex.meaning.frame import Frame
+from hjsym.latex.letters import Symbol, is_fence, lone_symbol, symbols_in, text_of
+from hjsym.latex.meaning.context import StatedMeasure, TextContext, Unread
+from hjsym.latex.meaning.frame import TextFrame
+from hjsym.latex.meaning.tensors import Dimension, Value, scalar
 from hjsym.latex.meaning.trees import names_in
-from hjsym.latex.meaning.values import Dimension, Value, scalar
-from hjsym.latex.symbols import Symbol, is_fence, lone_symbol, symbols_in, text_of
 from hjsym.model.model import Model
 from hjsym.syntax.tree import Claim, Node
 
@@ -25,7 +25,7 @@ Proves: TypeAlias = Callable[[Claim, Model], bool]
 class Elsewhere(Unread):
     """The formula is about another Gibbs measure than the frame's."""
 
-    def __init__(self, measure: Measure, span: Span | None) -> None:
+    def __init__(self, measure: StatedMeasure, span: Span | None) -> None:
         super().__init__("it compares two different Gibbs measures", span, "several measures")
         self.measure = measure
 
@@ -53,14 +53,14 @@ class Closure:
     """An argument of a definition. It is read where it is used, with the names of the place where it was written."""
 
     atoms: Atoms
-    scope: "Scope"
+    scope: "Locals"
 
 
 Binding: TypeAlias = Closure | Index | Value | int
 
 
 @dataclass(frozen=True)
-class Scope:
+class Locals:
     """`numbered` has the stems that this formula writes as x^1. `axis` is the entry of h that ∇ and h stand for."""
 
     bindings: Mapping[str, Binding] = field(default_factory=dict)
@@ -70,24 +70,24 @@ class Scope:
     in_mean: bool = False
 
     @classmethod
-    def of(cls, atoms: Atoms) -> "Scope":
+    def of(cls, atoms: Atoms) -> "Locals":
         return cls(numbered=numbered_in(atoms))
 
-    def binding(self, more: Mapping[str, Binding]) -> "Scope":
+    def binding(self, more: Mapping[str, Binding]) -> "Locals":
         return replace(self, bindings={**self.bindings, **more})
 
-    def inside(self, body: Atoms, bindings: Mapping[str, Binding], place: Span) -> "Scope":
+    def inside(self, body: Atoms, bindings: Mapping[str, Binding], place: Span) -> "Locals":
         """The scope of a definition's body."""
         if self.depth > MAX_DEPTH:
             raise Unread("a definition refers to itself, or they are nested too deep", place, "notation")
-        return Scope(bindings, numbered_in(body), self.depth + 1, in_mean=self.in_mean)
+        return Locals(bindings, numbered_in(body), self.depth + 1, in_mean=self.in_mean)
 
 
 def numbered_in(atoms: Atoms) -> frozenset[str]:
     return frozenset(symbol.stem for symbol in symbols_in(atoms) if text_of(symbol.sup) in ("1", "a", "ell", "l"))
 
 
-class Cursor:
+class Factors:
     """The factors of one term, taken from the left."""
 
     def __init__(self, atoms: Atoms, place: Span) -> None:
@@ -121,8 +121,8 @@ class Cursor:
 class Elaboration(ABC):
     """`choices` has the reading to take at each fork; the first is the usual one. `forks` are those met."""
 
-    context: Context
-    frame: Frame
+    context: TextContext
+    frame: TextFrame
     proves: Proves
     choices: Mapping[str, int] = field(default_factory=dict)
     ranks: Mapping[str, int] = field(default_factory=dict)
@@ -144,14 +144,14 @@ class Elaboration(ABC):
     steps: int = 0
 
     @abstractmethod
-    def value(self, atoms: Atoms, scope: Scope, place: Span) -> Value:
+    def value(self, atoms: Atoms, scope: Locals, place: Span) -> Value:
         """A whole expression. `place` is blamed if it is empty."""
 
     @abstractmethod
-    def factor(self, cursor: Cursor, scope: Scope) -> Value:
+    def factor(self, cursor: Factors, scope: Locals) -> Value:
         """The next factor, with all that it acts on."""
 
-    def number(self, atoms: Atoms, scope: Scope, place: Span) -> Node:
+    def number(self, atoms: Atoms, scope: Locals, place: Span) -> Node:
         return scalar(self.value(atoms, scope, place), atoms[0].span)
 
     def step(self, place: Span, count: int = 1) -> None:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from hjsym.errors import LimitError, Span
 from hjsym.latex.atoms import FENCE, Atom, Atoms, every, spelled
+from hjsym.latex.letters import DOTS, INDEX_LETTERS, is_fence, items, lone_symbol, split, symbols_in, text_of, unwrapped
 from hjsym.latex.meaning.context import Unread
 from hjsym.latex.meaning.scripts import Counted, count_of, counted
-from hjsym.latex.meaning.state import Elaboration, Index, Scope
+from hjsym.latex.meaning.state import Elaboration, Index, Locals
+from hjsym.latex.meaning.tensors import Dimension, Value, alike, scalar
 from hjsym.latex.meaning.trees import ONE, ZERO, exponential, exponential_part, times
-from hjsym.latex.meaning.values import Dimension, Value, alike, scalar
-from hjsym.latex.symbols import DOTS, INDEX_LETTERS, is_fence, items, lone_symbol, split, symbols_in, text_of, unwrapped
 from hjsym.syntax import shorthands, tree
 from hjsym.syntax.tree import Node
 
@@ -22,7 +22,7 @@ _RELATIONS = {"=": "=", "<": "<", r"\leq": "<=", ">": ">", r"\geq": ">=", r"\neq
 _HOLDS = {"<": operator.lt, "<=": operator.le, "!=": operator.ne, "=": operator.eq}
 
 
-class Bound(NamedTuple):
+class SumLimit(NamedTuple):
     """One relation under a sum. It is <, <=, != or =."""
 
     left: Atoms
@@ -30,12 +30,12 @@ class Bound(NamedTuple):
     right: Atoms
 
 
-def limits_of(sign: Atom) -> tuple[list[Atoms], list[Bound]]:
+def limits_of(sign: Atom) -> tuple[list[Atoms], list[SumLimit]]:
     """What is listed under a sum as an index, and the relations between the indices and their ends."""
     sub = unwrapped(sign.sub[0].arguments[0] if sign.sub and sign.sub[0].text == r"\substack" else sign.sub)
     if len(sub) == 2 and is_fence(sub[1], "("):  # j(≠ i)
         sub = (sub[0], *sub[1].arguments[0])
-    one, listed, bounds = (Atom("1", sign.span),), list[Atoms](), list[Bound]()
+    one, listed, bounds = (Atom("1", sign.span),), list[Atoms](), list[SumLimit]()
     for clause in (part for row in split(sub, ("\\\\", ":", ";", r"\mid")) for part in _clauses(row)):
         relations = [_RELATIONS[atom.text] for atom in clause if atom.text in _RELATIONS]
         operands = [split(operand) for operand in split(clause, _RELATIONS)]
@@ -43,10 +43,10 @@ def limits_of(sign: Atom) -> tuple[list[Atoms], list[Bound]]:
         for relation, (lefts, rights) in zip(relations, pairwise(operands), strict=True):
             if relation == "in" or (relation == "=" and len(rights) > 1):
                 low, high = _ends(rights, one, sign.span)
-                bounds += [bound for left in lefts for bound in (Bound(low, "<=", left), Bound(left, "<=", high))]
+                bounds += [bound for left in lefts for bound in (SumLimit(low, "<=", left), SumLimit(left, "<=", high))]
                 listed += lefts
             elif relation == "=":
-                bounds += [Bound(rights[0], "<=" if sign.sup else "=", left) for left in lefts]
+                bounds += [SumLimit(rights[0], "<=" if sign.sup else "=", left) for left in lefts]
                 listed += lefts
             else:
                 bounds += [_ordered(left, relation, right) for left in lefts for right in rights]
@@ -70,8 +70,8 @@ def _clauses(row: Atoms) -> Iterator[Atoms]:
         yield tuple(current)
 
 
-def _ordered(left: Atoms, relation: str, right: Atoms) -> Bound:
-    return Bound(right, relation.replace(">", "<"), left) if ">" in relation else Bound(left, relation, right)
+def _ordered(left: Atoms, relation: str, right: Atoms) -> SumLimit:
+    return SumLimit(right, relation.replace(">", "<"), left) if ">" in relation else SumLimit(left, relation, right)
 
 
 def _ends(members: list[Atoms], one: Atoms, place: Span) -> tuple[Atoms, Atoms]:
@@ -86,7 +86,7 @@ def _ends(members: list[Atoms], one: Atoms, place: Span) -> tuple[Atoms, Atoms]:
     raise Unread("the set under this sum is not a range such as 1, …, N", place)
 
 
-def indices_of(state: Elaboration, sign: Atom, body: Atoms, scope: Scope) -> tuple[list[str], list[Bound]]:
+def indices_of(state: Elaboration, sign: Atom, body: Atoms, scope: Locals) -> tuple[list[str], list[SumLimit]]:
     """The keys of the indices that a sum binds, and all its bounds."""
     listed, bounds = limits_of(sign)
     in_scripts = {
@@ -107,11 +107,11 @@ def indices_of(state: Elaboration, sign: Atom, body: Atoms, scope: Scope) -> tup
     indices |= unbound or ({} if indices else related)
     if is_fence(sign.sub[0], "(") and len(indices) == 2 and not bounds:
         state.doubts.append("a sum over (i, j) may count each pair once or twice")
-        bounds.append(Bound(listed[0], "<", listed[1]))
-    return list(indices), bounds + [Bound(index, "<=", sign.sup) for index in indices.values() if sign.sup]
+        bounds.append(SumLimit(listed[0], "<", listed[1]))
+    return list(indices), bounds + [SumLimit(index, "<=", sign.sup) for index in indices.values() if sign.sup]
 
 
-def with_loose_terms(state: Elaboration, terms: list[tuple[bool, Atoms]], scope: Scope) -> list[tuple[bool, Atoms]]:
+def with_loose_terms(state: Elaboration, terms: list[tuple[bool, Atoms]], scope: Locals) -> list[tuple[bool, Atoms]]:
     """In Σ_i a_i − b_i the second term is under the sum too, since its index is not bound otherwise."""
     joined = terms[:1]
     for negative, term in terms[1:]:
@@ -138,7 +138,7 @@ def _loose_indices(atoms: Atoms) -> set[str]:
     return {tag for one in symbols_in(atoms, scripts=False) for tag in one.tags} - bound
 
 
-def summed(state: Elaboration, sign: Atom, body: Atoms, scope: Scope) -> Value:
+def summed(state: Elaboration, sign: Atom, body: Atoms, scope: Locals) -> Value:
     state.step(sign.span, len(body))
     keys, bounds = indices_of(state, sign, body, scope)
     is_product = sign.text == r"\prod"
@@ -166,7 +166,7 @@ def summed(state: Elaboration, sign: Atom, body: Atoms, scope: Scope) -> Value:
     return Value(exponential(_closed(state, power, list(indices.values()), bounds, inner)))
 
 
-def _cases(keys: list[str], bounds: list[Bound], scope: Scope, place: Span) -> list[Scope] | None:
+def _cases(keys: list[str], bounds: list[SumLimit], scope: Locals, place: Span) -> list[Locals] | None:
     """The scope of each term of a sum whose ends are numbers; None for any other sum."""
     first = scope.binding(dict.fromkeys(keys, 1))
     ends = [counted(side, first) for bound in bounds for side in (bound.left, bound.right)]
@@ -177,7 +177,7 @@ def _cases(keys: list[str], bounds: list[Bound], scope: Scope, place: Span) -> l
     if (max(numbers) + 1 - min(numbers)) ** len(keys) > MAX_TERMS:
         raise LimitError(f"this sum has more than {MAX_TERMS} terms; give it a symbolic end", place)
 
-    def holds(bound: Bound, case: Scope) -> bool:
+    def holds(bound: SumLimit, case: Locals) -> bool:
         left, right = (counted(side, case) for side in (bound.left, bound.right))
         return bool(left and right and _HOLDS[bound.relation](left.offset, right.offset))
 
@@ -194,7 +194,7 @@ def _name(state: Elaboration, end: Counted | None) -> str:
     return state.frame.numbers.get(end.base, end.base) or str(end.offset)
 
 
-def _closed(state: Elaboration, body: Node, indices: list[Index], bounds: list[Bound], scope: Scope) -> Node:
+def _closed(state: Elaboration, body: Node, indices: list[Index], bounds: list[SumLimit], scope: Locals) -> Node:
     if any(index.is_replica for index in indices) or _ends_at_count(state, indices, bounds, scope):
         return _over_replicas(state, body, indices, bounds, scope)
     conditions = [found for bound in bounds if (found := _site_condition(state, bound, scope))]
@@ -217,12 +217,12 @@ def _as_scalar_product(body: Node, index: str) -> Node | None:
     return tree.Dot(tuple(vectors)) if is_plain else None
 
 
-def _ends_at_count(state: Elaboration, indices: list[Index], bounds: list[Bound], scope: Scope) -> bool:
+def _ends_at_count(state: Elaboration, indices: list[Index], bounds: list[SumLimit], scope: Locals) -> bool:
     ends = (counted(bound.right, scope) for bound in bounds)
     return not any(index.is_site for index in indices) and any(end and end.base == state.count != "" for end in ends)
 
 
-def _site_condition(state: Elaboration, bound: Bound, scope: Scope) -> shorthands.Condition | None:
+def _site_condition(state: Elaboration, bound: SumLimit, scope: Locals) -> shorthands.Condition | None:
     """None if it only says that an index runs over its whole dimension."""
     low, high, place = counted(bound.left, scope), counted(bound.right, scope), bound.right[0].span
     index = low.base if low and isinstance(low.base, Index) else None
@@ -269,7 +269,7 @@ def _require_part(state: Elaboration, dimension: Dimension, end: str, place: Spa
         dimension.meet(Dimension(size), place)
 
 
-def _over_replicas(state: Elaboration, body: Node, indices: list[Index], bounds: list[Bound], scope: Scope) -> Node:
+def _over_replicas(state: Elaboration, body: Node, indices: list[Index], bounds: list[SumLimit], scope: Locals) -> Node:
     place = bounds[0].left[0].span if bounds else None
     starts, conditions, end = dict[str, str](), list[shorthands.Condition](), None
     for bound in bounds:

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from hjsym.errors import Span
 from hjsym.latex.atoms import FENCE, Atoms, every, spelled
-from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Definition, Law, Unread
+from hjsym.latex.letters import ANGLE, Symbol, is_fence, is_word, lone_symbol, split, symbols_in, text_of, whole_number
+from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Definition, StatedLaw, Unread
 from hjsym.latex.meaning.frame import Variable, capital
 from hjsym.latex.meaning.scripts import MIXED, counted, deterministic, indexed, is_index, powered, replica, site
-from hjsym.latex.meaning.state import Elaboration, Index, Scope, Unranked
+from hjsym.latex.meaning.state import Elaboration, Index, Locals, Unranked
+from hjsym.latex.meaning.tensors import Dimension, Value, entry
 from hjsym.latex.meaning.trees import (
     ONE,
     TWO,
@@ -22,8 +24,6 @@ from hjsym.latex.meaning.trees import (
     substituted,
     times,
 )
-from hjsym.latex.meaning.values import Dimension, Value, entry
-from hjsym.latex.symbols import ANGLE, Symbol, is_fence, is_word, lone_symbol, split, symbols_in, text_of, whole_number
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
@@ -61,7 +61,7 @@ def variable_of(state: Elaboration, symbol: Symbol) -> Variable | None:
     if not law and state.is_building and symbol.stem in _NOISE_LETTERS and (symbol.sub or symbol.is_bold):
         law = state.context.laws.get(ANY_NOISE)
     if not law and state.is_building and symbol.stem in state.context.usage.normal.intersection(_NOISE_LETTERS):
-        law = Law(symbol.atom.span, gaussian=True, variance=())
+        law = StatedLaw(symbol.atom.span, gaussian=True, variance=())
     if law and law.gaussian:
         return add_noise(state, symbol, law)
     law = law or (state.context.laws.get(ANY_SPIN) if symbol.stem in state.context.usage.numbered else None)
@@ -70,7 +70,7 @@ def variable_of(state: Elaboration, symbol: Symbol) -> Variable | None:
     return None
 
 
-def _is_own_scale(symbol: Symbol, law: Law) -> bool:
+def _is_own_scale(symbol: Symbol, law: StatedLaw) -> bool:
     """Whether the bare letter is a number in its own law, as J is where J_ij has the variance J²/N."""
     formulas = (*(law.variance or ()), *(law.density.body if law.density else ()))
     return any(other.key == symbol.stem for other in symbols_in(formulas))
@@ -119,7 +119,7 @@ def add_spin(state: Elaboration, symbol: Symbol, *others: Symbol) -> Variable:
     return spin
 
 
-def add_noise(state: Elaboration, symbol: Symbol, law: Law) -> Variable:
+def add_noise(state: Elaboration, symbol: Symbol, law: StatedLaw) -> Variable:
     if law.unread:
         raise Unread(f"the law of {symbol.written} is not understood: {law.unread}", law.span, "model")
     if law.variance is None and not law.density:
@@ -128,13 +128,13 @@ def add_noise(state: Elaboration, symbol: Symbol, law: Law) -> Variable:
     def root(variance: Atoms | None) -> Node:
         if not variance or whole_number(variance) == 1:
             return ONE
-        return tree.Call("sqrt", (deterministic(state, state.value(variance, Scope(), law.span), law.span),))
+        return tree.Call("sqrt", (deterministic(state, state.value(variance, Locals(), law.span), law.span),))
 
     slots = _slots(state, [symbol], law, is_spin=False)
     law = law if len(slots) == 2 else replace(law, symmetric=False, orthogonal=False)
     if law.symmetric:
         slots[0].meet(slots[1], law.span)
-    mean = state.number(law.mean, Scope(), law.span) if law.mean else ZERO
+    mean = state.number(law.mean, Locals(), law.span) if law.mean else ZERO
     spread, diagonal = root(law.variance), root(law.variance if law.diagonal is None else law.diagonal)
     if law.density and law.variance is None:
         mean, spread = _moments_of_density(state, law.density)
@@ -150,7 +150,7 @@ def add_noise(state: Elaboration, symbol: Symbol, law: Law) -> Variable:
 def _moments_of_density(state: Elaboration, density: Definition) -> tuple[Node, Node]:
     """The mean and the standard deviation of exp(−(z − m)²/2v), from the derivatives of its exponent."""
     place, point = density.span, tree.Name("%point")
-    scope = Scope().binding({density.head.key: Value(point)})
+    scope = Locals().binding({density.head.key: Value(point)})
     power = exponential_part(state.number(density.body, scope, place))[0]
     curvature = slope_of(power, point.name, 2, place)
     if point.name in names_in(curvature) or curvature == ZERO:
@@ -167,12 +167,12 @@ def add_process(state: Elaboration, covariance: Definition) -> None:
     frame.processes[symbol.stem] = name = frame.new_name("G" if symbol.stem == "H" else symbol.stem, symbol.written)
     replicas = {one.key + text_of(one.sup): Value(tree.Name(spin.name, k), spin.slots) for k, one in enumerate(pair)}
     was_building, state.is_building, choices, state.choices = state.is_building, True, state.choices, {}
-    scope = Scope.of(covariance.body).binding({key: one for key, one in replicas.items() if key[-1] not in "12"})
+    scope = Locals.of(covariance.body).binding({key: one for key, one in replicas.items() if key[-1] not in "12"})
     frame.covariances[name] = state.number(covariance.body, scope, place)
     state.is_building, state.choices, frame.lines[name] = was_building, choices, place
 
 
-def _slots(state: Elaboration, symbols: list[Symbol], law: Law | None, *, is_spin: bool) -> tuple[Dimension, ...]:
+def _slots(state: Elaboration, symbols: list[Symbol], law: StatedLaw | None, *, is_spin: bool) -> tuple[Dimension, ...]:
     is_other_letter = bool(law and law.is_bold) and not any(one.is_bold or one.sub for one in symbols)
     stated = law.dimensions if law and not (is_other_letter and state.is_building and _is_later(state, law)) else None
     if (rank := state.ranks.get(symbols[0].stem)) is None:
@@ -185,7 +185,7 @@ def _slots(state: Elaboration, symbols: list[Symbol], law: Law | None, *, is_spi
     return tuple(Dimension() for _ in range(rank))
 
 
-def _is_later(state: Elaboration, law: Law) -> bool:
+def _is_later(state: Elaboration, law: StatedLaw) -> bool:
     return bool(state.frame.measure and state.frame.measure.section > law.section)
 
 
@@ -199,10 +199,10 @@ def _ranks(
     uses = [named_part(state, use) for part in formulas for use in symbols_in(part, scripts=False)]
     uses = [*symbols, *(use for use in uses if use.stem in stems)]
     indices = max(
-        sum(is_index(state, tag, Scope()) or (is_spin and state.is_size(tag)) for tag in use.sub) for use in uses
+        sum(is_index(state, tag, Locals()) or (is_spin and state.is_size(tag)) for tag in use.sub) for use in uses
     )
     if not is_spin:
-        indices = max(indices, *(len(use.sub) for use in uses if any(is_index(state, t, Scope()) for t in use.sub)), 0)
+        indices = max(indices, *(len(use.sub) for use in uses if any(is_index(state, t, Locals()) for t in use.sub)), 0)
     if stated and len(stated) > indices > 0:
         return (len(stated), indices)
     if indices:
@@ -228,7 +228,7 @@ def _is_vector_fence(opener: str, arguments: tuple[Atoms, ...]) -> bool:
     return opener in ("|", r"\|") or (opener == ANGLE and len(split(arguments[0])) == 2)
 
 
-def variable_value(state: Elaboration, variable: Variable, symbol: Symbol, scope: Scope) -> Value:
+def variable_value(state: Elaboration, variable: Variable, symbol: Symbol, scope: Locals) -> Value:
     place, tags, power = symbol.atom.span, symbol.sub, symbol.sup
     value = Value(tree.Name(variable.name), variable.slots)
     if symbol.is_bold and not variable.slots and not state.frame.base:
@@ -264,7 +264,7 @@ def _is_any_entry(state: Elaboration, variable: Variable, symbol: Symbol) -> boo
 
 
 def _replica_label(
-    state: Elaboration, spin: Variable, symbol: Symbol, scope: Scope
+    state: Elaboration, spin: Variable, symbol: Symbol, scope: Locals
 ) -> tuple[Atoms, tuple[Atoms, ...], Atoms]:
     """The label of the replica, the indices, and the power."""
     tags, sup, place = symbol.sub, symbol.sup, symbol.atom.span
@@ -295,7 +295,7 @@ def _replica_label(
     return (sup, tags, ()) if is_label else ((), tags, sup)
 
 
-def _sub_is_replica(state: Elaboration, symbol: Symbol, scope: Scope) -> bool:
+def _sub_is_replica(state: Elaboration, symbol: Symbol, scope: Locals) -> bool:
     """Whether the subscript of a vector, as in σ_1, numbers a replica and not a site."""
     found = counted(symbol.sub[0], scope)
     is_free_label = bool(found and found.base in ("a", "b"))
@@ -322,7 +322,7 @@ def note_mixed_replicas(state: Elaboration, claim: Node, place: Span) -> None:
         state.fork(MIXED, "x and x^1 are one replica or two", place)
 
 
-def _noise(state: Elaboration, noise: Variable, tags: tuple[Atoms, ...], scope: Scope, place: Span) -> Value:
+def _noise(state: Elaboration, noise: Variable, tags: tuple[Atoms, ...], scope: Locals, place: Span) -> Value:
     """In terms of a noise with independent standard entries."""
     standard, law = Value(tree.Name(noise.name), noise.slots), noise.law
     if noise.mean != ZERO and len(tags) < len(noise.slots):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from hjsym.latex.atoms import Atom, Atoms, commands, spelled
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     DOTS,
     GIVEN,
     INDEX_LETTERS,

@@ -4,21 +4,28 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from hjsym.documents import gibbs
-from hjsym.documents.defining import Role, covariance_of, role_of, signature
-from hjsym.documents.hypotheses import Hypothesis, in_sentence, in_words, is_about_indices
-from hjsym.documents.laws import laws_in, merged, unread_prior, with_orthogonality
-from hjsym.documents.quantities import averages_in, functions_in, is_existential, numbers_in, ranges_in, second_moments
-from hjsym.documents.reach import LOWEST_SECTION, Reach, carries_on, persists
-from hjsym.documents.sentences import Sentence, Statement
-from hjsym.documents.stating import read_measures
-from hjsym.documents.subjects import Subject, subjects_of
+from hjsym.documents.text import gibbs
+from hjsym.documents.text.caveats import Hypothesis, in_sentence, in_words, is_about_indices
+from hjsym.documents.text.defining import Role, covariance_of, role_of, signature
+from hjsym.documents.text.distributions import laws_in, merged, unread_prior, with_orthogonality
+from hjsym.documents.text.quantities import (
+    averages_in,
+    functions_in,
+    is_existential,
+    numbers_in,
+    ranges_in,
+    second_moments,
+)
+from hjsym.documents.text.reach import LOWEST_SECTION, Reach, carries_on, persists
+from hjsym.documents.text.sentences import Sentence, WrittenFormula
+from hjsym.documents.text.stating import read_measures
+from hjsym.documents.text.subjects import Subject, subjects_of
 from hjsym.latex.atoms import Atoms, every, spelled
 from hjsym.latex.heads import BRACKET, Head, head_of
-from hjsym.latex.meaning.context import Context, Definition, Law, Range, Usage
+from hjsym.latex.letters import ANGLE, GIVEN, is_mean, lone_symbol, split, text_of
+from hjsym.latex.meaning.context import Definition, StatedLaw, StatedRange, TextContext, Usage
 from hjsym.latex.source.pieces import Boundary
 from hjsym.latex.statements import Link
-from hjsym.latex.symbols import ANGLE, GIVEN, is_mean, lone_symbol, split, text_of
 
 _SUPPOSES = re.compile(
     r"(?i)\W*(?:when|if|for|in the (?:special )?case|with|at|under)\b|.*\b(?:for (?:example|instance)|e\.g)"
@@ -29,11 +36,11 @@ _MATCHED = re.compile(r"(?i)bayes.optimal|\bmatched|well.specified")
 
 
 @dataclass(frozen=True)
-class Assertion:
+class Passage:
     """A link with all that the text has said by then. If it is a `definition`, it is no claim."""
 
     link: Link
-    context: Context
+    context: TextContext
     hypothesis: Hypothesis
     is_inline: bool = False
     is_definition: bool = False
@@ -45,16 +52,16 @@ class Assertion:
 
 class Binder:
     def __init__(self, usage: Usage, names: frozenset[str]) -> None:
-        self.context = Context(usage)
+        self.context = TextContext(usage)
         self.names = names
         """The symbols of a model that the user has named."""
-        self.spaces: dict[str, Law] = {}
+        self.spaces: dict[str, StatedLaw] = {}
         self.tied: dict[str, Atoms] = {}
         self.last_side: Atoms = ()
         self.reach = Reach()
-        self.before_case: Context | None = None
+        self.before_case: TextContext | None = None
         """What was known before a sentence such as "If X is Gaussian, …"."""
-        self.general_laws: dict[str, Law | None] = {}
+        self.general_laws: dict[str, StatedLaw | None] = {}
         """The laws that this section has narrowed for an example, as they were before."""
 
     def boundary(self, boundary: Boundary) -> None:
@@ -64,11 +71,11 @@ class Binder:
         context = self.context = replace(self.context.copy(), section=self.context.section + 1)
         self.tied = self.tied if boundary.level == LOWEST_SECTION else {}
         for key, law in self.general_laws.items():
-            context.laws[key] = law or replace(context.laws.get(key, Law(boundary.span)), prior=frozenset())
+            context.laws[key] = law or replace(context.laws.get(key, StatedLaw(boundary.span)), prior=frozenset())
             context.unread_prior = "more of the prior in an earlier section"
         self.general_laws = {}
 
-    def sentence(self, sentence: Sentence) -> Iterator[Assertion]:
+    def sentence(self, sentence: Sentence) -> Iterator[Passage]:
         if self.before_case and not (carries_on(sentence) or sentence.continues or self.reach.is_in_lemma):
             self.context = replace(self.context, laws=self.before_case.laws, ranges=self.before_case.ranges)
             self.before_case = None
@@ -91,7 +98,7 @@ class Binder:
             hypothesis = in_sentence(sentence, understood, cases, number) + in_force if links else in_force
             for link, role in links:
                 context = earlier if role.kind == "restatement" else self.context
-                assertion = Assertion(
+                assertion = Passage(
                     self._whole(link, formula),
                     context,
                     hypothesis + _own_doubts(link, role, formula, sentence.before(number)),
@@ -105,7 +112,7 @@ class Binder:
                 )
             premises += tuple(link for link, _ in links if formula.is_inline and number not in understood)
 
-    def _whole(self, link: Link, formula: Statement) -> Link:
+    def _whole(self, link: Link, formula: WrittenFormula) -> Link:
         """A display that starts with a relation goes on from the last."""
         if formula.is_inline:
             return link
@@ -113,7 +120,7 @@ class Binder:
         self.last_side = link.right
         return whole
 
-    def _read_laws(self, sentence: Sentence, subjects: list[Subject], earlier: Context) -> set[int]:
+    def _read_laws(self, sentence: Sentence, subjects: list[Subject], earlier: TextContext) -> set[int]:
         """Returns the numbers of the formulas that were read as laws."""
         context, places = self.context, set[int]()
         is_case = bool(_SUPPOSES.match(sentence.text)) or self.reach.is_in_lemma
@@ -130,7 +137,7 @@ class Binder:
         context.unread_prior = unread_prior(sentence) or context.unread_prior
         return {number for number, formula in enumerate(sentence.formulas) if _holds_law(formula, places)}
 
-    def _read_ranges(self, sentence: Sentence, subjects: list[Subject], earlier: Context) -> set[int]:
+    def _read_ranges(self, sentence: Sentence, subjects: list[Subject], earlier: TextContext) -> set[int]:
         """Returns the numbers of the inline formulas that give the range of a number or of an index."""
         context, understood = self.context, set[int]()
         for number, formula in enumerate(sentence.formulas):
@@ -142,7 +149,7 @@ class Binder:
                     self._note_range(key, limits, sentence, earlier)
         for key in () if is_existential(sentence) else numbers_in(subjects):
             if key not in context.laws:
-                context.ranges.setdefault(key, Range())
+                context.ranges.setdefault(key, StatedRange())
         return understood
 
     def _read_habits(self, sentence: Sentence, subjects: list[Subject]) -> None:
@@ -166,7 +173,7 @@ class Binder:
         context.definitions |= {one.head.stem: (one,) for one in second_moments(sentence, subjects, context.section)}
         context.averages |= dict(averages_in(sentence))
 
-    def _note_range(self, key: str, limits: Range, sentence: Sentence, earlier: Context) -> None:
+    def _note_range(self, key: str, limits: StatedRange, sentence: Sentence, earlier: TextContext) -> None:
         known = self.context.ranges.get(key)
         if known is None and (
             is_existential(sentence) or (key in ("C", "L", "K", "c") and key not in self.context.usage.sizes)
@@ -175,7 +182,7 @@ class Binder:
         if known and limits.high and not known.high:
             self.before_case = self.before_case or earlier
         low = limits.low or (known.low if known and limits.high else None)
-        self.context.ranges[key] = Range(
+        self.context.ranges[key] = StatedRange(
             low or (_zero(limits.high) if limits.high else None),
             limits.high or (known.high if known and limits.low else None),
         )
@@ -239,14 +246,14 @@ class Binder:
         context.declared.pop(stem, None)
 
 
-def _own_doubts(link: Link, role: Role, formula: Statement, lead: str) -> Hypothesis:
+def _own_doubts(link: Link, role: Role, formula: WrittenFormula, lead: str) -> Hypothesis:
     if formula.is_inline and _GRANTS.search(lead):
         return Hypothesis("it may be a hypothesis")
     between_rows = re.sub(r"\$[^$]*[=<>][^$]*\$", "%stated", link.preface)
     return Hypothesis(formula.doubt or role.doubt) + in_words(between_rows)
 
 
-def _signals(context: Context) -> set[str]:
+def _signals(context: TextContext) -> set[str]:
     spins = {spin.stem for measure in context.measures for spin in measure.spins}
     return spins | {truth.stem for observation in context.observations for truth in observation.truths}
 
@@ -261,7 +268,7 @@ def _zero(like: Atoms) -> Atoms:
     return (replace(like[0], text="0"),)
 
 
-def _holds_law(formula: Statement, places: set[int]) -> bool:
+def _holds_law(formula: WrittenFormula, places: set[int]) -> bool:
     return any(
         id(part) in places or any(atom.span.start in places for atom in part if len(part) > 1)
         for part in formula.parts[:1]

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from hjsym.errors import InputError, Span
 from hjsym.latex.atoms import Atoms
 from hjsym.latex.meaning.building import assume_ranges
-from hjsym.latex.meaning.context import Context, Unread
+from hjsym.latex.meaning.context import TextContext, Unread
 from hjsym.latex.meaning.expressions import Reader
-from hjsym.latex.meaning.frame import Frame
+from hjsym.latex.meaning.frame import TextFrame
 from hjsym.latex.meaning.names import unknown_symbol
 from hjsym.latex.meaning.scripts import MIXED
-from hjsym.latex.meaning.state import Closure, Elaboration, Proves, Scope
+from hjsym.latex.meaning.state import Closure, Elaboration, Locals, Proves
+from hjsym.latex.meaning.tensors import alike
 from hjsym.latex.meaning.trees import ONE, names_in
-from hjsym.latex.meaning.values import alike
 from hjsym.latex.meaning.variables import note_mixed_replicas
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Claim, Node, Relation
@@ -33,7 +33,7 @@ class Formula:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ClaimReading:
     """`state` is the elaboration that gave it, with its frame and doubts. `fork` is why it is not the first reading."""
 
     claim: Claim
@@ -41,17 +41,17 @@ class Reading:
     fork: Unread | None = None
 
     @property
-    def frame(self) -> Frame:
+    def frame(self) -> TextFrame:
         return self.state.frame
 
 
 def readings_in(
-    frame: Frame, formula: Formula, context: Context, proves: Proves, *, is_lenient: bool = False
-) -> list[Reading]:
+    frame: TextFrame, formula: Formula, context: TextContext, proves: Proves, *, is_lenient: bool = False
+) -> list[ClaimReading]:
     """The usual reading first. Raises the first reading's error if there is none."""
     first = {MIXED: 1} if context.first_replica is False else {}
     pending: list[tuple[dict[str, int], Unread | None]] = [(first, None)]
-    readings: list[Reading] = []
+    readings: list[ClaimReading] = []
     errors: list[InputError] = []
     for choices, fork in pending:
         if len(readings) + len(errors) == MAX_READINGS:
@@ -61,7 +61,7 @@ def readings_in(
         state = Reader(context, frame.copy(), proves, choices, is_lenient=is_lenient)
         try:
             claim = _claim(state, formula)
-            readings += [Reading(claim, state, fork)] * all(claim != other.claim for other in readings)
+            readings += [ClaimReading(claim, state, fork)] * all(claim != other.claim for other in readings)
         except InputError as error:
             errors.append(error)
         others = (({**choices, key: 1}, reason) for key, reason in state.forks.items() if key not in choices)
@@ -73,8 +73,8 @@ def readings_in(
 
 def _claim(state: Elaboration, formula: Formula) -> Claim:
     whole = formula.left + formula.right
-    outer = Scope.of(whole)
-    scope = outer.binding({key: Closure(atoms, Scope.of(atoms)) for key, atoms in formula.given.items()})
+    outer = Locals.of(whole)
+    scope = outer.binding({key: Closure(atoms, Locals.of(atoms)) for key, atoms in formula.given.items()})
     left, right = alike(
         [state.value(side, scope, formula.place) for side in (formula.left, formula.right)], formula.place
     )
@@ -114,7 +114,7 @@ def _averages(node: Node) -> Iterator[Node]:
     return (part for part in tree.walk(node) if isinstance(part, kinds))
 
 
-def foreign_numbers(reading: Reading) -> Sequence[str]:
+def foreign_numbers(reading: ClaimReading) -> Sequence[str]:
     """The numbers of a claim that are no part of its model."""
     frame, used = reading.frame, names_in(reading.claim)
     used |= {name for part in tree.walk(reading.claim) for name in getattr(part, "variables", ())}

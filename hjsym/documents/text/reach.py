@@ -2,8 +2,8 @@
 
 import re
 
-from hjsym.documents.hypotheses import Hypothesis
-from hjsym.documents.sentences import Sentence
+from hjsym.documents.text.caveats import Hypothesis
+from hjsym.documents.text.sentences import Sentence
 from hjsym.latex.source.pieces import Boundary
 
 LOWEST_SECTION = 2  # the level of a subsection; a lower heading starts no new part of the argument

@@ -3,18 +3,18 @@
 import re
 from dataclasses import replace
 
-from hjsym.documents import gibbs
-from hjsym.documents.defining import Role, signature
-from hjsym.documents.laws import merged
-from hjsym.documents.sentences import Sentence
-from hjsym.documents.spaces import space_of
-from hjsym.documents.subjects import law_key
+from hjsym.documents.text import gibbs
+from hjsym.documents.text.defining import Role, signature
+from hjsym.documents.text.distributions import merged
+from hjsym.documents.text.sentences import Sentence
+from hjsym.documents.text.spaces import space_of
+from hjsym.documents.text.subjects import law_key
 from hjsym.latex.atoms import every, spelled
 from hjsym.latex.heads import Head
-from hjsym.latex.integrals import Summation, weight_in
-from hjsym.latex.meaning.context import ANY_NOISE, Context, Law, Measure, Observation
+from hjsym.latex.letters import ANGLE, symbols_in
+from hjsym.latex.meaning.context import ANY_NOISE, Observation, StatedLaw, StatedMeasure, TextContext
 from hjsym.latex.statements import Link
-from hjsym.latex.symbols import ANGLE, symbols_in
+from hjsym.latex.summations import Summation, weight_in
 
 _NAMES_MEASURE = re.compile(
     r"(?i)gibbs|posterior|boltzmann|proportional|\bweights?\b|bayes|partition function|conditional (?:law"
@@ -23,7 +23,9 @@ _NAMES_MEASURE = re.compile(
 _ADDS = re.compile(r"(?i)\b(?:also|addition\w*|side|extra|further|second|together|perturb\w*)\b")
 
 
-def read_measures(sentence: Sentence, roles: dict[int, Role], context: Context, spaces: dict[str, Law]) -> None:
+def read_measures(
+    sentence: Sentence, roles: dict[int, Role], context: TextContext, spaces: dict[str, StatedLaw]
+) -> None:
     """Observations come first, then Hamiltonians, then written weights: each may take the place of the one before."""
     links = [(link, roles[id(link)]) for formula in sentence.formulas for link in formula.links]
     defined = [(role.head, role.definition) for _, role in links if role.head and role.definition]
@@ -50,7 +52,9 @@ def read_measures(sentence: Sentence, roles: dict[int, Role], context: Context, 
             _add(replace(measure, is_named=is_named or not context.measures), role.head, context)
 
 
-def _written(link: Link, role: Role, context: Context, spaces: dict[str, Law], *, is_named: bool) -> Measure | None:
+def _written(
+    link: Link, role: Role, context: TextContext, spaces: dict[str, StatedLaw], *, is_named: bool
+) -> StatedMeasure | None:
     """The measure of a density P(x | y), of a sum over configurations, or of a weight that stands alone."""
     body = link.right if link.sign else link.left
     is_stated = role.kind in ("definition", "restatement", "measure") or not link.sign or link.sign.text == r"\propto"
@@ -59,26 +63,26 @@ def _written(link: Link, role: Role, context: Context, spaces: dict[str, Law], *
         _note_prior(found, link, context, spaces)
         spins = tuple(replace(spin, sub=()) for spin in found.spins)
         weight = weight_in(found.integrand)
-        return Measure(link.row, context.section, weight, spins, counting=found.counting, priors=found.priors)
+        return StatedMeasure(link.row, context.section, weight, spins, counting=found.counting, priors=found.priors)
     if not (weight := weight_in(body)) or not (spins or (is_named and not link.sign)):
         return None
     priors = gibbs.priors_in(body)
     has_signs = any("signs" in law.prior for law in context.laws.values())
     counting = has_signs and not priors and not context.observations
-    return Measure(link.row, context.section, weight, spins, counting=counting, priors=priors)
+    return StatedMeasure(link.row, context.section, weight, spins, counting=counting, priors=priors)
 
 
-def _note_prior(summation: Summation, link: Link, context: Context, spaces: dict[str, Law]) -> None:
+def _note_prior(summation: Summation, link: Link, context: TextContext, spaces: dict[str, StatedLaw]) -> None:
     """The set under a sum gives the spins' values, and a product of priors makes them independent."""
     laws = [space_of(summation.domain, spaces) if summation.domain else None]
     if summation.priors and any(r"\otimes" in spelled(one.sup) or one.text == r"\prod" for one in every(link.chain)):
-        laws.append(Law(link.row, prior=frozenset({"iid"})))
+        laws.append(StatedLaw(link.row, prior=frozenset({"iid"})))
     for law in filter(None, laws):
         for spin in summation.spins:
             context.laws[spin.stem] = merged(context.laws.get(spin.stem), replace(law, section=context.section))
 
 
-def _observe(observations: list[Observation], sentence: Sentence, context: Context) -> None:
+def _observe(observations: list[Observation], sentence: Sentence, context: TextContext) -> None:
     heads = {signature(one.definition, context) for one in observations}
     others = tuple(one for one in context.observations if signature(one.definition, context) not in heads)
     context.observations = (*others, *observations)
@@ -87,21 +91,23 @@ def _observe(observations: list[Observation], sentence: Sentence, context: Conte
     truths = {truth.stem for one in observations for truth in one.truths}
     joined = [one for one in others if truths & {truth.stem for truth in one.truths}]
     seen = (*joined, *observations) if _ADDS.search(sentence.text) or sentence.continues else tuple(observations)
-    _add(Measure(observations[0].definition.span, context.section, observations=seen, is_named=True), None, context)
+    _add(
+        StatedMeasure(observations[0].definition.span, context.section, observations=seen, is_named=True), None, context
+    )
 
 
-def _note_noise(observation: Observation, sentence: Sentence, context: Context) -> None:
+def _note_noise(observation: Observation, sentence: Sentence, context: TextContext) -> None:
     """What is said of "the noise" holds of this one, and that of a symmetric observation is symmetric."""
     key, general = law_key(observation.noise), context.laws.get(ANY_NOISE)
     if not general and re.search("(?i)gaussian|AWGN", sentence.text):
-        general = Law(observation.definition.span, context.section, gaussian=True)
+        general = StatedLaw(observation.definition.span, context.section, gaussian=True)
     if general and not ((law := context.laws.get(key)) and (law.gaussian or law.prior)):
         context.laws[key] = merged(law, replace(general, variance=general.variance or ()))
     if (own := context.laws.get(law_key(observation.definition.head))) and own.symmetric and key in context.laws:
         context.laws[key] = replace(context.laws[key], symmetric=True)
 
 
-def _add(measure: Measure, head: Head | None, context: Context) -> None:
+def _add(measure: StatedMeasure, head: Head | None, context: TextContext) -> None:
     """A written weight takes the place of one that was only implied, and of the same weight written before."""
     energies = _energies(measure, context)
     same = [old for old in context.measures if energies and _energies(old, context) == energies]
@@ -125,7 +131,7 @@ def _add(measure: Measure, head: Head | None, context: Context) -> None:
     context.measures = (*(old for old in context.measures if old not in replaced), measure)
 
 
-def _energies(measure: Measure, context: Context) -> set[str]:
+def _energies(measure: StatedMeasure, context: TextContext) -> set[str]:
     """The defined symbols in a weight, with their tags."""
     known = {stem for stem, own in context.definitions.items() if gibbs.may_be_energy(own[-1])} | set(context.processes)
     symbols = (one for one in symbols_in(measure.weight, scripts=False) if one.stem in known)

@@ -5,8 +5,20 @@ from dataclasses import replace
 
 from hjsym.errors import Span
 from hjsym.latex.atoms import Atom, Atoms, every, spelled
-from hjsym.latex.integrals import Summation, weight_in
-from hjsym.latex.meaning.context import Measure, Observation, Unread
+from hjsym.latex.letters import (
+    GIVEN,
+    Symbol,
+    is_exponential,
+    is_fence,
+    is_mean,
+    items,
+    lone_symbol,
+    split,
+    symbols_in,
+    terms_of,
+    unwrapped,
+)
+from hjsym.latex.meaning.context import Observation, StatedMeasure, Unread
 from hjsym.latex.meaning.measures import (
     as_spins,
     captured,
@@ -19,7 +31,8 @@ from hjsym.latex.meaning.measures import (
     standing_of,
 )
 from hjsym.latex.meaning.scripts import is_index, powered
-from hjsym.latex.meaning.state import Cursor, Elaboration, Elsewhere, Scope
+from hjsym.latex.meaning.state import Elaboration, Elsewhere, Factors, Locals
+from hjsym.latex.meaning.tensors import Value, outer, scalar
 from hjsym.latex.meaning.trees import (
     TWO,
     ZERO,
@@ -35,26 +48,13 @@ from hjsym.latex.meaning.trees import (
     substituted,
     times,
 )
-from hjsym.latex.meaning.values import Value, outer, scalar
 from hjsym.latex.meaning.variables import named_part, variable_of
-from hjsym.latex.symbols import (
-    GIVEN,
-    Symbol,
-    is_exponential,
-    is_fence,
-    is_mean,
-    items,
-    lone_symbol,
-    split,
-    symbols_in,
-    terms_of,
-    unwrapped,
-)
+from hjsym.latex.summations import Summation, weight_in
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
 
-def bracket(state: Elaboration, body: Atoms, tags: Sequence[Atoms], scope: Scope, place: Span) -> Value:
+def bracket(state: Elaboration, body: Atoms, tags: Sequence[Atoms], scope: Locals, place: Span) -> Value:
     """⟨body⟩ with these subscripts."""
     if state.is_building:
         raise Unread("the exponent has a Gibbs average in it", place, "model")
@@ -71,7 +71,7 @@ def bracket(state: Elaboration, body: Atoms, tags: Sequence[Atoms], scope: Scope
     return value.holding(at(tree.Bracket(value.node), point))
 
 
-def mean(state: Elaboration, sign: Atom, cursor: Cursor, scope: Scope) -> Value:
+def mean(state: Elaboration, sign: Atom, cursor: Factors, scope: Locals) -> Value:
     """𝔼 and what it acts on: the bracket after it, or else the rest of the product."""
     if sign.sup and not is_fence(cursor.peek()):
         raise Unread("a superscript on an expectation is not understood", sign.span)
@@ -94,7 +94,7 @@ def mean(state: Elaboration, sign: Atom, cursor: Cursor, scope: Scope) -> Value:
     return disorder_average(state, operand, tags, scope, sign.span)
 
 
-def _goes_on(fence: Atom, cursor: Cursor) -> bool:
+def _goes_on(fence: Atom, cursor: Factors) -> bool:
     """Whether round brackets hold only the first factor under a mean, as in 𝔼(a)(b)."""
     following = cursor.peek(1)
     return fence.words == "(" and following is not None and not _ends_mean(following, cursor.rest[2:])
@@ -111,7 +111,7 @@ def _ends_mean(atom: Atom, after: Atoms) -> bool:
     return is_joint or atom.text in ("/", "%at") or (is_mean(atom) and bool(after) and not atom.sub)
 
 
-def disorder_average(state: Elaboration, body: Atoms, tags: Sequence[Atoms], scope: Scope, place: Span) -> Value:
+def disorder_average(state: Elaboration, body: Atoms, tags: Sequence[Atoms], scope: Locals, place: Span) -> Value:
     own, *given = split(body, (GIVEN,))
     if given:
         return conditional(state, lambda: state.value(own, scope, place), given[0], place)
@@ -187,7 +187,7 @@ def observation_named(state: Elaboration, symbol: Symbol) -> Observation | None:
     return next(same, alike[0] if alike else None)
 
 
-def posterior_given(state: Elaboration, given: Atoms, place: Span) -> tuple[Measure, dict[str, Node]]:
+def posterior_given(state: Elaboration, given: Atoms, place: Span) -> tuple[StatedMeasure, dict[str, Node]]:
     """The measure given these observations, and where in the frame's parameters it is."""
     observations: list[Observation] = []
     pending = split(unwrapped(given), (",", ";"))
@@ -208,7 +208,7 @@ def posterior_given(state: Elaboration, given: Atoms, place: Span) -> tuple[Meas
             raise Unread(f"the condition {spelled(name)} is no observation that the text has stated", place)
     known = (measure for measure in (state.frame.measure, *state.context.measures) if measure)
     same = (measure for measure in known if set(measure.observations) == set(observations))
-    measure = next(same, None) or Measure(place, state.context.section, observations=tuple(observations))
+    measure = next(same, None) or StatedMeasure(place, state.context.section, observations=tuple(observations))
     return measure, {} if measure is state.frame.measure else standing_of(state, measure, place).point
 
 
@@ -228,13 +228,13 @@ def _as_guess(state: Elaboration, value: Value, observations: Sequence[Observati
         own = [one for one in observations if frame.variables[named_part(state, one.noise).stem].name == name]
         if not own:
             raise Unread("a noise that is not observed stands inside a conditional expectation", place)
-        seen = state.value((replace(own[0].definition.head.atom, sub=()),), Scope(), place).node
+        seen = state.value((replace(own[0].definition.head.atom, sub=()),), Locals(), place).node
         residual = added([seen, negated(substituted(seen, frame.guesses))])
         changes[tree.Name(name)] = added([tree.Name(name), times([residual, inverted(coefficient(seen, name, place))])])
     return value.holding(substituted(value.node, changes))
 
 
-def variance(state: Elaboration, sign: Symbol, fence: Atom, scope: Scope) -> Value:
+def variance(state: Elaboration, sign: Symbol, fence: Atom, scope: Locals) -> Value:
     """Var or Cov: given an observation, under the Gibbs measure, or over the disorder."""
     own, *given = split(fence.arguments[0], (GIVEN,))
     parts, place = split(own), fence.span
@@ -272,7 +272,7 @@ def information(state: Elaboration, fence: Atom) -> Value:
     letters = {symbol.letter.lower() for symbol in symbols_in(signal, scripts=False)}
     truths = [truth for one in measure.observations for truth in one.truths]
     if letters != {truth.letter.lower() for truth in truths} or any(
-        is_index(state, tag, Scope()) for one in symbols_in(signal) for tag in one.sub
+        is_index(state, tag, Locals()) for one in symbols_in(signal) for tag in one.sub
     ):
         raise Unread("the mutual information is read only between the whole signal and observations", fence.span)
     at_truth = {spin: truth for truth, spin in state.frame.guesses.items()}
@@ -282,10 +282,10 @@ def information(state: Elaboration, fence: Atom) -> Value:
     return Value(tree.Mean(added([at(substituted(likelihood, at_truth), point), negated(log_partition)])))
 
 
-def over_configurations(state: Elaboration, summation: Summation, scope: Scope, place: Span) -> Value:
+def over_configurations(state: Elaboration, summation: Summation, scope: Locals, place: Span) -> Value:
     """Σ g·exp(A) is Z·⟨g⟩ times the exponential of whatever in A has no spin."""
     weight = weight_in(summation.integrand)
-    measure = Measure(
+    measure = StatedMeasure(
         place,
         state.context.section,
         weight,
@@ -318,17 +318,17 @@ def over_configurations(state: Elaboration, summation: Summation, scope: Scope, 
     return value.holding(times([normaliser(state, found, counting=summation.counting), average.node]))
 
 
-def _shadowed(outer: Scope, inner: Scope, summation: Summation) -> set[str]:
+def _shadowed(outer: Locals, inner: Locals, summation: Summation) -> set[str]:
     """The arguments of a definition that have the letter of a summed spin."""
     return {spin.stem for spin in summation.spins if inner.bindings.get(spin.stem) is outer.bindings.get(spin.stem)}
 
 
-def partition_function(state: Elaboration, symbol: Symbol, scope: Scope) -> Value:
+def partition_function(state: Elaboration, symbol: Symbol, scope: Locals) -> Value:
     """A Z that the text has named but not written out."""
     place = symbol.atom.span
     measure, point = labelled(state, symbol.sub, scope, place)
     if measure is None:
-        return Value(normaliser(state, standing(state, tree.Name("H"), Measure(place, 0), place), counting=False))
+        return Value(normaliser(state, standing(state, tree.Name("H"), StatedMeasure(place, 0), place), counting=False))
     if measure.observations:
         state.doubts.append(f"the text does not say which terms {symbol.written} includes")
     found = standing_of(state, measure, place)

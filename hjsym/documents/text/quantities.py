@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hjsym.documents.sentences import MARK, Sentence
-from hjsym.documents.spaces import range_of
-from hjsym.documents.subjects import Subject
+from hjsym.documents.text.sentences import MARK, Sentence
+from hjsym.documents.text.spaces import range_of
+from hjsym.documents.text.subjects import Subject
 from hjsym.latex.atoms import Atom, Atoms, spelled
 from hjsym.latex.fences import is_relation
 from hjsym.latex.heads import BRACKET, is_placeholder
-from hjsym.latex.meaning.context import Context, Definition, Range
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     ANGLE,
     INDEX_LETTERS,
     is_fence,
@@ -21,6 +20,7 @@ from hjsym.latex.symbols import (
     text_of,
     unwrapped,
 )
+from hjsym.latex.meaning.context import Definition, StatedRange, TextContext
 
 _EXISTS = re.compile(
     r"(?i)\b(?:exists?|for some|there (?:is|are)|universal|solution|maximi[sz]er|minimi[sz]er|depend(?:s|ing)? only)\b"
@@ -37,7 +37,7 @@ _DISORDER = re.compile(r"(?i)disorder|quenched|couplings|configurational|realisa
 _THERMAL = re.compile(r"(?i)gibbs|boltzmann|thermal|posterior")
 
 
-def ranges_in(chain: Atoms) -> Iterator[tuple[str, Range]]:
+def ranges_in(chain: Atoms) -> Iterator[tuple[str, StatedRange]]:
     """The ranges in `t, h > 0`, `0 ≤ q ≤ 1` and `t ∈ [0, 1]`."""
     signs = [atom.text for atom in chain if is_relation(atom)]
     sides = split(chain, signs) if signs else []
@@ -50,7 +50,7 @@ def ranges_in(chain: Atoms) -> Iterator[tuple[str, Range]]:
             continue
         found = range_of(sides[1]) if place == 0 and signs[0] == r"\in" else _between(sides, signs, place)
         if place == 0 and signs[0] == r"\in" and len(symbols) > 1 and sides[1] and "R_+" in spelled(sides[1]):
-            found = Range((Atom("0", sides[1][0].span),))
+            found = StatedRange((Atom("0", sides[1][0].span),))
         yield from (
             (symbol.key, found)
             for symbol in symbols
@@ -58,7 +58,7 @@ def ranges_in(chain: Atoms) -> Iterator[tuple[str, Range]]:
         )
 
 
-def _between(sides: list[Atoms], signs: list[str], place: int) -> Range | None:
+def _between(sides: list[Atoms], signs: list[str], place: int) -> StatedRange | None:
     ends: dict[bool, Atoms] = {}
     for other, sign, is_before in ((place - 1, place - 1, True), (place + 1, place, False)):
         if (
@@ -67,7 +67,7 @@ def _between(sides: list[Atoms], signs: list[str], place: int) -> Range | None:
             and re.fullmatch(r"-?[\d./]+", spelled(sides[other]))
         ):
             ends[(signs[sign] in ("<", r"\leq")) == is_before] = sides[other]
-    return Range(ends.get(True), ends.get(False)) if ends else None
+    return StatedRange(ends.get(True), ends.get(False)) if ends else None
 
 
 def is_existential(sentence: Sentence) -> bool:
@@ -75,7 +75,7 @@ def is_existential(sentence: Sentence) -> bool:
     return bool(_EXISTS.search(sentence.text))
 
 
-def functions_in(sentence: Sentence, subjects: list[Subject], context: Context) -> Iterator[tuple[str, str]]:
+def functions_in(sentence: Sentence, subjects: list[Subject], context: TextContext) -> Iterator[tuple[str, str]]:
     """Each symbol that is called a function, with its number of replicas, or else "convex" or nothing."""
     for subject in subjects:
         formula = sentence.formulas[subject.number]

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from hjsym.documents.sentences import Statement
-from hjsym.documents.spaces import normal_law, space_of
+from hjsym.documents.text.sentences import WrittenFormula
+from hjsym.documents.text.spaces import normal_law, space_of
 from hjsym.latex.atoms import Atoms, every, spelled
 from hjsym.latex.heads import is_placeholder
-from hjsym.latex.meaning.context import Usage
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     ANGLE,
     INDEX_LETTERS,
     is_fence,
@@ -19,12 +18,13 @@ from hjsym.latex.symbols import (
     symbols_in,
     text_of,
 )
+from hjsym.latex.meaning.context import Usage
 
 _RELATIONS = ("<", r"\leq")
 _USUAL_SIZES = ("N", "n")
 
 
-def usage_of(formulas: Iterable[Statement]) -> Usage:
+def usage_of(formulas: Iterable[WrittenFormula]) -> Usage:
     usage = Usage()
     for formula in set(formulas):
         for part in formula.parts:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from hjsym.latex.atoms import Atom, Atoms, every, spelled
-from hjsym.latex.meaning.context import Law, Range
-from hjsym.latex.symbols import arguments_of, is_fence, letter_of, lone_symbol, split, symbols_in, text_of, unwrapped
+from hjsym.latex.letters import arguments_of, is_fence, letter_of, lone_symbol, split, symbols_in, text_of, unwrapped
+from hjsym.latex.meaning.context import StatedLaw, StatedRange
 
 _SIGNS = re.compile(r"\\pm1|-1,\+?1|\+?1,-1|-,\+|\+,-|\\pm")
 _IDENTITY = ("I", "Id", "1")
@@ -18,27 +18,29 @@ def is_signs(atoms: Atoms) -> bool:
     return bool(_SIGNS.fullmatch(spelled(inner)))
 
 
-def space_of(atoms: Atoms, named: Mapping[str, Law]) -> Law | None:
+def space_of(atoms: Atoms, named: Mapping[str, StatedLaw]) -> StatedLaw | None:
     """What lying in a set says of a configuration. `named` are the sets that the text has defined."""
     text = spelled(atoms)
     if len(atoms) != 1:
         is_sphere = re.search(r"S\^\{\w-1\}|\\\|?.*=(\\sqrt\{\w\}|\w)\\\}$", text)
         size = re.search(r"\\sqrt\{(\w)\}", text)
-        return Law(atoms[0].span, dimensions=(size[1],), prior=frozenset({"sphere"})) if is_sphere and size else None
+        return (
+            StatedLaw(atoms[0].span, dimensions=(size[1],), prior=frozenset({"sphere"})) if is_sphere and size else None
+        )
     (atom,), symbol = atoms, lone_symbol(atoms)
     if symbol and symbol.key in named and not atom.sup:
         return replace(named[symbol.key], span=atom.span)
     if is_fence(atom, [r"\{"]) and (sphere := re.search(r"R\^(\w).*(?:\^2=\1|=\\sqrt\{\1\})", text)):
-        return Law(atom.span, dimensions=(sphere[1],), prior=frozenset({"sphere"}))
+        return StatedLaw(atom.span, dimensions=(sphere[1],), prior=frozenset({"sphere"}))
     sizes = [_size(part) for part in split(atom.sup, (r"\times",))] if atom.sup else []
     if not all(sizes):
         return None
     if is_signs(atoms):
-        return Law(atom.span, dimensions=tuple(sizes) or None, prior=frozenset({"signs"}))
+        return StatedLaw(atom.span, dimensions=tuple(sizes) or None, prior=frozenset({"signs"}))
     if letter_of(atom) == "R" and atom.font in ("blackboard", "bold") and sizes:
-        return Law(atom.span, dimensions=tuple(sizes))
+        return StatedLaw(atom.span, dimensions=tuple(sizes))
     if is_fence(atom, ("[", r"\{")) and sizes and len(arguments_of(atom)) > 1:
-        return Law(atom.span, dimensions=tuple(sizes), prior=frozenset({"bounded", "other"}))
+        return StatedLaw(atom.span, dimensions=tuple(sizes), prior=frozenset({"bounded", "other"}))
     return None
 
 
@@ -47,20 +49,20 @@ def _size(atoms: Atoms) -> str:
     return text if re.fullmatch(r"\w+(\+\w+)*", text) else ""
 
 
-def range_of(atoms: Atoms) -> Range | None:
+def range_of(atoms: Atoms) -> StatedRange | None:
     """ℝ, ℝ₊, ℕ or an interval."""
     if len(atoms) != 1 or (atoms[0].sup and spelled(atoms[0].sup) not in ("+", "*")):
         return None
     atom, zero = atoms[0], (Atom("0", atoms[0].span),)
     if letter_of(atom) in ("R", "N") and atom.font in ("blackboard", "bold"):
-        return Range(zero if atom.sub or atom.sup or letter_of(atom) == "N" else None)
+        return StatedRange(zero if atom.sub or atom.sup or letter_of(atom) == "N" else None)
     if is_fence(atom, ("(", "[")) and len(ends := split(atom.arguments[0])) == 2:
         low, high = (None if r"\infty" in spelled(end) else end for end in ends)
-        return Range(low, high)
+        return StatedRange(low, high)
     return None
 
 
-def normal_law(atoms: Atoms) -> Law | None:
+def normal_law(atoms: Atoms) -> StatedLaw | None:
     """𝒩(mean, variance), where the variance may be a multiple of the identity."""
     if len(atoms) < 2 or letter_of(atoms[0]) not in ("N", "Normal") or not is_fence(atoms[1], "("):
         return None
@@ -73,7 +75,7 @@ def normal_law(atoms: Atoms) -> Law | None:
     variance = tuple(atom for atom in variance if atom not in identities)
     variance = (Atom("1", atoms[0].span), *variance) if variance and variance[0].text == "/" else variance
     is_matrix = any(symbol.is_bold or symbol.letter in ("Sigma", "C", "K") for symbol in symbols_in(variance))
-    return Law(
+    return StatedLaw(
         atoms[0].span,
         dimensions=(sizes[0],) if sizes and sizes[0] else None,
         gaussian=True,

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from dataclasses import fields, replace
 from itertools import pairwise
 
-from hjsym.documents.sentences import MARK, Sentence
-from hjsym.documents.spaces import is_signs, normal_law, range_of, space_of
-from hjsym.documents.subjects import Subject, law_key, listed_symbols
+from hjsym.documents.text.sentences import MARK, Sentence
+from hjsym.documents.text.spaces import is_signs, normal_law, range_of, space_of
+from hjsym.documents.text.subjects import Subject, law_key, listed_symbols
 from hjsym.errors import Span
 from hjsym.latex.atoms import Atom, Atoms, every, spelled
 from hjsym.latex.fences import is_relation
-from hjsym.latex.integrals import PRIORS, prior_name, weight_in
-from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Context, Definition, Law
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     ANGLE,
     DOTS,
     Symbol,
@@ -27,6 +25,8 @@ from hjsym.latex.symbols import (
     unwrapped,
     whole_number,
 )
+from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Definition, StatedLaw, TextContext
+from hjsym.latex.summations import PRIORS, prior_name, weight_in
 
 _GAUSSIAN = re.compile(
     r"(?i)(?<!non-)(?<!sub-)\b(?:gaussians?|normals?|normally|wigner|GOE|AWGN)\b(?! (?:integration|channel"
@@ -76,15 +76,15 @@ _DENIED = re.compile(r"(?i)\b(?:not|no|need|necessarily|without|nor|regardless|w
 
 
 def laws_in(
-    sentence: Sentence, subjects: list[Subject], context: Context, spaces: dict[str, Law]
-) -> Iterator[tuple[str, Law]]:
+    sentence: Sentence, subjects: list[Subject], context: TextContext, spaces: dict[str, StatedLaw]
+) -> Iterator[tuple[str, StatedLaw]]:
     """Each key with something that the sentence says of it. Laws for one key are to be merged in order."""
     for formula in sentence.formulas:
         for part in formula.parts:
             yield from _in_formula(part, context, spaces)
         if formula.is_inline and (size := _listed_size(formula.atoms)):
             yield from (
-                (law_key(symbol), Law(formula.span, dimensions=(size,)))
+                (law_key(symbol), StatedLaw(formula.span, dimensions=(size,)))
                 for symbol in listed_symbols(tuple(a for a in formula.atoms[-1:]))
             )
     is_spoken_for = False
@@ -103,15 +103,15 @@ def laws_in(
         yield from _in_general(sentence, subjects, is_spoken_for, context)
 
 
-def _of(symbol: Symbol, law: Law) -> Law:
+def _of(symbol: Symbol, law: StatedLaw) -> StatedLaw:
     return replace(law, is_bold=symbol.is_bold or bool(symbol.sub))
 
 
-def _is_number(symbol: Symbol, law: Law, context: Context) -> bool:
+def _is_number(symbol: Symbol, law: StatedLaw, context: TextContext) -> bool:
     return symbol.key in context.usage.sizes and not law.gaussian
 
 
-def merged(old: Law | None, new: Law) -> Law:
+def merged(old: StatedLaw | None, new: StatedLaw) -> StatedLaw:
     """A new section that gives a space or a Gaussian law starts afresh."""
     if old is None:
         return new
@@ -120,8 +120,12 @@ def merged(old: Law | None, new: Law) -> Law:
     )
     if old.section != new.section and is_other:
         return new
-    blank = Law(new.span)
-    said = {part.name: value for part in fields(Law) if (value := getattr(new, part.name)) != getattr(blank, part.name)}
+    blank = StatedLaw(new.span)
+    said = {
+        part.name: value
+        for part in fields(StatedLaw)
+        if (value := getattr(new, part.name)) != getattr(blank, part.name)
+    }
     prior = new.prior | (old.prior - _SUPPORTS if new.prior & _SUPPORTS else old.prior)
     return replace(old, **{**said, "prior": prior, "constraints": old.constraints + new.constraints})
 
@@ -136,7 +140,7 @@ def _listed_size(atoms: Atoms) -> str:
     return last.tags[0] if is_list and last and len(last.sub) == 1 and last.tags[0].isidentifier() else ""
 
 
-def _in_formula(chain: Atoms, context: Context, spaces: dict[str, Law]) -> Iterator[tuple[str, Law]]:
+def _in_formula(chain: Atoms, context: TextContext, spaces: dict[str, StatedLaw]) -> Iterator[tuple[str, StatedLaw]]:
     places = [place for place, atom in enumerate(chain) if is_relation(atom)]
     if not places:
         if chain and (space := space_of(chain, {})) and space.prior & {"signs", "sphere"} and space.dimensions:
@@ -145,7 +149,7 @@ def _in_formula(chain: Atoms, context: Context, spaces: dict[str, Law]) -> Itera
     left, sign, right = chain[: places[0]], chain[places[-1]], chain[places[-1] + 1 :]
     symbols, kind = listed_symbols(left), spelled((sign,))
     if density := _density(left, right):
-        yield law_key(density.head), Law(density.span, gaussian=True, density=density)
+        yield law_key(density.head), StatedLaw(density.span, gaussian=True, density=density)
     if not (symbols and right):
         return
     law = None
@@ -157,7 +161,7 @@ def _in_formula(chain: Atoms, context: Context, spaces: dict[str, Law]) -> Itera
         spaces[symbols[0].key] = space
         yield from [(ANY_SPIN, space)] * bool(space.prior & {"signs", "sphere"})
     elif sign.text == "=" and is_signs(right):
-        law = Law(sign.span, prior=frozenset({"signs"}))
+        law = StatedLaw(sign.span, prior=frozenset({"signs"}))
     if law:
         yield from ((law_key(symbol), _of(symbol, law)) for symbol in symbols)
     first = split(chain[places[0] + 1 :], [atom.text for atom in chain if is_relation(atom)])[0]
@@ -167,9 +171,9 @@ def _in_formula(chain: Atoms, context: Context, spaces: dict[str, Law]) -> Itera
         and other.stem == symbols[0].stem
         and (other.transposed or (len(other.sub) == 2 and other.sub == symbols[0].sub[::-1]))
     ):
-        yield law_key(other), Law(sign.span, symmetric=True)
+        yield law_key(other), StatedLaw(sign.span, symmetric=True)
     elif len(first) == 1 and (size := _listed_size(unwrapped(first))) and symbols[0].stem in spelled(first):
-        yield law_key(symbols[0]), Law(sign.span, dimensions=(size,))
+        yield law_key(symbols[0]), StatedLaw(sign.span, dimensions=(size,))
 
 
 def _density(left: Atoms, right: Atoms) -> Definition | None:
@@ -181,13 +185,13 @@ def _density(left: Atoms, right: Atoms) -> Definition | None:
     return Definition(variable, None, weight, left[0].span) if len(terms_of(right)) == 1 else None
 
 
-def _drawn(right: Atoms, symbol: Symbol, *, is_iid: bool) -> Law:
+def _drawn(right: Atoms, symbol: Symbol, *, is_iid: bool) -> StatedLaw:
     place, text = right[0].span, spelled(right)
     if law := normal_law(right):
         is_diagonal = len(symbol.sub) == 2 and symbol.tags[0] == symbol.tags[1]
-        return Law(place, gaussian=True, diagonal=law.variance, symmetric=True) if is_diagonal else law
+        return StatedLaw(place, gaussian=True, diagonal=law.variance, symmetric=True) if is_diagonal else law
     if "GOE" in text:
-        return Law(place, gaussian=True, symmetric=True, orthogonal=True)
+        return StatedLaw(place, gaussian=True, symmetric=True, orthogonal=True)
     has_entries = is_iid or bool(symbol.sub) or r"\otimes" in text
     words = {"iid"} if has_entries else set()
     if re.search(r"Rad|\\pm1|-1,\+?1", text):
@@ -196,10 +200,10 @@ def _drawn(right: Atoms, symbol: Symbol, *, is_iid: bool) -> Law:
         words.add("other")
     size = re.search(r"\\otimes(\w)", text)
     name = prior_name(own) if (own := lone_symbol(right[:1])) and own.letter in PRIORS else ""
-    return Law(place, prior=frozenset(words), dimensions=(size[1],) if size else None, name=name)
+    return StatedLaw(place, prior=frozenset(words), dimensions=(size[1],) if size else None, name=name)
 
 
-def _described(subject: Subject, sentence: Sentence, spaces: dict[str, Law]) -> Law | None:
+def _described(subject: Subject, sentence: Sentence, spaces: dict[str, StatedLaw]) -> StatedLaw | None:
     after = subject.after if _COPULA.match(subject.after) else ""
     words, place = f"{subject.before} {after}", sentence.formulas[subject.number].span
     formulas = [part for mark in MARK.finditer(words) for part in sentence.formulas[int(mark[1])].parts[:1]]
@@ -212,8 +216,8 @@ def _described(subject: Subject, sentence: Sentence, spaces: dict[str, Law]) -> 
         and not _IS_NO_LAW.search(words, len(subject.before), max(gaussian.start(), len(subject.before)))
         and "process" not in words
     ):
-        return _gaussian(words, sentence, stated or Law(place, gaussian=True))
-    law = next((space for part in formulas if (space := space_of(part, spaces))), None) or Law(place)
+        return _gaussian(words, sentence, stated or StatedLaw(place, gaussian=True))
+    law = next((space for part in formulas if (space := space_of(part, spaces))), None) or StatedLaw(place)
     prior = law.prior | _prior_words(words) | ({"signs"} if any(map(is_signs, formulas)) else set())
     if any(range_of(part) for part in formulas) and re.search(
         r"(?i)entries|components|coordinates|takes|support", sentence.text
@@ -237,7 +241,7 @@ def _prior_words(words: str) -> frozenset[str]:
     )
 
 
-def _gaussian(words: str, sentence: Sentence, law: Law) -> Law:
+def _gaussian(words: str, sentence: Sentence, law: StatedLaw) -> StatedLaw:
     """With the variance, the mean and the symmetry that the words give."""
 
     def value(mark: str) -> Atoms:
@@ -272,7 +276,7 @@ def _gaussian(words: str, sentence: Sentence, law: Law) -> Law:
     return replace(law, variance=()) if _STANDARD.search(words) and "GOE" not in words else law
 
 
-def _moments(chain: Atoms, context: Context) -> Iterator[tuple[str, Law]]:
+def _moments(chain: Atoms, context: TextContext) -> Iterator[tuple[str, StatedLaw]]:
     """𝔼 J_ij² = J²/N gives a variance, and |X| ≤ √N a constraint."""
     places = [place for place, atom in enumerate(chain) if is_relation(atom)]
     if len(places) != 1 or not chain[places[0] + 1 :]:
@@ -294,14 +298,14 @@ def _moments(chain: Atoms, context: Context) -> Iterator[tuple[str, Law]]:
         if is_square and law.variance is None:
             yield (
                 key,
-                Law(
+                StatedLaw(
                     chain[0].span,
                     variance=right,
                     unread="its second moment is not its variance" * bool(law.mean and letter_of(left[0]) != "Var"),
                 ),
             )
         elif not is_square and whole_number(right) != 0 and "^" not in spelled(left):
-            yield key, Law(chain[0].span, mean=right)
+            yield key, StatedLaw(chain[0].span, mean=right)
     elif not (law and law.gaussian) and not any(atom.words == ANGLE for atom in every(left)):
         is_norm = any(atom.words in ("|", r"\|") or atom.text == r"\sum" for atom in left) or (
             is_square and bool(inner[0].sub)
@@ -316,7 +320,7 @@ def _moments(chain: Atoms, context: Context) -> Iterator[tuple[str, Law]]:
             and ((is_averaged and is_mean(left[0])) or is_norm)
             and all(one.key in context.usage.sizes for one in symbols_in(right))
         ):
-            yield key, Law(chain[0].span, constraints=(chain,))
+            yield key, StatedLaw(chain[0].span, constraints=(chain,))
 
 
 def _averaged(left: Atoms) -> Atoms:
@@ -324,8 +328,8 @@ def _averaged(left: Atoms) -> Atoms:
 
 
 def _in_general(
-    sentence: Sentence, subjects: list[Subject], is_spoken_for: bool, context: Context
-) -> Iterator[tuple[str, Law]]:
+    sentence: Sentence, subjects: list[Subject], is_spoken_for: bool, context: TextContext
+) -> Iterator[tuple[str, StatedLaw]]:
     """What is said of "the prior" or "the noise", with no symbol."""
     text = sentence.text
     place = sentence.formulas[0].span if sentence.formulas else Span("", 0, 0)
@@ -338,7 +342,7 @@ def _in_general(
         and not _DENIED.search(text)
     ):
         stated = next(filter(None, map(normal_law, formulas)), None)
-        yield ANY_NOISE, _gaussian(text, sentence, stated or Law(place, gaussian=True))
+        yield ANY_NOISE, _gaussian(text, sentence, stated or StatedLaw(place, gaussian=True))
     if general := _GENERAL.search(text):
         clause = text[max(0, general.start() - 40) : general.end() + 80]
         clause = clause if not noise else min(re.split(_OF_NOISE, clause), key=lambda part: general[0] not in part)
@@ -355,7 +359,7 @@ def _in_general(
         if re.search(r"(?i)cop(?:y|ies)|replicas|samples?\b|draws", clause):
             words -= {"iid"}
         if words:
-            yield ANY_SPIN, Law(place, prior=frozenset(words))
+            yield ANY_SPIN, StatedLaw(place, prior=frozenset(words))
 
 
 def unread_prior(sentence: Sentence) -> str:
@@ -374,7 +378,7 @@ def unread_prior(sentence: Sentence) -> str:
     )
 
 
-def with_orthogonality(law: Law) -> Law:
+def with_orthogonality(law: StatedLaw) -> StatedLaw:
     """Twice the variance on the diagonal makes a symmetric noise the sum of a plain one and its transpose."""
     if law.diagonal is None or law.variance is None:
         return law

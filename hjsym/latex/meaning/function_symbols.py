@@ -2,17 +2,7 @@
 
 from hjsym.errors import Span
 from hjsym.latex.atoms import Atom, Atoms, spelled
-from hjsym.latex.meaning.context import Unread
-from hjsym.latex.meaning.scripts import (
-    MAX_REPLICA,
-    count_of,
-    counted,
-    powered,
-    with_scripts,
-)
-from hjsym.latex.meaning.state import Cursor, Elaboration, Index, Scope
-from hjsym.latex.meaning.values import Value
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     DOTS,
     GIVEN,
     Symbol,
@@ -22,6 +12,16 @@ from hjsym.latex.symbols import (
     lone_symbol,
     terms_of,
 )
+from hjsym.latex.meaning.context import Unread
+from hjsym.latex.meaning.scripts import (
+    MAX_REPLICA,
+    count_of,
+    counted,
+    powered,
+    with_scripts,
+)
+from hjsym.latex.meaning.state import Elaboration, Factors, Index, Locals
+from hjsym.latex.meaning.tensors import Value
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
@@ -33,7 +33,7 @@ def lists_spins(state: Elaboration, fence: Atom) -> bool:
     return all(symbol and symbol.stem in state.frame.variables for symbol in symbols)
 
 
-def function_value(state: Elaboration, symbol: Symbol, cursor: Cursor, scope: Scope) -> Value | None:
+def function_value(state: Elaboration, symbol: Symbol, cursor: Factors, scope: Locals) -> Value | None:
     """An unknown function of the model, such as ξ or r, or an arbitrary function of replicas."""
     context, frame, stem, place = state.context, state.frame, symbol.name, symbol.atom.span
     following = cursor.peek()
@@ -93,7 +93,7 @@ def _arbitrary_name(state: Elaboration, symbol: Symbol) -> str:
     return name
 
 
-def _listed(state: Elaboration, arguments: list[Atoms], scope: Scope, place: Span) -> list[Node]:
+def _listed(state: Elaboration, arguments: list[Atoms], scope: Locals, place: Span) -> list[Node]:
     """The arguments of a function. x^1, …, x^n is one, unless n is a number."""
     dots = [k for k, argument in enumerate(arguments) if spelled(argument) == DOTS]
     if not dots:
@@ -107,7 +107,7 @@ def _listed(state: Elaboration, arguments: list[Atoms], scope: Scope, place: Spa
     return [*_replicas(state, spin.name, label, scope, place), *others]
 
 
-def _replicas(state: Elaboration, spin: str, last: Atoms, scope: Scope, place: Span) -> list[Node]:
+def _replicas(state: Elaboration, spin: str, last: Atoms, scope: Locals, place: Span) -> list[Node]:
     found = counted(last, scope)
     if found is None or isinstance(found.base, Index) or found.offset < 0 or found.offset > MAX_REPLICA:
         raise Unread("cannot tell how many replicas this function has", place)
@@ -117,7 +117,7 @@ def _replicas(state: Elaboration, spin: str, last: Atoms, scope: Scope, place: S
     return [tree.Replicas(spin, count), *(tree.Replica(spin, count, k + 1) for k in range(found.offset))]
 
 
-def _of_replicas(state: Elaboration, symbol: Symbol, how_many: str, scope: Scope) -> Node:
+def _of_replicas(state: Elaboration, symbol: Symbol, how_many: str, scope: Locals) -> Node:
     """An f that is written without its arguments."""
     place = symbol.atom.span
     last = tuple(Atom(letter, place) for letter in how_many)

@@ -3,12 +3,10 @@
 import re
 from typing import Literal, NamedTuple
 
-from hjsym.documents.gibbs import summations
+from hjsym.documents.text.gibbs import summations
 from hjsym.latex.atoms import BROKEN, Atom, Atoms, every, spelled
 from hjsym.latex.heads import BRACKET, Head, head_of
-from hjsym.latex.meaning.context import Context, Definition
-from hjsym.latex.statements import Link
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     ANGLE,
     GIVEN,
     Symbol,
@@ -27,6 +25,8 @@ from hjsym.latex.symbols import (
     unwrapped,
     whole_number,
 )
+from hjsym.latex.meaning.context import Definition, TextContext
+from hjsym.latex.statements import Link
 
 _DEFINES = re.compile(
     r"(?i)\b(?:let|set(?:ting)?|put|defin\w+|denot\w+|introduc\w+|consider|now|take|where|notations?"
@@ -59,7 +59,9 @@ class Role(NamedTuple):
         return self.kind in ("claim", "restatement")
 
 
-def role_of(link: Link, before: str, after: str, context: Context, names: frozenset[str], *, is_inline: bool) -> Role:
+def role_of(
+    link: Link, before: str, after: str, context: TextContext, names: frozenset[str], *, is_inline: bool
+) -> Role:
     """`before` and `after` are the words around it, and `names` the symbols of a model that the user has named."""
     if is_inline and _is_fact(link, context):
         return Role("fact")
@@ -99,7 +101,7 @@ def role_of(link: Link, before: str, after: str, context: Context, names: frozen
     return _of_known(head, definition, context, is_said=is_said, is_concluded=is_concluded)
 
 
-def _without_head(link: Link, before: str, context: Context) -> Role:
+def _without_head(link: Link, before: str, context: TextContext) -> Role:
     """⟨x⟩ = ∫…/∫… may be where the text states its measure, and A B := … gives A a meaning that cannot be read."""
     if link.is_first and len(link.left) == 1 and link.left[0].words == ANGLE and next(summations(link.right), None):
         is_stated = any(one.is_named and one.section == context.section for one in context.measures)
@@ -111,7 +113,7 @@ def _without_head(link: Link, before: str, context: Context) -> Role:
     return Role("claim")
 
 
-def _oriented(link: Link, context: Context, names: frozenset[str], *, is_inline: bool) -> tuple[Head, Atoms] | None:
+def _oriented(link: Link, context: TextContext, names: frozenset[str], *, is_inline: bool) -> tuple[Head, Atoms] | None:
     """The symbol that a link may define, and its formula. A new symbol may stand on the right, as in 𝔼X² = ρ."""
     sign = link.sign.text if link.sign else ""
     if not (link.left and link.right) or sign not in ("=", *_MARKED):
@@ -140,7 +142,7 @@ def _oriented(link: Link, context: Context, names: frozenset[str], *, is_inline:
     return None if left.symbol.primes and is_derivative else (left, link.right)
 
 
-def _is_parameter(symbol: Symbol, context: Context) -> bool:
+def _is_parameter(symbol: Symbol, context: TextContext) -> bool:
     """Whether a Gibbs measure of the text has it as a number that is not defined."""
     roots = [root for measure in context.measures for root in measure.formulas]
     roots += [part for law in context.laws.values() for part in (law.mean, law.variance or ())] if roots else []
@@ -157,7 +159,7 @@ def _last(pattern: re.Pattern[str], words: str) -> int:
     return max((match.start() for match in pattern.finditer(words)), default=-1)
 
 
-def _has_noise(body: Atoms, context: Context) -> bool:
+def _has_noise(body: Atoms, context: TextContext) -> bool:
     return not averages(body) and any(one.stem + "'" * one.primes in context.laws for one in symbols_in(body))
 
 
@@ -172,7 +174,7 @@ def _is_primary(body: Atoms) -> bool:
     )
 
 
-def _earlier(symbol: Symbol, context: Context) -> Definition | None:
+def _earlier(symbol: Symbol, context: TextContext) -> Definition | None:
     """The definition that the symbol has so far."""
 
     def tags(one: Symbol) -> list[str]:
@@ -202,7 +204,7 @@ def _earlier(symbol: Symbol, context: Context) -> Definition | None:
     return None
 
 
-def _is_new(symbol: Symbol, context: Context, names: frozenset[str]) -> bool:
+def _is_new(symbol: Symbol, context: TextContext, names: frozenset[str]) -> bool:
     is_mean_of_known = symbol.stem.endswith("bar") and symbol.stem[:-3] in context.definitions
     return not (
         _earlier(symbol, context)
@@ -213,7 +215,7 @@ def _is_new(symbol: Symbol, context: Context, names: frozenset[str]) -> bool:
     )
 
 
-def _special(head: Head, body: Atoms, context: Context, names: frozenset[str], *, is_marked: bool) -> Role | None:
+def _special(head: Head, body: Atoms, context: TextContext, names: frozenset[str], *, is_marked: bool) -> Role | None:
     """What looks like a definition, but gives a value to a parameter, or only names the entries of a vector."""
     symbol, other = head.symbol, lone_symbol(body)
     inner = list(symbols_in(body, scripts=False))
@@ -257,7 +259,7 @@ def _special(head: Head, body: Atoms, context: Context, names: frozenset[str], *
     return None
 
 
-def _of_known(head: Head, definition: Definition, context: Context, *, is_said: bool, is_concluded: bool) -> Role:
+def _of_known(head: Head, definition: Definition, context: TextContext, *, is_said: bool, is_concluded: bool) -> Role:
     """A symbol that has a meaning gets another only if the words or the form say so."""
     symbol, body = head.symbol, definition.body
     earlier = _earlier(symbol, context)
@@ -295,7 +297,7 @@ def _of_known(head: Head, definition: Definition, context: Context, *, is_said: 
     return Role("claim")
 
 
-def _is_fact(link: Link, context: Context) -> bool:
+def _is_fact(link: Link, context: TextContext) -> bool:
     """Whether it is of the kind ξ(0) = 0 or r′(t) ≥ 0, for a function that the text leaves unknown."""
     symbol = symbol_of(link.left[0]) if len(link.left) == 2 and is_fence(link.left[1], "(") else None
     if not (symbol and link.sign) or symbol.stem in context.definitions or averages(link.chain):
@@ -308,7 +310,7 @@ def _is_fact(link: Link, context: Context) -> bool:
     )
 
 
-def covariance_of(link: Link, context: Context) -> Definition | None:
+def covariance_of(link: Link, context: TextContext) -> Definition | None:
     """𝔼 H(σ¹) H(σ²) = …, for an H that the text has not written out. The last member of the chain is the covariance."""
     if not (link.is_first and link.sign and link.sign.text in ("=", r"\coloneqq") and link.left and link.right):
         return None
@@ -329,7 +331,7 @@ def covariance_of(link: Link, context: Context) -> Definition | None:
     return Definition(symbol, formals, body, link.row, context.section) if is_pair else None
 
 
-def signature(definition: Definition, context: Context) -> tuple[object, ...]:
+def signature(definition: Definition, context: TextContext) -> tuple[object, ...]:
     """Two definitions with the same signature define the same thing."""
     head, indices = definition.head, ("i", "j", "k", "l", "ell", "a", "b")
     tags = tuple("i" if tag.rstrip("'") in indices else tag for tag in head.tags if tag not in context.usage.sizes)

@@ -29,7 +29,7 @@ _NEXT_CASE = re.compile(r"\s*[,;]?\s*(?:and,? (?:if|for|when|at)|while|whereas|b
 
 
 @dataclass(eq=False)
-class Statement:
+class WrittenFormula:
     """A displayed or an inline formula."""
 
     source: Display | Inline
@@ -73,11 +73,11 @@ class Sentence:
     """In `text` the k-th formula is ⟦k⟧. One that `continues` is a further case of the sentence before it."""
 
     text: str = ""
-    formulas: list[Statement] = field(default_factory=list)
+    formulas: list[WrittenFormula] = field(default_factory=list)
     opens_paragraph: bool = False
     continues: bool = False
 
-    def add(self, formula: Statement) -> None:
+    def add(self, formula: WrittenFormula) -> None:
         self.text += f"⟦{len(self.formulas)}⟧"
         self.formulas.append(formula)
 
@@ -94,7 +94,7 @@ class Sentence:
 
 def sentences(pieces: Iterable[Piece]) -> Iterator[Sentence | Boundary | Directive | Gap]:
     """A comment comes before the sentence that it interrupts."""
-    cutter = _Cutter()
+    cutter = _SentenceCutter()
     for piece in pieces:
         if isinstance(piece, Prose):
             yield from cutter.prose(piece)
@@ -107,12 +107,12 @@ def sentences(pieces: Iterable[Piece]) -> Iterator[Sentence | Boundary | Directi
     yield from cutter.cut()
 
 
-class _Cutter:
+class _SentenceCutter:
     def __init__(self) -> None:
         self.current = Sentence()
         self.is_closed = False
         """Whether the sentence so far ends in a display with a full stop."""
-        self.known: dict[str, Statement] = {}
+        self.known: dict[str, WrittenFormula] = {}
 
     def cut(self, *, opens_paragraph: bool = False, continues: bool = False) -> Iterator[Sentence]:
         if self.current.text.strip():
@@ -125,7 +125,7 @@ class _Cutter:
         if self.is_closed or len(self.current.formulas) > MAX_SENTENCE or re.search(r"[a-z⟧]\.\s*$", self.current.text):
             yield from self.cut(continues=not self.is_closed)
         self.current.text += " "
-        self.current.add(Statement(display, display.doubt))
+        self.current.add(WrittenFormula(display, display.doubt))
         self.current.text += " "
         self.is_closed = bool(_ENDS_IN_STOP.search(source_of(display.tokens[-100:])))
 
@@ -160,8 +160,8 @@ class _Cutter:
                 yield from self.cut()
         self.current.text += text[start:]
 
-    def inline(self, formula: Inline, doubt: str) -> Statement:
+    def inline(self, formula: Inline, doubt: str) -> WrittenFormula:
         """A short formula that recurs is parsed once, unless it may be a claim, which needs its own place."""
         if re.search(r"=|\\[lg]e", formula.text) and len(formula.text) > 12:
-            return Statement(formula, doubt)
-        return self.known.get(formula.text) or self.known.setdefault(formula.text, Statement(formula, doubt))
+            return WrittenFormula(formula, doubt)
+        return self.known.get(formula.text) or self.known.setdefault(formula.text, WrittenFormula(formula, doubt))

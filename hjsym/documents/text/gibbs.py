@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from hjsym.documents.subjects import law_key
+from hjsym.documents.text.subjects import law_key
 from hjsym.latex.atoms import FENCE, Atom, Atoms, every
 from hjsym.latex.heads import Head
-from hjsym.latex.integrals import INTEGRALS, PRIORS, Summation, prior_name, summation_of, weight_in
-from hjsym.latex.meaning.context import Context, Definition, Measure, Observation
-from hjsym.latex.symbols import (
+from hjsym.latex.letters import (
     GIVEN,
     INDEX_LETTERS,
     Symbol,
@@ -26,6 +24,8 @@ from hjsym.latex.symbols import (
     text_of,
     unwrapped,
 )
+from hjsym.latex.meaning.context import Definition, Observation, StatedMeasure, TextContext
+from hjsym.latex.summations import INTEGRALS, PRIORS, Summation, prior_name, summation_of, weight_in
 
 _OBSERVES = re.compile(
     r"(?i)observ|channel|nois[ey]|measure[sd]?\b|measurement|\bdata\b|\bsee[ns]?\b|receive|output|hidden"
@@ -60,7 +60,7 @@ def summations(atoms: Atoms) -> Iterator[Summation]:
                 yield from summations(argument)
 
 
-def density_variables(left: Atoms, context: Context) -> tuple[Symbol, ...]:
+def density_variables(left: Atoms, context: TextContext) -> tuple[Symbol, ...]:
     """The configurations of P(x | y), dG(σ) or ℙ(X = x | Y); none for the density of an observation or a noise."""
     name = symbol_of(left[-2]) if len(left) in (2, 3) and is_fence(left[-1]) else None
     if not name or name.letter not in _DENSITIES:
@@ -75,7 +75,7 @@ def density_variables(left: Atoms, context: Context) -> tuple[Symbol, ...]:
     return () if is_noise or not all(symbols) else tuple(replace(one, sub=()) for one in symbols if one)
 
 
-def observation_of(definition: Definition, words: str, context: Context) -> Observation | None:
+def observation_of(definition: Definition, words: str, context: TextContext) -> Observation | None:
     """A definition is an observation if one of its terms is a multiple of a noise, and the others hold a signal."""
     terms = terms_of(definition.body)
     has_spin = any(
@@ -132,7 +132,7 @@ def _outer_symbols(term: Atoms) -> list[Symbol]:
     return symbols
 
 
-def _is_random(symbol: Symbol, context: Context) -> bool:
+def _is_random(symbol: Symbol, context: TextContext) -> bool:
     has_index = any(tag.rstrip("123") in INDEX_LETTERS for tag in symbol.tags)
     return (
         has_index
@@ -143,7 +143,7 @@ def _is_random(symbol: Symbol, context: Context) -> bool:
     )
 
 
-def _truths(term: Atoms, context: Context, is_said: bool) -> list[Symbol]:
+def _truths(term: Atoms, context: TextContext, is_said: bool) -> list[Symbol]:
     outer = [
         one for one in _outer_symbols(term) if one.key not in context.usage.sizes and one.key not in context.ranges
     ]
@@ -161,7 +161,7 @@ def _truths(term: Atoms, context: Context, is_said: bool) -> list[Symbol]:
     )
 
 
-def tags_of(weight: Atoms, head: Head | None, context: Context) -> tuple[str, ...]:
+def tags_of(weight: Atoms, head: Head | None, context: TextContext) -> tuple[str, ...]:
     """The subscripts by which the text's brackets name this measure."""
     named = [*symbols_in(weight, scripts=False), *([head.symbol] if head else [])]
     own = {
@@ -193,10 +193,10 @@ def may_be_energy(definition: Definition) -> bool:
     return has_sites or definition.formals is not None
 
 
-def implied_measure(head: Head, definition: Definition, words: str, context: Context) -> Measure | None:
+def implied_measure(head: Head, definition: Definition, words: str, context: TextContext) -> StatedMeasure | None:
     """The measure of a Hamiltonian whose weight is not written: as for the last one of its letter, or else a guess."""
     place, symbol = definition.span, head.symbol
-    measure = Measure(place, context.section, is_named=True, is_implied=True)
+    measure = StatedMeasure(place, context.section, is_named=True, is_implied=True)
     fence = Atom(FENCE, place, arguments=(_listed(definition.formals or ()),), words="(")
     call = (symbol.atom, fence) if definition.formals else (symbol.atom,)
     inside = {one.stem for one in symbols_in(definition.body, scripts=False)}

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hjsym.documents.sentences import MARK, Sentence, Statement
-from hjsym.documents.spaces import normal_law
+from hjsym.documents.text.sentences import MARK, Sentence, WrittenFormula
+from hjsym.documents.text.spaces import normal_law
 from hjsym.latex.atoms import Atoms, spelled
 from hjsym.latex.fences import is_relation
-from hjsym.latex.symbols import DOTS, Symbol, is_fence, lone_symbol, split, symbol_of, text_of, whole_number
+from hjsym.latex.letters import DOTS, Symbol, is_fence, lone_symbol, split, symbol_of, text_of, whole_number
 
 _LONGEST_PHRASE = 120
 _COUNTS = ("n", "N", "m", "M", "d", "k", "K", "L")
@@ -84,7 +84,7 @@ def listed_symbols(atoms: Atoms) -> list[Symbol]:
     return symbols
 
 
-def symbols_of(formula: Statement) -> list[Symbol]:
+def symbols_of(formula: WrittenFormula) -> list[Symbol]:
     """What an inline formula names, as `W ∈ ℝ^{N×N}` names W."""
     if not formula.is_inline:
         return []

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
-from hjsym.documents.quantities import ranges_in
-from hjsym.documents.sentences import MARK, Sentence
+from hjsym.documents.text.quantities import ranges_in
+from hjsym.documents.text.sentences import MARK, Sentence
 from hjsym.latex.atoms import Atoms, spelled
 from hjsym.latex.fences import is_relation
-from hjsym.latex.symbols import INDEX_LETTERS, symbols_in
+from hjsym.latex.letters import INDEX_LETTERS, symbols_in
 
 MAX_CASES = 20  # in force at one claim; the nearest are kept
 
