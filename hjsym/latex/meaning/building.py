@@ -25,6 +25,7 @@ from hjsym.syntax.printer import to_text
 _RELATIONS: dict[str, tree.Relation] = {"=": "=", r"\leq": "<=", r"\geq": ">=", "<": "<", ">": ">"}
 MISMATCHED = "mismatched prior"
 
+_OF_THE_MODEL = ("model", MISMATCHED)
 _PI = "3.14159265 <= pi <= 3.14159266"
 _USUALLY_NOISE = frozenset({"z", "Z", "W", "xi", "eta", "zeta"})
 
@@ -56,9 +57,9 @@ def _with_ranks(measure: StatedMeasure, context: TextContext, proves: Proves, ra
                 return _with_ranks(measure, context, proves, {**ranks, unranked.key: rank})
             except Unread as error:
                 errors.append(error)
-                if error.cause == "model":
+                if error.cause in _OF_THE_MODEL:
                     break
-        raise next((error for error in errors if error.cause == "model"), errors[0]) from None
+        raise next((error for error in errors if error.cause in _OF_THE_MODEL), errors[0]) from None
 
 
 def _frame(state: Elaboration, measure: StatedMeasure) -> TextFrame:
