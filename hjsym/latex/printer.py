@@ -114,9 +114,7 @@ class _Printer:
                 return self.quotient(node.factors if isinstance(node, tree.Mul) else [node])
             case tree.Pow(base, exponent):
                 head = self.bound(base, _ATOM)
-                is_raised = head.endswith("'") or (
-                    isinstance(base, tree.Name | tree.Component | tree.Replica) and "^" in head
-                )
+                is_raised = isinstance(base, tree.Name | tree.Component | tree.Replica) and re.search("['^]", head)
                 return f"{f'({head})' if is_raised else head}^{{{self.text(exponent)}}}", _POWER
             case tree.Dot(operands):
                 return self.contraction(operands), _PRODUCT

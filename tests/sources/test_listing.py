@@ -79,6 +79,7 @@ def test_an_authors_formula_never_becomes_markup(latex):
     ("text", "latex"),
     [
         ("sum(x[i]*x[j], i<j)", r"\sum_{i < j} x_{i} x_{j}"),
+        ("x'[i]^2", "(x'_{i})^{2}"),
         ("Fbar@(t=1)", r"\left.\overline{F}\right|_{t=1}"),
         ("integral(t, t, 0, 1)", r"\int_{0}^{1} t\,dt"),
         ("diff(<x[i]>, U[j])", r"\partial_{U_{j}} \langle x_{i}\rangle"),
