@@ -13,10 +13,11 @@ from contextlib import suppress
 from importlib import import_module
 
 from hjsym import __version__
-from hjsym.cli.output import Output, Status, aligned, write
+from hjsym.cli.output import Output, Status, write
 from hjsym.cli.parser import CommandParser
 from hjsym.errors import InputError, unknown
 from hjsym.support.files import one_command
+from hjsym.support.layout import aligned
 from hjsym.support.progress import clock
 
 COMMANDS = {

@@ -1,7 +1,7 @@
 """What a command hands back, and how it is laid out for people."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import IO, Any, NamedTuple
 
@@ -47,10 +47,3 @@ def status_of(verdicts: Iterable[str]) -> Status:
     if "refuted" in seen:
         return Status.REFUTED
     return Status.UNDECIDED if not seen or "undecided" in seen else Status.OK
-
-
-def aligned(rows: Iterable[Sequence[object]]) -> str:
-    """Rows of equal length as columns, flush left."""
-    table = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
