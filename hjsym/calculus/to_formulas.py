@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import count
+from typing import Any
 
 from hjsym.calculus.limits import Outside
 from hjsym.checker.grammar import EVERY_MEMBER, MEMBERS, TRUTH, Formula, free_indices, number, square, summed
@@ -153,7 +154,8 @@ class Translator:
             case "hamiltonian":
                 return ("H", replica)
             case "free_energy" | "mean_energy":
-                energy = ("mul", ("pow", self._entry(self.model.scale, (), Bindings()), "-1"), ("logZ",))
+                energy: Any = ("mul", ("pow", self._entry(self.model.scale, (), Bindings()), "-1"), ("logZ",))
+                energy = energy[-1] if self.model.scale == tree.number(1) else energy
                 return energy if name == "F" else ("mean", energy)
         return scope.symbols.get(name, ("symbol", name))
 

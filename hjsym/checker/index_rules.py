@@ -42,10 +42,14 @@ def order(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
         yield from _expanded(measure, monomial, [_off_the_ends(chain, first, last) for chain in chains])
 
 
+def _as_it_is(chain: Factor) -> list[Option]:
+    return [((chain,), [], 1)]
+
+
 def _off_the_ends(chain: Factor, first: set[int], last: set[int]) -> list[Option]:
     indices = chain.indices
     if indices[-1] not in last and indices[0] not in first:
-        return [((chain,), [], 1)]
+        return _as_it_is(chain)
     rest, (a, b) = (indices[:-1], indices[-2:]) if indices[-1] in last else (indices[1:], indices[:2])
     shorter = (chain._replace(indices=rest),) if len(rest) > 1 else ()
     return [(shorter, [], 1), (shorter, [(a, b, chain.dimension)], -1)]
@@ -64,13 +68,13 @@ def blocks(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     shortened = (chain._replace(indices=tuple(i for i in chain.indices if i not in sites)) for chain in chains)
     kept = [chain for chain in shortened if len(chain.indices) > 1]
     ordered = sites.union(*(chain.indices for chain in kept))
-    sums: list[list[Option]] = [[((chain,), [], 1)] for chain in kept]
+    sums = [_as_it_is(chain) for chain in kept]
     for name, a, b in pairs:
         below, above = Factor(name, FIXED, 0, (a, b)), Factor(name, FIXED, 0, (b, a))
         if a in sites and b not in ordered:
             sums.append([((), [], 1), ((), [(a, b, below.dimension)], -1), ((above,), [], -1)])
         elif a in sites or b in sites:
-            sums.append([((below,), [], 1)])
+            sums.append(_as_it_is(below))
     return _expanded(measure, monomial, sums)
 
 
@@ -94,13 +98,13 @@ def symmetrise(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     cancels once the indices are renamed.
     """
     sites, chains = _inner_sites(monomial), [factor for factor in monomial if factor.name[0] == "<"]
-    sums = [_symmetrised(chain) if sites.isdisjoint(chain.indices) else [((chain,), [], 1)] for chain in chains]
+    sums = [_symmetrised(chain) if sites.isdisjoint(chain.indices) else _as_it_is(chain) for chain in chains]
     return _expanded(measure, monomial, sums)
 
 
 def _symmetrised(chain: Factor) -> list[Option]:
     share, distinct = Fraction(1, factorial(len(chain.indices))), _distinct(chain.indices, chain.dimension)
-    options: list[Option] = [((chain,), [], 1)]
+    options = _as_it_is(chain)
     options += [((chain._replace(indices=other),), [], -share) for other in permutations(chain.indices)]
     return options + [((), links, share * sign) for links, sign in distinct]
 

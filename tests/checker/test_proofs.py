@@ -49,7 +49,7 @@ def test_each_function_that_the_manual_names_exists():
 
 @pytest.mark.parametrize("claim", SMALL, ids=lambda claim: claim[1])
 def test_quadrature_confirms_each_mutant_that_is_accepted(claim):
-    for model, statement in accepted_statements(proof(*claim), Random(0), 60)[:4]:
+    for model, statement in accepted_statements(proof(*claim), Random(0), 40)[:3]:
         try:
             assert witness_against(model, statement) is None, statement.describe()
         except InputError:

@@ -105,11 +105,13 @@ class Inequalities:
         return True
 
     def _attempt(self, route: Callable[[], Step | None]) -> Step | None:
-        shown, self._routes_left = len(self.displays), self._routes_left - 1
+        """A route that fails leaves no step behind."""
+        shown, taken, self._routes_left = len(self.displays), len(self.steps.taken), self._routes_left - 1
         with suppress(Unsupported, Outside, TooLarge, LimitError):
             if self._routes_left > 0 and (step := route()):
                 return step
         del self.displays[shown:]
+        self.steps.go_back_to(taken)
         return None
 
     def _routes(self, gap: Node, formula: Formula) -> Iterator[Callable[[], Step | None]]:

@@ -26,11 +26,11 @@ class Steps:
 
     def __init__(self, calculus: Calculus, stated: Sequence[Formula]) -> None:
         self.calculus, self.rewriter = calculus, calculus.rewriter
-        self.rewriter.nonnegative.clear()
-        self.rewriter.vanishing.clear()
         formulas = [*stated, *self.rewriter.model.formulas()]
         self.inference = Inference(self.rewriter, {index for formula in formulas for index in words(formula, "index")})
         self.taken: list[Step] = []
+        self._facts_shown: list[tuple[Formula, str]] = []
+        self.go_back_to(0)
 
     def lower(self, node: Node) -> Formula:
         return self.calculus.lowering.formula(node)
@@ -39,10 +39,16 @@ class Steps:
         return self.lower(self.calculus.scalar_tree(scalar))
 
     def take(self, step: Step) -> Formula:
-        formula, _ = self.inference.take(step)
         if step not in self.taken:
+            self._facts_shown.append(self.inference.take(step))
             self.taken.append(step)
-        return formula
+        return self._facts_shown[self.taken.index(step)][0]
+
+    def go_back_to(self, count: int) -> None:
+        """Forget all steps but the first `count`."""
+        del self.taken[count:], self._facts_shown[count:]
+        self.rewriter.nonnegative = {formula for formula, relation in self._facts_shown if relation != "="}
+        self.rewriter.vanishing = {formula for formula, relation in self._facts_shown if relation == "="}
 
     def conclusion(self, step: Step) -> tuple[Formula, str] | None:
         """What `step` would show, if it is valid."""
