@@ -24,6 +24,12 @@ class SolvesEquation(Relation):
         rate, *z = self.scene.gradient(self.scene.f, x)
         return rate, self.scene.hamiltonian.of(z)
 
+    def typical_error(self) -> float:
+        """The median error of the two sides, at a few points that are spread evenly."""
+        random, terrain = np.random.default_rng(0), self.scene.terrain
+        points = terrain.inward(random, terrain.far_corner[:, None] * random.random((self.size, 15)))
+        return float(np.median(np.nan_to_num(self.float_gap(points).error)))
+
 
 class StartsAtPsi(Relation):
     claim, is_equality = "f(0, h) = ψ(h)", True

@@ -14,7 +14,8 @@ from hjsym.support.float_errors import default_errstate
 from hjsym.support.progress import progress
 from hjsym.weak.consequences import Against
 from hjsym.weak.data import Candidate, Data
-from hjsym.weak.findings import PropertyResult, Report
+from hjsym.weak.definition import SolvesEquation
+from hjsym.weak.findings import PropertyResult, Report, rounded_up
 from hjsym.weak.functions import FORMULA_TOLERANCE
 from hjsym.weak.grid import Grid
 from hjsym.weak.judge import judge, largest_violation
@@ -89,7 +90,7 @@ def compare(
 def ranging_labels(only: str | Iterable[str] | None, *, candidate: Any, box: Any, tolerance: Any) -> list[str]:
     for name, value in {"a candidate": candidate, "box": box, "tolerance": tolerance}.items():
         if value is not None:
-            raise InputError(f"{name} needs a problem; give its priors or its ψ, or leave {name} out to draw problems")
+            raise InputError(f"{name} needs a problem; give priors or a ψ too, or leave it out to draw problems")
     return chosen_labels(only, RANGING, "a problem")
 
 
@@ -108,6 +109,10 @@ def unless_blind(result: PropertyResult, plan: CheckPlan) -> PropertyResult:
     """A property has not held if its tolerance is so large that a real violation would have passed too."""
     if result.verdict != "held":
         return result
+    if result.label == "semigroup" and not plan.scene.f.is_dear:
+        # Its typical example spans a short time, and says nothing of what would show over the whole box.
+        blur = SolvesEquation(plan.scene).typical_error() * plan.scene.terrain.far_corner[0]
+        result = replace(result, tolerance=rounded_up(max(result.tolerance, blur)))
     name, quantity = plan.scene.quantity(result.label)
     if result.tolerance < _BLIND * quantity:
         return result

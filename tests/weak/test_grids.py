@@ -92,6 +92,7 @@ def test_a_tolerance_as_large_as_h_is_undecided_and_its_remedy_settles_it():
     grid = weak.Grid(axis, [axis, axis], values)
     result = weak.check(PROBLEM, grid, tolerance=0.01, only="equation")["equation"]
     assert result.verdict == "undecided" and "would settle it" in result.note
+    assert weak.check(PROBLEM, grid, tolerance=0.01, only="semigroup")["semigroup"].verdict == "undecided"
     assert weak.check(PROBLEM, grid, tolerance=result.note.split()[-1], only="equation").refuted == ["equation"]
 
 
