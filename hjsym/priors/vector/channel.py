@@ -1,7 +1,7 @@
 """ψ(y) = E log ∫ exp(Z·√(2y) x + 2x·yX − x·yx) P(dx) at a positive semidefinite matrix y, with two derivatives.
 
 The Gaussian part of the prior is integrated exactly, which leaves the atoms in a weaker channel (docs/bounds-rank.md,
-lemma 1). With C the posterior covariance, ∇ψ = E XXᵀ − E C, and its derivative along Δ is 2 E CΔC.
+Lemma R1). With C the posterior covariance, ∇ψ = E XXᵀ − E C, and its derivative along Δ is 2 E CΔC.
 """
 
 from collections.abc import Callable
@@ -110,7 +110,7 @@ class MixtureChannel:
         def integrate(parts: _Parts, snr: Array) -> Sums:
             factor = matrices.near_factor(snr, arb(2) ** -(bits + _NULL_BITS))
             atoms = Atoms(parts.weights, parts.labels, times(parts.labels, factor))
-            moved = arb(0, len(snr) ** 3 * norm(snr - times(factor, factor.T)))  # lemma 5
+            moved = arb(0, len(snr) ** 3 * norm(snr - times(factor, factor.T)))  # Lemma R5
             return quadrature.enclose(atoms, bits, order, sharp=sharp).plus(Sums(*[moved] * (order + 1)))
 
         return (self.mixture.span.basis.size and near_zero(self, y, bits)) or self._local(y, order, integrate)
@@ -138,7 +138,7 @@ class MixtureChannel:
         return found._replace(hessian=_symmetrised(square))
 
     def growth(self, y: Array) -> arb:
-        """Lemma 6."""
+        """Lemma R6."""
         gaussian = self._parts(y).gaussian
         if gaussian is None:
             return 3 * ball(self._squared_diameter)

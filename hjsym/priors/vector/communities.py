@@ -5,7 +5,7 @@ added. With F(v) = exp(−e^−v), let B(v) = E F(v − √(2y) Z) and A(v) = B(
 
     ψ(y·I) = ∫ (F − A B^(k−1)) dv − log k − y(1 + 1/k),    its derivative in y = ∫ A′ B^(k−1) dv − 1/k.
 
-docs/bounds-rank.md, lemma 7, bounds the errors.
+docs/bounds-rank.md, Lemma R7, bounds the errors.
 """
 
 from dataclasses import dataclass
@@ -25,11 +25,11 @@ from hjsym.priors.vector.channel import FLOAT_NATS, Local, near_zero
 from hjsym.priors.vector.mixture import Mixture
 from hjsym.priors.vector.quadrature import Rule
 
-# These are the constants of lemma 7.
+# These are the constants of Lemma R7.
 _STRIP = 1.4  # below π/2, where F is bounded
 _ON_STRIP = 13  # bounds F and three derivatives on the strip, and each integral along it, but for powers of its cosine
 _TAILS, _TAILS_PER_CLASS = 55, 20
-GROWTH = 6  # three times the squared diameter (lemma 6)
+GROWTH = 6  # three times the squared diameter (Lemma R6)
 
 _SPARE_NATS = 14
 _LEAST_VARIANCE = 1e-40  # of an estimate; a smaller one makes no difference in float64
@@ -84,7 +84,7 @@ class EqualChannel:
             return found
         field, nats = y[0, 0].mid().max(y[0, 0].rad()), bits * log(2) + _SPARE_NATS
         overlap = (self.count - 1) * (-field / 2).exp() / 2
-        if overlap < arb(-nats).exp():  # lemma 2, with each atom a cluster
+        if overlap < arb(-nats).exp():  # Lemma R2, with each atom a cluster
             sums = [entry + plus_or_minus(2 * overlap) for entry in (arb(self.count).log(), arb(0), arb(0))]
         else:
             sums = _Lattice(self.count, field, nats).sums(order)

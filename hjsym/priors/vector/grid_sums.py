@@ -1,4 +1,4 @@
-"""Trapezoid sums of a Gaussian mixture over a grid, tile by tile. See docs/bounds-rank.md, lemma 4.
+"""Trapezoid sums of a Gaussian mixture over a grid, tile by tile. See docs/bounds-rank.md, Lemma R4.
 
 A tile is summed relative to its heaviest atom, so float64 errs in proportion to the mass of the others. The same lines
 run on balls for the tiles where even that is too much.
@@ -20,11 +20,11 @@ from hjsym.support.progress import progress
 
 UNIT = 2.0**-53
 
-# These four are the constants of lemma 4.
+# These four are the constants of Lemma R4.
 LEAST_LOG = -230.0  # float64 raises the logarithms in a table to this, so that no product of three underflows
 _RAISED = 1e-85  # which moves no tile's sum by more than this
 _MOST_LOG = 700  # of the ratio of two masses; no integrand exceeds this times the mass beside the leader
-_FIXED_ROUNDINGS = 100  # the operations on a node that do not depend on the sizes, with exp and log1p
+_FIXED_ROUNDINGS = 100  # the operations on a node that do not depend on the sizes, with log1p
 
 _FLOAT_TILE, _BALL_TILE = 15_000, 400  # nodes in a tile, without and with balls to spare
 _TILES_ON_AXIS = 16
@@ -107,7 +107,7 @@ def estimated(tables: Sequence[Table], labels: Floats, order: int, negligible: f
 
 
 class Grid(NamedTuple):
-    """The tables in float64, whose logarithms err by at most `blur`, and a way to make them in balls."""
+    """The tables in float64, whose entries err by at most `blur` of themselves, and a way to make them in balls."""
 
     tables: Sequence[Table]
     blur: float

@@ -1,7 +1,7 @@
 """What a Gaussian channel tells of an atom: the information, and the moments of the posterior covariance.
 
 Atom j has the weight wⱼ and is observed as bⱼ + Z. Its label is the vector whose covariance C is wanted, and the labels
-span at most 1 on each axis. docs/bounds-rank.md proves the bounds, in lemmas 2 to 4.
+span at most 1 on each axis. docs/bounds-rank.md proves the bounds, in Lemmas R2 to R4.
 """
 
 from functools import reduce
@@ -23,11 +23,14 @@ from hjsym.priors.vector.grid_sums import LEAST_LOG, UNIT, Grid, Sums, Table
 FLOAT_BITS = 44  # up to this accuracy the sums run in float64 alone
 MOST_NODES = 60_000_000
 
-# These are the constants of lemma 3.
+# These are the constants of Lemma R3.
 _LONGEST_STEP = 2.0
 _OTHER_AXES = 1.1  # the rule's sum of a normal density over two axes, with steps up to that length
 _DOUBT, _DOUBT_PER_NAT = 12, 3  # the bound on the first integrand is _DOUBT + _DOUBT_PER_NAT·log(1/κ)
+
+# These are from Lemma R4.
 _BLUR = 8  # roundings in a table's logarithm, relative to the sizes of its terms
+_EXP_ROUNDINGS = 64
 
 _STRIP = 0.92  # of the widest strip on which the density has no zero
 _SPARE_NATS, _LEAST_NATS = 5, 8.0
@@ -162,7 +165,7 @@ def enclose(atoms: Atoms, bits: int, order: int, *, sharp: int) -> Sums:
     numbers = _clusters(atoms, nats)
     ball_order = order if not float_shortcuts() else None if bits <= FLOAT_BITS else sharp
     parts = [_cluster(group, nats, order, ball_order) for group in _groups(atoms, numbers)]
-    if numbers.any():  # lemma 2
+    if numbers.any():  # Lemma R2
         between = plus_or_minus(2 * (atoms.overlaps() * (numbers[:, None] != numbers)).sum())
         parts.append(Sums(*[between] * (order + 1)))
     return _information(atoms, parts, order)
@@ -179,7 +182,7 @@ def _overlap(atoms: Atoms) -> arb:
 
 
 def _cluster(atoms: Atoms, nats: float, order: int, ball_order: int | None) -> Sums:
-    """Each integrand is at most a multiple of Σ √(pⱼpₗ), so the rule's error is relative to the overlap (lemma 3)."""
+    """Each integrand is at most a multiple of Σ √(pⱼpₗ), so the rule's error is relative to the overlap (Lemma R3)."""
     overlap, places = _overlap(atoms), _centred(atoms)
     spreads = [2 * max(entry.abs_upper() for entry in axis) for axis in places.T]
     relative = max(_LEAST_NATS, nats + float(overlap.log()))
@@ -194,7 +197,7 @@ def _cluster(atoms: Atoms, nats: float, order: int, ball_order: int | None) -> S
 
 
 def _grid(atoms: Atoms, places: Array, rules: list[Rule]) -> Grid:
-    """The tables of the masses w η φ(y − b), in float64 with a bound on their rounding (lemma 4)."""
+    """The tables of the masses w η φ(y − b), in float64 with a bound on their rounding (Lemma R4)."""
     log_weights, axes = np.log(atoms.weights), list(zip(rules, places.T, strict=True))
 
     def in_balls() -> list[Table]:
@@ -205,5 +208,5 @@ def _grid(atoms: Atoms, places: Array, rules: list[Rule]) -> Grid:
     length = max(2 * rule.step * rule.half for rule in rules)
     doubt = max(float(entry.rad()) for entry in (*places.flat, *log_weights))
     gap = min(length, sqrt(-2 * LEAST_LOG) + 1)  # entries that lie further out are raised, whatever their error
-    blur = _BLUR * UNIT * (gap * length - rounded.min()) + 2 * (gap + 1) * doubt
+    blur = UNIT * (_EXP_ROUNDINGS + _BLUR * (gap * length - rounded.min())) + 2 * (gap + 1) * doubt
     return Grid(_float_tables(logs, rounded, proved_floats.exp), blur, in_balls)

@@ -1,4 +1,4 @@
-"""A ball around a point in which state evolution has one fixed point at most (docs/bounds-rank.md, lemma 12)."""
+"""A ball around a point in which state evolution has one fixed point at most (docs/bounds-rank.md, Lemma R12)."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from hjsym.numeric.matrices import Array, inverse, is_positive_definite, norm, t
 from hjsym.solvers.matrix.evolution import Evolution, Step
 from hjsym.solvers.matrix.flow import spectral_radius
 
-_LEAST_CONTRACTION = 0.3  # a smaller one would allow a ball beyond the reach of lemma 6
+_LEAST_CONTRACTION = 0.3  # a smaller one would allow a ball beyond the reach of Lemma R6
 _SPARE = 0.05  # of 1 − θ, added to the spectral radius θ so that balls can confirm it
 _USED = 0.9  # of log(1/θ), which the Hessians may grow by across the ball
 

@@ -1,4 +1,4 @@
-"""The folds of equal communities in the symmetric model at h = 0, all of them (docs/bounds-rank.md, lemma 14).
+"""The folds of equal communities in the symmetric model at h = 0, all of them (docs/bounds-rank.md, Lemma R14).
 
 The fixed points other than 0 lie on the curve t(y) = y/(speed·ψ′(y)), whose slope has the sign of g = ψ′ − yψ″.
 """
@@ -16,7 +16,7 @@ from hjsym.priors.vector.communities import GROWTH, EqualChannel
 from hjsym.solvers.budget import drained
 from hjsym.solvers.matrix.reduction import Reduction
 
-# These are the constants of lemma 14.
+# These are the constants of Lemma R14.
 _FOURTH = 128  # bounds the fourth derivative of ψ, relative to the second
 _FIRST_FIELD_OF_FOUR = 2.5e-4  # up to here four communities, whose third derivative starts at 0, have g > 0
 

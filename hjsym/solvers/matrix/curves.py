@@ -84,7 +84,8 @@ def interpolated(times: list[float], left: Rest | None, right: Rest | None, smoo
         return None
     width, s = times[2] - times[0], (times[1] - times[0]) / (times[2] - times[0])
     change, first, last = right.q - left.q, left.velocity * width, right.velocity * width
-    if not abs(change - (first + last) / 2).max() <= smooth * abs(change).max() + _STILL:
+    misfit = max(abs(change - (first + last) / 2).max(), smooth * abs(last - first).max())  # a kink fails the second
+    if not misfit <= smooth * abs(change).max() + _STILL:
         return None
     return on_cone(left.q + s * change + s * (1 - s) * ((1 - s) * (first - change) + s * (change - last)))
 

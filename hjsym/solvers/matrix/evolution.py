@@ -1,7 +1,7 @@
 """State evolution at one time: the map T whose fixed points hold every maximiser, in floats or in balls.
 
 Its argument q is the overlap of the last signal. That gives the first signal its field and so its overlap, which for
-two signals gives the second its field in turn. T preserves the order of matrices (docs/bounds-rank.md, lemma 8).
+two signals gives the second its field in turn. T preserves the order of matrices (docs/bounds-rank.md, Lemma R8).
 """
 
 from collections.abc import Callable

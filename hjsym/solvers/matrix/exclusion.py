@@ -1,4 +1,4 @@
-"""The proof that no maximiser lies elsewhere: by order, then by branch and bound (docs/bounds-rank.md, lemma 13)."""
+"""The proof that no maximiser lies elsewhere: by order, then by branch and bound (docs/bounds-rank.md, Lemma R13)."""
 
 import heapq
 from collections.abc import Iterator
@@ -70,7 +70,7 @@ def _moved(balls: Array, side: int) -> Array:
 
 class _Search:
     def __init__(self, evolution: Evolution, budget: Budget, between: tuple[Floats, Floats] | None) -> None:
-        self.evolution, self.budget = evolution, budget
+        self.evolution, self.budget, self.is_guessed = evolution, budget, between is not None
         self.rough = Evolution(evolution.reduction, float(evolution.t))
         self.basins: list[Basin] = []
         self.least = arb(0)  # a lower bound on f
@@ -185,8 +185,8 @@ class _Boxes:
             for child in self._halves(box):
                 heapq.heappush(heap, child)
         kept = [basin for basin in kept if not basin.fixed().value < search.least]
-        assert kept, "the search excluded every overlap, so one of its bounds is wrong"
-        return kept, max(basin.fixed().value.upper() for basin in kept)
+        assert kept or search.is_guessed, "the search excluded every overlap, so one of its bounds is wrong"
+        return kept, max([search.least] + [basin.fixed().value.upper() for basin in kept])
 
     def _basin_of(self, box: _Box) -> Basin | None:
         centre, reach = self._overlap(box.centre), float(np.linalg.norm(self.lengths * box.halves))
@@ -221,7 +221,7 @@ class _Boxes:
         return _Corner(field, self.evolution.channels[0].enclose(above, 0, bits).psi)
 
     def _boxed(self, centre: tuple[float, ...], halves: tuple[float, ...]) -> list[_Box]:
-        """The box with its bound (lemma 13), or nothing if it holds no maximiser."""
+        """The box with its bound (Lemma R13), or nothing if it holds no maximiser."""
         box, search, q = _Box(0.0, next(self.counter), arb(0), centre, halves), self.search, self._overlap(centre)
         if self._is_outside(box, q - search.low) or self._is_outside(box, search.high - q):
             return []

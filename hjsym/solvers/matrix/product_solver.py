@@ -1,4 +1,4 @@
-"""Products of scalar priors at a diagonal h: f is the sum of the scalar problems (docs/bounds-rank.md, theorem 10)."""
+"""Products of scalar priors at a diagonal h: f is the sum of the scalar problems (docs/bounds-rank.md, Theorem R10)."""
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction

@@ -1,7 +1,7 @@
 """A problem at one h, in the fewest coordinates that hold its maximisers, and the way back from them.
 
 Each prior gets coordinates in which its second moment is near the identity, so that one tolerance suits every scale.
-Equal communities under an isotropic h get a single coordinate (docs/bounds-rank.md, theorem 10).
+Equal communities under an isotropic h get a single coordinate (docs/bounds-rank.md, Theorem R10).
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The maximiser for Gaussian priors, in closed form at any rank (docs/bounds-rank.md, lemma 11).
+"""The maximiser for Gaussian priors, in closed form at any rank (docs/bounds-rank.md, Lemma R11).
 
 For other priors it is that of the Gaussians with the same mean and covariance, which lies below theirs.
 """

@@ -56,7 +56,7 @@ def _exact(matrix: Array) -> fmpq_mat:
 
 
 def _onsets(reduction: Reduction) -> list[arb]:
-    """The thresholds of the Gaussians with the priors' covariances, in increasing order (lemma 11).
+    """The thresholds of the Gaussians with the priors' covariances, in increasing order (Lemma R11).
 
     Each belongs to an eigenvalue of the product of the covariances, in a direction that no field and no mean reaches.
     """
