@@ -19,9 +19,9 @@ from hjsym.numeric.balls import ball, plus_or_minus, precision
 from hjsym.numeric.intervals import Interval
 from hjsym.numeric.matrices import to_floats
 from hjsym.priors.psi.cumulants import moment_constant
-from hjsym.priors.vector.channel import Local, MixtureChannel
+from hjsym.priors.vector.atom_integrals import FLOAT_BITS
+from hjsym.priors.vector.channel import MixtureChannel, PsiValues
 from hjsym.priors.vector.mixture import Mixture, Vector
-from hjsym.priors.vector.quadrature import FLOAT_BITS
 from hjsym.priors.vector.vector_spelling import read_pairs, spelled_atoms
 
 PAIRS = ((0, 0), (0, 1), (1, 1))
@@ -189,7 +189,7 @@ class Joint(Sheeted, Sheet):
         return touch.psi, touch.slope
 
 
-def _on_diagonal(local: Local) -> tuple[Any, list[Any], list[Any]]:
+def _on_diagonal(local: PsiValues) -> tuple[Any, list[Any], list[Any]]:
     """ψ and its derivatives along diagonal matrices, whose entries have the places 0 and 3 when flattened."""
     hessian = [] if local.hessian is None else [local.hessian[3 * i, 3 * j] for i, j in PAIRS]
     return local.psi, list(local.gradient.diagonal()), hessian

@@ -14,7 +14,7 @@ from hjsym.equation.equation import Floats, Initial
 from hjsym.equation.subgradients import Sheeted, sheet_of
 from hjsym.errors import InputError, shown
 from hjsym.numeric.balls import ball, bits_for, precision
-from hjsym.priors.vector.quadrature import FLOAT_BITS
+from hjsym.priors.vector.atom_integrals import FLOAT_BITS
 from hjsym.problem import Problem
 from hjsym.results.grids import variable_names
 from hjsym.weak.rough import ROUNDING, Rough

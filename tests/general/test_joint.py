@@ -39,9 +39,7 @@ def test_psi_is_the_integral_that_defines_it(h, bits):
 @pytest.mark.parametrize("h", [(3, 20), (60, 90)])
 def test_tiles_keep_the_digits_of_a_product_law(h):
     """Most tiles are in float64 or left out, and the rest in balls."""
-    channel = hjsym.priors.vector.vector_spelling.prior(
-        "discrete((1,0):0.4999, (1,1):0.0001, (0,0):0.4999, (0,1):0.0001)"
-    ).channel
+    channel = hjsym.prior("discrete((1,0):0.4999, (1,1):0.0001, (0,0):0.4999, (0,1):0.0001)").channel
     scalars = list(zip(map(hjsym.prior, ("bernoulli(1/2)", "bernoulli(0.0002)")), map(arb, h), strict=True))
     with precision(90):
         for bits in (10, 44, 56):

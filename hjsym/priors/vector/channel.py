@@ -17,10 +17,10 @@ from hjsym.numeric import matrices
 from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball
 from hjsym.numeric.matrices import Array, dot, inverse, kronecker, like, norm, sandwich, times, to_balls
-from hjsym.priors.vector import quadrature
+from hjsym.priors.vector import atom_integrals
+from hjsym.priors.vector.atom_integrals import Atoms
 from hjsym.priors.vector.grid_sums import Sums
 from hjsym.priors.vector.mixture import Mixture
-from hjsym.priors.vector.quadrature import Atoms
 
 FLOAT_NATS = 33.0
 
@@ -30,7 +30,7 @@ _FEW_ATOMS = 32
 _TAYLOR_BITS = 30  # the least accuracy of a Hessian that is taken from y = 0
 
 
-class Local(NamedTuple):
+class PsiValues(NamedTuple):
     """ψ and as many derivatives as were asked for, in floats or in balls, at one point.
 
     `hessian` acts on flattened matrices, and sees only their symmetric part. `information` is y·E XXᵀ − ψ, and
@@ -44,7 +44,7 @@ class Local(NamedTuple):
     hessian: Any = None
 
 
-class Channel(Protocol):
+class VectorChannel(Protocol):
     """All that the solvers see of a prior. The two matrices are exact."""
 
     @property
@@ -57,10 +57,10 @@ class Channel(Protocol):
     def most_bits(self) -> int:
         """The accuracy past which one value would take many minutes."""
 
-    def estimate(self, y: Floats, order: int, nats: float = FLOAT_NATS) -> Local:
+    def estimate(self, y: Floats, order: int, nats: float = FLOAT_NATS) -> PsiValues:
         """In float64, to about e^−nats and with no bound."""
 
-    def enclose(self, y: Array, order: int, bits: int, *, sharp: int = 1) -> Local:
+    def enclose(self, y: Array, order: int, bits: int, *, sharp: int = 1) -> PsiValues:
         """For each positive semidefinite matrix in the balls y, to about 2^−bits up to the order `sharp`."""
 
     def growth(self, y: Array) -> arb:
@@ -98,24 +98,24 @@ class MixtureChannel:
             self._converted[key] = _Parts(*(None if each is None else like(each, y) for each in self._exact))  # type: ignore[arg-type]
         return self._converted[key]
 
-    def estimate(self, y: Floats, order: int, nats: float = FLOAT_NATS) -> Local:
+    def estimate(self, y: Floats, order: int, nats: float = FLOAT_NATS) -> PsiValues:
         def integrate(parts: _Parts, snr: Floats) -> Sums:
             factor = matrices.float_factor(snr)
             factor = factor[:, : max(1, ((factor * factor).sum(axis=0) > np.exp(-nats)).sum())]
-            return quadrature.estimate(Atoms(parts.weights, parts.labels, parts.labels @ factor), nats, order)
+            return atom_integrals.estimate(Atoms(parts.weights, parts.labels, parts.labels @ factor), nats, order)
 
         return self._local(y, order, integrate)
 
-    def enclose(self, y: Array, order: int, bits: int, *, sharp: int = 1) -> Local:
+    def enclose(self, y: Array, order: int, bits: int, *, sharp: int = 1) -> PsiValues:
         def integrate(parts: _Parts, snr: Array) -> Sums:
             factor = matrices.near_factor(snr, arb(2) ** -(bits + _NULL_BITS))
             atoms = Atoms(parts.weights, parts.labels, times(parts.labels, factor))
             moved = arb(0, len(snr) ** 3 * norm(snr - times(factor, factor.T)))  # Lemma R5
-            return quadrature.enclose(atoms, bits, order, sharp=sharp).plus(Sums(*[moved] * (order + 1)))
+            return atom_integrals.enclose(atoms, bits, order, sharp=sharp).plus(Sums(*[moved] * (order + 1)))
 
         return (self.mixture.span.basis.size and near_zero(self, y, bits)) or self._local(y, order, integrate)
 
-    def _local(self, y: Array, order: int, integrate: Callable[[_Parts, Array], Sums]) -> Local:
+    def _local(self, y: Array, order: int, integrate: Callable[[_Parts, Array], Sums]) -> PsiValues:
         parts = self._parts(y)
         information, rest, basis = 0 * y[0, 0], 0 * y, parts.basis
         if parts.gaussian is not None:
@@ -127,9 +127,9 @@ class MixtureChannel:
         information += sums.doubt if sums else 0
         psi = dot(y, parts.second_moment) - information
         if not order:
-            return Local(psi, information)
+            return PsiValues(psi, information)
         mmse = rest + sandwich(basis, sums.errors) if sums else rest
-        found = Local(psi, information, parts.second_moment - mmse, mmse)
+        found = PsiValues(psi, information, parts.second_moment - mmse, mmse)
         if order == 1:
             return found
         square = sandwich(kronecker(basis, basis), sums.bends) if sums else 0 * kronecker(y, y)
@@ -163,7 +163,7 @@ def _symmetrised(square: Array) -> Array:
     return both
 
 
-def near_zero(channel: Channel, y: Array, bits: int) -> Local | None:
+def near_zero(channel: VectorChannel, y: Array, bits: int) -> PsiValues | None:
     """Taylor's formula at 0, where the Hessian is exact, if y is so small that this leaves no more to be had."""
     size = norm(y)
     if size > 2.0**-_TAYLOR_BITS or not (drift := channel.growth(0 * y) * size) < 2.0**-_TAYLOR_BITS:
@@ -176,4 +176,4 @@ def near_zero(channel: Channel, y: Array, bits: int) -> Local | None:
     squared_mean = to_balls(channel.second_moment - channel.covariance)
     curved, gain = dot(y, gain) / 2 + arb(0, error * size * size), gain + arb(0, error * size)
     psi, information = dot(y, squared_mean) + curved, dot(y, covariance) - curved
-    return Local(psi, information, squared_mean + gain, covariance - gain, hessian + arb(0, error))
+    return PsiValues(psi, information, squared_mean + gain, covariance - gain, hessian + arb(0, error))

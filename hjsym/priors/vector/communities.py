@@ -21,9 +21,9 @@ from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import plus_or_minus
 from hjsym.numeric.matrices import Array, like, to_fractions
 from hjsym.numeric.trapezoid_bound import aliasing
-from hjsym.priors.vector.channel import FLOAT_NATS, Local, near_zero
+from hjsym.priors.vector.atom_integrals import Rule
+from hjsym.priors.vector.channel import FLOAT_NATS, PsiValues, near_zero
 from hjsym.priors.vector.mixture import Mixture
-from hjsym.priors.vector.quadrature import Rule
 
 # These are the constants of Lemma R7.
 _STRIP = 1.4  # below π/2, where F is bounded
@@ -72,14 +72,14 @@ class EqualChannel:
     def growth(self, y: Array) -> arb:
         return arb(GROWTH)
 
-    def estimate(self, y: Floats, order: int, nats: float = FLOAT_NATS) -> Local:
+    def estimate(self, y: Floats, order: int, nats: float = FLOAT_NATS) -> PsiValues:
         field = max(float(y[0, 0]), _LEAST_VARIANCE)
         if field > 2 * (nats + log(self.count)):
             return self._local(y, [log(self.count), 0.0, 0.0])
         with np.errstate(over="ignore", under="ignore"):
             return self._local(y, _Lattice(self.count, field, nats + log(self.count)).sums(order))
 
-    def enclose(self, y: Array, order: int, bits: int, *, sharp: int = 1) -> Local:
+    def enclose(self, y: Array, order: int, bits: int, *, sharp: int = 1) -> PsiValues:
         if found := near_zero(self, y, bits):
             return found
         field, nats = y[0, 0].mid().max(y[0, 0].rad()), bits * log(2) + _SPARE_NATS
@@ -92,12 +92,12 @@ class EqualChannel:
         moved = plus_or_minus(GROWTH * (y[0, 0] - field))
         return self._local(y, [entry + moved for entry in sums])
 
-    def _local(self, y: Array, sums: list[Any]) -> Local:
+    def _local(self, y: Array, sums: list[Any]) -> PsiValues:
         """From the information, the MMSE and ψ″ in all the dimensions together."""
         information, *others = (entry / (self.count - 1) for entry in sums)
         mmse, hessian = [np.array([[entry]]) for entry in others] + [None] * (2 - len(others))
         gradient = None if mmse is None else like(self.second_moment, y) - mmse
-        return Local(y[0, 0] / self.count - information, information, gradient, mmse, hessian)
+        return PsiValues(y[0, 0] / self.count - information, information, gradient, mmse, hessian)
 
 
 class _Lattice:

@@ -106,7 +106,7 @@ def estimated(tables: Sequence[Table], labels: Floats, order: int, negligible: f
     return reduce(Sums.plus, (_sums(tile.of(tables), labels, tile.leader, order, _PLAIN) for tile in tiles), Sums(0))
 
 
-class Grid(NamedTuple):
+class FloatTables(NamedTuple):
     """The tables in float64, whose entries err by at most `blur` of themselves, and a way to make them in balls."""
 
     tables: Sequence[Table]
@@ -114,7 +114,7 @@ class Grid(NamedTuple):
     in_balls: Callable[[], Sequence[Table]]
 
 
-def enclosed(grid: Grid, labels: Array, order: int, tolerance: float, *, ball_order: int | None) -> Sums:
+def enclosed(grid: FloatTables, labels: Array, order: int, tolerance: float, *, ball_order: int | None) -> Sums:
     """Enclose the sums for `labels` in balls, which span at most 1 on each axis.
 
     Tiles stay in float64 while their errors add up to less than `tolerance`, or always if `ball_order` is None.
@@ -134,7 +134,7 @@ def enclosed(grid: Grid, labels: Array, order: int, tolerance: float, *, ball_or
     return total
 
 
-def _in_floats(tile: _Tile, grid: Grid, labels: Floats, order: int, negligible: float) -> tuple[Sums, float]:
+def _in_floats(tile: _Tile, grid: FloatTables, labels: Floats, order: int, negligible: float) -> tuple[Sums, float]:
     """Balls around the sums of one tile, and the largest of their radii."""
     if _MOST_LOG * tile.rest < negligible:
         error = _MOST_LOG * tile.rest + _RAISED

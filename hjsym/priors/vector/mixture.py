@@ -27,7 +27,7 @@ def frozen(array: Array) -> Matrix:
     return tuple(map(tuple, to_fractions(array).tolist()))
 
 
-class Span(NamedTuple):
+class AtomSpan(NamedTuple):
     """Each atom is the first one plus `basis` times its row of `labels`, which spread over exactly 1 on each axis."""
 
     basis: Array
@@ -80,7 +80,7 @@ class Mixture:
         return to_fractions(self.points.T * self.weights @ self.points + self.gaussian)
 
     @cached_property
-    def span(self) -> Span:
+    def span(self) -> AtomSpan:
         """Coordinates in which the atoms are uncorrelated. It refuses atoms that span too many dimensions."""
         centred = self.points - self.mean
         lower, _, pivots, _ = pivoted(to_fractions(centred.T * self.weights @ centred))
@@ -89,7 +89,7 @@ class Mixture:
             raise LimitError(f"the atoms span {len(pivots)} dimensions, so {cost}; {BEYOND}")
         labels = solved(lower[pivots], (self.points - self.points[0])[:, pivots].T).T
         ranges = np.array([max(axis) - min(axis) for axis in labels.T], dtype=object)
-        return Span(lower * ranges, labels / ranges)
+        return AtomSpan(lower * ranges, labels / ranges)
 
 
 BEYOND = (

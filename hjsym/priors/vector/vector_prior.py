@@ -16,7 +16,7 @@ from hjsym.numeric.enclosure import Enclosure
 from hjsym.numeric.exact import Typed, significant_digits
 from hjsym.numeric.matrices import Array, norm, to_balls, to_fractions
 from hjsym.priors.scalar import Prior
-from hjsym.priors.vector.channel import Channel, Local, MixtureChannel
+from hjsym.priors.vector.channel import MixtureChannel, PsiValues, VectorChannel
 from hjsym.priors.vector.communities import Communities, EqualChannel
 from hjsym.priors.vector.fields import is_diagonal, read_positive
 from hjsym.priors.vector.mixture import BEYOND, Matrix, Mixture, Vector, block_diagonal, frozen
@@ -85,7 +85,7 @@ class VectorPrior:
         """tr(h E XXᵀ) − ψ(h), in nats."""
         return self._enclosed(h, digits, 0, lambda local: [[local.information]])[0][0]
 
-    def _enclosed(self, h: Any, digits: Typed, order: int, pick: Callable[[Local], Any]) -> Enclosures:
+    def _enclosed(self, h: Any, digits: Typed, order: int, pick: Callable[[PsiValues], Any]) -> Enclosures:
         """The integrals have an absolute accuracy, so a small entry takes a second pass."""
         point, wanted = read_positive(h, self.rank, name="h"), significant_digits(digits)
         if channel := self._channel_at(point):
@@ -130,13 +130,13 @@ class VectorPrior:
         y: Fraction = gaps[0, 0] / 2
         return y if (gaps == y * (1 + np.eye(len(gaps), dtype=int))).all() else None
 
-    def _channel_at(self, h: Array) -> Channel | None:
+    def _channel_at(self, h: Array) -> VectorChannel | None:
         """The one that computes ψ(h); None if the coordinates each have their own."""
         if self.scalars and is_diagonal(h):
             return None
         return self.channel if self.isotropic_field(h) is None else EqualChannel(self.rank)
 
-    def local(self, h: Array, order: int, bits: int) -> Local:
+    def local(self, h: Array, order: int, bits: int) -> PsiValues:
         """Enclose ψ, and with `order` 1 its gradient, to about 2^−bits, at a matrix of fractions."""
         with precision(64):
             size = norm(to_balls(h)) * norm(to_balls(self.second_moment))
@@ -149,8 +149,8 @@ class VectorPrior:
             errors = to_balls(self.second_moment) * (found.mmse[0, 0] * self.rank)
             return self._from_errors(found.psi * (self.rank - 1), found.information * (self.rank - 1), errors)
 
-    def _from_errors(self, psi: arb, information: arb, errors: Array) -> Local:
-        return Local(psi, information, to_balls(self.second_moment) - errors, errors)
+    def _from_errors(self, psi: arb, information: arb, errors: Array) -> PsiValues:
+        return PsiValues(psi, information, to_balls(self.second_moment) - errors, errors)
 
 
 def missing_bits(entries: Sequence[arb], bits: int) -> int:
@@ -161,7 +161,7 @@ def missing_bits(entries: Sequence[arb], bits: int) -> int:
     return bits - min(bits, max(0, min(known)))
 
 
-def check_digits(digits: int, channel: Channel) -> None:
+def check_digits(digits: int, channel: VectorChannel) -> None:
     """Refuse more digits than the integrals can give in a few minutes."""
     if digits > (most := int((channel.most_bits - _RESERVE_BITS) * log10(2))):
         cost = "the nodes grow as the digits to the power of the dimensions that the atoms span"

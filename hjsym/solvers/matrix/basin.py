@@ -7,7 +7,7 @@ from flint import arb
 
 from hjsym.numeric.balls import plus_or_minus
 from hjsym.numeric.matrices import Array, inverse, is_positive_definite, norm, times, to_balls, to_floats
-from hjsym.solvers.matrix.evolution import Evolution, Step
+from hjsym.solvers.matrix.evolution import Evolution, Update
 from hjsym.solvers.matrix.flow import spectral_radius
 
 _LEAST_CONTRACTION = 0.3  # a smaller one would allow a ball beyond the reach of Lemma R6
@@ -28,7 +28,7 @@ class Basin:
     The `radius` is 0 if the point is not seen to be a strict local maximum.
     """
 
-    def __init__(self, evolution: Evolution, step: Step) -> None:
+    def __init__(self, evolution: Evolution, step: Update) -> None:
         self.evolution, self.step, self.jacobian = evolution, step, evolution.jacobian(step)
         self.contraction = _contraction(self.jacobian, len(step.q))
         self.sizes = [norm(local.hessian) for local in step.locals]

@@ -10,8 +10,8 @@ from hjsym.numeric.balls import precision
 from hjsym.numeric.matrices import to_balls, to_floats
 from hjsym.solvers.budget import Budget, drained
 from hjsym.solvers.matrix.evolution import Evolution
-from hjsym.solvers.matrix.exclusion import locate
 from hjsym.solvers.matrix.flow import ROUGH_NATS, Rest, on_cone, settle
+from hjsym.solvers.matrix.locating import locate
 from hjsym.solvers.matrix.maximum_search import size_bits
 from hjsym.solvers.matrix.reduction import Isotropic, Reduction
 from hjsym.solvers.matrix.riccati import gaussian_overlap

@@ -12,18 +12,18 @@ import numpy as np
 
 from hjsym.numeric.arrays import Floats
 from hjsym.numeric.matrices import Array, dot, kronecker, like, sandwich, times
-from hjsym.priors.vector.channel import Channel, Local
+from hjsym.priors.vector.channel import PsiValues, VectorChannel
 from hjsym.solvers.matrix.reduction import Reduction, weight_like
 
-Evaluate = Callable[[Channel, Array], Local]
+Evaluate = Callable[[VectorChannel, Array], PsiValues]
 
 
-class Step(NamedTuple):
+class Update(NamedTuple):
     """One step from q: each signal's field and ψ there, and the objective at the new overlaps, at most f."""
 
     q: Array
     fields: list[Array]
-    locals: list[Local]
+    locals: list[PsiValues]
     value: Any
 
     @property
@@ -75,7 +75,7 @@ class Evolution:
         """t H at these overlaps."""
         return self.weights[0] * dot(first, self.pull(0, last)) / (3 - len(self.channels))
 
-    def step(self, q: Array, evaluate: Evaluate) -> Step:
+    def step(self, q: Array, evaluate: Evaluate) -> Update:
         fields, found, overlap = [], [], q
         for index, (channel, field) in enumerate(zip(self.channels, self.fields, strict=True)):
             fields.append(field + self.pull(index, overlap))
@@ -86,15 +86,15 @@ class Evolution:
             value = self.weights[0] * found[0].psi - self.height(q, q) + self.height(first - q, first - q)
         else:
             value = self.weights[0] * found[0].psi - self.height(first, q) + self.weights[1] * found[1].psi
-        return Step(q, fields, found, value)
+        return Update(q, fields, found, value)
 
-    def estimate(self, q: Floats, order: int, nats: float) -> Step:
+    def estimate(self, q: Floats, order: int, nats: float) -> Update:
         return self.step(q, lambda channel, y: channel.estimate(y, order, nats))
 
-    def enclose(self, q: Array, order: int, bits: int) -> Step:
+    def enclose(self, q: Array, order: int, bits: int) -> Update:
         return self.step(q, lambda channel, y: channel.enclose(y, order, bits))
 
-    def jacobian(self, step: Step) -> Array:
+    def jacobian(self, step: Update) -> Array:
         """Of T, on flattened matrices. Its eigenvalues are real and not negative."""
         found = times(step.locals[0].hessian, self.pulls[0])
         return found if len(step.locals) == 1 else times(times(step.locals[1].hessian, self.pulls[1]), found)

@@ -6,7 +6,7 @@ import numpy as np
 
 from hjsym.numeric.arrays import Floats
 from hjsym.numeric.matrices import float_factor
-from hjsym.solvers.matrix.evolution import Evolution, Step
+from hjsym.solvers.matrix.evolution import Evolution, Update
 
 ROUGH_NATS, FINE_NATS = 13.0, 27.0
 
@@ -98,7 +98,7 @@ def _solved(damping: float, jacobian: Floats, matrix: Floats) -> Floats:
     return np.linalg.solve(damping * np.eye(len(jacobian)) - jacobian, matrix.ravel()).reshape(matrix.shape)
 
 
-def _rest(evolution: Evolution, step: Step, move: Floats, jacobian: Floats, radius: float) -> Rest:
+def _rest(evolution: Evolution, step: Update, move: Floats, jacobian: Floats, radius: float) -> Rest:
     """The overlaps after a last, short move, to first order. The value is stationary."""
     overlaps, change, rate, source = [], move, 0 * move, step.q + move
     for index, local in enumerate(step.locals):

@@ -16,10 +16,10 @@ from hjsym.numeric.arrays import Floats, Indices
 from hjsym.numeric.exact import exact
 from hjsym.solvers.matrix.curves import maximisers, stationary_curves
 from hjsym.solvers.matrix.flow import Rest
+from hjsym.solvers.matrix.matrix_thresholds import events, is_silent, landmarks
 from hjsym.solvers.matrix.maximum_search import MaximumSearch
 from hjsym.solvers.matrix.product_solver import ProductSolver, splits
 from hjsym.solvers.matrix.reduction import Reduction, reduced
-from hjsym.solvers.matrix.transitions import events, is_silent, landmarks
 from hjsym.solvers.protocol import Events, Landmarks, Search, Solver, Stationary
 
 MAX_POINTS = 100_000  # in a sweep that is no sum of scalar problems

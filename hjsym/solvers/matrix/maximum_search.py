@@ -13,7 +13,7 @@ from hjsym.priors.vector.vector_prior import check_digits, missing_bits
 from hjsym.solvers.budget import Budget
 from hjsym.solvers.matrix.basin import Basin, Fixed
 from hjsym.solvers.matrix.evolution import Evolution
-from hjsym.solvers.matrix.exclusion import BASIN_BITS, Located, locate
+from hjsym.solvers.matrix.locating import BASIN_BITS, Located, locate
 from hjsym.solvers.matrix.reduction import Reduction
 from hjsym.solvers.matrix.riccati import gaussian_overlap
 

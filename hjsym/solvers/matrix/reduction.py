@@ -16,7 +16,7 @@ import numpy as np
 from hjsym.equation.equation import Equation, Weight
 from hjsym.equation.vectors import Vectors
 from hjsym.numeric.matrices import Array, like, pivoted, sandwich, to_fractions
-from hjsym.priors.vector.channel import Channel, MixtureChannel
+from hjsym.priors.vector.channel import MixtureChannel, VectorChannel
 from hjsym.priors.vector.communities import EqualChannel
 from hjsym.priors.vector.mixture import Mixture, solved
 from hjsym.priors.vector.vector_prior import VectorPrior
@@ -25,13 +25,13 @@ _ROOT_BITS = 8
 _CACHED_PRIORS = 16
 
 
-class Axis(NamedTuple):
+class ReducedSignal(NamedTuple):
     """One signal: its channel, its field and its weight.
 
     An overlap u stands for lift·u·liftᵀ in the user's coordinates; with no `lift`, for u itself.
     """
 
-    channel: Channel
+    channel: VectorChannel
     field: Array
     weight: Weight
     lift: Array | None = None
@@ -41,7 +41,7 @@ class Axis(NamedTuple):
 class Reduction:
     """H(z) is `coefficient` times the weights times tr(u₁ B u₂ Bᵀ), with B the `coupling`; u₂ is u₁ for one axis."""
 
-    axes: tuple[Axis, ...]
+    axes: tuple[ReducedSignal, ...]
     coupling: Array
     coefficient: Fraction
 
@@ -76,7 +76,7 @@ class Isotropic(Reduction):
     """
 
     count: int = 2
-    along_ones: tuple[Axis | None, ...] = ()
+    along_ones: tuple[ReducedSignal | None, ...] = ()
 
     def value(self, own: Any) -> Any:
         model = np.array([own])
@@ -94,7 +94,7 @@ class Isotropic(Reduction):
         return np.eye(self.count, dtype=int)
 
     @staticmethod
-    def _side(axis: Axis, model: Array) -> Any:
+    def _side(axis: ReducedSignal, model: Array) -> Any:
         field = like(axis.field, model)
         return axis.channel.enclose(field, 1, 0) if model.dtype == object else axis.channel.estimate(field, 1)
 
@@ -106,21 +106,23 @@ def reduced(equation: Equation, h: Sequence[Fraction]) -> Reduction:
     coefficient = sum((coefficient for _, coefficient in equation.hamiltonian.terms), Fraction(0))
     given = list(zip(initial.priors, initial.matrices(h), initial.weights, strict=True))
     if all(prior.is_gaussian for prior in initial.priors):
-        axes = tuple(Axis(prior.channel, field, weight) for prior, field, weight in given)
+        axes = tuple(ReducedSignal(prior.channel, field, weight) for prior, field, weight in given)
         return Reduction(axes, to_fractions(np.eye(initial.rank, dtype=int)), coefficient)
     isotropic = [_isotropic(*each) for each in given]
     if parts := [part for part in isotropic if part] if all(isotropic) else None:
         axes, sides = zip(*parts, strict=True)
         return Isotropic(axes, to_fractions([[1]]), coefficient, initial.rank, sides)
     whitened = [(*_whitened(prior), field, weight) for prior, field, weight in given]
-    axes = tuple(Axis(channel, lift.T @ field @ lift, weight, lift) for channel, lift, field, weight in whitened)
+    axes = tuple(
+        ReducedSignal(channel, lift.T @ field @ lift, weight, lift) for channel, lift, field, weight in whitened
+    )
     return Reduction(axes, whitened[0][1].T @ whitened[-1][1], coefficient)
 
 
-def _isotropic(prior: VectorPrior, field: Array, weight: Weight) -> tuple[Axis, Axis | None] | None:
+def _isotropic(prior: VectorPrior, field: Array, weight: Weight) -> tuple[ReducedSignal, ReducedSignal | None] | None:
     """The axis on P and the one on J, if the prior and its field treat all the communities alike."""
     if (y := prior.isotropic_field(field)) is not None:
-        return Axis(EqualChannel(prior.rank), to_fractions([[y]]), weight), None
+        return ReducedSignal(EqualChannel(prior.rank), to_fractions([[y]]), weight), None
     if not prior.is_gaussian or any(prior.mean) or prior.rank < 2:
         return None
     variances, fields = _eigenvalues(to_fractions(prior.second_moment)), _eigenvalues(field)
@@ -128,7 +130,7 @@ def _isotropic(prior: VectorPrior, field: Array, weight: Weight) -> tuple[Axis, 
         return None
     laws = (Mixture.of([([Fraction(0)], Fraction(1))], to_fractions([[variance]])) for variance in variances)
     first, second = (
-        Axis(MixtureChannel(law), to_fractions([[y]]), weight) for law, y in zip(laws, fields, strict=True)
+        ReducedSignal(MixtureChannel(law), to_fractions([[y]]), weight) for law, y in zip(laws, fields, strict=True)
     )
     return first, second
 
@@ -141,7 +143,7 @@ def _eigenvalues(matrix: Array) -> tuple[Fraction, Fraction] | None:
 
 
 @lru_cache(_CACHED_PRIORS)
-def _whitened(prior: VectorPrior) -> tuple[Channel, Array]:
+def _whitened(prior: VectorPrior) -> tuple[VectorChannel, Array]:
     """The channel of X̂, where X = lift·X̂ and E X̂X̂ᵀ is diagonal and near the identity. X = 0 has the lift 0."""
     mixture = prior.mixture
     lower, sizes, pivots, _ = pivoted(mixture.second_moment)

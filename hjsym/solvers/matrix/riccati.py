@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from hjsym.numeric.matrices import Array, Pivoted, cholesky, inverse, like, pivoted, sandwich, square_root, times
-from hjsym.priors.vector.channel import Channel
+from hjsym.priors.vector.channel import VectorChannel
 from hjsym.solvers.matrix.evolution import Evolution
 
 
@@ -43,5 +43,5 @@ def _least_error(evolution: Evolution, index: int) -> Array | None:
 
 
 @lru_cache(maxsize=4)
-def _factored(channel: Channel) -> Pivoted:
+def _factored(channel: VectorChannel) -> Pivoted:
     return pivoted(channel.covariance)

@@ -14,9 +14,9 @@ from hjsym.solvers.budget import Budget
 from hjsym.solvers.matrix.basin import Basin
 from hjsym.solvers.matrix.community_folds import communities_in, fold_time, folds
 from hjsym.solvers.matrix.evolution import Evolution
-from hjsym.solvers.matrix.exclusion import BASIN_BITS, locate, square
 from hjsym.solvers.matrix.flow import Rest
 from hjsym.solvers.matrix.jumps import RESOLUTION, Crossing, Scan, scan
+from hjsym.solvers.matrix.locating import BASIN_BITS, locate, square
 from hjsym.solvers.matrix.maximum_search import SECONDS, MaximumSearch, refined
 from hjsym.solvers.matrix.reduction import Reduction
 from hjsym.solvers.protocol import Event, Events, Jump, Landmarks, Neutral

@@ -50,7 +50,7 @@ class Located(NamedTuple):
 
 def locate(evolution: Evolution, budget: Budget, between: tuple[Floats, Floats] | None = None) -> Located:
     """Search all the overlaps, or with no proof that they hold the maximiser, those `between` two."""
-    return _Search(evolution, budget, between).run()
+    return _Bracket(evolution, budget, between).run()
 
 
 def square(factor: Floats) -> Array:
@@ -68,7 +68,7 @@ def _moved(balls: Array, side: int) -> Array:
     return middle
 
 
-class _Search:
+class _Bracket:
     def __init__(self, evolution: Evolution, budget: Budget, between: tuple[Floats, Floats] | None) -> None:
         self.evolution, self.budget, self.is_guessed = evolution, budget, between is not None
         self.rough = Evolution(evolution.reduction, float(evolution.t))
@@ -87,7 +87,7 @@ class _Search:
         if self.narrow():
             return Located(self.basins[:1], self.least.union(self.basins[0].fixed().value), self.low, self.high)
         self.climb(to_floats(self.low))
-        basins, most = _Boxes(self).survivors()
+        basins, most = _OverlapBoxes(self).survivors()
         return Located(basins, self.least.union(most), self.low, self.high)
 
     def climb(self, start: Floats) -> None:
@@ -150,10 +150,10 @@ class _Corner(NamedTuple):
     psi: arb
 
 
-class _Boxes:
+class _OverlapBoxes:
     """Boxes that cover the matrices between `low` and `high`, in the eigenbasis of their difference."""
 
-    def __init__(self, search: _Search) -> None:
+    def __init__(self, search: _Bracket) -> None:
         self.search, self.evolution, self.counter = search, search.evolution, count()
         self.middle, width = (search.low + search.high) / 2, search.high - search.low
         frame = to_balls(np.linalg.eigh(to_floats(width))[1])

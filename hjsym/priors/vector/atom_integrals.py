@@ -18,7 +18,7 @@ from hjsym.numeric.matrices import Array, like, to_floats
 from hjsym.numeric.shortcuts import float_shortcuts
 from hjsym.numeric.trapezoid_bound import gaussian_aliasing, gaussian_step
 from hjsym.priors.vector import grid_sums
-from hjsym.priors.vector.grid_sums import LEAST_LOG, UNIT, Grid, Sums, Table
+from hjsym.priors.vector.grid_sums import LEAST_LOG, UNIT, FloatTables, Sums, Table
 
 FLOAT_BITS = 44  # up to this accuracy the sums run in float64 alone
 MOST_NODES = 60_000_000
@@ -196,7 +196,7 @@ def _cluster(atoms: Atoms, nats: float, order: int, ball_order: int | None) -> S
     return found.plus(Sums(*(error * bound for bound in bounds[: order + 1])))
 
 
-def _grid(atoms: Atoms, places: Array, rules: list[Rule]) -> Grid:
+def _grid(atoms: Atoms, places: Array, rules: list[Rule]) -> FloatTables:
     """The tables of the masses w η φ(y − b), in float64 with a bound on their rounding (Lemma R4)."""
     log_weights, axes = np.log(atoms.weights), list(zip(rules, places.T, strict=True))
 
@@ -209,4 +209,4 @@ def _grid(atoms: Atoms, places: Array, rules: list[Rule]) -> Grid:
     doubt = max(float(entry.rad()) for entry in (*places.flat, *log_weights))
     gap = min(length, sqrt(-2 * LEAST_LOG) + 1)  # entries that lie further out are raised, whatever their error
     blur = UNIT * (_EXP_ROUNDINGS + _BLUR * (gap * length - rounded.min())) + 2 * (gap + 1) * doubt
-    return Grid(_float_tables(logs, rounded, proved_floats.exp), blur, in_balls)
+    return FloatTables(_float_tables(logs, rounded, proved_floats.exp), blur, in_balls)
