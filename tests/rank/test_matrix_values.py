@@ -35,11 +35,12 @@ def test_a_maximum_that_both_ends_miss_is_found_off_the_axes():
     assert np.array(solution.grad[0], float) == pytest.approx(expected, rel=1e-11)
 
 
-def test_the_nonsymmetric_model_finds_a_maximum_that_state_evolution_misses():
-    priors, scalars = [turned_signs("1/20", "1/5")] * 2, ("sparse_rademacher(1/20)", "sparse_rademacher(1/5)")
-    expected = sum(float(Problem.nonsymmetric(each, each).solve(160)) for each in scalars)
-    solution = Problem.nonsymmetric(*priors).solve(160, digits=8)
-    assert solution.certified and float(solution) == pytest.approx(expected, rel=1e-7)
+@pytest.mark.parametrize("t", [150, 160])
+def test_the_nonsymmetric_model_chooses_between_two_maxima(t):
+    """Both 0 and a large overlap are stable, and the transition lies between these times."""
+    expected = Problem.nonsymmetric(*["sparse_rademacher(1/20)"] * 2).solve(t)
+    solution = Problem.nonsymmetric(*[turned_signs("1/20", 0)] * 2).solve(t)
+    assert solution.certified and solution.f == expected.f and (expected.f > 0) == (t == 160)
 
 
 @pytest.mark.parametrize("text", ["discrete((-1,):1/3, (2,):2/3)", "product(discrete(-1:1/3, 2:2/3))"])

@@ -110,8 +110,9 @@ class MixtureChannel:
         def integrate(parts: _Parts, snr: Array) -> Sums:
             factor = matrices.near_factor(snr, arb(2) ** -(bits + _NULL_BITS))
             atoms = Atoms(parts.weights, parts.labels, times(parts.labels, factor))
-            moved = arb(0, len(snr) ** 3 * norm(snr - times(factor, factor.T)))  # Lemma R5
-            return atom_integrals.enclose(atoms, bits, order, sharp=sharp).plus(Sums(*[moved] * (order + 1)))
+            missed, span = norm(snr - times(factor, factor.T)) * ball(self._label_variance), len(snr)
+            moved = [arb(0, missed * slope) for slope in (0.5, span / 4, span * span / 2)]  # Lemma R5
+            return atom_integrals.enclose(atoms, bits, order, sharp=sharp).plus(Sums(*moved[: order + 1]))
 
         return (self.mixture.span.basis.size and near_zero(self, y, bits)) or self._local(y, order, integrate)
 
@@ -145,6 +146,12 @@ class MixtureChannel:
         identity = np.eye(len(y), dtype=int)
         stretch = 1 + norm(inverse(identity + 2 * times(gaussian, y)) - identity)
         return 6 * ball(self._squared_diameter) * stretch * stretch + 8 * norm(gaussian)
+
+    @cached_property
+    def _label_variance(self) -> Fraction:
+        weights, labels = self.mixture.weights, self.mixture.span.labels
+        total: Fraction = (weights @ (labels * labels) - (weights @ labels) ** 2).sum()
+        return total
 
     @cached_property
     def _squared_diameter(self) -> Fraction:

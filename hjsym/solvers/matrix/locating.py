@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations_with_replacement, count, product
 from math import ceil, log2
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from hjsym.numeric.matrices import (
     to_balls,
     to_floats,
 )
+from hjsym.priors.vector.atom_integrals import FLOAT_BITS
 from hjsym.solvers.budget import Budget
 from hjsym.solvers.matrix.basin import Basin
 from hjsym.solvers.matrix.evolution import Evolution
@@ -35,6 +36,7 @@ BASIN_BITS = 30
 
 _LEAST_BITS, _MOST_BITS = 12, 70  # of ψ in the search
 _SPARE_BITS = 7
+_USUAL_GROWTH = 24  # of a channel; the spare bits pay for this much
 _STALLED = 0.97  # a bracket that keeps more of its width in a step is left to the boxes
 _BOXES_BETWEEN_CLIMBS = 64
 
@@ -95,22 +97,28 @@ class _Bracket:
         factor = float_factor(start)
         rest = settle(self.rough, factor @ factor.T)
         if not any(rest.is_at(to_floats(basin.step.q)) for basin in self.basins):
-            step = self.evolution.enclose(square(float_factor(rest.cleaned)), 2, BASIN_BITS + self.scale_bits)
+            bits = max(min(BASIN_BITS + self.scale_bits, FLOAT_BITS), _LEAST_BITS + self.scale_bits)
+            step = self.evolution.enclose(square(float_factor(rest.cleaned)), 2, bits)
             self.basins.append(Basin(self.evolution, step))
             self.least = self.least.max(step.value.lower())
 
-    @property
+    @cached_property
     def scale_bits(self) -> int:
-        """An error in an overlap is this many bits larger in a field."""
-        return max(0, ceil(log2(max(1.0, *(abs(pull).max() for pull in self.rough.pulls)))))
+        """About how many bits an error of the integrals grows by, on its way through one step to the next field."""
+        stages = zip(self.evolution.channels, self.evolution.fields, self.rough.pulls, strict=True)
+        sizes = (
+            max(1.0, abs(pull).max()) * max(1.0, float(channel.growth(y)) / _USUAL_GROWTH)
+            for channel, y, pull in stages
+        )
+        return ceil(sum(map(log2, sizes)))
 
     def narrow(self) -> bool:
         """Apply T to both ends for as long as that pays. True if the first basin then holds all that lies between."""
         evolution, first = self.evolution, self.basins[0]
         centre, inner = first.step.q, self.inner
         rate = max(1 - float(first.contraction), 1e-3)
-        reach = float(first.radius / norm(evolution.pulls[0]).max(arb(1e-300))) * rate
-        bits = min(_MOST_BITS, max(_LEAST_BITS, _SPARE_BITS + ceil(-log2(reach)) if reach else 0))
+        reach = min(1.0, max(float(first.radius) * rate, 2.0**-BASIN_BITS))
+        bits = _SPARE_BITS + self.scale_bits + ceil(-log2(reach))
         moves = [np.inf, np.inf]
         for _ in progress(count(), "narrowing the overlaps"):
             if first.holds_between(self.low, self.high):
@@ -174,7 +182,7 @@ class _OverlapBoxes:
                 heapq.heappop(heap)
             if not heap:
                 break
-            if search.budget.is_spent or self._bits(heap[0].halves) > _MOST_BITS:
+            if search.budget.is_spent or self._bits(heap[0].halves) > _MOST_BITS + search.scale_bits:
                 return [], max([box.bound for box in heap] + [basin.fixed().value.upper() for basin in kept])
             box = heapq.heappop(heap)
             if (basin := self._basin_of(box)) is not None:
