@@ -13,7 +13,6 @@ from hjsym.numeric.balls import ball
 Array: TypeAlias = NDArray[Any]
 
 _SMALL_PRODUCT = 64  # up to this many multiplications, converting to flint's matrices costs more than it saves
-_MOST_ROOT_STEPS = 2_000
 
 
 def to_balls(array: Any) -> Array:
@@ -130,17 +129,19 @@ def near_factor(matrix: Array, tolerance: arb) -> Array:
 
 
 def square_root(matrix: Array) -> Array:
-    """The root of a positive semidefinite matrix of moderate size. Balls keep half of their bits.
+    """The root of a positive semidefinite matrix. Balls keep half their bits; if singular, a quarter.
 
     The root is operator monotone, so ‖√A − S‖ ≤ √‖A − S²‖ for any positive definite S.
     """
     if matrix.dtype != object:
         values, vectors = np.linalg.eigh(matrix)
         return sandwich(vectors, np.diag(np.sqrt(np.maximum(values, 0))))
-    blur = norm(matrix - midpoints(matrix)) + arb(2) ** -ctx.prec
+    blur, floor = norm(matrix - midpoints(matrix)) + arb(2) ** -ctx.prec, arb(2) ** -(ctx.prec // 2)
+    if not is_positive_definite(matrix - np.eye(len(matrix), dtype=int) * floor):  # the iteration would be unstable
+        blur = blur.max(floor)
     identity = arb_mat(np.eye(len(matrix)).tolist())
     root, rest = (arb_mat(((matrix + matrix.T) / 2).tolist()).mid() + 4 * blur * identity).mid(), identity
-    for _ in range(_MOST_ROOT_STEPS):  # the iteration of Denman and Beavers
+    for _ in range(ctx.prec):  # the iteration of Denman and Beavers
         inverses = [each.solve(identity, nonstop=True, algorithm="approx") for each in (rest, root)]
         before, root, rest = root, ((root + inverses[0]) / 2).mid(), ((rest + inverses[1]) / 2).mid()
         if not norm(_from_flint(root - before)) > blur.sqrt() / 16:

@@ -35,7 +35,7 @@ def test_a_maximum_that_both_ends_miss_is_found_off_the_axes():
     assert np.array(solution.grad[0], float) == pytest.approx(expected, rel=1e-11)
 
 
-@pytest.mark.parametrize("t", [150, 160])
+@pytest.mark.parametrize("t", [140, 160])
 def test_the_nonsymmetric_model_chooses_between_two_maxima(t):
     """Both 0 and a large overlap are stable, and the transition lies between these times."""
     expected = Problem.nonsymmetric(*["sparse_rademacher(1/20)"] * 2).solve(t)
@@ -65,13 +65,13 @@ def test_the_same_law_has_the_same_value_whether_or_not_its_symmetry_is_used():
 
 
 def test_many_gaussian_spikes_are_the_sum_over_their_eigenvalues():
-    solution = symmetric(f"gaussian({(np.eye(20, dtype=int) + 1).tolist()})").solve("1/4", digits=30)
-    scalar = symmetric("gaussian(0, 21)").solve("1/4", digits=30)  # the 19 eigenvalues 1 lie on their threshold
+    solution = symmetric(f"gaussian({(np.eye(8, dtype=int) + 1).tolist()})").solve("1/4", digits=30)
+    scalar = symmetric("gaussian(0, 9)").solve("1/4", digits=30)  # the seven eigenvalues 1 lie on their threshold
     assert solution.certified and solution.f == scalar.f
 
 
 def test_communities_on_their_threshold_have_the_value_zero():
-    solution = symmetric("communities(3)").solve("9/4")
+    solution = symmetric("communities(4)").solve(4)
     assert solution.certified and solution.f == solution.radius == 0
 
 

@@ -13,7 +13,7 @@ from hjsym.solvers.matrix.evolution import Evolution
 
 
 def gaussian_overlap(evolution: Evolution) -> Array:
-    """The greatest fixed point q, in floats or in balls. At a threshold, balls keep half of their bits."""
+    """The greatest fixed point q, in floats or in balls. Balls lose bits as `square_root` does."""
     top = evolution.top
     errors = [_least_error(evolution, index) for index in range(len(evolution.channels))]
     other, own = errors[0], errors[-1]
