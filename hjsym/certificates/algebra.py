@@ -113,7 +113,7 @@ class Algebra(Calculus):
         self._products: dict[tuple[Monomial, Monomial, Monomial, Scope], Form] = {}
         super().__init__(model, real)
 
-    def _rewriter(self) -> Rewriter:
+    def _rewriter(self, strict: bool) -> Rewriter:
         return _MeteredRewriter(hypotheses_of(self.model, self.context), self.spend)
 
     @contextmanager

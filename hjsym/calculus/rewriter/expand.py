@@ -29,12 +29,12 @@ class TensorExpander:
         self.real = frozenset(self.context.real)
         self.lowering = lowering_for(model, self.context)
         with as_own_errors():
-            self.rewriter = self._rewriter()
+            self.rewriter = self._rewriter(strict)
         self.domain, self.dimensions = self.rewriter.domain, self.rewriter.dimensions
         self.domain.strict = strict
 
-    def _rewriter(self) -> Rewriter:
-        return _ready_rewriter(self.model, self.context).copy()
+    def _rewriter(self, strict: bool) -> Rewriter:
+        return _ready_rewriter(self.model, self.context, for_proofs=strict).copy()
 
     def locating_errors(self, node: Node) -> AbstractContextManager[None]:
         """Point at the innermost part of `node` that has no value."""
@@ -114,11 +114,11 @@ class TensorExpander:
 
 
 @lru_cache(maxsize=64)
-def _ready_rewriter(model: Model, context: Context) -> Rewriter:
-    """One that has read the model, and has seen whether it is a posterior."""
+def _ready_rewriter(model: Model, context: Context, *, for_proofs: bool) -> Rewriter:
+    """One that has read the model, and for proofs has also seen whether it is a posterior."""
     rewriter = Rewriter(hypotheses_of(model, context))
     with suppress(Rejected):
-        _ = model.planted and rewriter.is_posterior
+        _ = for_proofs and model.planted and rewriter.is_posterior
     return rewriter
 
 
