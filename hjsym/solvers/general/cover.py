@@ -22,9 +22,7 @@ from hjsym.solvers.general.float_map import applied, resolvent
 from hjsym.solvers.general.landscape import Landscape, Maximiser, boxes_between
 from hjsym.support.progress import progress
 
-_LEAST_SLACK, _MOST_SLACK = 1e-12, 1e-6  # relative, by which G must push a station's corners inwards
-_SLACK = 1e-3  # times the square of 1 − λ, so that M hardly changes between a station's corners
-_BLURS = 30  # the enclosures of a joint prior are this much wider than its error in float64
+_SLACK, _JOINT_SLACK = 3e-12, 1e-7  # relative, by which G should push a station's corners inwards
 _CEILING = 1.5  # Lemma C7.4: y²ψ″ is at most this
 _NARROWEST = 1e-11  # a link this short, for its time, is not cut again
 _MOST_LINKS = 4000  # at once
@@ -72,10 +70,7 @@ class Cover:
         system = floats.at(t, self.landscape.h)
         gain = floats.gain(system, floats.image(system, z).curvature, z) * (z > 0) * (z > 0)[:, None]
         v = abs(applied(resolvent(gain), z))
-        margin = np.where(z > 0, z / v, 1).min(axis=0)
-        blur = _BLURS * floats.blur * np.where(z > 0, floats.slopes / z, 0).max(axis=0)
-        slack = (_SLACK * margin**2).clip(_LEAST_SLACK, _MOST_SLACK) + blur
-        reach = np.nan_to_num(v * slack) * (z > 0)
+        reach = np.nan_to_num(v) * (_JOINT_SLACK if floats.sheet.is_dear else _SLACK) * (z > 0)
         ends = zip(points, np.maximum(z - reach, 0).T.tolist(), (z + reach).T.tolist(), strict=True)
         return [Station(arb(each.t), list(map(arb, low)), list(map(arb, high)), each) for each, low, high in ends]
 

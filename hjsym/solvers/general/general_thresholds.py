@@ -18,7 +18,7 @@ from hjsym.solvers.general.ball_map import BallMap, Unproved
 from hjsym.solvers.general.branch_and_bound import are_only_maximisers
 from hjsym.solvers.general.cover import Cover, Departure, Station
 from hjsym.solvers.general.enclosed_events import exact_point
-from hjsym.solvers.general.landscape import Landscape, Tie
+from hjsym.solvers.general.landscape import Landscape, Maximiser, Tie
 from hjsym.solvers.general.neutral_points import pivot_of
 from hjsym.solvers.protocol import Event, Events, Neutral
 from hjsym.support.progress import progress
@@ -102,7 +102,7 @@ class _Prover:
         cover = self.cover
         (station,) = cover.stations(self.landscape.samples[:1])
         for tie, below, above in self.jumps:
-            end, start = cover.stations([tie.below, tie.above])
+            end, start = cover.stations([_moved(tie.below, below), _moved(tie.above, above)])
             end, start = end._replace(t=below[-1].upper()), start._replace(t=above[-1].lower())
             if not (station.t < start.t and end.holds(below) and start.holds(above)):
                 return False
@@ -138,6 +138,10 @@ class _Prover:
             return tuple(x[:-1])
 
         return self._tried(enclose)
+
+
+def _moved(point: Maximiser, x: Sequence[arb]) -> Maximiser:
+    return point._replace(z=np.array(list(map(float, x[:-1]))))
 
 
 def _roughly(t: float) -> arb:

@@ -23,6 +23,7 @@ _PROGRESS = 0.7  # a step is a strike unless it shrinks to this share, or by abo
 _MOST_STRIKES = 4
 _LONGEST, _LONGEST_IN_LOG_T = 0.8, 3.0
 _SAME = 1e-6  # relative distance of two results that are one point
+_DOUBLE = 1e-10  # eigenvalues this close give way together, as for equal priors
 _BEND_STEP = 1e-4  # relative; with three values the error of λ's derivative is its square
 
 
@@ -115,7 +116,8 @@ def _escape(mapping: FloatMap, h: Floats, t: float, z: Floats) -> Floats:
     """The eigenvector of λ along which H rises, as long as the distance over which M changes."""
     system, column = mapping.at(np.array([t]), h), z[:, None]
     values, vectors = np.linalg.eig(mapping.gain(system, mapping.image(system, column).curvature, column)[..., 0])
-    vector = vectors[:, values.real.argmax()].real
+    top = vectors.real[:, values.real > values.real.max() - _DOUBLE]
+    vector = (top * np.where(top.sum(axis=0) < 0, -1, 1)).sum(axis=1)
     vector = vector / (abs(vector) / np.where(z > 0, z, mapping.resolution[:, 0])).max()
     rise = vector @ np.ravel(system.push(list(column))) if z.all() else (vector / mapping.scales[:, 0]).sum()
     return np.asarray(np.where(abs(vector) > 1e-12 * mapping.resolution[:, 0] * (z == 0), vector, 0) * np.sign(rise))
