@@ -151,6 +151,12 @@ def test_a_joint_prior_of_equal_entries_is_one_signal():
     assert [(each.name, each.t) for each in found] == [(each.name, each.t) for each in expected]
 
 
+def test_a_joint_sweep_exactly_at_an_onset_on_a_face():
+    """Y has the mean 0 whatever X is, so until z₂ leaves 0 at this t, X alone is a Rademacher signal."""
+    problem, t = Problem.of(["joint((1,1):1/4, (1,-1):1/4, (-1,0):1/2)"], hamiltonian="p1^2 + p2^2"), 0.583668379
+    assert problem.sweep(t).f == pytest.approx(Problem.of(["rademacher"], hamiltonian="p^2").sweep(t).f, abs=1e-13)
+
+
 def test_a_jump_that_float64_misses_leaves_the_list_incomplete(monkeypatch):
     monkeypatch.setattr(landscape.Landscape, "ties", [])
     assert not Problem.of(["spherical"], hamiltonian="p1^2 + p1^3").thresholds().complete

@@ -16,8 +16,8 @@ from hjsym.solvers.general.float_map import NOISE, FloatMap, Image, Roots, appli
 from hjsym.solvers.general.layers import FLOATS, MIN_LAYERS, is_layered, peaks
 from hjsym.solvers.general.rough_pairs import RoughPairMap
 
-MAX_CELLS = 400_000  # at once; the points that own the most are given up
-
+_MOST_ENTRIES, _MOST_DEAR_CELLS = 4_000_000, 20_000  # entries of M in all the cells, or cells if ψ is dear
+_SHARE = 100  # past that, a point that owns more than one part in so many of them is given up
 _FLOOR = 1e-9  # of ρ; an entry of z below it is found to an absolute error only
 _ROUNDED = 16  # errors; a narrower side is not cut
 _SMALL = 0.01  # of ρ
@@ -75,10 +75,10 @@ class Exclusion:
     def _search(self, t: Floats, h: Floats, cells: Boxes, only_best: bool) -> Roots:
         best = np.full(t.size, -np.inf) if only_best else None
         found, is_lost = [Roots(*cells.where(slice(0)))], np.zeros(t.size, bool)
+        most = _MOST_DEAR_CELLS if self.map.sheet.is_dear else _MOST_ENTRIES // self.map.dimension**2
         for _ in range(_MOST_ROUNDS):
-            if cells.owner.size * self.map.dimension**2 > 9 * MAX_CELLS:
-                counts = np.bincount(cells.owner, minlength=t.size)
-                is_lost |= 2 * counts > counts.max()
+            if cells.owner.size > most:
+                is_lost |= np.bincount(cells.owner, minlength=t.size) > most // _SHARE
                 cells = cells.where(~is_lost[cells.owner])
             if not cells.owner.size:
                 break
@@ -106,15 +106,15 @@ class Exclusion:
         if not t.size:
             return cells, Roots(*cells)
         least, most = self._gains(self.map.at(t, h), cells, first, last)
-        centre, radius, bent = _newton(cells, first, last, least, most, self.map.error(np.maximum(cells.high, last.z)))
-        is_linear = (np.minimum(bent, high) <= self.map.noise * _FLOOR * self.map.scales).all(axis=0)
+        noise = self.map.error(np.maximum(cells.high, last.z))
+        centre, radius = _newton(cells, first, last, least, most, noise)
+        is_linear = self._is_linear(cells, most - least, noise, high)
         low, high = np.fmax(low, centre - radius), np.fmin(high, centre + radius)
         is_kept = (low <= high).all(axis=0)
         if best is not None:
             is_kept &= contracts(list(least * (1 - 100 * self.map.noise)))
         # G keeps an entry at exactly 0 if it is stationary there.
         z = np.where((low == 0) & (first.z == 0), 0, np.fmin(np.fmax(centre, low), high))
-        is_linear |= ~self._widths(cells).any(axis=0)
         settled = Roots(cells.owner, z, high - low).where(is_kept & is_linear)
         rest = is_kept & ~is_linear
         before, after = cells.where(rest), Boxes(cells.owner, low, high).where(rest)
@@ -151,6 +151,12 @@ class Exclusion:
         lows, highs = np.hstack([low, np.where(is_cut, middle, low)]), np.hstack([np.where(is_cut, middle, high), high])
         return Boxes(np.tile(owner, 2), lows, highs)
 
+    def _is_linear(self, cells: Boxes, spread: Floats, noise: Floats, high: Floats) -> Flags:
+        """Whether no cut can gain: the `spread` of M harms less along the wide sides than rounding and the rest do."""
+        signs = np.where(self._widths(cells) > 0, 1, -1)
+        gain = applied(spread, signs * (cells.high - cells.low)) / 4 - noise / 8
+        return np.asarray((np.minimum(gain, high) <= self.map.noise * _FLOOR * self.map.scales).all(axis=0))
+
     def _gains(self, system: Stationarity[Any], cells: Boxes, first: Image, last: Image) -> tuple[Floats, Floats]:
         """The least and the most of the Jacobian M on each cell, given G at its two corners."""
         h = np.array(system.h)
@@ -181,9 +187,9 @@ def _ceiling(system: Stationarity[Any], first: Image, last: Image, low: Floats, 
 
 def _newton(
     cells: Boxes, first: Image, last: Image, least: Floats, most: Floats, noise: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """A centre and a radius that hold each cell's roots (Lemma G7), and how far G is from linear beyond its `noise`."""
+) -> tuple[Floats, Floats]:
+    """A centre and a radius that hold each cell's roots (Lemma G7), where G errs by `noise`."""
     middle, inverse = (cells.low + cells.high) / 2, resolvent((least + most) / 2)
     bent = applied(most - least, cells.high - cells.low) / 4
     centre = middle + applied(inverse, (first.z + last.z) / 2 - middle)
-    return centre, applied(abs(inverse), bent + noise), bent - noise / 8
+    return centre, applied(abs(inverse), bent + noise)
