@@ -41,6 +41,9 @@ _CONDITION = (
     r"|assumption)(?=\W*%display)"
 )
 _PHRASES = re.compile(rf"(?i)(?<!\w)(?:{_ASYMPTOTIC}|{_TO_BE_SOLVED}|{_UNPROVED}|{_CONDITION})s?(?!\w)")
+_OTHER_LANGUAGE = re.compile(
+    r"[\u0400-\u06ff\u3040-\u9fff\uac00-\ud7af]{2}|\b(?:lorsque|pour|alors|wenn|für|dann|quando|allora|cuando|entonces)\b"
+)
 _CONCLUSION = r"[.;]|\b(?:then|we|one (?:has|gets)|it (?:holds|follows)|and (?:let|fix|set|write|denote|recall))\b|$"
 _CLAUSE = re.compile(
     rf"(?i)\b(assume|suppose)\b(.*?)(?={_CONCLUSION})"
@@ -83,6 +86,8 @@ class Hypothesis:
 def in_words(text: str) -> Hypothesis:
     text = re.sub(r"(?i)\b(?:i\.i\.d|w\.l\.o\.g|a\.s|r\.v)\.?", lambda match: match[0].replace(".", ""), text)
     said = phrase[0] if (phrase := _PHRASES.search(text)) else ""
+    if _OTHER_LANGUAGE.search(text):
+        return Hypothesis("the text around it is not in English, so its hypotheses are not read")
     prior = found[0] if (found := _OF_PRIOR.search(text)) else ""
     for clause in _CLAUSE.finditer(text):
         assumed = clause[2] or clause[4] or ""

@@ -67,7 +67,7 @@ _PRIOR_WORDS = {
 _GENERAL = re.compile(
     r"(?i)\b(?:priors?|signals?|spins?|input|configurations?|hypercube|cube|support(?:ed)?|(?<=sparse )\w+)\b"
 )
-_OF_NOISE = re.compile(r"(?i)\b(?:noises?|couplings?|interactions?|disorder|bonds?)\b")
+_OF_NOISE = re.compile(r"(?i)\b(?:noises?|couplings?|interactions?|disorder|bonds?|random fields?)\b")
 _UNREAD_PRIOR = re.compile(
     r"(?i)normali[sz](?:ed|e )|(?:power|norm|spherical) constraint|second moment|symmetric (?:prior|law"
     r"|distribution)|(?:prior|law|distribution) is (?:symmetric|even)"

@@ -66,7 +66,7 @@ def density_variables(left: Atoms, context: TextContext) -> tuple[Symbol, ...]:
     if not name or name.letter not in _DENSITIES:
         return ()
     own = split(left[-1].arguments[0], (GIVEN, ";"))[0]
-    symbols = [lone_symbol(unwrapped(member)[-1:]) for member in split(own)]
+    symbols = [lone_symbol(unwrapped(member)[-1:]) if len(member) < 4 else None for member in split(own)]
     observed = {one.definition.head.stem.lower() for one in context.observations}
     is_noise = any(
         one and (one.stem.lower() in observed or ((law := context.laws.get(one.stem)) and law.gaussian))

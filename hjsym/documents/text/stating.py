@@ -58,7 +58,9 @@ def _written(
     """The measure of a density P(x | y), of a sum over configurations, or of a weight that stands alone."""
     body = link.right if link.sign else link.left
     is_stated = role.kind in ("definition", "restatement", "measure") or not link.sign or link.sign.text == r"\propto"
-    spins = gibbs.density_variables(link.left, context) if link.is_first else ()
+    is_equal = link.sign is not None and link.sign.text in ("=", r"\coloneqq", r"\propto")
+    spins = gibbs.density_variables(link.left, context) if link.is_first and is_equal else ()
+    is_stated |= is_equal and not any(one.weight and not one.is_implied for one in context.measures)
     if is_stated and not (spins and weight_in(body)) and (found := next(gibbs.summations(body), None)):
         _note_prior(found, link, context, spaces)
         spins = tuple(replace(spin, sub=()) for spin in found.spins)

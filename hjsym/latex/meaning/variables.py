@@ -28,7 +28,7 @@ from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
 _TRUTH_MARKS = ("star", "0", "bar", "")
-_NOISE_LETTERS = ("J", "g", "W", "Z", "z", "w", "xi")
+_NOISE_LETTERS = ("J", "g", "W", "Z", "z", "w", "xi", "h")
 _POWER_LETTERS = ("p", "r", "n", "m", "q")
 _REPLICA_LETTERS = ("a", "b", "ell", "l", "alpha", "beta", "gamma", "c", "d")
 
