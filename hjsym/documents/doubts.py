@@ -57,7 +57,8 @@ def _not_an_identity(reading: ClaimReading) -> str:
         return "it may be a condition on the parameters"
     if any(isinstance(part, tree.Diff) and not _varies(part, reading) for part in tree.walk(claim)):
         return "it differentiates what does not vary in the model"
-    if any(isinstance(side, tree.Name) and side.name in frame.numbers.values() for side in sides):
+    is_bare = any(isinstance(side, tree.Name) and side.name in frame.numbers.values() for side in sides)
+    if is_bare and (claim.relation == "=" or frame.base):
         return "it may be an equation for a parameter"
     if _has_gibbs(claim):
         if not all(depends) and (

@@ -125,7 +125,8 @@ def symbols_in(atoms: Atoms, *, scripts: bool = True) -> Iterator[Symbol]:
     for atom in atoms:
         if (key := f"inside {scripts}") not in atom.memo:
             own = [symbol] if (symbol := symbol_of(atom)) else []
-            parts = (*(() if own else atom.arguments), atom.sup, *([atom.sub] * scripts))
+            sup = atom.sup[:-1] if atom.sup and atom.sup[-1].text == "T" else atom.sup  # a transposition
+            parts = (*(() if own else atom.arguments), sup, *([atom.sub] * scripts))
             atom.memo[key] = own + [inner for part in parts for inner in symbols_in(part, scripts=scripts)]
         yield from atom.memo[key]
 

@@ -1,7 +1,7 @@
 """The form of a sum or an integral over configurations: what is summed, against which prior, and with which weight."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hjsym.latex.atoms import Atom, Atoms, commands, spelled
 from hjsym.latex.letters import (
@@ -62,6 +62,10 @@ def summation_of(sign: Atom, body: Atoms) -> Summation | None:
 
 def _summed(sign: Atom) -> tuple[list[Symbol], Atoms]:
     """The configurations under a sum, and their set. Letters such as i and ℓ are indices."""
+    clauses = split(unwrapped(sign.sub))
+    if len(clauses) > 1 and all(any(atom.text == r"\in" for atom in clause) for clause in clauses):
+        found = [_summed(replace(sign, sub=clause)) for clause in clauses]
+        return [spin for spins, _ in found for spin in spins], ()
     names, *domain = split(unwrapped(sign.sub), (r"\in", "=", r"\sim"))
     symbols = [lone_symbol(unwrapped(name)) for name in split(unwrapped(names)) if spelled(name) != DOTS]
     is_index = any(not one or (one.letter in INDEX_LETTERS and not one.is_bold) for one in symbols)

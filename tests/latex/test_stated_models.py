@@ -58,6 +58,11 @@ MODELS = {
         r"entries of $\mathbf Z$ and the $n$ entries of $\mathbf U$ are independent $\mathcal N(0,1)$.",
         "sqrt(a)*Z.s + sqrt(b)*U.s + (a + b)*(s.S - |s|^2/2)",
     ),
+    "an upper index, and one letter for two noises": (
+        r"The $g_i^\mu$ are standard Gaussians, and $Z=\sum_{\s\in\{\pm1\}^N,\tau\in\{\pm1\}^M}"
+        r"\exp(\sum_{i=1}^N\sum_{\mu=1}^Mg_i^\mu\s_i\tau_\mu+\sum_ig_i\s_i)$.",
+        "sigma.g.tau + g1.sigma",
+    ),
     "a sum whose second term has no brackets, and x_i beside xi": (
         r"Let $\xi_i$ be standard Gaussians and $Z=\int dP(x)\exp(\sum_{i=1}^N a\xi_ix_i-bx_i^2)$.",
         "a*xi.x - b*|x|^2",
@@ -110,6 +115,20 @@ CLAIMS = {
         CHANNEL + r"\[\frac{\partial\,\mathrm{mmse}(s)}{\partial s^{-1}}=s^2\E[\mathrm{Var}(X|Y)^2]\]",
         "p",
     ),
+    "the density of the output, named in words": (
+        CHANNEL + r"With $p$ the density of $Y$, \[\sqrt s\,\E[X|Y=y]=y+\frac d{dy}\log p(y).\]",
+        "p",
+    ),
+    "q beside q_{12}": (
+        GLASS.replace("R_", "q_") + r"For $0\le q\le1$, \[\la(q_{12}-q)^2\ra=\la q_{12}^2\ra-2q\la q_{12}\ra+q^2.\]",
+        "p",
+    ),
+    "a truncated correlation": (GLASS + r"\[\partial_\beta\la H\ra=\la H;H\ra\]", "p"),
+    "the integral of an unknown function in the channel": (
+        r"Let $R(t)=1+\int_0^tq(u)du$, and observe $Y=\sqrt{R(t)}X+Z$ with $Z\sim\mathcal N(0,1)$. "
+        r"\[\frac d{dt}I(X;Y)=\frac{q(t)}2\E[\mathrm{Var}(X|Y)]\]",
+        "p",
+    ),
     "a ratio of integrals is a measure of its own": (
         r"Let \[f(A,B)=\frac{\int dx\,P(x)\,x\,e^{Bx-Ax^2/2}}{\int dx\,P(x)\,e^{Bx-Ax^2/2}}.\] Then "
         r"\[\partial_Bf(A,B)=f(A,B)-f(A,B)^2.\]",
@@ -155,6 +174,7 @@ NEVER_REFUTED = {
     "another prior in the posterior": (
         CHANNEL + r"The posterior is $P(x|Y)\propto Q(x)e^{-\frac12(Y-\sqrt sx)^2}$. \[\E[X\la x\ra]=\E[\la x\ra^2]\]"
     ),
+    "another language": GLASS + "Lorsque la température est haute, " + WRONG_SLOPE,
     "a text about something else": r"A random walk spreads as \[\la|x|^2\ra=2t\la x\cdot x'\ra.\]",
 }
 

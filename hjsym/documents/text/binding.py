@@ -159,6 +159,8 @@ class Binder:
             if said not in ("", "convex") or key not in context.definitions:
                 context.functions[key] = said or context.functions.get(key, "")
                 context.definitions.pop(key, None)
+                if key in context.laws and context.laws[key].section < context.section:
+                    del context.laws[key]
         for subject in subjects:
             if _RENAMES.match(subject.after) and re.search(rf"(?i)let ⟦{subject.number}⟧", sentence.text):
                 for symbol in (one for one in subject.symbols if one.stem in context.definitions):
@@ -224,6 +226,10 @@ class Binder:
 
     def _define(self, head: Head, definition: Definition) -> None:
         context, stem = self.context, head.symbol.stem
+        if _is_series(definition):
+            context.functions.setdefault(stem, "")
+            context.laws.pop(stem, None)
+            return
         has_weight = any(True for _ in gibbs.summations(definition.body))
         is_bracket = has_weight and not any(map(is_mean, every(definition.body))) and definition.formals is not None
         if stem == BRACKET and (
@@ -251,6 +257,17 @@ def _own_doubts(link: Link, role: Role, formula: WrittenFormula, lead: str) -> H
         return Hypothesis("it may be a hypothesis")
     between_rows = re.sub(r"\$[^$]*[=<>][^$]*\$", "%stated", link.preface)
     return Hypothesis(formula.doubt or role.doubt) + in_words(between_rows)
+
+
+def _is_series(definition: Definition) -> bool:
+    """Whether it is of the kind ξ(x) = Σ β_p² x^p, which is as good as an unknown function."""
+    first = definition.body[0]
+    return (
+        len(definition.formals or ()) == 1
+        and first.text == r"\sum"
+        and spelled(first.sub[:1]) == "p"
+        and not any(atom.text == r"\sum" or "sigma" in atom.text for atom in every(definition.body[1:]))
+    )
 
 
 def _signals(context: TextContext) -> set[str]:

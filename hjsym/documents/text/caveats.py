@@ -42,7 +42,7 @@ _CONDITION = (
 )
 _PHRASES = re.compile(rf"(?i)(?<!\w)(?:{_ASYMPTOTIC}|{_TO_BE_SOLVED}|{_UNPROVED}|{_CONDITION})s?(?!\w)")
 _OTHER_LANGUAGE = re.compile(
-    r"[\u0400-\u06ff\u3040-\u9fff\uac00-\ud7af]{2}|\b(?:lorsque|pour|alors|wenn|für|dann|quando|allora|cuando|entonces)\b"
+    r"(?i)[\u0400-\u06ff\u3040-\u9fff\uac00-\ud7af]{2}|\b(?:lorsque|pour|alors|wenn|für|dann|quando|allora|cuando|entonces)\b"
 )
 _CONCLUSION = r"[.;]|\b(?:then|we|one (?:has|gets)|it (?:holds|follows)|and (?:let|fix|set|write|denote|recall))\b|$"
 _CLAUSE = re.compile(

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from itertools import pairwise
 
 from hjsym.documents.text.sentences import MARK, Sentence
-from hjsym.documents.text.spaces import is_signs, normal_law, range_of, space_of
+from hjsym.documents.text.spaces import is_box, is_signs, normal_law, range_of, space_of
 from hjsym.documents.text.subjects import Subject, law_key, listed_symbols
 from hjsym.errors import Span
 from hjsym.latex.atoms import Atom, Atoms, every, spelled
@@ -14,6 +14,7 @@ from hjsym.latex.fences import is_relation
 from hjsym.latex.letters import (
     ANGLE,
     DOTS,
+    INDEX_LETTERS,
     Symbol,
     is_fence,
     is_mean,
@@ -82,6 +83,9 @@ def laws_in(
     for formula in sentence.formulas:
         for part in formula.parts:
             yield from _in_formula(part, context, spaces)
+            for script in (atom.sub for atom in every(part) if atom.text in (r"\sum", r"\max")):
+                for clause in (one for one in split(script) if any(atom.text == r"\in" for atom in one)):
+                    yield from _in_formula(clause, context, spaces)
         if formula.is_inline and (size := _listed_size(formula.atoms)):
             yield from (
                 (law_key(symbol), StatedLaw(formula.span, dimensions=(size,)))
@@ -118,7 +122,7 @@ def merged(old: StatedLaw | None, new: StatedLaw) -> StatedLaw:
     is_other = (
         (new.dimensions and new.dimensions != old.dimensions) or new.gaussian or (old.is_bold and not new.is_bold)
     )
-    if old.section != new.section and is_other:
+    if old.section != new.section and (is_other or new.prior & {"signs", "sphere"}):
         return new
     blank = StatedLaw(new.span)
     said = {
@@ -140,6 +144,14 @@ def _listed_size(atoms: Atoms) -> str:
     return last.tags[0] if is_list and last and len(last.sub) == 1 and last.tags[0].isidentifier() else ""
 
 
+def _family_size(atoms: Atoms) -> str:
+    """n, of (U_i)_{i ≤ n} or (U_i)_{i=1}^n."""
+    family = atoms[0] if len(atoms) == 1 and is_fence(atoms[0]) and atoms[0].sub else None
+    member = lone_symbol(family.arguments[0]) if family else None
+    last = lone_symbol(family.sup or split(family.sub, (r"\leq",))[-1]) if family else None
+    return last.key if member and last and len(member.sub) == 1 and last.letter not in INDEX_LETTERS else ""
+
+
 def _in_formula(chain: Atoms, context: TextContext, spaces: dict[str, StatedLaw]) -> Iterator[tuple[str, StatedLaw]]:
     places = [place for place, atom in enumerate(chain) if is_relation(atom)]
     if not places:
@@ -152,6 +164,9 @@ def _in_formula(chain: Atoms, context: TextContext, spaces: dict[str, StatedLaw]
         yield law_key(density.head), StatedLaw(density.span, gaussian=True, density=density)
     if not (symbols and right):
         return
+    if sign.text == r"\in" and len(factors := split(right, (r"\times",))) == len(symbols) > 1:
+        pairs = zip(symbols, (space_of(factor, spaces) for factor in factors), strict=True)
+        yield from ((law_key(symbol), _of(symbol, space)) for symbol, space in pairs if space)
     law = None
     if r"\sim" in kind and "simeq" not in kind:
         law = _drawn(right, symbols[0], is_iid="i" in kind.replace(r"\sim", ""))
@@ -172,7 +187,11 @@ def _in_formula(chain: Atoms, context: TextContext, spaces: dict[str, StatedLaw]
         and (other.transposed or (len(other.sub) == 2 and other.sub == symbols[0].sub[::-1]))
     ):
         yield law_key(other), StatedLaw(sign.span, symmetric=True)
-    elif len(first) == 1 and (size := _listed_size(unwrapped(first))) and symbols[0].stem in spelled(first):
+    elif (
+        len(first) == 1
+        and (size := _listed_size(unwrapped(first)) or _family_size(first))
+        and symbols[0].stem in spelled(first)
+    ):
         yield law_key(symbols[0]), StatedLaw(sign.span, dimensions=(size,))
 
 
@@ -194,11 +213,11 @@ def _drawn(right: Atoms, symbol: Symbol, *, is_iid: bool) -> StatedLaw:
         return StatedLaw(place, gaussian=True, symmetric=True, orthogonal=True)
     has_entries = is_iid or bool(symbol.sub) or r"\otimes" in text
     words = {"iid"} if has_entries else set()
-    if re.search(r"Rad|\\pm1|-1,\+?1", text):
+    if re.search(r"Rad|\\pm1|-1,\+?1|1,-1", text):
         words |= {"signs", "uniform"}
     elif not lone_symbol(right[:1]) or (len(letter_of(right[0])) > 2 and right[0].text[0] != "\\"):
         words.add("other")
-    size = re.search(r"\\otimes(\w)", text)
+    size = re.search(r"(?:\\otimes|\\\}\^)(\w)", text)
     name = prior_name(own) if (own := lone_symbol(right[:1])) and own.letter in PRIORS else ""
     return StatedLaw(place, prior=frozenset(words), dimensions=(size[1],) if size else None, name=name)
 
@@ -222,8 +241,10 @@ def _described(subject: Subject, sentence: Sentence, spaces: dict[str, StatedLaw
     if any(range_of(part) for part in formulas) and re.search(
         r"(?i)entries|components|coordinates|takes|support", sentence.text
     ):
-        prior |= {"bounded", "limited"}
-    if re.search(r"(?i)\b(?:scalar|real-valued)\b", words) and not re.search(r"(?i)vector|matri|entries", words):
+        prior |= {"bounded", "box" if any(map(is_box, formulas)) else "limited"}
+    if re.search(r"(?i)\b(?:scalar|real-valued|real random variable)\b", words) and not re.search(
+        r"(?i)vector|matri|entries", words
+    ):
         law = replace(law, dimensions=())
     prior -= {"other"} if "signs" in prior and "uniform" in prior else set()
     law = replace(law, prior=frozenset(prior), symmetric=bool(_SYMMETRIC.search(words)))

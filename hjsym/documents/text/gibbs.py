@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from hjsym.documents.text.subjects import law_key
-from hjsym.latex.atoms import FENCE, Atom, Atoms, every
+from hjsym.latex.atoms import FENCE, Atom, Atoms, every, spelled
 from hjsym.latex.heads import Head
 from hjsym.latex.letters import (
     GIVEN,
@@ -203,7 +203,7 @@ def implied_measure(head: Head, definition: Definition, words: str, context: Tex
     for earlier in reversed(context.measures):
         power = _power(earlier.weight)
         found = [k for k, atom in enumerate(power) if (own := symbol_of(atom)) and own.stem == symbol.stem]
-        if found and len(terms_of(power)) == 1:
+        if found and len(terms_of(power)) == 1 and found[0] >= len(power) - 2 and r"\sum" not in spelled(power):
             factor = power[: found[0]]
             is_doubled = not head.factor and not inside.isdisjoint(one.stem for one in symbols_in(factor))
             weight, doubt = (Atom("e", place, sup=(*factor, *call)),), _UNWRITTEN if is_doubled else earlier.doubt

@@ -18,6 +18,11 @@ def is_signs(atoms: Atoms) -> bool:
     return bool(_SIGNS.fullmatch(spelled(inner)))
 
 
+def is_box(atoms: Atoms) -> bool:
+    """Whether it is [−1, 1], or a power of it."""
+    return len(atoms) == 1 and is_fence(atoms[0], "[") and spelled(atoms[0].arguments[0]) in ("-1,1", "-1,+1")
+
+
 def space_of(atoms: Atoms, named: Mapping[str, StatedLaw]) -> StatedLaw | None:
     """What lying in a set says of a configuration. `named` are the sets that the text has defined."""
     text = spelled(atoms)
@@ -40,7 +45,9 @@ def space_of(atoms: Atoms, named: Mapping[str, StatedLaw]) -> StatedLaw | None:
     if letter_of(atom) == "R" and atom.font in ("blackboard", "bold") and sizes:
         return StatedLaw(atom.span, dimensions=tuple(sizes))
     if is_fence(atom, ("[", r"\{")) and sizes and len(arguments_of(atom)) > 1:
-        return StatedLaw(atom.span, dimensions=tuple(sizes), prior=frozenset({"bounded", "other"}))
+        return StatedLaw(
+            atom.span, dimensions=tuple(sizes), prior=frozenset({"bounded", "box" if is_box(atoms) else "other"})
+        )
     return None
 
 

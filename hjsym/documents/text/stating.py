@@ -10,7 +10,7 @@ from hjsym.documents.text.sentences import Sentence
 from hjsym.documents.text.spaces import space_of
 from hjsym.documents.text.subjects import law_key
 from hjsym.latex.atoms import every, spelled
-from hjsym.latex.heads import Head
+from hjsym.latex.heads import BRACKET, Head
 from hjsym.latex.letters import ANGLE, symbols_in
 from hjsym.latex.meaning.context import ANY_NOISE, Observation, StatedLaw, StatedMeasure, TextContext
 from hjsym.latex.statements import Link
@@ -46,6 +46,8 @@ def read_measures(
         ):
             _add(implied, head, context)
     has_bracket = any(len(part) == 1 and part[0].words == ANGLE for one in sentence.formulas for part in one.parts)
+    if has_bracket and all(one.section < context.section for one in context.definitions.get(BRACKET, ())):
+        context.definitions.pop(BRACKET, None)  # the bracket is introduced anew
     is_named = has_bracket or bool(_NAMES_MEASURE.search(sentence.text))
     for link, role in links:
         if measure := _written(link, role, context, spaces, is_named=is_named):
@@ -68,6 +70,8 @@ def _written(
         return StatedMeasure(link.row, context.section, weight, spins, counting=found.counting, priors=found.priors)
     if not (weight := weight_in(body)) or not (spins or (is_named and not link.sign)):
         return None
+    if spins and role.head and role.head.symbol.letter in ("mu", "G", "pi"):
+        context.averages[role.head.symbol.stem] = "gibbs"  # μ(σ) is a density, and μ(f) an average
     priors = gibbs.priors_in(body)
     has_signs = any("signs" in law.prior for law in context.laws.values())
     counting = has_signs and not priors and not context.observations

@@ -11,7 +11,7 @@ from hjsym.latex.fences import is_relation
 from hjsym.latex.letters import DOTS, Symbol, is_fence, lone_symbol, split, symbol_of, text_of, whole_number
 
 _LONGEST_PHRASE = 120
-_COUNTS = ("n", "N", "m", "M", "d", "k", "K", "L")
+_COUNTS = ("n", "N", "m", "M", "d", "k", "K", "L", "r", "s", "P")
 
 _JOINED = re.compile(
     r"\s*(?:'?s\b)?\s*(?:,\s*(?:and\s+)?|and\s+(?:(?:the|all|those)\s+(?:(?!are |is |be )[\w⟦⟧]+\s+){0,3})?)"

@@ -66,6 +66,9 @@ def _note(usage: Usage, atoms: Atoms) -> None:
             _note_sizes(
                 usage, [symbol.key for symbol in symbols_in(ends, scripts=False) if symbol.letter not in INDEX_LETTERS]
             )
+            letters = [one.key for one in symbols_in(atom.sub) if one.letter in INDEX_LETTERS]
+            for letter in letters if (end := lone_symbol(ends)) and end.key not in letters else ():
+                usage.extents[letter] = end.key if usage.extents.get(letter, end.key) == end.key else ""
         if atom.sup and (space := space_of((atom,), {})):
             _note_sizes(
                 usage,

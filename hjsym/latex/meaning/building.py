@@ -161,8 +161,11 @@ def _size_the_rest(state: Elaboration, used: set[str]) -> None:
     frame, counts = state.frame, state.context.usage.sizes
     in_exponent = [key for key, name in frame.numbers.items() if name in used and (key in counts or key in ("N", "n"))]
     likely = in_exponent or sorted(counts, key=lambda key: -counts[key]) or ["N"]
+    for slot in (slot.root for variable in frame.variables.values() for slot in variable.slots):
+        if slot.hint and not slot.size:
+            slot.meet(Dimension(frame.size(slot.hint)), None)
     unsized = {slot.root for variable in frame.variables.values() for slot in variable.slots if not slot.size}
-    if len(unsized) > 1 or (unsized and len(in_exponent) > 1):
+    if len(unsized) > 1 or (unsized and len(set(in_exponent) - set(frame.sizes)) > 1):
         state.doubts.append("the text does not give every dimension")
     for slot in unsized:
         slot.meet(Dimension(frame.size(likely[0])), None)
@@ -211,6 +214,7 @@ def _assume_prior(state: Elaboration, spin: Variable, laws: list[StatedLaw]) -> 
     else:
         prior = [word for word in ("iid", "bounded") if word in words]
         assumed += [f"{spin.name}{indices}^2 = 1"] * ("signs" in words)
+        assumed += [f"{spin.name}{indices}^2 <= 1"] * ("box" in words)
         if frame.names("truth"):
             assumed += [f"E[{capital(spin.name)}{indices}] = 0"] * ("centred" in words)
             assumed += [f"E[{capital(spin.name)}{indices}^2] = 1"] * ({"centred", "unit"} <= words)

@@ -138,6 +138,8 @@ class Usage:
     """The stems that it says somewhere are standard Gaussian."""
     has_mean: bool = False
     """Whether it writes a mean over a bracket, so that the bracket alone is the Gibbs average."""
+    extents: dict[str, str] = field(default_factory=dict)
+    """The size that each index letter runs to, or "" if it runs to several."""
     sizes: dict[str, int] = field(default_factory=dict)
     """The upper ends of sums and the dimensions of spaces, with how often each is one."""
 

@@ -81,6 +81,9 @@ def _fitted(state: Elaboration, definition: Definition, symbol: Symbol, scope: L
     if len(formal) == len(given):
         return use if all(_fits(state, use, *pair, scope) for pair in zip(formal, given, strict=True)) else None
     use.fit = 1
+    is_number = symbol.stem in state.context.ranges or symbol.stem in state.frame.numbers or symbol.stem == "q"
+    if not given and is_number and len(formal) > 1:
+        return None  # q beside q_{12} is a parameter
     if not given and not any(whole_number(tag) is not None and len(formal) == 1 for tag in formal):
         use.open_indices = tuple(
             text_of(tag) for tag in formal if is_index(state, tag, Locals()) and whole_number(tag) is None

@@ -39,6 +39,7 @@ from hjsym.latex.meaning.trees import (
     added,
     at,
     coefficient,
+    exponential,
     exponential_part,
     free_names,
     inverted,
@@ -50,7 +51,7 @@ from hjsym.latex.meaning.trees import (
 )
 from hjsym.latex.meaning.variables import named_part, variable_of
 from hjsym.latex.summations import Summation, weight_in
-from hjsym.syntax import tree
+from hjsym.syntax import shorthands, tree
 from hjsym.syntax.tree import Node
 
 
@@ -69,6 +70,13 @@ def bracket(state: Elaboration, body: Atoms, tags: Sequence[Atoms], scope: Local
             state.doubts.append("⟨…⟩ without a replica may be the mean over the disorder")
     point = point_under(state, tags, scope, place)
     return value.holding(at(tree.Bracket(value.node), point))
+
+
+def truncated(state: Elaboration, fence: Atom, scope: Locals) -> Value:
+    """⟨A; B⟩ is ⟨AB⟩ − ⟨A⟩⟨B⟩."""
+    point = point_under(state, items(fence.sub) if fence.sub else (), scope, fence.span)
+    first, second = (state.number(part, scope, fence.span) for part in split(fence.arguments[0], (";",)))
+    return Value(at(shorthands.SHORTHANDS["cov"][1](first, second), point))
 
 
 def mean(state: Elaboration, sign: Atom, cursor: Factors, scope: Locals) -> Value:
@@ -134,7 +142,11 @@ def _truths_against_a_point(state: Elaboration, body: Atoms) -> tuple[Symbol, ..
     stems = {symbol.stem for symbol in symbols_in(body, scripts=False)}
     for observation in reversed(state.context.observations):
         head = observation.definition.head.stem
-        if head != head.lower() and head.lower() in stems and head.lower() not in state.frame.variables:
+        if (
+            head != head.lower()
+            and head.lower() in stems
+            and head.lower() not in (*state.frame.variables, *state.context.definitions)
+        ):
             return observation.truths
     return ()
 
@@ -280,6 +292,18 @@ def information(state: Elaboration, fence: Atom) -> Value:
     found = standing(state, likelihood, measure, fence.span)
     log_partition = exponential_part(normaliser(state, found, counting=False))[0]
     return Value(tree.Mean(added([at(substituted(likelihood, at_truth), point), negated(log_partition)])))
+
+
+def output_density(state: Elaboration, observation: Observation, place: Span) -> Value:
+    """p(y) of a scalar channel is the density of the noise alone at y, times the mean likelihood ratio."""
+    name = (replace(observation.definition.head.atom, sub=()),)
+    measure, _ = posterior_given(state, name, place)
+    seen = scalar(state.value(name, Locals(), place), place)
+    spread = coefficient(seen, state.frame.variables[named_part(state, observation.noise).stem].name, place)
+    ratio = normaliser(state, standing_of(state, measure, place), counting=False)
+    power = negated(times([tree.Pow(seen, TWO), inverted(TWO), inverted(tree.Pow(spread, TWO))]))
+    width = times([tree.Call("sqrt", (times([TWO, tree.Name(state.frame.number("pi", r"\pi"))]),)), spread])
+    return Value(times([ratio, exponential(power), inverted(width)]))
 
 
 def over_configurations(state: Elaboration, summation: Summation, scope: Locals, place: Span) -> Value:

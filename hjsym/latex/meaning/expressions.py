@@ -299,6 +299,8 @@ class Reader(Elaboration):
             if not (left.rank and left.rank == right.rank):
                 raise Unread("shapes do not match: a scalar product needs two tensors of one order", place, "shapes")
             return contracted(left, right, place)
+        if len(split(body, (";",))) == 2 and not any(atom.text in (",", GIVEN) for atom in body):
+            return expectations.truncated(self, fence, scope)
         if any(atom.text in (",", ";", GIVEN) for atom in body):
             raise Unread("a bracket with several arguments is not understood", place)
         own = Symbol(BRACKET, BRACKET, items(fence.sub) if fence.sub else (), (), 0, False, fence)

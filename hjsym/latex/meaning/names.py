@@ -23,6 +23,7 @@ from hjsym.latex.meaning.expectations import (
     disorder_average,
     information,
     observation_named,
+    output_density,
     partition_function,
     variance,
 )
@@ -56,6 +57,8 @@ def symbol_value(state: Elaboration, symbol: Symbol, cursor: Factors, scope: Loc
             return _declared(state, state.context.declared[key], rest, cursor, scope)
     if symbol.stem == "I" and (following := cursor.peek()) and _is_information(state, following):
         return with_scripts(state, information(state, cursor.take()), following, scope)
+    if _is_average(state, symbol, cursor.peek()) and (average := _customary(state, symbol, cursor, scope)):
+        return average
     named = named_part(state, symbol)
     own = state.frame.variables.get(named.stem)
     if symbol.stem in state.context.processes and all(map(state.is_size, symbol.sub)) and not symbol.sup[:1]:
@@ -89,6 +92,11 @@ def symbol_value(state: Elaboration, symbol: Symbol, cursor: Factors, scope: Loc
         or function_value(state, symbol, cursor, scope)
         or _number(state, symbol, scope)
     )
+
+
+def _is_average(state: Elaboration, symbol: Symbol, fence: Atom | None) -> bool:
+    is_call = fence is not None and is_fence(fence) and not lists_spins(state, fence)
+    return is_call and state.context.averages.get(symbol.stem) == "gibbs" and not state.is_building
 
 
 def _is_information(state: Elaboration, fence: Atom) -> bool:
@@ -270,7 +278,10 @@ def _customary(state: Elaboration, symbol: Symbol, cursor: Factors, scope: Local
         )
     if following is None or not is_fence(following):
         return None
-    if stem.lower() in ("var", "cov", "vbb"):
+    point = lone_symbol(following.arguments[0])
+    if symbol.letter in "pP" and point and (observation := observation_named(state, point)):
+        value = output_density(state, observation, cursor.take().span)
+    elif stem.lower() in ("var", "cov", "vbb"):
         value = variance(state, symbol, cursor.take(), scope)
     elif stem in ("O", "Ocal") and not any(
         one.stem in state.frame.variables for one in symbols_in(following.arguments[0])

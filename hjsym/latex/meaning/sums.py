@@ -39,6 +39,8 @@ def limits_of(sign: Atom) -> tuple[list[Atoms], list[SumLimit]]:
     for clause in (part for row in split(sub, ("\\\\", ":", ";", r"\mid")) for part in _clauses(row)):
         relations = [_RELATIONS[atom.text] for atom in clause if atom.text in _RELATIONS]
         operands = [split(operand) for operand in split(clause, _RELATIONS)]
+        if not all(member for operand in operands for member in operand):
+            raise Unread("something is missing under this sum", sign.span)
         listed += items(clause) if not relations else []
         for relation, (lefts, rights) in zip(relations, pairwise(operands), strict=True):
             if relation == "in" or (relation == "=" and len(rights) > 1):
@@ -157,6 +159,8 @@ def summed(state: Elaboration, sign: Atom, body: Atoms, scope: Locals) -> Value:
     state.order |= {(_name(state, low), _name(state, high)) for low, bound, high in ends if "<" in bound.relation}
     value = state.value(body, inner, sign.span)
     state.order = known_order
+    for key, index in indices.items():
+        index.dimension.root.hint = index.dimension.root.hint or state.context.usage.extents.get(key, "")
     del state.open_indices[-len(keys) :]
     if not is_product:
         return value.holding(_closed(state, value.node, list(indices.values()), bounds, inner))

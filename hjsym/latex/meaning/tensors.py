@@ -22,6 +22,8 @@ class Dimension:
     def __init__(self, size: str | None = None) -> None:
         self._size = size
         self._same: Dimension | None = None
+        self.hint = ""
+        """The size that an index of this slot runs to elsewhere in the text."""
 
     @property
     def root(self) -> "Dimension":
@@ -38,7 +40,7 @@ class Dimension:
                 raise Unread(f"{MISMATCH}: dimension {mine._size} meets {theirs._size}", place, "misprint")
         elif mine is not theirs:
             unknown, known = (theirs, mine) if mine._size else (mine, theirs)
-            unknown._same = known
+            unknown._same, known.hint = known, known.hint or unknown.hint
 
 
 @dataclass(frozen=True)

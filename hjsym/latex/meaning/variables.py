@@ -27,6 +27,7 @@ from hjsym.latex.meaning.trees import (
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
+_RANK_MARK = "/"
 _TRUTH_MARKS = ("star", "0", "bar", "")
 _NOISE_LETTERS = ("J", "g", "W", "Z", "z", "w", "xi", "h")
 _POWER_LETTERS = ("p", "r", "n", "m", "q")
@@ -45,13 +46,25 @@ def named_part(state: Elaboration, symbol: Symbol) -> Symbol:
         return replace(symbol, stem=symbol.stem + text_of(symbol.sup).strip("()"), sup=())
     if symbol.primes and (law := state.context.laws.get(symbol.stem + "'")) and law.gaussian:
         return replace(symbol, stem=symbol.stem + "'", primes=0)
-    return symbol
+    return _as_noise(state, symbol) if (law := state.context.laws.get(symbol.stem)) and law.gaussian else symbol
+
+
+def _as_noise(state: Elaboration, symbol: Symbol) -> Symbol:
+    """ξ_i^μ has two indices, the t of B_t is none, and g_i is another noise than g_ij."""
+    known = state.frame.variables.get(symbol.stem)
+    if known and known.role != "noise":
+        return symbol
+    tags = tuple(tag for tag in symbol.sub if text_of(tag) != "t")
+    if tags and text_of(symbol.sup) in ("mu", "nu", "a", "k"):
+        symbol, tags = replace(symbol, sup=()), (*tags, symbol.sup)
+    is_other = bool(known and not state.frame.base and 0 < len(tags) != len(known.slots))
+    return replace(symbol, sub=tags, stem=symbol.stem + f"{_RANK_MARK}{len(tags)}" * is_other)
 
 
 def variable_of(state: Elaboration, symbol: Symbol) -> Variable | None:
     """The variable that a symbol is. One that the frame does not have yet is added, if the text gives its law."""
     frame, known = state.frame, state.frame.variables.get(symbol.stem)
-    law = state.context.laws.get(symbol.stem) or (known.law if known else None)
+    law = state.context.laws.get(symbol.stem.partition(_RANK_MARK)[0]) or (known.law if known else None)
     if law and law.gaussian and not (symbol.sub or symbol.is_bold) and _is_own_scale(symbol, law):
         return None
     if known:
@@ -62,6 +75,9 @@ def variable_of(state: Elaboration, symbol: Symbol) -> Variable | None:
         law = state.context.laws.get(ANY_NOISE)
     if not law and state.is_building and symbol.stem in state.context.usage.normal.intersection(_NOISE_LETTERS):
         law = StatedLaw(symbol.atom.span, gaussian=True, variance=())
+    is_stale = bool(law and frame.measure and law.section < frame.measure.section)
+    if is_stale and symbol.letter == "Z" and not state.is_building:
+        return None  # the noise of an earlier model, whose letter is now the partition function's
     if law and law.gaussian:
         return add_noise(state, symbol, law)
     law = law or (state.context.laws.get(ANY_SPIN) if symbol.stem in state.context.usage.numbered else None)
@@ -109,7 +125,7 @@ def add_truth(state: Elaboration, symbol: Symbol, spin: Variable) -> Variable:
 
 def add_spin(state: Elaboration, symbol: Symbol, *others: Symbol) -> Variable:
     """`others` are symbols of the same shape."""
-    laws = [law for one in (symbol, *others) if (law := state.context.laws.get(one.stem))]
+    laws = [law for one in (*others, symbol) if (law := state.context.laws.get(one.stem))]
     general = state.context.laws.get(ANY_SPIN)
     spaces = [law for law in (*laws, general) if law and law.dimensions is not None]
     slots = _slots(state, [symbol, *others], spaces[0] if spaces else None, is_spin=True)
@@ -203,6 +219,13 @@ def _ranks(
     )
     if not is_spin:
         indices = max(indices, *(len(use.sub) for use in uses if any(is_index(state, t, Locals()) for t in use.sub)), 0)
+    if (
+        not is_spin
+        and symbols[0].sub
+        and state.is_building
+        and any(is_index(state, tag, Locals()) for tag in symbols[0].sub)
+    ):
+        indices = len(symbols[0].sub)
     if stated and len(stated) > indices > 0:
         return (len(stated), indices)
     if indices:
