@@ -104,7 +104,7 @@ def test_harmless_words_excuse_no_mistake(check, before):
         r"\[\E\|W\|^2=9N\]",
         r"\[|U|\le\sqrt m\]",
         r"\[\partial_t\Fb^2=(\partial_t\Fb)^2\]",
-        r"\[\la x;x\ra=|x|^2\]",
+        r"\[\la x;x;x\ra=|x|^2\]",
         r"\[\E(\la x\cdot X\ra)^2=(\Q)^2\]",
         r"With $m:=\la x\cdot X\ra$ in hand we go on. Next, \[\la x\cdot X\ra=m\]",
         r"\[\Fb\in(0,1]\]",

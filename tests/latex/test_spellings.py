@@ -170,7 +170,7 @@ def test_what_is_not_understood_whole_is_refused_with_its_place(reason, typeset)
         "(" * 5000 + "t" + ")" * 5000,
         "{" * 500 + "t" + "}" * 500,
         r"\sqrt{" * 500 + "t" + "}" * 500,
-        r"\mathrm E" * 5000 + " F",
+        r"\sum_i" * 5000 + " X_i",
         "".join(rf"\sum_{{{index}=1}}^9" for index in "abcdefgijklpq") + "t",
         r"\Delta" * 40 + " F",
         r"\partial_t^{99}F",
