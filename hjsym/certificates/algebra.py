@@ -35,7 +35,7 @@ EVERYTHING = (-1,)
 """The group of all labels and the disorder."""
 
 
-class Scope(Enum):
+class Averaging(Enum):
     """The average that is taken of a square."""
 
     POINT = "none"
@@ -58,7 +58,7 @@ class Flag(NamedTuple):
         return sorted({f.replica for monomial, _ in self.terms for f in monomial if f.is_free_replica})
 
 
-class Weight(NamedTuple):
+class Prefactor(NamedTuple):
     """Nonnegative factors beside a square. An inner weight stands under the average, and holds the label 0."""
 
     terms: tuple[Term, ...] = (((), ONE),)
@@ -73,8 +73,8 @@ class Square(NamedTuple):
     """weight · average of |centred body|². With a `partner`, the determinant of the Gram matrix of the two bodies,
     of which `outer_mean` takes the mean."""
 
-    weight: Weight
-    scope: Scope
+    weight: Prefactor
+    scope: Averaging
     centring: Centring
     body: Body
     partner: Body = ()
@@ -110,7 +110,7 @@ class Algebra(Calculus):
 
     def __init__(self, model: Model, real: Collection[str]) -> None:
         self.work, self._ceiling = 0, inf
-        self._products: dict[tuple[Monomial, Monomial, Monomial, Scope], Form] = {}
+        self._products: dict[tuple[Monomial, Monomial, Monomial, Averaging], Form] = {}
         super().__init__(model, real)
 
     def _rewriter(self, strict: bool) -> Rewriter:
@@ -136,7 +136,7 @@ class Algebra(Calculus):
         self.spend(len(first) * len(second))
         return self.reduce(outer(first, second))
 
-    def product(self, first: Monomial, second: Monomial, scope: Scope, weight: Monomial = ()) -> Form:
+    def product(self, first: Monomial, second: Monomial, scope: Averaging, weight: Monomial = ()) -> Form:
         """The average of weight · first · second."""
         self.spend(1)
         key = (first, second, weight, scope)
@@ -144,17 +144,17 @@ class Algebra(Calculus):
             self.spend(8)
             form = self.dot([{first: ONE}, {second: ONE}])
             form = outer({weight: ONE}, form) if weight else form
-            form = form if scope is Scope.POINT else bracket(form)
-            form = self._products[key] = self.reduce(mean(form) if scope is Scope.MEAN else form)
+            form = form if scope is Averaging.POINT else bracket(form)
+            form = self._products[key] = self.reduce(mean(form) if scope is Averaging.MEAN else form)
         return form
 
-    def pairing(self, first: Form, second: Form, weight: Weight, scope: Scope, centring: Centring) -> Form:
+    def pairing(self, first: Form, second: Form, weight: Prefactor, scope: Averaging, centring: Centring) -> Form:
         """The bilinear form whose diagonal is the square."""
         # Centring is an orthogonal projection, so one side is enough unless a weight varies under the average.
         first, second = self.centred(first, centring if weight.inner else ()), self.centred(second, centring)
         form = collect(
             (monomial, a * b * c * d)
-            for inside, a in (weight if weight.inner else Weight()).terms
+            for inside, a in (weight if weight.inner else Prefactor()).terms
             for left, b in first.items()
             for right, c in second.items()
             for monomial, d in self.product(left, right, scope, inside).items()
@@ -166,7 +166,7 @@ class Algebra(Calculus):
         if not partner:
             return self.pairing(body, body, square.weight, square.scope, square.centring)
         pairs = ((body, body), (partner, partner), (body, partner))
-        first, second, cross = (self.pairing(*pair, Weight(), square.scope, square.centring) for pair in pairs)
+        first, second, cross = (self.pairing(*pair, Prefactor(), square.scope, square.centring) for pair in pairs)
         form = collect([*self.times(first, second).items(), *scaled(self.times(cross, cross), -ONE).items()])
         return self.reduce(mean(form)) if square.outer_mean else form
 

@@ -13,12 +13,12 @@ from typing import NamedTuple, TypeAlias
 from hjsym.calculus.labelling import connected
 from hjsym.certificates.algebra import (
     EVERYTHING,
+    Averaging,
     Centring,
     Degree,
     Flag,
-    Scope,
+    Prefactor,
     Vector,
-    Weight,
     combined,
     degree,
     scalar_of,
@@ -39,8 +39,8 @@ Grade: TypeAlias = tuple[Degree, Powers]
 class Kind(NamedTuple):
     """What flags must share to stand under one square."""
 
-    weight: Weight
-    scope: Scope
+    weight: Prefactor
+    scope: Averaging
     centring: Centring
     slots: tuple[tuple[int, str], ...]
 
@@ -57,7 +57,7 @@ class Blocks:
     def __init__(self, support: Support) -> None:
         self.support, self.algebra, self.cutter = support, support.algebra, support.cutter
         self._flags: dict[Kind, dict[object, Flag]] = defaultdict(dict)
-        self._halves: set[tuple[Weight, Scope, Monomial]] = set()
+        self._halves: set[tuple[Prefactor, Averaging, Monomial]] = set()
         self._entries: dict[tuple[Kind, Flag, Flag], Form] = {}
 
     def add_cuts(self, cuts: Iterable[Cut]) -> None:
@@ -69,24 +69,24 @@ class Blocks:
         weight, scope, pinned = cut.weight, cut.scope, cut.pinned
         if (key := (weight, scope, self.cutter.standard(half, pinned))) in self._halves:
             return
-        for flag in [key[2]] if scope is Scope.POINT else self.cutter.promotions(half, pinned):
+        for flag in [key[2]] if scope is Averaging.POINT else self.cutter.promotions(half, pinned):
             self._halves.add((weight, scope, flag))
             for image in self.cutter.symmetries(flag, pinned):
                 self._add(weight, scope, Flag.of(image), pinned)
 
     def add_hints(self, flags: Iterable[Flag]) -> None:
-        for flag, scope in product(flags, [scope for scope in Scope if scope in self.support.scopes]):
-            self._add(Weight(), scope, flag, 0)
-            if scope is not Scope.POINT and flag.labels and flag.node:
+        for flag, scope in product(flags, [scope for scope in Averaging if scope in self.support.scopes]):
+            self._add(Prefactor(), scope, flag, 0)
+            if scope is not Averaging.POINT and flag.labels and flag.node:
                 averaged = self.algebra.average(dict(flag.terms), flag.labels)
-                self._add(Weight(), scope, Flag(tuple(averaged.items()), tree.Bracket(flag.node)), 0)
+                self._add(Prefactor(), scope, Flag(tuple(averaged.items()), tree.Bracket(flag.node)), 0)
 
-    def _add(self, weight: Weight, scope: Scope, flag: Flag, pinned: int) -> None:
+    def _add(self, weight: Prefactor, scope: Averaging, flag: Flag, pinned: int) -> None:
         if not flag.terms:
             return
-        centring = tuple((label,) for label in flag.labels if label >= pinned and scope is not Scope.POINT)
+        centring = tuple((label,) for label in flag.labels if label >= pinned and scope is not Averaging.POINT)
         is_random = any(factor.world == QUENCHED for monomial, _ in flag.terms for factor in monomial)
-        if scope is Scope.MEAN and is_random and not flag.labels:
+        if scope is Averaging.MEAN and is_random and not flag.labels:
             for monomial in self.algebra.average(dict(flag.terms), EVERYTHING):
                 self._add(weight, scope, Flag.of(monomial), pinned)
             centring = () if weight.inner else (EVERYTHING,)

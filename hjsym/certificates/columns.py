@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from hjsym.certificates.algebra import (
     EVERYTHING,
+    Averaging,
     Body,
     Centring,
     Flag,
-    Scope,
+    Prefactor,
     Square,
     Vector,
-    Weight,
     combined,
     largest,
     scalar_of,
@@ -27,7 +27,7 @@ from hjsym.checker.coefficients import ONE, Powers, Rational, Scalar
 from hjsym.checker.monomials import LOG_Z, QUENCHED, UNIT, Monomial, fresh, identify, mapped
 
 
-class Column(NamedTuple):
+class SquareColumn(NamedTuple):
     """`multiplier` times `square` is `value`, and takes about `length` symbols to write."""
 
     square: Square
@@ -39,10 +39,10 @@ class Column(NamedTuple):
 class Columns:
     def __init__(self, support: Support) -> None:
         self.support, self.algebra = support, support.algebra
-        self._shortest: dict[frozenset[object], Column] = {}
+        self._shortest: dict[frozenset[object], SquareColumn] = {}
         self._seen: set[Square] = set()
 
-    def __iter__(self) -> Iterator[Column]:
+    def __iter__(self) -> Iterator[SquareColumn]:
         return iter(self._shortest.values())
 
     def extend(self, squares: Iterable[Square]) -> None:
@@ -65,16 +65,16 @@ class Columns:
     def recentre(self, square: Square) -> None:
         """Take `square` as it is and with every other centring, which can merge it with squares from other blocks."""
         for other in (square, *_centred(square.weight, square.scope, square.body, int(square.weight.inner))):
-            self._keep(Column(other, ONE, vector(self.algebra.value(other)), _length(other)))
+            self._keep(SquareColumn(other, ONE, vector(self.algebra.value(other)), _length(other)))
 
     def _add(self, square: Square) -> None:
         """Take `square` with every multiplier that fits."""
         value = self.algebra.value(square)
         for powers in self.support.multipliers(value, share=share_of(flag for _, flag in square.body)):
             multiplier = scalar_of(powers)
-            self._keep(Column(square, multiplier, vector(value, multiplier), _length(square)))
+            self._keep(SquareColumn(square, multiplier, vector(value, multiplier), _length(square)))
 
-    def _keep(self, column: Column) -> None:
+    def _keep(self, column: SquareColumn) -> None:
         self.algebra.spend(5 + 2 * len(column.value))
         size = largest(column.value.values())
         ray = frozenset((key, value / size) for key, value in column.value.items())
@@ -95,26 +95,26 @@ def _symbols(flag: Flag) -> float:
     return sum(1 - factor.is_probe + 0.1 * factor.is_gibbs for monomial, _ in flag.terms for factor in monomial)
 
 
-def centrings(labels: Iterable[int], scope: Scope, pinned: int) -> list[Centring]:
-    if scope is Scope.POINT:
+def centrings(labels: Iterable[int], scope: Averaging, pinned: int) -> list[Centring]:
+    if scope is Averaging.POINT:
         return [()]
     loose = tuple(label for label in labels if label >= pinned)
     each = tuple((label,) for label in loose)
     ways: list[Centring] = [(), *[(loose,), *((one,) for one in each), each] * bool(loose)]
-    return [way for way in dict.fromkeys(ways) if len(way) < 4] + [(EVERYTHING,)] * (scope is Scope.MEAN)
+    return [way for way in dict.fromkeys(ways) if len(way) < 4] + [(EVERYTHING,)] * (scope is Averaging.MEAN)
 
 
-def _centred(weight: Weight, scope: Scope, body: Body, pinned: int) -> Iterator[Square]:
+def _centred(weight: Prefactor, scope: Averaging, body: Body, pinned: int) -> Iterator[Square]:
     labels = sorted({label for _, flag in body for label in flag.labels})
     return (Square(weight, scope, centring, body) for centring in centrings(labels, scope, pinned))
 
 
 def from_hints(support: Support, flags: Iterable[Flag]) -> Iterator[Square]:
-    weights = [Weight(), *(fact for fact in support.facts if not any(monomial for monomial, _ in fact.terms))]
+    weights = [Prefactor(), *(fact for fact in support.facts if not any(monomial for monomial, _ in fact.terms))]
     for fact in support.facts:
         if any(factor.name == LOG_Z for monomial, _ in fact.terms for factor in monomial):
-            yield Square(fact, Scope.MEAN, (), ((ONE, Flag.of(())),))
-    for weight, flag, scope in product(weights, flags, [scope for scope in Scope if scope in support.scopes]):
+            yield Square(fact, Averaging.MEAN, (), ((ONE, Flag.of(())),))
+    for weight, flag, scope in product(weights, flags, [scope for scope in Averaging if scope in support.scopes]):
         yield from _centred(weight, scope, ((ONE, flag),), 0)
 
 
@@ -129,7 +129,7 @@ def from_cuts(support: Support, cuts: Iterable[Cut]) -> Iterator[Square]:
         for half, diagonal in zip((cut.first, cut.second), diagonals, strict=True):
             if (diagonal or cut.first == cut.second) and (weight, scope, half) not in seen:
                 seen.add((weight, scope, half))
-                for flag in [half] if scope is Scope.POINT else support.cutter.promotions(half, pinned):
+                for flag in [half] if scope is Averaging.POINT else support.cutter.promotions(half, pinned):
                     yield from _centred(weight, scope, ((ONE, Flag.of(flag)),), pinned)
 
 
@@ -137,7 +137,7 @@ def _promoted(support: Support, cut: Cut) -> Cut:
     """The same product, with every replica of either half as a label."""
     used = max([cut.pinned, *(label + 1 for half in (cut.first, cut.second) for label in Flag.of(half).labels)])
     own = replicas(cut.first), replicas(cut.second)
-    if cut.scope is Scope.POINT or used + len(own[0]) + len(own[1]) > MAX_PROMOTED:
+    if cut.scope is Averaging.POINT or used + len(own[0]) + len(own[1]) > MAX_PROMOTED:
         return cut
     first = labelled(cut.first, dict(zip(own[0], count(used), strict=False)))
     second = labelled(cut.second, dict(zip(own[1], count(used + len(own[0])), strict=False)))
@@ -183,7 +183,7 @@ def deviations(support: Support, squares: Iterable[Square]) -> Iterator[Square]:
             continue
         share = -support.algebra.domain.power(support.algebra.dimensions[slots[0].dimension], -1)
         trace = mapped(form, _traced)
-        for part in (trace, *[support.algebra.average(trace, EVERYTHING)] * (square.scope is Scope.MEAN)):
+        for part in (trace, *[support.algebra.average(trace, EVERYTHING)] * (square.scope is Averaging.MEAN)):
             yield square._replace(body=(*square.body, *((share * c, Flag.of(m)) for m, c in part.items())))
 
 
@@ -195,8 +195,8 @@ def _traced(flag: Monomial) -> Monomial:
 
 def determinants(support: Support) -> Iterator[Square]:
     """Cauchy–Schwarz for the two halves of each average that the target squares, and for any two hints."""
-    settings = [(Scope.MEAN, False), (Scope.BRACKET, True)] * (Scope.MEAN in support.scopes)
-    settings += [(Scope.BRACKET, False)] * (Scope.BRACKET in support.scopes)
+    settings = [(Averaging.MEAN, False), (Averaging.BRACKET, True)] * (Averaging.MEAN in support.scopes)
+    settings += [(Averaging.BRACKET, False)] * (Averaging.BRACKET in support.scopes)
     pairs = [
         (setting, first, second)
         for setting in settings
@@ -208,22 +208,22 @@ def determinants(support: Support) -> Iterator[Square]:
         pairs += [((scope, outer_mean), Flag.of(left), Flag.of(right)) for left, right in halves]
     for (scope, outer_mean), first, second in pairs:
         for centring in centrings(sorted({*first.labels, *second.labels}), scope, 0):
-            yield Square(Weight(), scope, centring, ((ONE, first),), ((ONE, second),), outer_mean)
+            yield Square(Prefactor(), scope, centring, ((ONE, first),), ((ONE, second),), outer_mean)
 
 
 def _slots(flag: Flag) -> list[tuple[int, str]]:
     return sorted((factor.replica, factor.name) for factor in flag.terms[0][0] if factor.is_slot)
 
 
-def _squared_averages(support: Support) -> Iterator[tuple[Scope, bool, Monomial]]:
+def _squared_averages(support: Support) -> Iterator[tuple[Averaging, bool, Monomial]]:
     relabel = support.algebra.relabel
     for monomial in dict.fromkeys(monomial for monomial, _ in support.target):
         for piece in _halved(map(relabel, pieces(monomial))):
             if all(factor.world > QUENCHED for factor in piece):
-                yield from ((Scope.MEAN, False, opened) for _, opened in openings(piece, ()))
-        for scope, opened in openings(monomial, support.scopes - {Scope.POINT, Scope.MEAN}):
+                yield from ((Averaging.MEAN, False, opened) for _, opened in openings(piece, ()))
+        for scope, opened in openings(monomial, support.scopes - {Averaging.POINT, Averaging.MEAN}):
             for piece in _halved(map(relabel, pieces(opened))):
-                yield Scope.BRACKET, scope is Scope.MEAN, piece
+                yield Averaging.BRACKET, scope is Averaging.MEAN, piece
 
 
 def _halved(parts: Iterable[Monomial]) -> list[Monomial]:

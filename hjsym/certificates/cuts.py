@@ -6,7 +6,7 @@ from itertools import combinations, islice, permutations, product
 from math import prod
 
 from hjsym.calculus.labelling import canonical_order, connected
-from hjsym.certificates.algebra import Algebra, Degree, Scope, degree, unlabelled
+from hjsym.certificates.algebra import Algebra, Averaging, Degree, degree, unlabelled
 from hjsym.checker.monomials import FIXED, QUENCHED, UNIT, Factor, Monomial, fresh, renumbered
 
 MAX_SPLITS = 4096
@@ -40,22 +40,22 @@ def pieces(monomial: Monomial) -> list[Monomial]:
     return grouped(monomial, lambda f: indices(f) + _owners(f) * (f.world != FIXED))
 
 
-def scope_of(monomial: Monomial) -> Scope:
+def scope_of(monomial: Monomial) -> Averaging:
     """The widest average that has nothing left to bind in `monomial`."""
     if any(factor.is_free_replica for factor in monomial):
-        return Scope.POINT
-    return Scope.BRACKET if any(factor.world == QUENCHED for factor in monomial) else Scope.MEAN
+        return Averaging.POINT
+    return Averaging.BRACKET if any(factor.world == QUENCHED for factor in monomial) else Averaging.MEAN
 
 
-def openings(monomial: Monomial, scopes: Collection[Scope]) -> Iterator[tuple[Scope, Monomial]]:
+def openings(monomial: Monomial, scopes: Collection[Averaging]) -> Iterator[tuple[Averaging, Monomial]]:
     """Each way to see `monomial` as the average of something."""
     own = scope_of(monomial)
-    for scope in Scope:
+    for scope in Averaging:
         if scope in scopes:
             yield scope, monomial
         if scope is own:
             break
-    if own is Scope.MEAN:
+    if own is Averaging.MEAN:
         for world in sorted({factor.world for factor in monomial if factor.world > QUENCHED}):
             yield own, tuple(f._replace(world=QUENCHED) if f.world == world else f for f in monomial)
 
@@ -103,7 +103,7 @@ class Cutter:
         return self.algebra.model.shapes[factor.name][factor.indices.index(index)]
 
     def cuts(
-        self, monomial: Monomial, scope: Scope, fits: Callable[[Degree, Degree], bool], mixed: bool
+        self, monomial: Monomial, scope: Averaging, fits: Callable[[Degree, Degree], bool], mixed: bool
     ) -> Iterator[tuple[Monomial, Monomial]]:
         """Flags f and g whose product averages to `monomial`. Unless `mixed`, they share indices or replicas only."""
         if any(factor.name[0] in "$#?&<" for factor in monomial):  # a function has no halves, nor has an order
@@ -119,7 +119,7 @@ class Cutter:
                 continue
             seen.add((left, right))
             shared = [replica for replica in replicas(left) if replica in replicas(right)]
-            if not (shared and scope is Scope.POINT):
+            if not (shared and scope is Averaging.POINT):
                 labels = {replica: label for label, replica in enumerate(shared, pinned)}
                 yield self._opened(labelled(left, labels), labelled(right, labels), probes, pinned)
 

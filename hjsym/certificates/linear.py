@@ -5,18 +5,18 @@ from fractions import Fraction
 from typing import Any, TypeAlias, TypeVar
 
 from hjsym.certificates.algebra import Vector, largest
-from hjsym.certificates.columns import Column
+from hjsym.certificates.columns import SquareColumn
 from hjsym.checker.coefficients import Rational
 
 Row = TypeVar("Row", bound=Hashable)
-Combination: TypeAlias = list[tuple[Fraction, Column]]
+Combination: TypeAlias = list[tuple[Fraction, SquareColumn]]
 
 _MAX_EXCHANGES = 8
 _MAX_SPREAD = 10**8
 _HIGHS = {"primal_feasibility_tolerance": 1e-10, "maxiter": 20_000}
 
 
-def by_inspection(target: Vector, columns: Sequence[Column]) -> Combination | None:
+def by_inspection(target: Vector, columns: Sequence[SquareColumn]) -> Combination | None:
     """The target as columns that have no term in common, which needs no solver."""
     rest, chosen = dict(target), []
     for column in sorted(columns, key=lambda column: (-len(column.value), column.length)):
@@ -28,7 +28,7 @@ def by_inspection(target: Vector, columns: Sequence[Column]) -> Combination | No
     return None if rest else chosen
 
 
-def useful(target: Vector, columns: Sequence[Column]) -> list[Column]:
+def useful(target: Vector, columns: Sequence[SquareColumn]) -> list[SquareColumn]:
     """Without the columns that have a term which nothing can cancel; empty if a term of the target is out of reach."""
     while True:
         signs = {(key, value > 0) for column in columns for key, value in column.value.items()}
@@ -40,7 +40,7 @@ def useful(target: Vector, columns: Sequence[Column]) -> list[Column]:
         columns = kept
 
 
-def by_programming(target: Vector, columns: Sequence[Column]) -> Combination | None:
+def by_programming(target: Vector, columns: Sequence[SquareColumn]) -> Combination | None:
     """A vertex of the linear program, which is then solved without each of its columns in search of a shorter one."""
     import numpy as np
     from scipy.optimize import linprog
@@ -53,7 +53,7 @@ def by_programming(target: Vector, columns: Sequence[Column]) -> Combination | N
         bounds[banned] = 0
         result = linprog(costs, A_eq=matrix, b_eq=wanted, bounds=bounds, method="highs-ds", options=_HIGHS)
         places = np.flatnonzero(result.x > 0).tolist() if result.success else []
-        weights = Equations([columns[place].value for place in places], target).solution() if places else None
+        weights = ExactSystem([columns[place].value for place in places], target).solution() if places else None
         return {p: w for p, w in zip(places, weights, strict=True) if w} if weights and min(weights) >= 0 else None
 
     starts = [vertex(lengths, []), vertex(lengths / abs(matrix).sum(axis=0), [])]
@@ -88,7 +88,7 @@ def floats(columns: Sequence[Mapping[Row, Rational]], target: Mapping[Row, Ratio
     return whole[:, :-1], whole[:, [-1]].toarray().ravel()
 
 
-class Equations:
+class ExactSystem:
     """Σ x[j] · columns[j] = target, in exact echelon form. Earlier columns are solved for, and later ones are free."""
 
     def __init__(self, columns: Sequence[Mapping[Row, Rational]], target: Mapping[Row, Rational]) -> None:

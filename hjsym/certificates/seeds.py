@@ -8,7 +8,18 @@ from typing import NamedTuple
 
 from hjsym.calculus.prover import Goal
 from hjsym.certificates import sources
-from hjsym.certificates.algebra import Algebra, Degree, Flag, Key, Scope, Square, Vector, Weight, combined, degree
+from hjsym.certificates.algebra import (
+    Algebra,
+    Averaging,
+    Degree,
+    Flag,
+    Key,
+    Prefactor,
+    Square,
+    Vector,
+    combined,
+    degree,
+)
 from hjsym.certificates.cuts import Cutter, labelled, openings, pieces, replicas, scope_of
 from hjsym.certificates.writing import written
 from hjsym.checker.coefficients import ONE, Powers
@@ -16,15 +27,15 @@ from hjsym.checker.monomials import FIXED, QUENCHED, Factor, Form, Monomial
 
 
 class Cut(NamedTuple):
-    weight: Weight
-    scope: Scope
+    weight: Prefactor
+    scope: Averaging
     first: Monomial
     second: Monomial
 
     @property
     def pinned(self) -> int:
         """The number of labels that cannot be renamed or averaged."""
-        if self.scope is not Scope.POINT:
+        if self.scope is not Averaging.POINT:
             return int(self.weight.inner)
         return 1 + max((f.replica for f in self.first + self.second if f.is_free_replica), default=-1)
 
@@ -43,7 +54,7 @@ class Support:
         self.by_degree: dict[Degree, dict[Powers, None]] = defaultdict(dict)
         self.add(target)
         monomials = list(self.powers)
-        self.scopes = {scope_of(monomial) for monomial in monomials if monomial} or {Scope.MEAN}
+        self.scopes = {scope_of(monomial) for monomial in monomials if monomial} or {Averaging.MEAN}
         self.cutter = Cutter(algebra, monomials)
         if algebra.model.assume:
             self.powers.setdefault((), {})  # a fact alone can be a term of the certificate
@@ -71,7 +82,7 @@ class Support:
 
     def cuts(self, mixed: bool) -> Iterator[Cut]:
         """The cuts whose halves have degrees that the support can balance."""
-        for weight in [Weight(), *self.facts, *(self._square_factors() if mixed else ())]:
+        for weight in [Prefactor(), *self.facts, *(self._square_factors() if mixed else ())]:
             yield from self._cuts(weight, list(self.powers), partial(self._fits, weight), mixed)
 
     def bounds(self, monomials: Collection[Monomial]) -> Iterator[Cut]:
@@ -79,7 +90,7 @@ class Support:
         cuts = (cut for weight in self.facts for cut in self._cuts(weight, monomials, eq, True))
         return (cut for cut in cuts if cut.first == cut.second)
 
-    def _fits(self, weight: Weight, *halves: Degree) -> bool:
+    def _fits(self, weight: Prefactor, *halves: Degree) -> bool:
         # An assumption can lower the degree of a square.
         if self.algebra.model.assume and len(halves[0]) == len(halves[1]):
             return True
@@ -87,20 +98,20 @@ class Support:
         return all(any(square in self.by_degree for square in each) for each in squares)
 
     def _cuts(
-        self, weight: Weight, monomials: Iterable[Monomial], fits: Callable[[Degree, Degree], bool], mixed: bool
+        self, weight: Prefactor, monomials: Iterable[Monomial], fits: Callable[[Degree, Degree], bool], mixed: bool
     ) -> Iterator[Cut]:
         for monomial in monomials:
             for scope, seed in dict.fromkeys(self._quotients(monomial, weight)):
                 yield from (Cut(weight, scope, *pair) for pair in self.cutter.cuts(seed, scope, fits, mixed))
 
-    def _quotients(self, monomial: Monomial, weight: Weight) -> Iterator[tuple[Scope, Monomial]]:
+    def _quotients(self, monomial: Monomial, weight: Prefactor) -> Iterator[tuple[Averaging, Monomial]]:
         top = max(len(term) for term, _ in weight.terms)
         leading = [term for term, _ in weight.terms if len(term) == top]
         if not weight.inner:
             for rest in (rest for term in leading for rest in self._divided(monomial, term)):
                 yield from ((scope, self.algebra.relabel(opened)) for scope, opened in openings(rest, self.scopes))
             return
-        for scope, opened in openings(monomial, self.scopes - {Scope.POINT}):
+        for scope, opened in openings(monomial, self.scopes - {Averaging.POINT}):
             for anchored in (labelled(opened, {replica: 0}) for replica in replicas(opened)):
                 yield from ((scope, rest) for term in leading for rest in self._divided(anchored, term))
 
@@ -115,7 +126,7 @@ class Support:
                 rest += piece
         return [] if wanted.total() else [self.algebra.relabel(tuple(rest))]
 
-    def _square_factors(self) -> Iterator[Weight]:
+    def _square_factors(self) -> Iterator[Prefactor]:
         """The means that are squares and multiply another mean: no one square holds two draws of the disorder."""
         factors = (
             self.algebra.relabel(piece)
@@ -125,8 +136,8 @@ class Support:
             if all(factor.world not in (FIXED, QUENCHED) for factor in piece)
         )
         for piece in dict.fromkeys(factors):
-            seeds = (opened for _, opened in openings(piece, [Scope.MEAN]))
-            halves = (pair for seed in seeds for pair in self.cutter.cuts(seed, Scope.MEAN, eq, True))
+            seeds = (opened for _, opened in openings(piece, [Averaging.MEAN]))
+            halves = (pair for seed in seeds for pair in self.cutter.cuts(seed, Averaging.MEAN, eq, True))
             if half := min((first for first, second in halves if first == second), key=len, default=None):
-                square = Square(Weight(), Scope.MEAN, (), ((ONE, Flag.of(half)),))
-                yield Weight(((piece, ONE),), (written(self.algebra, [(ONE, square)]),))
+                square = Square(Prefactor(), Averaging.MEAN, (), ((ONE, Flag.of(half)),))
+                yield Prefactor(((piece, ONE),), (written(self.algebra, [(ONE, square)]),))

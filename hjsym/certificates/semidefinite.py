@@ -15,7 +15,7 @@ import numpy as np
 
 from hjsym.certificates.algebra import Algebra, Square, Terms, Vector, largest
 from hjsym.certificates.blocks import Block
-from hjsym.certificates.linear import Equations
+from hjsym.certificates.linear import ExactSystem
 from hjsym.certificates.numerical import Gram, Line, Relaxation, ranges
 from hjsym.checker.coefficients import Rational, Scalar
 
@@ -115,7 +115,7 @@ class Program:
         self.algebra.spend(len(columns) * (5 + len(columns) // 20))
         if not faces:
             return None
-        equations = Equations(columns, self.target)
+        equations = ExactSystem(columns, self.target)
         if not equations.is_solvable:
             return None
         if found := self._factored(faces, equations.solution()):

@@ -8,7 +8,7 @@ from itertools import combinations, combinations_with_replacement, islice
 from hjsym.calculus.prover import Goal, Outside
 from hjsym.calculus.to_formulas import name_of_index
 from hjsym.certificates import lemmas
-from hjsym.certificates.algebra import Algebra, Degree, Flag, Weight, degree
+from hjsym.certificates.algebra import Algebra, Degree, Flag, Prefactor, degree
 from hjsym.checker.coefficients import Scalar
 from hjsym.checker.monomials import FIXED, QUENCHED, Factor, Form, Monomial, mapped
 from hjsym.errors import InputError
@@ -23,9 +23,9 @@ MAX_HINTS = 12
 MAX_HINT_TERMS = 16
 
 
-def weights(algebra: Algebra, goal: Goal, monomials: Sequence[Monomial]) -> list[Weight]:
+def weights(algebra: Algebra, goal: Goal, monomials: Sequence[Monomial]) -> list[Prefactor]:
     """Each fact, and products of two."""
-    singles = [Weight((((), known),), (algebra.scalar_tree(known),)) for known in _signed_scalars(algebra)]
+    singles = [Prefactor((((), known),), (algebra.scalar_tree(known),)) for known in _signed_scalars(algebra)]
     for fact in goal.facts:
         with suppress(Outside, InputError):
             singles += _instances(algebra, fact, monomials) if fact in algebra.facts else [_weight(algebra, fact)]
@@ -35,7 +35,7 @@ def weights(algebra: Algebra, goal: Goal, monomials: Sequence[Monomial]) -> list
     names = {factor.name for monomial in monomials for factor in monomial if not factor.is_probe}
     singles = list({(w.terms, w.inner): w for w in singles if _bears_on(w, names)}.values())
     products = (
-        Weight(tuple(algebra.times(dict(a.terms), dict(b.terms)).items()), a.nodes + b.nodes, a.inner or b.inner)
+        Prefactor(tuple(algebra.times(dict(a.terms), dict(b.terms)).items()), a.nodes + b.nodes, a.inner or b.inner)
         for a, b in combinations(singles, 2)
         if a.inner == b.inner or all(w.inner or (w.nodes[0] not in cases and _is_fixed(w)) for w in (a, b))
     )
@@ -47,22 +47,22 @@ def _signed_scalars(algebra: Algebra) -> list[Scalar]:
     return [s for s in algebra.domain.known if any(v < 0 or not algebra.is_nonnegative(p) for p, v in s.terms)]
 
 
-def _weight(algebra: Algebra, node: Node, inner: bool = False) -> Weight:
-    return Weight(tuple(algebra.normal_form(node).items()), (node,), inner)
+def _weight(algebra: Algebra, node: Node, inner: bool = False) -> Prefactor:
+    return Prefactor(tuple(algebra.normal_form(node).items()), (node,), inner)
 
 
-def _bears_on(weight: Weight, names: set[str]) -> bool:
+def _bears_on(weight: Prefactor, names: set[str]) -> bool:
     """Whether it is a scalar, and about parameters or about something in the target."""
     factors = [factor for monomial, _ in weight.terms for factor in monomial]
     is_relevant = not factors or any(factor.name in names for factor in factors)
     return bool(weight.terms) and is_relevant and not any(factor.is_slot for factor in factors)
 
 
-def _is_fixed(weight: Weight) -> bool:
+def _is_fixed(weight: Prefactor) -> bool:
     return all(factor.world > QUENCHED for monomial, _ in weight.terms for factor in monomial)
 
 
-def _instances(algebra: Algebra, fact: Node, monomials: Sequence[Monomial]) -> Iterator[Weight]:
+def _instances(algebra: Algebra, fact: Node, monomials: Sequence[Monomial]) -> Iterator[Prefactor]:
     """An assumption on a draw from the prior holds under the average, and of each draw that the target names."""
     form = algebra.normal_form(fact)
     if form.keys() <= {()}:

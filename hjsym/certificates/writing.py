@@ -13,10 +13,10 @@ from hjsym.calculus.rewriter.slots import rank
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Algebra,
+    Averaging,
     Body,
     Centring,
     Flag,
-    Scope,
     Square,
     is_hinted,
     scalar_of,
@@ -94,9 +94,9 @@ def _randomness(*forms: Form) -> tuple[bool, bool]:
     return any(factor.is_free_replica for factor in factors), any(factor.world == QUENCHED for factor in factors)
 
 
-def _averaged(node: Node, scope: Scope, labelled: bool, quenched: bool) -> Node:
-    node = tree.Bracket(node) if labelled and scope is not Scope.POINT else node
-    return tree.Mean(node) if (labelled or quenched) and scope is Scope.MEAN else node
+def _averaged(node: Node, scope: Averaging, labelled: bool, quenched: bool) -> Node:
+    node = tree.Bracket(node) if labelled and scope is not Averaging.POINT else node
+    return tree.Mean(node) if (labelled or quenched) and scope is Averaging.MEAN else node
 
 
 def _determinant(algebra: Algebra, square: Square) -> Node:
