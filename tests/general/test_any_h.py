@@ -157,6 +157,14 @@ def test_a_joint_sweep_exactly_at_an_onset_on_a_face():
     assert problem.sweep(t).f == pytest.approx(Problem.of(["rademacher"], hamiltonian="p^2").sweep(t).f, abs=1e-13)
 
 
+def test_a_formula_whose_slope_at_zero_is_rounded_has_a_certified_jump():
+    """On the branch z = tanh(y) with y = 3tz², and the objective is log cosh(y) − 2yz/3."""
+    _, jump = Problem.of(psi="log(cosh(h1))", hamiltonian="p1^3").thresholds()
+    with mpmath.workdps(30):
+        y = mpmath.findroot(lambda y: mpmath.log(mpmath.cosh(y)) - 2 * y * mpmath.tanh(y) / 3, 2)
+        assert jump.certified and holds(jump, str(y / (3 * mpmath.tanh(y) ** 2)))
+
+
 def test_a_jump_that_float64_misses_leaves_the_list_incomplete(monkeypatch):
     monkeypatch.setattr(landscape.Landscape, "ties", [])
     assert not Problem.of(["spherical"], hamiltonian="p1^2 + p1^3").thresholds().complete

@@ -10,6 +10,7 @@ from flint import arb, ctx
 from hjsym.numeric.balls import plus_or_minus
 from hjsym.numeric.intervals import Interval
 from hjsym.numeric.krawczyk import Linearised
+from hjsym.numeric.perron import contracts
 from hjsym.solvers.general.ball_map import BallMap, Rows, Slopes, Unproved, less_identity, part, solved
 
 _MOST_STEPS = 24
@@ -30,7 +31,19 @@ class Arc:
         self.slopes = mapping.slopes(self.box)
         self.jacobian = _jacobian(self.slopes)
         is_closed = all(abs(side).high == 0 for i, side in enumerate(self.slopes.image) if i not in self.support)
-        if not (is_closed and (not self.free or self._linearised(parameter).has_one_root())):
+        if not is_closed:
+            self._thicken_origin()
+        elif self.free and not self._linearised(parameter).has_one_root():
+            raise Unproved
+
+    def _thicken_origin(self) -> None:
+        """A formula may round G(0) = 0. As G ≥ 0, a box at 0 that it maps into itself and contracts serves as well."""
+        top = arb(2) ** (_ROUNDING_BITS - ctx.prec)
+        self.box = [top.union(0)] * self.map.dimension + [self.parameter]
+        self.slopes = self.map.slopes(self.box)
+        self.jacobian = _jacobian(self.slopes)
+        is_contracted = contracts([[entry.abs_upper() for entry in row] for row in self.slopes.gain])
+        if self.support or not (is_contracted and all(side.high <= top for side in self.slopes.image)):
             raise Unproved
 
     def _settle(self) -> list[arb]:

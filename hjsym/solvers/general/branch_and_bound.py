@@ -89,7 +89,7 @@ def are_only_maximisers(
         search = _BranchAndBound(equation, midpoint(times), h, _FIRST_BITS - _GUARD_BITS, budget)
         search.spread = Interval.of(arb(0, times.rad()))
     with precision(times.bits() + _GUARD_BITS):
-        search.known = [tuple(map(Interval.of, z)) for z in points]
+        search.known = [tuple(Interval.of(entry).positive_part() for entry in z) for z in points]
     return search.exclude_others()
 
 

@@ -89,7 +89,7 @@ def tie(mapping: BallMap, below: Sequence[arb], above: Sequence[arb], bits: int)
             break
         if times.contains(t):
             below, above = (arc.point(t) for arc in arcs)
-            if all(entry.rel_accuracy_bits() >= bits for entry in (*below, *above)):
+            if all(entry.contains(0) or entry.rel_accuracy_bits() >= bits for entry in (*below, *above)):
                 return below, above
             if 16 * t.rad() > times.rad():  # rounding is in the way
                 break
