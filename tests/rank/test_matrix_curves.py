@@ -10,8 +10,8 @@ from rank.matrix_cases import holds, symmetric, turned_signs
 from hjsym import Problem
 
 
-def test_a_sweep_follows_the_global_maximum_through_two_jumps():
-    times = np.linspace(70, 90, 6)
+def test_a_sweep_finds_a_maximum_that_both_ends_miss():
+    times = [0, 78]
     expected = sum(symmetric(f"sparse_rademacher({p})").sweep(times).f for p in ("1/20", "1/21"))
     assert symmetric(turned_signs("1/20", "1/21")).sweep(times).f == pytest.approx(expected, abs=1e-10)
 

@@ -23,6 +23,7 @@ from hjsym.priors.vector.grid_sums import Sums
 from hjsym.priors.vector.mixture import Mixture
 
 FLOAT_NATS = 33.0
+TINY_FIELD = 1e-9  # times the variance; below it an estimate is better by Taylor's formula than by the integrals
 
 _NULL_BITS = 8  # a direction whose snr lies this far below the accuracy is left out of the integral
 _MOST_BITS_BY_SPAN = 10**6, 1200, 260, 112
@@ -86,6 +87,7 @@ class MixtureChannel:
         basis, labels = mixture.span
         gaussian = mixture.gaussian if mixture.gaussian.any() else None
         self._exact = _Parts(self.second_moment, gaussian, basis, mixture.weights, labels)
+        self._float_variance = float(self.covariance.trace())
         self.most_bits = _MOST_BITS_BY_SPAN[basis.shape[1]]
         self._converted: dict[int | None, _Parts] = {}
 
@@ -104,7 +106,8 @@ class MixtureChannel:
             factor = factor[:, : max(1, ((factor * factor).sum(axis=0) > np.exp(-nats)).sum())]
             return atom_integrals.estimate(Atoms(parts.weights, parts.labels, parts.labels @ factor), nats, order)
 
-        return self._local(y, order, integrate)
+        is_tiny = self.mixture.span.basis.size and abs(y).max() * self._float_variance < TINY_FIELD
+        return taylor(self, y) if is_tiny else self._local(y, order, integrate)
 
     def enclose(self, y: Array, order: int, bits: int, *, sharp: int = 1) -> PsiValues:
         def integrate(parts: _Parts, snr: Array) -> Sums:
@@ -170,17 +173,20 @@ def _symmetrised(square: Array) -> Array:
     return both
 
 
+def taylor(channel: VectorChannel, y: Array, error: Any = 0, size: Any = 0) -> PsiValues:
+    """To second order at 0, with the exact Hessian. It moves by at most `error` on the way to y, of norm `size`."""
+    covariance = like(channel.covariance, y)
+    squared_mean, gain = like(channel.second_moment - channel.covariance, y), 2 * sandwich(covariance, y)
+    curved, gain = dot(y, gain) / 2 + error * size * size, gain + error * size
+    psi, information = dot(y, squared_mean) + curved, dot(y, covariance) - curved
+    hessian = _symmetrised(kronecker(covariance, covariance)) + error
+    return PsiValues(psi, information, squared_mean + gain, covariance - gain, hessian)
+
+
 def near_zero(channel: VectorChannel, y: Array, bits: int) -> PsiValues | None:
-    """Taylor's formula at 0, where the Hessian is exact, if y is so small that this leaves no more to be had."""
+    """Taylor's formula in balls, if y is so small that this leaves no more to be had (Lemma R6)."""
     size = norm(y)
     if size > 2.0**-_TAYLOR_BITS or not (drift := channel.growth(0 * y) * size) < 2.0**-_TAYLOR_BITS:
         return None
-    covariance = to_balls(channel.covariance)
-    hessian, gain = _symmetrised(kronecker(covariance, covariance)), 2 * sandwich(covariance, y)
-    error = drift.expm1() * norm(hessian)
-    if not error * size < arb(2) ** -bits:
-        return None
-    squared_mean = to_balls(channel.second_moment - channel.covariance)
-    curved, gain = dot(y, gain) / 2 + arb(0, error * size * size), gain + arb(0, error * size)
-    psi, information = dot(y, squared_mean) + curved, dot(y, covariance) - curved
-    return PsiValues(psi, information, squared_mean + gain, covariance - gain, hessian + arb(0, error))
+    error = drift.expm1() * 2 * norm(to_balls(channel.covariance)) ** 2
+    return taylor(channel, y, arb(0, error), size) if error * size < arb(2) ** -bits else None

@@ -22,7 +22,7 @@ from hjsym.numeric.balls import plus_or_minus
 from hjsym.numeric.matrices import Array, like, to_fractions
 from hjsym.numeric.trapezoid_bound import aliasing
 from hjsym.priors.vector.atom_integrals import Rule
-from hjsym.priors.vector.channel import FLOAT_NATS, PsiValues, near_zero
+from hjsym.priors.vector.channel import FLOAT_NATS, TINY_FIELD, PsiValues, near_zero, taylor
 from hjsym.priors.vector.mixture import Mixture
 
 # These are the constants of Lemma R7.
@@ -32,7 +32,6 @@ _TAILS, _TAILS_PER_CLASS = 55, 20
 GROWTH = 6  # three times the squared diameter (Lemma R6)
 
 _SPARE_NATS = 14
-_LEAST_VARIANCE = 1e-40  # of an estimate; a smaller one makes no difference in float64
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,8 @@ class EqualChannel:
         return arb(GROWTH)
 
     def estimate(self, y: Floats, order: int, nats: float = FLOAT_NATS) -> PsiValues:
-        field = max(float(y[0, 0]), _LEAST_VARIANCE)
+        if (field := float(y[0, 0])) < TINY_FIELD:
+            return taylor(self, y)
         if field > 2 * (nats + log(self.count)):
             return self._local(y, [log(self.count), 0.0, 0.0])
         with np.errstate(over="ignore", under="ignore"):
