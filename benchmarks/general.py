@@ -35,6 +35,7 @@ def measure(random: Random) -> Iterator[Row]:
 def _sweeps(random: Random) -> Iterator[Row]:
     g, t = f"{random.uniform(0.6, 0.95):.2f}", np.linspace(0, random.uniform(1, 2), 1000)
     priors = ["rademacher", "spherical", f"sparse_rademacher({random.uniform(0.3, 0.6):.2f})"]
+    Problem.of(priors).sweep(30 * t)  # imports
     one_term = cpu(lambda: Problem.of(priors).sweep(30 * t))
     for hamiltonian in (f"p1*p2 + {g}*p2*p3", f"p1^3 + {g}*p2^3 + 8*p3^3 + p1*p2*p3/100"):
         ours = cpu(lambda text=hamiltonian: Problem.of(priors, hamiltonian=text).sweep(t))

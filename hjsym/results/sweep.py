@@ -46,7 +46,7 @@ class Values:
     def term_mmse(self) -> dict[str, Any] | None:
         """The error per entry of each term of H, by its text."""
         found = self._measures
-        return found and {name: found.error(term) for name, term in found.parts.terms.items()}
+        return {name: found.error(term) for name, term in found.parts.terms.items()} if found else None
 
     @cached_property
     def signal_mmse(self) -> Any:
