@@ -33,9 +33,14 @@ class Comparison:
         self.names = frozenset(names_in(self.claim))
         self.count = count_in(self.claim)
         self.least_count = least_count(self.claim) if self.count else 0
+        moves = (part for part in tree.walk(self.claim) if isinstance(part, tree.At | tree.Integral))
+        points = (value for move in moves for value in [*tree.children(move)][1:])
+        self._in_points = {name for value in points for name in names_in(value)} & {*model.parameters} - model.real
         self._formulas: dict[int, CompiledFormula] = {}
 
     def formula(self, system: System) -> CompiledFormula:
+        if not all(system.values[name] for name in self._in_points):
+            raise Undefined("a point that is reached from the boundary may not be reached from inside the domain")
         count = system.values[self.count] if self.count else 0
         if count.denominator > 1 or not self.least_count <= count <= MAX_COUNT:
             raise Undefined("the claim is not about this number of replicas")

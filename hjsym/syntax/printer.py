@@ -80,7 +80,8 @@ def _closed(node: Node) -> str:
         case tree.BigO(bound):
             return _call("O", bound)
         case tree.Component(body, indices):
-            head = f"({to_text(body)})" if isinstance(body, tree.Norm | tree.Component) else _bound(body, _ATOM)
+            is_plain = not isinstance(body, tree.Number | tree.Norm | tree.Component)
+            head = _bound(body, _ATOM) if is_plain else f"({to_text(body)})"
             return f"{head}[{', '.join(indices)}]"
         case tree.Indicator(left, relation, right):
             return f"ind({left}{relation}{right})"
