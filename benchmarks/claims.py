@@ -33,7 +33,10 @@ def measure(random: Random) -> Iterator[Row]:
         ("refute an identity that holds in dimension 1", "refuted", f"E<(x.x')^2>/{k} = E<|x|^2*|x'|^2>/{k}"),
         ("refute the sign of a third derivative", "refuted", f"{k}*diff(Fbar, h1, h1, h1) <= 0"),
         ("refute the sign of a sixth derivative", "refuted", f"{k}*diff(Fbar, h1, 6) >= 0"),
+        ("prove the Nishimori identity", "proved", f"{k}*E<g(x, y, X, Y)> = {k}*E<g(x, y, x', y')>"),
+        ("refute a sum rule", "refuted", f"Fbar@(h1=1) - Fbar@(h1=0) = {k}*integral(E<x.X>/N, h1, 0, 1)"),
         ("leave a claim undecided", "undecided", f"sin({k}*t)^2 + cos({k}*t)^2 = 1"),
+        ("leave an inequality undecided", "undecided", f"E<tanh(|x|^2/{k})> <= E<|x|^2>/{k}"),
     ]
     for work, verdict, claim in rows:
         yield Row(work, cpu(partial(_expect, verdict, claim)))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from hjsym.certificates import Certificate
     from hjsym.claims.refutation import Refutation
 
-_HIGH_ORDER = 8  # from here on a witness costs less than a normal form, which would be too long to show
+_HIGH_ORDER = 9  # from here on a witness costs less than a normal form, which would be too long to show
 
 
 @default_errstate

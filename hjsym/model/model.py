@@ -128,7 +128,7 @@ def declare(given: Mapping[str, Any], name: str) -> Model:
 
 @cache
 def _built_in(name: str) -> Model:
-    return _from_file(_BUILT_IN[name], name)
+    return declare(tomllib.loads(_BUILT_IN[name].read_text(encoding="utf-8")), name)
 
 
 def _from_file(path: PathLike, name: str) -> Model:

@@ -80,7 +80,7 @@ def _closed(node: Node) -> str:
         case tree.BigO(bound):
             return _call("O", bound)
         case tree.Component(body, indices):
-            is_plain = not isinstance(body, tree.Number | tree.Norm | tree.Component)
+            is_plain = not isinstance(body, tree.Number | tree.Norm | tree.Component | tree.Mean)
             head = _bound(body, _ATOM) if is_plain else f"({to_text(body)})"
             return f"{head}[{', '.join(indices)}]"
         case tree.Indicator(left, relation, right):

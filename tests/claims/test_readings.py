@@ -141,7 +141,9 @@ def _larger(parts):
     )
 
 
-TREES = st.recursive(st.sampled_from([tree.Name("t"), tree.Name("x", 1), tree.number(1), tree.number(2)]), _larger, max_leaves=8)
+TREES = st.recursive(
+    st.sampled_from([tree.Name("t"), tree.Name("x", 1), tree.number(1), tree.number(2)]), _larger, max_leaves=8
+)
 
 
 @settings(max_examples=150, phases=[Phase.generate])
