@@ -68,7 +68,7 @@ def test_a_derivative_needs_an_open_set():
     ids=" and ".join,
 )
 def test_contradictory_assumptions_are_refused(assumptions):
-    with pytest.raises(InputError, match="no prior meets|contradict"):
+    with pytest.raises(InputError, match=r"no prior meets|contradict"):
         check("E<x.X> = E<x.x'>", channel(assume=assumptions))
 
 
