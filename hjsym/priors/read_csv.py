@@ -5,7 +5,6 @@ Names in a header decide which column is which. What could be read in two ways i
 
 import re
 from collections import defaultdict
-from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -19,12 +18,13 @@ from hjsym.support.spreadsheets import Record, Spreadsheet, is_number
 _ROUNDING = Fraction(1, 10**8)
 _AGREEMENT = Fraction(1, 100)  # between a column of counts and one of rounded shares
 _ATOMS_SHOWN = 8
+_RECURRENCES = 3  # of each value on average, for one that comes once to stand out
 _REMEDY = "give two columns, headed value and weight"
 
 _ROLES = {
-    "other": r"\b(cum\w*|cdf|log\w*|std\w*|err\w*|sd|squared?)\b",
+    "other": r"\b(cum\w*|cdf|log\w*|stderr|err\w*|squared?)\b",
     "count": r"\b(counts?|freq\w*|multiplicit\w+|occurrences?)\b|^n$",
-    "weight": r"\b(weights?|prob\w*|mass(es)?|proportions?|shares?|pmf|percent\w*|pct)\b|^([pw]\b|%$)",
+    "weight": r"\b(weights?|prob\w*|mass(es)?|proportions?|shares?|pmf|percent\w*|pct)\b|^((pr?|w)\b|%$)",
     "index": r"^(unnamed \d*|index|idx|id|i|no|nr|row( ?n\w+)?|level \d*|#|)$",
     "value": r"\b(values?|atoms?|points?|locations?|support)\b|^x\b",
 }
@@ -55,6 +55,8 @@ def read_atoms(path: PathLike) -> list[Piece]:
     if summary and not (weights and sum(masses) in _numbers_in(sheet, summary)):
         raise sheet.error(summary.line, "this row looks like a total, but not that of the weights; delete or rename it")
     total = _total(sheet, weights, masses)
+    if weights and not (values.role or weights.role):
+        _require_order(sheet, values, masses, rows)
     pieces = [Piece(value, weight=mass / total) for value, mass in zip(_read(sheet, values, rows), masses, strict=True)]
     tell(f"{path} is read as {_described(pieces)}, from {_origin(values, weights, len(rows))}")
     return pieces
@@ -139,22 +141,47 @@ def _chosen(
     if len(values) > 1 or (len(unnamed) > 1 and not weights):
         raise sheet.error(line, f"cannot tell which of {len(columns)} columns are the values and weights; {_REMEDY}")
     if not weights and not unnamed:
-        _require_sample(sheet, values[0], columns, line)
+        _require_sample(sheet, values[0], columns, rows)
         return values[0], None
     return values[0], _agreed(sheet, weights, rows) if weights else unnamed[0]
 
 
-def _require_sample(sheet: Spreadsheet, values: _HeadedCells, columns: list[_HeadedCells], line: int) -> None:
-    """Refuse what pandas may have meant otherwise: a header 0, or weights with the values as their index."""
-    are_counts = all(map(str.isdecimal, values.cells)) and values.cells == sorted(
-        values.cells, key=Decimal, reverse=True
-    )
-    for index in (column for column in columns if column.role == "index" and not column.counts_up()):
-        if are_counts or not all(map(str.isdecimal, index.cells)):
+def _require_sample(sheet: Spreadsheet, values: _HeadedCells, columns: list[_HeadedCells], rows: list[Record]) -> None:
+    """A sample has no other numbers beside it than an index, which stands first and cannot be the values."""
+    line, place = rows[0].line, columns.index(values)
+    for other in columns[:place] + columns[place + 1 :]:
+        if other.role == "other" or other not in columns[:place]:
+            raise sheet.error(line, f"cannot tell whether the column {shown(other.name)} holds weights; {_REMEDY}")
+        if _may_be_values(other, values, _read(sheet, values, rows)):
             raise sheet.error(line, f"the index may hold the values, and {shown(values.name)} their weights; {_REMEDY}")
-    first, *others = values.cells
-    if not values.name and first == "0" and len(others) > 1 and all(re.search("[.,]", cell) for cell in others):
+    if not values.name and _may_be_header(*values.cells):
         raise sheet.error(line, "this 0 may be a value or the header that pandas writes; head the column 'value'")
+
+
+def _may_be_values(index: _HeadedCells, column: _HeadedCells, numbers: list[Fraction]) -> bool:
+    """pandas and R save a table of weights as one column, with the values as its index."""
+    if index.counts_up():
+        return False
+    are_counts = all(map(str.isdecimal, column.cells)) and numbers == sorted(numbers, reverse=True)
+    return are_counts or _are_weights(numbers) or not all(map(str.isdecimal, index.cells))
+
+
+def _may_be_header(first: str, *others: str) -> bool:
+    """Whether a first 0 is unlike the rest, which are all floats, or are a few other numbers many times over."""
+    are_floats = all(re.search("[.,e]", cell) for cell in others)
+    recur = "0" not in others and len(others) >= _RECURRENCES * len(set(others))
+    return first == "0" and len(others) > 1 and (are_floats or recur)
+
+
+def _require_order(sheet: Spreadsheet, values: _HeadedCells, masses: list[Fraction], rows: list[Record]) -> None:
+    """The values come first, unless words that were not understood may say otherwise and the numbers allow it."""
+    numbers = _read(sheet, values, rows)
+    if sheet.records[0].line < rows[0].line and _are_weights(numbers) and numbers != masses and min(numbers) > 0:
+        raise sheet.error(rows[0].line, f"both columns sum to 1, so either may hold the weights; {_REMEDY}")
+
+
+def _are_weights(numbers: list[Fraction]) -> bool:
+    return min(numbers) >= 0 and abs(sum(numbers, ZERO) - 1) <= _ROUNDING
 
 
 def _agreed(sheet: Spreadsheet, candidates: list[_HeadedCells], rows: list[Record]) -> _HeadedCells:

@@ -132,6 +132,13 @@ def test_files_as_people_save_them(content, tmp_path):
         (",value\n1,70\n0,30\n", "index may hold the values"),
         (",0\n-1,0.25\n1,0.75\n", "index may hold the values"),
         ("x\n1\nNA\n", ":3: number"),
+        (",x\n1,0.9\n0,0.1\n", "index may hold the values"),
+        ("x,cdf\n1,0.4\n2,1\n", "whether the column 'cdf' holds weights"),
+        ("value,Anzahl\n-1,1\n5,2\n", "whether the column 'Anzahl' holds weights"),
+        ("weight,mean,std\n0.25,0.4,1\n0.75,0.6,2\n", "cannot tell which"),
+        ("pk,xk\n0.25,0.4\n0.75,0.6\n", "both columns sum to 1"),
+        ("# columns: weight, value\n0.25,0.4\n0.75,0.6\n", "both columns sum to 1"),
+        ("0\n" + "-1\n1\n" * 5, "header that pandas writes"),
     ],
 )
 def test_bad_files_name_the_line(content, words, tmp_path):
