@@ -17,7 +17,7 @@ from hjsym.equation.subgradients import Equations, Sheet, Sheeted, Touch
 from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball, plus_or_minus, precision
 from hjsym.numeric.intervals import Interval
-from hjsym.numeric.matrices import to_floats
+from hjsym.numeric.matrices import to_balls, to_floats
 from hjsym.priors.psi.cumulants import moment_constant
 from hjsym.priors.vector.atom_integrals import FLOAT_BITS
 from hjsym.priors.vector.channel import MixtureChannel, PsiValues
@@ -77,7 +77,7 @@ class Joint(Sheeted, Sheet):
             psi, gradient, hessian = self._by_series(h, length)
         else:
             with precision(max(ctx.prec, bits) + _GUARD_BITS + ceil(float((1 + length).log()) / log(2))):
-                local = self._channel.enclose(np.diag(h) + arb(0), 1 + bends, bits, sharp=1 + bends)
+                local = self._channel.enclose(to_balls(np.diag(np.array(h))), 1 + bends, bits, sharp=1 + bends)
             psi, gradient, hessian = _on_diagonal(local)
         for axis in self._hidden:
             if h[axis].is_zero():

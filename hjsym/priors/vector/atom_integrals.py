@@ -58,7 +58,8 @@ class Atoms(NamedTuple):
     def overlaps(self) -> Array:
         """∫√(pⱼpₗ) for each j < l, and 0 elsewhere."""
         roots = np.sqrt(self.weights)
-        return np.triu(np.outer(roots, roots) * np.exp(-self.distances()), 1)
+        overlaps: Array = np.triu(np.outer(roots, roots) * np.exp(-self.distances()), 1)
+        return overlaps
 
 
 class Rule(NamedTuple):

@@ -4,7 +4,7 @@ The Gaussian part of the prior is integrated exactly, which leaves the atoms in 
 Lemma R1). With C the posterior covariance, ∇ψ = E XXᵀ − E C, and its derivative along Δ is 2 E CΔC.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from fractions import Fraction
 from functools import cached_property
 from math import isqrt
@@ -45,7 +45,7 @@ class PsiValues(NamedTuple):
     hessian: Any = None
 
 
-class VectorChannel(Protocol):
+class VectorChannel(Hashable, Protocol):
     """All that the solvers see of a prior. The two matrices are exact."""
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from math import log10
+from math import ceil, log10
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -57,7 +57,7 @@ class VectorPrior:
 
     @cached_property
     def mean(self) -> Vector:
-        return tuple(entry for block in self.blocks for entry in np.atleast_1d(block.mean))  # type: ignore[call-overload]
+        return tuple(entry for block in self.blocks for entry in np.atleast_1d(block.mean))
 
     @cached_property
     def second_moment(self) -> Matrix:
@@ -140,7 +140,7 @@ class VectorPrior:
         """Enclose ψ, and with `order` 1 its gradient, to about 2^−bits, at a matrix of fractions."""
         with precision(64):
             size = norm(to_balls(h)) * norm(to_balls(self.second_moment))
-        with precision(bits + _GUARD_BITS + 2 * int((1 + size).log().upper().ceil().unique_fmpz())):
+        with precision(bits + _GUARD_BITS + 2 * ceil(float((1 + size).log()))):
             if self.scalars and is_diagonal(h):
                 return self._from_errors(*_of_scalars(self.scalars, h))
             if (y := self.isotropic_field(h)) is None:

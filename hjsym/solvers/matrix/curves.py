@@ -105,7 +105,7 @@ def best_between(evolution: Evolution, low: Floats, high: Floats) -> Rest | None
     others = [settle(evolution, to_floats(basin.step.q), is_close=True) for basin in located.basins]
     best = max([upper, lower, *others], key=lambda rest: rest.value)
     is_global = located.basins or float(located.value.upper()) - best.value < _TIE * evolution.height(
-        *best.overlaps[:1], high
+        best.overlaps[0], high
     )
     return best if is_global else None
 
@@ -128,7 +128,7 @@ def stationary_curves(reduction: Reduction, times: Floats) -> Iterator[tuple[int
     for index, evolution in enumerate(progress(evolutions, "branches from below")):
         upper = uppers[-1 - index]
         lower = settle(evolution, low)
-        low, now = lower.q, {}
+        low, now = lower.q, dict[int, Rest]()
         for rest in filter(None, (lower, best[index], upper)):
             if not any(rest.is_at(other.q) for other in now.values()):
                 back = settle(evolutions[index - 1], rest.q).q if before else top

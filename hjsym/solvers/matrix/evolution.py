@@ -64,7 +64,8 @@ class Evolution:
 
     def pull(self, index: int, overlap: Array) -> Array:
         """What the other signal's overlap adds to the field of this one. It is linear, and preserves order."""
-        return sandwich(self.couplings[index], overlap) * (self.t * self.speeds[index])
+        field: Array = sandwich(self.couplings[index], overlap) * (self.t * self.speeds[index])
+        return field
 
     @property
     def pulls(self) -> list[Array]:

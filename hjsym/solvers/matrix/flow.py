@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hjsym.numeric.arrays import Floats
-from hjsym.numeric.matrices import float_factor
+from hjsym.numeric.matrices import float_factor, to_floats
 from hjsym.solvers.matrix.evolution import Evolution, Update
 
 ROUGH_NATS, FINE_NATS = 13.0, 27.0
@@ -50,7 +50,8 @@ def spectral_radius(jacobian: Floats) -> float:
 def on_cone(matrix: Floats) -> Floats:
     """The nearest positive semidefinite matrix."""
     factor = float_factor((matrix + matrix.T) / 2)
-    return factor @ factor.T
+    nearest: Floats = factor @ factor.T
+    return nearest
 
 
 def settle(
@@ -95,7 +96,8 @@ def settle(
 
 def _solved(damping: float, jacobian: Floats, matrix: Floats) -> Floats:
     """(damping − J)⁻¹ applied to a matrix."""
-    return np.linalg.solve(damping * np.eye(len(jacobian)) - jacobian, matrix.ravel()).reshape(matrix.shape)
+    found = np.linalg.solve(damping * np.eye(len(jacobian)) - jacobian, matrix.ravel())
+    return to_floats(found).reshape(matrix.shape)
 
 
 def _rest(evolution: Evolution, step: Update, move: Floats, jacobian: Floats, radius: float) -> Rest:

@@ -115,7 +115,8 @@ class _Bracket:
     def narrow(self) -> bool:
         """Apply T to both ends for as long as that pays. True if the first basin then holds all that lies between."""
         evolution, first = self.evolution, self.basins[0]
-        centre, inner = first.step.q, self.inner
+        centre = first.step.q
+        inner: Array | None = self.inner
         rate = max(1 - float(first.contraction), 1e-3)
         reach = min(1.0, max(float(first.radius) * rate, 2.0**-BASIN_BITS))
         bits = _SPARE_BITS + self.scale_bits + ceil(-log2(reach))
@@ -176,7 +177,7 @@ class _OverlapBoxes:
     def survivors(self) -> tuple[list[Basin], arb]:
         """The basins that hold every box that may have a maximiser, or none if that fails; and a bound on f."""
         search, size = self.search, len(self.directions)
-        heap, kept = self._boxed((0.0,) * size, (1.0,) * size), []
+        heap, kept = self._boxed((0.0,) * size, (1.0,) * size), list[Basin]()
         for number in progress(count(1), "excluding other maxima"):
             while heap and heap[0].bound < search.least:
                 heapq.heappop(heap)
@@ -212,7 +213,8 @@ class _OverlapBoxes:
         return [child for centre in centres for child in self._boxed(centre, halves)]
 
     def _overlap(self, point: tuple[float, ...]) -> Array:
-        return sum((direction * x for direction, x in zip(self.directions, point, strict=True) if x), self.middle)
+        q: Array = sum((direction * x for direction, x in zip(self.directions, point, strict=True) if x), self.middle)
+        return q
 
     def _bits(self, halves: tuple[float, ...]) -> int:
         """Enough for ψ's error to vanish beside its curvature across the box, in steps so that corners are shared."""

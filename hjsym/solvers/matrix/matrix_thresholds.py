@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from math import isfinite
+from typing import Any
 
 import numpy as np
 from flint import arb, fmpq, fmpq_mat
@@ -33,7 +34,8 @@ def events(reduction: Reduction, digits: int) -> Events:
     bits = bits_for(digits) + _SPARE_BITS
     with precision(2 * bits + _GUARD_BITS):
         if reduction.is_gaussian:
-            return Events([event for t in _onsets(reduction) for event in _onset(reduction, t, bits)], True)
+            onsets = (_onset(t, _maximiser(reduction, t, bits)) for t in _onsets(reduction))
+            return Events([event for pair in onsets for event in pair], True)
         for axis in reduction.axes:
             check_digits(digits + 4, axis.channel)
         count = communities_in(reduction)
@@ -80,7 +82,8 @@ def _onsets(reduction: Reduction) -> list[arb]:
         rows = fmpq_mat(reached)
         polynomial //= (rows * rows.transpose()).solve(rows * product * rows.transpose()).charpoly()
     speeds = Evolution(reduction, arb(0)).speeds
-    values = sorted((root.real for root, _ in polynomial.complex_roots() if root.real > 0), key=lambda x: -x.mid())
+    roots: list[Any] = polynomial.complex_roots()
+    values = sorted((root.real for root, _ in roots if root.real > 0), key=lambda x: -x.mid())
     return [1 / (2 * (speeds[0] * speeds[-1]).sqrt() * value) for value in values]
 
 
@@ -96,8 +99,7 @@ def _maximiser(reduction: Reduction, t: arb, bits: int) -> tuple[arb, ...] | Non
     return None if others else first.z
 
 
-def _onset(reduction: Reduction, t: arb, bits: int) -> list[Event]:
-    z = _maximiser(reduction, t, bits)
+def _onset(t: arb, z: tuple[arb, ...] | None) -> list[Event]:
     return [Event(t, True, "transition", 2, below=z, above=z), Event(t, True, "instability", below=z, above=z)]
 
 
@@ -115,9 +117,7 @@ def _of_communities(reduction: Reduction, count: int, bits: int) -> Events:
     """The curve of fixed points rises from the instability, or first falls to one fold. So there is one transition."""
     (onset,), zero = _onsets(reduction), _zero(reduction)
     if not (found := folds(count)):
-        return Events(
-            [Event(onset, True, *kind, below=zero, above=zero) for kind in (("transition", 2), ("instability",))], True
-        )
+        return Events(_onset(onset, zero), True)
     jumps = [_jump(reduction, crossing, bits, has_one_fold=True) for crossing in scan(reduction).crossings]
     fold, z = (
         fold_time(count, found[0], Evolution(reduction, arb(0)).speeds[0], bits),

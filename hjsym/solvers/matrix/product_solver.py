@@ -17,9 +17,9 @@ from hjsym.solvers.sum_solver import Part, SumSolver
 
 def splits(initial: Vectors, h: Sequence[Any]) -> bool:
     """Whether ∇ψ keeps matrices diagonal, and h is so. Off the diagonal, ∇ψ holds the products of the means."""
-    is_product = all(prior.scalars and np.count_nonzero(prior.mean) < 2 for prior in initial.priors)
+    is_product = all(prior.scalars and sum(map(bool, prior.mean)) < 2 for prior in initial.priors)
     cells = np.arange(len(h)) % initial.rank**2 % (initial.rank + 1)
-    return is_product and not any(np.any(h[index]) for index in np.flatnonzero(cells))
+    return is_product and not any(np.any(h[index]) for index in np.flatnonzero(cells).tolist())
 
 
 class _Diagonals(SumSolver):
