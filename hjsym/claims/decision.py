@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hjsym.calculus.prover import Outside, Prover
-from hjsym.claims.question import Statement, order_of
+from hjsym.claims.question import Statement, order_of, statement_of
 from hjsym.claims.verdict import Verdict, of_chain
 from hjsym.claims.witness import Witness
 from hjsym.errors import InputError, LimitError
@@ -43,7 +43,7 @@ def decide(claim: Claim, model: Model, real: Collection[str] = ()) -> Verdict:
     InputError is raised for a claim that has no meaning in `model` or is past a limit, and for a model whose
     assumptions contradict each other.
     """
-    verdict = _decided(Statement(claim, model, tuple(real)))
+    verdict = _decided(statement_of(claim, model, real))
     if verdict.verdict == "refuted" or not _could_be_empty(model):
         return verdict
     from hjsym.claims.consistency import UNSHOWN, require_consistent

@@ -1,9 +1,11 @@
 """What a verdict is about."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from hjsym.model import Model
-from hjsym.syntax.tree import Claim, Diff, Node, children
+from hjsym.model.shapes import resolve
+from hjsym.syntax.tree import Claim, Diff, Integral, Node, children, walk
 
 
 class Statement(NamedTuple):
@@ -12,6 +14,14 @@ class Statement(NamedTuple):
     claim: Claim
     model: Model
     real: tuple[str, ...]
+
+
+def statement_of(claim: Claim, model: Model, real: Collection[str]) -> Statement:
+    """A new name that an integral binds counts as a constant, since a proof may speak of the integrand on its own."""
+    bound = {part.variable for part in walk(claim) if isinstance(part, Integral)}
+    if new := sorted(bound - {*model.roles, *real}):
+        resolve(claim, model, real, free_indices=True)  # none may stand outside its integral
+    return Statement(claim, model, (*real, *new))
 
 
 def order_of(node: Node) -> int:
