@@ -61,6 +61,12 @@ def outline(pieces):
         "\\iftrue\\endinput\\fi<Y>\n<N>",
         r"\def\y{Y}\bgroup\def\y{N}\egroup\[\y\]",
         r"\def\y{\@ifnextchar\bgroup{Y\def\z}{N}}\[\y{}\]",
+        r"\newboolean{b}\setboolean{b}{True}\ifthenelse{\boolean{b}}{<Y>}{<N>}",
+        r"\newcount\v\newenvironment{e}{}{}\ifdefined\v\ifdefined\e<Y>\fi\else<N>\fi",
+        r"\csdef{flag}{}\ifdefined\flag<Y>\fi\undef\flag\ifdefined\flag<N>\fi",
+        r"\newenvironment{old}{\comment}{\endcomment}\begin{old}<N>\end{old}<Y>",
+        r"\NewEnviron{old}{}\NewEnviron{new}[1]{\BODY}\begin{old}<N>\end{old}\begin{new}{a}<Y>\end{new}",
+        r"\excludeversion{a}\excludeversion{b}\includeversion{b}\begin{a}<N>\end{a}\begin{b}<Y>\end{b}",
         r"\ifoot{page}\begin{document}<Y>",
         r"\input{glyphtounicode}<Y>",
         r"\renewenvironment{equation}{\@deep}{\@tex}\begin{equation}Y\end{equation}",
@@ -90,6 +96,35 @@ def test_only_what_tex_would_typeset_is_read(pieces, text):
 )
 def test_what_cannot_be_known_is_read_and_said(pieces, text, expected):
     assert outline(pieces(text)) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\IfStrEq{a}{b}{<Y>\endinput}{<N>}",
+        r"\IfPackageLoadedTF{amsmath}{<Y>}{<N>}",
+        r"\ifdefvoid{\v}{<Y>}{<N>} {\bf a}",
+        r"\ifdefined\mathbb<Y>\else<N>\fi",
+        r"\def\a{1}\edef\b{\a}\def\a{2}\ifnum\b=1<Y>\else<N>\fi",
+    ],
+)
+def test_both_branches_of_a_test_that_is_not_evaluated_are_in_doubt(pieces, text):
+    assert outline(pieces(text)).replace("~", "") == "Y?N?"
+
+
+@pytest.mark.parametrize(
+    ("loading", "expected"),
+    [
+        (r"\usepackage{style}", "Y"),
+        (r"\usepackage[short]{style}", "N"),
+        (r"\documentclass[12pt, short]{article}\usepackage{style}", "N"),
+        (r"\usepackage[short]{other}\usepackage{style}", "Y"),
+    ],
+)
+def test_the_options_of_a_style_set_its_switches(pieces, loading, expected):
+    style = r"\newif\iflong\DeclareOption{long}{\longtrue}\DeclareOption{short}{\longfalse}\DeclareOption*{}"
+    style += r"\ExecuteOptions{long}\RequirePackage[long]{other}\ProcessOptions\relax"
+    assert outline(pieces(loading + r"\iflong<Y>\else<N>\fi", style=style)) == expected
 
 
 def test_a_guarded_file_is_read_once_and_ends_only_itself(pieces):

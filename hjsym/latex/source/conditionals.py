@@ -20,7 +20,10 @@ _COMPARISONS = {"<": operator.lt, "=": operator.eq, ">": operator.gt}
 _CONNECTIVES = {r"\and": operator.and_, r"\or": operator.or_}
 _CONSTANTS = {r"\iftrue": True, r"\iffalse": False, r"\ifmmode": True}
 _NEVER_DEFINED = re.compile(r"(?i)\\.*(undef|unknown|notdefined)")
-_SET_OUTSIDE = re.compile(r"\\(pdf(output|tex|info)|XeTeX|directlua|luatex|HCode|chapter$)")  # by the engine or class
+_SET_OUTSIDE = re.compile(  # by the engine, the class or a common package
+    r"\\(pdf(output|tex|info)|XeTeX|directlua|luatex|HCode|hyper|math[a-z]+$|(chapter|(sub)*section|(eq|h)ref|url)$)"
+)
+_NAME = re.compile(r"\\(@?if|If(?!FileExists|(No)?Value|Boolean)[A-Z]|whiledo$|notblank$)")
 
 
 class _Unknown(Exception):
@@ -54,7 +57,7 @@ class Conditionals:
         self.close_to(self.doubts.count(""))
 
     def handles(self, name: str) -> bool:
-        return (name.startswith((r"\if", r"\@if")) and name not in _NO_CONDITIONALS) or name in _OTHERS
+        return (bool(_NAME.match(name)) and name not in _NO_CONDITIONALS) or name in _OTHERS
 
     def obey(self, token: Token) -> Iterator[Token]:
         """Yields `token` itself if its value is unknown, so that no formula around it is read as whole."""
@@ -121,7 +124,7 @@ class Conditionals:
         return ""
 
     def _with_arguments(self, token: Token) -> Iterator[Token]:
-        """\\ifthenelse, or an unknown test whose last two arguments are taken for its branches."""
+        """\\ifthenelse, or an unknown test, of which any argument but the first or a lone operand may be a branch."""
         stream = self.stream
         is_ifthenelse = token.text == r"\ifthenelse"
         groups = [stream.argument(long=True) for _ in range(3 * is_ifthenelse)]
@@ -132,7 +135,8 @@ class Conditionals:
                 raise _Unknown
             stream.put_back(groups[1] if _Operands(Stream(groups[0]), self.macros).test() else groups[2])
         except _Unknown:
-            stream.put_back([*(part for group in groups[-2:] for part in group), token._replace(text=r"\fi")])
+            branches = [group for group in groups[1:-2] if len(group) > 1] + groups[-2:]
+            stream.put_back([*(part for group in branches for part in group), token._replace(text=r"\fi")])
             yield self._open_unknown(token)
 
 
@@ -227,7 +231,9 @@ class _Operands:
         macro = self.macros.get(name)
         if macro.is_uncertain if macro else _SET_OUTSIDE.match(name):
             raise _Unknown
-        return bool(macro) and not _NEVER_DEFINED.match(self.meaning(name))
+        if not macro:
+            return rf"\begin{{{name[1:]}}}" in self.macros
+        return not _NEVER_DEFINED.match(self.meaning(name))
 
     def _are_alike(self, *names: str) -> bool:
         """\\ifx. A command that the author has not defined is taken as undefined, if that is what is asked."""

@@ -22,7 +22,8 @@ _SHARE_OF_INTERNALS = 0.1
 
 PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls", r"\LoadClass": ".cls"}
 _FROM_FOLDER = (r"\import", r"\subimport", r"\inputfrom", r"\subinputfrom", r"\includefrom", r"\subincludefrom")
-INCLUDES = {r"\input", r"\include", r"\subfile", r"\subfileinclude", r"\IfFileExists", *_FROM_FOLDER}
+_BY_NAME = (r"\input", r"\@input", r"\@@input", r"\include", r"\subfile", r"\subfileinclude", r"\includestandalone")
+INCLUDES = {*_BY_NAME, *_FROM_FOLDER, r"\IfFileExists"}
 # These come with every TeX distribution and hold no text.
 _DISTRIBUTED = {"amssym", "diagxy", "epsf", "glyphtounicode", "pdfcolor", "pictex", "psfig", "supp-pdf", "xy", "xypic"}
 
@@ -42,6 +43,9 @@ class Files:
         self.stack: list[_OpenFile] = []
         self.count = 0
         self.is_markdown = False
+        self.class_options: list[str] = []
+        self.options: list[str] = []
+        """Those of the style file that is being loaded; it sees those of the class too."""
 
     def open(self, path: Path) -> None:
         if any(path.samefile(file.path) for file in self.stack):
@@ -82,6 +86,7 @@ class Files:
             yield token
         else:
             self.stream.accept("*")
+            self.stream.optional()
             name = os.path.join(self._name() if token.text in _FROM_FOLDER else "", self._name())
             path = self._find(f"{name}.tex") or self._find(name)
             if token.text == r"\IfFileExists":
@@ -94,7 +99,10 @@ class Files:
 
     def packages(self, token: Token) -> list[Path]:
         """The author's own style files among those that `token` loads."""
-        self.stream.optional()
+        given = [option.strip() for option in source_of(self.stream.optional() or []).split(",")]
+        if token.text == r"\documentclass":
+            self.class_options = given
+        self.options = self.class_options + given
         names = [name.strip() + PACKAGES[token.text] for name in self._name().split(",")]
         return [path for name in names if self.stack and (path := self._find(name)) and not _is_library(path)]
 

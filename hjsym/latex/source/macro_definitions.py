@@ -25,7 +25,10 @@ PACKAGE_MACROS = r"""
 % The tests of etoolbox and of LaTeX itself are all said with \ifthenelse, and their switches with \newif.
 \def\newbool#1{\expandafter\newif\csname if#1\endcsname} \def\setbool#1#2{\csname#1#2\endcsname}
 \def\providebool#1{\ifcsundef{if#1}{\newbool{#1}}{}} \def\booltrue#1{\setbool{#1}{true}}
-\def\boolfalse#1{\setbool{#1}{false}} \let\newboolean\newbool \let\provideboolean\providebool \let\setboolean\setbool
+\def\boolfalse#1{\setbool{#1}{false}} \let\newboolean\newbool \let\provideboolean\providebool
+\def\setboolean#1#2{\ifthenelse{\equal{#2}{true}\or\equal{#2}{True}\or\equal{#2}{TRUE}}{\booltrue{#1}}{\boolfalse{#1}}}
+\def\csdef#1{\expandafter\def\csname#1\endcsname} \def\csgdef#1{\expandafter\gdef\csname#1\endcsname}
+\let\@namedef\csdef \def\undef#1{\let#1\undefined} \def\DeclareOption#1{\csdef{ds@#1}}
 \def\ifbool#1{\ifthenelse{\boolean{#1}}} \def\notbool#1{\ifthenelse{\not\boolean{#1}}}
 \def\newtoggle#1{\newbool{@#1}} \def\providetoggle#1{\providebool{@#1}} \def\settoggle#1{\setbool{@#1}}
 \def\toggletrue#1{\booltrue{@#1}} \def\togglefalse#1{\boolfalse{@#1}}
@@ -98,8 +101,24 @@ def _command(stream: Stream) -> Definitions:
 def _environment(stream: Stream) -> Definitions:
     name, parameters = _name(stream), _counted(stream)
     opening, closing = stream.argument(long=True), stream.argument(long=True)
-    yield rf"\begin{{{name}}}", Macro(opening, parameters)
-    yield rf"\end{{{name}}}", Macro(closing)
+    if source_of(opening).endswith(r"\comment"):  # of the verbatim package, which drops what follows
+        yield _collecting(name, [])
+    else:
+        yield rf"\begin{{{name}}}", Macro(opening, parameters)
+        yield rf"\end{{{name}}}", Macro(closing)
+
+
+def _collecting(name: str, body: list[Token], parameters: tuple[Parameter, ...] = ()) -> tuple[str, Macro]:
+    """An environment whose content is its last argument. An \\end of no meaning closes its group."""
+    end = literal(rf"\end{{{name}}}")
+    return rf"\begin{{{name}}}", Macro([*body, *end], (*parameters, Parameter("delimited", tuple(end))))
+
+
+def _environ(stream: Stream) -> Definitions:
+    name, parameters = _name(stream), _counted(stream)
+    content = literal(f"#{len(parameters) + 1}")
+    body = [part for token in stream.argument(long=True) for part in (content if token.text == r"\BODY" else [token])]
+    yield _collecting(name, body, parameters)
 
 
 def _primitive(stream: Stream) -> Definitions:
@@ -162,8 +181,23 @@ def _conditional(stream: Stream) -> Definitions:
 
 
 def _excluded(stream: Stream) -> Definitions:
+    yield _collecting(_name(stream), [])
+
+
+def _included(stream: Stream) -> Definitions:
+    yield rf"\begin{{{_name(stream)}}}", Macro([])
+
+
+def _expanded_now(stream: Stream) -> Definitions:
+    """\\edef. The body is expanded later here, when its commands may mean something else."""
+    for name, macro in _primitive(stream):
+        yield name, macro._replace(is_uncertain="\\" in source_of(macro.body))
+
+
+def _opaque(stream: Stream) -> Definitions:
+    """A register, of which only the name is known."""
     name = _name(stream)
-    yield rf"\begin{{{name}}}", Macro([], (Parameter("delimited", tuple(literal(rf"\end{{{name}}}"))),))
+    yield name, Macro(literal(name), final=True)
 
 
 def _commands(names: str, read: Callable[[Stream], Definitions]) -> dict[str, Callable[[Stream], Definitions]]:
@@ -173,12 +207,16 @@ def _commands(names: str, read: Callable[[Stream], Definitions]) -> dict[str, Ca
 DEFINERS = {
     **_commands("newcommand renewcommand providecommand DeclareRobustCommand newrobustcmd", _command),
     **_commands("newenvironment renewenvironment", _environment),
-    **_commands("def gdef edef xdef", _primitive),
+    **_commands("def gdef", _primitive),
+    **_commands("edef xdef", _expanded_now),
+    **_commands("newcount newdimen newlength newtoks chardef", _opaque),
+    **_commands("NewEnviron RenewEnviron", _environ),
     **_commands("DeclareMathOperator", _operator),
     **_commands("DeclarePairedDelimiter", _delimiters),
     **_commands("DeclarePairedDelimiterX", lambda stream: _delimiters(stream, "X")),
     **_commands("DeclarePairedDelimiterXPP", lambda stream: _delimiters(stream, "XPP")),
     **_commands("NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand", _document_command),
     **_commands("newif", _conditional),
-    **_commands("excludecomment", _excluded),
+    **_commands("excludecomment excludeversion", _excluded),
+    **_commands("includecomment includeversion", _included),
 }

@@ -22,7 +22,8 @@ _TESTS = {
 _OPENERS = {"}": "{", r"\endgroup": r"\begingroup"}
 _IMPLICIT = {r"\bgroup": "{", r"\egroup": "}"}
 _GROUPING = {*_OPENERS, *_OPENERS.values(), *_IMPLICIT}
-_BUILT_IN = {*DEFINERS, *INCLUDES, *PACKAGES, *_TESTS} | {
+_OPTIONS = (r"\ExecuteOptions", r"\ProcessOptions")
+_BUILT_IN = {*DEFINERS, *INCLUDES, *PACKAGES, *_TESTS, *_OPTIONS} | {
     rf"\{name}" for name in ("begin", "end", "let", "global", "csname", "expandafter", "endinput", "@ifnextchar")
 }
 _GLOBAL_PREFIXES = (r"\let", r"\long", r"\expandafter")
@@ -144,8 +145,12 @@ class Expander:
             wanted, *branches = (self.stream.argument() for _ in range(3))
             self.stream.put_back(branches[self.stream.peek() != _IMPLICIT.get(source_of(wanted), source_of(wanted))])
         elif name in PACKAGES:
+            outer_options = self.files.options
             for path in self.files.packages(token):
                 yield from self._load(path, token)
+            self.files.options = outer_options
+        elif name in _OPTIONS:
+            self._run_options(token)
         elif name in INCLUDES:
             yield from self.files.include(token)
         elif name in (r"\csname", r"\expandafter"):
@@ -159,6 +164,13 @@ class Expander:
             if name in _GROUPING:
                 self._group(name)
             yield token
+
+    def _run_options(self, token: Token) -> None:
+        """As in LaTeX, the code of an option is the macro \\ds@name, and it runs in the order of declaration."""
+        is_default = token.text == r"\ExecuteOptions"
+        options = source_of(self.stream.argument()).split(",") if is_default else self.files.options
+        chosen = {rf"\ds@{option.strip()}" for option in options}
+        self.stream.put_back([Token(name, token.span) for name in self.own if name in chosen])
 
     def _load(self, path: Path, token: Token) -> list[Token]:
         """Take the definitions and directives of a style file. It is read apart, so a slip in it costs no text."""
