@@ -65,12 +65,19 @@ class _MeasureSearch:
     def try_measures(self) -> None:
         while self.tried < len(self.measures):
             measure, self.tried = self.measures[self.tried], self.tried + 1
+            if self.is_outdated(measure):
+                continue
             try:
                 frame = self.setting.frame(measure, self.context)
             except InputError as error:
                 self.unread[measure] = error
             else:
                 self.try_frame(frame)
+
+    def is_outdated(self, measure: StatedMeasure) -> bool:
+        """Whether the claim has been read, with no symbol to spare, in a measure of a later section."""
+        readings = (group[0] for group in self.groups if not (group[0].state.is_lenient or foreign_numbers(group[0])))
+        return any(one.frame.measure and one.frame.measure.section > measure.section for one in readings)
 
     def try_frame(self, frame: TextFrame) -> None:
         for is_lenient in (False, True):

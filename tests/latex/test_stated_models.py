@@ -119,6 +119,10 @@ CLAIMS = {
         CHANNEL + r"With $p$ the density of $Y$, \[\sqrt s\,\E[X|Y=y]=y+\frac d{dy}\log p(y).\]",
         "p",
     ),
+    "what an earlier section says of its spins stays there": (
+        GLASS + r"\section{Channel}" + CHANNEL + r"\[\E[X^2]\E[\E[X|Y]^2]=\E[X\E[X|Y]]\]",
+        "r",
+    ),
     "q beside q_{12}": (
         GLASS.replace("R_", "q_") + r"For $0\le q\le1$, \[\la(q_{12}-q)^2\ra=\la q_{12}^2\ra-2q\la q_{12}\ra+q^2.\]",
         "p",

@@ -133,6 +133,8 @@ class Binder:
             elif narrows and earlier.measures and not persists(sentence):
                 self.general_laws.setdefault(key, earlier.laws.get(key))
             context.laws[key] = with_orthogonality(merged(context.laws.get(key), replace(law, section=context.section)))
+            if law.gaussian or law.dimensions:
+                self._forget(key)
             places |= {id(part) for part in law.constraints} | {law.span.start}
         context.unread_prior = unread_prior(sentence) or context.unread_prior
         return {number for number, formula in enumerate(sentence.formulas) if _holds_law(formula, places)}
@@ -175,19 +177,32 @@ class Binder:
         context.definitions |= {one.head.stem: (one,) for one in second_moments(sentence, subjects, context.section)}
         context.averages |= dict(averages_in(sentence))
 
+    def _forget(self, key: str) -> None:
+        """A letter that is given a range or a law no longer stands for a function of an earlier section."""
+        context = self.context
+        own = context.definitions.get(key, ())
+        if own and all(
+            one.section < context.section and (one.formals or one.head.sub) and not one.is_declared for one in own
+        ):
+            del context.definitions[key]
+
     def _note_range(self, key: str, limits: StatedRange, sentence: Sentence, earlier: TextContext) -> None:
+        self._forget(key)
         known = self.context.ranges.get(key)
         if known is None and (
             is_existential(sentence) or (key in ("C", "L", "K", "c") and key not in self.context.usage.sizes)
         ):
             return
+        if known and known.section < self.context.section and not limits.high:
+            known = None
         if known and limits.high and not known.high:
             self.before_case = self.before_case or earlier
-        low = limits.low or (known.low if known and limits.high else None)
-        self.context.ranges[key] = StatedRange(
-            low or (_zero(limits.high) if limits.high else None),
-            limits.high or (known.high if known and limits.low else None),
-        )
+        low, high = limits.low, limits.high
+        if high and not low:
+            low = known.low if known and known.low else (replace(high[0], text="0"),)
+        elif low and not high and known:
+            high = known.high
+        self.context.ranges[key] = StatedRange(low, high, self.context.section)
 
     def _read_definitions(self, sentence: Sentence, understood: set[int]) -> tuple[dict[int, Role], list[Atoms]]:
         roles: dict[int, Role] = {}
@@ -279,10 +294,6 @@ def _asserts(sentence: Sentence) -> bool:
     """Whether it has a display about an average, and so is no statement of the model."""
     links = (link for formula in sentence.formulas if not formula.is_inline for link in formula.links)
     return any(not head_of(link.left) and any(atom.words == ANGLE for atom in every(link.chain)) for link in links)
-
-
-def _zero(like: Atoms) -> Atoms:
-    return (replace(like[0], text="0"),)
 
 
 def _holds_law(formula: WrittenFormula, places: set[int]) -> bool:

@@ -239,8 +239,10 @@ def _special(head: Head, body: Atoms, context: TextContext, names: frozenset[str
         return Role("tie", head) if averages(body) else Role("claim", doubt="it is an equation for " + symbol.written)
     if symbol.key in context.functions and context.functions[symbol.key] not in ("", "convex") and head.formals is None:
         return Role("case", head)
-    drawn = [one for measure in context.measures for one in measure.spins]
-    drawn += [truth for one in context.observations for truth in one.truths]
+    drawn = [one for measure in context.measures if measure.section == context.section for one in measure.spins]
+    drawn += [
+        truth for one in context.observations if one.definition.section == context.section for truth in one.truths
+    ]
     is_spin = any(symbol.stem == one.stem for one in drawn)
     if is_spin and not is_marked:
         return Role("claim", doubt="it gives a value to a spin")
@@ -278,6 +280,8 @@ def _of_known(head: Head, definition: Definition, context: TextContext, *, is_sa
     if is_instance or (earlier.weak and not is_said):
         return Role("claim")
     if is_said or body == earlier.body:
+        return Role("definition", head, definition)
+    if earlier.section != context.section and _is_primary(body) and next(summations(body), None):
         return Role("definition", head, definition)
     known = {one.stem for part in context.reached(earlier.body) for one in symbols_in(part, scripts=False)} | set(
         context.definitions

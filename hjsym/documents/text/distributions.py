@@ -122,7 +122,9 @@ def merged(old: StatedLaw | None, new: StatedLaw) -> StatedLaw:
     is_other = (
         (new.dimensions and new.dimensions != old.dimensions) or new.gaussian or (old.is_bold and not new.is_bold)
     )
-    if old.section != new.section and (is_other or new.prior & {"signs", "sphere"}):
+    if old.section != new.section and (
+        is_other or new.prior & {"signs", "sphere"} or ("bounded" in new.prior and old.prior & _SUPPORTS)
+    ):
         return new
     blank = StatedLaw(new.span)
     said = {

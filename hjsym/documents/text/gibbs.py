@@ -156,7 +156,13 @@ def _truths(term: Atoms, context: TextContext, is_said: bool) -> list[Symbol]:
     )
     return (
         []
-        if (is_noise and not is_said) or is_design or any(one.stem in context.definitions for one in truths)
+        if (is_noise and not is_said)
+        or is_design
+        or any(
+            own.section == context.section or not is_said
+            for one in truths
+            for own in context.definitions.get(one.stem, ())
+        )
         else truths
     )
 

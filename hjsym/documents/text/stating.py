@@ -12,7 +12,7 @@ from hjsym.documents.text.subjects import law_key
 from hjsym.latex.atoms import every, spelled
 from hjsym.latex.heads import BRACKET, Head
 from hjsym.latex.letters import ANGLE, symbols_in
-from hjsym.latex.meaning.context import ANY_NOISE, Observation, StatedLaw, StatedMeasure, TextContext
+from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Observation, StatedLaw, StatedMeasure, TextContext
 from hjsym.latex.statements import Link
 from hjsym.latex.summations import Summation, weight_in
 
@@ -91,10 +91,12 @@ def _note_prior(summation: Summation, link: Link, context: TextContext, spaces: 
 def _observe(observations: list[Observation], sentence: Sentence, context: TextContext) -> None:
     heads = {signature(one.definition, context) for one in observations}
     others = tuple(one for one in context.observations if signature(one.definition, context) not in heads)
+    truths = {truth.stem for one in observations for truth in one.truths}
+    others = tuple(one for one in others if one.definition.head.stem not in truths)
+    context.definitions = {stem: own for stem, own in context.definitions.items() if stem not in truths}
     context.observations = (*others, *observations)
     for observation in observations:
         _note_noise(observation, sentence, context)
-    truths = {truth.stem for one in observations for truth in one.truths}
     joined = [one for one in others if truths & {truth.stem for truth in one.truths}]
     seen = (*joined, *observations) if _ADDS.search(sentence.text) or sentence.continues else tuple(observations)
     _add(
@@ -134,7 +136,28 @@ def _add(measure: StatedMeasure, head: Head | None, context: TextContext) -> Non
             if one.section == context.section or not is_named or measure.tags
         )
         context.definitions |= {stem: own} if own else {}
+    _forget_general_laws(measure, context)
     context.measures = (*(old for old in context.measures if old not in replaced), measure)
+
+
+def _forget_general_laws(measure: StatedMeasure, context: TextContext) -> None:
+    """What an earlier section said of "the spins" or "the noise" was said of its own model."""
+
+    def letters(one: StatedMeasure) -> set[str]:
+        return {
+            symbol.letter.lower() for symbol in (*one.spins, *(t for seen in one.observations for t in seen.truths))
+        }
+
+    for key in (ANY_SPIN, ANY_NOISE):
+        if (
+            (law := context.laws.get(key))
+            and law.section < context.section
+            and letters(measure)
+            and not measure.counting
+        ):
+            earlier = [old for old in context.measures if law.section <= old.section < context.section]
+            if earlier and all(letters(old).isdisjoint(letters(measure)) for old in earlier):
+                del context.laws[key]
 
 
 def _energies(measure: StatedMeasure, context: TextContext) -> set[str]:

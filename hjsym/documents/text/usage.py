@@ -67,8 +67,9 @@ def _note(usage: Usage, atoms: Atoms) -> None:
                 usage, [symbol.key for symbol in symbols_in(ends, scripts=False) if symbol.letter not in INDEX_LETTERS]
             )
             letters = [one.key for one in symbols_in(atom.sub) if one.letter in INDEX_LETTERS]
-            for letter in letters if (end := lone_symbol(ends)) and end.key not in letters else ():
-                usage.extents[letter] = end.key if usage.extents.get(letter, end.key) == end.key else ""
+            size = end.key if (end := lone_symbol(ends)) else ""
+            for letter in letters if size and size not in letters else ():
+                usage.extents[letter] = size if usage.extents.get(letter, size) == size else ""
         if atom.sup and (space := space_of((atom,), {})):
             _note_sizes(
                 usage,

@@ -96,6 +96,8 @@ def _frame(state: Elaboration, measure: StatedMeasure) -> TextFrame:
 def _add_spins(state: Elaboration, measure: StatedMeasure) -> None:
     """A truth goes with the spin of its letter, and otherwise with the one in its place."""
     reached = {one.stem for part in state.context.reached(measure.weight) for one in symbols_in(part, scripts=False)}
+    reached -= {key for key, law in state.context.laws.items() if law.gaussian and key not in state.context.definitions}
+    reached -= {*state.context.usage.sizes, *state.context.ranges, *(spin.stem for spin in measure.spins)}
     observations = measure.observations or [
         one
         for one in state.context.observations
@@ -186,6 +188,8 @@ def assume_laws(state: Elaboration) -> None:
         laws = [law for key in keys if (law := state.context.laws.get(key))]
         if (general := state.context.laws.get(ANY_SPIN)) and not any(law.prior & _SUPPORTS for law in laws):
             laws.append(general)
+        latest = max((law.section for law in laws if law.name or law.prior & {"bounded", *_SUPPORTS}), default=0)
+        laws = [law for law in laws if law.section >= latest or not law.prior & _SUPPORTS]
         _assume_prior(state, spin, laws)
         for constraint in (constraint for law in laws for constraint in law.constraints):
             if not assume(state, constraint):

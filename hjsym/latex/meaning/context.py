@@ -80,6 +80,7 @@ class StatedRange:
 
     low: Atoms | None = None
     high: Atoms | None = None
+    section: int = 0
 
 
 @dataclass(frozen=True, eq=False)

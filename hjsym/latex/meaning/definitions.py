@@ -49,7 +49,9 @@ def use_of(state: Elaboration, symbol: Symbol, scope: Locals) -> Use | None:
     if (symbol.sub and any(symbol.key in table for table in (state.context.usage.sizes, state.context.ranges))) or (
         symbol.sub and symbol.stem in state.context.usage.sizes
     ):
-        known = [one for one in known if one.head.key == symbol.key]
+        known = [
+            one for one in known if one.head.key == symbol.key or lone_symbol(one.head.sub[0] if one.head.sub else ())
+        ]
     uses = [use for one in reversed(known) if (use := _fitted(state, one, symbol, scope))]
     return max(
         uses,
@@ -82,7 +84,7 @@ def _fitted(state: Elaboration, definition: Definition, symbol: Symbol, scope: L
         return use if all(_fits(state, use, *pair, scope) for pair in zip(formal, given, strict=True)) else None
     use.fit = 1
     is_number = symbol.stem in state.context.ranges or symbol.stem in state.frame.numbers or symbol.stem == "q"
-    if not given and is_number and len(formal) > 1:
+    if not given and ((is_number and len(formal) > 1) or symbol.stem in state.context.usage.sizes):
         return None  # q beside q_{12} is a parameter
     if not given and not any(whole_number(tag) is not None and len(formal) == 1 for tag in formal):
         use.open_indices = tuple(

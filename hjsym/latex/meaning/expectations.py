@@ -193,7 +193,9 @@ def observation_named(state: Elaboration, symbol: Symbol) -> Observation | None:
     observations = state.context.observations[::-1]
     heads = [(observation.definition.head, observation) for observation in observations]
     alike = [one for head, one in heads if head.stem == symbol.stem and head.primes == symbol.primes]
-    if not alike and symbol.stem not in state.frame.variables and symbol.stem not in state.context.definitions:
+    context = state.context
+    taken = (state.frame.variables, context.definitions, context.ranges, context.usage.sizes)
+    if not alike and not any(symbol.stem in table for table in taken):
         alike = [one for head, one in heads if head.stem.lower() == symbol.stem.lower()]
     same = (one for one in alike if (one.definition.head.tags, one.definition.head.sup) == (symbol.tags, symbol.sup))
     return next(same, alike[0] if alike else None)

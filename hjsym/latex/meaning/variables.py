@@ -76,8 +76,9 @@ def variable_of(state: Elaboration, symbol: Symbol) -> Variable | None:
     if not law and state.is_building and symbol.stem in state.context.usage.normal.intersection(_NOISE_LETTERS):
         law = StatedLaw(symbol.atom.span, gaussian=True, variance=())
     is_stale = bool(law and frame.measure and law.section < frame.measure.section)
-    if is_stale and symbol.letter == "Z" and not state.is_building:
-        return None  # the noise of an earlier model, whose letter is now the partition function's
+    is_called = symbol.stem in state.context.functions or (symbol.stem in state.context.usage.called and not symbol.sub)
+    if is_stale and (is_called or (symbol.letter == "Z" and not state.is_building)):
+        return None  # the noise of an earlier model, whose letter has another use now
     if law and law.gaussian:
         return add_noise(state, symbol, law)
     law = law or (state.context.laws.get(ANY_SPIN) if symbol.stem in state.context.usage.numbered else None)
@@ -193,7 +194,7 @@ def _slots(state: Elaboration, symbols: list[Symbol], law: StatedLaw | None, *, 
     stated = law.dimensions if law and not (is_other_letter and state.is_building and _is_later(state, law)) else None
     if (rank := state.ranks.get(symbols[0].stem)) is None:
         ranks = _ranks(state, symbols, stated, is_spin=is_spin)
-        if len(ranks) > 1 and state.is_building:
+        if len(ranks) > 1 and state.is_building and state.frame.measure and state.frame.hamiltonian == ZERO:
             raise Unranked(symbols[0].stem, ranks)
         rank = ranks[0]
     if stated and len(stated) == rank:
