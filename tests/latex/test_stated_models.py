@@ -110,7 +110,10 @@ CLAIMS = {
         CHANNEL + r"\[\frac d{ds}I(X;Y)=\frac12\E[\mathrm{Var}(X|Y)]=\E[(X-\E[X|Y])^2]\]",
         "pr",
     ),
-    "a derivative in the observation": (CHANNEL + r"\[\frac d{dy}\E[X|Y=y]=\sqrt s\,\mathrm{Var}(X|Y=y)\]", "p"),
+    "a derivative in the observation": (
+        CHANNEL + r"For $y\in\mathbb R$, \[\frac d{dy}\E[X|Y=y]=\sqrt s\,\mathrm{Var}(X|Y=y)\]",
+        "p",
+    ),
     "a derivative in a function of the parameter": (
         CHANNEL + r"\[\frac{\partial\,\mathrm{mmse}(s)}{\partial s^{-1}}=s^2\E[\mathrm{Var}(X|Y)^2]\]",
         "p",

@@ -215,7 +215,7 @@ class Binder:
                     role.kind == "case" or (formula.is_inline and is_about_indices(link.chain) and link.is_first)
                 )
             kinds = {roles[id(link)].kind for link in formula.links}
-            understood |= {number} if kinds and kinds.isdisjoint({"claim", "tie"}) else set()
+            understood |= {number} if "case" in kinds or (kinds and kinds.isdisjoint({"claim", "tie"})) else set()
         return roles, cases
 
     def _role(self, link: Link, sentence: Sentence, number: int, *, is_law: bool) -> Role:

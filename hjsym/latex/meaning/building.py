@@ -97,7 +97,11 @@ def _add_spins(state: Elaboration, measure: StatedMeasure) -> None:
     """A truth goes with the spin of its letter, and otherwise with the one in its place."""
     reached = {one.stem for part in state.context.reached(measure.weight) for one in symbols_in(part, scripts=False)}
     reached -= {key for key, law in state.context.laws.items() if law.gaussian and key not in state.context.definitions}
-    reached -= {*state.context.usage.sizes, *state.context.ranges, *(spin.stem for spin in measure.spins)}
+    reached -= {
+        *state.context.usage.sizes,
+        *state.context.ranges.keys() - {"y"},
+        *(spin.stem for spin in measure.spins),
+    }
     observations = measure.observations or [
         one
         for one in state.context.observations

@@ -194,8 +194,9 @@ def observation_named(state: Elaboration, symbol: Symbol) -> Observation | None:
     heads = [(observation.definition.head, observation) for observation in observations]
     alike = [one for head, one in heads if head.stem == symbol.stem and head.primes == symbol.primes]
     context = state.context
-    taken = (state.frame.variables, context.definitions, context.ranges, context.usage.sizes)
-    if not alike and not any(symbol.stem in table for table in taken):
+    taken = (state.frame.variables, context.definitions, context.usage.sizes)
+    is_other = symbol.letter not in ("y", "Y") and (symbol.stem in context.ranges or symbol.letter.isupper())
+    if not (alike or is_other or any(symbol.stem in table for table in taken)):
         alike = [one for head, one in heads if head.stem.lower() == symbol.stem.lower()]
     same = (one for one in alike if (one.definition.head.tags, one.definition.head.sup) == (symbol.tags, symbol.sup))
     return next(same, alike[0] if alike else None)
