@@ -30,7 +30,7 @@ from hjsym.syntax.scalars import evaluate
 _LARGE = sympy.Dummy("n", positive=True)
 
 
-class _Term(NamedTuple):
+class _SlopeTerm(NamedTuple):
     """`coefficient` times a sum over `indices` indices. `powers` counts each signal's overlaps, if it is only those."""
 
     coefficient: Any
@@ -72,7 +72,7 @@ def _sizes(model: Model, weights: tuple[Weight, ...] | None) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=64)
-def _slope(model: Model, parameter: str) -> list[_Term]:
+def _slope(model: Model, parameter: str) -> list[_SlopeTerm]:
     """The terms of ∂F̄/∂`parameter`."""
     with refusing_outside():
         setting, derivative = Setting(model, ()), tree.Diff(tree.Name("Fbar"), (parameter,))
@@ -82,7 +82,7 @@ def _slope(model: Model, parameter: str) -> list[_Term]:
     return [_term(model, monomial, setting.scalar(value)) for monomial, value in form.items()]
 
 
-def _term(model: Model, monomial: Monomial, coefficient: Any) -> _Term:
+def _term(model: Model, monomial: Monomial, coefficient: Any) -> _SlopeTerm:
     """A term is diagonal if one index joins more than two entries, as a sum over i < j leaves behind."""
     ends: dict[Any, list[tuple[str, int]]] = defaultdict(list)
     for factor in monomial:
@@ -90,7 +90,7 @@ def _term(model: Model, monomial: Monomial, coefficient: Any) -> _Term:
     pairs = [sorted(end) for end in ends.values()]
     powers = tuple(pairs.count([(signal, 1), (signal, 2)]) for signal in model.signals)
     is_diagonal = any(len(end) > 2 for end in pairs)
-    return _Term(coefficient, len(pairs), powers if sum(powers) == len(pairs) else None, is_diagonal)
+    return _SlopeTerm(coefficient, len(pairs), powers if sum(powers) == len(pairs) else None, is_diagonal)
 
 
 def _polynomial(model: Model, parameter: str, known: dict[str, Any], scale: Any) -> dict[Powers, Any]:

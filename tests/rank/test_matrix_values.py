@@ -75,6 +75,13 @@ def test_communities_on_their_threshold_have_the_value_zero():
     assert solution.certified and solution.f == solution.radius == 0
 
 
+def test_a_saturated_maximum_beside_a_stable_zero_is_told_from_its_neighbours():
+    """Far above the jump the signs are known, so f is tρ² less their entropy."""
+    solution = Problem.nonsymmetric(*[turned_signs("1/10000", 0)] * 2).solve(4 * 10**7, digits=10)
+    entropy = -0.9999 * np.log1p(-1e-4) - 1e-4 * np.log(0.5e-4)
+    assert solution.certified and float(solution) == pytest.approx(0.4 - 2 * entropy, rel=1e-9)
+
+
 def test_a_tiny_value_keeps_its_digits():
     """ψ(h) is tr(hρhρ) to first order, and at t = 0 so is f."""
     solution = symmetric("communities(1/2,1/4,1/4)").solve(0, np.diag([Fraction(1, 10**30), 0, 0]), digits=8)

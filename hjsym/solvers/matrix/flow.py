@@ -36,7 +36,7 @@ class Rest(NamedTuple):
     @property
     def cleaned(self) -> Floats:
         """q, or exactly 0 if it is within rounding of that."""
-        return self.q * (abs(self.q).max() > _VANISHED)
+        return self.q if abs(self.q).max() > _VANISHED else np.zeros_like(self.q)
 
     def is_at(self, q: Floats) -> bool:
         """Near a threshold, rounding moves a fixed point further."""

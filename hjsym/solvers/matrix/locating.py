@@ -27,7 +27,7 @@ from hjsym.numeric.matrices import (
 from hjsym.priors.vector.atom_integrals import FLOAT_BITS
 from hjsym.solvers.budget import Budget
 from hjsym.solvers.matrix.basin import Basin
-from hjsym.solvers.matrix.evolution import Evolution
+from hjsym.solvers.matrix.evolution import Evolution, Update
 from hjsym.solvers.matrix.flow import settle
 from hjsym.solvers.matrix.riccati import gaussian_overlap
 from hjsym.support.progress import progress
@@ -52,7 +52,7 @@ class Located(NamedTuple):
 
 def locate(evolution: Evolution, budget: Budget, between: tuple[Floats, Floats] | None = None) -> Located:
     """Search all the overlaps, or with no proof that they hold the maximiser, those `between` two."""
-    return _Bracket(evolution, budget, between).run()
+    return _OrderBracket(evolution, budget, between).run()
 
 
 def square(factor: Floats) -> Array:
@@ -70,7 +70,7 @@ def _moved(balls: Array, side: int) -> Array:
     return middle
 
 
-class _Bracket:
+class _OrderBracket:
     def __init__(self, evolution: Evolution, budget: Budget, between: tuple[Floats, Floats] | None) -> None:
         self.evolution, self.budget, self.is_guessed = evolution, budget, between is not None
         self.rough = Evolution(evolution.reduction, float(evolution.t))
@@ -162,7 +162,7 @@ class _Corner(NamedTuple):
 class _OverlapBoxes:
     """Boxes that cover the matrices between `low` and `high`, in the eigenbasis of their difference."""
 
-    def __init__(self, search: _Bracket) -> None:
+    def __init__(self, search: _OrderBracket) -> None:
         self.search, self.evolution, self.counter = search, search.evolution, count()
         self.middle, width = (search.low + search.high) / 2, search.high - search.low
         frame = to_balls(np.linalg.eigh(to_floats(width))[1])
@@ -238,11 +238,35 @@ class _OverlapBoxes:
         bits = self._bits(halves)
         step = self.evolution.enclose(square(float_factor(to_floats(q))), 1, bits)
         search.least = search.least.max(step.value.lower())
-        first, corners = step.locals[0], [self.corner(point, bits) for point in box.corners()]
-        gaps = ((each.psi - first.psi - dot(first.gradient, each.field - step.fields[0])).upper() for each in corners)
-        bound = (step.value + self.evolution.weights[0] * max(gaps)).upper()
+        bound = self._bound(step, [self.corner(point, bits) for point in box.corners()])
         assert bound.is_finite(), "ψ was not enclosed at a corner"
-        return [] if bound < search.least else [box._replace(shortfall=-float(bound), bound=bound)]
+        if bound < search.least or self._is_lifted(box, q, step, bits):
+            return []
+        return [box._replace(shortfall=-float(bound), bound=bound)]
+
+    def _bound(self, step: Update, corners: list[_Corner]) -> arb:
+        """For one signal, the tangent of H may be taken at the centre as well as at its image."""
+        evolution, first = self.evolution, step.locals[0]
+
+        def by_tangent(slope: Array) -> arb:
+            gaps = ((each.psi - first.psi - dot(slope, each.field - step.fields[0])).upper() for each in corners)
+            most: arb = step.value + evolution.weights[0] * max(gaps)
+            return most
+
+        if len(step.locals) > 1:
+            return by_tangent(first.gradient).upper()
+        residual = step.image - step.q
+        return by_tangent(first.gradient).min(by_tangent(step.q) - evolution.height(residual, residual)).upper()
+
+    def _is_lifted(self, box: _Box, q: Array, step: Update, bits: int) -> bool:
+        """Whether T takes a matrix below the box to one that no point of the box lies above, as at a high snr."""
+        reach = sum(
+            (norm(direction) * half for direction, half in zip(self.directions, box.halves, strict=True)), arb(0)
+        )
+        below = q - np.eye(len(q), dtype=int) * reach.upper()
+        if not (norm(step.image - q) > 2 * reach and is_positive_definite(below)):
+            return False
+        return self._is_outside(box, q - self.evolution.enclose(below, 1, bits).image)
 
     def _is_outside(self, box: _Box, margin: Array) -> bool:
         """Whether one vector shows that `margin`, given at the centre, is positive semidefinite nowhere on the box."""
