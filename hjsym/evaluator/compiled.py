@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from hjsym.evaluator.energy import Term, energy_terms
+from hjsym.evaluator.energy import EnergyTerm, energy_terms
 from hjsym.evaluator.preparation import prepared
 from hjsym.evaluator.profile import Profile, profile_of
 from hjsym.model import Model
@@ -63,7 +63,7 @@ class CompiledFormula:
         """The noises of the terms of H that depend on any of these parameters, or on `everything` of all terms."""
         return frozenset(t.noise for t in self.terms if t.noise and (everything or not t.names.isdisjoint(names)))
 
-    def _term(self, term: Term) -> Term:
+    def _term(self, term: EnergyTerm) -> EnergyTerm:
         return term._replace(coefficient=self._share(term.coefficient), part=self._share(term.part))
 
     def _share(self, node: Node) -> Node:

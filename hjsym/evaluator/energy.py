@@ -13,7 +13,7 @@ from hjsym.syntax.tree import Node, names_in
 _ONE = tree.number(1)
 
 
-class Term(NamedTuple):
+class EnergyTerm(NamedTuple):
     """`part` is linear in `noise`, or holds no noise if that is None. `names` are all the symbols of the term."""
 
     coefficient: Node
@@ -23,11 +23,11 @@ class Term(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def energy_terms(model: Model) -> tuple[Term, ...]:
+def energy_terms(model: Model) -> tuple[EnergyTerm, ...]:
     terms = []
     for factors, part in _split(prepared(model.hamiltonian, model), model):
         coefficient, noise = tree.product(factors), next(iter(_noises_in(part, model)), None)
-        terms.append(Term(coefficient, part, noise, frozenset([*names_in(coefficient), *names_in(part)])))
+        terms.append(EnergyTerm(coefficient, part, noise, frozenset([*names_in(coefficient), *names_in(part)])))
     return tuple(terms)
 
 

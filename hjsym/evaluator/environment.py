@@ -12,7 +12,7 @@ from flint import arb, fmpq
 from hjsym.evaluator.array_arithmetic import Array, ArrayArithmetic, Undefined, rational_ball
 from hjsym.evaluator.compiled import TRUTH, CompiledFormula, TaylorVariable
 from hjsym.evaluator.directions import NoiseSlopes
-from hjsym.evaluator.energy import Term
+from hjsym.evaluator.energy import EnergyTerm
 from hjsym.evaluator.means import Means
 from hjsym.evaluator.scalar_domain import Point, ScalarDomain
 from hjsym.evaluator.system import System
@@ -164,7 +164,7 @@ class Environment:
         return lower, self.arithmetic.power(variances, Fraction(1, 2))
 
     @cached_property
-    def live_terms(self) -> list[Term]:
+    def live_terms(self) -> list[EnergyTerm]:
         """The terms of H whose coefficient is not zero."""
         return [
             term for term in self.formula.terms if not self.arithmetic.is_zero(self.constant(term.coefficient)).all()
@@ -180,7 +180,7 @@ class Environment:
         terms = self.live_terms if len(self.weights) > 1 else []
         return [self._slopes(term, term.noise) for term in terms if term.noise]
 
-    def _slopes(self, term: Term, noise: str) -> NoiseSlopes:
+    def _slopes(self, term: EnergyTerm, noise: str) -> NoiseSlopes:
         width, count = prod(self.shapes[noise]), len(self.weights)
         match term.part:
             case tree.Dot((tree.Name(name), observed)) if (
