@@ -77,8 +77,8 @@ def measure(random: Random) -> Iterator[Row]:
         means = (geometric_mean(getattr(row, key) for row in rows) for key in ("seconds", "reference"))
         yield Row(f"**{name}, geometric mean**", next(means), "baseline", next(means), goal)
     yield Row(
-        "four unequal communities, 12 digits",
-        cpu(lambda: problem_of(["communities(0.3,0.3,0.2,0.2)"]).solve(6, digits=12)),
+        "four communities in a field, 12 digits",
+        cpu(lambda: problem_of(["communities(4)"]).solve(4.5, np.diag([2, 1, 1, 0]) / 8, digits=12)),
     )
     for count in (5, 100):
         yield Row(f"thresholds of {count} communities", cpu(problem_of([f"communities({count})"]).thresholds))
