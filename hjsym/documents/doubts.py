@@ -43,6 +43,11 @@ def _has_mean(node: Node) -> bool:
     return any(isinstance(part, tree.Mean | tree.PartialMean) for part in tree.walk(node)) or "Fbar" in names_in(node)
 
 
+def _is_closed_form(side: Node, reading: ClaimReading) -> bool:
+    """Whether it is a formula in the data alone, as tanh(Y) is."""
+    return not (_has_gibbs(side) or _has_mean(side)) and not names_in(side).isdisjoint(reading.frame.names("noise"))
+
+
 def _has_bare_bracket(node: Node) -> bool:
     if isinstance(node, tree.Mean | tree.PartialMean | tree.Bracket):
         return isinstance(node, tree.Bracket)
@@ -65,6 +70,8 @@ def _not_an_identity(reading: ClaimReading) -> str:
             (claim.relation == "=" and not (frame.base and ZERO in sides)) or "particular" in frame.unread_prior
         ):
             return "it may be a condition, or hold only in a limit or for one prior"
+        if frame.names("truth") and not frame.model().laws and any(_is_closed_form(side, reading) for side in sides):
+            return "it may hold only for one prior"
         is_mixed = _has_mean(claim) and _has_bare_bracket(claim) and not reading.state.context.usage.has_mean
         return "⟨…⟩ may include the mean over the disorder, since the text never writes 𝔼⟨…⟩" * is_mixed
     if not names.isdisjoint({*frame.names("noise"), *frame.processes.values()}):

@@ -170,6 +170,7 @@ class _Walk:
             try:
                 frame = setting.frame(measure, context)
                 assume_ranges(Reader(context, frame, proves))
+                frame.model()
                 frames += [(frame, measure)] * (measure in last or (measure in self.used and not measure.doubt))
             except InputError as error:
                 errors.append(error)

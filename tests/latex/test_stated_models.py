@@ -181,6 +181,8 @@ NEVER_REFUTED = {
     "another prior in the posterior": (
         CHANNEL + r"The posterior is $P(x|Y)\propto Q(x)e^{-\frac12(Y-\sqrt sx)^2}$. \[\E[X\la x\ra]=\E[\la x\ra^2]\]"
     ),
+    "a closed form for one prior": CHANNEL + r"If $X\sim\mathcal N(0,2)$ then \[\E[X|Y]=\frac{2\sqrt s}{1+2s}Y.\]",
+    "a prior that is only named": CHANNEL + r"Next comes a coin. \[\mathrm{Var}(X|Y)=1-\E[X|Y]^2\]",
     "another language": GLASS + "Lorsque la température est haute, " + WRONG_SLOPE,
     "a text about something else": r"A random walk spreads as \[\la|x|^2\ra=2t\la x\cdot x'\ra.\]",
 }

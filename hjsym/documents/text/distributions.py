@@ -73,6 +73,7 @@ _UNREAD_PRIOR = re.compile(
     r"(?i)normali[sz](?:ed|e )|(?:power|norm|spherical) constraint|second moment|symmetric (?:prior|law"
     r"|distribution)|(?:prior|law|distribution) is (?:symmetric|even)"
 )
+_NAMED_PRIOR = re.compile(r"(?i)\b(?:BPSK|coin|antipodal|bits?|ising|rademacher|binary)\b")
 _DENIED = re.compile(r"(?i)\b(?:not|no|need|necessarily|without|nor|regardless|whatever)\b|n't")
 
 
@@ -393,6 +394,8 @@ def unread_prior(sentence: Sentence) -> str:
             for atom, after in pairwise(every(part))
         ):
             return "that the prior is a particular one"
+    if named := _NAMED_PRIOR.search(sentence.text):
+        return f'"{named[0]}"'
     found = _UNREAD_PRIOR.search(sentence.text)
     return (
         f'"{found[0].strip()}" of the prior'
