@@ -183,6 +183,8 @@ NEVER_REFUTED = {
     ),
     "a closed form for one prior": CHANNEL + r"If $X\sim\mathcal N(0,2)$ then \[\E[X|Y]=\frac{2\sqrt s}{1+2s}Y.\]",
     "a prior that is only named": CHANNEL + r"Next comes a coin. \[\mathrm{Var}(X|Y)=1-\E[X|Y]^2\]",
+    "a regime that the sentence before names": GLASS + "We pass to the thermodynamic limit. Now " + WRONG_SLOPE,
+    "a section without a field": GLASS + r"\section{Zero field} We have " + WRONG_SLOPE,
     "another language": GLASS + "Lorsque la température est haute, " + WRONG_SLOPE,
     "a text about something else": r"A random walk spreads as \[\la|x|^2\ra=2t\la x\cdot x'\ra.\]",
 }

@@ -35,12 +35,16 @@ _UNPROVED = (
     r"|(?:if|when|case|since|as|because)\b(?! and only)[^.,]*\b(?:concentrat\w+|self-averag\w+|no side|absent|absence)"
     r"|without (?:any )?(?:external )?field|(?:zero|no|vanishing) (?:external )?field"
 )
+_REGIME = (
+    r"absence of (?:\w+ ){0,2}field|(?:switch|turn)\w* off|field-free|ghirlanda|stochastic stability|ultrametric\w*"
+    r"|overlaps? (?:\w+ )?factori[sz]e|TAP equation"
+)
 _CONDITION = (
     r"(?:for|at|when|with) %stated|"
     r"(?:if|iff|when(?:ever)?|provided(?: that)?|unless|such that|satisfying|condition|constraint|event"
     r"|assumption)(?=\W*%display)"
 )
-_PHRASES = re.compile(rf"(?i)(?<!\w)(?:{_ASYMPTOTIC}|{_TO_BE_SOLVED}|{_UNPROVED}|{_CONDITION})s?(?!\w)")
+_PHRASES = re.compile(rf"(?i)(?<!\w)(?:{_ASYMPTOTIC}|{_TO_BE_SOLVED}|{_UNPROVED}|{_REGIME}|{_CONDITION})s?(?!\w)")
 _OTHER_LANGUAGE = re.compile(
     r"(?i)[\u0400-\u06ff\u3040-\u9fff\uac00-\ud7af]{2}|\b(?:lorsque|pour|alors|wenn|für|dann|quando|allora|cuando|entonces)\b"
 )

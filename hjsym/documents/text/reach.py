@@ -2,7 +2,7 @@
 
 import re
 
-from hjsym.documents.text.caveats import Hypothesis
+from hjsym.documents.text.caveats import Hypothesis, in_words
 from hjsym.documents.text.sentences import Sentence
 from hjsym.latex.source.pieces import Boundary
 
@@ -32,9 +32,17 @@ def persists(sentence: Sentence) -> bool:
     return bool(_PERSISTS.search(sentence.text))
 
 
+def _setting_the_scene(own: Hypothesis) -> Hypothesis:
+    """A special case, a limit or a regime also holds of the sentence after the one that names it."""
+    is_regime = re.search(r"(?i)limit|field|\boff\b|phase|regime|ansatz", own.doubt)
+    return Hypothesis(own.doubt if is_regime else "", cases=own.cases)
+
+
 class Reach:
     def __init__(self) -> None:
         self.of_section = self.of_lemma = self.of_paragraph = self.of_sentence = self.of_last_lemma = Hypothesis()
+        self.of_preamble = Hypothesis()
+        """What a sentence with no display leaves to the next one."""
         self.environments: list[str] = []
 
     @property
@@ -47,10 +55,14 @@ class Reach:
 
     def cross(self, boundary: Boundary) -> None:
         name, is_proof = boundary.name, "proof" in boundary.name.lower()
-        self.of_paragraph = Hypothesis()
+        self.of_paragraph = self.of_preamble = Hypothesis()
         if boundary.kind == "section":
             self.of_lemma = self.of_sentence = Hypothesis()
             self.of_section = Hypothesis() if boundary.level <= LOWEST_SECTION else self.of_section
+            if re.search(
+                r"(?i)field|ansatz|replica (?:trick|method)|heuristic", (title := in_words(boundary.title)).doubt
+            ):
+                self.of_section += title
         elif boundary.kind == "begin":
             self.environments.append(name)
             if _NO_CLAIMS.match(name):
@@ -69,6 +81,10 @@ class Reach:
         if sentence.opens_paragraph and not is_carried:
             self.of_paragraph = Hypothesis()
         carried = self.of_sentence if is_carried else Hypothesis()
+        if not sentence.opens_paragraph:
+            carried += self.of_preamble
+        is_preamble = all(formula.is_inline for formula in sentence.formulas)
+        self.of_preamble = _setting_the_scene(own) if is_preamble else Hypothesis()
         in_force, self.of_sentence = carried + self.of_paragraph + self.of_lemma + self.of_section, own + carried
         kept = own if _ASSUMES.search(sentence.text) else Hypothesis(cases=own.cases)
         if self.is_in_lemma and not self.is_in_proof:
