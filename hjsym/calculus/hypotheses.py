@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import permutations
 from typing import NamedTuple
 
 from hjsym.calculus.to_formulas import Translator
@@ -32,20 +33,28 @@ class Context(NamedTuple):
     replicas: ReplicaCount | None = None
     sites: tuple[tuple[str, int], ...] = ()
     """Each dimension in which the claim names a site past the first, with the highest number."""
+    unsigned: frozenset[str] = frozenset()
+    """Those of `real` that stand only in their integrals, and stay positive there."""
 
 
 def context_of(node: Node, model: Model, real: Collection[str]) -> Context:
-    """An integral's own variable is real, unless it starts from a number that is not negative."""
+    """An integral's own variable is real, unless both of its ends are evidently not negative."""
     parts = list(tree.walk(node))
-    integrals = (part for part in parts if isinstance(part, tree.Integral) and part.variable not in model.roles)
-    signed = [part.variable for part in integrals if (start := rational(part.low)) is None or start < 0]
+    bound = {part.variable for part in parts if isinstance(part, tree.Integral) and part.variable not in model.roles}
+    unsigned = frozenset(name for name in bound if _stays_positive(name, node, {*model.real, *real, *bound}))
     names = [part.name for part in parts if isinstance(part, tree.Count)]
     names += [part.count for part in parts if isinstance(part, tree.Replicas | tree.ReplicaSum)]
     names += [part.label for part in parts if isinstance(part, tree.Replica) and part.offset]
     numbered = 1 + max([0, *(part.primes for part in parts if isinstance(part, tree.Name))])
-    return Context(
-        tuple(sorted({*real, *signed})), ReplicaCount(names[0], numbered) if names else None, _sites(parts, model)
-    )
+    replicas = ReplicaCount(names[0], numbered) if names else None
+    return Context(tuple(sorted({*real, *bound})), replicas, _sites(parts, model), unsigned)
+
+
+def _stays_positive(name: str, node: Node, signed: set[str]) -> bool:
+    if isinstance(node, tree.Integral) and node.variable == name:
+        ends = tree.Add((node.low, node.high))
+        return signed.isdisjoint(tree.names_in(ends)) and not any(isinstance(p, tree.Neg) for p in tree.walk(ends))
+    return node != tree.Name(name) and all(_stays_positive(name, child, signed) for child in tree.children(node))
 
 
 def _sites(parts: list[Node], model: Model) -> tuple[tuple[str, int], ...]:
@@ -78,7 +87,7 @@ def hypotheses_of(model: Model, context: Context) -> Hypotheses:
         processes={name: lowering.formula(resolve(node, model)) for name, node in model.processes.items()},
         hamiltonian=lowering.formula(model.hamiltonian),
         definitions=definitions,
-        real=tuple(sorted({*model.real, *context.real})),
+        real=tuple(sorted({*model.real, *context.real} - context.unsigned)),
         positive=tuple(formula for formula in positive if formula != number(1)),
         assume=tuple(assume),
         convex=tuple(sorted(model.convex)),
@@ -92,14 +101,24 @@ def _law_of(signal: str, model: Model) -> str:
 
 
 def assumed_claims(model: Model) -> Iterator[tuple[Node, str, Node]]:
-    """Each assumption as a big side, "=", ">=" or ">", and a small side. One on a norm comes squared too."""
+    """Each assumption as a big side, "=", ">=" or ">", and a small side.
+
+    One on a norm comes squared too, and so does a pair such as -K <= A <= K.
+    """
+    bounds: list[tuple[Node, Node]] = []
     for written in model.assume:
         claim = resolve(written, model, free_indices=True)
         small, big = (claim.right, claim.left) if ">" in claim.relation else (claim.left, claim.right)
+        if claim.relation == "=" and model.signals_in(big) and not model.signals_in(small):
+            small, big = big, small
         relation = claim.relation.replace("<", ">")
         if isinstance(small, tree.Norm) or (relation == "=" and isinstance(big, tree.Norm)):
             yield tree.Pow(big, tree.number(2)), relation, tree.Pow(small, tree.number(2))
         yield big, relation, small
+        bounds += [(small, big)] if relation != "=" and model.signals_in(claim) else []
+    for (low, middle), (same, high) in permutations(bounds, 2):
+        if middle == same and low in (tree.number(0), tree.Neg(high)):
+            yield tree.Pow(high, tree.number(2)), ">=", tree.Pow(middle, tree.number(2))
 
 
 def _assumptions(model: Model, lowering: Translator) -> Iterator[tuple[Formula, str]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from .document import Rejected, fields, listed
-from .grammar import MEMBERS, Formula, free_indices, names, read_formula, read_word, symbols
+from .grammar import MEMBERS, Formula, free_indices, names, read_formula, read_word, symbols, words
 from .printing import show
 
 MAX_ENTRIES = 2_000
@@ -51,7 +51,7 @@ class Hypotheses:
             independent={name: _one_of(law, *_LAWS) for name, law in _named(given["independent"])},
             bounded={name: _one_of(bound, *_BOUNDS) for name, bound in _named(given["bounded"])},
         )
-        given_names = [*model.signals, *model.noises, *model.processes, *model.definitions, *model.real, "F"]
+        given_names = [*model.signals, *model.noises, *model.processes, *model.definitions, *model.real, "E", "F"]
         if len(set(given_names)) < len(given_names):
             raise Rejected("a name of the model has two meanings")
         return model
@@ -72,7 +72,8 @@ class Hypotheses:
         yield f"H{{1}} = {show(self.hamiltonian)}"
         yield "Z{} is the integral of exp(H) under any prior probability, from which the {true} signal is drawn too"
         yield from (f"{name} = {show(formula)}" for name, formula in self.definitions.items())
-        yield "every symbol is positive" + f", but for the real {', '.join(self.real)}" * bool(self.real)
+        signed = f", but for the real {', '.join(self.real)}" * bool(self.real)
+        yield f"every symbol is positive{signed}{_sites(*self.formulas())}"
         yield from (f"assume {show(formula)} > 0" for formula in self.positive)
         yield from (f"assume {show(formula)} {sign} 0" for formula, sign in self.assume)
         yield from (f"assume that {name} is convex" for name in self.convex)
@@ -96,14 +97,22 @@ class Assertion:
 
     def describe(self) -> str:
         remainder = f" + O({show(self.remainder)})" if self.remainder else ""
-        return f"{show(self.left)} {self.relation} {show(self.right)}{remainder}"
+        return f"{show(self.left)} {self.relation} {show(self.right)}{remainder}{_sites(self.left, self.right)}"
+
+
+def _sites(*formulas: Formula) -> str:
+    """What it takes for the sites that these name to exist, where that does not go without saying."""
+    indices = (index for formula in formulas for index in words(formula, "index") if index[0] == "#")
+    pairs = dict.fromkeys(index[1:].partition(":")[::2] for index in indices)
+    doubtful = [f"{site} <= {size}" for site, size in pairs if site not in ("1", size)]
+    return f", for whole numbers {' and '.join(doubtful)}" * bool(doubtful)
 
 
 def check_names(model: Hypotheses, formula: Formula) -> None:
     """Refuse a formula whose text could be read as another."""
     for name in symbols(formula) & {*model.signals, *model.noises, *model.processes}:
         raise Rejected(f"{name} is both a symbol and a part of the model")
-    for name in names(formula, "call") & {"sqrt", "abs", "sum", "ind", "diff", "mean", "integral", "O"}:
+    for name in names(formula, "call") & {"E", "sqrt", "abs", "sum", "ind", "diff", "mean", "integral", "O"}:
         raise Rejected(f"{name} cannot name a function")
     if any(index.endswith(f":{MEMBERS}") for index in free_indices(formula)):
         raise Rejected("a member of the block of replicas, which may be empty, stands outside a sum")

@@ -82,13 +82,18 @@ class Scalar:
 
     def is_zero(self) -> bool:
         """Whether it cancels once its denominators, which are not zero, are cleared."""
+        return not self.over_one_denominator().terms
+
+    def over_one_denominator(self) -> "Scalar":
+        """The same value, with the same bases dividing each term."""
         divisors = [(k, atom) for powers, _ in self.terms for atom, k in powers if k < 0 and atom.kind == "base"]
         if len(self.terms) < 2 or not divisors:
-            return not self.terms
+            return self
         exponent, atom = min(divisors)
         raised = ((dict(powers), value) for powers, value in self.terms)
         parts = (Scalar.product(own | {atom: own.get(atom, 0) - floor(exponent)}).times(c) for own, c in raised)
-        return _collect(term for part in parts for term in part.terms).is_zero()
+        numerator = _collect(term for part in parts for term in part.terms).over_one_denominator()
+        return numerator * Scalar.product({atom: floor(exponent)})
 
 
 ZERO, ONE = Scalar(), Scalar((((), 1),))

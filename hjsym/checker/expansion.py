@@ -155,10 +155,12 @@ class FormExpansion(GibbsMeasure):
 
     def _dimension(self, index: str) -> str:
         name, _, dimension = index.partition(":")
-        if dimension not in self.dimensions or (
-            name[0] == "#" and not name[1:].isdigit() and name[1:] not in self.sizes
-        ):
+        if dimension not in self.dimensions:
             raise Unsupported(f"the index {name} runs over no dimension of the model")
+        if name[0] == "#" and (site := name[1:]) not in ("1", dimension):
+            is_named = site.isdigit() or site in self.sizes
+            if not is_named or self.domain.sign(self.size(site) - self.dimensions[dimension]) == "positive":
+                raise Unsupported(f"{site} is no site of the dimension {dimension}")
         return dimension
 
     def _indicator(self, kind: str, indices: Sequence[str]) -> Form:
@@ -289,8 +291,8 @@ class FormExpansion(GibbsMeasure):
                 return self.is_positive(body)
             case ("mul", *factors) if all(map(self.is_positive, factors)):
                 return True
-            case ("add", *terms) if any(map(self.is_positive, terms)) and self.is_nonnegative(formula):
-                return all(map(self.is_nonnegative, terms))
+            case ("add", *terms) if any(map(self.is_positive, terms)) and all(map(self.is_nonnegative, terms)):
+                return True
         return kinds(formula) <= SCALAR and self.domain.sign(self.scalar(formula)) == "positive"
 
     def is_zero(self, formula: Formula) -> bool:

@@ -18,6 +18,7 @@ from .signs import Point, Sign, Signs
 
 LIKELIHOOD: Formula = ("add", ("G", "0"), ("K", "0", TRUTH), ("mul", number("-1/2"), ("K", "0", "0")))
 """The Hamiltonian of the posterior, given the observation of G's features of the true signal in G's noise."""
+_MISMATCH = minus(("add", ("G", "0"), ("D", "0")), LIKELIHOOD)
 
 _MAX_DOMAINS = 100
 _DOMAINS: dict[str, Signs] = {}
@@ -150,8 +151,14 @@ class GibbsMeasure(ABC):
     @cached_property
     def is_posterior(self) -> bool:
         """Whether G + D is the log-likelihood but for a constant, so that the true signal is one more replica."""
-        excess = minus(("add", ("G", "0"), ("D", "0")), LIKELIHOOD)
-        return self.has_covariance and self.as_scalar(excess) is not None
+        return self.has_covariance and self.as_scalar(_MISMATCH) is not None
+
+    def is_posterior_at(self, marker: str) -> bool:
+        """The same at one point, such as that where an assumed snr is the true one."""
+        if self.is_posterior or not (marker and self.has_covariance):
+            return self.is_posterior
+        mismatch = (value for monomial, value in self.settled(_MISMATCH).items() if monomial)
+        return all(self.domain.substituted(value, self.points[marker]).is_zero() for value in mismatch)
 
     def is_exchangeable(self, dimension: str) -> bool:
         """Whether permuting the sites of this dimension keeps the prior, and the law of H."""

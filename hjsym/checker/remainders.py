@@ -26,23 +26,27 @@ def terms_within(measure: GibbsMeasure, formula: Formula, bound: Formula) -> For
             return False
         ratios = (
             {atom: k for atom, k in powers if growing & atom.symbols()}
-            for powers, _ in (coefficient * size * inverse).terms
+            for powers, _ in (coefficient * size * inverse).over_one_denominator().terms
         )
         return all(_is_bounded(measure, ratio) for ratio in ratios)
 
-    terms = (
-        (monomial, Scalar((term,))) for monomial, value in measure.settled(formula).items() for term in value.terms
-    )
-    return collect(term for term in terms if is_small(*term))
+    form = measure.settled(formula)
+    whole = {monomial: value for monomial, value in form.items() if is_small(monomial, value)}
+    parts = ((monomial, Scalar((term,))) for monomial in form if monomial not in whole for term in form[monomial].terms)
+    return whole | collect(part for part in parts if is_small(*part))
 
 
 def _is_bounded(measure: GibbsMeasure, powers: dict[Atom, Rational]) -> bool:
-    """Each divisor is a dimension or a sum of them, and one outgrows all that multiplies, as in N1 N2/(N1 + N2)^2."""
+    """Each divisor is a dimension or a sum of them, and one outgrows all that multiplies, as in N1 N2/(N1 + N2)^2.
+
+    A number may be added. Dimensions are whole, so N - 1 is at least a constant times N wherever it is not 0.
+    """
     rising = {atom: k for atom, k in powers.items() if k > 0}
     is_covered = not rising
     for atom, k in powers.items():
         if k < 0:
-            terms = atom.arguments[0].terms if atom.kind == "base" else ((((atom, 1),), 1),)
+            divisor = atom.arguments[0] if atom.kind == "base" else Scalar.product({atom: 1})
+            terms = [(own, weight) for own, weight in divisor.terms if own]
             summands = [own[0][0] for own, weight in terms if weight > 0 and len(own) == 1 and own[0][1] == 1]
             if len(summands) < len(terms) or not measure.domain.counts.keys() >= set(summands):
                 return False

@@ -49,7 +49,7 @@ def apply(measure: GibbsMeasure, rule: Sequence[Any], form: Form) -> Form:
             )
         case ("parts", noise) if noise in measure.noises:
             return applied(form, lambda old: by_parts(measure, old, noise))
-        case ("nishimori",) if measure.is_posterior:
+        case ("nishimori",) if measure.is_posterior or any(f.name[0] == "!" for old in form for f in old):
             return mapped(form, partial(nishimori, measure))
         case ("exchange", dimension) if measure.is_exchangeable(dimension):
             return applied(form, lambda old: index_rules.exchange(measure, old, dimension))
@@ -142,6 +142,8 @@ def by_parts(measure: GibbsMeasure, monomial: Monomial, noise: str) -> Iterator[
 def nishimori(measure: GibbsMeasure, monomial: Monomial) -> Monomial:
     """In a whole mean with no noise, brackets and log Z depend on the observation alone, so the truth is a replica."""
     barred = {FIXED, QUENCHED, *(f.world for f in monomial if f.name in measure.noises or f.name[0] in "?~")}
+    if not measure.is_posterior:
+        barred.update(f.world for f in monomial if not measure.is_posterior_at(marker_of(monomial, f.world)))
     new = fresh(monomial)
     return tuple(
         [f._replace(replica=new + f.world) if f.world not in barred and measure.is_truth(f) else f for f in monomial]
@@ -190,6 +192,19 @@ def unmark(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
         if marker.name[0] == "~" and not others:
             idle.update(k for k, factor in enumerate(monomial) if factor.indices == marker.indices)
     yield without(monomial, *idle), ONE
+
+
+def uncouple(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
+    """Where H = 0 each replica is an independent draw from the prior, as the true signal of a new world is."""
+    idle = {f.world for f in monomial if f.name[0] == "!" and not measure.energy(f.name)}
+    idle -= {f.world for f in monomial if f.name[-1] in (MEMBER, ALL_MEMBERS)}
+    replicas = dict.fromkeys((f.world, f.replica) for f in monomial if f.world in idle and f.replica)
+    worlds = {replica: world for world, replica in enumerate(replicas, fresh(monomial))}
+    drawn = (
+        f._replace(world=worlds[f.world, f.replica], replica=0) if (f.world, f.replica) in worlds else f
+        for f in monomial
+    )
+    yield tuple(drawn), ONE
 
 
 def prior_identity(measure: GibbsMeasure, number: int) -> Form:
@@ -243,4 +258,5 @@ _EVERYWHERE = {
     "covariance": covariance,
     "coincide": coincide,
     "unmark": unmark,
+    "uncouple": uncouple,
 }

@@ -30,12 +30,13 @@ class Signs:
     def assume(self, scalar: Scalar, sign: Sign) -> None:
         rest = self.split(scalar)[1]
         if self.sign(rest) != "positive" and rest != ZERO:
-            self.known[rest] = sign
             match rest.terms:
                 case (((), least), (((atom, 1),), weight)) if atom in self.counts and weight > 0:
                     self.counts[atom] = max(self.counts[atom], Fraction(-least) / weight)
                 case ((((Atom("base", _, (base,)), exponent),), 1),) if sign == "positive":
-                    self.assume(base if exponent % 2 else base * base, sign)
+                    return self.assume(base if exponent % 2 else base * base, sign)
+            self.known[rest] = sign
+        return None
 
     def is_positive(self, atom: Atom) -> bool:
         if atom.kind == "base":
@@ -144,17 +145,30 @@ class Signs:
     def require_point(self, point: Point, *, interior: bool = False) -> None:
         """Refuse unless the segment from any point of the domain to `point` lies in the domain, but for its end.
 
-        It does if each constraint is concave in what moves and nonnegative at the end. A constraint on unknown
-        functions is assumed at all of their arguments.
+        It does if each constraint is concave in what moves and nonnegative at the end. It must be concave outside the
+        domain too, as sin t > 0 is not. A constraint on unknown functions is assumed at all of their arguments.
         """
+        anywhere = Signs()
         for constraint in self.known:
             if all(_is_unknown(atom) or point.keys().isdisjoint(atom.symbols()) for atom in constraint.atoms()):
                 continue
             bends = [self.derivative(self.derivative(constraint, a), b) for a in point for b in point]
-            is_concave = self.sign(-bends[0]) if len(bends) == 1 else not any(bend.terms for bend in bends)
+            is_bent = anywhere.sign(-bends[0]) if len(bends) == 1 else not any(bend.terms for bend in bends)
+            is_concave = is_bent and anywhere.is_regular(constraint, set(point))
             sign = self.sign(self.substituted(constraint, point))
             is_inside = sign == "positive" if interior else sign is not None
             self.require(is_concave and is_inside, "it takes a value at a point that may be outside the domain")
+
+    def is_regular(self, scalar: Scalar, moving: set[str]) -> bool:
+        """Whether it has no pole and no edge of a root or a logarithm as these parameters move."""
+        for atom, k in (pair for powers, _ in scalar.terms for pair in powers if moving & pair[0].symbols()):
+            if (k < 0 or k.denominator > 1) and not self.is_positive(atom):
+                return False
+            if atom.name == "log" and any(self.sign(argument) != "positive" for argument in atom.arguments):
+                return False
+            if not all(self.is_regular(argument, moving) for argument in atom.arguments):
+                return False
+        return True
 
     def derivative(self, scalar: Scalar, variable: str) -> Scalar:
         total = ZERO

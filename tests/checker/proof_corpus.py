@@ -28,6 +28,7 @@ SMALL = [
     ("scalar", "E<exp(x*X)> = E<exp(x*x')>"),
     ("scalar", "E<exp(x)> >= 1 + E<x>"),
     ("scalar", "Fbar@(s=2) >= Fbar@(s=1)"),
+    ("scalar", "mmse(x)@(s=0) = E[X^2] - E[X]^2"),
     ("squared error", "mean(Z*<x>, Z) = sqrt(s)*mean(var(x), Z)"),
     ("squared error", "E[Z*tanh(Z)] = 1 - E[tanh(Z)^2]"),
     ("mismatched", "E<U.x> = sqrt(a)*E<|x|^2 - x.x'>"),

@@ -27,6 +27,7 @@ RULES = {
     "factorise": ("iid", "E[sum(X[i]*X[j], i, j)] = 2*(N*E[X[1]^2] + N*(N - 1)*(E[X[1]])^2)"),
     "covariance": ("process", "E[G*G'] = 2*N*xi(x.x'/N)"),
     "coincide": ("process", "E[G^2] = 2*N*xi(1)"),
+    "uncouple": ("scalar", "E[<x>^2]@(s=0) = 2*(E[X])^2"),
     "unmark": ("symmetric", "(Fbar + 1)@(t=0, h=0) = 2"),
 }
 
@@ -52,7 +53,8 @@ def test_a_rule_that_doubles_its_result(monkeypatch, rule):
         result = rules.apply(measure, chosen, form)
         is_effective = result.keys() and {*map(len, result)} != {*map(len, form)}
         is_faulty = chosen[0] == rule and (
-            is_effective or (rule in ("nishimori", "exchange", "covariance", "factorise") and result != form)
+            is_effective
+            or (rule in ("nishimori", "exchange", "covariance", "factorise", "uncouple") and result != form)
         )
         return scaled(result, faults.pop()) if is_faulty and faults else result
 

@@ -133,6 +133,8 @@ class Inequalities:
         is_left_over = any(isinstance(side, tree.Add) and any(map(_is_any_root, operands(side))) for side in sides)
         if not is_left_over and any(_is_any_root(part) and not self._is_random_root(part) for part in parts):
             yield partial(self._by_squares, gap, formula, _is_any_root)
+        elif self.calculus.facts and self._depth == 1:
+            yield partial(self._below_a_coefficient, gap, formula)
 
     def _equals(self, formula: Formula, evidence: Formula) -> Step | None:
         return ("equals", formula, evidence) if self.steps.is_equal(formula, evidence) else None
@@ -182,7 +184,16 @@ class Inequalities:
 
     def _by_squares(self, gap: Node, formula: Formula, is_root: Callable[[Node], bool]) -> Step | None:
         """small ≤ big follows from big ≥ 0 and small² ≤ big²."""
-        small, big = _sides(gap, is_root)
+        return self._compared(formula, *_sides(gap, is_root))
+
+    def _below_a_coefficient(self, gap: Node, formula: Formula) -> Step | None:
+        """x[i] ≤ 1 follows from an assumed bound on the square of a single term."""
+        terms = list(signed_terms(gap))
+        big = [signed(positive, term) for positive, term in terms if self.calculus.is_coefficient(term)]
+        small = [signed(not positive, term) for positive, term in terms if not self.calculus.is_coefficient(term)]
+        return self._compared(formula, small[0], tree.total(big)) if big and len(small) == 1 else None
+
+    def _compared(self, formula: Formula, small: Node, big: Node) -> Step | None:
         roots = [factor for factor in factors_of(big) if _is_any_root(factor)]
         others = [factor for factor in factors_of(big) if factor not in roots]
         sign = self.show(tree.product(others)) if others else ("mul",)

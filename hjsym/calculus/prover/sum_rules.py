@@ -41,12 +41,25 @@ def sum_rules(steps: Steps, gap: Formula) -> Iterator[SumRule]:
             for weights, core in terms
             if (core[0] not in ("at", "integral") if is_here else core[:2] == ("at", variable) and core[3:] == (high,))
         ]
+        if high[0] == "symbol" and not is_here:  # a closed form in the upper end may be the primitive there
+            closed = (("mul", *weights, core) for weights, core in terms if kinds(core) <= ARITHMETIC)
+            primitive += [_renamed(term, high, ("symbol", variable)) for term in closed if _is_curved(term, high[1])]
         integrand = [("mul", *weights, core[2]) for weights, core in terms if core[0] == "integral"]
         rule = SumRule(variable, ("add", *primitive), ("add", *integrand), low, high)
         with suppress(Unsupported):
             yield _balanced(steps, gap, rule)
             if (polynomial := _antiderivative(steps, rule)).terms:
                 yield _balanced(steps, gap, rule._replace(primitive=minus(rule.primitive, steps.of_scalar(polynomial))))
+
+
+def _is_curved(term: Formula, name: str) -> bool:
+    """Whether a function of `name` or a division by it stands in `term`. Polynomials are integrated apart."""
+    curves = (part for part in walk(term) if part[0] == "call" or (part[0] == "pow" and not part[2].isdigit()))
+    return any(name in symbols(part) for part in curves)
+
+
+def _renamed(formula: Formula, old: Formula, new: Formula) -> Formula:
+    return new if formula == old else tuple(_renamed(p, old, new) if isinstance(p, tuple) else p for p in formula)
 
 
 def _ranges(gap: Formula) -> Iterator[tuple[str, Formula, Formula]]:

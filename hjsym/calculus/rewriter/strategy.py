@@ -12,7 +12,7 @@ from hjsym.checker import rules
 from hjsym.checker.assertions import Hypotheses
 from hjsym.checker.document import Rejected
 from hjsym.checker.expansion import FormExpansion
-from hjsym.checker.grammar import Formula, kinds
+from hjsym.checker.grammar import TRUTH, Formula, kinds, words
 from hjsym.checker.measure import reads_measure
 from hjsym.checker.monomials import QUENCHED, Form, Monomial, collect
 from hjsym.checker.refusals import Meaningless, Unsupported
@@ -147,6 +147,8 @@ class Rewriter(FormExpansion):
                 yield (rule,)
         if "<" in signs and any(name.startswith("@#") for name in names):
             yield from (("blocks",), ("order",))
+        if "!" in signs and TRUTH in words(self.model.hamiltonian, "replica"):  # else a draw has no name to print
+            yield ("uncouple",)
         if not signs.isdisjoint("!~"):
             yield ("unmark",)
         if "@" in signs:
@@ -167,7 +169,8 @@ class Rewriter(FormExpansion):
 
     def _with_truth_as_replica(self, form: Form, log: list[Rule]) -> Form:
         has_truth = any(f.world > QUENCHED and not f.replica and self.is_truth(f) for m in form for f in m)
-        return self._tried(("nishimori",), form, log) if has_truth and self.is_posterior else form
+        applies = has_truth and (self.is_posterior or any(f.name[0] == "!" for m in form for f in m))
+        return self._tried(("nishimori",), form, log) if applies else form
 
     def _renamed(self, form: Form, log: list[Rule]) -> Form:
         monomials = progress(form, "merging terms") if len(form) > _MANY_TERMS else form
