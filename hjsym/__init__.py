@@ -6,7 +6,7 @@ This file lists the public API. Each name loads on first use, so `import hjsym` 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Certificate": "certificates",

@@ -1,6 +1,7 @@
 """Every snippet of the manual runs and prints what the page shows, and so does every example."""
 
 import doctest
+import inspect
 import json
 import re
 import runpy
@@ -8,6 +9,7 @@ import shlex
 import shutil
 import sys
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -105,3 +107,12 @@ def test_the_api_page_lists_every_public_name():
     table = (ROOT / "docs/api.md").read_text("utf-8").partition("| Module |")[0]
     cells = [line.split("|")[1] for line in table.splitlines() if line.startswith("| `")]
     assert sorted(re.findall(r"`(\w+)`", " ".join(cells))) == sorted(hjsym.__all__)
+
+
+def test_the_signatures_on_the_api_page_are_true():
+    stated = re.findall(r"^([\w.]+)(\(.*\))$", (ROOT / "docs/api.md").read_text("utf-8"), flags=re.MULTILINE)
+    assert len(stated) > 30
+    for name, arguments in stated:
+        parameters = inspect.signature(attrgetter(name)(hjsym)).parameters.values()
+        plain = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+        assert str(inspect.Signature(plain)) == arguments, name

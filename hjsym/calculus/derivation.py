@@ -45,6 +45,8 @@ class Derivation(Calculus):
         self.node = resolve(read_expression(text, loaded, constants), loaded, constants, free_indices=True)
         with refusing_outside():
             super().__init__(loaded, constants, about=self.node)
+            # Seeing that H is a log-likelihood may need the symmetric spelling, which a result should not show.
+            self.rewriter.is_posterior = self.rewriter.copy().is_posterior
         self.rewriter.symmetrises = False
 
     @cached_property

@@ -24,7 +24,7 @@ COMMANDS = {
     "derive": "put an expression in normal form, or derive a model's equation",
     "check": "prove or refute claims, claim files and manuscripts",
     "model": "print the models that a manuscript states, as TOML",
-    "replay": "check a saved certificate with the kernel alone",
+    "replay": "check a saved certificate with the checker alone",
     "psi": "ψ of a scalar prior, as a formula or a certified value",
     "hopf": "the certified value of the Hopf formula at one point",
     "sweep": "f, its gradient and the MMSE along a curve or over a grid",
