@@ -14,8 +14,8 @@ from hjsym.checker.coefficients import ONE, Scalar
 from hjsym.checker.monomials import Form, collect
 from hjsym.errors import InputError
 from hjsym.model.model import Model
-from hjsym.model.reading import read_expression
 from hjsym.model.shapes import real_constants, resolve
+from hjsym.reading import read_expression
 from hjsym.support.files import PathLike
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text

@@ -92,7 +92,8 @@ def _overlaps(monomial: Monomial, variable: str) -> Counter[Overlap]:
             raise InputError(f"diff(Fbar, {variable}) is not a product of overlaps; {advice}")
         ends[factor.indices[0]][factor.replica - 1].append(factor.name)
     if any(len(a) != len(b) or (len(a) > 1 and index != UNIT) for index, (a, b) in ends.items()):
-        raise InputError(f"diff(Fbar, {variable}) is not a product of overlaps under these assumptions; drop them")
+        advice = "drop the assumptions of the model, and let its sums run over all indices"
+        raise InputError(f"diff(Fbar, {variable}) is not exactly a product of overlaps; {advice}")
     return Counter(pair for first, second in ends.values() for pair in zip(sorted(first), sorted(second), strict=True))
 
 

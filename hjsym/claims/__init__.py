@@ -1,4 +1,4 @@
-"""Verdicts on claims: proved by the kernel, refuted by a witness, or undecided."""
+"""Verdicts on claims: proved by the checker, refuted by a witness, or undecided."""
 
 from hjsym.claims.decision import check, decide
 from hjsym.claims.verdict import Verdict

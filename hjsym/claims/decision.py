@@ -11,8 +11,8 @@ from hjsym.claims.verdict import Verdict, of_chain
 from hjsym.claims.witness import Witness
 from hjsym.errors import InputError, LimitError
 from hjsym.model import Model
-from hjsym.model.reading import read_claims
 from hjsym.model.shapes import real_constants
+from hjsym.reading import read_claims
 from hjsym.support.files import PathLike
 from hjsym.support.float_errors import default_errstate
 from hjsym.syntax.printer import to_text

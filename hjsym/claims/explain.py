@@ -12,7 +12,7 @@ from hjsym.errors import InputError, LimitError
 from hjsym.latex import to_latex
 from hjsym.latex.notebook import as_text, table
 from hjsym.model import Model
-from hjsym.model.reading import read_expression
+from hjsym.reading import read_expression
 from hjsym.syntax.printer import to_text
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from typing import TypeVar, cast
 from hjsym.errors import InputError, LimitError, Span, shown
 from hjsym.model import Model
 from hjsym.model.elaboration import elaborate
-from hjsym.model.reading import is_latex, read_claims, roles_of
 from hjsym.model.shapes import real_constants
+from hjsym.reading import is_latex, read_claims, roles_of
 from hjsym.support.files import PathLike
 from hjsym.syntax import tree
 from hjsym.syntax.lexer import plain_name

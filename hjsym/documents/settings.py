@@ -16,8 +16,8 @@ from hjsym.latex.meaning.frame import TextFrame, capital
 from hjsym.latex.meaning.measures import standing_of
 from hjsym.latex.meaning.tensors import plain
 from hjsym.model import Model
-from hjsym.model.reading import read_claims
 from hjsym.model.shapes import resolve
+from hjsym.reading import read_claims
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim
 

@@ -10,9 +10,9 @@ from hjsym.evaluator.array_arithmetic import ArrayArithmetic, Balls, Floats
 from hjsym.evaluator.compiled import CompiledFormula
 from hjsym.evaluator.environment import Environment
 from hjsym.evaluator.system import System
-from hjsym.model.reading import read_expression
 from hjsym.model.shapes import resolve
 from hjsym.numeric.balls import bits_for, precision
+from hjsym.reading import read_expression
 from hjsym.syntax.tree import Node
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from hjsym import Model
 from hjsym.calculus.prover import Outside, Prover
-from hjsym.model.reading import read_claims
+from hjsym.reading import read_claims
 
 
 def declare(signals, *channels, **rest):

@@ -9,7 +9,7 @@ from calculus.wide_claims import FALSE, MODELS, TRUE
 import hjsym
 from hjsym.calculus.prover import Outside
 from hjsym.certificates import find
-from hjsym.model.reading import read_claims
+from hjsym.reading import read_claims
 
 
 def certified(text, name, quick):

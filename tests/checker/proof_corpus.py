@@ -11,7 +11,7 @@ from hjsym import Model
 from hjsym.certificates import find
 from hjsym.claims.question import Statement
 from hjsym.claims.refutation import Refutation, SearchBudget
-from hjsym.model.reading import read_claims
+from hjsym.reading import read_claims
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 

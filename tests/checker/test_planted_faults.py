@@ -12,7 +12,7 @@ from hjsym.checker import rules
 from hjsym.checker.coefficients import Scalar
 from hjsym.checker.inference import Inference
 from hjsym.checker.monomials import renumbered, scaled
-from hjsym.model.reading import read_claims
+from hjsym.reading import read_claims
 
 RULES = {
     "parts": ("scalar", "E[Z^2] = 2"),

@@ -6,7 +6,7 @@ from claims.papers import MODELS, STEPS, versions
 from hjsym import check
 from hjsym.claims.question import Statement
 from hjsym.claims.refutation import Refutation, SearchBudget
-from hjsym.model.reading import read_claims
+from hjsym.reading import read_claims
 
 CASES = [
     pytest.param(model, *versions(step), id=f"{model}-{k}") for model in STEPS for k, step in enumerate(STEPS[model])

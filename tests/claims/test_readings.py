@@ -7,8 +7,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from hjsym import InputError, Model, check, check_file
-from hjsym.model.reading import read_claims
 from hjsym.model.shapes import resolve
+from hjsym.reading import read_claims
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_claims, parse_printed
 from hjsym.syntax.printer import to_text

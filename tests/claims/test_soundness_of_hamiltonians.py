@@ -19,7 +19,7 @@ from hjsym.evaluator.allowed import Admission
 from hjsym.evaluator.array_arithmetic import Balls, Floats
 from hjsym.evaluator.comparison import Comparison, Sides
 from hjsym.evaluator.products import conforming
-from hjsym.model.reading import read_claims
+from hjsym.reading import read_claims
 from hjsym.syntax.printer import to_text
 
 EXAMPLES = int(os.environ.get("SOUNDNESS_EXAMPLES", "30"))
