@@ -149,7 +149,7 @@ def thresholds(
 
 def _rounded(equation: Equation, event: Event, digits: int, is_complete: bool, clock: Clock | None) -> Threshold:
     """Away from a transition, only a complete list proves which branch is the global maximum."""
-    is_global = event.is_proved if event.kind == "transition" else is_complete
+    is_global = event.is_global and (event.is_proved if event.kind == "transition" else is_complete)
 
     def number(value: arb) -> Enclosure:
         enclosure = Enclosure.of(value, digits)

@@ -171,15 +171,9 @@ def standard_sweep(equation: Equation, t: Any, lam: Any, delta: Any, h: Any, con
 
 def _eventful(equation: Equation, h: Sequence[Fraction]) -> tuple[float, float]:
     """The first and the last threshold, or else two times between which the MMSE falls."""
-    if marks := solver_for(equation).landmarks(h):
-        times = [
-            *marks.instabilities,
-            *(jump.t for jump in marks.jumps),
-            *marks.lower_spinodals,
-            *marks.upper_spinodals,
-        ]
-        if found := [time for time in times if 0 < time < inf]:
-            return min(found), max(found)
+    marks = solver_for(equation).landmarks(h)
+    if times := [each.t for each in (*marks.neutral, *marks.jumps) if 0 < each.t < inf]:
+        return min(times), max(times)
     errors = sweep(equation, _TRIAL_TIMES, Flat(h)).mmse
     last = float(_TRIAL_TIMES[np.argmax(errors < _FADED * errors[0])]) if errors[-1] < _FADED * errors[0] else 1.0
     return last / 8, last / 2

@@ -34,7 +34,7 @@ def solver_for(equation: Equation, point: Sequence[Real] = ()) -> Solver:
     if isinstance(equation.initial, Separable) and len(equation.hamiltonian.parts) > 1:
         from hjsym.solvers.sum_solver import SumSolver
 
-        return SumSolver(equation, solver_for)
+        return SumSolver.of(equation, solver_for)
     from hjsym.solvers.general.general_solver import GeneralSolver
 
     return GeneralSolver(equation)

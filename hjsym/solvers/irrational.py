@@ -170,7 +170,7 @@ class IrrationalSolver:
     def branches(self, t: Floats, h: Sequence[Floats]) -> Iterator[Stationary]:
         return self._in_floats.branches(t, h)
 
-    def landmarks(self, h: Sequence[Real]) -> Landmarks | None:
+    def landmarks(self, h: Sequence[Real]) -> Landmarks:
         return self._in_floats.landmarks([near(entry, 64) for entry in h])
 
 

@@ -51,7 +51,8 @@ def branch_tables(batches: Iterable[Stationary], size: int) -> dict[int, Floats]
 class Event(NamedTuple):
     """A "transition" of an `order`, a "spinodal" on a `side`, or an "instability", at a time in the ball `t`.
 
-    `below` and `above` hold the limits of the global maximiser z as the time approaches from each side.
+    `below` and `above` hold the limits of the global maximiser z as the time approaches from each side. They are
+    not proved unless `is_global`, which fails in a sum if another part's list of transitions is not complete.
     """
 
     t: arb
@@ -61,6 +62,7 @@ class Event(NamedTuple):
     side: str | None = None
     below: tuple[arb, ...] | None = None
     above: tuple[arb, ...] | None = None
+    is_global: bool = True
 
 
 class Events(NamedTuple):
@@ -122,14 +124,6 @@ class Landmarks(NamedTuple):
         return tuple(point.t for point in self.neutral if point.leads)
 
     @property
-    def instability(self) -> float:
-        return min(self.instabilities, default=nan)
-
-    @property
-    def second_order(self) -> float:
-        return min(self.second_orders, default=nan)
-
-    @property
     def impossible_below(self) -> float:
         """Up to this time the data say nothing of the products of signals in H."""
         return min([*self.second_orders, *(jump.t for jump in self.jumps)], default=inf) if self.is_at_rest else 0.0
@@ -175,5 +169,5 @@ class Solver(Protocol):
     def thresholds(self, h: Sequence[Fraction], digits: int) -> Events:
         """Every threshold in t, aiming at `digits` significant digits."""
 
-    def landmarks(self, h: Sequence[Fraction]) -> Landmarks | None:
-        """The thresholds in float64, for phase diagrams and the marks on plots; None if the solver has no such way."""
+    def landmarks(self, h: Sequence[Fraction]) -> Landmarks:
+        """The thresholds in float64, for phase diagrams and the marks on plots. It may refuse the problem."""

@@ -1,9 +1,10 @@
-"""The solver for independent priors and an H that falls into parts with no axis in common. Then f is their sum."""
+"""The solver for a problem that falls into parts with no entry of h in common. Then f is their sum."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from flint import arb
@@ -18,12 +19,13 @@ from hjsym.solvers.protocol import Event, Events, Landmarks, Neutral, Search, So
 
 MAX_BRANCHES = 1000
 
+_ZERO = arb(0)
 _GUARD_BITS = 32
 _SAME = 1e-12  # relative distance of two times in float64 that are one
 
 
 class Part(NamedTuple):
-    """Some of the axes, and the solver of the problem on them."""
+    """Some of the entries of h, and the solver of the problem on them."""
 
     axes: tuple[int, ...]
     solver: Solver
@@ -32,22 +34,28 @@ class Part(NamedTuple):
         return [entries[axis] for axis in self.axes]
 
 
+@dataclass(frozen=True)
 class SumSolver:
-    """See `Solver`. `choose` gives the solver of one part."""
+    """See `Solver`. A point has `size` entries, and z is 0 on any that belongs to no part."""
 
-    def __init__(self, equation: Equation, choose: Callable[[Equation], Solver]) -> None:
-        initial = equation.initial
+    parts: list[Part]
+    size: int
+
+    @classmethod
+    def of(cls, equation: Equation, choose: Callable[[Equation], Solver]) -> Self:
+        """For independent priors, with a part for each of those of H. `choose` gives the solver of one."""
+        initial, parts = equation.initial, []
         assert isinstance(initial, Separable)
-        self.parts = []
         for axes, hamiltonian in equation.hamiltonian.parts:
             own = Separable(tuple(initial.priors[i] for i in axes), tuple(initial.weights[i] for i in axes))
-            self.parts.append(Part(axes, choose(Equation(hamiltonian, own))))
+            parts.append(Part(axes, choose(Equation(hamiltonian, own))))
+        return cls(parts, equation.dimension)
 
-    def _spread(self, pieces: Sequence[Any]) -> tuple[Any, ...]:
-        """The entries of all the parts, in the order of the axes."""
+    def _spread(self, pieces: Sequence[Any], zero: Any = _ZERO) -> tuple[Any, ...]:
+        """The entries of all the parts as one point."""
         pairs = zip(self.parts, pieces, strict=True)
         entries = {axis: entry for part, piece in pairs for axis, entry in zip(part.axes, piece, strict=True)}
-        return tuple(entries[axis] for axis in range(len(entries)))
+        return tuple(entries.get(axis, zero) for axis in range(self.size))
 
     def search(self, t: Fraction, h: Sequence[Fraction]) -> Search:
         searches = [part.solver.search(t, part.own(h)) for part in self.parts]
@@ -57,12 +65,12 @@ class SumSolver:
             choices = product(*(each.regions for each in found))
             regions = tuple(Region(*map(self._spread, zip(*choice, strict=True))) for choice in choices)
             with precision(bits + _GUARD_BITS):
-                return Maximum(sum((each.value for each in found), arb(0)), regions)
+                return Maximum(sum((each.value for each in found), _ZERO), regions)
 
         return search
 
     def sweep(self, t: Floats, h: Sequence[Floats]) -> tuple[Floats, Floats]:
-        f, z = np.zeros(t.size), np.empty((len(h), t.size))
+        f, z = np.zeros(t.size), np.zeros((self.size, t.size))
         for part in self.parts:
             value, z[part.axes,] = part.solver.sweep(t, part.own(h))
             f += value
@@ -79,7 +87,8 @@ class SumSolver:
             f = np.sum([table[0] for table in chosen], axis=0)
             if (points := np.flatnonzero(np.isfinite(f))).size:
                 number = np.full(points.size, 2 * rank + any(piece % 2 for piece in pieces))
-                yield Stationary(points, number, f[points], list(self._spread([each[1:, points] for each in chosen])))
+                z = self._spread([each[1:, points] for each in chosen], np.zeros(points.size))
+                yield Stationary(points, number, f[points], list(z))
 
     def thresholds(self, h: Sequence[Fraction], digits: int) -> Events:
         """No transition cancels another: a jump of ∇f and a departure of z from 0 are both in the part's own axes."""
@@ -88,7 +97,8 @@ class SumSolver:
         def completed(event: Event) -> Event:
             sides = [sides_at(events, event) for events in lists]
             below, above = [each.below for each in sides], [each.above for each in sides]
-            return event._replace(below=self._whole(below), above=self._whole(above))
+            is_global = all(events.is_complete or any(own is event for own in events.found) for events in lists)
+            return event._replace(below=self._whole(below), above=self._whole(above), is_global=is_global)
 
         found = list(map(completed, merged(event for events in lists for event in events.found)))
         notes = tuple(dict.fromkeys(note for events in lists for note in events.notes))
@@ -97,9 +107,9 @@ class SumSolver:
     def _whole(self, pieces: list[Any]) -> tuple[arb, ...] | None:
         return None if any(piece is None for piece in pieces) else self._spread(pieces)
 
-    def landmarks(self, h: Sequence[Fraction]) -> Landmarks | None:
+    def landmarks(self, h: Sequence[Fraction]) -> Landmarks:
         """Each neutral point is that of one part, while the others are at their global maximum."""
-        lists = [marks for part in self.parts if (marks := part.solver.landmarks(part.own(h)))]
+        lists = [part.solver.landmarks(part.own(h)) for part in self.parts]
         points = [(part, point) for part, marks in zip(self.parts, lists, strict=True) for point in marks.neutral]
         times = np.array([point.t for _, point in points] or [0])
         with np.errstate(all="ignore"):

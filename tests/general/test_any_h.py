@@ -193,6 +193,13 @@ def test_a_proof_that_runs_out_of_time_says_so(monkeypatch):
     assert not found.complete and "ran out" in found.notes[0]
 
 
+def test_a_jump_of_one_part_has_no_certified_overlaps_while_another_is_in_doubt(monkeypatch):
+    monkeypatch.setattr(general_thresholds, "MAX_SECONDS", 0)
+    found = Problem.of(["spherical"] * 2, hamiltonian="p1^3 + p2^2 + p2^3/10").thresholds()
+    (jump,) = [each for each in found if each.order == 1]
+    assert jump.certified and not found.complete and not jump.above.overlaps[1].certified
+
+
 def test_every_stationary_point_of_two_coupled_cubes():
     """Each spherical cube has z = 0 and the roots of 6tc·z(1 − z) = 1."""
     sweep = Problem.of(["spherical"] * 2, hamiltonian=f"{CUBES} + 1e-20*p1^2*p2^2").sweep(1.0, branches=True)

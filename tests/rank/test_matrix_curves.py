@@ -68,6 +68,18 @@ def test_a_scan_finds_both_second_order_transitions_and_claims_no_proof():
     assert not found.complete and [each.kind for each in found if each.certified] == ["instability"]
 
 
+@pytest.mark.parametrize(
+    ("prior", "claim"),
+    [
+        ("product(rademacher, rademacher)", "transition"),
+        ("communities(3)", "transition"),
+        ("product(gaussian, gaussian)", "threshold"),
+    ],
+)
+def test_nothing_is_claimed_of_branches_that_break_a_symmetry(prior, claim):
+    assert symmetric(prior).thresholds(digits=3).layout().notes[0] == f"there is no other {claim} (proved)"
+
+
 def test_a_scan_certifies_a_jump():
     (jump,) = [
         each for each in symmetric("communities(1/20,19/20)").thresholds([[0, 0], [0, "1e-3"]], digits=10) if each.order

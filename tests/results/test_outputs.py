@@ -119,6 +119,12 @@ def test_a_curve_marks_its_thresholds():
     assert lines(ax, "stable") and lines(ax, "unstable") and lines(ax, "state evolution")
 
 
+def test_a_curve_of_a_formula_with_kinks_marks_its_jump():
+    """The maximiser is (0, 0) or (1, 1), and their values 0 and t − 1 meet at t = 1."""
+    ax = Problem.of(psi="max(0, h1 + h2 - 1)", hamiltonian="p1*p2").sweep("0.1:2.1:6").plot()
+    assert lines(ax, "first-order")[0].get_xdata()[0] == pytest.approx(1, abs=1e-5)
+
+
 def test_a_map_draws_its_shock_line():
     problem = Problem.of(SPARSE[1::2])
     (shock,) = lines(problem.sweep(140, ["0:0.3:9", "0:0.3:10"]).plot(), "shock")

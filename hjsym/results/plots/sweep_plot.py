@@ -1,6 +1,7 @@
 """Pictures of a sweep: curves with their branches and thresholds, and maps with their shock lines."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -140,10 +141,10 @@ class _CurvePlot:
         sweep, h = self.sweep, [_floats(entry) for entry in self.sweep.equation.cone.flat(self.sweep.h)]
         if isinstance(sweep, VariedSweep):
             return {}
-        is_fixed = not any(np.ptp(entry) for entry in h)
-        marks = (
-            solver_for(sweep.equation).landmarks([Fraction(repr(float(entry[0]))) for entry in h]) if is_fixed else None
-        )
+        marks = None
+        if sweep.equation.initial.rigorous and not any(np.ptp(entry) for entry in h):  # a callable would take minutes
+            with suppress(InputError):  # as for a ψ with kinks
+                marks = solver_for(sweep.equation).landmarks([Fraction(repr(float(entry[0]))) for entry in h])
         if marks is None:
             return {"first_order": _shocks(sweep, lambda values: values[self.order])[self.name]}
         times = {
@@ -183,8 +184,7 @@ class _CurvePlot:
         """The pen is lifted at a jump. Without a colour, the curve takes the next one of its axes."""
         cuts = np.searchsorted(self.x, [] if self.quantity in _CONTINUOUS else self._within("first_order"))
         x, y = np.insert(self.x, cuts, np.nan), np.insert(self._read(self.sweep), cuts, np.nan)
-        style = {"linewidth": 1.8, **style}
-        self.ax.plot(x, y, **style)
+        self.ax.plot(x, y, **{"linewidth": 1.8} | style)
 
     def finish(self, height: str | None = None) -> None:
         set_scales(self.ax, is_geometric(self.x))

@@ -7,12 +7,15 @@ rigorous search takes over.
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import islice, product
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hjsym.equation.equation import Equation, Floats
+from hjsym.equation.equation import Equation
+from hjsym.equation.stationarity import Stationarity
 from hjsym.equation.subgradients import Sheet, sheet_of
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import precision
 from hjsym.solvers.general.branch_and_bound import maximise
 from hjsym.support.progress import progress
@@ -24,7 +27,10 @@ _ITERATES = 100_000  # in memory at once
 
 
 class _Points(NamedTuple):
-    """Arrays with one row for each iterate."""
+    """Arrays with a row for each iterate x of the point `owner`, and its next `step`.
+
+    The plane with this `slope` gives a `value` that f exceeds, and `gap` is how far x is from confirming it.
+    """
 
     owner: Any
     value: Floats
@@ -101,15 +107,13 @@ class _Ascent:
         """Fractions of the box of (z, λ): along its diagonal, and on a grid unless ψ is dear to evaluate."""
         size = self.dimension + sum(sheet.ties)
         diagonal = np.outer([0, 1e-3, 0.1, 0.3, 0.6, 1], np.ones(size))
+        if sheet.is_dear:
+            return diagonal
         side = max(2, round((16 if sheet.ties else 64) ** (1 / self.dimension)))
         grid = np.array(list(product(np.linspace(0.02, 1, side), repeat=self.dimension)))
         mixtures = np.random.default_rng(0).random((len(grid), size - self.dimension))
         decades = np.outer(np.geomspace(1e-7, 0.5, 24), np.ones(size))  # a prior with many scales has a maximum at each
-        return (
-            diagonal
-            if sheet.is_dear
-            else np.vstack([diagonal, np.hstack([grid, mixtures]), decades[: 0 if any(sheet.ties) else None]])
-        )
+        return np.vstack([diagonal, np.hstack([grid, mixtures]), decades[: 0 if any(sheet.ties) else None]])
 
     def climb(self, sheet: Sheet, owners: Any) -> _Points:
         """Where the ascent ends, from each start of each owner."""
@@ -134,17 +138,16 @@ class _Ascent:
         return ends._replace(x=ends.slope, step=ends.slope)  # λ differs in length between sheets
 
     def evaluate(self, sheet: Sheet, owner: Any, x: Floats) -> _Points:
-        d, t, h, hamiltonian = self.dimension, self.t[owner], self.h[owner], self.hamiltonian
-        z, zero = list(x.T[:d]), np.zeros(len(x))
-        push = np.transpose([t * partial(z) for partial in hamiltonian.partials])
+        d, h, zero = self.dimension, self.h[owner], np.zeros(len(x))
+        z, system = list(x.T[:d]), Stationarity[Any](self.hamiltonian, self.t[owner], list(h.T), float)
+        push = np.transpose(system.push(z))
         touch, rows = sheet.expand([*(h + push).T, *x.T[d:]])
         slope = np.transpose([entry + zero for entry in touch.slope])
         kept = np.maximum(slope, 0)
-        value = touch.height + ((kept - slope) * h - slope * push).sum(axis=1) + t * hamiltonian(list(kept.T))
-        upper = touch.psi - (x[:, :d] * push).sum(axis=1) + t * hamiltonian(z)
-        bends = np.array([[t * second(z) for second in first.partials] for first in hamiltonian.partials])
-        jacobian = np.moveaxis(np.array([[entry + zero for entry in row] for row in rows]), 2, 0)
-        jacobian[:, :, :d] = jacobian[:, :, :d] @ np.moveaxis(bends, 2, 0)
+        value = touch.height + ((kept - slope) * h - slope * push).sum(axis=1) + system.energy(list(kept.T))
+        upper = system.objective(z, list(push.T), touch.psi)
+        columns = [[entry + zero for entry in row[d:]] for row in rows]  # of the weights λ
+        jacobian = np.moveaxis(np.array(list(map(add, system.gain(rows, z), columns))), 2, 0)
         jacobian[:, range(d), range(d)] -= 1
         residual = np.transpose([entry + zero for entry in touch.values])
         residual[:, :d] -= x[:, :d]

@@ -3,24 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 from flint import arb
 
 from hjsym.equation.custom.float_psi import NOISE, SLOPE_NOISE
 from hjsym.equation.maximum import Maximum, Region
-from hjsym.equation.subgradients import sheet_of
 from hjsym.errors import InputError
 from hjsym.numeric.arrays import Floats
 from hjsym.solvers.general.ascent import summits
+from hjsym.solvers.general.float_map import FloatMap
 from hjsym.solvers.general.general_solver import GeneralSolver
-from hjsym.solvers.protocol import Events, Search
+from hjsym.solvers.protocol import Events, Landmarks, Search
 from hjsym.support.progress import progress
 
 _POINTS = 200  # of a sweep, that climb at once
 _RESTING = 1e-11  # of the scale of f: the gap at which an ascent has arrived
 _MIXTURES = 9
 _AS_A_FORMULA = "give ψ as a formula in h1, h2, …"
+_NO_THRESHOLDS = f"thresholds need more than the float64 values of ψ; write it with mpmath, or {_AS_A_FORMULA}"
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,10 @@ class FloatSolver(GeneralSolver):
         return f, z
 
     def thresholds(self, h: Sequence[Fraction], digits: int) -> Events:
-        raise InputError(f"thresholds need more than the float64 values of ψ; write it with mpmath, or {_AS_A_FORMULA}")
+        raise InputError(_NO_THRESHOLDS)
+
+    def landmarks(self, h: Sequence[Fraction]) -> Landmarks:
+        raise InputError(_NO_THRESHOLDS)
 
     def _estimates(self, t: Floats, h: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """f and z, each with an estimate of its error; nan where no ascent comes to rest at the highest value."""
@@ -62,7 +67,7 @@ class FloatSolver(GeneralSolver):
     def _summit(self, t: float, h: Floats, value: Floats, gap: Floats, z: Floats, scale: float) -> Floats | float:
         """From the ends of all ascents at one point: f, its error, z and the errors of z."""
         if not (is_resting := gap <= _RESTING * scale).any():
-            psi, half = self.equation.initial.floats(list(h[:, None]))[0][0], self._steepest / 2
+            psi, half = self.equation.initial.floats(list(h[:, None]))[0][0], self._map.slopes[:, 0] / 2
             return np.nan if t else np.hstack([psi, NOISE * (scale + abs(psi)), half, half])
         best = np.flatnonzero(is_resting)[np.argmax((value - gap)[is_resting])]
         if not self._best_mixture(t, h, value, z) <= value[best] + SLOPE_NOISE * scale:
@@ -79,9 +84,9 @@ class FloatSolver(GeneralSolver):
         The planes are those where the ascents ended, and some far along each axis. It is nan if ψ overflows there.
         """
         hamiltonian = self.equation.hamiltonian
-        reach = t * np.array([partial(list(self._steepest)) for partial in hamiltonian.partials])
+        reach = t * np.array([partial(self._map.slopes[:, 0].tolist()) for partial in hamiltonian.partials])
         y = h[:, None] + np.diag(reach)
-        touch, _ = sheet_of(self.equation.initial).expand(list(y))
+        touch, _ = self._map.sheet.expand(list(y))
         far = touch.height + ((h[:, None] - y) * touch.slope).sum(0)
         planes = np.hstack([[value - t * hamiltonian(list(z.T)), *z.T], [far, *touch.slope]])
         planes = planes[:, planes[0] != -np.inf]
@@ -91,13 +96,11 @@ class FloatSolver(GeneralSolver):
 
     def _stiffness(self, t: float, h: Floats, z: Floats) -> float:
         """How little the equation z = ∇ψ(h + t∇H(z)) changes with z. Near a threshold that magnifies the noise."""
-        partials = self.equation.hamiltonian.partials
-        y = h + t * np.array([partial(list(z)) for partial in partials])
-        bends = np.array(sheet_of(self.equation.initial).expand(list(y[:, None]))[1])[..., 0]
-        coupling = t * np.array([[second(list(z)) for second in first.partials] for first in partials])
-        least = np.linalg.svd(np.nan_to_num(np.eye(len(z)) - bends @ coupling), compute_uv=False)[-1]
+        system, column = self._map.at(np.array([t]), h[:, None]), z[:, None]
+        gain = self._map.gain(system, self._map.image(system, column).curvature, column)[..., 0]
+        least = np.linalg.svd(np.nan_to_num(np.eye(len(z)) - gain), compute_uv=False)[-1]
         return float(np.clip(least, SLOPE_NOISE**0.5, 1))
 
-    @property
-    def _steepest(self) -> Floats:
-        return np.array([float(slope) for slope in self.equation.initial.slopes()])
+    @cached_property
+    def _map(self) -> FloatMap:
+        return FloatMap(self.equation)

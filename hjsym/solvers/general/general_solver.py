@@ -47,6 +47,6 @@ class GeneralSolver:
 
         return thresholds(self.equation, h, whole(digits, name="digits", most=MAX_DIGITS))
 
-    def landmarks(self, h: Sequence[Fraction]) -> Landmarks | None:
+    def landmarks(self, h: Sequence[Fraction]) -> Landmarks:
         with np.errstate(all="ignore"):
             return Landscape(self.equation, h).landmarks()

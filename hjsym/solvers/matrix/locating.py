@@ -39,6 +39,7 @@ _SPARE_BITS = 7
 _USUAL_GROWTH = 24  # of a channel; the spare bits pay for this much
 _STALLED = 0.97  # a bracket that keeps more of its width in a step is left to the boxes
 _BOXES_BETWEEN_CLIMBS = 64
+_NARROWEST = 2.0**-50  # down to here the corners of a box are exact in float64
 
 
 class Located(NamedTuple):
@@ -76,12 +77,8 @@ class _OrderBracket:
         self.rough = Evolution(evolution.reduction, float(evolution.t))
         self.basins: list[Basin] = []
         self.least = arb(0)  # a lower bound on f
-        ends = (
-            (gaussian_overlap(evolution), evolution.top) if between is None else map(square, map(float_factor, between))
-        )
-        self.inner, self.high = (
-            ends  # `inner` holds a positive semidefinite matrix below the maximiser, if it is not None
-        )
+        ends = map(square, map(float_factor, between)) if between else (gaussian_overlap(evolution), evolution.top)
+        self.inner, self.high = ends  # `inner` holds a positive semidefinite matrix below the maximiser
         self.low = _moved(self.inner, -1)
 
     def run(self) -> Located:
@@ -140,9 +137,9 @@ class _OrderBracket:
 
 
 class _Box(NamedTuple):
-    """A box of coordinates in [−1, 1], on which no fixed point has a value above minus `shortfall`."""
+    """A box of coordinates in [−1, 1], on which no fixed point has a value above `bound`. The highest sorts first."""
 
-    shortfall: float
+    priority: float
     order: int
     bound: arb
     centre: tuple[float, ...]
@@ -183,7 +180,7 @@ class _OverlapBoxes:
                 heapq.heappop(heap)
             if not heap:
                 break
-            if search.budget.is_spent or self._bits(heap[0].halves) > _MOST_BITS + search.scale_bits:
+            if search.budget.is_spent or self._is_finest(heap[0].halves):
                 return [], max([box.bound for box in heap] + [basin.fixed().value.upper() for basin in kept])
             box = heapq.heappop(heap)
             if (basin := self._basin_of(box)) is not None:
@@ -222,6 +219,9 @@ class _OverlapBoxes:
         bits = _SPARE_BITS + self.search.scale_bits - 2 * log2(min(1.0, reach))
         return _LEAST_BITS * ceil(max(bits, 1) / _LEAST_BITS)
 
+    def _is_finest(self, halves: tuple[float, ...]) -> bool:
+        return min(halves) < _NARROWEST or self._bits(halves) > _MOST_BITS + self.search.scale_bits
+
     def _corner(self, point: tuple[float, ...], bits: int) -> _Corner:
         """Outside the cone, ψ is taken at a matrix of the cone that lies above the field."""
         above = field = self.evolution.fields[0] + self.evolution.pull(0, self._overlap(point))
@@ -242,7 +242,7 @@ class _OverlapBoxes:
         assert bound.is_finite(), "ψ was not enclosed at a corner"
         if bound < search.least or self._is_lifted(box, q, step, bits):
             return []
-        return [box._replace(shortfall=-float(bound), bound=bound)]
+        return [box._replace(priority=-float(bound), bound=bound)]
 
     def _bound(self, step: Update, corners: list[_Corner]) -> arb:
         """For one signal, the tangent of H may be taken at the centre as well as at its image."""

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from flint import arb
 
-from hjsym.equation.equation import Equation
+from hjsym.equation.equation import Equation, Separable
 from hjsym.equation.maximum import Maximum, Region
 from hjsym.equation.vectors import Vectors
 from hjsym.errors import LimitError
@@ -16,11 +17,11 @@ from hjsym.numeric.arrays import Floats, Indices
 from hjsym.numeric.exact import exact
 from hjsym.solvers.matrix.curves import maximisers, stationary_curves
 from hjsym.solvers.matrix.flow import Rest
-from hjsym.solvers.matrix.matrix_thresholds import events, is_silent, landmarks
+from hjsym.solvers.matrix.matrix_thresholds import ONLY_SYMMETRIC, events, is_silent, landmarks
 from hjsym.solvers.matrix.maximum_search import MaximumSearch
-from hjsym.solvers.matrix.product_solver import ProductSolver, splits
 from hjsym.solvers.matrix.reduction import Reduction, reduced
 from hjsym.solvers.protocol import Events, Landmarks, Search, Solver, Stationary
+from hjsym.solvers.sum_solver import Part, SumSolver
 
 MAX_POINTS = 100_000  # in a sweep that is no sum of scalar problems
 
@@ -33,18 +34,30 @@ class MatrixSolver:
         self.equation, self.initial, self.choose = equation, equation.initial, choose
 
     @cached_property
-    def product(self) -> ProductSolver:
-        return ProductSolver(self.equation, self.choose)
+    def product(self) -> SumSolver:
+        """The sum of the scalar problems on the diagonal (docs/bounds-rank.md, Theorem R10)."""
+        hamiltonian, weights, rank = self.equation.hamiltonian, self.initial.weights, self.initial.rank
+        columns = list(zip(*(prior.scalars or () for prior in self.initial.priors), strict=True))
+        solvers = {priors: self.choose(Equation(hamiltonian, Separable(priors, weights))) for priors in set(columns)}
+        size = self.equation.cone.size
+        parts = [Part(tuple(range(i * (rank + 1), size, rank**2)), solvers[priors]) for i, priors in enumerate(columns)]
+        return SumSolver(parts, size)
+
+    def _splits(self, h: Sequence[Any]) -> bool:
+        """Whether ∇ψ keeps matrices diagonal, and h is so. Off the diagonal, ∇ψ holds the products of the means."""
+        is_product = all(prior.scalars and sum(map(bool, prior.mean)) < 2 for prior in self.initial.priors)
+        cone = self.equation.cone
+        return is_product and not any(np.any(entry) for index, entry in enumerate(h) if cone.is_signed(index))
 
     def search(self, t: Fraction, h: Sequence[Fraction]) -> Search:
-        if splits(self.initial, h):
+        if self._splits(h):
             return self.product.search(t, h)
         if is_silent(reduction := reduced(self.equation, h), t):
             return lambda bits, *, gradient: Maximum(arb(0), (Region((arb(0),) * len(h), ()),))
         return MaximumSearch(reduction, t, may_vanish=not self.initial.is_positive(t, h))
 
     def sweep(self, t: Floats, h: Sequence[Floats]) -> tuple[Floats, Floats]:
-        if splits(self.initial, h):
+        if self._splits(h):
             return self.product.sweep(t, h)
         table = np.full((1 + len(h), t.size), np.nan)
         for reduction, times, points in self._lines(t, h):
@@ -54,7 +67,7 @@ class MatrixSolver:
         return table[0], table[1:]
 
     def branches(self, t: Floats, h: Sequence[Floats]) -> Iterator[Stationary]:
-        if splits(self.initial, h):
+        if self._splits(h):
             yield from self.product.branches(t, h)
             return
         for reduction, times, points in self._lines(t, h):
@@ -77,12 +90,14 @@ class MatrixSolver:
             yield reduction, np.array(times), [np.array(line[time]) for time in times]
 
     def thresholds(self, h: Sequence[Fraction], digits: int) -> Events:
-        if splits(self.initial, h):
-            return self.product.thresholds(h, digits)
+        if self._splits(h):
+            found = self.product.thresholds(h, digits)
+            is_all = self.initial.rank == 1 or all(prior.is_gaussian for prior in self.initial.priors)
+            return found if is_all else found._replace(notes=(*found.notes, ONLY_SYMMETRIC))
         return events(reduced(self.equation, h), digits)
 
-    def landmarks(self, h: Sequence[Fraction]) -> Landmarks | None:
-        if splits(self.initial, h):
+    def landmarks(self, h: Sequence[Fraction]) -> Landmarks:
+        if self._splits(h):
             return self.product.landmarks(h)
         return landmarks(reduced(self.equation, h))
 

@@ -1,6 +1,6 @@
 """Thresholds in t of a problem with matrix overlaps. docs/bounds-rank.md, section 6, says what is proved of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import isfinite
 from typing import Any
@@ -21,6 +21,8 @@ from hjsym.solvers.matrix.locating import BASIN_BITS, locate, square
 from hjsym.solvers.matrix.maximum_search import SECONDS, MaximumSearch, refined
 from hjsym.solvers.matrix.reduction import Reduction
 from hjsym.solvers.protocol import Event, Events, Jump, Landmarks, Neutral
+
+ONLY_SYMMETRIC = "spinodals and instabilities are those of the branches that keep the prior's symmetry, as f does"
 
 _GUARD_BITS = 64
 _SPARE_BITS = 20  # a jump in H as small as 2^−20 costs a transition's time no digit
@@ -73,10 +75,9 @@ def _onsets(reduction: Reduction) -> list[arb]:
         other * coupling.transpose() * means[0],
     )
     reached = _row_basis([row for source in sources for row in (own * source).transpose().tolist()])
-    while reached and len(wider := _row_basis(reached + (fmpq_mat(reached) * product.transpose()).tolist())) > len(
-        reached
-    ):
-        reached = wider
+    known = 0
+    while len(reached) > known:
+        known, reached = len(reached), _row_basis(reached + (fmpq_mat(reached) * product.transpose()).tolist())
     polynomial = product.charpoly()
     if reached:
         rows = fmpq_mat(reached)
@@ -116,33 +117,32 @@ def _zero(reduction: Reduction) -> tuple[arb, ...]:
 def _of_communities(reduction: Reduction, count: int, bits: int) -> Events:
     """The curve of fixed points rises from the instability, or first falls to one fold. So there is one transition."""
     (onset,), zero = _onsets(reduction), _zero(reduction)
+    notes = (ONLY_SYMMETRIC,) if count > 2 else ()
     if not (found := folds(count)):
-        return Events(_onset(onset, zero), True)
+        return Events(_onset(onset, zero), True, notes)
     jumps = [_jump(reduction, crossing, bits, has_one_fold=True) for crossing in scan(reduction).crossings]
-    fold, z = (
-        fold_time(count, found[0], Evolution(reduction, arb(0)).speeds[0], bits),
-        _maximiser(reduction, onset, bits),
-    )
+    fold = fold_time(count, found[0], Evolution(reduction, arb(0)).speeds[0], bits)
     spinodal = Event(fold, True, "spinodal", side="lower", below=zero, above=zero)
-    return Events([spinodal, *jumps, Event(onset, True, "instability", below=z, above=z)], len(jumps) == 1)
+    z = _maximiser(reduction, onset, bits)
+    return Events([spinodal, *jumps, Event(onset, True, "instability", below=z, above=z)], len(jumps) == 1, notes)
 
 
 def _scanned(reduction: Reduction, found: Scan, bits: int) -> list[Event]:
-    def is_onset(t: float) -> bool:
-        return any(abs(t - float(onset)) < _LOOSE * t for onset in onsets)
-
     onsets = _onsets(reduction)[:1] if _is_at_rest(reduction) else []
     listed = [Event(t, True, "instability") for t in onsets]
     listed += [_jump(reduction, crossing, bits) for crossing in found.crossings]
     for t, rest in found.turns:
-        z = _zero(reduction) if is_onset(t) else _loosely(reduction, rest)
-        listed.append(Event(onsets[0] if is_onset(t) else _guessed(t), False, "transition", 2, below=z, above=z))
+        time, z = (onsets[0], _zero(reduction)) if _is_among(t, onsets) else (_guessed(t), _loosely(reduction, rest))
+        listed.append(Event(time, False, "transition", 2, below=z, above=z))
     for crossing in found.crossings:
-        ends = ("lower", crossing.begins), ("upper", crossing.ends)
-        listed += [
-            Event(_guessed(t), False, "spinodal", side=side) for side, t in ends if isfinite(t) and not is_onset(t)
-        ]
+        for side, t in ("lower", crossing.begins), ("upper", crossing.ends):
+            if isfinite(t) and not _is_among(t, onsets):
+                listed.append(Event(_guessed(t), False, "spinodal", side=side))
     return listed
+
+
+def _is_among(t: float, times: Iterable[float | arb]) -> bool:
+    return any(abs(t - float(other)) < _LOOSE * t for other in times)
 
 
 def _guessed(t: float) -> arb:
@@ -215,8 +215,6 @@ def landmarks(reduction: Reduction) -> Landmarks:
     found = scan(reduction)
     turns, ends = [turn.t for turn in found.turns], [crossing.ends for crossing in found.crossings]
     points = neutral(turns, "instability", True, True) + neutral([c.begins for c in found.crossings], "fold", True)
-    points += neutral(
-        [t for t in onsets[:1] if all(abs(t - turn) > _LOOSE * t for turn in turns)], "instability", False
-    )
-    points += neutral([t for t in ends if all(abs(t - onset) > _LOOSE * t for onset in onsets[:1])], "fold", False)
+    points += neutral([t for t in onsets[:1] if not _is_among(t, turns)], "instability", False)
+    points += neutral([t for t in ends if not _is_among(t, onsets[:1])], "fold", False)
     return Landmarks(is_at_rest, tuple(points), tuple(Jump(each.t, each.ends) for each in found.crossings))
