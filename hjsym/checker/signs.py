@@ -34,9 +34,9 @@ class Signs:
                 case (((), least), (((atom, 1),), weight)) if atom in self.counts and weight > 0:
                     self.counts[atom] = max(self.counts[atom], Fraction(-least) / weight)
                 case ((((Atom("base", _, (base,)), exponent),), 1),) if sign == "positive":
-                    return self.assume(base if exponent % 2 else base * base, sign)
-            self.known[rest] = sign
-        return None
+                    self.assume(base if exponent % 2 else base * base, sign)
+            if self.sign(rest) != "positive":
+                self.known[rest] = sign
 
     def is_positive(self, atom: Atom) -> bool:
         if atom.kind == "base":

@@ -11,6 +11,7 @@ from hjsym.syntax.indices import indices_in, kept_apart, replica
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.readings import CALLED, two_readings
 from hjsym.syntax.shorthands import MAX_RANGE, indicator
+from hjsym.syntax.summed_indices import with_summed_indices
 from hjsym.syntax.tree import Node, names_in
 from hjsym.syntax.words import check_size
 
@@ -24,7 +25,7 @@ def elaborate(node: Tree, model: Symbols, real: Collection[str] = ()) -> Tree:
     """`node` with no shorthand left. A second pass changes nothing."""
     if not any(_is_shorthand(part, model) for part in tree.walk(node)):
         return node
-    expanded = _Elaborator(model).expand(node)
+    expanded = _Elaborator(model).expand(with_summed_indices(node, model.is_site))
     counts = {_count_of(part) for part in tree.walk(expanded)} - {None}
     for count in counts:
         if count in model.roles or count in real or str(count).isdigit() or len(counts) > 1:
@@ -39,6 +40,8 @@ def _is_shorthand(node: Node, model: Symbols) -> bool:
             return name in model.abbreviations
         case tree.Call(function):
             return model.roles.get(function) in CALLED
+        case tree.Sum():
+            return node.compared is not None
         case tree.Diff(_, variables):
             return any(model.roles.get(name) != "parameter" for name in variables)
     return isinstance(node, (*_REPLICA_NODES, tree.NoiseDiff))
@@ -89,7 +92,7 @@ class _Elaborator:
         if name in self._open:
             raise InputError(f"{name} is defined in a circle ({' from '.join(self._open)}); leave one out", place.span)
         self._open.append(name)
-        body = self.expand(self.model.abbreviations[name].body)
+        body = self.expand(with_summed_indices(self.model.abbreviations[name].body, self.model.is_site))
         self._open.pop()
         check_size(body, name, place.span)
         return body

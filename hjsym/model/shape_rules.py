@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from itertools import permutations
 
 from hjsym.errors import InputError, LimitError, unknown
 from hjsym.model.symbols import Role, Shape, Symbols
@@ -12,7 +13,7 @@ from hjsym.syntax.words import FUNCTIONS, KEYWORDS, MAX_ORDER, SOFT_WORDS
 
 _STANDARD = re.compile(
     "a(r?(sin|cos|tan)h?)|binomial|ceil|ch|cot|csch?|det|diag|entropy|erfc?|expm1|factorial|floor|inf|inv|kl|lg|lim"
-    "|log(2|10|it)|mod|norm|pow|prob|prod|rank|relu|sec|sgn|sh|sigmoid|sign|softmax|std|sup|th|trace"
+    "|log(2|10|it)|mod|norm|pow|prob|prod|rank|relu|sec|sgn|sh|sigmoid|sign|softmax|std|sup|th|tr|trace|o(p|_.+)?"
 )
 """Names of functions that have a meaning of their own, though the language lacks them."""
 
@@ -249,6 +250,10 @@ class ShapeRules:
                         self.note_range(right, self.indices[left][0], link)
                 elif left in bound and self.model.is_site(right) and not self.is_linked(left):
                     self.indices.setdefault(left, (right, link))
+        for link in self.links:
+            for index, site in permutations((link.left, link.right)):
+                if index in self.indices and self.model.is_site(site):
+                    self.note_indices(self.indices[index][:1], [site], link)
 
     def is_linked(self, index: str) -> bool:
         """Whether it is bounded above by an index that has a range."""

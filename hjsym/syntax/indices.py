@@ -37,6 +37,13 @@ def bound_by(node: Node) -> tuple[str, ...]:
     return (node.label,) if isinstance(node, tree.ReplicaSum) else ()
 
 
+def free_in(node: Node) -> set[str]:
+    """The indices and sites that stand in `node` and that no sum in it binds."""
+    own = node.indices if isinstance(node, _INDEXED) else ()
+    sides = (node.left, node.right) if isinstance(node, tree.Indicator) else ()
+    return {*own, *sides}.union(*map(free_in, tree.children(node))).difference(bound_by(node))
+
+
 def replica(name: str, label: str, offset: int = 0) -> Node:
     """The replica number `label` + `offset`, counted from 1."""
     return tree.Name(name, int(label) + offset - 1) if label.isdigit() else tree.Replica(name, label, offset)
@@ -44,6 +51,9 @@ def replica(name: str, label: str, offset: int = 0) -> Node:
 
 def with_index(node: Node, old: str, new: str, offset: int = 0) -> Node:
     """With `new` + `offset` wherever `old` is free. Only a replica's label takes an offset; `new` must not be bound."""
+    if isinstance(node, tree.Sum) and node.compared and old in node.compared[1:]:  # it is held fixed there
+        indices, compared = (tuple(label for label in own if label != old) for own in (node.indices, node.compared))
+        node = replace(node, indices=indices, compared=compared)
     if old in bound_by(node):
         return node
     node = tree.map_children(node, lambda child: with_index(child, old, new, offset))

@@ -13,6 +13,7 @@ from hjsym.syntax.indices import replica
 from hjsym.syntax.lexer import Token
 from hjsym.syntax.readings import CALLED, TENSORS, Readings, two_readings
 from hjsym.syntax.shorthands import SHORTHANDS, Condition, indicator, restricted, summed_range
+from hjsym.syntax.summed_indices import index_as_number
 from hjsym.syntax.tree import Claim, Node, Relation
 from hjsym.syntax.words import FUNCTIONS, KEYWORDS, MAX_ORDER, SOFT_WORDS, SYNONYMS, applied
 
@@ -352,8 +353,11 @@ class _Parser(Cursor):
         if not (indices or ranges):
             raise InputError("sum takes two or more arguments, as in sum(x[i]^2, i)", self.since(opener))
         if indices:
-            body = tree.Sum(restricted(body, conditions), tuple(indices), span=self.since(opener))
+            compared = tuple(index for index in indices if any(index in link for link in conditions))
+            body = tree.Sum(restricted(body, conditions), tuple(indices), compared, span=self.since(opener))
         for label, start, end, offset in reversed(ranges):
+            if label in tree.names_in(body):
+                raise index_as_number(tree.Name(label, span=self.since(opener)))
             body = summed_range(body, label, start, (end, offset), self.since(opener))
         return body
 

@@ -1,14 +1,35 @@
 """A tree as plain text that reads back with the same meaning."""
 
+import re
+from dataclasses import replace
+
 from hjsym.numeric.exact import spell
 from hjsym.syntax import tree
+from hjsym.syntax.indices import bound_by, free_in
 from hjsym.syntax.shorthands import condition_of, transpose
 from hjsym.syntax.tree import Node
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
+_RESTRICTED = re.compile(r", \w+(<|<=|=|!=)\w+\)")
 
 
 def to_text(node: Node) -> str:
+    text = _text(node)
+    return _text(_spelt_out(node, free_in(node))) if _RESTRICTED.search(text) else text
+
+
+def _spelt_out(node: Node, outside: set[str]) -> Node:
+    """With the conditions of a sum as factors wherever they would be read as holding one of its indices fixed."""
+    inner = outside.union(bound_by(node))
+    node = tree.map_children(node, lambda child: _spelt_out(child, inner))
+    if isinstance(node, tree.Sum) and node.compared is None and isinstance(node.body, tree.Mul):
+        is_plain = outside.isdisjoint(node.indices) and free_in(node.body.factors[-1]).issuperset(node.indices)
+        if not is_plain or sorted(node.indices) != [*node.indices]:
+            return replace(node, body=tree.Add((node.body,)))  # a sum of one term prints as that term
+    return node
+
+
+def _text(node: Node) -> str:
     return _write(node)[0]
 
 
@@ -26,7 +47,7 @@ def _write(node: Node) -> tuple[str, int]:
         case tree.Name(name, primes):
             return name + "'" * primes, _ATOM
         case tree.Add((first, *others)):
-            head = to_text(first) if isinstance(first, tree.Neg) else _bound(first, _PRODUCT)
+            head = _text(first) if isinstance(first, tree.Neg) else _bound(first, _PRODUCT)
             return head + "".join(map(_signed_term, others)), _SUM
         case tree.Neg(body):
             return f"-{_bound(body, _PRODUCT)}", _SUM
@@ -36,16 +57,16 @@ def _write(node: Node) -> tuple[str, int]:
         case tree.Inverse():
             return f"1{_signed_factor(node)}", _PRODUCT
         case tree.Pow(base, exponent):
-            head = f"({to_text(base)})" if isinstance(base, tree.Mean) else _bound(base, _ATOM)
+            head = f"({_text(base)})" if isinstance(base, tree.Mean) else _bound(base, _ATOM)
             power = _bound(exponent, _ATOM)
             return f"{head}^(1)" if power == "1" else f"{head}^{power}", _POWER
         case tree.Dot(operands):
             return ".".join(map(_operand, operands, (*operands[1:], None))), _PRODUCT
         case tree.At(body, variables, values):
-            point = ", ".join(f"{name}={to_text(value)}" for name, value in zip(variables, values, strict=True))
+            point = ", ".join(f"{name}={_text(value)}" for name, value in zip(variables, values, strict=True))
             return f"{_bound(body, _ATOM)}@({point})", _POWER
         case tree.Claim(left, relation, right):
-            return f"{to_text(left)} {relation} {to_text(right)}", _SUM
+            return f"{_text(left)} {relation} {_text(right)}", _SUM
     return _closed(node), _ATOM
 
 
@@ -53,12 +74,12 @@ def _closed(node: Node) -> str:
     """The text of a node that brings its own brackets."""
     match node:
         case tree.Norm(body):
-            text = to_text(body)
+            text = _text(body)
             return f"abs({text})" if "|" in text else f"|{text}|"
         case tree.Bracket(body):
-            return f"<{to_text(body)}>"
+            return f"<{_text(body)}>"
         case tree.Mean(body):
-            return f"E{to_text(body)}" if isinstance(body, tree.Bracket) else f"E[{to_text(body)}]"
+            return f"E{_text(body)}" if isinstance(body, tree.Bracket) else f"E[{_text(body)}]"
         case tree.PartialMean(body, noises):
             return _call("mean", body, *noises)
         case tree.Diff(body, variables):
@@ -81,7 +102,7 @@ def _closed(node: Node) -> str:
             return _call("O", bound)
         case tree.Component(body, indices):
             is_plain = not isinstance(body, tree.Number | tree.Norm | tree.Component | tree.Mean)
-            head = _bound(body, _ATOM) if is_plain else f"({to_text(body)})"
+            head = _bound(body, _ATOM) if is_plain else f"({_text(body)})"
             return f"{head}[{', '.join(indices)}]"
         case tree.Indicator(left, relation, right):
             return f"ind({left}{relation}{right})"
@@ -95,7 +116,7 @@ def _closed(node: Node) -> str:
 
 
 def _call(word: str, *arguments: Node | str) -> str:
-    return f"{word}({', '.join(part if isinstance(part, str) else to_text(part) for part in arguments)})"
+    return f"{word}({', '.join(part if isinstance(part, str) else _text(part) for part in arguments)})"
 
 
 def _sum(node: tree.Sum) -> str:
@@ -113,7 +134,7 @@ def _operand(operand: Node, following: Node | None) -> str:
     is_plain = isinstance(operand, tree.Name | tree.Replica | tree.Bracket | tree.Mean)
     if isinstance(operand, tree.Mean) and isinstance(operand.body, tree.Bracket):
         is_plain = following is None or isinstance(following, tree.Mean)
-    return to_text(operand) if is_plain else f"({to_text(operand)})"
+    return _text(operand) if is_plain else f"({_text(operand)})"
 
 
 def _signed_term(term: Node) -> str:

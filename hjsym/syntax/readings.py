@@ -67,8 +67,17 @@ class Readings:
         if "replica" in roles and roles <= _SCALARS | {"replica"}:
             raise two_readings("E[x]", "E<x> for a replica", "E[X] for the true signal", span)
 
+    def _names_a_configuration(self, node: Node) -> bool:
+        """Whether it is an energy written as H' or H(x), as it is where the configurations are fixed."""
+        name = node.function if isinstance(node, tree.Call) else node.name if isinstance(node, tree.Name) else ""
+        is_energy = self.roles.get(name) in ("hamiltonian", "process")
+        return is_energy and (node != tree.Name(name))
+
     def check_statistic(self, word: str, arguments: Sequence[Node]) -> None:
         """mmse(s) and var(X) would be 0, which nobody means."""
+        if not word.islower() and any(map(self._names_a_configuration, arguments)):
+            fixed = "E[H*H'] - E[H]*E[H'] for the disorder alone"
+            raise two_readings(f"{word} of H", fixed, "E<H*H'> - E<H>*E<H'> for the replicas too", arguments[0].span)
         for argument in arguments if self.roles else ():
             if self._is_scalar_formula(argument):
                 call = f"{word}({', '.join('x' * len(arguments))})"

@@ -117,6 +117,8 @@ class Sum(Node):
 
     body: Node
     indices: tuple[str, ...]
+    compared: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
+    """In a sum as it was typed, what its conditions name. Some of those may yet turn out not to be summed."""
 
 
 @dataclass(frozen=True)

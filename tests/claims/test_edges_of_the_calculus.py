@@ -2,7 +2,7 @@
 
 import pytest
 
-from hjsym import Model, check
+from hjsym import InputError, Model, check
 
 
 def observed(snr="s", **more):
@@ -66,3 +66,56 @@ def test_a_remainder_is_proved_to_its_order_and_no_further(model, claim):
 def test_an_integral_does_not_cross_a_gap_in_the_domain():
     """The integral is sin s − s cos s, which is negative just past 2π, where sin s > 0 again."""
     assert not check("integral(s*sin(s), s, 0, s) >= 0", observed("sin(s)"))
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "sum(x[j], j!=i) = sum(x[j], j) - x[i]",
+        "sum(x[j], j, j!=i) = sum(x[j], j) - x[i]",
+        "sum(W[i,j]*x[j], j!=i) = sum(W[i,j]*x[j], j) - W[i,i]*x[i]",
+        "sum(x[i]*sum(x[j], j!=i), i) = sum(x[i], i)^2 - |x|^2",
+        "sum(sum(W[i,j], j>i), i) = sum(W[i,j], i<j)",
+        "sum(sum(W[i,j], j<i), i=1..2) = sum(ind(j<2)*W[2,j], j)",
+        "sum(W[i,j], j<i) = sum(W[j,i], i<j)",
+        "diff(sum(W[i,j]^2, i<j), W[i,j]) = 2*ind(i<j)*W[i,j]",
+        "sum(x[j]*sum(ind(i<j)*W[i,j], i, j), j) = sum(x[k], k)*sum(W[k,l], k<l)",
+    ],
+)
+def test_an_index_with_a_meaning_outside_a_sum_is_held_fixed(claim):
+    verdict = check(claim, "symmetric")
+    assert verdict and check(verdict.claim, "symmetric").claim == verdict.claim and check(verdict.claim, "symmetric")
+
+
+@pytest.mark.parametrize(
+    ("claim", "reason"),
+    [
+        ("E[sum(W[i,j], j!=i)^2] = N - 1", "with i summed or fixed"),
+        ("sum(x[i]^2, i<=M) <= |x|^2", "M stands in no component"),
+        ("diff(sum(W[i,j]*x[i]*x[j], i<j), U[j]) = 0", "with j summed or fixed"),
+        ("sum(t*x[t], t) = t*sum(x[i], i)", "cannot stand as a number"),
+        ("sum(t^h, h=1..2) = t + t^2", "cannot stand as a number"),
+        ("Cov(H(x), H(x')) = E[H*H'] - E[H]*E[H']", "two readings"),
+        ("Cov(H, H') = E[H*H'] - E[H]*E[H']", "two readings"),
+        ("1/N = o(1)", "unknown function"),
+        ("Tr(W) = tr(W)", "unknown function"),
+    ],
+)
+def test_what_a_reader_could_take_otherwise_is_refused(claim, reason):
+    with pytest.raises(InputError, match=reason):
+        check(claim, "symmetric")
+
+
+def test_a_sum_ends_at_a_site_of_its_dimension():
+    with pytest.raises(InputError, match="n is no site"):
+        check("sum(E[U[i]^2], i<=n) = n")
+    with pytest.raises(InputError, match="5 is no site"):
+        check("sum(E[U[i]^2], i>5) = -3", observed(signals={"x": 2}))
+
+
+def test_a_hamiltonian_holds_its_site_fixed_and_takes_no_index_for_a_parameter():
+    table = {"signals": {"x": "N"}, "noise": {"J": ["N", "N"]}, "planted": False, "assume": ["x[i]^2 = 1"]}
+    fields = Model.declare(**table, hamiltonian="b*sum(x[i]*sum(J[i,j]*x[j], j!=i), i)")
+    assert check("diff(Fbar, b) = b*(N^2 - E<(x.x')^2>)", fields)
+    with pytest.raises(InputError, match="cannot stand as a number"):
+        Model.declare(**table, hamiltonian="x.J.x + sum(i/N*x[i], i)")
