@@ -69,7 +69,8 @@ def tricritical_points(
     family: Family, left: Column, right: Column, digits: int, depth: int = 0
 ) -> Iterator[Tricritical]:
     """Those between two columns that lie on the global maximum."""
-    if left.loops == right.loops or (depth < _HALVINGS[0] and left.transitions == right.transitions):
+    # Far apart, the loops may agree by chance, as where an instability comes in from t = ∞.
+    if left.transitions == right.transitions if depth < _HALVINGS[0] else left.loops == right.loops:
         return
     smooth, looped = sorted((left, right), key=lambda column: column.loops)
     is_alike = left.marks.is_at_rest == right.marks.is_at_rest and depth in _HALVINGS

@@ -219,6 +219,21 @@ def test_the_tricritical_point_of_the_matrix_tensor_model():
     assert diagram.columns()["lower_spinodal"][-1] == pytest.approx(3 / 16)
 
 
+@pytest.mark.parametrize(
+    "hamiltonian, values, kind, t",
+    [
+        ("p^2 + g*p^4", "0:3:3", "cusp", 9 / 32),  # 1/t = 4(1 − z)(1 + 2gz²) has an inflection at z = 1/3
+        ("p^2 + g*p^4", "0:2:2", "cusp", 9 / 32),
+        ("g*p^2 + p^3", "0:4:2", "onset", 1 / 6),
+    ],
+)
+def test_a_tricritical_point_is_found_on_a_column_and_beside_a_pure_tensor(hamiltonian, values, kind, t):
+    problem = Problem.of(["spherical"], hamiltonian=hamiltonian, parameters=["g"])
+    (point,) = phase_diagram(problem, values, name="g").tricritical
+    assert point.kind == kind and point.parameter.certified and holds(point.parameter, "3/2")
+    assert abs(point.t - t) < 1e-9
+
+
 def test_a_cusp_of_two_terms_is_that_of_one():
     """p₂(p₁ + p₃) with equal outer layers is the matrix with a side of twice the weight."""
 

@@ -25,6 +25,7 @@ _LONGEST, _LONGEST_IN_LOG_T = 0.8, 3.0
 _SAME = 1e-6  # relative distance of two results that are one point
 _DOUBLE = 1e-10  # eigenvalues this close give way together, as for equal priors
 _BEND_STEP = 1e-4  # relative; with three values the error of λ's derivative is its square
+_LEVEL = 0.02  # of that step: a peak of λ this near is the point itself
 
 
 def search_neutral(finder: Finder, h: Floats, times: Floats) -> list[Neutral]:
@@ -89,7 +90,7 @@ def _reached(mapping: FloatMap, h: Floats, t: Floats, z: Floats, known: Sequence
     points = list(known)
     for time, place in found:
         if not any(abs(time - old.t) <= _SAME * time and (abs(place - old.z) <= _SAME * place).all() for old in points):
-            points.append(_classified(mapping, h, time, place))
+            points += _classified(mapping, h, time, place)
     return sorted(points)
 
 
@@ -130,11 +131,17 @@ def pivot_of(mapping: FloatMap, h: Floats, point: Neutral) -> int:
     return int((shares * ((z > 0) == (point.kind == "fold"))).argmax())
 
 
-def _classified(mapping: FloatMap, h: Floats, t: float, z: Floats) -> Neutral:
-    """A stable branch begins here if λ falls along its eigenvector, and ends here if it rises."""
+def _classified(mapping: FloatMap, h: Floats, t: float, z: Floats) -> list[Neutral]:
+    """A stable branch begins here if λ falls along its eigenvector, and ends here if it rises.
+
+    At a tricritical point λ is level. Its curvature then decides for an instability, and a cusp is no fold at all.
+    """
     vector = _escape(mapping, h, t, z)
     points = z[:, None] + _BEND_STEP * vector[:, None] * np.arange(3)
     first, second, third = mapping.radius(np.full(3, t), h, points.clip(0))
-    opens = bool(4 * second - 3 * first - third < 0)
+    slope, curvature = 4 * second - 3 * first - third, first - 2 * second + third
+    is_level = abs(slope) < _LEVEL * abs(curvature)
     kind = "instability" if vector[z == 0].any() else "fold"
-    return Neutral(t, tuple(z.tolist()), kind, opens)
+    if is_level and kind == "fold":
+        return []
+    return [Neutral(t, tuple(z.tolist()), kind, opens=bool((curvature if is_level else slope) < 0))]
