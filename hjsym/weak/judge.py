@@ -46,7 +46,7 @@ class Example:
     def require(self) -> None:
         __tracebackhide__ = True
         if self.fails:
-            self.trial.is_shrinking = True
+            self.trial.is_shrinking, self.trial.confirmed = True, self.values
             raise Falsified(partial(self.trial.relation.violation, self.values))
 
 
@@ -74,28 +74,40 @@ class RelationTest:
     errors: list[Floats] = field(default_factory=list)  # of each example in float64; nan for one left unsettled
     alarms: int = 0  # suspects that were cleared
     excused: float = 0.0  # the largest gap that was put down to a function's own noise
-    confirmed: Coordinates | None = None  # the latest example that failed
+    confirmed: Coordinates | None = None  # the latest example that failed; Hypothesis ends on the simplest
     is_shrinking: bool = False
     batches: dict[tuple[Neighbourhood, int], _Screened] = field(default_factory=dict)
     verdicts: dict[Coordinates, bool] = field(default_factory=dict)
 
+    def worst_examples(self) -> st.SearchStrategy[Example]:
+        """About a drawn place, an example that fails, or else the one that comes closest."""
+        return st.builds(self._worst_about, self.relation.scene.terrain.places(), _SALTS)
+
+    def rounded(self, failing: Coordinates) -> st.SearchStrategy[Example]:
+        """An example with fewer digits, by choices that Hypothesis shrinks."""
+        return roundings(failing, self.relation.scene.box).map(lambda values: Example(self, values, self.fails(values)))
+
     def examples(self) -> st.SearchStrategy[Example]:
-        """The worst example about a drawn place. One that fails is rounded, by choices that Hypothesis shrinks."""
-        places = self.relation.scene.terrain.places()
+        """Both stages in one strategy, as a test that keeps a database needs them."""
+        worst_examples = self.worst_examples()
 
         @st.composite
         def example(draw: st.DrawFn) -> Example:
-            batch = self.batch(draw(places), draw(_SALTS))
-            if batch.confirmed is None:
-                return Example(self, batch.worst, fails=False)
-            for _ in range(_ROUNDING_ATTEMPTS):
-                if self.fails(rounded := draw(roundings(batch.confirmed, self.relation.scene.box))):
-                    return Example(self, rounded, fails=True)
-            return Example(self, batch.confirmed, fails=True)
+            worst = draw(worst_examples)
+            for _ in range(_ROUNDING_ATTEMPTS if worst.fails else 0):
+                if (shorter := draw(self.rounded(worst.values))).fails:
+                    return shorter
+            return worst
 
         return example()
 
-    def batch(self, place: Neighbourhood, salt: int) -> _Screened:
+    def search(self, draws: int, seed: int) -> None:
+        """Draw batches until one fails, and leave its shortest rounding that still fails in `confirmed`."""
+        falsify(self.worst_examples(), Example.require, draws, seed, shrink=False)
+        if self.confirmed:
+            falsify(self.rounded(self.confirmed), Example.require, _ROUNDING_ATTEMPTS, seed)
+
+    def _worst_about(self, place: Neighbourhood, salt: int) -> Example:
         """Screen the batch that these draws stand for, and steer Hypothesis to larger gaps."""
         # Hypothesis pads its first examples with zeros, which would round any failing example away.
         assume(salt != 0)
@@ -105,8 +117,9 @@ class RelationTest:
             with np.errstate(all="ignore"):
                 x = self.relation.examples(*self.relation.scene.terrain.around(place, random, self.size), random)
                 self.batches[place, salt] = self.screen(x, random)
-        target(self.batches[place, salt].excess, label="violation")
-        return self.batches[place, salt]
+        batch = self.batches[place, salt]
+        target(batch.excess, label="violation")
+        return Example(self, batch.confirmed or batch.worst, fails=batch.confirmed is not None)
 
     def screen(self, x: Floats, random: Generator) -> _Screened:
         x = x[:, np.isfinite(x).all(axis=0)]
@@ -168,15 +181,15 @@ def trials_of(relations: Sequence[Relation], examples: int, tolerance: float) ->
 def judge(label: str, relations: Sequence[Relation], examples: int, tolerance: float, seed: int) -> PropertyResult:
     """The verdict on a property that is made of these relations."""
     trials, draws = trials_of(relations, examples, tolerance)
-    for number, trial in enumerate(trials):
-        if (batches := trial.relation.every_example()) is not None:
-            any(trial.screen(x, np.random.default_rng(seed)).confirmed for x in batches)
-        elif failure := falsify(trial.examples(), Example.require, draws, seed + number):
-            return replace(result_of(label, trials), witness=failure.violation)
-        if trial.confirmed:
-            break
-    result = result_of(label, trials)
     is_drawn = relations[0].every_example() is None
+    for number, trial in enumerate(trials):
+        if is_drawn:
+            trial.search(draws, seed + number)
+        else:
+            any(trial.screen(x, np.random.default_rng(seed)).confirmed for x in trial.relation.every_example() or ())
+        if trial.confirmed:
+            return result_of(label, trials)
+    result = result_of(label, trials)
     return replace(result, examples=min(result.examples, examples)) if is_drawn else result
 
 
@@ -200,8 +213,7 @@ def largest_violation(relation: Relation, examples: int, tolerance: float, seed:
     """The worst confirmed example of a run that does not stop at a failure, and so keeps climbing."""
     (trial,), draws = trials_of([relation], examples, tolerance)
     trial.suspects = trial.audits = 0
-    batches = st.builds(trial.batch, relation.scene.terrain.places(), _SALTS)
-    falsify(batches, lambda _: None, draws, seed)
+    falsify(trial.worst_examples(), Example.require, draws, seed)
     ranked = sorted(trial.batches.values(), key=lambda batch: -batch.excess)
     confirmed = (batch.worst for batch in ranked[:_FEWEST_DRAWS] if batch.worst and trial.fails(batch.worst))
     return next(map(relation.violation, confirmed), None)

@@ -23,12 +23,12 @@ _ONE_AT_A_TIME = RLock()
 
 
 def falsify(
-    strategy: st.SearchStrategy[Drawn], test: Callable[[Drawn], None], draws: int, seed: int
+    strategy: st.SearchStrategy[Drawn], test: Callable[[Drawn], None], draws: int, seed: int, *, shrink: bool = True
 ) -> Falsified | None:
-    """What `test` raises on the smallest example that Hypothesis finds in `draws` draws, if it finds one."""
+    """What `test` raises on the first example that fails in `draws` draws, after shrinking it if `shrink`."""
     settings = hypothesis.settings(
         max_examples=draws,
-        phases=(Phase.generate, Phase.target, Phase.shrink),
+        phases=(Phase.generate, Phase.target, Phase.shrink) if shrink else (Phase.generate, Phase.target),
         backend="hypothesis",
         database=None,
         deadline=None,
@@ -66,6 +66,6 @@ def _isolated() -> Iterator[None]:
     It mixes the constants of all imported source files into its draws, and caches them in the working folder. And
     it refuses to run inside a caller's own `@given` test.
     """
-    no_constants = patch.object(HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None, create=True)
+    no_constants = patch.object(HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None)
     with _ONE_AT_A_TIME, no_constants, control._current_build_context.with_value(None):
         yield
