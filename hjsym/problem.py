@@ -217,7 +217,10 @@ class Problem(Equation):
         return series(SymbolicProblem.of(self._stated()), order, time, convention)
 
     def _stated(self) -> PosedProblem:
-        return PosedProblem(**self.record())
+        from hjsym.equation.custom.sampled import Sampled
+
+        function = {"psi": self.initial.function} if isinstance(self.initial, Sampled) else {}
+        return PosedProblem(**self.record() | function)
 
     def __repr__(self) -> str:
         return f"Problem.of({', '.join(f'{key}={value!r}' for key, value in self.record().items())})"

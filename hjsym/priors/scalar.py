@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from hjsym.errors import InputError, shown
 from hjsym.numeric.balls import ball, midpoint, plus_or_minus, precision
-from hjsym.numeric.exact import Typed, nonnegative, significant_digits, some_values, whole
-from hjsym.numeric.reals import Real, real_ball
+from hjsym.numeric.exact import MAX_DIGITS, Typed, nonnegative, some_values, whole
+from hjsym.numeric.reals import Real, is_negative, real_ball
 from hjsym.numeric.shortcuts import float_shortcuts
 from hjsym.priors import spelling
 from hjsym.priors.exact_law import ExactLaw
@@ -114,7 +114,7 @@ class Prior:
     def meets_assumption(self) -> bool:
         """Whether a vector of n entries has |X| ≤ √n surely, which is the paper's assumption (1.1)."""
         if self.is_spherical:
-            return self.variance <= 1
+            return not is_negative(1 - self.variance)
         return self.support is not None and max(map(abs, self.support)) <= 1
 
     def scaled(self, factor: Typed) -> "Prior":
@@ -157,11 +157,7 @@ class Prior:
         return _enclosed(self.information_ball, h, self._digits(digits))
 
     def _digits(self, digits: Typed) -> int:
-        return (
-            significant_digits(digits)
-            if self.law.is_gaussian
-            else whole(digits, name="digits", most=MAX_QUADRATURE_DIGITS)
-        )
+        return whole(digits, name="digits", most=MAX_DIGITS if self.law.is_gaussian else MAX_QUADRATURE_DIGITS)
 
     def _dimension(self, size: Typed | None) -> int | None:
         """The size if ψ depends on it, which it does not for independent entries."""

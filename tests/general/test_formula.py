@@ -210,3 +210,8 @@ def test_an_irrational_slope_is_enclosed(factor, value):
     solution = Problem.of(psi=f"{factor}*h1 + h2").solve(1, digits=30)
     with mpmath.workdps(50):
         assert solution.certified and solution.lower <= value() <= solution.upper
+
+
+def test_callable_is_refused_a_potential_with_the_reason():
+    with pytest.raises(InputError, match="callable ψ has no formula"):
+        Problem.of(psi=lambda a, b: a + b).potential()

@@ -64,3 +64,8 @@ def test_values_do_not_load_sympy():
         "import sys, hjsym.cli.main as m; m.main(['psi', 'spherical', '--h', '1']); sys.exit('sympy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(("factor", "meets"), [("2^(1/4)", False), ("2^(-1/4)", True)])
+def test_a_sphere_of_irrational_variance_has_a_record(cli, factor, meets):
+    assert cli("psi", f"scale(spherical, {factor})", "--h", 1, "--json").json["meets_assumption"] is meets
