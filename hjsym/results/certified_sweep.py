@@ -10,6 +10,7 @@ import numpy as np
 from flint import arb
 
 from hjsym.equation.cone import Flat
+from hjsym.equation.custom.sampled import Sampled
 from hjsym.equation.equation import Equation
 from hjsym.equation.information import parts_of
 from hjsym.numeric.balls import bits_for, precision
@@ -92,7 +93,12 @@ def certified_sweep(equation: Equation, t: Any, h: Any, digits: Typed, running: 
     points = list(zip(times.flat, *(entry.flat for entry in fields), strict=True))
     size = -(-len(points) // _TASKS)
     tasks = [points[start : start + size] for start in range(0, len(points), size)]
-    done = run_tasks(partial(_rows, equation, significant_digits(digits)), tasks, description="sweep", **running)
+    work, traits = partial(_rows, equation, significant_digits(digits)), []
+    if isinstance(equation.initial, Sampled):
+        # A function keeps its name when it is edited. Its values nearly always change, but a default must be sure.
+        running = running | {"journal": running.get("journal") or False}
+        traits = equation.initial.fingerprint() if running["journal"] else []
+    done = run_tasks(work, tasks, description="sweep", traits=traits, **running)
     rows = tuple(_upgraded(row, equation) for batch in done for row in batch)
     overlaps = [cone.flat(row["grad"]) if row["grad"] else [None] * cone.size for row in rows]
     grad = _numbers([entry for axis in zip(*overlaps, strict=True) for entry in axis], (*cone.shape, *grid.shape))

@@ -49,6 +49,7 @@ def run_tasks(
     journal: PathLike | Literal[False] | None = None,
     description: str = "tasks",
     seconds: float = 0.0,
+    traits: Iterable[object] = (),
 ) -> list[Result]:
     """`[function(task) for task in tasks]`, wherever it is computed.
 
@@ -57,11 +58,12 @@ def run_tasks(
 
     By default the work moves to all local cores once it proves long, or at once if the forecast `seconds` is.
     `journal` is a file that keeps the results. Without one, a long run keeps them in the user's cache folder
-    until it ends, so the same call resumes it; False saves nothing.
+    until it ends, so the same call resumes it; False saves nothing. A journal is known by the function, the tasks and
+    any further `traits`.
     """
     listed = list(tasks)
     count = _checked(workers, executor, scheduler)
-    with _Results(journal, function, listed) as results:
+    with _Results(journal, function, listed, *traits) as results:
         pending = [(number, task) for number, task in enumerate(listed) if number not in results.found]
         if executor is not None:
             finished = _submitted(executor, function, pending)

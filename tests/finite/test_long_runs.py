@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from hjsym import FiniteSystem, InputError
+from hjsym import FiniteSystem, InputError, Problem
 from hjsym.finite import sampling
 from hjsym.support import tasks
 from hjsym.support.journal_names import name_of
@@ -218,3 +218,15 @@ def test_a_dask_cluster_outlives_one_of_its_workers(cli, short_tasks, tmp_path):
         sweep = ["sweep", "--prior", "rademacher", "--prior", "spherical", "--t", "1:2:3", "--digits", 20, "--json"]
         assert cli(*sweep, "--scheduler", cluster.scheduler_address).json == cli(*sweep).json
     assert (run.json["free_energy"], run.json["stderr"]) == mean(workers=1)
+
+
+def test_an_edited_python_psi_never_gets_the_rows_of_its_namesake(monkeypatch, tmp_path):
+    def sweep(slope, **running):
+        return Problem.of(psi=lambda a, b: slope * (a + b)).sweep([1], (1, 1), digits=6, workers=1, **running).f[0]
+
+    journal = tmp_path / "run.jsonl"
+    assert sweep(1, journal=journal) == sweep(1, journal=journal) == 3
+    with pytest.raises(InputError, match="another job"):
+        sweep(2, journal=journal)
+    monkeypatch.delattr(tasks, "Journal")  # none is kept unasked
+    assert sweep(2) == 8

@@ -16,6 +16,8 @@ from hjsym.errors import InputError, shown
 from hjsym.numeric.balls import ball, plus_or_minus, precision
 from hjsym.numeric.intervals import WHOLE, Interval
 
+_FINGERPRINT_SCALES = np.logspace(-3, 6, 100)[:, None]
+
 
 @dataclass(frozen=True)
 class Sampled(Sheeted):
@@ -67,6 +69,12 @@ class Sampled(Sheeted):
 
     def record(self) -> dict[str, Any]:
         return {"psi": f"<function {getattr(self.function, '__name__', None) or shown(self.function)}>"}
+
+    def fingerprint(self) -> list[str]:
+        """Values at fixed points of many scales, which tell this function from another of the same name."""
+        shares = np.random.default_rng(0).random((len(_FINGERPRINT_SCALES), len(self.bounds)))
+        with precision(128):
+            return [self.ball(list(map(arb, point))).str() for point in (_FINGERPRINT_SCALES * shares).tolist()]
 
     def sheet(self) -> "SampledSheet":
         return SampledSheet(self.ball)
