@@ -110,7 +110,9 @@ def _sites(*formulas: Formula) -> str:
 
 def check_names(model: Hypotheses, formula: Formula) -> None:
     """Refuse a formula whose text could be read as another."""
-    for name in symbols(formula) & {*model.signals, *model.noises, *model.processes}:
+    moved = (names(formula, kind) for kind in ("diff", "at", "integral"))
+    scalars = symbols(formula).union(*(text.split() for texts in moved for text in texts))
+    for name in scalars & {*model.signals, *model.noises, *model.processes}:
         raise Rejected(f"{name} is both a symbol and a part of the model")
     for name in names(formula, "call") & {"E", "sqrt", "abs", "sum", "ind", "diff", "mean", "integral", "O"}:
         raise Rejected(f"{name} cannot name a function")

@@ -10,7 +10,7 @@ from . import parameters, rules
 from .assertions import Hypotheses
 from .coefficients import ONE, ZERO, Atom, Scalar
 from .document import Rejected
-from .grammar import EVERY_MEMBER, SCALAR, TRUTH, Formula, kinds, square
+from .grammar import EVERY_MEMBER, SCALAR, TRUTH, Formula, kinds, number, square
 from .measure import GibbsMeasure, has_spin, reads_measure
 from .monomials import (
     ALL_MEMBERS,
@@ -99,7 +99,7 @@ class FormExpansion(GibbsMeasure):
                 self.require_room(len(self.value(body)) * _FAN_OUT)
                 return parameters.derivative(self, variable, body)
             case ("noise diff", ("noise", _, *_) as entry, body):
-                return applied(outer(self.value(entry), self.settled(body)), self._noise_derivative)
+                return applied(outer(self._leaf(entry), self.settled(body)), self._noise_derivative)
             case ("at", names, body, *values):
                 return parameters.value_at(self, body, parameters.point_of(self, names, values))
             case ("integral", variable, body, low, high):
@@ -209,7 +209,7 @@ class FormExpansion(GibbsMeasure):
         return (*factors, Factor("~" + " ".join(sorted(set(noises))), new, 0, (new,)), Factor("?", QUENCHED, 0, (new,)))
 
     def _noise_derivative(self, monomial: Monomial) -> Iterator[Term]:
-        """The first factor is the entry in which the others are differentiated."""
+        """The first factor is the entry in which the others are differentiated, so no rule may have reordered it."""
         if not rules.is_differentiable(self, monomial, monomial[0]):
             raise Unsupported("it differentiates a function of the disorder whose derivative it cannot write")
         return rules.noise_derivative(self, monomial[1:], monomial[0])
@@ -297,11 +297,13 @@ class FormExpansion(GibbsMeasure):
 
     def is_zero(self, formula: Formula) -> bool:
         """Whether it is a combination of what has been shown to vanish."""
+        if formula == number(0) or formula in self.vanishing:
+            return True
+        if not self.vanishing:  # which spares the walk through a long formula
+            return False
         match formula:
-            case ("number", "0"):
-                return True
-            case _ if not self.vanishing or formula in self.vanishing:
-                return bool(self.vanishing)
-            case ("add" | "mul" as kind, *members):
-                return (all if kind == "add" else any)(map(self.is_zero, members))
+            case ("add", *terms):
+                return all(map(self.is_zero, terms))
+            case ("mul", *factors):
+                return any(map(self.is_zero, factors))
         return formula[0] in AVERAGES and self.is_zero(formula[-1])

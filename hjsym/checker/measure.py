@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,10 +18,6 @@ from .signs import Point, Sign, Signs
 LIKELIHOOD: Formula = ("add", ("G", "0"), ("K", "0", TRUTH), ("mul", number("-1/2"), ("K", "0", "0")))
 """The Hamiltonian of the posterior, given the observation of G's features of the true signal in G's noise."""
 _MISMATCH = minus(("add", ("G", "0"), ("D", "0")), LIKELIHOOD)
-
-_MAX_DOMAINS = 100
-_DOMAINS: dict[str, Signs] = {}
-"""The domain of each recent model, under the text of all that it depends on. Many claims share one model."""
 
 
 class OpaqueFunction(NamedTuple):
@@ -50,8 +45,7 @@ class GibbsMeasure(ABC):
         names = {size for shape in (*model.signals.values(), *model.noises.values()) for size in shape}
         self.sizes = {name for name in names if not name.isdigit()}
         self.sizes.update(model.definitions, *map(symbols, model.definitions.values()))
-        key = repr((model.positive, model.assume, model.definitions, model.real, sorted(names)))
-        self.domain = copy(_DOMAINS.get(key) or self._learn_domain(names, key))
+        self._learn_domain(names)
         self.dimensions = {name: self.size(name) for name in names | ({MEMBERS} & model.definitions.keys())}
         self.domain.strict = True
         self.values.clear()
@@ -79,7 +73,7 @@ class GibbsMeasure(ABC):
             raise Rejected(f"the dimension {dimension} is not positive")
         return size
 
-    def _learn_domain(self, dimensions: set[str], key: str) -> Signs:
+    def _learn_domain(self, dimensions: set[str]) -> None:
         """The domain is where the model's own formulas are defined, so they are read without proof of that."""
         if not all(kinds(formula) <= SCALAR for formula in (*self.model.positive, *self.model.definitions.values())):
             raise Rejected("the domain and the definitions may hold only parameters")
@@ -90,9 +84,6 @@ class GibbsMeasure(ABC):
             if relation == ">=" and kinds(formula) <= SCALAR:
                 with suppress(Unsupported):
                     self._learn_sign(formula, "nonnegative")
-        if len(_DOMAINS) > _MAX_DOMAINS:
-            _DOMAINS.clear()
-        return _DOMAINS.setdefault(key, self.domain)
 
     def _learn_sign(self, formula: Formula, sign: Sign) -> None:
         self.values.clear()

@@ -81,6 +81,8 @@ def chain_rule(function: OpaqueFunction) -> tuple[Formula, Formula] | None:
     """g'(a) and a, if the function is a smooth g(a) whose derivative can be written."""
     if any(probe[1] == "#" for probe in probes_in(function.arguments)):
         return None  # its ports may hold other indices than the sites at which the formula would be evaluated
+    if "integral" in kinds(function.formula):
+        return None  # the derivative of the argument would share its dummy with any other integral of the term
     match function.formula:
         case ("call", "log", _, ("call", "cosh", _, inner) | ("mul", ("number", _), ("call", "cosh", _, inner))):
             return ("call", "tanh", "0", inner), inner

@@ -119,6 +119,27 @@ def test_the_sign_of_a_case_does_not_hold_under_an_average():
         check_entry(by_hand(claim, ">=", ["number", "0"], ["cases", claim, x, *cases]))
 
 
+def test_a_rewrite_cannot_change_the_entry_of_a_derivative():
+    entry, total = ["noise", "U", "i:N"], ["sum", "j:N", ["noise", "U", "j:N"]]
+    slope = ["noise diff", entry, total]
+    forged = by_hand(slope, "=", ["number", "0"], ["equals", slope, ["number", "0"]], model=("symmetric", "t = t"))
+    with pytest.raises(Rejected, match="do not cancel"):
+        check_entry(forged | {"rewrites": [[entry, [["rename", [[1, 0]]]]]]})
+
+
+def test_a_derivative_in_a_parameter_cannot_pass_for_one_in_the_noise():
+    slope = ["diff", "Z", ["noise", "Z", "#1:1"]]
+    with pytest.raises(Rejected, match="both a symbol and a part of the model"):
+        check_entry(by_hand(slope, "=", ["number", "0"], ["equals", slope, ["number", "0"]]))
+
+
+def test_the_chain_rule_does_not_merge_two_integrals():
+    # By parts the mean is (1/2 * 1/2 - 1/3) E exp(Z/2 + U), and with one dummy for both integrals it would be 0.
+    model = hjsym.Model.declare(signals={"x": 1}, noise={"Z": 1, "U": 1}, hamiltonian="(Z + U)*x", planted=False)
+    claim = "E[(Z*integral(u, u, 0, 1) - U*integral(u^2, u, 0, 1))*exp(integral(u*Z + U, u, 0, 1))] = 0"
+    assert hjsym.check(claim, model).verdict != "proved"
+
+
 def nested(depth, wrap):
     formula = ["add", ["spin", "x", "0", "#1:1"], ["spin", "x", "1", "#1:1"], ["noise", "Z", "#1:1"], ["symbol", "s"]]
     for _ in range(depth):
