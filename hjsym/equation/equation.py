@@ -88,6 +88,11 @@ class Initial(ABC):
         with precision(mpmath.mp.prec + 32):
             return mpmath.mpf(self.ball([arb(mpmath.mpf(entry)) for entry in h]).mid())
 
+    def float_slopes(self) -> Floats:
+        """`slopes` in float64."""
+        with precision(64):
+            return np.array([float(slope) for slope in self.slopes()])
+
     @abstractmethod
     def ball(self, h: Sequence[arb]) -> arb:
         """Enclose ψ(h) at the working precision."""

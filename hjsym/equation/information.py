@@ -138,7 +138,7 @@ class FloatMeasures:
         self.equation, self.t, self.h, self.f, self.z = equation, t, h, f, z
         with precision(_FLOAT_BITS):
             self.parts = parts_of(equation)
-            self.slopes = [float(slope) for slope in equation.initial.slopes()]
+        self.slopes = equation.initial.float_slopes().tolist()
 
     @np.errstate(all="ignore")
     def error(self, polynomial: Hamiltonian) -> Any:

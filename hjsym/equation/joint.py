@@ -66,9 +66,13 @@ class Joint(Sheeted, Sheet):
     def slopes(self) -> list[arb]:
         return list(map(ball, self.mixture.second_moment.diagonal()))
 
+    @cached_property
+    def squared_diameters(self) -> list[Fraction]:
+        """Dᵢ², of each entry's support."""
+        return [(max(values) - min(values)) ** 2 for values in self.mixture.points.T]
+
     def _ranges(self) -> list[arb]:
-        """The squared diameter of each entry's support."""
-        return [ball((max(values) - min(values)) ** 2) for values in zip(*dict(self.atoms), strict=True)]
+        return list(map(ball, self.squared_diameters))
 
     def _derivatives(self, h: Sequence[arb], bits: int, *, bends: bool = False) -> tuple[arb, list[arb], list[arb]]:
         """ψ, ∇ψ and with `bends` the Hessian's entries for `PAIRS`, at an exact point."""
@@ -172,17 +176,13 @@ class Joint(Sheeted, Sheet):
         """At a small h the series keeps more relative digits than the sums, which subtract."""
         if not np.isfinite(h).all():
             return [np.nan] * 6
-        if h @ self._float_ranges > _SERIES_LENGTH:
+        if h @ to_floats(self.squared_diameters) > _SERIES_LENGTH:
             psi, gradient, hessian = _on_diagonal(self._channel.estimate(np.diag(h), 2))
         else:
             with precision(64):
                 point = list(map(arb, h.tolist()))
                 psi, gradient, hessian = self._by_series(point, arb(0))
         return list(map(float, (psi, *gradient, *hessian)))
-
-    @cached_property
-    def _float_ranges(self) -> Floats:
-        return np.ptp(to_floats(self.mixture.points), axis=0) ** 2  # type: ignore[no-any-return]
 
     def floats(self, h: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
         touch, _ = self.expand(h)

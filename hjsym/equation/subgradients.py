@@ -12,7 +12,8 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from flint import arb, ctx
 
-from hjsym.equation.equation import Floats, Initial, Separable
+from hjsym.equation.equation import Initial, Separable
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import precision
 from hjsym.numeric.intervals import ZERO, Interval
 

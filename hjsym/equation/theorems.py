@@ -23,7 +23,7 @@ def notes(equation: Equation) -> list[str]:
 
 
 def _finite_rank(equation: Equation) -> list[str]:
-    """Only the abstracts of these papers could be opened, so the note does not vouch for their hypotheses."""
+    """The note names the theorems, and does not vouch for their hypotheses."""
     source = (
         "Lelarge and Miolane, Fundamental limits of symmetric low-rank matrix estimation (arXiv:1611.03888)"
         if equation.dimension == 1

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hjsym.equation.cone import Cone, Flat
-from hjsym.equation.equation import Floats
 from hjsym.errors import InputError, LimitError, shown
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.exact import Typed, nonnegative, one_per_axis, spell, whole
 from hjsym.numeric.reals import Real, is_rational, near, simplest
 from hjsym.syntax.constants import nonnegative_real, real
@@ -74,7 +74,7 @@ def listed(value: Any, *, name: str) -> Any:
     return Range.parse(value, name=name) if isinstance(value, str) and ":" in value else value
 
 
-class Grid(NamedTuple):
+class SweepGrid(NamedTuple):
     """t and the entries of h, not yet broadcast to `shape`."""
 
     entries: tuple[Any, ...]
@@ -84,15 +84,15 @@ class Grid(NamedTuple):
         return [np.broadcast_to(entry, self.shape) for entry in self.entries]
 
 
-def float_grid(t: Any, h: Any, dimension: int, *, time: str = "t") -> Grid:
+def float_grid(t: Any, h: Any, dimension: int, *, time: str = "t") -> SweepGrid:
     return _grid(t, h, dimension, _floats, MAX_POINTS, time)
 
 
-def exact_grid(t: Any, h: Any, dimension: int, *, most: int, time: str = "t") -> Grid:
+def exact_grid(t: Any, h: Any, dimension: int, *, most: int, time: str = "t") -> SweepGrid:
     return _grid(t, h, dimension, _fractions, most, time)
 
 
-def grid_in(cone: Cone, make: Callable[[Any, Any, int], Grid], t: Any, h: Any) -> Grid:
+def grid_in(cone: Cone, make: Callable[[Any, Any, int], SweepGrid], t: Any, h: Any) -> SweepGrid:
     """What `make`, one of the two above, gives on this cone. For matrices, hᵢ is one, or numbers that multiply I."""
     if not cone.rank:
         return make(t, h, cone.axes)
@@ -102,17 +102,17 @@ def grid_in(cone: Cone, make: Callable[[Any, Any, int], Grid], t: Any, h: Any) -
     if isinstance(h, Flat):
         times = make(t, None, 1).entries[0]
         entries = [np.asarray(entry, times.dtype) for entry in h]
-        return Grid((times, *entries), np.broadcast_shapes(times.shape, *{entry.shape for entry in entries}))
+        return SweepGrid((times, *entries), np.broadcast_shapes(times.shape, *{entry.shape for entry in entries}))
     given = given_matrices(cone, (h,) if cone.axes == 1 and depth(h) == 1 and len(h) > 1 else h)
     (times, *factors), shape = make(t, tuple(1 if depth(each) > 1 else each for each in given), cone.axes)
     entries = []
     for axis, (each, factor) in enumerate(zip(given, factors, strict=True), 1):
         matrix = read_positive(each if depth(each) > 1 else 1, cone.rank, name=f"h{axis}").astype(times.dtype)
         entries += [np.asarray(factor * entry if entry else entry, times.dtype) for entry in matrix.flat]
-    return Grid((times, *entries), shape)
+    return SweepGrid((times, *entries), shape)
 
 
-def _grid(t: Any, h: Any, dimension: int, read: Callable[[Any, str], Any], most: int, time: str) -> Grid:
+def _grid(t: Any, h: Any, dimension: int, read: Callable[[Any, str], Any], most: int, time: str) -> SweepGrid:
     """`time` is the name under which the user gave t."""
     if dimension == 1 and isinstance(h, np.ndarray | list) and np.size(h) > 1 and len(h) > 1:
         h = (h,)
@@ -129,7 +129,7 @@ def _grid(t: Any, h: Any, dimension: int, read: Callable[[Any, str], Any], most:
         raise InputError(f"{empty} is empty; give at least one value")
     if prod(shape) > most:
         raise LimitError(f"this sweep has {prod(shape):,} points; give at most {most:,}, or split it")
-    return Grid(tuple(read(value, name).reshape(shapes[name]) for name, value in values.items()), shape)
+    return SweepGrid(tuple(read(value, name).reshape(shapes[name]) for name, value in values.items()), shape)
 
 
 def variable_names(dimension: int) -> list[str]:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hjsym.equation.conventions import Clock, clock_of, read_field
-from hjsym.equation.equation import Equation, Floats
+from hjsym.equation.equation import Equation
 from hjsym.equation.variation import Parametrised, Variation
 from hjsym.errors import InputError, LimitError, shown
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import bits_for
 from hjsym.numeric.exact import Typed, spell, whole
 from hjsym.numeric.reals import near
@@ -147,7 +148,7 @@ def phase_diagram(
     for value in progress(numbers, "columns"):
         columns.append(Column.at(family, value))
         equation = family.equation(value)
-        scale.append(equation.hamiltonian([float(slope) for slope in equation.initial.slopes()]))
+        scale.append(equation.hamiltonian(equation.initial.float_slopes().tolist()))
         rates.append(float(clock_at(value).rate))
     pairs = progress(pairwise(columns), "tricritical points", len(columns) - 1)
     points = tuple(family.judged(point) for pair in pairs for point in tricritical_points(family, *pair, wanted))

@@ -9,7 +9,7 @@ from hjsym.equation.equation import Equation
 from hjsym.errors import InputError, LimitError, unknown
 from hjsym.numeric.arrays import Floats
 from hjsym.numeric.exact import Typed, flag
-from hjsym.results.grids import Grid, float_grid, grid_in
+from hjsym.results.grids import SweepGrid, float_grid, grid_in
 from hjsym.results.sweep import Branch, Sweep, Values
 from hjsym.solvers.choice import solver_for
 from hjsym.solvers.protocol import branch_tables
@@ -56,20 +56,20 @@ def sweep(
         return _with_branches(equation, grid) if branches else Sweep(*_fields(equation, grid, _maxima(equation, grid)))
 
 
-def _points(grid: Grid, rows: slice) -> tuple[Floats, list[Floats]]:
+def _points(grid: SweepGrid, rows: slice) -> tuple[Floats, list[Floats]]:
     """t and h at some rows of the flattened grid. An entry of h that is constant stays one number."""
     t, *h = grid.spread()
     fields = zip(grid.entries[1:], h, strict=True)
     return t.flat[rows], [own.ravel() if own.size == 1 else spread.flat[rows] for own, spread in fields]
 
 
-def _fields(equation: Equation, grid: Grid, table: Floats) -> tuple[Equation, Floats, Any, Floats, Floats]:
+def _fields(equation: Equation, grid: SweepGrid, table: Floats) -> tuple[Equation, Floats, Any, Floats, Floats]:
     """Those of `Values`, from a table with a row for f and one for each entry of z."""
     (t, *h), cone = grid.spread(), equation.cone
     return equation, t, cone.nested(h), table[0].reshape(grid.shape), table[1:].reshape(*cone.shape, *grid.shape)
 
 
-def _maxima(equation: Equation, grid: Grid) -> Floats:
+def _maxima(equation: Equation, grid: SweepGrid) -> Floats:
     solver, table = solver_for(equation), np.empty((1 + equation.cone.size, prod(grid.shape)))
     for start in progress(range(0, table.shape[1], _POINTS_AT_ONCE), "sweep"):
         rows = slice(start, start + _POINTS_AT_ONCE)
@@ -77,7 +77,7 @@ def _maxima(equation: Equation, grid: Grid) -> Floats:
     return table
 
 
-def _with_branches(equation: Equation, grid: Grid) -> Sweep:
+def _with_branches(equation: Equation, grid: SweepGrid) -> Sweep:
     tables = branch_tables(solver_for(equation).branches(*_points(grid, slice(None))), prod(grid.shape))
     stable = np.array([table for piece, table in tables.items() if piece % 2 == 0])
     unsigned = [1 + i for i in range(equation.cone.size) if not equation.cone.is_signed(i)]

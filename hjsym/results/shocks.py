@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hjsym.equation.equation import Equation, Floats
+from hjsym.equation.equation import Equation
+from hjsym.numeric.arrays import Floats
 from hjsym.solvers.choice import solver_for
 
 _HALVINGS = 24
@@ -15,7 +16,7 @@ _KEPT_SHARE = 0.9  # of a change on halving its step; a continuous z keeps at mo
 
 def shocks(equation: Equation, points: Sequence[Floats], grad: Floats) -> Floats:
     """The (t, h) of the jump on each step along the last axis, or nan. `points` is t and each entry of h."""
-    noise = _NOISE * np.array([float(slope) for slope in equation.initial.slopes()])
+    noise = _NOISE * equation.initial.float_slopes()
     if equation.cone.rank:  # an entry off the diagonal may be 0 in ρ and not in z
         noise[:] = noise.max()
     size = np.maximum(np.nanmax(abs(grad).reshape(len(grad), -1), axis=1, initial=1e-300), noise)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hjsym.equation.conventions import Clock
-from hjsym.equation.equation import Equation, Floats
+from hjsym.equation.equation import Equation
 from hjsym.equation.information import FloatMeasures
+from hjsym.numeric.arrays import Floats
 from hjsym.results.pca import pca_mmse
 from hjsym.support.figures import plotter
 from hjsym.support.files import PathLike

@@ -14,9 +14,10 @@ import mpmath
 import numpy as np
 from flint import arb
 
-from hjsym.equation.equation import Equation, Floats, Separable
+from hjsym.equation.equation import Equation, Separable
 from hjsym.equation.maximum import Maximum, Region
 from hjsym.errors import InputError
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import precision
 from hjsym.priors.law import Piece
 from hjsym.priors.scalar import Prior
@@ -107,8 +108,7 @@ class Literal:
     def _scan(self) -> Floats:
         """Where y ← h + t∇H(∇ψ(y)) settles from many starts; it climbs the objective if H is convex along the way."""
         hamiltonian, initial = self.equation.hamiltonian, self.equation.initial
-        with precision(53):
-            slopes = np.array([float(slope) for slope in initial.slopes()])[:, None]
+        slopes = initial.float_slopes()[:, None]
         sizes = [self.t, *self.h, *slopes.ravel()]
         if not all(size == 0 or 1e-100 < size < 1e100 for size in sizes):
             raise InputError("the method mpmath starts in float64, which cannot hold this problem; use the method arb")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from hjsym.equation.equation import Floats
+from hjsym.numeric.arrays import Floats
 from hjsym.results.phase import PhaseDiagram
 from hjsym.results.plots.sweep_plot import LINE_STYLES, is_geometric, set_scales
 from hjsym.support.figures import axes_or_new, label

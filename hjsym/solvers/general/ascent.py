@@ -16,7 +16,6 @@ from hjsym.equation.equation import Equation
 from hjsym.equation.stationarity import Stationarity
 from hjsym.equation.subgradients import Sheet, sheet_of
 from hjsym.numeric.arrays import Floats
-from hjsym.numeric.balls import precision
 from hjsym.solvers.general.branch_and_bound import maximise
 from hjsym.support.progress import progress
 
@@ -77,7 +76,7 @@ def fill_gaps(equation: Equation, t: Floats, h: Sequence[Floats], f: Floats, z: 
     for point in progress(np.flatnonzero(~np.isfinite(f)), "hard points"):
         time, field = Fraction(t[point]), [Fraction(each[point]) for each in h]
         value, regions = maximise(equation, time, field, _GAP_BITS, gradient=True)
-        scale = abs(float(value)) + t[point] * equation.hamiltonian([float(rho) for rho in equation.initial.slopes()])
+        scale = abs(float(value)) + t[point] * equation.hamiltonian(equation.initial.float_slopes().tolist())
         if value.rad() <= _ACCURACY * scale + 1e-20:
             f[point], z[:, point] = float(value), [float(entry) for entry in regions[-1].z]
 
@@ -99,8 +98,7 @@ def _best_of(points: _Points) -> _Points:
 class _Ascent:
     def __init__(self, equation: Equation, t: Floats, h: Floats) -> None:
         self.hamiltonian, self.dimension, self.t, self.h = equation.hamiltonian, equation.dimension, t, h
-        with precision(64):
-            self.slopes = np.array([float(slope) for slope in equation.initial.slopes()])
+        self.slopes = equation.initial.float_slopes()
         self.scale = t * self.hamiltonian(list(self.slopes)) + h @ self.slopes
 
     def starts(self, sheet: Sheet) -> Floats:

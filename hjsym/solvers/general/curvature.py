@@ -69,7 +69,7 @@ class _Dependent:
 
     def __init__(self, initial: Initial) -> None:
         assert isinstance(initial, Joint)
-        self.squares = np.ptp(np.array([pair for pair, _ in initial.atoms], float), axis=0) ** 2
+        self.squares = np.array(initial.squared_diameters, float)
 
     def __call__(self, low: Floats, high: Floats, first: Floats, last: Floats) -> tuple[Floats, Floats]:
         length = self.squares @ (high - low)

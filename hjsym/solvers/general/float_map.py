@@ -9,7 +9,6 @@ from hjsym.equation.equation import Equation
 from hjsym.equation.stationarity import Stationarity
 from hjsym.equation.subgradients import sheet_of
 from hjsym.numeric.arrays import Floats, Indices
-from hjsym.numeric.balls import precision
 
 NOISE = 1e-13  # the relative error allowed to ψ and ∇ψ in float64
 
@@ -73,8 +72,7 @@ class FloatMap:
         self.dimension = equation.dimension
         if self.sheet.is_dear and not self.psi_blur:  # its ψ and ∇ψ are differences
             self.blur = self.psi_blur = _BLUR
-        with precision(64):
-            self.slopes = np.array([[float(slope)] for slope in equation.initial.slopes()])
+        self.slopes = equation.initial.float_slopes()[:, None]
         self.scales = np.where(self.slopes > 0, self.slopes, 1)
         self.resolution, self.weight, self.rarity = _FORMULA_RARITY * self.scales, 1.0, _FORMULA_RARITY
         if equation.initial.from_priors:  # E X⁶/E X⁸ is about 1/max x²

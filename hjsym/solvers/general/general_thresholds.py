@@ -38,10 +38,10 @@ Result = TypeVar("Result")
 
 def thresholds(equation: Equation, h: Sequence[Fraction], digits: int) -> Events:
     with np.errstate(all="ignore"):
-        return _Prover(equation, h, bits_for(digits) + _SPARE_BITS).events()
+        return _ThresholdSearch(equation, h, bits_for(digits) + _SPARE_BITS).events()
 
 
-class _Prover:
+class _ThresholdSearch:
     def __init__(self, equation: Equation, h: Sequence[Fraction], bits: int) -> None:
         self.equation, self.h, self.bits = equation, h, bits
         self.landscape, self.map = Landscape(equation, h), BallMap(equation, h)
@@ -100,7 +100,7 @@ class _Prover:
     def _cover(self) -> bool:
         """Whether links lead from t = 0 to each jump in turn, and from the last one to where G contracts for good."""
         cover = self.cover
-        (station,) = cover.stations(self.landscape.samples[:1])
+        station = cover.stations(self.landscape.samples[:1])[0]._replace(t=arb(0))
         for tie, below, above in self.jumps:
             end, start = cover.stations([_moved(tie.below, below), _moved(tie.above, above)])
             end, start = end._replace(t=below[-1].upper()), start._replace(t=above[-1].lower())

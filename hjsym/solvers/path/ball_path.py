@@ -90,8 +90,3 @@ class Tracer:
         # log x + log ψ′ grows at least as fast as log x, so its excess bounds the error of log x.
         error = (shift * axis.prior.balls(ball(axis.field) + shift, [1])[0]).log() - target
         return shift * plus_or_minus(error).exp(), rate
-
-
-def rest_cost(branch: ExactPath) -> arb:
-    """The cost of z = ∇ψ(h), where the path starts."""
-    return -sum((len(axis.places) * axis.potential(ZERO) for axis in branch.axes), ZERO)

@@ -15,7 +15,7 @@ from flint import arb
 from hjsym.equation.equation import Equation
 from hjsym.equation.maximum import Region
 from hjsym.numeric.balls import ball, leading_zeros
-from hjsym.solvers.path.axis import ZERO, Axis, Probe, Stretch, meet
+from hjsym.solvers.path.axis import ONE, ZERO, Axis, Probe, Stretch, meet
 from hjsym.solvers.path.factors import factors
 
 _FLAT = 10  # bits that the slope may lose before ψ″ is needed in full
@@ -70,6 +70,32 @@ class ExactPath:
     def rest(self) -> list[arb]:
         """z = wψ′(h) on each of `axes`, where the path starts."""
         return [axis.weight.ball() * axis.start() for axis in self.axes]
+
+    def rest_value(self) -> arb:
+        """The objective there, without the part of the `idle` axes."""
+        return sum((len(axis.places) * axis.potential(ZERO) for axis in self.axes), ZERO)
+
+    def onset_rate(self) -> tuple[Fraction, arb]:
+        """1/t at the start of the path, if `null_degree` is 2: the fourth power of one factor, and the other factor.
+
+        The first takes each axis whose ψ′(h) is known to be rational. A null axis has z² = 2kw(E X²)²u there.
+        """
+        fourth_power, rest = self.coefficient**4, ONE
+        for axis in self.axes:
+            prior, variance = axis.prior, axis.prior.gaussian_variance if axis.field else 0
+            if variance is None:
+                square, rest = Fraction(1), rest * axis.start() ** axis.degree
+            elif axis.is_null:
+                square = 2 * axis.power * prior.variance**2
+            else:
+                square = (prior.mean**2 + 2 * axis.field * variance**2 / (1 + 2 * axis.field * variance)) ** 2
+            fourth_power *= (axis.weight.square ** (2 - axis.is_null) * square**2) ** axis.degree
+        return fourth_power, rest
+
+    def instability(self) -> arb:
+        """That time."""
+        fourth_power, rest = self.onset_rate()
+        return ball(1 / fourth_power).sqrt().sqrt() / rest
 
     def overlaps(self, z: Sequence[arb]) -> tuple[arb, ...]:
         """Every entry of z, given those on `axes`."""
@@ -147,6 +173,11 @@ class Survey:
         pairs = zip(self.probes, self.cell.stretches, strict=True)
         stretches = tuple(probe.part(stretch, low, high) for probe, stretch in pairs)
         return Cell(low, high, stretches, int(max(0, min(leading_zeros(self.slope), self.probes[0].bits))))
+
+    def halves(self, cell: Cell) -> list[Cell]:
+        """Of the cell or a part of it."""
+        middle = ((cell.low + cell.high) / 2).mid()
+        return [self.part(cell.low, middle), self.part(middle, cell.high)]
 
     def crossings(self, log_t: arb) -> list[tuple[arb, arb]]:
         """At most two ranges of s that hold every point of the cell where log t(s) = `log_t`."""

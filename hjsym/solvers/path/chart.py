@@ -6,16 +6,13 @@ every piece finds every stationary point, and nothing iterates slowly near a thr
 
 from collections.abc import Sequence
 from math import ceil, log
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hjsym.equation.equation import Floats
+from hjsym.numeric.arrays import Flags, Floats, Indices
 from hjsym.numeric.roots import rising_roots
 from hjsym.solvers.path.float_path import STEP, Path, PathPoints
-
-Indices: TypeAlias = NDArray[np.intp]
 
 FLAT = 1e-9  # a piece falls only if its slope is below -FLAT; the loop of a gentler one changes f by under 1e-18
 WIDEST_CELL = 0.4  # the slope's features are about 1 wide in s, whatever the prior
@@ -112,7 +109,7 @@ class Chart:
         floor = np.full(at_once.size, self.s[0])
         return np.append(at_once, paths), np.append(floor, s), np.append(self._log_t[at_once, 0], log_t)
 
-    def _hidden_pairs(self, rises: NDArray[np.bool_]) -> list[tuple[Any, ...]]:
+    def _hidden_pairs(self, rises: Flags) -> list[tuple[Any, ...]]:
         """Brackets of the folds near a cusp, where the slope crosses 0 twice between two nodes."""
         size = abs(self._slope[:, 1:] + FLAT)
         before, here, after = size[:, :-2], size[:, 1:-1], size[:, 2:]

@@ -8,7 +8,7 @@ from hjsym.priors.scalar import Prior
 
 
 @dataclass(frozen=True)
-class Factor:
+class EqualAxes:
     """The axes `places` of the problem, which share their prior, their weight w and their power k in H."""
 
     prior: Prior
@@ -21,7 +21,7 @@ class Factor:
         return self.power * len(self.places)
 
 
-def factors(equation: Equation, has_same_field: Callable[[int, int], bool]) -> list[Factor]:
+def factors(equation: Equation, has_same_field: Callable[[int, int], bool]) -> list[EqualAxes]:
     """All of them, with the power 0 for an axis that H lacks. Equal priors become one object, which is set up once."""
     initial, ((powers, _),) = equation.initial, equation.hamiltonian.terms
     assert isinstance(initial, Separable)
@@ -33,4 +33,4 @@ def factors(equation: Equation, has_same_field: Callable[[int, int], bool]) -> l
             group.append(axis)
         else:
             groups.append([axis])
-    return [Factor(*keys[group[0]], tuple(group)) for group in groups]
+    return [EqualAxes(*keys[group[0]], tuple(group)) for group in groups]

@@ -13,11 +13,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hjsym.equation.equation import Equation, Floats
+from hjsym.equation.equation import Equation
 from hjsym.errors import LimitError
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.exact import logarithm
 from hjsym.numeric.roots import rising_roots
-from hjsym.solvers.path.factors import Factor, factors
+from hjsym.solvers.path.factors import EqualAxes, factors
 
 STEP = 3e-8  # of a last Newton step: its square is rounding error
 MAX_MOMENT = 1e40  # E X², its inverse and the weights; the path then stays within float64
@@ -29,7 +30,7 @@ def _too_large(fact: str) -> LimitError:
 
 
 @dataclass(frozen=True)
-class FloatAxis(Factor):
+class FloatAxis(EqualAxes):
     """A factor of H in float64, at any h."""
 
     @cached_property

@@ -1,13 +1,13 @@
 """A proof of where the path folds: the sign of d log t / ds on the whole line, cell by cell."""
 
 from collections import deque
+from fractions import Fraction
 from itertools import pairwise
-from math import prod
 from typing import NamedTuple
 
 from flint import arb, ctx
 
-from hjsym.numeric.balls import ball, midpoint, precision
+from hjsym.numeric.balls import midpoint, precision
 from hjsym.numeric.roots import sign_of
 from hjsym.solvers.budget import Budget, drained
 from hjsym.solvers.path import origin as origins
@@ -101,11 +101,7 @@ def keeps_sign(left: Point, right: Point, *, finest: int) -> bool:
 
 def onset(branch: ExactPath) -> arb:
     """The limit of slope/e^(s/2) at the start, if `null_degree` is 2. It is positive where z leaves 0 smoothly."""
-    total = ZERO
-    for axis in branch.axes:
-        if axis.is_null:
-            total += _departure(axis, *axis.prior.balls(ZERO, [2, 3]))
-    return total
+    return sum((_departure(axis, *axis.prior.balls(ZERO, [2, 3])) for axis in branch.axes if axis.is_null), ZERO)
 
 
 def _departure(axis: Axis, second: arb, third: arb) -> arb:
@@ -114,14 +110,9 @@ def _departure(axis: Axis, second: arb, third: arb) -> arb:
 
 
 def _everything(branch: ExactPath) -> origins.Origin:
-    """The path up to where it rises for good.
-
-    The estimate y/√(2h) has the error Z/√(2h), so ψ″ = 2 E Var² ≤ 3/(2h²). Then σᵢ ≤ xψ″/ψ′ ≤ 3wᵢ/(2kᵢe^s),
-    and the slope 1 − Σkᵢσᵢ is positive once e^s > 3/2 Σwᵢ.
-    """
+    """The path up to where it rises for good (Lemma C1.1)."""
     least = _TOP * sum((len(axis.places) * axis.weight.ball() for axis in branch.axes), ZERO)
-    most = prod((axis.weight.ball() * ball(axis.prior.moment(2))) ** axis.degree for axis in branch.axes)
-    t = midpoint(least / most) / branch.coefficient
+    t = midpoint(least / branch.energy(Fraction(1), branch.saturation()))
     while not (origin := origins.whole(branch, t)).high > least.log():
         t *= 2
     return origin
@@ -165,9 +156,7 @@ def _judged(branch: ExactPath, cells: list[Cell], finest: int) -> list[_Sign]:
                 log_t = survey.log_time + survey.slope * (cell.low.union(cell.high) - survey.centre)
                 verdicts.append(_Sign(cell, doubt=log_t))
             else:
-                middle = ((cell.low + cell.high) / 2).mid()
-                halves = survey.part(cell.low, middle), survey.part(middle, cell.high)
-                queue.extendleft((half, may_use_floats and cell.accuracy < 0) for half in halves)
+                queue.extendleft((half, may_use_floats and cell.accuracy < 0) for half in survey.halves(cell))
                 count += 2
     return verdicts
 

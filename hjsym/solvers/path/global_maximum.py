@@ -39,8 +39,7 @@ class PathSearch:
         self.cells: list[Cell] = []
         self.origin: start.Origin | None = None
         self.may_rest, self.lost = True, 0
-        axes = self.branch.axes
-        if t * self.branch.coefficient and axes and all(axis.prior.law.moment(2) for axis in axes):
+        if t * self.branch.coefficient and all(axis.prior.law.moment(2) for axis in self.branch.axes):
             with precision(64):
                 self.origin, self.cells = candidate_cells(self.branch, t) or (start.whole(self.branch, t), [])
 
@@ -80,13 +79,7 @@ class PathSearch:
         """Data of n bits seldom come nearer than 2^−n to a threshold or a tie without being on it."""
         data = [self.t, self.branch.coefficient]
         for axis in self.branch.axes:
-            data += [
-                axis.field,
-                axis.weight.square,
-                axis.prior.mean,
-                axis.prior.law.moment(2),
-                axis.prior.law.moment(3),
-            ]
+            data += [axis.field, axis.weight.square, *map(axis.prior.law.moment, (1, 2, 3))]
         return 200 + 2 * bits + 4 * max(max(each.numerator, each.denominator).bit_length() for each in data)
 
     def _narrow_origin(self, goal: int) -> None:
@@ -128,7 +121,7 @@ class PathSearch:
         with precision(bits + _SPARE):
             survey = self.branch.survey(cell, bits)
             parts = _newton_parts(survey, ball(self.t).log(), min(goal, bits))
-            return _halves(survey, parts[0]) if _is_stuck(cell, parts) else parts
+            return survey.halves(parts[0]) if _is_stuck(cell, parts) else parts
 
     def _compare(self, bits: int) -> arb:
         """Enclose f, and drop what cannot hold the global maximum."""
@@ -136,7 +129,7 @@ class PathSearch:
             t = ball(self.t)
             values = [self.branch.value(cell, t) for cell in progress(self.cells, "evaluating maxima")]
             if self.may_rest:
-                values.append(self._resting_value(t))
+                values.append(self._resting_value())
             # Each ball holds a value of the objective, so its lower end is a lower bound of f.
             least = max((value.lower() for value in values if value.is_finite()), default=ZERO)
             if self.may_rest and values[-1] < least:
@@ -144,11 +137,9 @@ class PathSearch:
             self.cells = [cell for cell, value in zip(self.cells, values, strict=False) if not value < least]
             return reduce(arb.max, (value for value in values if not value < least))
 
-    def _resting_value(self, t: arb) -> arb:
+    def _resting_value(self) -> arb:
         """The objective at u = 0. At a crossing in the origin it is at most ψ(h) + u."""
         value = self.branch.potential([ZERO] * len(self.branch.axes))
-        if not self.branch.axes:
-            return value + t * ball(self.branch.coefficient)
         return value + ZERO.union(self.origin.high.exp()) if self.origin else value
 
     def _regions(self) -> tuple[Region, ...]:
@@ -156,7 +147,7 @@ class PathSearch:
         if self.origin:
             boxes.append(self.origin.stretches)
         elif self.may_rest:
-            boxes.append(tuple(Stretch(ZERO, ZERO, axis.weight.ball() * axis.start()) for axis in self.branch.axes))
+            boxes.append(tuple(Stretch(ZERO, ZERO, z) for z in self.branch.rest()))
         return tuple(map(self.branch.region, boxes))
 
 
@@ -191,11 +182,6 @@ def _is_stuck(cell: Cell, parts: list[Cell]) -> bool:
     if len(parts) != 1 or cell.guess:
         return False
     return parts[0].accuracy <= cell.accuracy and parts[0].flatness < cell.flatness + _MOST_FORESEEN
-
-
-def _halves(survey: Survey, cell: Cell) -> list[Cell]:
-    middle = ((cell.low + cell.high) / 2).mid()
-    return [survey.part(cell.low, middle), survey.part(middle, cell.high)]
 
 
 def _rising(survey: Survey, log_t: arb) -> list[Cell]:

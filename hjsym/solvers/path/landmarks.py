@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from hjsym.equation.equation import Equation, Floats
+from hjsym.equation.equation import Equation
 from hjsym.equation.stationarity import meeting_time
+from hjsym.numeric.arrays import Floats, Indices
 from hjsym.numeric.balls import precision
 from hjsym.numeric.roots import rising_roots
 from hjsym.solvers.path.branch import ExactPath
-from hjsym.solvers.path.chart import NOISE, AxisFields, Chart, Indices, nodes
+from hjsym.solvers.path.chart import NOISE, AxisFields, Chart, nodes
 from hjsym.solvers.path.float_path import STEP, Path
 from hjsym.solvers.path.folds import onset
-from hjsym.solvers.path.path_thresholds import instability
 from hjsym.solvers.protocol import Jump, Landmarks, Neutral
 
 _CELL = 0.2
@@ -45,7 +45,7 @@ def landmarks(equation: Equation, h: Sequence[Fraction]) -> Landmarks:
     ]
     if degree == 2:
         with precision(64):
-            t, rest = float(instability(branch)), tuple(map(float, branch.overlaps(branch.rest())))
+            t, rest = float(branch.instability()), tuple(map(float, branch.overlaps(branch.rest())))
             opens = not onset(branch) < 0
         neutral.append(Neutral(t, rest, "instability", opens, leads=not jumps or t < jumps[0].t))
     return Landmarks(degree >= 2, tuple(neutral), jumps)

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hjsym.equation.equation import Floats, Separable
+from hjsym.equation.equation import Separable
+from hjsym.numeric.arrays import Floats
 from hjsym.solvers.path.chart import Chart
 from hjsym.solvers.path.float_path import Path
 

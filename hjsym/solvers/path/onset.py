@@ -95,15 +95,7 @@ def _terms(axis: Axis, high: arb, rate: arb, bits: int) -> tuple[arb, arb]:
 
 
 def _excess(branch: ExactPath, t: Fraction) -> arb:
-    """log(t/t(0)), from exact arithmetic wherever ψ′(h) is known to be rational. A null axis has ψ″(0) = 2(E X²)²."""
-    fourth_power, rest = (t * branch.coefficient) ** 4, ZERO
-    for axis in branch.axes:
-        prior, variance = axis.prior, axis.prior.gaussian_variance if axis.field else 0
-        if variance is None:
-            square, rest = Fraction(1), rest + axis.degree * axis.start().log()
-        elif axis.is_null:
-            square = 2 * axis.power * prior.variance**2
-        else:
-            square = (prior.mean**2 + 2 * axis.field * variance**2 / (1 + 2 * axis.field * variance)) ** 2
-        fourth_power *= (axis.weight.square ** (2 - axis.is_null) * square**2) ** axis.degree
-    return rest + (ball(fourth_power - 1).log1p() if 2 * fourth_power > 1 else ball(fourth_power).log()) / 4
+    """log(t/t(0)). It is exactly 0 at a threshold that is known in closed form."""
+    fourth_power, rest = branch.onset_rate()
+    fourth_power *= t**4
+    return rest.log() + (ball(fourth_power - 1).log1p() if 2 * fourth_power > 1 else ball(fourth_power).log()) / 4

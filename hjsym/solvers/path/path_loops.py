@@ -10,7 +10,6 @@ from hjsym.numeric.roots import least_of, sign_of
 from hjsym.solvers.path.ball_path import Tracer
 from hjsym.solvers.path.branch import ExactPath
 from hjsym.solvers.path.folds import keeps_sign, onset
-from hjsym.solvers.path.path_thresholds import instability
 from hjsym.solvers.protocol import Family, Margin, Neutral
 
 _WINDOW = Fraction(1, 64)  # in s, on each side of a cusp
@@ -24,7 +23,7 @@ class PathOnset:
 
     def margin(self, value: Fraction) -> Margin:
         branch = ExactPath(*self.family(value))
-        return Margin(onset(branch), instability(branch), branch.overlaps(branch.rest()))
+        return Margin(onset(branch), branch.instability(), branch.overlaps(branch.rest()))
 
     def is_smooth(self, value: Fraction) -> bool:
         return bool(self.margin(value).depth > 0)

@@ -9,12 +9,12 @@ from flint import arb, ctx
 
 from hjsym.equation.equation import Equation
 from hjsym.equation.stationarity import meeting_time
-from hjsym.numeric.balls import ball, bits_for, plus_or_minus, precision
+from hjsym.numeric.balls import bits_for, plus_or_minus, precision
 from hjsym.numeric.enclosure import Enclosure
 from hjsym.numeric.roots import rising_root, sign_of, tolerance
 from hjsym.solvers.event_lists import with_overlaps
 from hjsym.solvers.path.axis import ONE, ZERO
-from hjsym.solvers.path.ball_path import Point, Tracer, rest_cost
+from hjsym.solvers.path.ball_path import Point, Tracer
 from hjsym.solvers.path.branch import ExactPath
 from hjsym.solvers.path.folds import Outline, SignGap, outline
 from hjsym.solvers.protocol import Event, Events
@@ -46,17 +46,6 @@ def thresholds(equation: Equation, h: Sequence[Fraction], digits: int) -> Events
         locator.lag = inf
     notes = () if shape.is_complete else (_IN_DOUBT,)
     return with_overlaps(Events(found, shape.is_complete and is_settled, notes, locator.maximiser))
-
-
-def instability(branch: ExactPath) -> arb:
-    """The limit of t at the start of the path, if `null_degree` is 2. A null axis has z² = 2kw(E X²)²e^s there."""
-    fourth_power, rest = branch.coefficient**4, ONE
-    for axis in branch.axes:
-        if axis.is_null:
-            fourth_power *= (axis.weight.square * (2 * axis.power * axis.prior.moment(2) ** 2) ** 2) ** axis.degree
-        else:
-            rest *= (axis.weight.ball() * axis.start()) ** axis.degree
-    return ball(1 / fourth_power).sqrt().sqrt() / rest
 
 
 class _Rise(NamedTuple):
@@ -99,7 +88,7 @@ class _Locator:
     def _cut(self) -> list[arb]:
         """Set `pieces`, and return the time of each fold."""
         degree, shape = self.branch.null_degree, self.shape
-        self.unstable = instability(self.branch) if degree == 2 else arb.pos_inf()
+        self.unstable = self.branch.instability() if degree == 2 else arb.pos_inf()
         folds = [self._fold(number, gap) for number, gap in enumerate(shape.folds)]
         bottom = (shape.bottom - 4 * ctx.prec).mid()
         begins = [(bottom, self.unstable if degree == 2 else ZERO)] * (shape.start > 0)
@@ -207,7 +196,7 @@ class _Locator:
     def _line(self, index: int, log_t: arb) -> tuple[arb, arb]:
         """The height and cost of the piece's best point at about this time."""
         if (piece := self.pieces[index]) is None:
-            return ZERO, rest_cost(self.branch)
+            return ZERO, -self.branch.rest_value()
         point = self.tracer.at(self._place(index, piece, log_t))
         return point.height, point.cost
 
@@ -243,7 +232,7 @@ class _Locator:
     def _peak(self, index: int, t: arb | None) -> _Peak:
         """The value is for `t`; the height holds for all times within `_margin` of it."""
         if (piece := self.pieces[index]) is None:
-            return _Peak(-rest_cost(self.branch), ZERO)
+            return _Peak(self.branch.rest_value(), ZERO)
         if t is None or not t.is_finite():
             return _UNKNOWN
         s, reach = self._place(index, piece, t.log().mid()), 16 * tolerance()

@@ -12,8 +12,8 @@ from math import exp, frexp, log, prod
 import numpy as np
 from flint import arb
 
-from hjsym.equation.equation import Floats
 from hjsym.numeric import proved_floats
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball, plus_or_minus
 from hjsym.numeric.shortcuts import float_shortcuts
 from hjsym.solvers.path.axis import ZERO, Axis, Stretch

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hjsym.equation.equation import Equation, Floats
-from hjsym.solvers.path.chart import NOISE, WIDEST_CELL, AxisFields, Chart, Indices, nodes
+from hjsym.equation.equation import Equation
+from hjsym.numeric.arrays import Floats, Indices
+from hjsym.solvers.path.chart import NOISE, WIDEST_CELL, AxisFields, Chart, nodes
 from hjsym.solvers.path.float_path import Path
 from hjsym.solvers.path.newton_step import FINE_CELL, interpolate, polish
 from hjsym.solvers.protocol import Stationary
