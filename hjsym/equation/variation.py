@@ -11,7 +11,7 @@ from hjsym.equation.equation import Equation
 from hjsym.errors import InputError, shown
 from hjsym.numeric.exact import Typed, one_per_axis
 from hjsym.numeric.reals import Real
-from hjsym.syntax.constants import plain_name, substituted
+from hjsym.syntax.constants import CONSTANTS, plain_name, substituted
 
 
 def read_vary(vary: Any) -> tuple[str, Any]:
@@ -24,6 +24,8 @@ def read_vary(vary: Any) -> tuple[str, Any]:
 
 
 def stands_nowhere(name: str) -> InputError:
+    if name in CONSTANTS:
+        return InputError(f"{name} is a constant, and cannot be a parameter too; give the parameter another name")
     places = f"a prior, as in bernoulli({name}), or in alpha, the weights, the hamiltonian or a model"
     return InputError(f"the parameter {name} stands nowhere; write it in {places}")
 
@@ -51,7 +53,7 @@ class Variation:
 
     def field(self, value: Real) -> Any:
         """h, still unread."""
-        if self._is_in_problem or self._holds([self.h, self.time]):
+        if not self.is_field:
             return self.filled(self.h, value)
         names = [f"h{axis}" for axis in range(1, self.equation(value).dimension + 1)]
         if not re.fullmatch(r"h\d*", self.name):
@@ -66,6 +68,11 @@ class Variation:
         if isinstance(given, list | tuple):
             return [self.filled(entry, value) for entry in given]
         return substituted(given, {self.name: value}) if isinstance(given, str) else given
+
+    @property
+    def is_field(self) -> bool:
+        """Whether the name stands in no text, and so can only mean h or an entry of it."""
+        return not (self._is_in_problem or self._holds([self.h, self.time]))
 
     @cached_property
     def _is_in_problem(self) -> bool:

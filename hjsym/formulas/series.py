@@ -69,7 +69,11 @@ class ExactSeries(DisplayedFormulas):
         record = header("series") | {key: write(getattr(self, key)) for key in ("t", "time", "threshold")}
         record |= {"f": list(map(write, self.f)), "overlaps": [list(map(write, entry)) for entry in self.overlaps]}
         record |= {"mmse": list(map(write, self.mmse)), "first_order_if": write(self.first_order_if)}
-        return record | {"global": self.is_global, "notes": [_REMARKS[self.is_global]], "problem": self.problem}
+        return record | {"global": self.is_global, "notes": self._notes(), "problem": self.problem}
+
+    def _notes(self) -> list[str]:
+        reversal = ["the signal grows as Delta falls, so after the instability means ε < 0"]
+        return [_REMARKS[self.is_global], *reversal * (str(self.time) == "Delta")]
 
     def layout(self) -> Layout:
         critical, step = positive_symbol(f"{self.time}_c"), positive_symbol("varepsilon")
@@ -81,7 +85,7 @@ class ExactSeries(DisplayedFormulas):
             rows += zip_longest([name], _lines(coefficients, step), fillvalue="")
         if self.first_order_if.free_symbols:
             rows.append(("first order if", cell(self.first_order_if)))
-        return Layout(rows, notes=[f"note: {_REMARKS[self.is_global]}"])
+        return Layout(rows, notes=[f"note: {note}" for note in self._notes()])
 
     def __repr__(self) -> str:
         return f"<Series at {self.time} = {self.threshold}, to order {len(self.f) - 1}>"

@@ -75,6 +75,8 @@ class VariedSweep(Stack, Sweep):
 
     layers: Sequence[Sweep]
     name: str
+    heading: str
+    """Of its column: the name, or "parameter" if another column has that name."""
     values: Any
     problem: dict[str, Any]
 
@@ -84,7 +86,7 @@ class VariedSweep(Stack, Sweep):
 
     def variables(self) -> dict[str, Any]:
         spread = np.broadcast_to(self.values.reshape(-1, *[1] * (self.t.ndim - 1)), self.t.shape)
-        return {self.name: spread} | super().variables()
+        return {self.heading: spread} | super().variables()
 
     def columns(self) -> dict[str, Any]:
         size, values = self.layers[0].t.size, self.values
@@ -93,8 +95,7 @@ class VariedSweep(Stack, Sweep):
             columns |= {f"mmse_term{n}": errors for n, errors in enumerate((self.term_mmse or {}).values(), 1)}
         if isinstance(self.layers[0], CertifiedSweep):
             values = np.array(list(map(decimal_text, values)))
-        heading = "parameter" if self.name in columns and not self.name.startswith("h") else self.name
-        return {heading: np.repeat(values, size)} | {name: cells.ravel() for name, cells in columns.items()}
+        return {self.heading: np.repeat(values, size)} | {name: cells.ravel() for name, cells in columns.items()}
 
     def about(self) -> dict[str, Any]:
         return super().about() | {"problem": self.problem, "name": self.name}
@@ -149,6 +150,7 @@ class Plan:
             readings=None if self.time == "t" else np.array([layer.readings for layer in layers]),
             layers=layers,
             name=family.name,
+            heading="parameter" if family.name in layers[0].columns() and not family.is_field else family.name,
             values=np.array(numbers, float if self.digits is None else object),
             problem=problem,
         )

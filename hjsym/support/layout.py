@@ -81,7 +81,7 @@ def symbol(name: str) -> str:
     if entry := re.fullmatch(r"((?:h|grad)\d+)_(?:(\d+)_(\d+)|trace)", name):  # of a matrix
         whole = symbol(entry[1])
         return rf"({whole})_{{{entry[2]},{entry[3]}}}" if entry[2] else rf"\mathrm{{tr}}\ {whole}"
-    word, number = re.findall(r"(.*?)(\d*)$", name, re.DOTALL)[0]
+    word, number = re.findall(r"(.*?)_?(\d*)$", name, re.DOTALL)[0]
     if word == "grad":
         return rf"\partial f/\partial h_{{{number}}}"
     if _GREEK_NAME.fullmatch(word := "Delta" if word == "delta" else word):  # ours is the noise variance Δ

@@ -21,9 +21,10 @@ if TYPE_CHECKING:
 CONSTANTS = ("pi", "e")
 
 # Text with none of these is a plain number or a slip, which `exact` reads or explains.
-_FORMULA = re.compile(r"[\^*×·(\[√²³⁰-⁹]|[\d)]\s*[-+−]|/.*/|[^\W\d_eE]|^\W*e\b")
+_FORMULA = re.compile(r"[\^*×·(\[√²³⁰-⁹]|[\d)]\s*[-+−]|/.*/|[^\W\d_eE]|\be\b")
 _NOT_NUMBERS = re.compile(r"\s*[-+]?(nan|inf|infinity|oo|none|true|false)\s*", re.IGNORECASE)
-_WORD = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|([^\W\d]\w*)(?!\w|\s*=)")
+_FILE = r"(?<![^(,])[^(),]*\.(?i:csv)\b|\bcsv\([^()]*\)"
+_WORD = re.compile(rf"{_FILE}|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|([^\W\d]\w*)(?!\w|\s*=)")
 
 
 class UnboundError(InputError):
@@ -138,7 +139,7 @@ def plain_name(word: str) -> str:
 
 
 def substituted(text: str, values: Mapping[str, Real]) -> str:
-    """`text` with each name of `values` replaced by its value in brackets. A keyword, as in p=0.1, stays."""
+    """`text` with each name of `values` replaced by its value in brackets. Paths and keywords, as in p=0.1, stay."""
 
     def replacement(match: re.Match[str]) -> str:
         name = plain_name(match[1] or "")

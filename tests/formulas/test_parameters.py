@@ -64,6 +64,26 @@ def test_a_varied_name_may_stand_anywhere(cli, tmp_path, monkeypatch, words):
     assert table["f"] == pytest.approx([factor * spheres(a) for a, factor in zip((1, 2, 3), factors, strict=True)])
 
 
+@pytest.mark.parametrize("name", ["h1", "t", "f"])
+def test_a_parameter_that_is_named_like_a_column_keeps_its_values(name):
+    found = Problem.of([f"bernoulli({name})"], model="symmetric").sweep(t=1, vary={name: [0.25, 0.5]})
+    assert list(found.columns()["parameter"]) == [0.25, 0.5] == list(found.plot().lines[0].get_xdata())
+
+
+def test_a_name_is_not_replaced_in_a_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("value\n1\n")
+    found = Problem.of(["mixture(scale(a.csv, a):1/2, scale(csv(a.csv), a):1/2)"], model="symmetric")
+    assert found.sweep(t=1, vary={"a": [1, 2]}).f == pytest.approx([1, 16])  # t a⁴, for the constant a
+
+
+def test_e_is_a_constant():
+    problem = Problem.of(["gaussian(0, 1/e)"], model="symmetric")
+    assert float(problem.solve(t="1/e").mutual_information) == pytest.approx(np.exp(-3))
+    with pytest.raises(InputError, match="e is a constant"):
+        problem.sweep(t=1, vary={"e": [1, 2]})
+
+
 def test_a_varied_sweep_is_the_sweep_of_each_value():
     found = SPARSE.sweep(lam=[0.5, 0.9, 2], vary={"ρ": ["1/20", 0.5]}, branches=True)
     assert found.f.shape == found.mmse.shape == found.grad.shape[1:] == found.signal_mmse.shape[1:] == (2, 3)
