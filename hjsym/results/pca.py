@@ -37,6 +37,5 @@ def _gaussian_twin(equation: Equation) -> Initial:
     from hjsym.priors.vector.vector_prior import VectorPrior
 
     assert isinstance(initial, Vectors)
-    origin = [((ZERO,) * initial.rank, ONE)]
-    mixtures = (Mixture.of(origin, np.array(prior.second_moment)) for prior in initial.priors)
+    mixtures = (Mixture.centred_gaussian(prior.second_moment) for prior in initial.priors)
     return Vectors(tuple(VectorPrior((mixture,), "gaussian") for mixture in mixtures), initial.weights)

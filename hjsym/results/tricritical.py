@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hjsym.equation.equation import Equation
-from hjsym.errors import InputError
 from hjsym.numeric.balls import ball, bits_for, midpoint, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.roots import rising_root, sign_of, tolerance
@@ -51,9 +50,7 @@ class Column(NamedTuple):
     @classmethod
     def at(cls, family: Family, value: Fraction) -> "Column":
         equation, h = family(value)
-        if (marks := solver_for(equation).landmarks(h)) is None:
-            raise InputError("this kind of problem has no phase diagram; plot a sweep, or use thresholds at each value")
-        return cls(value, marks)
+        return cls(value, solver_for(equation).landmarks(h))
 
     @property
     def loops(self) -> int:

@@ -181,9 +181,8 @@ def _sums(tables: Sequence[Table], labels: Array, leader: int, order: int, kit: 
         return Sums(doubt)
     moments = [times(left * offset, right) for offset in offsets]
     means, (pairs, places) = [moment / p for moment in moments], _pairs(len(offsets))
-    errors = (offsets * masses[others]) @ offsets.T - np.array([kit.dot(moments[a], means[b]) for a, b in pairs])[
-        places
-    ]
+    explained = np.array([kit.dot(moments[a], means[b]) for a, b in pairs])
+    errors = (offsets * masses[others]) @ offsets.T - explained[places]
     if order == 1:
         return Sums(doubt, errors)
     spreads = [times(left * (offsets[a] * offsets[b]), right) - moments[a] * means[b] for a, b in pairs]

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import product
 from math import prod
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -50,6 +50,10 @@ class Mixture:
         _check_count(len(kept))
         rank = len(kept[0][0])
         return cls(kept, frozen(np.zeros((rank, rank), dtype=int) if covariance is None else covariance))
+
+    @classmethod
+    def centred_gaussian(cls, covariance: Any) -> Self:
+        return cls.of([([Fraction(0)] * len(covariance), Fraction(1))], to_fractions(covariance))
 
     @classmethod
     def product(cls, factors: Sequence["Mixture"]) -> Self:

@@ -73,8 +73,7 @@ def _vector(span: Span) -> VectorPrior:
         return _communities(inside)
     if name == "gaussian":
         covariance = read_matrix(inside, name="the covariance")
-        mixture = Mixture.of([([Fraction(0)] * len(covariance), Fraction(1))], covariance)
-        return VectorPrior((mixture,), f"gaussian({spelled(covariance)})")
+        return VectorPrior((Mixture.centred_gaussian(covariance),), f"gaussian({spelled(covariance)})")
     return _discrete(_atoms(inside))
 
 

@@ -184,7 +184,8 @@ class _CurvePlot:
         """The pen is lifted at a jump. Without a colour, the curve takes the next one of its axes."""
         cuts = np.searchsorted(self.x, [] if self.quantity in _CONTINUOUS else self._within("first_order"))
         x, y = np.insert(self.x, cuts, np.nan), np.insert(self._read(self.sweep), cuts, np.nan)
-        self.ax.plot(x, y, **{"linewidth": 1.8} | style)
+        style = {"linewidth": 1.8, **style}
+        self.ax.plot(x, y, **style)
 
     def finish(self, height: str | None = None) -> None:
         set_scales(self.ax, is_geometric(self.x))

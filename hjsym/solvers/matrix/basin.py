@@ -25,6 +25,7 @@ class Fixed(NamedTuple):
 class Basin:
     """Around `step.q`, which needs the Hessians. Distances are those of the first signal's field, in Frobenius norm.
 
+    In the letters of the lemma, `contraction` is θ, `growth` is M, `allowed` is log κ and `sizes` bound the Hessians.
     The `radius` is 0 if the point is not seen to be a strict local maximum.
     """
 
@@ -35,6 +36,7 @@ class Basin:
         growths = [channel.growth(y) for channel, y in zip(evolution.channels, step.fields, strict=True)]
         # Within the ball, the last signal's field moves at most `gain` times as far as the first one's.
         self.gain = norm(evolution.pulls[1]) * self.sizes[0] if len(growths) > 1 else arb(1)
+        self.passed = self.sizes[-1] * self.gain  # bounds the change in T for a change in the first field
         self.growth = (growths[0] + (growths[1] * self.gain * arb(1).exp() if len(growths) > 1 else 0)).upper()
         self.allowed = (-_USED * self.contraction.log()).min(arb(1)).lower()
         self.radius = (self.allowed / self.growth).lower() if self.growth > 0 else self.allowed * 2**1000
@@ -51,26 +53,29 @@ class Basin:
     def first_bound(self) -> arb:
         """On the distance of a fixed point. At rank one, there is a fixed point if this is below the radius."""
         evolution, swell = self.evolution, self.allowed.exp()
-        passed = self.sizes[-1] * self.gain  # bounds the change in T for a change in the first field
-        spread = 1 + swell * norm(evolution.pulls[0]) * passed / (1 - swell * self.contraction)
+        spread = 1 + swell * norm(evolution.pulls[0]) * self.passed / (1 - swell * self.contraction)
         return (norm(evolution.pull(0, self.step.image - self.step.q)) * spread).upper()
 
     def fixed(self) -> Fixed:
         """A first bound on the distance, from the contraction, shows how little the Hessians change on the way."""
         evolution, step = self.evolution, self.step
-        residual, swell, passed = step.image - step.q, self.allowed.exp(), self.sizes[-1] * self.gain
+        residual, swell = step.image - step.q, self.allowed.exp()
         distance = self.first_bound().min(self.radius)
         resolvent = inverse(np.eye(len(self.jacobian), dtype=int) - self.jacobian)
         for _ in range(2):
             drift = (self.growth * distance).expm1() * distance
-            move = times(resolvent, (residual + plus_or_minus(drift * passed)).reshape(-1, 1)).reshape(residual.shape)
+            move = _applied(resolvent, residual + plus_or_minus(drift * self.passed))
             change = evolution.pull(0, move)
             distance = distance.min(norm(change))
         first = step.locals[0]
-        moved = times(first.hessian, change.reshape(-1, 1)).reshape(change.shape) + plus_or_minus(drift * self.sizes[0])
+        moved = _applied(first.hessian, change) + plus_or_minus(drift * self.sizes[0])
         bregman = evolution.weights[0] * swell * self.sizes[0] * distance * distance / 2
-        overlaps = [first.gradient + moved, step.q + move][2 - len(step.locals) :]
+        overlaps = [first.gradient + moved, step.q + move][-len(step.locals) :]
         return Fixed(overlaps, step.value.union(step.value + bregman))
+
+
+def _applied(operator: Array, matrix: Array) -> Array:
+    return times(operator, matrix.reshape(-1, 1)).reshape(matrix.shape)
 
 
 def _contraction(jacobian: Array, size: int) -> arb:
@@ -82,5 +87,5 @@ def _contraction(jacobian: Array, size: int) -> arb:
         return arb(1)
     solved = np.linalg.solve(bound * np.eye(size * size) - rounded, identity).reshape(size, size)
     witness = to_balls(solved + solved.T)
-    margin = witness * bound - times(jacobian, witness.reshape(-1, 1)).reshape(size, size)
+    margin = witness * bound - _applied(jacobian, witness)
     return arb(bound if is_positive_definite(witness) and is_positive_definite(margin) else 1)

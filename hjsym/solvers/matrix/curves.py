@@ -1,7 +1,7 @@
 """The maximiser, and the other fixed points, at many times in float64. The maximiser rises with t."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -96,7 +96,7 @@ def best_between(evolution: Evolution, low: Floats, high: Floats) -> Rest | None
     lower = settle(evolution, low, goal=upper)
     if upper.is_at(lower.q):
         return upper
-    if isinstance(evolution.reduction, Isotropic):  # equal communities have no maximum between these two
+    if isinstance(evolution.reduction, Isotropic):  # no third maximum is sought; Lemma R14 rules it out at h = 0
         return max(lower, upper, key=lambda rest: rest.value)
     with precision(_SEARCH_BITS):
         t = to_balls([evolution.t])[0]
@@ -104,10 +104,8 @@ def best_between(evolution: Evolution, low: Floats, high: Floats) -> Rest | None
         located = locate(Evolution(evolution.reduction, t), Budget(_SECONDS), (lower.q, upper.q))
     others = [settle(evolution, to_floats(basin.step.q), is_close=True) for basin in located.basins]
     best = max([upper, lower, *others], key=lambda rest: rest.value)
-    is_global = located.basins or float(located.value.upper()) - best.value < _TIE * evolution.height(
-        best.overlaps[0], high
-    )
-    return best if is_global else None
+    is_tied = float(located.value.upper()) - best.value < _TIE * evolution.height(best.overlaps[0], high)
+    return best if located.basins or is_tied else None
 
 
 def stationary_curves(reduction: Reduction, times: Floats) -> Iterator[tuple[int, int, Rest]]:
@@ -124,26 +122,28 @@ def stationary_curves(reduction: Reduction, times: Floats) -> Iterator[tuple[int
     for evolution in progress(evolutions[::-1], "branches from above"):
         uppers.append(settle(evolution, uppers[-1].q if uppers else top))
     before: dict[int, Rest] = {}
-    low, born = 0 * top, 0
+    low, numbers = 0 * top, count(0, 2)
     for index, evolution in enumerate(progress(evolutions, "branches from below")):
         upper = uppers[-1 - index]
         lower = settle(evolution, low)
         low, now = lower.q, dict[int, Rest]()
         for rest in filter(None, (lower, best[index], upper)):
             if not any(rest.is_at(other.q) for other in now.values()):
-                back = settle(evolutions[index - 1], rest.q).q if before else top
-                same = [
-                    n
-                    for n, old in before.items()
-                    if old.is_at(back) and n not in now and settle(evolution, old.q).is_at(rest.q)
-                ]
-                born += 2 * (not same and bool(before or now))
-                now[same[0] if same else born] = rest
+                number = _continued(before, evolutions[index - 1], evolution, rest)
+                now[next(numbers) if number is None or number in now else number] = rest
         yield from ((index, number, rest) for number, rest in now.items())
         for (_, first), (number, second) in pairwise(now.items()):
             if saddle := _saddle(evolution, first, second):
                 yield index, number - 1, saddle
         before = now
+
+
+def _continued(curves: dict[int, Rest], early: Evolution, late: Evolution, rest: Rest) -> int | None:
+    """The number of the curve whose point at the `early` time flows to `rest`, and `rest` back to it."""
+    if not curves:
+        return None
+    back = settle(early, rest.q).q
+    return next((n for n, old in curves.items() if old.is_at(back) and settle(late, old.q).is_at(rest.q)), None)
 
 
 def _saddle(evolution: Evolution, first: Rest, second: Rest) -> Rest | None:

@@ -38,7 +38,11 @@ class Update(NamedTuple):
 
 
 class Evolution:
-    """The map at the time t, which is a float or a ball; all its numbers are then of that kind."""
+    """The map at the time t, which is a float or a ball; all its numbers are then of that kind.
+
+    Each list has an entry for each signal. `tops` are the second moments, which bound the overlaps, and a signal's
+    field grows at its `speed` times t times the other's overlap.
+    """
 
     def __init__(self, reduction: Reduction, t: Any) -> None:
         self.reduction, self.t, model = reduction, t, np.array([t])
@@ -49,7 +53,8 @@ class Evolution:
         self.top = self.tops[-1]
         coupling, coefficient = like(reduction.coupling, model), like([reduction.coefficient], model)[0]
         self.couplings = [coupling, coupling.T][: len(self.channels)]
-        self.speeds = [coefficient * weight * (3 - len(self.channels)) for weight in reversed(self.weights)]
+        self.power = 2 if len(self.channels) == 1 else 1  # of each signal's overlap in H
+        self.speeds = [coefficient * weight * self.power for weight in reversed(self.weights)]
         self.squares = [kronecker(each, each) for each in self.couplings] if not reduction.is_gaussian else []
 
     def at(self, t: Any) -> Self:
@@ -74,7 +79,7 @@ class Evolution:
 
     def height(self, first: Array, last: Array) -> Any:
         """t H at these overlaps."""
-        return self.weights[0] * dot(first, self.pull(0, last)) / (3 - len(self.channels))
+        return self.weights[0] * dot(first, self.pull(0, last)) / self.power
 
     def step(self, q: Array, evaluate: Evaluate) -> Update:
         fields, found, overlap = [], [], q

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hjsym.equation.stationarity import meeting_time
 from hjsym.numeric.arrays import Floats
 from hjsym.solvers.budget import Budget, drained
 from hjsym.solvers.matrix.curves import best_between, interpolated
@@ -46,9 +47,8 @@ class Scan(NamedTuple):
 
 def linear_times(evolution: Evolution) -> list[float]:
     """The times at which Gaussian priors with the same second moments have thresholds, in increasing order."""
-    values = np.linalg.eigvals(
-        evolution.tops[0] @ evolution.couplings[0] @ evolution.top @ evolution.couplings[0].T
-    ).real
+    coupling = evolution.couplings[0]
+    values = np.linalg.eigvals(evolution.tops[0] @ coupling @ evolution.top @ coupling.T).real
     kept = values[values > 1e-12 * values.max()]
     return sorted((0.5 / np.sqrt(evolution.speeds[0] * evolution.speeds[-1]) / kept).tolist())
 
@@ -56,13 +56,10 @@ def linear_times(evolution: Evolution) -> list[float]:
 def scan(reduction: Reduction) -> Scan:
     """Halve the range of times wherever the maximiser does not follow one smooth curve."""
     base, found, budget = Evolution(reduction, 0.0), Scan([], []), Budget(_SECONDS)
-    times = linear_times(base)
-    ends = (
-        [_mark(base.at(t), 0 * base.top, base.top) for t in (_EARLIEST * times[0], _LATEST * times[-1])]
-        if times
-        else []
-    )
-    for left, right in drained(stack := [(ends[0], ends[1])] if ends else [], "thresholds"):
+    if not (times := linear_times(base)):
+        return found
+    first, last = (_mark(base.at(t), 0 * base.top, base.top) for t in (_EARLIEST * times[0], _LATEST * times[-1]))
+    for left, right in drained(stack := [(first, last)], "thresholds"):
         middle = (left.t * right.t) ** 0.5
         guess = interpolated([left.t, middle, right.t], left.rest, right.rest, _SMOOTH)
         if budget.is_spent or (guess is not None and right.t < _WIDEST * left.t):
@@ -70,7 +67,8 @@ def scan(reduction: Reduction) -> Scan:
         if right.t - left.t < _NARROWEST * right.t:
             t = _neutral_time(base, left, right.t)
             is_new = all(abs(turn.t - t) > _NARROWEST * t for turn in found.turns)
-            found.turns.extend([Mark(t, left.rest)] * (is_new and abs(t - middle) < _NARROWEST * t))
+            if is_new and abs(t - middle) < _NARROWEST * t:
+                found.turns.append(Mark(t, left.rest))
             continue
         marks = _inside(base.at(middle), left, right)
         if len(marks) > 1:
@@ -100,8 +98,8 @@ def _inside(middle: Evolution, left: Mark, right: Mark) -> list[Mark]:
         below, above = settle(evolution, low), settle(evolution, high)
         if below.is_at(above.q):
             return [Mark(evolution.t, above)] if evolution is middle else [_mark(middle, low, high)]
-        heights = [evolution.height(rest.overlaps[0], rest.q) for rest in (below, above)]
-        step = (below.value - above.value) / (heights[1] - heights[0])  # each objective is linear in t
+        lines = ((evolution.height(rest.overlaps[0], rest.q), -rest.value) for rest in (below, above))
+        step = meeting_time(*lines)  # relative to t
         if abs(step) < RESOLUTION:  # and the next step would be about its square
             t, best = evolution.t * (1 + step), _mark(evolution, below.q, above.q)
             return [Mark(t, below), Mark(t, above)] if best.rest.is_at(below.q) or best.rest.is_at(above.q) else [best]

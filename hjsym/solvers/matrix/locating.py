@@ -1,7 +1,7 @@
 """The proof that no maximiser lies elsewhere: by order, then by branch and bound (docs/bounds-rank.md, Lemma R13)."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from itertools import combinations_with_replacement, count, product
 from math import ceil, log2
@@ -28,7 +28,7 @@ from hjsym.priors.vector.atom_integrals import FLOAT_BITS
 from hjsym.solvers.budget import Budget
 from hjsym.solvers.matrix.basin import Basin
 from hjsym.solvers.matrix.evolution import Evolution, Update
-from hjsym.solvers.matrix.flow import settle
+from hjsym.solvers.matrix.flow import on_cone, settle
 from hjsym.solvers.matrix.riccati import gaussian_overlap
 from hjsym.support.progress import progress
 
@@ -56,8 +56,12 @@ def locate(evolution: Evolution, budget: Budget, between: tuple[Floats, Floats] 
     return _OrderBracket(evolution, budget, between).run()
 
 
-def square(factor: Floats) -> Array:
-    """Balls around FFᵀ, which is surely positive semidefinite."""
+def in_cone(matrix: Floats) -> Array:
+    """Balls around a matrix that is surely positive semidefinite, and near the positive part of this one."""
+    return _square(float_factor(matrix))
+
+
+def _square(factor: Floats) -> Array:
     exact = to_balls(factor)
     return times(exact, exact.T)
 
@@ -77,7 +81,7 @@ class _OrderBracket:
         self.rough = Evolution(evolution.reduction, float(evolution.t))
         self.basins: list[Basin] = []
         self.least = arb(0)  # a lower bound on f
-        ends = map(square, map(float_factor, between)) if between else (gaussian_overlap(evolution), evolution.top)
+        ends = map(in_cone, between) if between else (gaussian_overlap(evolution), evolution.top)
         self.inner, self.high = ends  # `inner` holds a positive semidefinite matrix below the maximiser
         self.low = _moved(self.inner, -1)
 
@@ -91,11 +95,10 @@ class _OrderBracket:
 
     def climb(self, start: Floats) -> None:
         """Add the basin of the local maximum that state evolution reaches from a point."""
-        factor = float_factor(start)
-        rest = settle(self.rough, factor @ factor.T)
+        rest = settle(self.rough, on_cone(start))
         if not any(rest.is_at(to_floats(basin.step.q)) for basin in self.basins):
             bits = max(min(BASIN_BITS + self.scale_bits, FLOAT_BITS), _LEAST_BITS + self.scale_bits)
-            step = self.evolution.enclose(square(float_factor(rest.cleaned)), 2, bits)
+            step = self.evolution.enclose(in_cone(rest.cleaned), 2, bits)
             self.basins.append(Basin(self.evolution, step))
             self.least = self.least.max(step.value.lower())
 
@@ -103,11 +106,8 @@ class _OrderBracket:
     def scale_bits(self) -> int:
         """About how many bits an error of the integrals grows by, on its way through one step to the next field."""
         stages = zip(self.evolution.channels, self.evolution.fields, self.rough.pulls, strict=True)
-        sizes = (
-            max(1.0, abs(pull).max()) * max(1.0, float(channel.growth(y)) / _USUAL_GROWTH)
-            for channel, y, pull in stages
-        )
-        return ceil(sum(map(log2, sizes)))
+        sizes = ((abs(pull).max(), float(channel.growth(y)) / _USUAL_GROWTH) for channel, y, pull in stages)
+        return ceil(sum(log2(max(1.0, size)) for pair in sizes for size in pair))
 
     def narrow(self) -> bool:
         """Apply T to both ends for as long as that pays. True if the first basin then holds all that lies between."""
@@ -164,10 +164,10 @@ class _OverlapBoxes:
         self.middle, width = (search.low + search.high) / 2, search.high - search.low
         frame = to_balls(np.linalg.eigh(to_floats(width))[1])
         sides = [side.abs_upper().sqrt().upper() for side in sandwich(inverse(frame), width).diagonal()]
-        outers = (
-            (i, j, np.outer(frame[:, i], frame[:, j])) for i, j in combinations_with_replacement(range(len(frame)), 2)
-        )
-        self.directions = [(outer + outer.T) * (sides[i] * sides[j] / (4 if i == j else 2)) for i, j, outer in outers]
+        self.directions: list[Array] = []  # in this frame, entry (i, j) is within sides[i]·sides[j]/2 of the middle
+        for i, j in combinations_with_replacement(range(len(frame)), 2):
+            outer = np.outer(frame[:, i], frame[:, j])
+            self.directions.append((outer + outer.T) * (sides[i] * sides[j] / (4 if i == j else 2)))
         self.lengths = np.array([float(norm(self.evolution.pull(0, each))) for each in self.directions])
         self.corner = cache(self._corner)
 
@@ -226,7 +226,7 @@ class _OverlapBoxes:
         """Outside the cone, ψ is taken at a matrix of the cone that lies above the field."""
         above = field = self.evolution.fields[0] + self.evolution.pull(0, self._overlap(point))
         if not is_positive_definite(field):
-            positive, negative = (square(float_factor(side * to_floats(field))) for side in (1, -1))
+            positive, negative = (in_cone(side * to_floats(field)) for side in (1, -1))
             above = positive + np.eye(len(field), dtype=int) * norm(field - positive + negative)
         return _Corner(field, self.evolution.channels[0].enclose(above, 0, bits).psi)
 
@@ -236,7 +236,7 @@ class _OverlapBoxes:
         if self._is_outside(box, q - search.low) or self._is_outside(box, search.high - q):
             return []
         bits = self._bits(halves)
-        step = self.evolution.enclose(square(float_factor(to_floats(q))), 1, bits)
+        step = self.evolution.enclose(in_cone(to_floats(q)), 1, bits)
         search.least = search.least.max(step.value.lower())
         bound = self._bound(step, [self.corner(point, bits) for point in box.corners()])
         assert bound.is_finite(), "ψ was not enclosed at a corner"
@@ -260,9 +260,7 @@ class _OverlapBoxes:
 
     def _is_lifted(self, box: _Box, q: Array, step: Update, bits: int) -> bool:
         """Whether T takes a matrix below the box to one that no point of the box lies above, as at a high snr."""
-        reach = sum(
-            (norm(direction) * half for direction, half in zip(self.directions, box.halves, strict=True)), arb(0)
-        )
+        reach = self._reach(box, norm)
         below = q - np.eye(len(q), dtype=int) * reach.upper()
         if not (norm(step.image - q) > 2 * reach and is_positive_definite(below)):
             return False
@@ -273,8 +271,9 @@ class _OverlapBoxes:
         values, vectors = np.linalg.eigh(to_floats(margin))
         if values[0] >= 0:
             return False
-        test = square(vectors[:, :1])
-        reach = sum(
-            abs(dot(test, direction)) * half for direction, half in zip(self.directions, box.halves, strict=True)
-        )
-        return bool(dot(test, margin) + reach < 0)
+        test = _square(vectors[:, :1])
+        return bool(dot(test, margin) + self._reach(box, lambda direction: abs(dot(test, direction))) < 0)
+
+    def _reach(self, box: _Box, size: Callable[[Array], arb]) -> arb:
+        """How far the box extends from its centre in a seminorm."""
+        return sum((size(each) * half for each, half in zip(self.directions, box.halves, strict=True)), arb(0))

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
+from hjsym.equation.stationarity import meeting_time
 from hjsym.numeric.balls import ball, bits_for, midpoint, precision
-from hjsym.numeric.matrices import Array, dot, float_factor, to_balls, to_floats
+from hjsym.numeric.matrices import Array, dot, to_balls, to_floats
 from hjsym.priors.vector.vector_prior import check_digits
 from hjsym.solvers.budget import Budget
 from hjsym.solvers.matrix.basin import Basin
@@ -17,7 +18,7 @@ from hjsym.solvers.matrix.community_folds import communities_in, fold_time, fold
 from hjsym.solvers.matrix.evolution import Evolution
 from hjsym.solvers.matrix.flow import Rest
 from hjsym.solvers.matrix.jumps import RESOLUTION, Crossing, Scan, scan
-from hjsym.solvers.matrix.locating import BASIN_BITS, locate, square
+from hjsym.solvers.matrix.locating import BASIN_BITS, in_cone, locate
 from hjsym.solvers.matrix.maximum_search import SECONDS, MaximumSearch, refined
 from hjsym.solvers.matrix.reduction import Reduction
 from hjsym.solvers.protocol import Event, Events, Jump, Landmarks, Neutral
@@ -68,7 +69,7 @@ def _onsets(reduction: Reduction) -> list[arb]:
     own, other = _exact(first.channel.covariance), coupling * _exact(last.channel.covariance)
     means = [_exact(axis.channel.second_moment - axis.channel.covariance) for axis in (first, last)]
     product = own * other * coupling.transpose()
-    sources = (
+    sources = (  # the field and the mean of each signal, as they reach the first one
         _exact(first.field),
         coupling * means[1],
         other * _exact(last.field),
@@ -183,12 +184,12 @@ def _tie(reduction: Reduction, crossing: Crossing, bits: int) -> tuple[Fraction,
     """About when the two branches have one value, and a basin of each, by Newton's method."""
     t = Fraction(crossing.t)
     evolution, starts = Evolution(reduction, ball(t)), (crossing.below.cleaned, crossing.above.q)
-    pair = [Basin(evolution, evolution.enclose(square(float_factor(q)), 2, BASIN_BITS)) for q in starts]
+    pair = [Basin(evolution, evolution.enclose(in_cone(q), 2, BASIN_BITS)) for q in starts]
     for accuracy in (*range(2 * _SPARE_BITS + 10, bits, 2 * _SPARE_BITS), bits + _SPARE_BITS):
         if not all(basin.radius > 0 for basin in pair):
             return None
         pair = [refined(basin, t, accuracy) for basin in pair]
-        step = (pair[0].fixed().value - pair[1].fixed().value) / (_height(pair[1]) - _height(pair[0]))
+        step = meeting_time(*((_height(basin), -basin.fixed().value) for basin in pair))  # relative to t
         if not abs(step) < _LOOSE:
             return None
         t = midpoint(ball(t) * (1 + step))

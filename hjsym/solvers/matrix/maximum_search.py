@@ -81,8 +81,6 @@ class MaximumSearch:
         self.basins: list[Basin] = []
 
     def __call__(self, bits: int, *, gradient: bool) -> Maximum:
-        for channel, *_ in self.reduction.axes if not self.found else ():
-            check_digits(int((bits - _CALLER_BITS) * log10(2)), channel)
         if not self.found:
             self._start(bits)
         for attempt in range(_ATTEMPTS + 1):
@@ -101,6 +99,8 @@ class MaximumSearch:
         return 0 if is_zero else missing_bits(numbers, bits)
 
     def _start(self, bits: int) -> None:
+        for axis in self.reduction.axes:
+            check_digits(int((bits - _CALLER_BITS) * log10(2)), axis.channel)
         if self.reduction.is_gaussian:
             self._improve(bits)
             return
@@ -136,5 +136,5 @@ def _closed_form(evolution: Evolution) -> Fixed:
 def _unresolved(evolution: Evolution, located: Located) -> Fixed:
     """All that order tells of the maximisers."""
     first = evolution.tops[0]
-    ends = [(0 * first, first), (located.low, located.high)][2 - len(evolution.channels) :]
+    ends = [(0 * first, first), (located.low, located.high)][-len(evolution.channels) :]
     return Fixed([(low + high) / 2 + plus_or_minus(norm(high - low) / 2) for low, high in ends], located.value)

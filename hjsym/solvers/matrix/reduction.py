@@ -7,7 +7,7 @@ Equal communities under an isotropic h get a single coordinate (docs/bounds-rank
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import isqrt
 from typing import Any, NamedTuple
 
@@ -86,12 +86,8 @@ class Isotropic(Reduction):
     def _lifted(self, index: int, u: Array) -> Array:
         axis = self.along_ones[index]
         side = self._side(axis, u).gradient[0, 0] if axis else 0
-        lifted: Array = self._identity * u[0, 0] + (side - u[0, 0]) / self.count
+        lifted: Array = np.eye(self.count, dtype=int) * u[0, 0] + (side - u[0, 0]) / self.count
         return lifted
-
-    @cached_property
-    def _identity(self) -> Array:
-        return np.eye(self.count, dtype=int)
 
     @staticmethod
     def _side(axis: ReducedSignal, model: Array) -> Any:
@@ -108,15 +104,13 @@ def reduced(equation: Equation, h: Sequence[Fraction]) -> Reduction:
     if all(prior.is_gaussian for prior in initial.priors):
         axes = tuple(ReducedSignal(prior.channel, field, weight) for prior, field, weight in given)
         return Reduction(axes, to_fractions(np.eye(initial.rank, dtype=int)), coefficient)
-    isotropic = [_isotropic(*each) for each in given]
-    if parts := [part for part in isotropic if part] if all(isotropic) else None:
+    if len(parts := [part for each in given if (part := _isotropic(*each))]) == len(given):
         axes, sides = zip(*parts, strict=True)
         return Isotropic(axes, to_fractions([[1]]), coefficient, initial.rank, sides)
-    whitened = [(*_whitened(prior), field, weight) for prior, field, weight in given]
-    axes = tuple(
-        ReducedSignal(channel, lift.T @ field @ lift, weight, lift) for channel, lift, field, weight in whitened
-    )
-    return Reduction(axes, whitened[0][1].T @ whitened[-1][1], coefficient)
+    channels, lifts = zip(*map(_whitened, initial.priors), strict=True)
+    fields = (lift.T @ field @ lift for lift, field in zip(lifts, initial.matrices(h), strict=True))
+    axes = tuple(map(ReducedSignal, channels, fields, initial.weights, lifts))
+    return Reduction(axes, lifts[0].T @ lifts[-1], coefficient)
 
 
 def _isotropic(prior: VectorPrior, field: Array, weight: Weight) -> tuple[ReducedSignal, ReducedSignal | None] | None:
@@ -128,10 +122,8 @@ def _isotropic(prior: VectorPrior, field: Array, weight: Weight) -> tuple[Reduce
     variances, fields = _eigenvalues(to_fractions(prior.second_moment)), _eigenvalues(field)
     if not (variances and fields and variances[0]):
         return None
-    laws = (Mixture.of([([Fraction(0)], Fraction(1))], to_fractions([[variance]])) for variance in variances)
-    first, second = (
-        ReducedSignal(MixtureChannel(law), to_fractions([[y]]), weight) for law, y in zip(laws, fields, strict=True)
-    )
+    channels = (MixtureChannel(Mixture.centred_gaussian([[variance]])) for variance in variances)
+    first, second = (ReducedSignal(each, to_fractions([[y]]), weight) for each, y in zip(channels, fields, strict=True))
     return first, second
 
 
@@ -148,9 +140,7 @@ def _whitened(prior: VectorPrior) -> tuple[VectorChannel, Array]:
     mixture = prior.mixture
     lower, sizes, pivots, _ = pivoted(mixture.second_moment)
     if not pivots:
-        return MixtureChannel(Mixture.of([([Fraction(1)], Fraction(1))])), to_fractions(
-            np.zeros((prior.rank, 1), dtype=int)
-        )
+        return MixtureChannel(Mixture.of([([Fraction(1)], Fraction(1))])), np.full((prior.rank, 1), Fraction(0))
     roots = np.array([_near_root(size) for size in sizes])
 
     def own(columns: Array) -> Array:
