@@ -1,7 +1,7 @@
 """Normal forms as trees and as text, for callers that search or print."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TypeAlias
@@ -17,7 +17,6 @@ from hjsym.checker.coefficients import Powers, Rational, Scalar
 from hjsym.checker.measure import has_spin
 from hjsym.checker.monomials import FIXED, LOG_Z, QUENCHED, Factor, Form, Monomial, Owner, mapped, placed
 from hjsym.checker.opaque_functions import probes_in
-from hjsym.model.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.model.symbols import capital
 from hjsym.syntax import tree
@@ -29,10 +28,7 @@ Spelled: TypeAlias = dict[Scalar, list[tuple[SpeltFactor, ...]]]
 
 
 class Calculus(TensorExpander):
-    def __init__(
-        self, model: Model, real: Collection[str] = (), *, strict: bool = False, about: Node | None = None
-    ) -> None:
-        super().__init__(model, real, strict=strict, about=about)
+    """An expander that can also spell the forms that it makes."""
 
     @cached_property
     def coefficients(self) -> Coefficients:

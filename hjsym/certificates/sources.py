@@ -13,7 +13,7 @@ from hjsym.checker.coefficients import Scalar
 from hjsym.checker.monomials import FIXED, QUENCHED, Factor, Form, Monomial, mapped
 from hjsym.errors import InputError
 from hjsym.model.model import names_in
-from hjsym.model.shapes import index_dimensions, resolve
+from hjsym.model.shapes import index_dimensions
 from hjsym.syntax import tree
 from hjsym.syntax.indices import indices_in, with_index
 from hjsym.syntax.tree import Node, product
@@ -29,7 +29,7 @@ def weights(algebra: Algebra, goal: Goal, monomials: Sequence[Monomial]) -> list
     for fact in goal.facts:
         with suppress(Outside, InputError):
             singles += _instances(algebra, fact, monomials) if fact in algebra.facts else [_weight(algebra, fact)]
-    known = [_weight(algebra, _resolved(algebra, node)) for node in lemmas.suggested(algebra, goal.gap, monomials)]
+    known = [_weight(algebra, algebra.resolved(node)) for node in lemmas.suggested(algebra, goal.gap, monomials)]
     singles, monomials = singles + known, [*monomials, *(monomial for each in known for monomial, _ in each.terms)]
     cases = [fact for fact in goal.facts if fact not in algebra.facts]
     names = {factor.name for monomial in monomials for factor in monomial if not factor.is_probe}
@@ -84,7 +84,7 @@ def _instances(algebra: Algebra, fact: Node, monomials: Sequence[Monomial]) -> I
     nodes = [(algebra.to_tree(drawn(FIXED, 0)), True)] if is_random else [(fact, False)]
     nodes += [(algebra.to_tree(drawn(*draw)), False) for draw in sorted(draws) if is_random]
     for spelling, inner in nodes:
-        node = _resolved(algebra, _positive_first(spelling))
+        node = algebra.resolved(_positive_first(spelling))
         yield _weight(algebra, node, inner)
         if free := tuple(index_dimensions(node, algebra.model, algebra.real)):
             yield _weight(algebra, tree.Sum(node, free), inner)
@@ -97,10 +97,6 @@ def _at_named_indices(algebra: Algebra, fact: Node, factors: Sequence[Factor]) -
     for own, dimension in index_dimensions(fact, algebra.model, algebra.real).items():
         others = (index for index, size in named if size == dimension and index not in indices_in(fact))
         yield from (with_index(fact, own, index) for index in others)
-
-
-def _resolved(algebra: Algebra, node: Node) -> Node:
-    return resolve(node, algebra.model, algebra.real, free_indices=True)
 
 
 def _positive_first(node: Node) -> Node:
@@ -166,7 +162,7 @@ def _flags(algebra: Algebra, nodes: Iterable[Node]) -> list[Flag]:
     flags: dict[object, Flag] = {}
     for node in dict.fromkeys(nodes):
         with suppress(Outside, InputError):
-            terms = tuple(algebra.normal_form(_resolved(algebra, node)).items())
+            terms = tuple(algebra.normal_form(algebra.resolved(node)).items())
             if len(terms) <= MAX_HINT_TERMS and any(monomial for monomial, _ in terms):
                 flags.setdefault(frozenset(terms), Flag(terms, node))
     return list(flags.values())[:MAX_HINTS]

@@ -4,7 +4,7 @@ from collections import Counter
 from fractions import Fraction
 
 from .coefficients import HALF, ONE, Atom, Rational, Scalar
-from .grammar import Formula, symbols
+from .grammar import SCALAR, Formula, kinds, symbols
 from .measure import GibbsMeasure
 from .monomials import UNIT, Form, Monomial, collect
 
@@ -16,7 +16,7 @@ def is_within(measure: GibbsMeasure, formula: Formula, bound: Formula) -> bool:
 
 def terms_within(measure: GibbsMeasure, formula: Formula, bound: Formula) -> Form:
     """The terms of `formula` of which that is so."""
-    growing = measure.sizes | symbols(bound)
+    growing = _tied_to_sizes(measure) | symbols(bound)
     inverse = measure.domain.power(measure.scalar(bound), -1)
     measure.domain.require(measure.domain.sign(inverse) == "positive", "the bound of its remainder may not be positive")
 
@@ -34,6 +34,16 @@ def terms_within(measure: GibbsMeasure, formula: Formula, bound: Formula) -> For
     whole = {monomial: value for monomial, value in form.items() if is_small(monomial, value)}
     parts = ((monomial, Scalar((term,))) for monomial in form if monomial not in whole for term in form[monomial].terms)
     return whole | collect(part for part in parts if is_small(*part))
+
+
+def _tied_to_sizes(measure: GibbsMeasure) -> set[str]:
+    """The sizes, and each parameter that a constraint such as s = 1/N may force to move with them."""
+    constraints = [set(symbols(formula)) for formula, _ in measure.model.assume if kinds(formula) <= SCALAR]
+    constraints += [known.symbols() for known in measure.domain.known]
+    tied = set(measure.sizes)
+    for _ in constraints:
+        tied.update(*(names for names in constraints if names & tied))
+    return tied
 
 
 def _is_bounded(measure: GibbsMeasure, powers: dict[Atom, Rational]) -> bool:

@@ -198,3 +198,12 @@ def test_the_steps_that_are_shown_are_those_that_were_checked(claim):
     assert shown and found.text() is not None
     if claim == SLOPE:
         assert shown[:3] == ["differentiate in s", "Gaussian integration by parts in Z", "Nishimori"]
+
+
+@pytest.mark.parametrize(
+    ("assumption", "verdict"), [("s <= 1", "proved"), ("s = 1/N", "undecided"), ("s < 1/N", "undecided")]
+)
+def test_the_constant_of_a_remainder_holds_no_parameter_that_moves_with_a_size(assumption, verdict):
+    channels = [{"observes": "x", "snr": "s", "noise": "U"}]
+    model = hjsym.Model.declare(signals={"x": "N"}, channels=channels, assume=[assumption])
+    assert hjsym.check("1/(s*N) = O(1/N)", model).verdict == verdict

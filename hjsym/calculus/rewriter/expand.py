@@ -23,7 +23,9 @@ class TensorExpander:
     `about` is the expression or claim at hand, if that has a symbolic number of replicas or an integral.
     """
 
-    def __init__(self, model: Model, real: Collection[str] = (), *, strict: bool, about: Node | None = None) -> None:
+    def __init__(
+        self, model: Model, real: Collection[str] = (), *, strict: bool = False, about: Node | None = None
+    ) -> None:
         self.model = model
         self.context = context_of(about, model, real) if about else Context(tuple(sorted(real)))
         self.real = frozenset(self.context.real)
