@@ -138,6 +138,8 @@ class Plan:
         numbers, layers = exact_values(values, name=family.name, most=MAX_VALUES), list[Sweep]()
         for end in (numbers[0], numbers[-1]):  # a value out of range should be refused before the work
             clock_of(family.equation(end), self.time, self.convention)
+        if family.equation(numbers[0]).cone != family.equation(numbers[-1]).cone:
+            raise InputError(f"{family.name} changes the size of ∇f, so no one table fits; sweep each value alone")
         for value in progress(numbers, family.name):
             layers.append(self.sweep(family.equation(value), family.filled(family.time, value), family.field(value)))
             if layers[0].t.size * len(numbers) > (most := MAX_POINTS if self.digits is None else MAX_ROWS):

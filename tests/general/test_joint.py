@@ -1,5 +1,7 @@
 """Dependent entries, against the separable solver and against Gauss–Hermite quadrature of the definition."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from flint import arb
@@ -10,6 +12,8 @@ from hjsym.numeric.balls import precision
 from hjsym.numeric.intervals import Interval
 from hjsym.numeric.matrices import to_balls
 from hjsym.priors.vector.channel import MixtureChannel
+from hjsym.solvers.general.general_loops import GeneralCusp
+from hjsym.solvers.protocol import Neutral
 
 SKEWED = "joint((1,1):1/2, (0,-1):1/3, (-1/2,2):1/6)"
 
@@ -130,3 +134,14 @@ def test_a_tiny_value_is_not_taken_for_zero():
     solution = Problem.nonsymmetric("joint((1e-8, 1e-8):1/2, (0, -1e-8):1/2)").solve(1, digits=5)
     assert solution.certified
     assert float(solution) == pytest.approx((1e-16 / 4) ** 2 * 1e-32, rel=1e-4, abs=0)
+
+
+def test_a_pair_is_proved_to_have_no_loop_just_past_its_cusp():
+    """X = Y is the symmetric model, whose one-term solver puts the cusp at the density 0.09641578288021473."""
+
+    def family(p):
+        return Problem.of([f"joint((1,1):{p / 2}, (-1,-1):{p / 2}, (0,0):{1 - p})"]), (Fraction(0),) * 2
+
+    density = Fraction("0.09641578288022473")
+    with precision(76):
+        assert GeneralCusp(family, density, Neutral(27.9771, (0.0138226,) * 2, "fold", opens=True)).is_smooth(density)

@@ -97,3 +97,8 @@ def test_the_commands_write_tables_and_figures(cli, tmp_path):
     assert "second-order transition" in (tmp_path / "f.svg").read_text()
     listed = json.loads(cli("thresholds", *problem, "--json").out)
     assert [float(each["t"]) for each in listed if each["order"] == 2] == [1 / 16, 1 / 4]
+
+
+def test_a_parameter_may_not_change_the_rank(cli):
+    run = cli("sweep", "--model", "symmetric", "--prior", "communities(k)", "--t", "3", "--vary", "k=2:4:3")
+    assert run.status == 2 and "k changes the size of ∇f" in run.err

@@ -64,11 +64,11 @@ class GeneralCusp(GeneralOnset):
     def is_smooth(self, value: Fraction) -> bool:
         """Whether the slope has a positive local minimum: it is positive on an arc, and lower in its middle."""
         with precision(2 * ctx.prec):
-            if not self.margin(value).depth > 0:
+            if not (depth := self.margin(value).depth) > 0:
                 return False
             mapping, s = BallMap(*self.family(value)), self.x[self.pivot]
-            # The slope is flat to the square of this reach, which the precision must still resolve.
-            reach = (s * arb(2) ** (-2 * ctx.prec // 5)).mid()
+            # Relative to s, the reach must be well below the depth, and its square well above the depth's error.
+            reach = (s * (depth * depth.rad().sqrt()).sqrt()).mid()
             ends = (s - reach).mid(), (s + reach).mid()
             try:
                 middle, left, right, whole = (self._slope(mapping, each) for each in (s, *ends, arb.union(*ends)))
