@@ -85,12 +85,30 @@ class Ensemble:
         return -log_weight(min(weights))
 
     def gaussian_entries(self, *, of_mixtures: bool = False) -> float:
-        """How many entries of one draw come from the rarest Gaussian piece of the priors, or of those that mix."""
+        """How many entries of one draw come from the rarest Gaussian piece of the priors, or of those that mix.
+
+        An entry counts only in the draws where the other side is present, so with a sparse side every prior mixes.
+        """
         counts = [inf]
-        for law, size in ((self.x, self.m), (self.y, self.n)):
-            pieces = () if law.is_spherical or (of_mixtures and len(law.law.pieces) == 1) else law.law.pieces
-            counts += [float(size * piece.weight) for piece in pieces if piece.variance]
+        for law, size, seen in zip(self._sides, (self.m, self.n), self.presence[::-1], strict=True):
+            pieces = () if law.is_spherical else law.law.pieces
+            if not (of_mixtures and len(pieces) == 1 and seen == 1):
+                counts += [float(size * piece.weight) * seen for piece in pieces if piece.variance]
         return min(counts)
+
+    @cached_property
+    def presence(self) -> tuple[float, ...]:
+        """For X and for Y, about the share of the draws that hold a large entry: its size over its kurtosis."""
+        return tuple(
+            float(min(1, size * law.moment(2) ** 2 / law.moment(4))) if law.moment(2) else 1.0
+            for law, size in zip(self._sides, (self.m, self.n), strict=True)
+        )
+
+    @property
+    def revealed(self) -> tuple[float, float]:
+        """How many entries of X, and of Y, one rare draw may decide. A seldom present side shows all the other."""
+        (x, y), m, n = self.presence, self.m, self.n
+        return m - (m - 1) * y, n - (n - 1) * x
 
     @property
     def _sides(self) -> tuple[Prior, Prior]:

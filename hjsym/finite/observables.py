@@ -50,8 +50,9 @@ def observed(ensemble: Ensemble, disorder: Disorder, points: Floats, gibbs: Brac
 
 
 def jumps(ensemble: Ensemble) -> Floats:
-    """Roughly how far each of `MOMENTS` moves when the posterior is wrong about one entry."""
+    """Roughly how far each of `MOMENTS` moves when the posterior is wrong about one entry, or one is rare."""
     (x, y), N, m, n = ensemble.peaks, ensemble.scale, ensemble.m, ensemble.n
     row = x * y * max(m, n) / N
+    x, y = np.multiply(ensemble.revealed, (x, y))
     derivatives = np.array([row, x, y, 4 * row * row, 4 * x * x, x * y, 4 * y * y]) / N
     return np.concatenate([derivatives, [x / m, y / n, 4 * x * x / m, 4 * y * y / n, row / N]])

@@ -119,7 +119,8 @@ class Job:
         The other is the error of the exact sum.
         """
         ensemble, energy = self.ensemble, self.ensemble.entry_energy(self.points)[:, None]
-        rare = [np.minimum(energy, 1 + ensemble.surprise) / ensemble.scale, np.minimum(energy, 1) * jumps(ensemble)]
+        nats = max(ensemble.revealed) + ensemble.surprise
+        rare = [np.minimum(energy, nats) / ensemble.scale, np.minimum(energy, 1) * jumps(ensemble)]
         rounding = Posterior(ensemble).accuracy(energy) * np.concatenate([[1 / ensemble.scale], jumps(ensemble)])
         # A few entries from a rare Gaussian piece miss its tail, where a square is about five times the variance.
         tail = 1 + 4 / (1 + self.samples * ensemble.gaussian_entries(of_mixtures=True) / _TAIL_ENTRIES)

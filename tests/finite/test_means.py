@@ -40,6 +40,18 @@ def test_standard_errors_cover_what_a_sample_rarely_sees(spec, h):
     assert np.mean(abs(scores(system, 0, (h, h), decoupled(system, (h, h)), 100, 40)) < 2) >= 0.88
 
 
+@pytest.mark.parametrize(
+    ("other", "n", "samples", "name", "truth"),
+    [("gaussian", 1, 1000, "overlap_y_squared", 0.03), ("rademacher", 6, 100, "overlap_y", 0.01)],
+)
+def test_standard_errors_cover_a_side_that_only_a_rare_entry_shows(other, n, samples, name, truth):
+    """Y is seen in the 1% of draws where X is not 0, and then almost exactly. So its moments are 1% of Y's."""
+    system = FiniteSystem("bernoulli(1/100)", other, m=1, n=n)
+    runs = (system.free_energy(500, samples=samples, seed=seed, moments=True) for seed in range(30))
+    estimates = [run.moments[name] for run in runs]
+    assert np.mean([abs(value - truth) < 2 * stderr for value, stderr in estimates]) > 0.9
+
+
 def test_standard_errors_cover_a_sample_that_has_only_small_entries():
     """With this seed the ten nonzero entries of Y are all below 0.41, and say nothing of the tail."""
     system = FiniteSystem("rademacher", "gauss_bernoulli(0.05)", m=3, n=2)
