@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -22,9 +22,7 @@ from hjsym.results.run_sweep import sweep
 from hjsym.results.sweep import Sweep, Values
 from hjsym.solvers.choice import solver_for
 from hjsym.support.progress import progress
-
-if TYPE_CHECKING:
-    from hjsym.support.tasks import Running
+from hjsym.support.tasks import Running
 
 MAX_VALUES = 10_000
 
@@ -40,7 +38,7 @@ class Stack(Values):
     layers: Sequence[Values] = field(default=(), kw_only=True)
 
     @staticmethod
-    def arrays(layers: Sequence[Values]) -> tuple[Any, ...]:
+    def arrays(layers: Sequence[Values]) -> tuple[Equation, Any, tuple[Any, ...], Any, Any]:
         """The fields of `Values`."""
         t, f = np.array([layer.t for layer in layers]), np.array([layer.f for layer in layers])
         depth = len(layers[0].equation.cone.shape)
@@ -115,7 +113,7 @@ class Plan:
     convention: str | None = None
     branches: bool = False
     digits: Typed | None = None
-    running: "Running" = field(default_factory=dict)
+    running: Running = field(default_factory=Running)
 
     def sweep(self, equation: Equation, readings: Any, h: Any) -> Sweep:
         clock = clock_of(equation, self.time, self.convention)
@@ -176,8 +174,9 @@ def standard_sweep(equation: Equation, t: Any, lam: Any, delta: Any, h: Any, con
 def _eventful(equation: Equation, h: Sequence[Fraction]) -> tuple[float, float]:
     """The first and the last threshold, or else two times between which the MMSE falls."""
     marks = solver_for(equation).landmarks(h)
-    if times := [each.t for each in (*marks.neutral, *marks.jumps) if 0 < each.t < inf]:
-        return min(times), max(times)
+    times = [point.t for point in marks.neutral] + [jump.t for jump in marks.jumps]
+    if found := [time for time in times if 0 < time < inf]:
+        return min(found), max(found)
     errors = sweep(equation, _TRIAL_TIMES, Flat(h)).mmse
     last = float(_TRIAL_TIMES[np.argmax(errors < _FADED * errors[0])]) if errors[-1] < _FADED * errors[0] else 1.0
     return last / 8, last / 2
