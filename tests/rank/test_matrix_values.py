@@ -136,3 +136,14 @@ def test_a_centred_product_is_the_sum_of_its_scalar_problems(p, t, field):
     parts = symmetric(f"sparse_rademacher({p})").solve(t, field), symmetric("rademacher").solve(t)
     assert solution.certified and float(solution) == pytest.approx(sum(map(float, parts)), rel=1e-9)
     assert float(solution.mmse) == pytest.approx(sum(float(part.mmse) for part in parts), rel=1e-9)
+
+
+def test_a_singular_maximiser_in_three_dimensions():
+    """The corners of a turned box are three independent signs, of which only the first is above its threshold."""
+    turn = np.array([[1, 2, 2], [2, 1, -2], [2, -2, 1]]) * Fraction(1, 3)
+    corners = (turn @ [a, Fraction(3 * b, 4), Fraction(c, 2)] for a in (1, -1) for b in (1, -1) for c in (1, -1))
+    solution = Problem.of([{tuple(x): "1/8" for x in corners}], model="symmetric").solve("1/2", digits=12, eager=True)
+    sign = symmetric("rademacher").solve("1/2", digits=20)
+    assert solution.certified and holds(solution.enclosure, str(sign.f), Fraction(1, 10**20))
+    expected = float(sign.grad[0]) * np.outer(turn[:, 0], turn[:, 0]).astype(float)
+    assert np.array(solution.grad[0], float) == pytest.approx(expected, abs=1e-11)

@@ -37,6 +37,8 @@ BASIN_BITS = 30
 _LEAST_BITS, _MOST_BITS = 12, 70  # of ψ in the search
 _SPARE_BITS = 7
 _USUAL_GROWTH = 24  # of a channel; the spare bits pay for this much
+_NULL = 1e-7  # an eigenvalue of an overlap that counts as 0
+_FACE_LOSS = 100  # about how much wider than the root of its thickness a step on a face leaves the bracket
 _STALLED = 0.97  # a bracket that keeps more of its width in a step is left to the boxes
 _BOXES_BETWEEN_CLIMBS = 64
 _NARROWEST = 2.0**-50  # down to here the corners of a box are exact in float64
@@ -87,7 +89,7 @@ class _OrderBracket:
 
     def run(self) -> Located:
         self.climb(to_floats(self.high))
-        if self.narrow():
+        if self.narrow() or self.narrow_on_face():
             return Located(self.basins[:1], self.least.union(self.basins[0].fixed().value), self.low, self.high)
         self.climb(to_floats(self.low))
         basins, most = _OverlapBoxes(self).survivors()
@@ -134,6 +136,51 @@ class _OrderBracket:
                 before, self.high = self.high, _moved(evolution.enclose(self.high, 1, bits).image, +1)
                 moves[1] = float(norm(self.high - before))
         return False
+
+    def narrow_on_face(self) -> bool:
+        """The same for a singular maximiser. First the upper end is flattened, and then it steadies the lower one."""
+        first = self.basins[0]
+        nullity = int((np.linalg.eigvalsh(to_floats(first.step.q)) < _NULL).sum())
+        if not (0 < nullity < len(self.high) and first.distance(self.high) < first.radius):
+            return False
+        rate = 1 - float(first.contraction)
+        flat = (min(1.0, float(first.radius)) * rate / _FACE_LOSS / 2**self.scale_bits) ** 2
+        bits, low = _SPARE_BITS + self.scale_bits + ceil(-log2(flat * rate)), self.low
+        if bits > _MOST_BITS:
+            return False
+        self.flatten(nullity, flat, bits)
+        for _ in progress(count(), "narrowing the overlaps on a face"):
+            if self.budget.is_spent or (inner := _on_face(low, self.high, nullity)) is None:
+                break
+            before, low = low, _moved(self.evolution.enclose(inner, 1, bits // 2 + _SPARE_BITS).image, -1)
+            if first.holds_between(low, self.high):
+                return True
+            if norm(low - before) < norm(low - first.step.q) * rate * (1 - _STALLED):
+                break
+        return False
+
+    def flatten(self, nullity: int, goal: float, bits: int) -> None:
+        """Lower the upper end until so many of its eigenvalues are below the goal, or stop falling."""
+        before = np.inf
+        for _ in progress(count(), "flattening the overlaps"):
+            thickness = np.linalg.eigvalsh(to_floats(self.high))[nullity - 1]
+            if self.budget.is_spent or not goal < thickness < before:
+                return
+            before, self.high = thickness, _moved(self.evolution.enclose(self.high, 1, bits).image, +1)
+
+
+def _on_face(low: Array, high: Array, nullity: int) -> Array | None:
+    """Balls that hold a positive semidefinite matrix below each one between `low` and `high` (section 5)."""
+    frame = to_balls(np.linalg.eigh(to_floats(high))[1])
+    low, high = (sandwich(inverse(frame), end) for end in (low, high))
+    block = _moved(low[nullity:, nullity:], -1)
+    if not is_positive_definite(block):
+        return None
+    sides = [side.abs_upper().sqrt() for side in high.diagonal()]
+    inner = np.array([[arb(0, (a * b).upper()) for a in sides] for b in sides])
+    inner[nullity:, nullity:] = block
+    found: Array = sandwich(frame, inner)
+    return found
 
 
 class _Box(NamedTuple):
