@@ -111,10 +111,10 @@ class Translator:
                 return self._dot(operands, slots, scope)
             case tree.Bracket(body):
                 return ("bracket", self._entry(body, slots, scope))
-            case tree.Mean(tree.PartialMean(body)) | tree.Mean(body):
+            case tree.Mean(body):
                 return self._noted(("mean", self._entry(body, slots, scope)), node, slots, scope)
-            case tree.PartialMean(body, noises):
-                return ("mean over", " ".join(noises), self._entry(body, slots, scope))
+            case tree.PartialMean():
+                return self._partial_mean(node, slots, scope)
             case tree.Diff(body, variables):
                 formula = self._entry(body, slots, scope)
                 for done, variable in enumerate(variables, 1):
@@ -135,6 +135,15 @@ class Translator:
                 return self._counted(node, slots, scope)
         self.spans[formula := self._function(node, scope)] = node.span
         return formula
+
+    def _partial_mean(self, node: tree.PartialMean, slots: Sequence[str], scope: Bindings) -> Formula:
+        """With no true signal, a mean over every noise is the whole mean."""
+        noises, body = set(node.noises), node.body
+        while isinstance(body, tree.PartialMean):
+            noises, body = noises.union(body.noises), body.body
+        if not self.model.planted and noises >= {*self.model.noises, *self.model.processes}:
+            return ("mean", self._entry(body, slots, scope))
+        return ("mean over", " ".join(sorted(noises)), self._entry(body, slots, scope))
 
     def _noted(self, formula: Formula, node: Node, slots: Sequence[str], scope: Bindings) -> Formula:
         if not (scope.indices or scope.labels) and tuple(slots) == slot_indices(self._shape(node) if slots else ()):

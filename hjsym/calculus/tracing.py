@@ -32,6 +32,8 @@ _RULES = {
     "symmetrise": "a restricted sum as part of the whole",
     "covariance": "the covariance of the process",
     "coincide": "a function of equal replicas",
+    "uncouple": "independent replicas where H = 0",
+    "tower": "a mean of a partial mean",
     "unmark": "what does not depend on the point",
 }
 

@@ -46,6 +46,10 @@ class Scalar:
         """The product of these powers, with the whole powers of numbers and bases multiplied out."""
         return _product(tuple(sorted(exponents.items())))
 
+    @staticmethod
+    def total(parts: Iterable["Scalar"]) -> "Scalar":
+        return _collect(term for part in parts for term in part.terms)
+
     def atoms(self) -> set[Atom]:
         return {atom for powers, _ in self.terms for atom, _ in powers}
 
@@ -92,7 +96,7 @@ class Scalar:
         exponent, atom = min(divisors)
         raised = ((dict(powers), value) for powers, value in self.terms)
         parts = (Scalar.product(own | {atom: own.get(atom, 0) - floor(exponent)}).times(c) for own, c in raised)
-        numerator = _collect(term for part in parts for term in part.terms).over_one_denominator()
+        numerator = Scalar.total(parts).over_one_denominator()
         return numerator * Scalar.product({atom: floor(exponent)})
 
 

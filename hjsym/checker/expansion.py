@@ -164,6 +164,7 @@ class FormExpansion(GibbsMeasure):
         return dimension
 
     def _indicator(self, kind: str, indices: Sequence[str]) -> Form:
+        limit_factors(len(indices))
         dimension = self._dimension(indices[0])
         order = self._entry(f"<:{dimension}", FIXED, [dimension] * len(indices), indices)
         if self.dimensions[dimension] == ONE:

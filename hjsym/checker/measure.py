@@ -9,7 +9,20 @@ from typing import NamedTuple
 from .assertions import Hypotheses
 from .coefficients import ONE, ZERO, Atom, Scalar
 from .document import Rejected
-from .grammar import MEMBERS, PURE, SCALAR, TRUTH, Formula, free_indices, kinds, minus, number, symbols, words
+from .grammar import (
+    ARITHMETIC,
+    MEMBERS,
+    PURE,
+    SCALAR,
+    TRUTH,
+    Formula,
+    free_indices,
+    kinds,
+    minus,
+    number,
+    symbols,
+    words,
+)
 from .monomials import LOG_Z, QUENCHED, Factor, Form, Link, Monomial, Term, collect, identify
 from .printing import show
 from .refusals import Meaningless, Unsupported
@@ -87,6 +100,7 @@ class GibbsMeasure(ABC):
 
     def _learn_sign(self, formula: Formula, sign: Sign) -> None:
         self.values.clear()
+        self.domain.strict = "abs" in kinds(formula) and not kinds(formula) <= ARITHMETIC  # a sign may not travel
         value = self.scalar(formula)
         if self.domain.sign(-value) == "positive" or (value == ZERO and sign == "positive"):
             raise Meaningless(f"{show(formula)} is negative, so the model's assumptions contradict it; change its sign")

@@ -7,7 +7,7 @@ from .coefficients import ONE
 from .grammar import MEMBERS, PURE, Formula, kinds, minus, number, parts, respelt, square, words
 from .measure import GibbsMeasure, OpaqueFunction
 from .monomials import FIXED, QUENCHED, Factor, Form, Monomial, Term, apart, fresh, moved, placed
-from .refusals import Unsupported
+from .refusals import Unsupported, limit_spelling
 from .signs import ELEMENTARY
 
 MAX_PERMUTED = 3
@@ -57,6 +57,7 @@ def _named(measure: GibbsMeasure, formula: Formula, order: Sequence[str]) -> tup
 
     head = [entry for entry in formula if isinstance(entry, str)]
     name = repr([head, *(sorted((spelling(m), value) for m, value in form.items()) for form in arguments)])
+    limit_spelling(name)
     labels = {f.replica for form in arguments for monomial in form for f in monomial if f.is_free_replica}
     return name, OpaqueFunction(formula, arguments, tuple(sorted(labels)))
 

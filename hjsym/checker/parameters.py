@@ -110,7 +110,8 @@ def _require_open_set(measure: GibbsMeasure, body: Formula, variable: str) -> No
     domain = measure.domain
     moving = {variable}.union(*(part[1].split() for part in walk(body) if part[0] == "at"))
     is_restricted = bool(_moved_assumptions(measure, moving))
-    for part in walk(body):
+    whole = body if kinds(body) <= _WITHOUT_MEASURE or not is_restricted else ("add", body, measure.model.hamiltonian)
+    for part in walk(whole):
         if is_restricted and (part[0] == "abs" or (part[0] == "pow" and "/" in part[2])) and _feels(part, moving):
             base = measure.as_scalar(part[1])
             is_open = base is not None and "positive" in (domain.sign(base), domain.sign(-base))

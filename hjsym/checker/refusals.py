@@ -8,6 +8,7 @@ MAX_FACTORS = 128
 MAX_TERMS = 400_000
 MAX_COEFFICIENT_PAIRS = 50_000
 MAX_COEFFICIENT_BITS = 12_000
+MAX_SPELLING = 1_000_000
 
 
 class Unsupported(Rejected):
@@ -35,6 +36,12 @@ def limit_factors(count: int) -> None:
 def limit_pairs(count: int) -> None:
     if count > MAX_COEFFICIENT_PAIRS:
         raise TooLarge(f"a coefficient expands to over {MAX_COEFFICIENT_PAIRS} terms; use a smaller power")
+
+
+def limit_spelling(arguments: object) -> None:
+    """A function's arguments are part of its name, which can double with each function around it."""
+    if len(repr(arguments)) > MAX_SPELLING:
+        raise TooLarge("its functions are nested too deeply, or their arguments are too long; use fewer")
 
 
 def limit_bits(number: int | Fraction, exponent: int = 1) -> None:

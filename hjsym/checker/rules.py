@@ -207,6 +207,20 @@ def uncouple(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     yield tuple(drawn), ONE
 
 
+def tower(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
+    """A partial mean merges with the mean around it, if nothing else in that one reads the noises that it averages."""
+    for inner in (factor for factor in monomial if factor.name[0] == "~"):
+        (link,) = (factor for factor in monomial if factor.name == "?" and factor.indices == inner.indices)
+        noises, rest = inner.name[1:].split(), [factor for factor in monomial if factor not in (inner, link)]
+        beside = [factor for factor in rest if factor.world == link.world]
+        if link.world > QUENCHED and not any(reads_measure(f) or f.name in noises or f.name[0] in "?!" for f in beside):
+            for outer in (factor for factor in beside if factor.name[0] == "~"):
+                both = sorted({*noises, *outer.name[1:].split()})
+                rest[rest.index(outer)] = outer._replace(name="~" + " ".join(both))
+            return iter([(tuple(f._replace(world=link.world) if f.world == inner.world else f for f in rest), ONE)])
+    return iter([(monomial, ONE)])
+
+
 def prior_identity(measure: GibbsMeasure, number: int) -> Form:
     """An assumption that a form vanishes at each configuration, which no parameter that may move affects."""
     formula, relation = measure.model.assume[number]
@@ -258,5 +272,6 @@ _EVERYWHERE = {
     "covariance": covariance,
     "coincide": coincide,
     "unmark": unmark,
+    "tower": tower,
     "uncouple": uncouple,
 }

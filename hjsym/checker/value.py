@@ -21,6 +21,7 @@ MAX_TERMS = 1_000
 MAX_POWER = 1_000
 MAX_BITS = 1_000
 MAX_WORK = 200_000  # the number of nodes times the components of their prior
+DEAR_BITS = 300
 MAX_MOVES = 1_000_000  # comparisons of neighbouring corners
 GUARD_BITS = 100
 
@@ -63,7 +64,7 @@ def check_value(document: dict[str, Any], watch: Callable[[list[Abscissa]], Iter
     low, high = rational(lower, "lower", signed=True), rational(upper, "upper", signed=True)
     signals, nodes, witnesses = zip(*map(_read_axis, listed(axes, "axes", 1, MAX_AXES)), strict=True)
     terms = [_read_term(term, len(axes)) for term in listed(terms, "H", 0, MAX_TERMS)]
-    if sum(len(signal.prior) * (len(row) + 3) for signal, row in zip(signals, nodes, strict=True)) > MAX_WORK:
+    if sum(len(signal.prior) * (_cost(row) + 3) for signal, row in zip(signals, nodes, strict=True)) > MAX_WORK:
         raise Rejected(f"its nodes times the components of their priors exceed {MAX_WORK:,}")
     with ctx.workprec(GUARD_BITS + 4 * max(len(lower), len(upper))):
         problem = HopfProblem(rational(t, "t"), terms, signals)
@@ -74,6 +75,11 @@ def check_value(document: dict[str, Any], watch: Callable[[list[Abscissa]], Iter
         if not all(value <= as_ball(high) for _, value in peaks(problem, grid)):
             raise Rejected(f"its nodes do not show that f <= {upper:.60}")
     return _statement(problem, lower, upper)
+
+
+def _cost(nodes: Sequence[Abscissa]) -> int:
+    """A node counts for more if it asks for many bits."""
+    return sum(1 + (bits // DEAR_BITS) ** 3 for _, bits in nodes)
 
 
 def cost_above(prior: Mixture, u: Fraction, node: Abscissa, step: Fraction) -> arb:

@@ -8,6 +8,10 @@ from typing import NamedTuple
 
 from flint import acb, arb, ctx, fmpq
 
+from .document import Rejected
+
+MAX_SNR = 10**60
+
 # These affect the time taken and the radius reached, and not whether an enclosure is right.
 GUARD_BITS = 40
 PANEL_WIDTH = 4  # in standard deviations
@@ -45,6 +49,8 @@ def psi(prior: Mixture, y: Fraction, bits: int) -> arb:
     if y == 0:
         return arb(0)
     size = y * max(part.centre**2 + part.variance + part.radius**2 for part in prior)
+    if size > MAX_SNR:
+        raise Rejected(f"a node y times the second moment of a component exceeds {MAX_SNR:.0e}")
     with ctx.workprec(bits + GUARD_BITS + ceil(size).bit_length()):
         return _psi(prior, y, bits)
 

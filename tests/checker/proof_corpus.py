@@ -30,6 +30,7 @@ SMALL = [
     ("scalar", "Fbar@(s=2) >= Fbar@(s=1)"),
     ("scalar", "mmse(x)@(s=0) = E[X^2] - E[X]^2"),
     ("squared error", "mean(Z*<x>, Z) = sqrt(s)*mean(var(x), Z)"),
+    ("scalar", "E[X*mean(<x>, Z)] = E[<x>^2]"),
     ("squared error", "E[Z*tanh(Z)] = 1 - E[tanh(Z)^2]"),
     ("mismatched", "E<U.x> = sqrt(a)*E<|x|^2 - x.x'>"),
     ("triangle", "diff(Fbar, s) = sum(E[<x[i]*x[j]>^2], i<j)/(2*N^2)"),

@@ -28,6 +28,7 @@ RULES = {
     "covariance": ("process", "E[G*G'] = 2*N*xi(x.x'/N)"),
     "coincide": ("process", "E[G^2] = 2*N*xi(1)"),
     "uncouple": ("scalar", "E[<x>^2]@(s=0) = 2*(E[X])^2"),
+    "tower": ("scalar", "E[X*mean(<x>, Z)] = 2*E[<x>^2]"),
     "unmark": ("symmetric", "(Fbar + 1)@(t=0, h=0) = 2"),
 }
 

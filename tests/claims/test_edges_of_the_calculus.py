@@ -19,6 +19,9 @@ MODELS = {
     "mismatched": Model.declare(
         signals={"x": "N"}, noise={"U": ["N"]}, hamiltonian="sqrt(a)*(sqrt(s)*X + U).x - a*|x|^2/2"
     ),
+    "fields": Model.declare(
+        signals={"x": "N"}, noise={"U": ["N"], "z": [1]}, planted=False, hamiltonian="a*U.x + b*z*sum(x[i], i)"
+    ),
     "glass": Model.declare(
         signals={"x": "N"},
         noise={"J": ["N", "N"]},
@@ -37,6 +40,11 @@ MODELS = {
         ("plain", "integral(1/(1 + u), u, 0, s) = log(1 + s)", "integral(1/(1 + u), u, 1, s) = log(1 + s)"),
         ("plain", "integral(exp(u), u, 0, s) = exp(s) - 1", "integral(exp(u), u, 0, s) = exp(s)"),
         ("plain", "integral(abs(u), u, 0, s) = s^2/2", "integral(abs(u), u, 0, -s) = s^2/2"),
+        ("plain", "E[mean(F, U)^2] <= E[F^2]", "E[mean(F, U)^2] = E[F^2]"),
+        ("plain", "E[mean(F, U)^2] >= Fbar^2", "E[mean(F, U)^2] = Fbar^2"),
+        ("plain", "E[X.mean(<x>, U)] = E<x.x'>", "E[<x>.mean(<x>, U)] = E<x.x'>"),
+        ("fields", "E[z*mean(F, U)] = b*E<sum(x[i], i)>", "z*mean(F, U) = b*E<sum(x[i], i)>"),
+        ("fields", "mean(mean(F, z), U) = Fbar", "mean(F, z) = Fbar"),
         ("falling", "s < 1", "s < 1/2"),
         ("under a root", "Fbar@(s=1) = 0", "Fbar@(s=0) = 0"),
         ("rising to a pole", "Fbar@(s=0) = 0", "Fbar@(s=1/2) = 0"),
@@ -61,6 +69,19 @@ def test_a_claim_is_proved_and_its_neighbour_refuted(model, right, wrong):
 )
 def test_a_remainder_is_proved_to_its_order_and_no_further(model, claim):
     assert [bool(check(claim.format(order), MODELS[model])) for order in (2, 3)] == [True, False]
+
+
+def test_a_corner_in_the_hamiltonian_is_not_differentiated_on_a_domain_of_one_point():
+    """H is 0 for every t."""
+    hamiltonian = "(abs(1 - t) - abs(t - 1))*x"
+    assert not check(
+        "diff(H, t) = -2*x", Model.declare(signals={"x": 1}, hamiltonian=hamiltonian, assume=["1 <= t <= 1"])
+    )
+
+
+def test_functions_that_nest_too_deeply_are_refused():
+    with pytest.raises(InputError, match="nested too deeply"):
+        check("exp(" * 30 + "x.X" + ")" * 30 + " = 0", MODELS["plain"])
 
 
 def test_an_integral_does_not_cross_a_gap_in_the_domain():

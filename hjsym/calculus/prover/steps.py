@@ -10,7 +10,7 @@ from hjsym.calculus.forms import Calculus
 from hjsym.checker.coefficients import ONE, ZERO, Scalar
 from hjsym.checker.document import Rejected
 from hjsym.checker.expansion import AVERAGES
-from hjsym.checker.grammar import MEMBERS, Formula, free_indices, kinds, minus, number, words
+from hjsym.checker.grammar import MEMBERS, Formula, free_indices, kinds, minus, number, walk, words
 from hjsym.checker.inference import Inference, cauchy_schwarz
 from hjsym.checker.monomials import Form, collect, scaled
 from hjsym.checker.refusals import TooLarge, Unsupported
@@ -123,6 +123,9 @@ class Steps:
                 yield step, fact[0]
                 if fact[1] == "=":
                     yield step, ("mul", number(-1), fact[0])
+        for step in _variances(formula) if "mean over" in kinds(formula) else ():
+            if fact := self.conclusion(step):
+                yield from ((step, fact[0]), (step, ("mean", fact[0])))
 
     def _ratio(self, form: Form, other: Form) -> Scalar | None:
         """The positive term by which `other` must be multiplied to give `form`."""
@@ -135,6 +138,16 @@ class Steps:
             if all(value.is_zero() for value in rest.values()):
                 return ratio
         return None
+
+
+def _variances(formula: Formula) -> Iterator[Step]:
+    """Jensen's inequality for each square of a mean and mean of a square. The search knows no partial means."""
+    for part in walk(formula):
+        match part:
+            case ("pow", ("mean over", *noises, body), "2"):
+                yield ("cauchy-schwarz", ("mean over", *noises, NOUGHT), body, number(1))
+            case ("mean" | "mean over" as kind, *noises, ("pow", body, "2")):
+                yield ("cauchy-schwarz", (kind, *noises, NOUGHT), body, number(1))
 
 
 def peeled(formula: Formula) -> tuple[Formula, Formula]:

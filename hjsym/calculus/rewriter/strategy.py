@@ -149,6 +149,8 @@ class Rewriter(FormExpansion):
             yield from (("blocks",), ("order",))
         if "!" in signs and TRUTH in words(self.model.hamiltonian, "replica"):  # else a draw has no name to print
             yield ("uncouple",)
+        if "~" in signs:
+            yield ("tower",)
         if not signs.isdisjoint("!~"):
             yield ("unmark",)
         if "@" in signs:
