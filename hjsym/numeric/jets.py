@@ -55,8 +55,10 @@ class Jet:
         number, power, x = self.base.number, self.base.power, self.value
         if k == 1:
             return self
-        slope = number(k) * power(x, k - 1) if k else number(k)
-        return self.through(Curve(power(x, k), slope, number(k * (k - 1)) * power(x, k - 2) if k else slope))
+        if not (k and self.first):  # a constant, such as the 1/2 of h/2
+            return Jet(self.base, power(x, k), {}, None if self.second is None else {})
+        bend = None if self.second is None else number(k * (k - 1)) * power(x, k - 2)
+        return self.through(Curve(power(x, k), number(k) * power(x, k - 1), bend))
 
     def through(self, curve: "Curve") -> "Jet":
         """The chain rule."""

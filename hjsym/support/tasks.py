@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import ExitStack, closing, contextmanager
+from functools import lru_cache
 from itertools import islice
 from queue import SimpleQueue
 from threading import Lock, Thread, current_thread, main_thread
@@ -86,11 +87,9 @@ class _OneThread:
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
-        from threadpoolctl import threadpool_limits
-
         # The limit belongs to the process, so the last of several threads to leave is the one that lifts it.
         with self._lock:
-            self._limits = self._limits if self._users else threadpool_limits(1)
+            self._limits = self._limits if self._users else _thread_pools(len(sys.modules)).limit(limits=1)
             self._users += 1
         try:
             yield
@@ -99,6 +98,14 @@ class _OneThread:
                 self._users -= 1
                 if not self._users:
                     self._limits.restore_original_limits()
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> Any:
+    """Finding the libraries takes milliseconds, and they change only with the number of `modules` imported."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 one_thread = _OneThread()

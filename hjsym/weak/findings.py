@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from decimal import ROUND_UP, Context
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
@@ -149,10 +150,5 @@ class Report(Displayed):
 
 
 def rounded_up(tolerance: float) -> float:
-    """A tolerance to one digit, and no smaller."""
-    nearest = float(f"{tolerance:.0e}")
-    return nearest if nearest >= tolerance * (1 - 1e-9) else float(f"{nearest + 10.0 ** _exponent(nearest):.0e}")
-
-
-def _exponent(number: float) -> int:
-    return int(f"{number:e}".partition("e")[2])
+    """A tolerance to one digit, and no smaller but for its own rounding."""
+    return float(Context(prec=1, rounding=ROUND_UP).create_decimal(f"{tolerance:.9g}"))

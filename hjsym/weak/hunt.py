@@ -17,6 +17,7 @@ from hjsym.weak.typed_formula import TypedFormula
 
 _NEWTON_STEPS = 40
 _WALKERS = 3_000
+_SMALL_BATCH = 100
 _SCALES = 20  # lengths that Hypothesis chooses from, between the box and its finest part
 
 
@@ -42,8 +43,10 @@ def on_surfaces(formula: TypedFormula, start: Floats, goals: Any, held: Any, box
             misfit[chosen] += np.abs(level.value[chosen])
         best, least = np.where(misfit <= least, x, best), np.fmin(misfit, least)
         moved = x - np.nan_to_num(np.linalg.solve(matrix.T, pull.T[..., None])[..., 0].T)
-        x = np.clip(moved, 0, box)
+        x, before = np.clip(moved, 0, box), x
         held = held | ((x != moved) & stays_on_faces)
+        if np.array_equal(x, before):
+            break
     return best
 
 
@@ -125,8 +128,9 @@ class Terrain:
     def around(self, place: Neighbourhood, random: Generator, count: int) -> tuple[Floats, Floats]:
         """A batch of points and lengths. A quarter lie about `place`, and the rest anywhere on the terrain."""
         # `draw` starts with two corners, which a small batch should not spend itself on each time.
-        kept = random.permutation(2 * count + 4)[:count]
-        points, lengths = (array[..., kept] for array in self.draw(random, 2 * count + 4))
+        drawn = count + min(count, _SMALL_BATCH) + 4
+        kept = random.permutation(drawn)[:count]
+        points, lengths = (array[..., kept] for array in self.draw(random, drawn))
         is_near = random.random(count) < 1 / 4
         offsets = place.length * random.normal(size=points.shape) * (random.random(points.shape) < 0.8)
         near = self.fold(np.array(place.centre)[:, None] + offsets)

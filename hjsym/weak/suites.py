@@ -14,7 +14,7 @@ from hjsym.numeric.exact import Typed
 from hjsym.weak.data import Candidate, Data
 from hjsym.weak.findings import Report
 from hjsym.weak.grid import Grid
-from hjsym.weak.judge import Example, RelationTest, result_of, trials_of
+from hjsym.weak.judge import Example, result_of, trials_of
 from hjsym.weak.plan import CheckPlan, candidate_labels
 from hjsym.weak.ranging import Case, RangingRecord, ranging_cases
 from hjsym.weak.runner import ranging_labels, unless_blind, verdict_on
@@ -69,12 +69,12 @@ def _ranging_test(label: str, settings: hypothesis.settings) -> Test:
 
 
 def _candidate_test(plan: Callable[[], CheckPlan], label: str, subject: str, settings: hypothesis.settings) -> Test:
-    trials: list[RelationTest] = []
+    strategies: list[st.SearchStrategy[Example]] = []  # filled when the test runs
 
     def test(example: Example) -> None:
         example.require()
 
-    examples = st.none().flatmap(lambda _: st.one_of([trial.examples() for trial in trials]))
+    examples = st.none().flatmap(lambda _: st.one_of(strategies))
     drawn = settings(hypothesis.given(example=examples)(named(test, f"test_{label}", subject)))
 
     @wraps(drawn)
@@ -84,7 +84,8 @@ def _candidate_test(plan: Callable[[], CheckPlan], label: str, subject: str, set
         if not relations or relations[0].every_example() is not None:  # nothing is drawn for these
             Report((verdict_on(plan(), label, seed=0),)).require()
             return
-        trials[:] = trials_of(relations, plan().examples(label), plan().tolerance)[0]
+        trials, _ = trials_of(relations, plan().examples(label), plan().tolerance)
+        strategies[:] = [trial.examples() for trial in trials]
         drawn()
         if any(trial.errors for trial in trials):
             with np.errstate(all="ignore"):

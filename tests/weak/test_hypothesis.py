@@ -27,7 +27,8 @@ TestPlane = weak.suite(problem, "h1 + h2 + t", only="monotone")
 """
 USERS_PROFILES = """
 from hypothesis import Phase, settings
-settings.register_profile("few", settings.get_profile("default"), max_examples=9)
+phases = set(Phase) - {Phase.explain}
+settings.register_profile("few", settings.get_profile("default"), max_examples=9, phases=phases)
 settings.register_profile("stored", settings.get_profile("default"), phases=[Phase.reuse])
 """
 
@@ -37,7 +38,7 @@ def test_a_users_pytest_run_follows_its_profile_and_replays_from_its_database(tm
     (tmp_path / "conftest.py").write_text(USERS_PROFILES)
 
     def run(*options):
-        command = [sys.executable, "-m", "pytest", "-q", "--hypothesis-show-statistics", *options]
+        command = [sys.executable, "-m", "pytest", "-q", "--assert=plain", "--hypothesis-show-statistics", *options]
         return subprocess.run(command, cwd=tmp_path, env=os.environ, capture_output=True, text=True).stdout
 
     first = run("--hypothesis-profile=few")

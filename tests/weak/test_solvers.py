@@ -19,8 +19,11 @@ def spherical(weights=(2, 1 / 2), sign=1):
     def f(t, h1, h2):
         z1, z2 = weights
         for _ in range(150):
+            before = z2
             z1 = weights[0] * (1 - 1 / (1 + 2 * (h1 + t * z2)))
             z2 = weights[1] * (1 - 1 / (1 + 2 * (h2 + t * z1)))
+            if np.max(before - z2) < 1e-15:
+                break
         y = h1 + t * z2, h2 + t * z1
         return sum(w * (x - np.log1p(2 * x) / 2) for w, x in zip(weights, y, strict=True)) - sign * t * z1 * z2
 
@@ -96,7 +99,8 @@ def test_wrong_weights_break_only_the_initial_condition():
 
 @pytest.mark.parametrize("label", ["convexity", "fenchel_moreau", "semigroup", "comparison", "lipschitz_bound", "hopf"])
 def test_each_consequence_catches_a_local_maximum(label):
-    assert weak.check(KINKED, local_maximum, only=label).refuted == [label]
+    examples = 30 if label == "hopf" else None  # each of its examples is a certified value
+    assert weak.check(KINKED, local_maximum, only=label, examples=examples).refuted == [label]
 
 
 def test_a_fault_in_the_float_solver_is_not_blamed_on_the_solution(monkeypatch):

@@ -61,11 +61,14 @@ def test_bad_input_is_refused(call, message):
         call()
 
 
+@pytest.mark.parametrize(("problem", "solution"), list({(each.problem, each.solution): 0 for each in FAMILIES}))
+def test_each_family_names_a_weak_solution(problem, solution):
+    weak.check(problem, solution, only=weak.DEFINITION, examples=2000).require()
+
+
 @pytest.mark.parametrize("example", FAMILIES, ids=lambda example: example.candidate)
 def test_each_hypothesis_is_needed(example):
-    options = {"only": weak.DEFINITION, "examples": 2000}
-    weak.check(example.problem, example.solution, **options).require()
-    verdicts = weak.check(example.problem, example.candidate, **options).verdicts
+    verdicts = weak.check(example.problem, example.candidate, only=weak.DEFINITION, examples=2000).verdicts
     assert verdicts == {label: "refuted" if label in example.breaks else "held" for label in weak.DEFINITION}
     assert weak.compare(example.problem, example.candidate, example.solution, examples=2000).verdict == "refuted"
 
