@@ -42,10 +42,10 @@ def test_standard_errors_cover_what_a_sample_rarely_sees(spec, h):
 
 @pytest.mark.parametrize(
     ("other", "n", "samples", "name", "truth"),
-    [("gaussian", 1, 1000, "overlap_y_squared", 0.03), ("rademacher", 6, 100, "overlap_y", 0.01)],
+    [("gaussian", 1, 1000, "overlap_y_squared", 1.02), ("rademacher", 6, 100, "overlap_y", 0.01)],
 )
 def test_standard_errors_cover_a_side_that_only_a_rare_entry_shows(other, n, samples, name, truth):
-    """Y is seen in the 1% of draws where X is not 0, and then almost exactly. So its moments are 1% of Y's."""
+    """Y is seen in the 1% of draws where X is not 0, and then almost exactly. Elsewhere the posterior is the prior."""
     system = FiniteSystem("bernoulli(1/100)", other, m=1, n=n)
     runs = (system.free_energy(500, samples=samples, seed=seed, moments=True) for seed in range(30))
     estimates = [run.moments[name] for run in runs]
