@@ -82,7 +82,8 @@ def specialised(reading: ClaimReading, point: dict[str, Node]) -> ClaimReading:
         return rewritten(node.body, without_point) if is_same and isinstance(node, tree.At) else None
 
     bare = rewritten(claim, without_point)
-    is_fixed = any(not names_in(value) for value in point.values())
+    in_covariance = any(not names_in(node).isdisjoint(point) for node in frame.covariances.values())
+    is_fixed = any(not names_in(value) for value in point.values()) and not in_covariance
     if any(name in frame.sizes for name in point):
         frame.assume += tuple(
             f"{name} = {value.value}" for name, value in point.items() if isinstance(value, tree.Number)
@@ -92,6 +93,7 @@ def specialised(reading: ClaimReading, point: dict[str, Node]) -> ClaimReading:
         return replace(reading, claim=_at_point(claim, point))
     values = {tree.Name(name): value for name, value in point.items()}
     frame.hamiltonian = substituted(frame.hamiltonian, values, in_brackets=True)
+    frame.covariances = {name: substituted(node, values) for name, node in frame.covariances.items()}
     narrowed = substituted(bare, values, in_brackets=True)
     assert isinstance(narrowed, Claim)
     return replace(reading, claim=narrowed, state=replace(reading.state, frame=frame))

@@ -9,10 +9,10 @@ from hjsym.errors import InputError
 from hjsym.latex.atoms import every
 from hjsym.latex.letters import averages, lone_symbol, symbols_in
 from hjsym.latex.meaning.alternatives import ClaimReading, Formula, foreign_numbers, readings_in
-from hjsym.latex.meaning.building import MISMATCHED
 from hjsym.latex.meaning.context import StatedMeasure, TextContext, Unread
 from hjsym.latex.meaning.derivatives import operator_of
 from hjsym.latex.meaning.frame import TextFrame
+from hjsym.latex.meaning.measures import MISMATCHED
 from hjsym.latex.meaning.state import Elsewhere
 from hjsym.syntax import tree
 

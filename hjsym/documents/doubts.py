@@ -1,15 +1,16 @@
 """Why a claim that does not hold in general may not be meant to. Any such reason makes it skipped, not refuted."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
+from hjsym.documents.settings import proves
+from hjsym.documents.text.caveats import Hypothesis
 from hjsym.latex.atoms import Atoms, every
 from hjsym.latex.letters import ANGLE
 from hjsym.latex.meaning.alternatives import ClaimReading, foreign_numbers
-from hjsym.latex.meaning.trees import ENERGIES, ZERO, free_names, names_in
+from hjsym.latex.meaning.trees import ENERGIES, ZERO, free_names, names_in, rewritten
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
-
-_ELEMENTARY = ("tanh", "cosh", "sinh", "exp", "log")
 
 
 def doubt_about(reading: ClaimReading, tied: Mapping[str, Atoms]) -> str:
@@ -27,6 +28,41 @@ def doubt_about(reading: ClaimReading, tied: Mapping[str, Atoms]) -> str:
     return next(filter(None, reasons), "")
 
 
+def doubt_from_scene(reading: ClaimReading, hypothesis: Hypothesis) -> str:
+    """Words that are no sure sign of a hypothesis count if the claim, or the model, is one that they would bear on."""
+    if hypothesis.matched and len(reading.frame.parameters) > 1 and not _is_matched(reading):
+        return f"the text says {hypothesis.matched}, and the model's posterior is not the true one"
+    if hypothesis.scene and _is_decoupling(reading):
+        return f"it holds if nothing fluctuates, and the text around it says {hypothesis.scene}"
+    return ""
+
+
+def _is_matched(reading: ClaimReading) -> bool:
+    """Whether the true signal is as good as a replica."""
+
+    def overlap(spin: Node, other: Node) -> Node:
+        return tree.Mean(tree.Bracket(tree.Dot((spin, other))))
+
+    return all(
+        proves(tree.Claim(overlap(spin, truth), "=", overlap(spin, replace(spin, primes=1))), reading.frame.model())
+        for truth, spin in reading.frame.guesses.items()
+        if isinstance(spin, tree.Name)
+    )
+
+
+def _is_decoupling(reading: ClaimReading) -> bool:
+    """Whether it says no more than that averages factorise, as ⟨Q²⟩ = ⟨Q⟩² does."""
+    frame = reading.frame
+
+    def frozen(node: Node) -> Node | None:
+        if isinstance(node, tree.Bracket | tree.Mean | tree.PartialMean):
+            return rewritten(node.body, frozen)
+        return frame.guesses.get(node, tree.Name(node.name)) if isinstance(node, tree.Name) else None
+
+    left, right = (rewritten(side, frozen) for side in (reading.claim.left, reading.claim.right))
+    return left == right or proves(tree.Claim(left, "=", right), frame.model())
+
+
 def is_arithmetic(reading: ClaimReading) -> bool:
     return not _depends_on_model(reading.claim, reading)
 
@@ -37,6 +73,10 @@ def _depends_on_model(node: Node, reading: ClaimReading) -> bool:
 
 def _has_gibbs(node: Node) -> bool:
     return any(isinstance(part, tree.Bracket) for part in tree.walk(node)) or not names_in(node).isdisjoint(ENERGIES)
+
+
+def _is_hyperbolic(node: Node) -> bool:
+    return isinstance(node, tree.Call) and node.function in ("tanh", "cosh", "sinh")
 
 
 def _has_mean(node: Node) -> bool:
@@ -70,6 +110,8 @@ def _not_an_identity(reading: ClaimReading) -> str:
             (claim.relation == "=" and not (frame.base and ZERO in sides)) or "particular" in frame.unread_prior
         ):
             return "it may be a condition, or hold only in a limit or for one prior"
+        if any(_is_hyperbolic(part) and _has_gibbs(part) for part in tree.walk(claim)):
+            return "it may be a self-consistency equation"
         if frame.names("truth") and not frame.model().laws and any(_is_closed_form(side, reading) for side in sides):
             return "it may hold only for one prior"
         is_mixed = _has_mean(claim) and _has_bare_bracket(claim) and not reading.state.context.usage.has_mean
@@ -112,11 +154,7 @@ def _tied(reading: ClaimReading, tied: Mapping[str, Atoms]) -> str:
     """A parameter that solves a scalar fixed-point equation matters only to a claim that could use that equation."""
     claim, frame = reading.claim, reading.frame
     could_use = (
-        any(
-            isinstance(part, tree.At) or (isinstance(part, tree.Call) and part.function in _ELEMENTARY[:3])
-            for part in tree.walk(claim)
-        )
-        or claim.relation != "="
+        any(isinstance(part, tree.At) or _is_hyperbolic(part) for part in tree.walk(claim)) or claim.relation != "="
     )
     for key, equation in tied.items():
         name = frame.numbers.get(key) or frame.functions.get(key)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from hjsym.claims import Verdict, decide
 from hjsym.documents import cases
 from hjsym.documents.choosing import readings_of
-from hjsym.documents.doubts import doubt_about, is_arithmetic
+from hjsym.documents.doubts import doubt_about, doubt_from_scene, is_arithmetic
 from hjsym.documents.finding import INTERNAL_ERROR, Finding, line_of
 from hjsym.documents.settings import ModelChoice, proves
 from hjsym.documents.text.binding import Passage
@@ -105,6 +105,7 @@ def _verdict(assertion: Passage, readings: list[ClaimReading], setting: ModelCho
         or assertion.hypothesis.doubt
         or _unread_condition(link)
         or doubt_about(candidates[0].reading, assertion.tied)
+        or doubt_from_scene(candidates[0].reading, assertion.hypothesis)
     )
     is_default = first.frame.base and not first.frame.measure and not setting.is_named
     if is_default and not assertion.context.usage.has_mean and names_in(first.claim).isdisjoint(ENERGIES):

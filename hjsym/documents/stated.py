@@ -38,8 +38,9 @@ class StatedModel:
             ]
             summary.append(("spins", f"{spin.name}: {', '.join(words)}", at(spin.name)))
         summary += [
-            ("noise", f"{noise.name}: {_shape(noise.shape)}, standard Gaussian", at(noise.name))
+            ("noise", f"{noise.name}: {_shape(noise.shape)}, {law}", at(noise.name))
             for noise in frame.of_role("noise")
+            for law in ["of any value" if noise.name in frame.lawless else "standard Gaussian"]
         ]
         summary += [
             ("process", f"{name}: covariance {text}", at(name)) for name, text in table.get("processes", {}).items()

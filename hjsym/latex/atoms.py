@@ -50,6 +50,8 @@ _SYNONYMS = {
         "\\\\": "cr newline",
         "|": "vert",
         "*": "ast",
+        "d": "rmd dd",
+        "e": "rme",
         r"\|": "Vert",
         "[": "lbrack",
         "]": "rbrack",

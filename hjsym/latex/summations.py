@@ -18,11 +18,16 @@ from hjsym.latex.letters import (
     split,
     symbol_of,
     terms_of,
+    text_of,
     unwrapped,
 )
 
 INTEGRALS = commands("int iint")
 PRIORS = frozenset({"P", "p", "pi", "mu", "nu", "rho", "Q", "lambda"})
+SPHERE = "sphere"
+"""The name of the prior δ(Σ x_i² − N) dx."""
+
+_ON_SPHERE = re.compile(r"(?:[Nn]-)?(?:sum[\w=]+2|\|+\w+\|+2)(?:-[Nn])?")
 
 
 @dataclass(frozen=True)
@@ -136,7 +141,10 @@ def _without_densities(atoms: list[Atom], spins: list[Symbol], priors: list[str]
         density = symbol_of(kept[-1]) if kept and is_fence(atom, "(") else None
         own, *given = split(atom.arguments[0], (GIVEN,)) if density else [()]
         arguments = [lone_symbol(argument) for argument in split(own)]
-        if density and density.letter in PRIORS and all(one and one.stem in stems for one in arguments):
+        if density and density.letter == "delta" and _ON_SPHERE.fullmatch(text_of(own)):
+            kept.pop()
+            priors.append(SPHERE)
+        elif density and density.letter in PRIORS and all(one and one.stem in stems for one in arguments):
             kept.pop()
             priors.append(prior_name(density))
             is_posterior |= bool(given)

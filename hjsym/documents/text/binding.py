@@ -10,6 +10,7 @@ from hjsym.documents.text.defining import Role, covariance_of, role_of, signatur
 from hjsym.documents.text.distributions import laws_in, merged, unread_prior, with_orthogonality
 from hjsym.documents.text.quantities import (
     averages_in,
+    copies_in,
     functions_in,
     is_existential,
     numbers_in,
@@ -85,6 +86,7 @@ class Binder:
         self._read_habits(sentence, subjects)
         roles, cases = self._read_definitions(sentence, understood)
         read_measures(sentence, roles, self.context, self.spaces)
+        self.context.definitions |= {one.head.stem: (one,) for one in copies_in(sentence, subjects, self.context)}
         if any(measure not in earlier.measures and measure.is_named for measure in self.context.measures):
             self.before_case, self.general_laws = None, {}  # the laws were those of a new model
         in_force = self.reach.enter(sentence, in_sentence(sentence, understood, cases))
@@ -253,7 +255,9 @@ class Binder:
             or any(atom.text == GIVEN for atom in every(definition.body))
         ):
             return
-        if is_bracket and head.symbol.letter in ("omega", "Omega") and len(definition.formals or ()) == 1:
+        is_product = any(atom.text in (r"\otimes", r"\times") for atom in every(definition.body))
+        is_state = is_product or (is_bracket and len(definition.formals or ()) == 1)
+        if is_state and head.symbol.letter in ("omega", "Omega"):
             context.averages[stem] = "gibbs"
             return
         others = tuple(

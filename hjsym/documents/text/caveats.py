@@ -38,13 +38,32 @@ _UNPROVED = (
 _REGIME = (
     r"absence of (?:\w+ ){0,2}field|(?:switch|turn)\w* off|field-free|ghirlanda|stochastic stability|ultrametric\w*"
     r"|overlaps? (?:\w+ )?factori[sz]e|TAP equation"
+    r"|mean.field (?:theory|equation|level|treatment)|pure (?:state|model|case)|paramagnet\w*|almeida|AT line"
+    r"|non-?interacting|uncoupled|noiseless|without (?:any )?(?:interaction|coupling|disorder|side information)"
+    r"|(?:errors?|terms?|corrections?) (?:that|which) (?:vanish|tend|go)\w*|vanishing (?:error|term|correction)"
+)
+_NOT_ASSERTED = (
+    r"tempt\w+|na[iï]ve\w*|(?:is|be) (?:false|not true)|does not hold|no longer holds|is it true|would (?:be|give|have)"
+    r"|(?:at|for) which(?=\W*%display)"
 )
 _CONDITION = (
     r"(?:for|at|when|with) %stated|"
     r"(?:if|iff|when(?:ever)?|provided(?: that)?|unless|such that|satisfying|condition|constraint|event"
     r"|assumption)(?=\W*%display)"
 )
-_PHRASES = re.compile(rf"(?i)(?<!\w)(?:{_ASYMPTOTIC}|{_TO_BE_SOLVED}|{_UNPROVED}|{_REGIME}|{_CONDITION})s?(?!\w)")
+_PHRASES = re.compile(
+    rf"(?i)(?<!\w)(?:{_ASYMPTOTIC}|{_TO_BE_SOLVED}|{_UNPROVED}|{_REGIME}|{_NOT_ASSERTED}|{_CONDITION})s?(?!\w)"
+)
+_CITED = re.compile(r"(?i)\b(?:by|using|from) the (?:\w+ )?(?:constraint|condition)")
+# Words that may set a scene: a topic in which fluctuations are dropped, or any opening such as "Inside a valley, …".
+_SCENE = re.compile(
+    r"(?i)concentrat\w+|self.averag\w+|factori[sz]\w+|decoupl\w+|decorrelat\w+|uncorrelated|cluster\w+|annealed"
+    r"|(?<!by )replica.symmetr\w+|\bRS\b|mean.field|\blimit\b|large (?:system|size)s?|gauge|ergodic\w*"
+    r"|^\W*(?:in|inside|within|for(?! the)|at|on|under|above|below|near|with|without|when|once|along)\b"
+    r"(?! (?:all|any|every|each|particular|view|other words|fact|general|addition|terms|instance|example|short|turn"
+    r"|the (?:one|other) hand|th(?:is|ese) (?:notation|definition)|%true|\$))[^,%]*"
+)
+_MATCHED = re.compile(r"(?i)bayes.optimal|(?<!not )\bmatched|well.specified|correctly specified")
 _OTHER_LANGUAGE = re.compile(
     r"(?i)[\u0400-\u06ff\u3040-\u9fff\uac00-\ud7af]{2}|\b(?:lorsque|pour|alors|wenn|für|dann|quando|allora|cuando|entonces)\b"
 )
@@ -78,21 +97,26 @@ class Hypothesis:
     prior: str = ""
     """Words that may narrow the prior."""
     cases: tuple[Atoms, ...] = ()
+    scene: str = ""
+    """Words that may stand for a hypothesis under which fluctuations vanish."""
+    matched: str = ""
+    """Words that may say that the posterior is the true one."""
 
     def __add__(self, other: "Hypothesis") -> "Hypothesis":
         return Hypothesis(
             self.doubt or other.doubt,
             self.prior or other.prior,
             tuple(dict.fromkeys(self.cases + other.cases))[:MAX_CASES],
+            self.scene or other.scene,
+            self.matched or other.matched,
         )
 
 
 def in_words(text: str) -> Hypothesis:
     text = re.sub(r"(?i)\b(?:i\.i\.d|w\.l\.o\.g|a\.s|r\.v)\.?", lambda match: match[0].replace(".", ""), text)
-    said = phrase[0] if (phrase := _PHRASES.search(text)) else ""
+    said = _quoted(_PHRASES, _CITED.sub("", text))
     if _OTHER_LANGUAGE.search(text):
         return Hypothesis("the text around it is not in English, so its hypotheses are not read")
-    prior = found[0] if (found := _OF_PRIOR.search(text)) else ""
     for clause in _CLAUSE.finditer(text):
         assumed = clause[2] or clause[4] or ""
         if (
@@ -100,9 +124,18 @@ def in_words(text: str) -> Hypothesis:
             or "%display" in assumed
             or not (_HARMLESS.search(assumed) or _OF_PRIOR.search(clause[0]))
         ):
-            said = said or clause[1] or clause[3]
-    shown = re.sub(r"%\w+|\$", "…", said).strip()
-    return Hypothesis(f'the text around it says "{shown}"' * bool(said), f'"{prior}"' * bool(prior))
+            said = said or f'"{clause[1] or clause[3]}"'
+    return Hypothesis(
+        f"the text around it says {said}" * bool(said),
+        _quoted(_OF_PRIOR, text),
+        scene=_quoted(_SCENE, text),
+        matched=_quoted(_MATCHED, text),
+    )
+
+
+def _quoted(pattern: re.Pattern[str], text: str) -> str:
+    found = pattern.search(text)
+    return '"{}"'.format(re.sub(r"%\w+|\$", "…", found[0]).strip()) if found else ""
 
 
 def in_sentence(sentence: Sentence, understood: set[int], cases: list[Atoms], number: int | None = None) -> Hypothesis:

@@ -194,6 +194,8 @@ def _earlier(symbol: Symbol, context: TextContext) -> Definition | None:
 
     for definition in reversed(context.definitions.get(symbol.stem, ())):
         own, given = tags(definition.head), tags(symbol)
+        if own != given and _names_in_tags(definition):
+            continue
         is_entry = all(tag in "ijkl" for tag in own + given)
         if (
             definition.head.primes == symbol.primes
@@ -204,8 +206,13 @@ def _earlier(symbol: Symbol, context: TextContext) -> Definition | None:
     return None
 
 
+def _names_in_tags(definition: Definition) -> bool:
+    """Whether its subscript names a vector in its formula, as in m_a = Σ a_i, and so is no index."""
+    return any(one.sub and one.letter in definition.head.tags for one in symbols_in(definition.body, scripts=False))
+
+
 def _is_new(symbol: Symbol, context: TextContext, names: frozenset[str]) -> bool:
-    is_mean_of_known = symbol.stem.endswith("bar") and symbol.stem[:-3] in context.definitions
+    is_mean_of_known = symbol.stem.endswith(("bar", "dot")) and symbol.stem[:-3] in context.definitions
     return not (
         _earlier(symbol, context)
         or symbol.key in context.declared
@@ -337,6 +344,7 @@ def covariance_of(link: Link, context: TextContext) -> Definition | None:
 
 def signature(definition: Definition, context: TextContext) -> tuple[object, ...]:
     """Two definitions with the same signature define the same thing."""
-    head, indices = definition.head, ("i", "j", "k", "l", "ell", "a", "b")
+    head, indices = definition.head, set("ijklab") | {"ell"}
+    indices = set() if _names_in_tags(definition) else indices
     tags = tuple("i" if tag.rstrip("'") in indices else tag for tag in head.tags if tag not in context.usage.sizes)
     return head.stem, head.primes, tags, text_of(head.sup)

@@ -9,7 +9,7 @@ from hjsym.documents.text.sentences import MARK, Sentence
 from hjsym.documents.text.spaces import is_box, is_signs, normal_law, range_of, space_of
 from hjsym.documents.text.subjects import Subject, law_key, listed_symbols
 from hjsym.errors import Span
-from hjsym.latex.atoms import Atom, Atoms, every, spelled
+from hjsym.latex.atoms import FENCE, Atom, Atoms, every, spelled
 from hjsym.latex.fences import is_relation
 from hjsym.latex.letters import (
     ANGLE,
@@ -69,6 +69,10 @@ _GENERAL = re.compile(
     r"(?i)\b(?:priors?|signals?|spins?|input|configurations?|hypercube|cube|support(?:ed)?|(?<=sparse )\w+)\b"
 )
 _OF_NOISE = re.compile(r"(?i)\b(?:noises?|couplings?|interactions?|disorder|bonds?|random fields?)\b")
+_OTHER_NOISE = re.compile(
+    rf"{_OF_NOISE.pattern} (?:are|is|be) (?:now )?(?:(?:no longer |not |non-)(?:gaussian|normal)|bernoulli|rademacher)"
+)
+_SUPPOSED = re.compile(r"(?i)\b(?:if|when|even|may|could|can|case)\b")
 _UNREAD_PRIOR = re.compile(
     r"(?i)normali[sz](?:ed|e )|(?:power|norm|spherical) constraint|second moment|symmetric (?:prior|law"
     r"|distribution)|(?:prior|law|distribution) is (?:symmetric|even)"
@@ -84,7 +88,7 @@ def laws_in(
     for formula in sentence.formulas:
         for part in formula.parts:
             yield from _in_formula(part, context, spaces)
-            for script in (atom.sub for atom in every(part) if atom.text in (r"\sum", r"\max")):
+            for script in (atom.sub for atom in every(part) if atom.text in (r"\sum", r"\max", FENCE)):
                 for clause in (one for one in split(script) if any(atom.text == r"\in" for atom in one)):
                     yield from _in_formula(clause, context, spaces)
         if formula.is_inline and (size := _listed_size(formula.atoms)):
@@ -306,6 +310,10 @@ def _moments(chain: Atoms, context: TextContext) -> Iterator[tuple[str, StatedLa
     if len(places) != 1 or not chain[places[0] + 1 :]:
         return
     left, right = chain[: places[0]], chain[places[0] + 1 :]
+    terms = terms_of(left)
+    is_centred = len(terms) == 2 and terms[1][0] and "^2" in spelled(terms[1][1]).replace("{", "")  # 𝔼h² − m²
+    left = terms[0][1] if is_centred else left
+    is_variance = is_centred or (bool(left) and letter_of(left[0]) == "Var")
     is_averaged = bool(left) and (
         is_mean(left[0]) or left[0].text == r"\bar" or letter_of(left[0]) == "Var" or left[0].words in (ANGLE, "[")
     )
@@ -325,12 +333,12 @@ def _moments(chain: Atoms, context: TextContext) -> Iterator[tuple[str, StatedLa
                 StatedLaw(
                     chain[0].span,
                     variance=right,
-                    unread="its second moment is not its variance" * bool(law.mean and letter_of(left[0]) != "Var"),
+                    unread="its second moment is not its variance" * bool(law.mean and not is_variance),
                 ),
             )
         elif not is_square and whole_number(right) != 0 and "^" not in spelled(left):
             yield key, StatedLaw(chain[0].span, mean=right)
-    elif not (law and law.gaussian) and not any(atom.words == ANGLE for atom in every(left)):
+    elif not (law and law.gaussian) and not is_centred and not any(atom.words == ANGLE for atom in every(left)):
         is_norm = any(atom.words in ("|", r"\|") or atom.text == r"\sum" for atom in left) or (
             is_square and bool(inner[0].sub)
         )
@@ -367,6 +375,9 @@ def _in_general(
     ):
         stated = next(filter(None, map(normal_law, formulas)), None)
         yield ANY_NOISE, _gaussian(text, sentence, stated or StatedLaw(place, gaussian=True))
+    if (other := _OTHER_NOISE.search(text)) and not _SUPPOSED.search(text):
+        changed = StatedLaw(place, unread=f'the text says "{other[0]}"')
+        yield from ((key, changed) for key, law in list(context.laws.items()) if law.gaussian)
     if general := _GENERAL.search(text):
         clause = text[max(0, general.start() - 40) : general.end() + 80]
         clause = clause if not noise else min(re.split(_OF_NOISE, clause), key=lambda part: general[0] not in part)

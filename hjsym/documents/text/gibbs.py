@@ -60,10 +60,12 @@ def summations(atoms: Atoms) -> Iterator[Summation]:
                 yield from summations(argument)
 
 
-def density_variables(left: Atoms, context: TextContext) -> tuple[Symbol, ...]:
-    """The configurations of P(x | y), dG(σ) or ℙ(X = x | Y); none for the density of an observation or a noise."""
+def density_variables(left: Atoms, context: TextContext, *, is_named: bool) -> tuple[Symbol, ...]:
+    """The configurations of P(x | y), dG(σ) or ℙ(X = x | Y); none for the density of an observation or a noise.
+
+    Any letter will do for one that `is_named` a Gibbs measure."""
     name = symbol_of(left[-2]) if len(left) in (2, 3) and is_fence(left[-1]) else None
-    if not name or name.letter not in _DENSITIES:
+    if not name or not (name.letter in _DENSITIES or is_named or len(split(left[-1].arguments[0], (GIVEN,))) > 1):
         return ()
     own = split(left[-1].arguments[0], (GIVEN, ";"))[0]
     symbols = [lone_symbol(unwrapped(member)[-1:]) if len(member) < 4 else None for member in split(own)]
@@ -116,7 +118,11 @@ def observation_of(definition: Definition, words: str, context: TextContext) -> 
                 signal,
                 term,
                 random[0],
-                tuple(replace(truth, sup=(), transposed=False) for truth in truths.values()),
+                tuple(
+                    replace(truth, sup=(), transposed=False)
+                    for stem, truth in truths.items()
+                    if not (context.star_transposes and stem.endswith("star"))
+                ),
             )
     return None
 

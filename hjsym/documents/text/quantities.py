@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hjsym.documents.text.sentences import MARK, Sentence
 from hjsym.documents.text.spaces import range_of
-from hjsym.documents.text.subjects import Subject
+from hjsym.documents.text.subjects import Subject, symbols_of
 from hjsym.latex.atoms import Atom, Atoms, spelled
 from hjsym.latex.fences import is_relation
 from hjsym.latex.heads import BRACKET, is_placeholder
@@ -33,6 +33,8 @@ _OF_REPLICAS = re.compile(
     rf"(?i)(?:⟦(\d+)⟧|\b({'|'.join(_NUMERALS)}|\d))[ -](?:\w+ )?(?:replicas?|cop(?:y|ies)|configurations?"
     rf"|samples?|draws?)"
 )
+_COPY = r"(?:replicas?|cop(?:y|ies)|independent (?:draws|samples))"
+_COPIES = re.compile(rf"(?i)\b{_COPY} ⟦⟧|⟦⟧ (?:is |are |be |denotes? )?(?:an? |two |three )?(?:\w+ )?{_COPY}\b")
 _DISORDER = re.compile(r"(?i)disorder|quenched|couplings|configurational|realisations|realizations|bonds")
 _THERMAL = re.compile(r"(?i)gibbs|boltzmann|thermal|posterior")
 
@@ -139,6 +141,27 @@ def second_moments(sentence: Sentence, subjects: list[Subject], section: int) ->
         yield Definition(name, None, (Atom("E", place, font="blackboard"), square), place, section)
 
 
+def copies_in(sentence: Sentence, subjects: list[Subject], context: TextContext) -> Iterator[Definition]:
+    """τ is σ′, in "σ and τ are independent draws" and in "τ is an independent copy of σ"."""
+    spins = {spin.stem for measure in context.measures[-1:] for spin in measure.spins}
+    if len(spins) != 1:
+        return
+    for subject in (
+        one
+        for one in subjects
+        if one.symbols[0].key not in context.functions and _COPIES.search(f"{one.before}⟦⟧{one.after}")
+    ):
+        of = re.search(r"(?:copy|replica) of ⟦(\d+)⟧", subject.after)
+        symbols = [*(symbols_of(sentence.formulas[int(of[1])]) if of else ()), *subject.symbols]
+        symbols = [*context.measures[-1].spins[: len(symbols) == 1 and symbols[0].stem not in spins], *symbols]
+        stems = [one.stem for one in symbols if not (one.sub or one.sup or one.primes)]
+        if len(set(stems)) == len(symbols) and stems[0] in spins:
+            for primes, symbol in enumerate(symbols[1:], 1):
+                place = symbol.atom.span
+                copy = replace(symbols[0].atom, sup=(*symbols[0].atom.sup, *[Atom(r"\prime", place)] * primes))
+                yield Definition(symbol, None, (copy,), place, context.section)
+
+
 def averages_in(sentence: Sentence) -> Iterator[tuple[str, str]]:
     """The signs that the sentence gives to an average, as in "[·] is the average over the disorder"."""
     if not re.search(r"(?i)average|expectation|state\b|mean\b", sentence.text):
@@ -152,11 +175,9 @@ def averages_in(sentence: Sentence) -> Iterator[tuple[str, str]]:
             continue
         first, last = parts[0][0], parts[0][-1]
         after = sentence.text[mark.end() : marks[place + 1].start() if place + 1 < len(marks) else None]
-        words = (
-            after
-            if _DISORDER.search(after) or _THERMAL.search(after)
-            else sentence.text[marks[place - 1].end() if place else 0 : mark.start()]
-        )
+        before = sentence.text[marks[place - 1].end() if place else 0 : mark.start()]
+        own = re.split(r",? (?:and|while|whereas)\b|;", after)[0]  # the next clause is about the next sign
+        words = own if _DISORDER.search(own) or _THERMAL.search(own) else before
         thermal, disorder = _THERMAL.search(words), _DISORDER.search(words)
         kind = (
             "gibbs"

@@ -1,6 +1,7 @@
 """How far a hypothesis reaches: its sentence, its paragraph, its lemma and that lemma's proof, or its section."""
 
 import re
+from dataclasses import replace
 
 from hjsym.documents.text.caveats import Hypothesis, in_words
 from hjsym.documents.text.sentences import Sentence
@@ -34,8 +35,8 @@ def persists(sentence: Sentence) -> bool:
 
 def _setting_the_scene(own: Hypothesis) -> Hypothesis:
     """A special case, a limit or a regime also holds of the sentence after the one that names it."""
-    is_regime = re.search(r"(?i)limit|field|\boff\b|phase|regime|ansatz", own.doubt)
-    return Hypothesis(own.doubt if is_regime else "", cases=own.cases)
+    is_regime = re.search(r"(?i)limit|field|\boff\b|phase|regime|ansatz|pure|without|interacting|less", own.doubt)
+    return Hypothesis(own.doubt if is_regime else "", cases=own.cases, matched=own.matched)
 
 
 class Reach:
@@ -59,10 +60,9 @@ class Reach:
         if boundary.kind == "section":
             self.of_lemma = self.of_sentence = Hypothesis()
             self.of_section = Hypothesis() if boundary.level <= LOWEST_SECTION else self.of_section
-            if re.search(
-                r"(?i)field|ansatz|replica (?:trick|method)|heuristic", (title := in_words(boundary.title)).doubt
-            ):
-                self.of_section += title
+            title = in_words(boundary.title)
+            is_regime = re.search(r"(?i)field|ansatz|replica (?:trick|method)|heuristic", title.doubt)
+            self.of_section += title if is_regime else Hypothesis(matched=title.matched)
         elif boundary.kind == "begin":
             self.environments.append(name)
             if _NO_CLAIMS.match(name):
@@ -86,14 +86,12 @@ class Reach:
         is_preamble = all(formula.is_inline for formula in sentence.formulas)
         self.of_preamble = _setting_the_scene(own) if is_preamble else Hypothesis()
         in_force, self.of_sentence = carried + self.of_paragraph + self.of_lemma + self.of_section, own + carried
-        kept = own if _ASSUMES.search(sentence.text) else Hypothesis(cases=own.cases)
+        kept = own if _ASSUMES.search(sentence.text) else Hypothesis(cases=own.cases, matched=own.matched)
         if self.is_in_lemma and not self.is_in_proof:
             self.of_lemma += own
         elif _SETS.search(sentence.text) and self.is_in_proof:
             self.of_lemma += kept
         elif _SETS.search(sentence.text) or persists(sentence):
             self.of_paragraph += kept
-            self.of_section = (
-                kept if persists(sentence) else Hypothesis(prior=kept.prior, cases=kept.cases)
-            ) + self.of_section
+            self.of_section = (kept if persists(sentence) else replace(kept, doubt="", scene="")) + self.of_section
         return in_force

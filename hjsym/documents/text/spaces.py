@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from hjsym.latex.atoms import Atom, Atoms, every, spelled
+from hjsym.latex.atoms import FENCE, Atom, Atoms, every, spelled
 from hjsym.latex.letters import arguments_of, is_fence, letter_of, lone_symbol, split, symbols_in, text_of, unwrapped
 from hjsym.latex.meaning.context import StatedLaw, StatedRange
 
 _SIGNS = re.compile(r"\\pm1|-1,\+?1|\+?1,-1|-,\+|\+,-|\\pm")
+_DOUBLED = re.compile(r"1\+\\delta_\{[a-z],?[a-z]\}")
 _IDENTITY = ("I", "Id", "1")
 
 
@@ -69,6 +70,10 @@ def range_of(atoms: Atoms) -> StatedRange | None:
     return None
 
 
+def _fenced(atoms: Atoms) -> Atom:
+    return Atom(FENCE, atoms[0].span, arguments=(atoms,), words="(")
+
+
 def normal_law(atoms: Atoms) -> StatedLaw | None:
     """𝒩(mean, variance), where the variance may be a multiple of the identity."""
     if len(atoms) < 2 or letter_of(atoms[0]) not in ("N", "Normal") or not is_fence(atoms[1], "("):
@@ -81,6 +86,12 @@ def normal_law(atoms: Atoms) -> StatedLaw | None:
     sizes = [_size(split(atom.sub, (r"\times",))[0]) for atom in identities if atom.sub]
     variance = tuple(atom for atom in variance if atom not in identities)
     variance = (Atom("1", atoms[0].span), *variance) if variance and variance[0].text == "/" else variance
+    doubled = [atom for atom in every(variance) if _DOUBLED.fullmatch(spelled(unwrapped((atom,))))]
+    if len(variance) == 1 and variance[0].text == r"\frac" and _DOUBLED.fullmatch(spelled(variance[0].arguments[0])):
+        doubled, variance = [*variance], (*variance, Atom("/", variance[0].span), _fenced(variance[0].arguments[1]))
+    if doubled and doubled[0] is variance[0]:
+        variance = (Atom("1", atoms[0].span), *variance[1:])
+        return StatedLaw(atoms[0].span, gaussian=True, variance=variance, symmetric=True, orthogonal=True)
     is_matrix = any(symbol.is_bold or symbol.letter in ("Sigma", "C", "K") for symbol in symbols_in(variance))
     return StatedLaw(
         atoms[0].span,

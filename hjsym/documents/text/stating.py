@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from hjsym.documents.text import gibbs
+from hjsym.documents.text.caveats import is_about_indices
 from hjsym.documents.text.defining import Role, signature
 from hjsym.documents.text.distributions import merged
 from hjsym.documents.text.sentences import Sentence
@@ -14,11 +15,15 @@ from hjsym.latex.heads import BRACKET, Head
 from hjsym.latex.letters import ANGLE, symbols_in
 from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Observation, StatedLaw, StatedMeasure, TextContext
 from hjsym.latex.statements import Link
-from hjsym.latex.summations import Summation, weight_in
+from hjsym.latex.summations import SPHERE, Summation, weight_in
 
 _NAMES_MEASURE = re.compile(
     r"(?i)gibbs|posterior|boltzmann|proportional|\bweights?\b|bayes|partition function|conditional (?:law"
     r"|distribution)|\bmass\b"
+)
+_MISMATCHES = re.compile(
+    r"(?i)\b(?:us(?:es|ing)|assum(?:es|ing)|believes|with) (?:an?|the) ?(?:different|wrong|other|mismatched|incorrect)"
+    r" (?:prior|one|law|distribution|likelihood|snr|noise|variance)"
 )
 _ADDS = re.compile(r"(?i)\b(?:also|addition\w*|side|extra|further|second|together|perturb\w*)\b")
 
@@ -29,9 +34,14 @@ def read_measures(
     """Observations come first, then Hamiltonians, then written weights: each may take the place of the one before."""
     links = [(link, roles[id(link)]) for formula in sentence.formulas for link in formula.links]
     defined = [(role.head, role.definition) for _, role in links if role.head and role.definition]
-    observed = {one: found for _, one in defined if (found := gibbs.observation_of(one, sentence.text, context))}
+    ranges = tuple(part for one in sentence.formulas if one.is_inline for part in one.parts if is_about_indices(part))
+    ranged = ((one, replace(one, conditions=(*one.conditions, *ranges)) if ranges else one) for _, one in defined)
+    observed = {one: found for one, whole in ranged if (found := gibbs.observation_of(whole, sentence.text, context))}
     if observed:
         _observe(list(observed.values()), sentence, context)
+    if context.measures and context.measures[-1].observations and _MISMATCHES.search(sentence.text):
+        unread = "the text says that the posterior is not the true one, and does not write it"
+        context.measures += (replace(context.measures[-1], unread=unread, is_implied=True),)
     for head, definition in defined:
         is_part = any(
             one.key == head.symbol.key
@@ -61,7 +71,9 @@ def _written(
     body = link.right if link.sign else link.left
     is_stated = role.kind in ("definition", "restatement", "measure") or not link.sign or link.sign.text == r"\propto"
     is_equal = link.sign is not None and link.sign.text in ("=", r"\coloneqq", r"\propto")
-    spins = gibbs.density_variables(link.left, context) if link.is_first and is_equal else ()
+    is_normalised = bool(weight_in(body)) and any(one.letter == "Z" for one in symbols_in(body, scripts=False))
+    is_density = is_named and is_equal and (is_normalised or spelled(link.chain).count(r"\propto") > 0)
+    spins = gibbs.density_variables(link.left, context, is_named=is_density) if link.is_first and is_equal else ()
     is_stated |= is_equal and not any(one.weight and not one.is_implied for one in context.measures)
     if is_stated and not (spins and weight_in(body)) and (found := next(gibbs.summations(body), None)):
         _note_prior(found, link, context, spaces)
@@ -83,6 +95,8 @@ def _note_prior(summation: Summation, link: Link, context: TextContext, spaces: 
     laws = [space_of(summation.domain, spaces) if summation.domain else None]
     if summation.priors and any(r"\otimes" in spelled(one.sup) or one.text == r"\prod" for one in every(link.chain)):
         laws.append(StatedLaw(link.row, prior=frozenset({"iid"})))
+    if SPHERE in summation.priors:
+        laws.append(StatedLaw(link.row, prior=frozenset({"sphere"})))
     for law in filter(None, laws):
         for spin in summation.spins:
             context.laws[spin.stem] = merged(context.laws.get(spin.stem), replace(law, section=context.section))
@@ -123,6 +137,7 @@ def _add(measure: StatedMeasure, head: Head | None, context: TextContext) -> Non
         return
     replaced = [old for old in same if old.is_implied or (measure.spins and not old.spins)]
     replaced += [old for old in context.measures if old.weight and old.weight == measure.weight]
+    replaced += [old for old in context.measures if old.unread and old.observations and measure.weight]
     if replaced and not measure.spins:
         measure = replace(measure, spins=replaced[-1].spins, counting=replaced[-1].counting or measure.counting)
     stems = {one.stem.lower() for part in context.reached(measure.weight) for one in symbols_in(part, scripts=False)}

@@ -1,10 +1,11 @@
 """The habits of a whole manuscript: which letters are sizes, functions, or numbered replicas."""
 
+import re
 from collections.abc import Iterable
 
 from hjsym.documents.text.sentences import WrittenFormula
 from hjsym.documents.text.spaces import normal_law, space_of
-from hjsym.latex.atoms import Atoms, every, spelled
+from hjsym.latex.atoms import Atom, Atoms, every, spelled
 from hjsym.latex.heads import is_placeholder
 from hjsym.latex.letters import (
     ANGLE,
@@ -16,11 +17,13 @@ from hjsym.latex.letters import (
     split,
     symbol_of,
     symbols_in,
+    terms_of,
     text_of,
 )
 from hjsym.latex.meaning.context import Usage
 
 _RELATIONS = ("<", r"\leq")
+_ACT = ("partial", "exp", "log", "ln", "sum")
 _USUAL_SIZES = ("N", "n")
 
 
@@ -43,6 +46,9 @@ def _note(usage: Usage, atoms: Atoms) -> None:
         is_average = is_mean(atom) or atom.text == r"\bar"
         operand = atom.arguments[0] if atom.text == r"\bar" else atoms[place + 1 : place + 2]
         usage.has_mean |= is_average and any(inner.words == ANGLE for inner in every(operand))
+        usage.has_square_mean |= _is_square_mean(atom, atoms[place - 1] if place else None)
+        usage.has_triangle |= bool(atom.sub) and bool(re.search(r"i(?:<|\\leq ?)j", spelled(atom.sub)))
+        usage.has_replica_trick |= atom.text == "Z" and spelled(atom.sup) == "n"
         if symbol := symbol_of(atom):
             law = normal_law(atoms[place + 2 :]) if following and following.text == r"\sim" else None
             usage.normal |= (
@@ -55,12 +61,14 @@ def _note(usage: Usage, atoms: Atoms) -> None:
                 usage.numbered.add(symbol.stem)
             if symbol.letter in ("nu", "omega", "Omega", "mu") and is_fence(following):
                 usage.labels |= dict.fromkeys(text_of(tag) for tag in symbol.sub if lone_symbol(tag))
+                usage.marks |= set(symbol.tags) if symbol.letter.lower() == "omega" else set()
         if (
             atom.words == ANGLE
             and atom.sub
             and (len(split(atom.arguments[0])) == 1 or is_placeholder(atom.arguments[0]))
         ):
             usage.labels |= dict.fromkeys(text_of(tag) for tag in items(atom.sub) if lone_symbol(tag))
+            usage.marks |= set(map(text_of, items(atom.sub)))
         if atom.text in (r"\sum", r"\prod") and not _counts_replicas(atom.sub):
             ends = atom.sup or (split(atom.sub, _RELATIONS)[-1] if len(split(atom.sub, _RELATIONS)) > 1 else ())
             _note_sizes(
@@ -77,6 +85,14 @@ def _note(usage: Usage, atoms: Atoms) -> None:
             )
         for part in (*atom.arguments, atom.sup):
             _note(usage, part)
+
+
+def _is_square_mean(atom: Atom, before: Atom | None) -> bool:
+    """Whether it is of the kind [⟨m⟩²] or [log Z], where brackets that only group would be idle."""
+    inner = atom.arguments[0] if is_fence(atom, "[") else ()
+    if not inner or atom.sup or len(terms_of(inner)) > 1 or (before and (is_mean(before) or before.text[1:] in _ACT)):
+        return False
+    return inner[0].words == ANGLE or spelled(inner).startswith((r"\logZ", r"\lnZ", r"\log Z", r"\ln Z"))
 
 
 def _counts_replicas(sub: Atoms) -> bool:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from hjsym.errors import InputError, Span
 from hjsym.latex.atoms import Atoms
+from hjsym.latex.letters import symbols_in, text_of
 from hjsym.latex.meaning.building import assume_ranges
 from hjsym.latex.meaning.context import TextContext, Unread
 from hjsym.latex.meaning.expressions import Reader
 from hjsym.latex.meaning.frame import TextFrame
-from hjsym.latex.meaning.names import unknown_symbol
-from hjsym.latex.meaning.scripts import MIXED
+from hjsym.latex.meaning.names import GIVE_LAW, unknown_symbol
+from hjsym.latex.meaning.scripts import LETTERED, MIXED
 from hjsym.latex.meaning.state import Closure, Elaboration, Locals, Proves
 from hjsym.latex.meaning.tensors import alike
 from hjsym.latex.meaning.trees import ONE, names_in
@@ -87,6 +88,11 @@ def _claim(state: Elaboration, formula: Formula) -> Claim:
         span=formula.place,
     )
     note_mixed_replicas(state, claim, formula.place)
+    if state.frame.lawless and any(isinstance(part, tree.Mean | tree.PartialMean) for part in tree.walk(claim)):
+        name = min(state.frame.lawless)
+        raise Unread(f"the law of {state.frame.symbols[name]} is not given", state.frame.lines[name], "model", GIVE_LAW)
+    if LETTERED in state.seen:
+        _require_only_letters(state, whole, formula.place)
     averaged = {name for part in _averages(claim) for name in names_in(part)}
     for key, symbol in state.unknown.items():
         if state.frame.numbers.get(key) in averaged:
@@ -99,6 +105,14 @@ def _claim(state: Elaboration, formula: Formula) -> Claim:
             state.frame.assume += (f"{size} >= 2",)
     assume_ranges(state)
     return claim
+
+
+def _require_only_letters(state: Elaboration, whole: Atoms, place: Span) -> None:
+    scripts = {script for one in symbols_in(whole) for script in (*one.tags, text_of(one.sup).strip("()"))}
+    if "1" in scripts or ("a" in scripts and "alpha" in scripts):
+        raise Unread("a replica with a free letter may be one of the others", place, "free replica")
+    if state.context.usage.has_replica_trick:
+        state.doubts.append("it may be about the replicated system")
 
 
 def _tidy(node: Node) -> Node:

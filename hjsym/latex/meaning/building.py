@@ -9,11 +9,12 @@ from functools import lru_cache
 from hjsym.errors import InputError
 from hjsym.latex.atoms import Atoms
 from hjsym.latex.fences import is_relation
-from hjsym.latex.letters import Symbol, lone_symbol, symbols_in, whole_number
+from hjsym.latex.letters import Symbol, is_mean, lone_symbol, symbols_in, whole_number
 from hjsym.latex.meaning.context import ANY_SPIN, StatedLaw, StatedMeasure, TextContext, Unread
+from hjsym.latex.meaning.definitions import formal_key
 from hjsym.latex.meaning.expressions import Reader
 from hjsym.latex.meaning.frame import TextFrame, Variable, capital
-from hjsym.latex.meaning.measures import exponent
+from hjsym.latex.meaning.measures import MISMATCHED, exponent
 from hjsym.latex.meaning.scripts import is_index
 from hjsym.latex.meaning.state import Elaboration, Locals, Proves, Unranked
 from hjsym.latex.meaning.tensors import Dimension, alike, plain
@@ -23,8 +24,6 @@ from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 
 _RELATIONS: dict[str, tree.Relation] = {"=": "=", r"\leq": "<=", r"\geq": ">=", "<": "<", ">": ">"}
-MISMATCHED = "mismatched prior"
-
 _OF_THE_MODEL = ("model", MISMATCHED)
 _PI = "3.14159265 <= pi <= 3.14159266"
 _USUALLY_NOISE = frozenset({"z", "Z", "W", "xi", "eta", "zeta"})
@@ -76,11 +75,16 @@ def _frame(state: Elaboration, measure: StatedMeasure) -> TextFrame:
     used = names_in(frame.hamiltonian).union(*map(names_in, frame.covariances.values()))
     _size_the_rest(state, used)
     frame.parameters = frozenset(used.intersection(frame.numbers.values()) - set(frame.sizes))
+    means = (one for own in state.context.definitions.values() for one in own if any(map(is_mean, one.body)))
+    varied = {formal_key(formal) for one in means for formal in one.formals or ()}  # as η is in F(β, η) = 𝔼 log …
     for key in frame.numbers:
-        if key in _USUALLY_NOISE and key not in state.context.ranges:
+        if key in _USUALLY_NOISE and key not in (*state.context.ranges, *varied):
             state.doubts.append(
                 f"the text gives no law of {frame.symbols[frame.numbers[key]]}, which is read as a number"
             )
+    is_ordered = any(isinstance(part, tree.Indicator) and part.relation == "<" for part in tree.walk(frame.hamiltonian))
+    if any(len(one.slots) > 1 and one.name in frame.lawless for one in frame.of_role("noise")) and not is_ordered:
+        state.doubts.append("the couplings may be symmetric")
     if "diagonal" in state.seen:
         state.doubts.append("the text does not say how the diagonal is observed")
     state.is_building = False
@@ -176,7 +180,7 @@ def _size_the_rest(state: Elaboration, used: set[str]) -> None:
     for slot in unsized:
         slot.meet(Dimension(frame.size(likely[0])), None)
     for key, name in list(frame.numbers.items()):
-        definitions = state.context.definitions.get(key, ())
+        definitions = [one for one in state.context.definitions.get(key, ()) if one.head.key == key]
         if name in frame.sizes and definitions:
             formula = plain(state.number(definitions[-1].body, Locals(), definitions[-1].span))
             frame.sizes |= {other: frame.sizes.get(other, "") for other in names_in(formula)}

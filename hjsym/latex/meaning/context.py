@@ -135,10 +135,18 @@ class Usage:
     alone: set[str] = field(default_factory=set)
     labels: dict[str, None] = field(default_factory=dict)
     """The subscripts of its brackets, in the order in which it writes them."""
+    marks: set[str] = field(default_factory=set)
+    """Those labels that stand on ⟨·⟩ or ω itself, and not only on the name of a measure."""
     normal: set[str] = field(default_factory=set)
     """The stems that it says somewhere are standard Gaussian."""
     has_mean: bool = False
     """Whether it writes a mean over a bracket, so that the bracket alone is the Gibbs average."""
+    has_square_mean: bool = False
+    """Whether it writes [⟨…⟩] or [log Z], as those do for whom [·] is the mean over the disorder."""
+    has_triangle: bool = False
+    """Whether it writes i < j in a subscript."""
+    has_replica_trick: bool = False
+    """Whether it writes Z^n, so that a bracket of lettered replicas may be one of the replicated system."""
     extents: dict[str, str] = field(default_factory=dict)
     """The size that each index letter runs to, or "" if it runs to several."""
     sizes: dict[str, int] = field(default_factory=dict)

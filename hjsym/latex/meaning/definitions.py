@@ -19,6 +19,7 @@ from hjsym.latex.letters import (
     whole_number,
 )
 from hjsym.latex.meaning.context import Definition, Unread
+from hjsym.latex.meaning.derivatives import differentiated
 from hjsym.latex.meaning.scripts import indexed, is_index, may_stand_for, powered, relabelled, with_scripts
 from hjsym.latex.meaning.state import Binding, Closure, Elaboration, Factors, Locals
 from hjsym.latex.meaning.tensors import Value, alike
@@ -112,6 +113,8 @@ def _fits(state: Elaboration, use: Use, formal: Atoms, given: Atoms, scope: Loca
     if symbol is None or (len(symbol.letter) > 1 and symbol.atom.text[0] != "\\"):
         return same
     if not same:
+        if symbol.stem in state.frame.variables and not _is_script(state, use.definition, symbol.key):
+            return False
         if not (
             is_index(state, formal, Locals())
             or may_stand_for(state, symbol.key, given, scope)
@@ -220,6 +223,8 @@ def _derived(state: Elaboration, use: Use, variable: str, order: int, scope: Loc
     arguments = {key: atoms for key, atoms in use.arguments.items() if key != variable}
     value = _body(state, replace(use, arguments=arguments), scope, place)
     if node is not None and state.is_random(node):
+        if has_measure(value.node):  # it depends on the observation through its bracket too
+            return value.holding(differentiated(state, _body(state, use, scope, place).node, [node] * order, place))
         return value.holding(substituted(slope_of(value.node, name, order, place), {tree.Name(name): node}))
     slope = tree.Diff(value.node, (name,) * order)
     return value.holding(slope if node is None else at(slope, {name: node}))
@@ -240,11 +245,15 @@ def _body(state: Elaboration, use: Use, scope: Locals, place: Span) -> Value:
     bindings: dict[str, Binding] = {}
     point: dict[str, Node] = {}
     spins: dict[Node, Node] = {}
+    drawn = [
+        one for argument in use.arguments.values() if (one := lone_symbol(argument)) and one.stem in frame.variables
+    ]
+    is_pair = len(drawn) > len({one.stem for one in drawn})  # replacing one replica would then change the other too
     for key, argument in use.arguments.items():
         if formal_key(argument) == key and key not in scope.bindings:
             continue
         variable = frame.variables.get(key)
-        if variable and variable.role == "spin":
+        if variable and variable.role == "spin" and not is_pair:
             given = alike(
                 [Value(tree.Name(variable.name), variable.slots), state.value(argument, scope, place)], place
             )[1]

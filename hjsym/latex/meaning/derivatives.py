@@ -142,8 +142,7 @@ def derivative(state: Elaboration, atom: Atom, cursor: Factors, scope: Locals) -
             variable for part in tree.walk(value.node) if isinstance(part, tree.At) for variable in part.variables
         ):
             raise Unread(f"write this derivative of {symbol.written} at a point with a bar", atom.span)
-    for node in reversed(nodes):
-        value = value.holding(_differentiated(state, value.node, node, atom.span))
+    value = value.holding(differentiated(state, value.node, nodes, atom.span))
     return value.holding(at(value.node, {state.frame.numbers[key]: node for key, node in point.items()}))
 
 
@@ -193,7 +192,13 @@ def _diff(body: Node, variables: tuple[str, ...]) -> Node:
     )
 
 
-def _differentiated(state: Elaboration, body: Node, variable: Node, place: Span) -> Node:
+def differentiated(state: Elaboration, body: Node, variables: list[Node], place: Span) -> Node:
+    for variable in reversed(variables):
+        body = _once_differentiated(state, body, variable, place)
+    return body
+
+
+def _once_differentiated(state: Elaboration, body: Node, variable: Node, place: Span) -> Node:
     """A derivative in an observation is one in its noise, with the true signal fixed."""
     if isinstance(variable, tree.Name) and variable.name in state.frame.numbers.values():
         return _diff(body, (variable.name,))

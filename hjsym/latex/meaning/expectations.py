@@ -50,7 +50,7 @@ from hjsym.latex.meaning.trees import (
     times,
 )
 from hjsym.latex.meaning.variables import named_part, variable_of
-from hjsym.latex.summations import Summation, weight_in
+from hjsym.latex.summations import Summation, prior_name, weight_in
 from hjsym.syntax import shorthands, tree
 from hjsym.syntax.tree import Node
 
@@ -333,7 +333,7 @@ def over_configurations(state: Elaboration, summation: Summation, scope: Locals,
         if weight and not isinstance(error, Elsewhere) and not state.is_building:
             raise Elsewhere(measure, place) from error
         raise
-    if summation.is_posterior:
+    if summation.is_posterior or (not weight and _has_gibbs_density(state, summation)):
         return gibbs_average(state, value, point_under(state, (), scope, place))
     power, rest = exponential_part(value.node)
     if power == ZERO or not (summation.is_sum or summation.priors):
@@ -343,6 +343,18 @@ def over_configurations(state: Elaboration, summation: Summation, scope: Locals,
     found = standing(state, power, measure, place)
     average = gibbs_average(state, value.holding(rest), found.point)
     return value.holding(times([normaliser(state, found, counting=summation.counting), average.node]))
+
+
+def _has_gibbs_density(state: Elaboration, summation: Summation) -> bool:
+    """Whether it is against the p of p(σ) = e^H/Z, where that formula states the frame's measure."""
+    measure = state.frame.measure
+    own = (
+        one
+        for stem in state.context.definitions.values()
+        for one in stem
+        if (prior_name(one.head),) == summation.priors
+    )
+    return measure is not None and any(weight_in(one.body) == measure.weight != () for one in own)
 
 
 def _shadowed(outer: Locals, inner: Locals, summation: Summation) -> set[str]:

@@ -11,6 +11,7 @@ from hjsym.latex.letters import (
     ANGLE,
     GIVEN,
     Symbol,
+    averages,
     bare,
     is_differential,
     is_fence,
@@ -20,6 +21,7 @@ from hjsym.latex.letters import (
     lone_symbol,
     split,
     symbol_of,
+    symbols_in,
     terms_of,
     text_of,
     whole_number,
@@ -31,7 +33,19 @@ from hjsym.latex.meaning.names import symbol_value
 from hjsym.latex.meaning.scripts import deterministic, indexed, is_index, powered, with_scripts
 from hjsym.latex.meaning.state import Closure, Elaboration, Factors, Locals
 from hjsym.latex.meaning.sums import summed, with_loose_terms
-from hjsym.latex.meaning.tensors import BESIDE, DOT, OUTER, Value, alike, contracted, multiplied, scalar, trace
+from hjsym.latex.meaning.tensors import (
+    BESIDE,
+    DOT,
+    ONES,
+    OUTER,
+    Dimension,
+    Value,
+    alike,
+    contracted,
+    multiplied,
+    scalar,
+    trace,
+)
 from hjsym.latex.meaning.trees import ONE, TWO, at, exponential, inverted, logarithm, negated, number, times
 from hjsym.latex.summations import INTEGRALS, summation_of, weight_in
 from hjsym.syntax import tree
@@ -99,12 +113,22 @@ class Reader(Elaboration):
         is_letter = following and (following.text == r"\sqrt" or (symbol_of(following) and not is_mean(following)))
         if not (following and is_letter and not is_differential(following)):
             return first
-        is_below = isinstance(first, tree.Number) and not following.sub
+        symbols = list(symbols_in(cursor.rest, scripts=False))
+        is_plain = not averages(cursor.rest) and all(map(self.is_plain_number, symbols))  # it would stand in front
+        is_below = is_plain or (isinstance(first, tree.Number) and not following.sub)
+        if self.is_building and self.is_plain_number(symbols[0] if symbols else None) and not is_plain:
+            self.doubts.append("a factor after a slash in the exponent may be above it or below it")
         if is_below != self.fork(
             f"slash at {following.span.start}", "the next factor is above the slash or below it", following.span
         ):
             return times([first, scalar(self.factor(cursor, scope), cursor.place)])
         return first
+
+    def is_plain_number(self, symbol: Symbol | None) -> bool:
+        known = (self.frame.variables, self.context.laws, self.context.definitions, self.context.processes)
+        if symbol is None or symbol.is_bold or any(symbol.stem in table for table in known):
+            return False
+        return not any(is_index(self, tag, Locals()) and not whole_number(tag) for tag in symbol.sub)
 
     def evaluated(self, value: Value, bar: Atom, scope: Locals) -> Value:
         point = {}
@@ -150,6 +174,8 @@ class Reader(Elaboration):
                 break
             digits.append(cursor.take())
         text = "".join(digit.text for digit in digits)
+        if text == "1" and first.font == "bold" and (not first.sub or self.is_size(first.sub)):
+            return powered(self, Value(ONES, (Dimension(),)), first.sup, scope)
         if (
             any(digit.sub or digit.font == "blackboard" for digit in digits)
             or text.count(".") > 1
@@ -287,7 +313,9 @@ class Reader(Elaboration):
             or letter_of(atom) in self.context.definitions
             for atom in every(fence.arguments[0])
         )
-        return self.context.averages.get("[") == "disorder" and is_random and not self.is_building
+        usage = self.context.usage
+        is_habit = usage.has_square_mean and not usage.has_mean
+        return (is_habit or self.context.averages.get("[") == "disorder") and is_random and not self.is_building
 
     def angles(self, fence: Atom, scope: Locals) -> Value:
         """A Gibbs bracket, a scalar product, or an average that the author has defined."""

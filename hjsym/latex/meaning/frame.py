@@ -62,6 +62,8 @@ class TextFrame:
     """Each size, with its formula in others if it has one."""
     covariances: dict[str, Node] = field(default_factory=dict)
     real: frozenset[str] = frozenset()
+    lawless: frozenset[str] = frozenset()
+    """Couplings and fields with no law. What holds for almost every Gaussian value of them holds for all."""
     prior: dict[str, list[str]] = field(default_factory=dict)
     assume: tuple[str, ...] = ()
     doubt: str = ""

@@ -32,6 +32,8 @@ from hjsym.latex.meaning.variables import named_part, variable_of
 from hjsym.syntax import shorthands, tree
 from hjsym.syntax.tree import Node
 
+MISMATCHED = "mismatched prior"
+
 _COST_OF_A_MEASURE = 200  # steps; it keeps a weight that refers to its own bracket from running long
 
 
@@ -44,7 +46,8 @@ class Standing(NamedTuple):
 
 def exponent(state: Elaboration, measure: StatedMeasure) -> Node:
     if measure.unread:
-        raise Unread(measure.unread, measure.span, "model", "name the model with --model")
+        cause = MISMATCHED if measure.observations else "model"
+        raise Unread(measure.unread, measure.span, cause, "name the model with --model")
     if measure.observations:
         return added([_log_likelihood(state, observation) for observation in measure.observations])
     state.step(measure.span, _COST_OF_A_MEASURE)
@@ -86,14 +89,18 @@ def _log_likelihood(state: Elaboration, observation: Observation) -> Node:
         relation = "<="
         if law.diagonal is None:
             state.seen.add("diagonal")
+    if len(keys) == 2 and len(observation.truths) == 1 and not relation and state.context.usage.has_triangle:
+        state.doubts.append("the text may mean that only the entries above the diagonal are seen")
     known_order, state.order = state.order, state.order | ({(names[0], names[1])} if relation and keys else set())
     seen, signal = state.value(definition.body, scope, place), state.value(observation.signal, scope, place)
     scale = state.value(observation.noise_term, scope.binding({observation.noise.stem: 1}), place)
     state.order = known_order
     del state.open_indices[len(state.open_indices) - len(keys) :]
     guess = substituted(signal.upright().node, state.frame.guesses)
-    if noise.mean != ZERO or (law and law.diagonal is not None and not law.orthogonal and relation != "<"):
-        raise Unread(f"the noise {observation.noise.written} has a mean or an unusual diagonal", place, "model")
+    if law and law.diagonal is not None and not law.orthogonal and relation != "<":
+        raise Unread(f"the noise {observation.noise.written} has an unusual diagonal", place, "model")
+    if noise.mean != ZERO:
+        seen = seen.holding(added([seen.node, negated(times([deterministic(state, scale, place), noise.mean]))]))
     is_halved = bool(law and law.orthogonal and relation != "<")
     variance = [raised(part, TWO) for part in (deterministic(state, scale, place), noise.spread) if part != ONE]
     if signal.rank == 2 and relation:
@@ -206,7 +213,7 @@ def labelled(
             text in measure.tags or _is_decoration(state, label, measure)
             for text, label in zip(texts, labels, strict=True)
         )
-        return not is_named, len(set(measure.tags) - set(texts)) * is_named
+        return not is_named, len(state.context.usage.marks.intersection(measure.tags) - set(texts)) * is_named
 
     if not (fitting := [measure for measure in (*measures, frame.measure) if measure and fits(measure)]):
         raise Unread(f"the subscript {spelled(labels[0])} may mark another measure", place, "several measures")
@@ -231,7 +238,7 @@ def _is_decoration(state: Elaboration, tag: Atoms, measure: StatedMeasure | None
         symbol.stem in state.frame.variables or state.frame.numbers.get(symbol.key) in state.frame.parameters
     ):
         return True
-    if symbol.stem in ("H", "G", "Gibbs", "post") or (symbol.stem == "h" and "h1" in state.frame.numbers):
+    if symbol.stem in ("H", "G", "T", "th", "Gibbs", "post") or (symbol.stem == "h" and "h1" in state.frame.numbers):
         return True
     roots = measure.formulas if measure else ()
     return any(

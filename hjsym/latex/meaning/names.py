@@ -261,6 +261,8 @@ def _customary(state: Elaboration, symbol: Symbol, cursor: Factors, scope: Local
         return powered(
             state, Value(tree.Mean(scalar(symbol_value(state, inner, cursor, scope), place))), symbol.sup, scope
         )
+    if stem.endswith("dot") and stem[:-3] in state.context.definitions:
+        return symbol_value(state, replace(symbol, stem=stem[:-3], primes=symbol.primes + 1), cursor, scope)
     if symbol.letter == "Z" and not state.is_building and not any(is_index(state, tag, scope) for tag in symbol.sub):
         value, fence = with_arguments(state, partition_function(state, symbol, scope), cursor, scope)
         value = powered(state, value, symbol.sup, scope)

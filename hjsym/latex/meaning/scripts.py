@@ -27,6 +27,9 @@ MAX_REPLICA = 20
 MAX_TENSOR_POWER = 4
 _TIMES = {"s", "t", "u"}
 MIXED = "first replica"
+LETTERED = "lettered replicas"
+_LETTERED = {letter: k for row in ("abcd", ("alpha", "beta", "gamma", "delta")) for k, letter in enumerate(row)}
+"""Free letters, as in ⟨q_ab²⟩, stand for distinct replicas."""
 
 
 class Counted(NamedTuple):
@@ -125,6 +128,9 @@ def replica(state: Elaboration, name: str, label: Atoms, scope: Locals) -> Node:
         return tree.Replica(name, found.base.name, 0)
     if found and isinstance(found.base, str) and found.base and found.offset > 0:
         return tree.Replica(name, count_of(state, found.base, place), found.offset)
+    if found and found.base in _LETTERED and not (found.offset or state.frame.base):
+        state.seen.add(LETTERED)
+        return tree.Name(name, _LETTERED[str(found.base)] + state.choices.get(MIXED, 0), span=place)
     raise Unread(f"the replica {spelled(label)} is neither numbered nor summed over", place, "free replica")
 
 

@@ -60,8 +60,8 @@ def _clauses(row: Atoms) -> Iterator[Atoms]:
     parts, current = split(row), list[Atom]()
     for place, part in enumerate(parts):
         has_relation = any(atom.text in _RELATIONS for atom in current)
-        is_lower_end = (
-            len(current) > 1 and current[0].text.isdigit() and sum(a.text in _RELATIONS for a in current) == 1
+        is_lower_end = sum(a.text in _RELATIONS for a in current) == 1 and (
+            current[0].text.isdigit() or current[0].text.isupper() or current[0].text in ("m", "n")
         )
         more = any(atom.text in _RELATIONS for later in parts[place:] for atom in later)
         if has_relation and more and not is_lower_end:
@@ -97,7 +97,8 @@ def indices_of(state: Elaboration, sign: Atom, body: Atoms, scope: Locals) -> tu
     related: dict[str, Atoms] = {}
     for side in (side for bound in bounds for side in (bound.left, bound.right)):
         symbol = lone_symbol(side)
-        is_first = bool(symbol) and spelled(side) == spelled(sign.sub[:1])
+        is_first = bool(symbol) and spelled(side) == spelled(sign.sub[:1]) and not state.is_size(side)
+        is_first &= not (symbol and symbol.key in state.frame.numbers and text_of(side) not in in_scripts)
         if symbol and (
             is_first or (symbol.letter in INDEX_LETTERS and (text_of(side) in in_scripts or len(related) == 0))
         ):

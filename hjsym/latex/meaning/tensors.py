@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from hjsym.errors import Span
 from hjsym.latex.meaning.context import Unread
-from hjsym.latex.meaning.trees import ZERO, times
+from hjsym.latex.meaning.trees import ONE, ZERO, times
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 
@@ -74,6 +74,9 @@ class Value:
         return Value(tree.Tensor(entry(self.node, (_COLUMN, _ROW)), (_ROW, _COLUMN)), self.slots[::-1])
 
 
+ONES = tree.Tensor(ONE, (_ROW,))
+
+
 def entry(node: Node, indices: tuple[str, ...]) -> Node:
     return tree.Component(node, indices) if indices else node
 
@@ -106,6 +109,8 @@ def contracted(left: Value, right: Value, place: Span | None) -> Value:
     shared = min(left.rank, right.rank)
     for mine, theirs in zip(left.slots[left.rank - shared :], right.slots[:shared], strict=True):
         mine.meet(theirs, place)
+    if left.rank == right.rank == 1 and (left.node == ONES) != (right.node == ONES):
+        return Value(tree.Sum(entry(right.node if left.node == ONES else left.node, (_INNER,)), (_INNER,)))
     operands: tuple[Node, ...] = (left.node, right.node)
     if left.rank == right.rank == 1:  # x.(W.y) is x.W.y
         if isinstance(right.node, _Applied) and right.node.is_on_right:

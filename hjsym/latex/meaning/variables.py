@@ -30,6 +30,7 @@ from hjsym.syntax.tree import Node
 _RANK_MARK = "/"
 _TRUTH_MARKS = ("star", "0", "bar", "")
 _NOISE_LETTERS = ("J", "g", "W", "Z", "z", "w", "xi", "h")
+_COUPLINGS = ("J", "h", "g", "W", "w", "A", "b", "B", "theta")
 _POWER_LETTERS = ("p", "r", "n", "m", "q")
 _REPLICA_LETTERS = ("a", "b", "ell", "l", "alpha", "beta", "gamma", "c", "d")
 
@@ -44,15 +45,20 @@ def named_part(state: Elaboration, symbol: Symbol) -> Symbol:
         return replace(symbol, stem=symbol.stem + symbol.tags[0], sub=symbol.sub[1:])
     if symbol.sup and any(symbol.stem + text_of(symbol.sup).strip("()") in table for table in known):
         return replace(symbol, stem=symbol.stem + text_of(symbol.sup).strip("()"), sup=())
-    if symbol.primes and (law := state.context.laws.get(symbol.stem + "'")) and law.gaussian:
-        return replace(symbol, stem=symbol.stem + "'", primes=0)
+    law = state.context.laws.get(symbol.stem + "'") or (state.context.laws.get(symbol.stem) if symbol.sub else None)
+    if symbol.primes and law and law.gaussian and not _is_spin(state, symbol):
+        return replace(symbol, stem=symbol.stem + "'" * symbol.primes, primes=0)
     return _as_noise(state, symbol) if (law := state.context.laws.get(symbol.stem)) and law.gaussian else symbol
+
+
+def _is_spin(state: Elaboration, symbol: Symbol) -> bool:
+    return (known := state.frame.variables.get(symbol.stem)) is not None and known.role == "spin"
 
 
 def _as_noise(state: Elaboration, symbol: Symbol) -> Symbol:
     """ξ_i^μ has two indices, the t of B_t is none, and g_i is another noise than g_ij."""
     known = state.frame.variables.get(symbol.stem)
-    if known and known.role != "noise":
+    if known and (known.role != "noise" or known.name in state.frame.lawless):
         return symbol
     tags = tuple(tag for tag in symbol.sub if text_of(tag) != "t")
     if tags and text_of(symbol.sup) in ("mu", "nu", "a", "k"):
@@ -65,6 +71,7 @@ def variable_of(state: Elaboration, symbol: Symbol) -> Variable | None:
     """The variable that a symbol is. One that the frame does not have yet is added, if the text gives its law."""
     frame, known = state.frame, state.frame.variables.get(symbol.stem)
     law = state.context.laws.get(symbol.stem.partition(_RANK_MARK)[0]) or (known.law if known else None)
+    law = law or state.context.laws.get(symbol.stem.rstrip("'"))  # g′ is drawn like g
     if law and law.gaussian and not (symbol.sub or symbol.is_bold) and _is_own_scale(symbol, law):
         return None
     if known:
@@ -81,10 +88,23 @@ def variable_of(state: Elaboration, symbol: Symbol) -> Variable | None:
         return None  # the noise of an earlier model, whose letter has another use now
     if law and law.gaussian:
         return add_noise(state, symbol, law)
+    if _is_coupling(state, symbol):
+        state.doubts += [f"{symbol.written} may take only some values"] * bool(law and law.prior)
+        given = add_noise(
+            state, symbol, StatedLaw(symbol.atom.span, variance=(), symmetric=bool(law and law.symmetric))
+        )
+        frame.lawless |= {given.name}
+        return given
     law = law or (state.context.laws.get(ANY_SPIN) if symbol.stem in state.context.usage.numbered else None)
     if law and not frame.measure and not frame.base and "signs" in law.prior:
         return add_spin(state, symbol)
     return None
+
+
+def _is_coupling(state: Elaboration, symbol: Symbol) -> bool:
+    """Whether it is the J_ij or the h_i of an energy with no signal in it."""
+    has_sites = bool(symbol.sub) and all(tag in ("i", "j", "k") for tag in symbol.tags)
+    return state.is_building and has_sites and symbol.stem in _COUPLINGS and not state.context.observations
 
 
 def _is_own_scale(symbol: Symbol, law: StatedLaw) -> bool:
