@@ -102,10 +102,9 @@ class Derivation(Calculus):
         self.rewriter.value(formula)
         trace = Trace(self, self.rewriter.chosen, {formula: to_text(self.node)})
         trace.value(formula)
-        if self.result != (form := self.normal_form(self.node)):
-            trace.steps += [
-                Step("a restricted sum as part of the whole", to_text(self.node), self.to_text(self.result))
-            ] * bool(form)
+        if self.result != self.normal_form(self.node):
+            rule = "a restricted sum as part of the whole"
+            trace.steps.append(Step(rule, to_text(self.node), self.to_text(self.result)))
         return list(dict.fromkeys([*self._premises(), *trace.steps]))
 
     def _premises(self) -> Iterator[Step]:

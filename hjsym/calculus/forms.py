@@ -127,4 +127,4 @@ def _rank(factors: tuple[SpeltFactor, ...]) -> tuple[int, ...] | tuple[object, .
 
 def _nodes(factors: tuple[SpeltFactor, ...]) -> list[Node]:
     nodes = [factors[0].node] if len(factors) == 1 else [power(part.node, k) for part, k in Counter(factors).items()]
-    return [factor for node in nodes for factor in (node.factors if isinstance(node, tree.Mul) else (node,))]
+    return [factor for node in nodes for factor in tree.factors_in(node)]

@@ -13,6 +13,7 @@ from hjsym.checker.grammar import MEMBERS, SCALAR, TRUTH, Formula, kinds, minus,
 from hjsym.model.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
+from hjsym.syntax.indices import counts_in, least_count
 from hjsym.syntax.scalars import rational
 from hjsym.syntax.tree import Claim, Node
 
@@ -42,11 +43,7 @@ def context_of(node: Node, model: Model, real: Collection[str]) -> Context:
     parts = list(tree.walk(node))
     bound = {part.variable for part in parts if isinstance(part, tree.Integral) and part.variable not in model.roles}
     unsigned = frozenset(name for name in bound if _stays_positive(name, node, {*model.real, *real, *bound}))
-    names = [part.name for part in parts if isinstance(part, tree.Count)]
-    names += [part.count for part in parts if isinstance(part, tree.Replicas | tree.ReplicaSum)]
-    names += [part.label for part in parts if isinstance(part, tree.Replica) and part.offset]
-    numbered = 1 + max([0, *(part.primes for part in parts if isinstance(part, tree.Name))])
-    replicas = ReplicaCount(names[0], numbered) if names else None
+    replicas = ReplicaCount(min(counts), least_count(node)) if (counts := counts_in(node)) else None
     return Context(tuple(sorted({*real, *bound})), replicas, _sites(parts, model), unsigned)
 
 

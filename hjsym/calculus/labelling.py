@@ -10,7 +10,7 @@ from itertools import permutations
 from typing import Any, TypeAlias
 
 from hjsym.calculus.graphs import Arc, label
-from hjsym.checker.monomials import Factor, Monomial, renumbered
+from hjsym.checker.monomials import UNIT, Factor, Monomial, renumbered
 
 MAX_LINKED_MEANS = 6  # beyond this, means that share indices keep the order they came in
 
@@ -45,33 +45,43 @@ def _order_of_overlaps(factors: Sequence[Part]) -> tuple[tuple[Code, ...], list[
 
     They are multigraphs on the replicas. Each connected part is labelled on its own, as most have been met before.
     """
-    waiting: dict[int, int] = {}
-    groups: dict[int, list[tuple[int, int]]] = {}
-    for place, (name, world, replica, indices) in enumerate(factors):
-        if world <= 0 or world != factors[0][1] or not replica or len(indices) != 1 or indices[0] < 0:
-            return None
-        if (other := waiting.setdefault(indices[0], place)) != place:
-            if other < 0 or factors[other][0] != name:
-                return None
-            waiting[indices[0]] = -1
-            group, joined = groups.setdefault(factors[other][2], []), groups.get(replica)
-            group.append((other, place))
-            if joined is not group:
-                group += joined or ()
-                groups.update(
-                    dict.fromkeys([replica, *(factors[end][2] for pair in joined or () for end in pair)], group)
-                )
-    if 2 * len(waiting) != len(factors):
+    if not (pairs := _overlaps(factors)):
         return None
+    replicas = [factor[2] for factor in factors]
     labelled = []
-    for group in {id(group): group for group in groups.values()}.values():
+    for ends in _connected_ends(pairs, replicas):
         seen: dict[int, int] = {}
-        ends = [end for pair in group for end in pair]
-        vertices = tuple([seen.setdefault(factors[end][2], len(seen)) for end in ends])
-        code, order = _multigraph_order(vertices, tuple([factors[first][0] for first, _ in group]))
+        vertices = tuple([seen.setdefault(replicas[end], len(seen)) for end in ends])
+        code, order = _multigraph_order(vertices, tuple([factors[end][0] for end in ends[::2]]))
         labelled.append((code, [ends[k] for k in order]))
     labelled.sort()
     return tuple([code for code, _ in labelled]), [place for _, order in labelled for place in order]
+
+
+def _overlaps(factors: Sequence[Part]) -> list[tuple[int, int]]:
+    """The places of the two ends of each overlap; empty unless all factors are such ends, under one mean."""
+    if not factors:
+        return []
+    names, worlds, replicas, indices = zip(*factors, strict=True)
+    are_replicas = min(worlds) == max(worlds) > 0 and 0 not in replicas
+    are_vectors = set(map(len, indices)) == {1} and (UNIT,) not in indices
+    if not (are_replicas and are_vectors and 2 * len(set(indices)) == len(factors)):
+        return []
+    places = sorted(range(len(factors)), key=indices.__getitem__)
+    pairs = list(zip(places[::2], places[1::2], strict=True))
+    return pairs if all(indices[a] == indices[b] and names[a] == names[b] for a, b in pairs) else []
+
+
+def _connected_ends(pairs: list[tuple[int, int]], replicas: list[int]) -> Iterable[list[int]]:
+    """For each connected part, the ends of its overlaps, two by two."""
+    part_of: dict[int, list[int]] = {}
+    for first, second in pairs:
+        part = part_of.setdefault(replicas[first], [])
+        if (other := part_of.setdefault(replicas[second], part)) is not part:
+            part += other
+            part_of.update({replicas[end]: part for end in other})
+        part += first, second
+    return {id(part): part for part in part_of.values()}.values()
 
 
 @lru_cache(maxsize=100_000)

@@ -17,8 +17,9 @@ from hjsym.checker.coefficients import Atom, Scalar
 from hjsym.model.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
-from hjsym.syntax.parser import FUNCTIONS, parse_printed
+from hjsym.syntax.parser import parse_printed
 from hjsym.syntax.printer import to_text
+from hjsym.syntax.words import FUNCTIONS
 
 _SYMPY_NAMES = {"max": "Max", "min": "Min"}
 

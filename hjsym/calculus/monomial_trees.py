@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import count, pairwise, permutations
+from itertools import pairwise, permutations
 from typing import NamedTuple, Protocol
 
 from hjsym.calculus.labelling import components, connected
@@ -15,6 +15,7 @@ from hjsym.checker.monomials import FIXED, LOG_Z, QUENCHED, UNIT, Factor, Monomi
 from hjsym.checker.parameters import INTEGRAL
 from hjsym.model.model import Model
 from hjsym.syntax import tree
+from hjsym.syntax.indices import unused_names
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.shorthands import indicator
 from hjsym.syntax.tree import Node, product
@@ -107,8 +108,7 @@ class _Speller:
         self.degrees = Counter(factor.replica for factor in factors if factor.is_gibbs)
         self.names = {probe.indices[0]: _index_of(probe) for probe in reversed(self.free)}
         taken = {*model.roles, *KEYWORDS, *map(_index_of, self.free)}
-        letters = (f"{letter}{lap or ''}" for lap in count() for letter in "ijklpq")
-        self.letters = (letter for letter in letters if letter not in taken)
+        self.letters = unused_names("ijklpq", taken)
         unnamed = {UNIT, *(port.indices[0] for port in self.hubs)}
         ends = Counter(index for factor in factors for index in factor.indices if index not in unnamed)
         compared = {index for factor in factors if factor.name[0] in "<#" for index in factor.indices}

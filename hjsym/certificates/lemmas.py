@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import count, islice, permutations
+from itertools import islice, permutations
 
 from hjsym.calculus.rewriter.expand import squared
 from hjsym.calculus.to_formulas import name_of_index
@@ -12,7 +12,7 @@ from hjsym.checker.monomials import LOG_Z, QUENCHED, UNIT, Form, Monomial
 from hjsym.model.model import Model
 from hjsym.model.shapes import index_dimensions, shape
 from hjsym.syntax import tree
-from hjsym.syntax.indices import fresh_indices
+from hjsym.syntax.indices import unused_names
 from hjsym.syntax.shorthands import indicator
 from hjsym.syntax.tree import Node, product
 from hjsym.syntax.words import KEYWORDS
@@ -32,7 +32,7 @@ def _off_diagonal(algebra: Algebra, monomials: Sequence[Monomial]) -> Iterator[N
     """A sum of squares less some of its terms, as in E⟨(x·x′)²⟩ − Σ E⟨x_i²⟩² and |x|² − x_i²; and Σ (1 ± x_i)²."""
     model = algebra.model
     named = dict.fromkeys((name_of_index(f.name[1:]), f.dimension) for m in monomials for f in m if f.is_probe)
-    i, j = islice((name for name in fresh_indices() if name not in model.roles and name not in dict(named)), 2)
+    i, j = islice(unused_names("ijk", {*model.roles, *dict(named)}), 2)
     has_hub = any(
         max(Counter(f.indices for f in m if UNIT not in f.indices).values(), default=0) > 2 for m in monomials
     )
@@ -86,7 +86,7 @@ def _outer_determinants(algebra: Algebra, tensor: Node) -> Iterator[Node]:
     model, real = algebra.model, algebra.real
     taken = {*model.roles, *real, *KEYWORDS, *index_dimensions(tensor, model, real)}
     for cut in range(1, len(core.factors)):
-        letters = (name for lap in count() for letter in "ijkl" if (name := f"{letter}{lap or ''}") not in taken)
+        letters = unused_names("ijkl", taken)
         halves = product(core.factors[:cut]), product(core.factors[cut:])
         names = [tuple(islice(letters, len(shape(half, model, real, free_indices=True)))) for half in halves]
         if any(names):

@@ -12,11 +12,10 @@ from hjsym.certificates.algebra import Algebra, Degree, Flag, Prefactor, degree
 from hjsym.checker.coefficients import Scalar
 from hjsym.checker.monomials import FIXED, QUENCHED, Factor, Form, Monomial, mapped
 from hjsym.errors import InputError
-from hjsym.model.model import names_in
 from hjsym.model.shapes import index_dimensions
 from hjsym.syntax import tree
 from hjsym.syntax.indices import indices_in, with_index
-from hjsym.syntax.tree import Node, product
+from hjsym.syntax.tree import Node, names_in, product
 
 MAX_FACT_PRODUCTS = 15
 MAX_HINTS = 12
@@ -130,13 +129,9 @@ def covariances(algebra: Algebra, degrees: Collection[Degree]) -> list[Flag]:
     for rows in (*combinations(channels, 1), *combinations_with_replacement(channels, 2)):
         if tuple(sorted(2 * [n for row in rows for n in degree(next(iter(algebra.observed[row.noise])))])) in degrees:
             tensors = [row.observes for row in rows]
-            joint = tree.Bracket(product([factor for tensor in tensors for factor in _factors(tensor)]))
+            joint = tree.Bracket(product([factor for tensor in tensors for factor in tree.factors_in(tensor)]))
             nodes.append(tree.Add((joint, tree.Neg(product([*map(tree.Bracket, tensors)])))) if rows[1:] else joint)
     return _flags(algebra, nodes)
-
-
-def _factors(node: Node) -> tuple[Node, ...]:
-    return node.factors if isinstance(node, tree.Mul) else (node,)
 
 
 def _renamed(algebra: Algebra, node: Node, rename: Callable[[str], Node]) -> Node:

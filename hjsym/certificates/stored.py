@@ -85,10 +85,9 @@ def _model(table: str, name: str) -> Model:
     model, plain = declare(json.loads(table), name), name.strip().lower()
     if plain in BUILT_IN:
         built_in = Model.load(plain).declaration
-        for key in (
-            key for key in {**built_in, **model.declaration} if built_in.get(key) != model.declaration.get(key)
-        ):
-            raise InputError(f"its model is called {plain} but differs from that model in {key}; {_REMEDY}")
+        for key in {**built_in, **model.declaration}:
+            if built_in.get(key) != model.declaration.get(key):
+                raise InputError(f"its model is called {plain} but differs from that model in {key}; {_REMEDY}")
         return replace(model, name=plain)
     letters = re.sub("[^a-z0-9]", "", plain)
     is_plain = name.isascii() and name.isprintable() and not letters.startswith(BUILT_IN)

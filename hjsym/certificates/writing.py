@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import count
+from itertools import islice
 
 from hjsym.calculus.coefficient_trees import content
 from hjsym.calculus.limits import Outside
 from hjsym.calculus.rewriter.expand import squared
 from hjsym.calculus.rewriter.slots import rank
+from hjsym.calculus.to_formulas import name_of_index
 from hjsym.certificates.algebra import (
     EVERYTHING,
     Algebra,
@@ -27,6 +28,7 @@ from hjsym.certificates.cuts import permuted
 from hjsym.checker.coefficients import ONE, ZERO, Scalar
 from hjsym.checker.monomials import FIXED, QUENCHED, Factor, Form, Monomial, mapped
 from hjsym.syntax import tree
+from hjsym.syntax.indices import unused_names
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Node, product, total
 from hjsym.syntax.words import KEYWORDS
@@ -118,14 +120,8 @@ def _square(algebra: Algebra, body: Body, centring: Centring) -> Node:
         with suppress(Outside):
             node = _shortest(_spellings(algebra, body, centring))
             return squared(tree.Norm(node) if slots else node)
-    taken = {
-        *algebra.model.roles,
-        *algebra.real,
-        *KEYWORDS,
-        *(f.name[1:].split(":")[0] for m in form for f in m if f.is_probe),
-    }
-    letters = (f"{letter}{lap or ''}" for lap in count() for letter in "uvwrs")
-    names = [next(letter for letter in letters if letter not in taken) for _ in range(slots)]
+    probes = (name_of_index(f.name[1:]) for monomial in form for f in monomial if f.is_probe)
+    names = list(islice(unused_names("uvwrs", {*algebra.model.roles, *algebra.real, *KEYWORDS, *probes}), slots))
 
     def indexed(monomial: Monomial) -> Monomial:
         return tuple(

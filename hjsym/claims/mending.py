@@ -13,11 +13,11 @@ from hjsym.checker.monomials import FIXED, LOG_Z, Factor, Form, Monomial, collec
 from hjsym.claims.question import Statement
 from hjsym.claims.witness import Witness
 from hjsym.errors import InputError
-from hjsym.model.model import Model, names_in
+from hjsym.model.model import Model
 from hjsym.syntax import tree
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.scalars import rational
-from hjsym.syntax.tree import Node, product
+from hjsym.syntax.tree import Node, names_in, product
 
 MAX_SHOWN_TERMS = 40
 _MAX_EDITED_PARTS = 16
@@ -164,7 +164,7 @@ def _replaced(node: Node, old: Node, new: Node) -> Node:
 
 
 def _factors(node: Node) -> list[Node]:
-    return [*node.factors] if isinstance(node, tree.Mul) else [] if node == _ONE else [node]
+    return [] if node == _ONE else tree.factors_in(node)
 
 
 def _negated(node: Node) -> Node:

@@ -14,7 +14,7 @@ from flint import arb, fmpq
 from hjsym.claims.candidates import LEVELS, Candidates
 from hjsym.claims.question import Statement, order_of
 from hjsym.claims.simplify import simplest
-from hjsym.claims.witness import Atom, Witness, vector
+from hjsym.claims.witness import PriorPoint, Witness, vector
 from hjsym.errors import InputError
 from hjsym.evaluator.allowed import Admission
 from hjsym.evaluator.array_arithmetic import Balls, Floats
@@ -254,7 +254,7 @@ def _witness(system: System, left: Enclosure, right: Enclosure, choices: dict[st
         return tuple(map(str, entries))
 
     prior = tuple(
-        Atom(weight, dict(zip(system.atoms, map(spelled, vectors), strict=True)))
+        PriorPoint(weight, dict(zip(system.atoms, map(spelled, vectors), strict=True)))
         for *vectors, weight in sorted(zip(*system.atoms.values(), system.weights, strict=True))
     )
     sizes = {name: value for name, value in system.values.items() if system.model.roles.get(name) == "size"}

@@ -9,8 +9,6 @@ from hjsym.claims.witness import Witness
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.tree import Claim
 
-__all__ = ["Statement", "Verdict", "of_chain"]
-
 if TYPE_CHECKING:
     from hjsym.calculus.tracing import Step
     from hjsym.certificates import Certificate

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from hjsym.numeric.enclosure import Enclosure
 
 
-class Atom(NamedTuple):
+class PriorPoint(NamedTuple):
     """One point of a joint prior: its weight, and the entries of each signal as formulas such as "1/2"."""
 
     weight: Fraction
@@ -24,7 +24,7 @@ class Witness:
     `at` fixes whatever the claim leaves unaveraged: a replica, the truth, the noise, a free index or an open slot.
     """
 
-    prior: tuple[Atom, ...]
+    prior: tuple[PriorPoint, ...]
     sizes: Mapping[str, Fraction]
     parameters: Mapping[str, Fraction]
     left: "Enclosure"
@@ -66,7 +66,7 @@ def vector(entries: tuple[str, ...]) -> str:
     return entries[0] if len(entries) == 1 else f"({', '.join(entries)})"
 
 
-def _described(atom: Atom) -> str:
+def _described(atom: PriorPoint) -> str:
     values = _listed({name: vector(entries) for name, entries in atom.signals.items()})
     return f"{values} with probability {atom.weight}"
 

@@ -10,11 +10,12 @@ import numpy as np
 from hjsym.evaluator.array_arithmetic import Array, ArrayArithmetic, Undefined
 from hjsym.evaluator.compiled import POSTERIOR, TRUTH, CompiledFormula
 from hjsym.evaluator.environment import Environment
-from hjsym.evaluator.preparation import count_in, least_count, with_count
+from hjsym.evaluator.preparation import with_count
 from hjsym.evaluator.system import System, Vector
 from hjsym.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
+from hjsym.syntax.indices import counts_in, least_count
 from hjsym.syntax.tree import Claim, names_in
 
 MAX_COUNT = 8
@@ -31,7 +32,7 @@ class Comparison:
         self.claim = resolve(claim, model, real, free_indices=True)
         self.relation, self.is_strict = claim.relation, claim.relation in ("<", ">")
         self.names = frozenset(names_in(self.claim))
-        self.count = count_in(self.claim)
+        self.count = min(counts_in(self.claim), default=None)
         self.least_count = least_count(self.claim) if self.count else 0
         moves = (part for part in tree.walk(self.claim) if isinstance(part, tree.At | tree.Integral))
         points = (value for move in moves for value in [*tree.children(move)][1:])

@@ -13,22 +13,6 @@ LOG_COSH = "log cosh"
 """One function, since it grows only linearly. No typed name has a space."""
 
 
-def count_in(node: Node) -> str | None:
-    """The name of the symbolic number of replicas, if there is one."""
-    for part in tree.walk(node):
-        match part:
-            case tree.Count(name) | tree.Replicas(_, name) | tree.ReplicaSum(_, _, name):
-                return name
-            case tree.Replica(_, name, offset) if offset:
-                return name
-    return None
-
-
-def least_count(node: Node) -> int:
-    """The count is at least the number of each replica that is written with primes."""
-    return 1 + max((part.primes for part in tree.walk(node) if isinstance(part, tree.Name)), default=0)
-
-
 def with_count(node: Node, count: int) -> Node:
     """With this many replicas, each written out."""
     match node:

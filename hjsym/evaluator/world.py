@@ -17,7 +17,7 @@ from hjsym.evaluator.integrals import integral
 from hjsym.evaluator.preparation import LOG_COSH
 from hjsym.evaluator.profile import MAX_FUNCTION_DEGREE
 from hjsym.evaluator.taylor import Jet, Orders, Taylor, each
-from hjsym.model.shapes import contraction
+from hjsym.model.shape_rules import contraction
 from hjsym.syntax import tree
 from hjsym.syntax.tree import Node
 from hjsym.syntax.words import FUNCTIONS
@@ -308,7 +308,7 @@ class World:
 
     @cached_property
     def _boltzmann(self) -> tuple[Array, Array, Array]:
-        """H, each atom's weight times exp(H − shift), and the place of the shift, which keeps float64 in range."""
+        """A shift that keeps float64 in range, each atom's weight times exp(H − shift), and the sum of those."""
         energies = self.hamiltonian(self.environment.plain)[self.environment.plain.origin]
         core = energies.take([0], axis=POLYNOMIAL)
         shift = core.take([0], axis=self.first) if self.arithmetic.is_rigorous else core.max(self.first, keepdims=True)

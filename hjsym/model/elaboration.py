@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 from hjsym.errors import InputError
 from hjsym.model.symbols import Symbols
 from hjsym.syntax import tree
-from hjsym.syntax.indices import indices_in, kept_apart, replica
+from hjsym.syntax.indices import counts_in, indices_in, kept_apart, replica
 from hjsym.syntax.printer import to_text
 from hjsym.syntax.readings import CALLED, two_readings
 from hjsym.syntax.shorthands import MAX_RANGE, indicator
@@ -26,9 +26,9 @@ def elaborate(node: Tree, model: Symbols, real: Collection[str] = ()) -> Tree:
     if not any(_is_shorthand(part, model) for part in tree.walk(node)):
         return node
     expanded = _Elaborator(model).expand(with_summed_indices(node, model.is_site))
-    counts = {_count_of(part) for part in tree.walk(expanded)} - {None}
+    counts = counts_in(expanded)
     for count in counts:
-        if count in model.roles or count in real or str(count).isdigit() or len(counts) > 1:
+        if count in model.roles or count in real or count.isdigit() or len(counts) > 1:
             advice = "give the one number of replicas a name that the model does not use"
             raise InputError(f"{count} cannot count replicas here; {advice}", node.span)
     return cast(Tree, _with_count(expanded, counts.pop()) if counts else expanded)
@@ -47,13 +47,7 @@ def _is_shorthand(node: Node, model: Symbols) -> bool:
     return isinstance(node, (*_REPLICA_NODES, tree.NoiseDiff))
 
 
-def _count_of(node: Node) -> str | None:
-    if isinstance(node, tree.Replicas | tree.ReplicaSum):
-        return node.count
-    return node.label if isinstance(node, tree.Replica) and node.offset else None
-
-
-def _with_count(node: Node, count: str | None) -> Node:
+def _with_count(node: Node, count: str) -> Node:
     if isinstance(node, tree.Name) and node.name == count and not node.primes:
         return tree.Count(node.name, span=node.span)
     return tree.map_children(node, lambda child: _with_count(child, count))
@@ -180,7 +174,7 @@ class _Elaborator:
         body, roles = self._body(observation, place), self.model.roles
         random = [name for name in names_in(body) if roles[name] not in ("truth", "parameter", "size")]
         for term in body.terms if isinstance(body, tree.Add) else (body,):
-            factors = [*term.factors] if isinstance(term, tree.Mul) else [term]
+            factors = tree.factors_in(term)
             if len(random) == 1 and roles[random[0]] == "noise" and tree.Name(random[0]) in factors:
                 factors.remove(tree.Name(random[0]))
                 if not any(map(self.model.signals_in, factors)):
@@ -191,7 +185,7 @@ class _Elaborator:
         """In `sum(A, i<=N)` only i is summed, and the bound says nothing if i runs to N in A."""
         compared = {label for part in tree.walk(node) if isinstance(part, tree.Indicator) for label in indices_in(part)}
         indices = tuple(index for index in node.indices if not (self.model.is_site(index) and index in compared))
-        factors = [*node.body.factors] if isinstance(node.body, tree.Mul) else [node.body]
+        factors = tree.factors_in(node.body)
         idle = [indicator(index, "<=", size) for index in indices for size in self._ranges(node.body, index)]
         return replace(node, body=tree.product([factor for factor in factors if factor not in idle]), indices=indices)
 

@@ -17,9 +17,9 @@ from hjsym.model.shapes import shape
 from hjsym.model.symbols import Channel, Shape, Symbols
 from hjsym.model.table import convex_functions, tidy
 from hjsym.support.files import PathLike, read_text
-from hjsym.syntax.tree import Name, Node, names_in
+from hjsym.syntax.tree import Name, Node
 
-__all__ = ["Channel", "Model", "Shape", "declare", "names_in"]
+__all__ = ["Channel", "Model", "Shape", "declare"]
 
 _BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
 

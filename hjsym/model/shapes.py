@@ -8,14 +8,12 @@ from typing import cast
 from hjsym.errors import InputError, LimitError, shown
 from hjsym.model.elaboration import Tree, elaborate
 from hjsym.model.placement import check_placement
-from hjsym.model.shape_rules import ShapeRules, contraction, describe
+from hjsym.model.shape_rules import ShapeRules
 from hjsym.model.symbols import Shape, Symbols
 from hjsym.syntax import tree
 from hjsym.syntax.lexer import plain_name
 from hjsym.syntax.tree import Node
 from hjsym.syntax.words import KEYWORDS
-
-__all__ = ["Tree", "contraction", "describe", "index_dimensions", "real_constants", "resolve", "shape"]
 
 MAX_REAL_CONSTANTS = 1_000
 

@@ -1,6 +1,6 @@
 """Indices and replica labels in a tree: which occur, and how to rename one or give it a value."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import count
 
@@ -23,11 +23,32 @@ def indices_in(node: Node) -> set[str]:
     return found
 
 
+def unused_names(letters: str, taken: Container[str]) -> Iterator[str]:
+    """The letters, then each with a 1, and so on, but for those that are taken."""
+    names = (f"{letter}{turn or ''}" for turn in count() for letter in letters)
+    return (name for name in names if name not in taken)
+
+
 def fresh_indices(*nodes: Node) -> Iterator[str]:
     """Names of indices that none of `nodes` uses."""
-    taken = set().union(*map(indices_in, nodes))
-    names = (f"{letter}{turn or ''}" for turn in count() for letter in "ijk")
-    return (name for name in names if name not in taken)
+    return unused_names("ijk", set().union(*map(indices_in, nodes)))
+
+
+def counts_in(node: Node) -> set[str]:
+    """The names that stand for a symbolic number of replicas."""
+    found = set()
+    for part in tree.walk(node):
+        match part:
+            case tree.Count(name) | tree.Replicas(_, name) | tree.ReplicaSum(_, _, name):
+                found.add(name)
+            case tree.Replica(_, name, offset) if offset:
+                found.add(name)
+    return found
+
+
+def least_count(node: Node) -> int:
+    """Such a number is at least that of each replica that is written with primes."""
+    return 1 + max((part.primes for part in tree.walk(node) if isinstance(part, tree.Name)), default=0)
 
 
 def bound_by(node: Node) -> tuple[str, ...]:

@@ -121,7 +121,7 @@ def _call(word: str, *arguments: Node | str) -> str:
 
 def _sum(node: tree.Sum) -> str:
     """With its conditions in place of its indices, where they name just those indices and in that order."""
-    *factors, last = node.body.factors if isinstance(node.body, tree.Mul) else (node.body,)
+    *factors, last = tree.factors_in(node.body)
     conditions = [condition for factor in factors if (condition := condition_of(factor))]
     named = dict.fromkeys(label for left, _, right in conditions for label in (left, right))
     if len(conditions) == len(factors) and tuple(named) == node.indices:

@@ -235,6 +235,11 @@ def product(factors: Sequence[Node]) -> Node:
     return Mul(tuple(factors)) if len(factors) > 1 else factors[0] if factors else Number(Fraction(1))
 
 
+def factors_in(node: Node) -> list[Node]:
+    """The inverse of `product`, for which anything but a product is one factor."""
+    return list(node.factors) if isinstance(node, Mul) else [node]
+
+
 def children(node: Node) -> Iterator[Node]:
     for value in vars(node).values():
         if isinstance(value, Node):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from hjsym import LimitError
 from hjsym.calculus.forms import Calculus
 from hjsym.calculus.prover import Outside, Prover
+from hjsym.claims.question import Statement
 from hjsym.claims.refutation import GLANCE, Refutation
-from hjsym.claims.verdict import Statement
 from hjsym.evaluator.array_arithmetic import Balls, Floats
 from hjsym.evaluator.comparison import Comparison, Sides
 from hjsym.model.shapes import resolve

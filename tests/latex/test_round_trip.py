@@ -10,7 +10,8 @@ import pytest
 from hjsym.latex import escape, to_latex
 from hjsym.latex.formulas import parse_expression as parse_latex
 from hjsym.model import Model
-from hjsym.model.shapes import contraction, shape
+from hjsym.model.shape_rules import contraction
+from hjsym.model.shapes import shape
 from hjsym.syntax import tree
 from hjsym.syntax.parser import parse_expression
 from hjsym.syntax.printer import to_text

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product
 from typing import NamedTuple
 
 from hjsym.calculus.prover.steps import ENERGY_BOUNDS, NOUGHT, Step, Steps
@@ -48,9 +47,9 @@ def removals(steps: Steps, form: Form) -> Iterator[Removal]:
         if atom.orders == (0,) and (k == 1 or atom.name == "exp"):
             argument = steps.of_scalar(atom.arguments[0].times(k))
             weight = _coefficient_of(form.get((), ZERO), atom, k).times(-1 if atom.name == "log" else 1)
-            for base, _ in product(
-                bases(atom.name), [weight] * bool(weight.terms and steps.rewriter.domain.sign(weight))
-            ):
+            if not (weight.terms and steps.rewriter.domain.sign(weight)):
+                continue
+            for base in bases(atom.name):
                 step = ("tangent", atom.name, argument, base)
                 if base != argument and (fact := steps.conclusion(step)):
                     yield Removal(step, ("mul", steps.of_scalar(weight), fact[0]))

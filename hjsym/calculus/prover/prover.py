@@ -91,10 +91,9 @@ class Prover:
             assertion = assertion_of(claim, bound, calculus.lowering)
             search = _ClaimSearch(Steps(calculus, [assertion.left, assertion.right]), finder)
             try:
-                slack = search.slack(claim, assertion)
-                return (
-                    None if slack is None else Proof(_accepted(search.steps, assertion, slack), tuple(search.displays))
-                )
+                if (slack := search.slack(claim, assertion)) is None:
+                    return None
+                return Proof(_accepted(search.steps, assertion, slack), tuple(search.displays))
             except (Unsupported, Meaningless, TooLarge):
                 raise
             except Rejected as reason:
