@@ -101,6 +101,7 @@ class Derivation(Calculus):
         formula = ("settled", self.lowering.formula(self.node))
         self.rewriter.value(formula)
         trace = Trace(self, self.rewriter.chosen, {formula: to_text(self.node)})
+        trace.is_posterior = self.rewriter.is_posterior  # the rules that show it were chosen by a copy
         trace.value(formula)
         if self.result != self.normal_form(self.node):
             rule = "a restricted sum as part of the whole"

@@ -220,7 +220,8 @@ class Translator:
             return self._compared_replicas(node, scope)
         known = [index for side in sides if (index := scope.indices.get(side) or self._free.get(side))]
         sizes = [index.partition(":")[2] for index in known] + [side for side in sides if side in self.model.dimensions]
-        if not sizes:
+        # The checker takes each site to exist, so in ind(2<N) it would assume the very order that is asked about.
+        if not sizes or not (known or "1" in sides):
             raise Outside("it compares two numbers of which neither is an index", node.span)
         return ("less" if node.relation == "<" else "same", *self._indices(sides, (sizes[0],) * 2, scope))
 

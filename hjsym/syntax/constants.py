@@ -43,7 +43,7 @@ def unbound(names: list[str], span: Span | None = None, place: str = "") -> Unbo
 def symbolic(value: Typed, *, name: str, span: Span | None = None) -> Real:
     """Read a number or a formula. Each name in it becomes a positive symbol."""
     if hasattr(value, "free_symbols") and not getattr(value, "is_Number", False):
-        value = spell(value)  # type: ignore[arg-type]
+        value = spell(value)
     is_text = isinstance(value, str) and len(value) <= MAX_CHARACTERS and not _NOT_NUMBERS.fullmatch(value)
     if not (is_text and _FORMULA.search(str(value))):
         return exact(value, name=name, span=span)

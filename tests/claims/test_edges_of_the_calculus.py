@@ -140,3 +140,8 @@ def test_a_hamiltonian_holds_its_site_fixed_and_takes_no_index_for_a_parameter()
     assert check("diff(Fbar, b) = b*(N^2 - E<(x.x')^2>)", fields)
     with pytest.raises(InputError, match="cannot stand as a number"):
         Model.declare(**table, hamiltonian="x.J.x + sum(i/N*x[i], i)")
+
+
+@pytest.mark.parametrize("claim", ["ind(m<n) = 0", "ind(m>=2) = 1", "ind(3<=m) = 1"])
+def test_a_comparison_of_two_sizes_does_not_assume_its_answer(claim):
+    assert check(claim).verdict != "proved"  # each is false at m = 1, n = 2
