@@ -129,10 +129,8 @@ def _of_vector(arguments: Namespace) -> Output:
     if (arguments.h is None) == (arguments.snr is None):
         raise InputError("a prior on vectors needs one of --h and --snr; give a matrix, or a number that multiplies I")
     name, divisor = ("h", 1) if arguments.snr is None else ("snr", 2)
-    h, report = (
-        read_positive(getattr(arguments, name), given.rank, name=name) / divisor,
-        _PsiReport(given, digits, arguments),
-    )
+    h = read_positive(getattr(arguments, name), given.rank, name=name) / divisor
+    report = _PsiReport(given, digits, arguments)
     report.record |= {key: [list(map(spell, row)) for row in matrix] for key, matrix in (("h", h), ("snr", 2 * h))}
     report.enclosed("psi", "ψ", given.psi(h, digits=digits))
     report.matrix("grad", "dψ/dh", given.gradient(h, digits=digits))

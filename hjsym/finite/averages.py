@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hjsym.finite.draws import Floats, triangular
+from hjsym.finite.draws import triangular
+from hjsym.numeric.arrays import Floats
 
 FOLDS = 8
 _DRAWS_A_CONTROL = 6

@@ -18,11 +18,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hjsym.errors import HjsymError
-from hjsym.finite.draws import Floats
+from hjsym.numeric.arrays import Floats
 
 Complexes: TypeAlias = NDArray[np.complex128]
 Shell: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 """At given values of |x|²: the precision μ of y, and the part of the Hamiltonian that depends on |x|² alone."""
+
+NEGLIGIBLE = 1e-12  # a node with less than this share of 𝒵 adds nothing to a bracket
 
 _ANGLE = pi / 8  # from the vertical; the integrand falls along every ray from the saddle within π/4 of it
 _STEP = 0.125

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from hjsym.finite.averages import Estimate
-from hjsym.finite.draws import Floats
 from hjsym.finite.rates import ConstantBound, Series
 from hjsym.finite.section3_lemmas import VERDICTS, Estimates
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.exact import spell
 from hjsym.support.figures import plotter
 from hjsym.support.files import PathLike

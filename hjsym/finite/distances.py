@@ -9,9 +9,10 @@ import numpy as np
 from numpy.polynomial.legendre import Legendre
 
 from hjsym.finite.averages import controlled
-from hjsym.finite.draws import Floats, triangular
+from hjsym.finite.draws import triangular
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.sampling import Draws, Job
+from hjsym.numeric.arrays import Floats
 from hjsym.priors import Prior
 from hjsym.support.tasks import one_thread
 

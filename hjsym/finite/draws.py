@@ -4,12 +4,11 @@ Every array has a leading axis over draws. A rotation-invariant side may be held
 has dimensions, so sizes always come from the `Ensemble` and never from shapes.
 """
 
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+from hjsym.numeric.arrays import Floats
 
 
 class Disorder(NamedTuple):

@@ -10,7 +10,8 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from hjsym.finite.draws import Disorder, Floats, dot
+from hjsym.finite.draws import Disorder, dot
+from hjsym.numeric.arrays import Floats
 from hjsym.priors import Prior, prior
 
 Pairs: TypeAlias = tuple[tuple[tuple[Fraction, Fraction], Fraction], ...]

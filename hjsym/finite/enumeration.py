@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hjsym.finite import sites
-from hjsym.finite.draws import Brackets, Data, Floats
+from hjsym.finite.draws import Brackets, Data
 from hjsym.finite.ensemble import Ensemble, is_round, log_weight
+from hjsym.numeric.arrays import Floats
 
 _TILE = 1 << 16
 _MOST_RANK = 16

@@ -13,12 +13,13 @@ from hjsym.equation.conventions import read_field
 from hjsym.errors import InputError, LimitError, shown
 from hjsym.finite import section3_lemmas
 from hjsym.finite.averages import Estimate, averaged
-from hjsym.finite.draws import Disorder, Floats, WignerDisorder
+from hjsym.finite.draws import Disorder, WignerDisorder
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.mean_free_energy import FreeEnergy
 from hjsym.finite.observables import MOMENTS, NAMES, SYMMETRIC_NAMES
 from hjsym.finite.posterior import Posterior
 from hjsym.finite.sampling import MAX_KEPT, MAX_SAMPLES, Job, kept, require_moderate, tallied
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.exact import Typed, flag, read_seed, whole
 from hjsym.numeric.reals import near
 from hjsym.priors import Prior, prior

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from hjsym.finite.draws import Brackets, Disorder, Floats, dot
+from hjsym.finite.draws import Brackets, Disorder, dot
 from hjsym.finite.ensemble import Ensemble
+from hjsym.numeric.arrays import Floats
 
 RANDOM = ("F", "dF_dt", "dF_dh1", "dF_dh2")
 MOMENTS = (

@@ -9,13 +9,14 @@ from math import inf, log
 import numpy as np
 
 from hjsym.errors import InputError, LimitError
-from hjsym.finite.draws import Brackets, Data, Disorder, Floats
+from hjsym.finite.draws import Brackets, Data, Disorder
 from hjsym.finite.ensemble import Ensemble, is_round
 from hjsym.finite.enumeration import Enumeration, entry_width, has_products, longer_half
 from hjsym.finite.observables import NAMES, observed
 from hjsym.finite.rotational import Rotational
 from hjsym.finite.spectrum import Diagonal, decomposed
 from hjsym.finite.wigner import Wigner
+from hjsym.numeric.arrays import Floats
 
 MAX_STATES = 1 << 24
 MAX_TERMS = 1 << 34  # states of x times terms of y, for one draw

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hjsym.finite.draws import Floats
+from hjsym.numeric.arrays import Floats
 from hjsym.support.float_errors import default_errstate
 
 LEVEL = 0.95

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hjsym.finite import contours
-from hjsym.finite.draws import Brackets, Floats
+from hjsym.finite.draws import Brackets
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.sites import log_sphere_mean
 from hjsym.finite.spectrum import Diagonal, condensed
+from hjsym.numeric.arrays import Floats
 
 _GROUP = 9  # fields that try one contour; trying costs a twentieth of laying one
-_NEGLIGIBLE = 1e-12  # a node's share of 𝒵
 
 
 class Partition(NamedTuple):
@@ -122,7 +122,7 @@ class Rotational:
     def brackets(self, integral: Partition) -> Brackets:
         """As a batch of one draw. At a node, with R = 1/(λμ − s²), x has mean (μa + sb)R and variance μR."""
         log_partition, terms, nodes, a, b = integral
-        matters = np.abs(terms) > _NEGLIGIBLE
+        matters = np.abs(terms) > contours.NEGLIGIBLE
         weights, (gap, lam, mu, xx, _) = terms[matters], (part[matters] for part in nodes)
         (_, X, Y, _, _), s, spread = self.draw, self.s, self.spread
         R = 1 / (gap[:, None] + self.poles)

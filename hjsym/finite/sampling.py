@@ -10,11 +10,12 @@ import numpy as np
 
 from hjsym.errors import LimitError
 from hjsym.finite.averages import Tally, dealt
-from hjsym.finite.draws import Disorder, Floats
+from hjsym.finite.draws import Disorder
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.observables import MOMENTS, NAMES, QUARTIC, RANDOM, jumps
 from hjsym.finite.posterior import Posterior, largest
 from hjsym.finite.spectrum import drawn, load_solver
+from hjsym.numeric.arrays import Floats
 from hjsym.support.tasks import Running, one_thread, run_tasks
 
 MAX_SAMPLES = 100_000_000

@@ -7,10 +7,10 @@ import numpy as np
 
 from hjsym.errors import InputError
 from hjsym.finite.averages import Estimate, controlled
-from hjsym.finite.draws import Floats
 from hjsym.finite.ensemble import Ensemble
 from hjsym.finite.observables import MOMENTS, NAMES
 from hjsym.finite.sampling import Draws, Job
+from hjsym.numeric.arrays import Floats
 from hjsym.support.tasks import one_thread
 
 NONNEGATIVE = ("dh1", "dh2", "dt_dt", "dh1_dh1", "dh1_dh2", "dh2_dh2")

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from hjsym.finite.draws import Floats
 from hjsym.finite.ensemble import is_round, log_weight
+from hjsym.numeric.arrays import Floats
 from hjsym.priors import Prior
 from hjsym.priors.law import Piece
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from hjsym.errors import InputError, LimitError
 from hjsym.finite.convergence import MAX_SIZES, read_alpha, read_sizes, sized
-from hjsym.finite.draws import Floats
 from hjsym.finite.finite_system import MAX_SCALE, free_energies, read_draws, require_scale
 from hjsym.finite.mean_free_energy import FreeEnergy
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.exact import Typed, exact, nonnegative, orthant_point, some_values, spell
 from hjsym.priors import Prior, prior
 from hjsym.problem import Problem

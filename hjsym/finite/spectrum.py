@@ -10,8 +10,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hjsym.finite.draws import Disorder, Floats
+from hjsym.finite.draws import Disorder
 from hjsym.finite.ensemble import Ensemble
+from hjsym.numeric.arrays import Floats
 from hjsym.priors import Prior
 
 _DENSE_SIZE = 128  # below this, numpy's dense eigensolver is quicker than importing scipy
@@ -46,7 +47,7 @@ def decomposed(draw: Disorder, snr: float) -> tuple[Diagonal, Floats, Floats]:
     else:  # the posterior ignores W
         left, singular, right = np.eye(len(X), k := min(W.shape)), np.zeros(k), np.eye(k, len(Y))
     (left, (X, U)), (right, (Y, V)) = _extended(left, X, U), _extended(right.T, Y, V)
-    return Diagonal(np.pad(singular, (0, 2)), X, Y, U, V), left, right
+    return Diagonal(_with_kernel(singular), X, Y, U, V), left, right
 
 
 def _extended(basis: Floats, signal: Floats, noise: Floats) -> tuple[Floats, Floats]:
@@ -78,13 +79,18 @@ def drawn(ensemble: Ensemble, snr: float, random: np.random.Generator) -> Diagon
     rest -= (rest @ right) * right
     Y = size_y / corner * (along * right + (across / np.linalg.norm(rest) * rest if n > 1 else 0))
     V = np.concatenate([random.standard_normal(m), [(n > m) * random.standard_normal(), _chi(n - m - 1, random)]])
-    return Diagonal(singular, size_x * left, Y, np.pad(random.standard_normal(m), (0, 2)), V)
+    return Diagonal(singular, size_x * left, Y, _with_kernel(random.standard_normal(m)), V)
 
 
 def load_solver(ensemble: Ensemble) -> None:
     """Import what `drawn` will need. A limit on threads reaches only the libraries that are already loaded."""
     if min(ensemble.m, ensemble.n) > _DENSE_SIZE:
         import_module("scipy.linalg")
+
+
+def _with_kernel(vector: Floats) -> Floats:
+    """With 0 in the two coordinates of the kernel."""
+    return np.append(vector, (0, 0))
 
 
 def _chi(freedom: Floats | int, random: np.random.Generator) -> Floats:
@@ -97,14 +103,14 @@ def _length(law: Prior, dimension: int, random: np.random.Generator) -> float:
 
 def _first_entries(diagonal: Floats, below: Floats) -> tuple[Floats, Floats]:
     """The singular values of a lower bidiagonal matrix, and the first entries of its left singular vectors."""
-    main, beside = diagonal**2 + np.pad(below, (1, 0)) ** 2, diagonal[:-1] * below
+    main, beside = diagonal**2 + np.append(0, below) ** 2, diagonal[:-1] * below
     if len(main) <= _DENSE_SIZE:
         squares, vectors = np.linalg.eigh(np.diag(main) + np.diag(beside, -1))
     else:
         from scipy.linalg import eigh_tridiagonal
 
         squares, vectors = eigh_tridiagonal(main, beside)
-    return np.pad(np.sqrt(np.maximum(squares, 0)), (0, 2)), np.pad(np.abs(vectors[0]), (0, 2))
+    return _with_kernel(np.sqrt(np.maximum(squares, 0))), _with_kernel(np.abs(vectors[0]))
 
 
 def condensed(depths: Floats) -> tuple[Floats, Floats]:

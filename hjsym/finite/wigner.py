@@ -36,13 +36,14 @@ class Wigner:
 
     def brackets(self) -> Brackets:
         """As a batch of one draw. At a node, with R = 1/(gap + depths), x has mean aR and variance R."""
-        shares = self.terms.ravel() / self.terms.real.sum()
-        R = 1 / (self.nodes.gap.reshape(-1, 1) + self.depths)
+        shares = self.terms / self.terms.real.sum()
+        matters = np.abs(shares) > contours.NEGLIGIBLE
+        shares, R = shares[matters], 1 / (self.nodes.gap[matters][:, None] + self.depths)
         means = self.a * R
         x = sqrt(self.variance) * self.basis @ (shares @ means).real
         second = ((means.T * shares) @ means).real + np.diag((shares @ R).real)
         xx = self.variance * self.basis @ second @ self.basis.T
-        p, spread, norm = means @ self.X, R @ self.X**2, self.variance * self.nodes.radius.ravel()
+        p, spread, norm = means @ self.X, R @ self.X**2, self.variance * self.nodes.radius[matters]
         moments = (norm, norm**2, p**2 + spread, p**4 + 6 * p**2 * spread + 3 * spread**2)
         square, fourth, pp, pppp = ((shares @ moment).real for moment in moments)
         parts = (self.log_partition, x, x, xx, square, square, fourth, pp, pp, pp, pppp)

@@ -127,9 +127,8 @@ def _chosen(
     line = rows[0].line
     weights = [column for column in columns if column.role in ("count", "weight")]
     values = [column for column in columns if column.role == "value"]
-    values = [
-        one for one in values if not (one.name == "X" and values[1:] and one.counts_up())
-    ]  # R's name for an index
+    if len(values) > 1:  # X is R's name for an index
+        values = [one for one in values if not (one.name == "X" and one.counts_up())]
     unnamed = [column for column in columns if not column.role and not (values and column.counts_up())]
     if not values and unnamed:
         values = unnamed if weights else unnamed[:1]

@@ -10,9 +10,10 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from flint import arb, ctx
 
-from hjsym.equation.equation import Floats, Initial
+from hjsym.equation.equation import Initial
 from hjsym.equation.subgradients import Sheeted, sheet_of
 from hjsym.errors import InputError, shown
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball, bits_for, precision
 from hjsym.priors.vector.atom_integrals import FLOAT_BITS
 from hjsym.problem import Problem

@@ -103,6 +103,8 @@ class Terrain:
     def survey(cls, function: Function, size: int, box: float, examples: int, random: Generator) -> "Terrain":
         if isinstance(function, TypedFormula):
             found = cls(box, switches(function, size, box, random), 1e-11)
+            if not found.landmarks.size:
+                return found
             rare = _rarest(function, found.draw(random, 20_000)[0], random.uniform(0, box, (size, 2_000)))
             return cls(box, np.hstack([found.landmarks, rare[:, : found.landmarks.shape[1] // 2]]), found.finest)
         return cls(box, kinks(function, size, max(1, examples // 16), box, random), 1e-4)

@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from hjsym.equation.equation import Floats, Separable
+from hjsym.equation.equation import Separable
 from hjsym.errors import InputError, LimitError, shown
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import precision
 from hjsym.numeric.exact import Typed, nonnegative, orthant_point, whole
 from hjsym.problem import Problem

@@ -12,8 +12,8 @@ from flint import arb, fmpq, fmpq_mat
 
 from hjsym.equation.custom.arithmetics import FLOATS, affine_pieces
 from hjsym.equation.custom.switches import SwitchedFormula
-from hjsym.equation.equation import Floats
 from hjsym.equation.subgradients import Equations, Sheet, Touch
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.intervals import INTERVALS, ONE, ZERO, Interval
 from hjsym.numeric.jets import Jet, jets
 from hjsym.syntax import tree

@@ -10,9 +10,9 @@ import mpmath
 import numpy as np
 from flint import arb, ctx
 
-from hjsym.equation.equation import Floats
 from hjsym.equation.subgradients import Equations, Sheet, Sheeted, Touch
 from hjsym.errors import InputError, shown
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball, plus_or_minus, precision
 from hjsym.numeric.intervals import WHOLE, Interval
 

@@ -16,11 +16,12 @@ from hjsym.equation.custom.kinks import FormulaSheet
 from hjsym.equation.custom.sampled import Sampled, SampledSheet
 from hjsym.equation.custom.switches import SwitchedFormula
 from hjsym.equation.custom.violations import PsiProbe
-from hjsym.equation.equation import Floats, Initial
+from hjsym.equation.equation import Initial
 from hjsym.equation.hamiltonian import MAX_GENERAL_DIMENSION, Hamiltonian
 from hjsym.equation.read_hamiltonian import axes_used, read_hamiltonian, variables
 from hjsym.equation.subgradients import Sheet, Sheeted
 from hjsym.errors import InputError, LimitError, shown
+from hjsym.numeric.arrays import Floats
 from hjsym.numeric.balls import ball, midpoint
 from hjsym.numeric.jets import Jet, jets
 from hjsym.syntax import tree

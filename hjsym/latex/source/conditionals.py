@@ -229,7 +229,7 @@ class _Operands:
 
     def _is_defined(self, name: str) -> bool:
         macro = self.macros.get(name)
-        if macro.is_uncertain if macro else _SET_OUTSIDE.match(name):
+        if (macro and macro.is_uncertain) or (not macro and _SET_OUTSIDE.match(name)):
             raise _Unknown
         if not macro:
             return rf"\begin{{{name[1:]}}}" in self.macros

@@ -69,7 +69,7 @@ class _Objective:
                 high, ratio = low, ratio * ratio
             for _ in range(_MOST_STEPS):
                 root = (low * high).sqrt().mid()
-                if (high - low) * self._steepness(root) < 2**-6 if high < 2 * low else False:
+                if high < 2 * low and (high - low) * self._steepness(root) < 2**-6:
                     break
                 low, high = (root, high) if self.slope(root) > 0 else (low, root)
         known = 4

@@ -25,7 +25,6 @@ _GAUSS_ATOMS = 16  # stand for a group that is up to three deviations of the noi
 _BLOCK = 16  # nodes that are kept or dropped together
 _CHUNK = 40_000  # entries of one array, so that it stays in the cache
 _PROBED = 4000  # blocks times pieces, from which it pays to drop the blocks that do not matter
-_MOST_PAIRED = 64  # atoms
 _MOST_NODES = 200_000
 _MOST_ENTRIES = 30_000_000
 _STRETCH = 10.0  # beyond this distance from a lone atom the nodes spread out geometrically
@@ -154,8 +153,6 @@ class Sampler:
         """
         centres, variances, radii, weights = self.pieces
         is_crowded = len(centres) > 4 * _GAUSS_ATOMS and self.law.lightest > 1e-12
-        if self.law.is_atomic and not is_crowded:
-            return self._atoms
         is_exact = self.has_close_atoms and not is_crowded
         rests = [rounded_off(piece.centre) for piece in self.law.pieces] if is_exact else 0 * radii
         columns = [
@@ -174,38 +171,11 @@ class Sampler:
         result[2] = np.log(result[2])
         return result[:, :, None, None]
 
-    @cached_property
-    def _atoms(self) -> Floats:
-        result = np.zeros((6, self.pieces.shape[1], 1, 1))
-        result[0, :, 0, 0], result[2, :, 0, 0] = self.pieces[0], np.log(self.pieces[3])
-        if self.has_close_atoms:
-            result[3, :, 0, 0] = [rounded_off(piece.centre) for piece in self.law.pieces]
-        return result
-
     def _integrands(self, pieces: Floats, h: Floats, u: Floats, top: int) -> Floats:
         """p Pₖ √(2π) for k = 1 to top, with column j of the nodes u at h[j]."""
         width = max(1, _CHUNK // (pieces.shape[1] * len(u)))
-        is_paired = top == 2 and pieces.shape[1] <= _MOST_PAIRED and not (self.law.widest or pieces[5].any())
-        compute = self._paired if is_paired else self._chunk
-        parts = (compute(pieces, h[i : i + width], u[:, i : i + width], top) for i in range(0, len(h), width))
+        parts = (self._chunk(pieces, h[i : i + width], u[:, i : i + width], top) for i in range(0, len(h), width))
         return np.concatenate(list(parts), axis=2)
-
-    def _paired(self, pieces: Floats, h: Floats, u: Floats, top: int) -> Floats:
-        """For a few atoms, the variance is half the mean square distance between two draws: one product of matrices."""
-        centres, rests = pieces[0, :, 0], pieces[3, :, 0]
-        exponents = u * sqrt(0.5) - np.sqrt(h) * pieces[0]
-        exponents *= exponents
-        np.subtract(pieces[2], exponents, out=exponents)
-        peak = exponents.max(0)
-        exponents -= peak
-        shares = np.exp(np.maximum(exponents, -700, out=exponents), out=exponents).reshape(len(centres), -1)
-        squares = ((centres - centres.T) + (rests - rests.T)) ** 2 / 2
-        total = shares.sum(0).reshape(u.shape)
-        spread = np.einsum("ij,ij->j", squares @ shares, shares).reshape(u.shape) * (1 + h) / total
-        result = np.empty((top, *u.shape))
-        np.multiply(spread, np.exp(np.minimum(np.maximum(peak + self.decay * h, -700), 300)), out=result[0])
-        np.multiply(result[0], 2 * spread / total, out=result[1])
-        return result
 
     def _chunk(self, pieces: Floats, h: Floats, u: Floats, top: int) -> Floats:
         centres, variances, log_weights, rests, middles, radii = pieces
