@@ -18,7 +18,7 @@ R = "rademacher"
 
 @pytest.fixture(scope="module")
 def result():
-    return converge(R, "bernoulli(1/2)", sizes=[2, 3, 5], alpha="1/2", box=2, nodes=3, samples=1000)
+    return converge(R, "bernoulli(1/2)", sizes=[2, 3, 5], alpha="1/2", box=2, nodes=3, samples=1000, workers=1)
 
 
 @pytest.mark.parametrize("nodes", [4, 5, 9])

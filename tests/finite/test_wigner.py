@@ -64,7 +64,8 @@ def test_two_spins_are_one_binary_channel(cli):
 @pytest.mark.parametrize("spec", ["spherical", "gaussian"])
 def test_a_large_matrix_has_the_overlap_of_its_top_eigenvector(spec):
     """At λ = 4t = 4 the squared overlap is (1 − 1/λ)², by Baik, Ben Arous and Péché."""
-    result = FiniteSystem(spec, n=200, model="symmetric").free_energy(1, samples=40, moments=True, journal=False)
+    system = FiniteSystem(spec, n=200, model="symmetric")
+    result = system.free_energy(1, samples=40, moments=True, workers=1, journal=False)
     assert result.moments["dt"].value == pytest.approx(9 / 16, abs=0.05)
     assert result.free_energy == pytest.approx(result.limit, abs=0.04)
 
