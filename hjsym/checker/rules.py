@@ -197,7 +197,7 @@ def unmark(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
 def uncouple(measure: GibbsMeasure, monomial: Monomial) -> Iterator[Term]:
     """Where H = 0 each replica is an independent draw from the prior, as the true signal of a new world is."""
     idle = {f.world for f in monomial if f.name[0] == "!" and not measure.energy(f.name)}
-    idle -= {f.world for f in monomial if f.name[-1] in (MEMBER, ALL_MEMBERS)}
+    idle -= {f.world for f in monomial if f.replica and f.name not in measure.model.signals}
     replicas = dict.fromkeys((f.world, f.replica) for f in monomial if f.world in idle and f.replica)
     worlds = {replica: world for world, replica in enumerate(replicas, fresh(monomial))}
     drawn = (

@@ -20,11 +20,12 @@ from hjsym.evaluator.allowed import Admission
 from hjsym.evaluator.array_arithmetic import Balls, Floats
 from hjsym.evaluator.comparison import Comparison, Sides
 from hjsym.evaluator.products import conforming
+from hjsym.evaluator.scalar_domain import calls_unknown
 from hjsym.evaluator.system import System, Vector
 from hjsym.evaluator.values import GUARD_BITS
 from hjsym.numeric.balls import bits_for, precision
 from hjsym.numeric.enclosure import Enclosure
-from hjsym.syntax.tree import Integral, Relation, walk
+from hjsym.syntax.tree import Call, Claim, Integral, Neg, Relation, number, walk
 
 
 class SearchBudget(NamedTuple):
@@ -73,6 +74,7 @@ class Refutation:
     """A search that can be resumed with a larger budget. It is seeded, and its budget is no clock."""
 
     def __init__(self, statement: Statement) -> None:
+        statement = _with_signs_everywhere(statement)
         self.comparison = Comparison(*statement)
         self.admission = Admission(statement.model, Balls(np.inf))
         self.candidates = Candidates(self.comparison, self.admission)
@@ -218,6 +220,18 @@ class Refutation:
                 if (is_tie or excess > 0) and (pair := _apart(sides, entry, digits, is_tie)):
                     return _witness(system, *pair, sides.choices(entry))
         return None
+
+
+def _with_signs_everywhere(statement: Statement) -> Statement:
+    """With the snr h − r(t), a claim on r(5) may count on h − r(5) ≥ 0, as a proof may."""
+    model = statement.model
+    stated = {part for formula in model.positive for part in walk(formula)}
+    calls = {part for part in walk(statement.claim) if isinstance(part, Call) and part.function in model.functions}
+    if all(replace(call, primes=0) in stated for call in calls):
+        return statement
+    subtracted = {part for part in stated if isinstance(part, Neg) and calls_unknown(part, model)}
+    signs = [Claim(snr, ">=", number(0)) for snr in model.positive if not subtracted.isdisjoint(walk(snr))]
+    return statement._replace(model=replace(model, assume=(*model.assume, *signs))) if signs else statement
 
 
 @contextmanager

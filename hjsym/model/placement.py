@@ -15,6 +15,10 @@ _PLACED = (tree.BigO, tree.Replica, tree.Replicas, tree.ReplicaSum, tree.Indicat
 def check_placement(claim: Claim, model: Symbols, free_indices: Callable[[], Collection[str]]) -> None:
     if not any(isinstance(part, _PLACED) for part in tree.walk(claim)):
         return
+    left, right = ({part for part in tree.walk(side) if isinstance(part, tree.BigO)} for side in tree.children(claim))
+    if (left and right and left != right) or ((left or right) and claim.relation in ("<", ">")):
+        advice = "write A = B + O(1/N), or the same with <= or >=, with one remainder"
+        raise InputError(f"it is not clear what this remainder bounds; {advice}", claim.span)
     for term in (term for side in tree.children(claim) for term in tree.terms_of(side)):
         _check(term.bound if isinstance(term, tree.BigO) else term, model, {*free_indices()}, set(), term)
 

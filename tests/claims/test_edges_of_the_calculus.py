@@ -45,6 +45,7 @@ MODELS = {
         ("plain", "E[X.mean(<x>, U)] = E<x.x'>", "E[<x>.mean(<x>, U)] = E<x.x'>"),
         ("fields", "E[z*mean(F, U)] = b*E<sum(x[i], i)>", "z*mean(F, U) = b*E<sum(x[i], i)>"),
         ("fields", "mean(mean(F, z), U) = Fbar", "mean(F, z) = Fbar"),
+        ("plain", "E<g(x, X)>@(s=0) = E<g(x, x')>@(s=0)", "E<g(x, X)>@(s=0) = E<g(x, x)>@(s=0)"),
         ("falling", "s < 1", "s < 1/2"),
         ("under a root", "Fbar@(s=1) = 0", "Fbar@(s=0) = 0"),
         ("rising to a pole", "Fbar@(s=0) = 0", "Fbar@(s=1/2) = 0"),
@@ -84,6 +85,12 @@ def test_functions_that_nest_too_deeply_are_refused():
         check("exp(" * 30 + "x.X" + ")" * 30 + " = 0", MODELS["plain"])
 
 
+def test_a_witness_keeps_an_snr_positive_wherever_the_claim_takes_its_function():
+    model = observed("h - r(t)")
+    assert check("(h - r(t))@(t=5) >= 0", model) and check("r(5) <= h", model).verdict != "refuted"
+    assert check("r(t) = 0", model).verdict == "refuted"
+
+
 def test_an_integral_does_not_cross_a_gap_in_the_domain():
     """The integral is sin s − s cos s, which is negative just past 2π, where sin s > 0 again."""
     assert not check("integral(s*sin(s), s, 0, s) >= 0", observed("sin(s)"))
@@ -118,6 +125,7 @@ def test_an_index_with_a_meaning_outside_a_sum_is_held_fixed(claim):
         ("sum(t^h, h=1..2) = t + t^2", "cannot stand as a number"),
         ("Cov(H(x), H(x')) = E[H*H'] - E[H]*E[H']", "two readings"),
         ("Cov(H, H') = E[H*H'] - E[H]*E[H']", "two readings"),
+        ("1/N + O(1/N) = O(1/N^2)", "one remainder"),
         ("1/N = o(1)", "unknown function"),
         ("Tr(W) = tr(W)", "unknown function"),
     ],
