@@ -1,6 +1,7 @@
 """A function under test, in two arithmetics: float64 to search with, and balls to confirm with."""
 
 import inspect
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -197,7 +198,9 @@ class Callback(Function):
             raise InputError(f"the candidate must take {dimension + 1} arguments, as {wanted}: {error}") from None
 
     def floats(self, x: Floats) -> Rough:
+        state = random.getstate()
         results = self._many(x) if self.vectorized else [self._one(point) for point in x.T.tolist()]
+        random.setstate(state)  # this runs inside a strategy, where Hypothesis forbids the use of `random`
         kinds = {results.dtype.type} if isinstance(results, np.ndarray) else set(map(type, results))
         grain = max((np.finfo(kind).eps for kind in kinds if issubclass(kind, np.floating)), default=0.0)
         values = np.asarray(results, dtype=float)

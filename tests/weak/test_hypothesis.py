@@ -1,6 +1,7 @@
 """The properties run on Hypothesis: alone with one seed, over drawn problems, and in a user's own pytest run."""
 
 import os
+import random
 import subprocess
 import sys
 from dataclasses import replace
@@ -70,6 +71,14 @@ def test_hypothesis_is_steered_by_the_gap(monkeypatch):
 @given(st.integers(1, 9))
 def test_a_check_may_run_inside_a_test_of_the_users(offset):
     assert weak.check(LINEAR, f"h1 + h2 + t + {offset}", only="initial", examples=10).refuted == ["initial"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_candidate_may_draw_random_numbers():
+    def noisy(t, h1, h2):
+        return h1 + h2 + t + 1e-14 * random.random()
+
+    assert weak.check(LINEAR, noisy, only="monotone", examples=20)["monotone"].verdict == "held"
 
 
 def test_a_refuted_hopf_has_the_smallest_witness_and_the_largest_error(cli):
