@@ -92,6 +92,9 @@ def test_only_what_tex_would_typeset_is_read(pieces, text):
         (r"<Y>\iffalse<N>", "Y!"),
         (r"<Y>\begin{comment}<N>", "Y!"),
         (r"\input{absent}<Y>", "!Y"),
+        (r"\input{xy.chapter}<Y>", "!Y"),
+        (r"\ExecuteMetaData[main.tex]{part}<Y>", "!Y"),
+        (r"\includecomment{comment}\begin{comment}\[A\]\end{comment}<Y>", "!Y"),
     ],
 )
 def test_what_cannot_be_known_is_read_and_said(pieces, text, expected):
@@ -130,6 +133,7 @@ def test_the_options_of_a_style_set_its_switches(pieces, loading, expected):
 def test_a_guarded_file_is_read_once_and_ends_only_itself(pieces):
     guard = "\\ifx\\loaded\\undefined\\def\\loaded{}\\else\n\\endinput\n\\fi\n\\[A\\]"
     assert outline(pieces(r"\iftrue\input{guard}\input guard <Y>\else<N>\fi", guard=guard)) == "AY"
+    assert outline(pieces(r"\subfile{\subfix{part}}\cbinput{part}", part="<Y>")) == "YY"
     assert outline(pieces(r"\input{open}<Y>", open=r"\iffalse<N>")) == "!Y"
 
 

@@ -23,7 +23,9 @@ _SHARE_OF_INTERNALS = 0.1
 PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls", r"\LoadClass": ".cls"}
 _FROM_FOLDER = (r"\import", r"\subimport", r"\inputfrom", r"\subinputfrom", r"\includefrom", r"\subincludefrom")
 _BY_NAME = (r"\input", r"\@input", r"\@@input", r"\include", r"\subfile", r"\subfileinclude", r"\includestandalone")
-INCLUDES = {*_BY_NAME, *_FROM_FOLDER, r"\IfFileExists"}
+_NOT_FOLLOWED = (r"\ExecuteMetaData", r"\CatchFileDef", r"\CatchFileBetweenTags")
+INCLUDES = {*_BY_NAME, *_FROM_FOLDER, *_NOT_FOLLOWED, r"\IfFileExists"}
+_IN_NO_NAME = ("{", "}", r"\subfix")
 # These come with every TeX distribution and hold no text.
 _DISTRIBUTED = {"amssym", "diagxy", "epsf", "glyphtounicode", "pdfcolor", "pictex", "psfig", "supp-pdf", "xy", "xypic"}
 
@@ -84,6 +86,8 @@ class Files:
     def include(self, token: Token) -> Iterator[Token]:
         if not self.stack:
             yield token
+        elif token.text in _NOT_FOLLOWED:
+            yield Token(rf"{LOST}{token.text} is not followed; bring its text in with \input", token.span)
         else:
             self.stream.accept("*")
             self.stream.optional()
@@ -94,7 +98,7 @@ class Files:
                 self.stream.put_back(found if path else missing)
             elif path:
                 yield from self.enter(path, token)
-            elif name.partition(".")[0] not in _DISTRIBUTED:
+            elif re.sub(r"\.(tex|sty|def|mkii)$", "", name) not in _DISTRIBUTED:
                 yield Token(f"{LOST}cannot find the included file {shown(name)}; correct its name", token.span)
 
     def packages(self, token: Token) -> list[Path]:
@@ -124,7 +128,7 @@ class Files:
             while (letter := self.stream.take()) and letter.text[0] not in " \\%{}":
                 name.append(letter)
             self.stream.put_back([letter] if letter else [])
-        return "".join(map(self._spelling, name)).strip(' "')
+        return "".join(self._spelling(part) for part in name if part.text not in _IN_NO_NAME).strip(' "')
 
     def _spelling(self, token: Token) -> str:
         """A token of a file's name: a macro's text, or the character as it was typed."""

@@ -28,7 +28,7 @@ PACKAGE_MACROS = r"""
 \def\boolfalse#1{\setbool{#1}{false}} \let\newboolean\newbool \let\provideboolean\providebool
 \def\setboolean#1#2{\ifthenelse{\equal{#2}{true}\or\equal{#2}{True}\or\equal{#2}{TRUE}}{\booltrue{#1}}{\boolfalse{#1}}}
 \def\csdef#1{\expandafter\def\csname#1\endcsname} \def\csgdef#1{\expandafter\gdef\csname#1\endcsname}
-\let\@namedef\csdef \def\undef#1{\let#1\undefined} \def\DeclareOption#1{\csdef{ds@#1}}
+\let\cbinput\input \let\@namedef\csdef \def\undef#1{\let#1\undefined} \def\DeclareOption#1{\csdef{ds@#1}}
 \def\ifbool#1{\ifthenelse{\boolean{#1}}} \def\notbool#1{\ifthenelse{\not\boolean{#1}}}
 \def\newtoggle#1{\newbool{@#1}} \def\providetoggle#1{\providebool{@#1}} \def\settoggle#1{\setbool{@#1}}
 \def\toggletrue#1{\booltrue{@#1}} \def\togglefalse#1{\boolfalse{@#1}}

@@ -10,7 +10,7 @@ from hjsym.latex.source.conditionals import Conditionals
 from hjsym.latex.source.includes import INCLUDES, PACKAGES, Files
 from hjsym.latex.source.macro_definitions import ABSENT, DEFINERS, PACKAGE_MACROS, Macro, Parameter, literal
 from hjsym.latex.source.pieces import DISPLAY_CLOSERS
-from hjsym.latex.source.tokens import DIRECTIVE, END, FAULT, NOTE, Stream, Token, Unclosed, source_of
+from hjsym.latex.source.tokens import DIRECTIVE, END, FAULT, LOST, NOTE, Stream, Token, Unclosed, source_of
 
 MAX_EXPANSION = 20_000  # tokens that one use of a macro may add
 
@@ -135,6 +135,8 @@ class Expander:
             for defined, macro in DEFINERS[name](self.stream):
                 if name != r"\providecommand" or defined not in self.own:
                     self._define(defined, macro)
+                if defined == r"\begin{comment}" and not macro.parameters:
+                    yield Token(f"{LOST}the environment comment is never read; give it another name", token.span)
         elif name == r"\let":
             self._alias(token)
         elif self.conditionals.handles(name):
