@@ -219,7 +219,7 @@ class Problem(Equation):
     def _stated(self) -> PosedProblem:
         from hjsym.equation.custom.sampled import Sampled
 
-        function = {"psi": self.initial.function} if isinstance(self.initial, Sampled) else {}
+        function: dict[str, Any] = {"psi": self.initial.function} if isinstance(self.initial, Sampled) else {}
         return PosedProblem(**self.record() | function)
 
     def __repr__(self) -> str:

@@ -148,7 +148,7 @@ def square_root(matrix: Array) -> Array:
             break
     found = midpoints(_from_flint(root + root.transpose()) / 2)
     error = norm(matrix - times(found, found)).sqrt() if is_positive_definite(found) else arb.pos_inf()
-    return found + arb(0, error)
+    return np.asarray(found + arb(0, error))
 
 
 class Pivoted(NamedTuple):

@@ -131,7 +131,7 @@ class Ratio:
     __radd__, __rmul__ = __add__, __mul__
 
     def __sub__(self, other: Any) -> "Ratio":
-        return self + other * -1
+        return self + self.field.element(other) * -1
 
     def __truediv__(self, other: Any) -> "Ratio":
         return self * self.field.element(other) ** -1

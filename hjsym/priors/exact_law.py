@@ -136,7 +136,7 @@ def law_of(pieces: Iterable[Piece]) -> Law | ExactLaw:
 def affine_image(law: Law | ExactLaw, factor: Real, offset: Real) -> Law | ExactLaw:
     """The law of factor·X + offset."""
     if isinstance(law, ExactLaw) and isinstance(law.base, Law):
-        law, factor = law.base, simplest(factor * law.factor)
+        return affine_image(law.base, simplest(factor * law.factor), offset)
     if isinstance(law, Law) and is_rational(factor, offset):
         return law.mapped(factor, offset)
     if isinstance(law, Law) and not offset and any(piece.centre or piece.radius for piece in law.pieces):

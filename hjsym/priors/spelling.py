@@ -211,7 +211,8 @@ def _prior(span: Span) -> Reading:
         if len(parts := split(inside)) != 2:
             raise InputError(f"{name} takes a prior and a number, as in {name}(rademacher, 1/2)", span)
         amount = _real(parts[1], name)
-        return mapped(_prior(parts[0]), *((amount, ZERO) if name == "scale" else (ONE, amount)), span)
+        factor, offset = (amount, ZERO) if name == "scale" else (ONE, amount)
+        return mapped(_prior(parts[0]), factor, offset, span)
     raise unknown("prior", call[1], (*_NAMES, "product", "communities"), span._replace(end=call.end(1)))
 
 

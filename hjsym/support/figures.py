@@ -111,8 +111,8 @@ def _head(ax: "Axes", panels: "list[Axes]", title: str) -> None:
     columns = max(1, int(room / (max(map(len, named)) + _HANDLE_CHARACTERS)))
     place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0.2, "ncols": columns}
     legend = ax.legend(named.values(), named.keys(), fontsize=_LEGEND_POINTS, frameon=False, columnspacing=1.2, **place)
-    legend.set_title(literal(title), {"size": 9})
-    legend.get_title().set_usetex(False)
+    legend.set_title(literal(title))
+    legend.get_title().set(size=9, usetex=False)
 
 
 def save_figure(drawing: "Axes | Figure", path: PathLike) -> None:

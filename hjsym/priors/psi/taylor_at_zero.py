@@ -51,7 +51,7 @@ def _symbolic(law: ExactLaw, order: int) -> list[Real]:
     if order > MAX_SYMBOLIC_ORDER:
         raise LimitError(f"with symbols or irrational numbers, ψ goes up to h^{MAX_SYMBOLIC_ORDER}; ask for less")
     field = RationalFunctions([number for piece in law.pieces for number in piece])
-    pieces = [[field.element(number) for number in piece] for piece in law.pieces]
+    pieces: list[list[Any]] = [[field.element(number) for number in piece] for piece in law.pieces]
     mean = sum(weight * centre for centre, _, _, weight in pieces)
     centred = [Piece(centre - mean, *rest) for centre, *rest in pieces]
     moments = [sum(piece.weight * piece.moment(n) for piece in centred) for n in range(2, order + 1)]
