@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from hjsym.errors import InputError, LimitError, Span, shown
 from hjsym.numeric.exact import whole
-from hjsym.syntax.lexer import Token, tokens
+from hjsym.syntax.lexer import Lexeme, tokens
 from hjsym.syntax.shorthands import COMPARISONS, Condition
 
 MAX_NESTING = 50
@@ -25,7 +25,7 @@ class Cursor:
         self.next = self.last = self._read[0]
         self.open: list[str] = []
 
-    def ahead(self, count: int) -> Token:
+    def ahead(self, count: int) -> Lexeme:
         """The token `count` places after the next. Tokens are read on demand, so that a limit is met early."""
         while len(self._read) <= self.position + count:
             self._read.append(next(self._stream, self._read[-1]))
@@ -34,7 +34,7 @@ class Cursor:
     def read_all(self) -> None:
         self._read.extend(self._stream)
 
-    def take(self) -> Token:
+    def take(self) -> Lexeme:
         self.last, self.next = self.next, self.ahead(1)
         self.position += 1
         return self.last
@@ -54,7 +54,7 @@ class Cursor:
         """Whether the next token follows the last with no space."""
         return self.next.span.start == self.last.span.end
 
-    def since(self, first: Token) -> Span:
+    def since(self, first: Lexeme) -> Span:
         return first.span.to(self.last.span)
 
     def fail(self, wanted: str) -> InputError:

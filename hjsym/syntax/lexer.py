@@ -37,13 +37,13 @@ _TOKEN = re.compile(
 )
 
 
-class Token(NamedTuple):
+class Lexeme(NamedTuple):
     kind: Literal["number", "name", "primes", "sign", "end"]
     text: str
     span: Span
 
 
-def tokens(source: Span) -> Iterator[Token]:
+def tokens(source: Span) -> Iterator[Lexeme]:
     """The tokens of the text under `source`, closed by one of kind "end"."""
     position = source.start
     while position < source.end:
@@ -55,17 +55,17 @@ def tokens(source: Span) -> Iterator[Token]:
         text, position = match.group(), match.end()
         match match.lastgroup:
             case "number":
-                yield Token("number", text, span)
+                yield Lexeme("number", text, span)
             case "superscript":
-                yield Token("sign", "^", span)
-                yield Token("number", unicodedata.normalize("NFKC", text), span)
+                yield Lexeme("sign", "^", span)
+                yield Lexeme("number", unicodedata.normalize("NFKC", text), span)
             case "name":
-                yield Token("name", plain_name(text), span)
+                yield Lexeme("name", plain_name(text), span)
             case "primes":
-                yield Token("primes", "'" * sum(_PRIMES[mark] for mark in text), span)
+                yield Lexeme("primes", "'" * sum(_PRIMES[mark] for mark in text), span)
             case "sign":
-                yield Token("sign", _ASCII.get(text, text), span)
-    yield Token("end", "", Span(source.text, source.end, source.end, source.file))
+                yield Lexeme("sign", _ASCII.get(text, text), span)
+    yield Lexeme("end", "", Span(source.text, source.end, source.end, source.file))
 
 
 def plain_name(name: str) -> str:

@@ -10,7 +10,7 @@ from hjsym.numeric.exact import exact
 from hjsym.syntax import tree
 from hjsym.syntax.cursor import MAX_NESTING, Cursor
 from hjsym.syntax.indices import replica
-from hjsym.syntax.lexer import Token
+from hjsym.syntax.lexer import Lexeme
 from hjsym.syntax.readings import CALLED, TENSORS, Readings, two_readings
 from hjsym.syntax.shorthands import SHORTHANDS, Condition, indicator, restricted, summed_range
 from hjsym.syntax.summed_indices import index_as_number
@@ -209,7 +209,7 @@ class _Parser(Cursor):
             raise two_readings("a^1/2", "a^(1/2)", "(a^1)/2", self.since(first))
         return tree.Pow(base, exponent, span=self.since(first))
 
-    def at_point(self, body: Node, first: Token) -> Node:
+    def at_point(self, body: Node, first: Lexeme) -> Node:
         """`@(t=1, h=2)`."""
         self.expect("@")
         self.expect("(")
@@ -233,7 +233,7 @@ class _Parser(Cursor):
         self.close(opener)
         return items
 
-    def close(self, opener: Token) -> None:
+    def close(self, opener: Lexeme) -> None:
         closer = _CLOSERS[opener.text]
         if self.next.kind == "end":
             raise InputError(f"this {opener.text!r} is never closed; add {closer!r}", opener.span)
@@ -309,7 +309,7 @@ class _Parser(Cursor):
             )
         return self.component(tree.Name(name, primes, span=self.since(first)), first)
 
-    def numbered(self, first: Token) -> Node:
+    def numbered(self, first: Lexeme) -> Node:
         """`x{2}`, `x{l}`, `x{n+1}` or `x{1..n}`."""
         self.expect("{")
         label, offset = self.shifted_label()
@@ -318,7 +318,7 @@ class _Parser(Cursor):
         self.expect("}")
         return replace(node, span=self.since(first))
 
-    def word(self, word: str, first: Token) -> Node:
+    def word(self, word: str, first: Lexeme) -> Node:
         if word == "sum":
             return replace(self.summation(), span=self.since(first))
         if word == "ind":
@@ -364,7 +364,7 @@ class _Parser(Cursor):
     def has_indices(self) -> bool:
         return self.is_glued and bool(_INDICES.match(self.next.span.text, self.next.span.start))
 
-    def component(self, body: Node, first: Token) -> Node:
+    def component(self, body: Node, first: Lexeme) -> Node:
         """`A[i, j]` is an entry; `A[1 + t]` and `A [t]` are products."""
         if self.next.text != "[" or not self.has_indices():
             return body
@@ -373,7 +373,7 @@ class _Parser(Cursor):
             indices.append(self.label())
         return tree.Component(body, tuple(indices), span=self.since(first))
 
-    def mean(self, first: Token) -> Node:
+    def mean(self, first: Lexeme) -> Node:
         opener = self.next.text
         if opener not in _CLOSERS:
             raise InputError("E takes a mean; write E<…> or E[…]", first.span)
