@@ -216,12 +216,26 @@ def _on_usual_prior(candidate: Alternative, assertion: Passage, setting: ModelCh
     needs_independence = is_open and not model.iid.issuperset(model.signals) and (not frame.base or candidate.note)
     if model.laws.keys() >= frame.names("spin") or not (said or needs_independence):
         return ""
+    if "particular" in frame.unread_prior and _holds_on_other_support(reading, setting):
+        raise Unread(f"it is not proved in general, but the text says {said}", reading.claim.span, _NOT_IN_GENERAL)
     frame.prior |= {name: ["rademacher" if said else "iid"] for name in frame.names("spin") - model.laws.keys()}
     with suppress(InputError):
         if _decided(replace(reading, state=replace(reading.state, frame=frame)), setting).verdict == "refuted":
             return f"the text says {said}, but it fails for the Rademacher prior too" * bool(said)
     reason = f"the text says {said}" if said else "it may hold if the entries of the signal are independent"
     raise Unread(f"it is not proved in general, but {reason}", reading.claim.span, _NOT_IN_GENERAL)
+
+
+def _holds_on_other_support(reading: ClaimReading, setting: ModelChoice) -> bool:
+    """Whether it is proved for unit vectors, or for entries that are 0 or 1."""
+    for support in ("|{0}|^2 = 1", "{0}{1}^2 = {0}{1}"):
+        frame = reading.frame.copy()
+        spins = (spin for spin in frame.of_role("spin") if len(spin.slots) < 2)
+        frame.assume += tuple(support.format(spin.name, "[i]" * len(spin.slots)) for spin in spins)
+        with suppress(InputError):
+            if _proved(replace(reading, state=replace(reading.state, frame=frame)), setting, is_thorough=False):
+                return True
+    return False
 
 
 def unchecked(link: Link, error: Exception) -> Finding:

@@ -13,6 +13,10 @@ GLASS = r"""Let $\s\in\{-1,1\}^N$, and let $(g_{ij})$ be independent standard Ga
 write $\la\cdot\ra$ for the Gibbs average, and set $R_{12}=\frac1N\sum_i\s_i^1\s_i^2$.
 """
 CHANNEL = r"A number $X\sim P$ is seen as \[Y=\sqrt s\,X+Z,\] where $Z\sim\mathcal N(0,1)$. "
+FIELDS = r"Let $s\in\{\pm1\}^N$, $h_i\sim\mathcal N(0,1)$, $Z=\sum_se^{\sum_i(h_i+c)s_i}$ and $M=\sum_is_i$. "
+PAIRS = r"Let $s\in\{\pm1\}^N$ and $Z=\sum_s\exp(\frac12\sum_{i\ne j}J_{ij}s_is_j)$, with standard normal $J_{ij}$. "
+STEIN = r"For $i\ne j$, \[\E[J_{ij}\la s_is_j\ra]=1-\E\la s_is_j\ra^2.\]"
+FACTORISED = r"\[\E\la R_{12}^2\ra=(\E\la R_{12}\ra)^2\]"
 SLOPE, WRONG_SLOPE = (rf"\[p'(\beta)=\frac\beta2(1{sign}\E\la R_{{12}}^2\ra)\]" for sign in "-+")
 
 
@@ -71,6 +75,25 @@ MODELS = {
         r"The symmetric matrix $G$ has Gaussian entries, of variance $2$ on the diagonal and $1$ above it, and "
         r"$Z=\sum_{\s\in\{-1,1\}^N}e^{b\s^\top G\s}$.",
         "b*sqrt(2)*sigma.G.sigma",
+    ),
+    "a density of any letter": (
+        CHANNEL + r"Her posterior is $Q(u|Y)=\frac1{\mathcal Z}\rme^{ruY}$.",
+        "r*u*(sqrt(s)*U + Z)",
+    ),
+    "two factors after a slash": (r"For $s\in\{\pm1\}^N$ let $Z=\sum_se^{\sum_is_i/k_BT}$.", "sum(s[i], i)/(kB*T)"),
+    "a range in the prose": (
+        r"We see $Y_{ij}=X_iX_j+W_{ij}$ for $1\le i<j\le n$, with $W_{ij}\sim\mathcal N(0,1)$.",
+        "sum((W[i,j] + X[i]*X[j])*x[i]*x[j] - x[i]^2*x[j]^2/2, i<j)",
+    ),
+    "an observed noise with a mean": (r"We see $Y=X+V$, where $V\sim\mathcal N(b,1)$.", "x*(X + V) - x^2/2"),
+    "a standard deviation, and a mean in the next sentence": (
+        r"The $h_i$ are Gaussian with standard deviation $a$. Their mean is $b$. "
+        r"Let $Z=\sum_{s\in\{\pm1\}^N}e^{\sum_ih_is_i}$.",
+        "a*h.s + b*sum(s[i], i)",
+    ),
+    "a Kronecker delta in the variance, and a vector of ones": (
+        r"Let $G_{ij}\sim\mathcal N(0,1+\delta_{ij})$ and $Z=\sum_{s\in\{\pm1\}^N}e^{s^TGs+b\mathbf1^Ts}$.",
+        "sqrt(2)*s.G.s + b*sum(s[i], i)",
     ),
 }
 
@@ -157,8 +180,65 @@ CLAIMS = {
         r"\section{Back}" + SLOPE,
         "pp",
     ),
+    "square brackets for the disorder": (
+        FIELDS
+        + r"\[\partial_c[\la M\ra]=[\la M^2\ra]-[\la M\ra^2]\] \[\partial_c[\la M\ra]=[\la M^2\ra]-[\la M\ra]^2\]",
+        "pr",
+    ),
+    "one bracket for both averages": (
+        FIELDS + r"Let $\la\cdot\ra$ be the average over both spins and fields. \[\partial_c\E\log Z=\la M\ra\]",
+        "p",
+    ),
+    "a symmetry in the next sentence": (PAIRS + "The couplings are symmetric. " + STEIN, "p"),
+    "the block above a size": (
+        r"Let $N=N_1+N_2$, $s\in\{\pm1\}^N$ and $Z=\sum_se^{c\sum_{N_1<i,j\le N}s_is_j}$. "
+        r"\[\partial_c\log Z=\la(\sum_{N_1<i\le N}s_i)^2\ra\]",
+        "p",
+    ),
+    "replicas with letters": (GLASS + r"\[\la R_{ab}R_{cd}\ra=\la R_{ab}\ra^2\]", "p"),
+    "a replica with a name": (FIELDS + r"If $t$ is an independent copy of $s$, \[\la s_it_i\ra=\la s_i\ra^2.\]", "p"),
+    "replicas given to a definition out of order": (
+        FIELDS + r"Put $R(s,t)=\sum_is_it_i$. \[\la R(s^2,s^1)\ra=\sum_i\la s_i\ra^2\]",
+        "p",
+    ),
+    "a prime on the posterior mean": (
+        CHANNEL + r"Let $\eta(Y)=\E[X|Y]$. \[\eta'(Y)=\sqrt s\,\mathrm{Var}(X|Y)\]",
+        "p",
+    ),
+    "couplings with no law": (
+        r"Let $s\in\{\pm1\}^N$ and $Z=\sum_se^{b\sum_{i<j}J_{ij}s_is_j}$. "
+        r"\[\partial_b\log Z=\sum_{i<j}J_{ij}\la s_is_j\ra\] \[\E[J_{12}\la s_1s_2\ra]=b(1-\E\la s_1s_2\ra^2)\]",
+        "ps",
+    ),
+    "a tempered posterior is the one that the bracket means": (
+        CHANNEL + r"Let $\la\cdot\ra$ be the mean for the posterior $\nu_b(x)\propto P(x)e^{-\frac b2(Y-\sqrt sx)^2}$. "
+        r"\[\E[X\la x\ra]=\E[\la x\ra^2]\]",
+        "r",
+    ),
+    "a factorisation that is plainly asserted": (GLASS + "We have " + FACTORISED, "r"),
 }
 NEVER_REFUTED = {
+    "a factorisation in some scene": GLASS + "Inside one valley, " + FACTORISED,
+    "a self-consistency equation": FIELDS + r"We have \[\la M\ra=\tanh(\la M\ra+c).\]",
+    "a formula that is called false": GLASS + "It is tempting to write " + WRONG_SLOPE,
+    "a condition after when": GLASS + "When the lattice is square, " + WRONG_SLOPE,
+    "a sum over distinct sites": PAIRS + STEIN,
+    "a noise that is Gaussian no longer": GLASS + "The couplings are no longer Gaussian. " + SLOPE,
+    "a complex noise": r"We see $Y=\sqrt sX+Z$, with $Z$ complex standard Gaussian. \[\E\la x\ra^2=\E[X\la x\ra]\]",
+    "information in bits": CHANNEL + r"We count in bits. \[\frac d{ds}I(X;Y)=\frac1{2\ln2}\E[\mathrm{Var}(X|Y)]\]",
+    "a wrong prior, in words": CHANNEL + r"She uses a different prior. \[\E[X\la x\ra]=\E[\la x\ra^2]\]",
+    "a matched case, in words": (
+        CHANNEL + r"Let $\la\cdot\ra$ have the weight $P(x)e^{\sqrt rxY-rx^2/2}$. The Bayes-optimal choice gives "
+        r"\[\E[Z\la x\ra]=\sqrt s\,\E[(X-\la x\ra)^2].\]"
+    ),
+    "a spin that may vanish": (
+        r"Unlike Ising spins, the $s_i\in\{-1,0,1\}$ may vanish. Let $Z=\sum_se^{c\sum_is_i}$. "
+        r"\[\partial_c\la s_1\ra=1-\la s_1\ra^2\]"
+    ),
+    "a unit vector": (
+        r"We see $Y=aX+Z$, where $X\in\mathbb R^n$ lies on the unit sphere and $Z\sim\mathcal N(0,I_n)$. "
+        r"\[\E\|X-\la x\ra\|^2=1-\E\|\la x\ra\|^2\]"
+    ),
     "a fixed point": GLASS + r"Choose $0\le q\le1$ with \[q=\E\la R_{12}\ra.\]",
     "an approximation": GLASS + "To leading order, " + WRONG_SLOPE,
     "a hypothesis that is not read": GLASS + "Assume that the moon is full. Then " + WRONG_SLOPE,

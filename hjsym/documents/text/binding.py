@@ -33,6 +33,7 @@ _SUPPOSES = re.compile(
 )
 _GRANTS = re.compile(r"(?i)\b(?:since|because|as|if|when|for|with|where|using|of|to|by|given)\b(?: that)?\W*$")
 _RENAMES = re.compile(r" (?:be|now denote) (?:an?|another|any)\b")
+_BITS = re.compile(r"(?i)\bin bits\b|\bbase[ -](?:2|two)\b|logarithms? (?:\w+ ){0,4}base ⟦|binary logarithm")
 _MATCHED = re.compile(r"(?i)bayes.optimal|\bmatched|well.specified")
 
 
@@ -172,6 +173,7 @@ class Binder:
                     context.definitions[symbol.stem] = tuple(replace(one, weak=True) for one in own)
         for is_same in (_is_first_replica(formula.atoms) for formula in sentence.formulas):
             context.first_replica = context.first_replica if is_same is None else is_same
+        context.in_bits |= bool(_BITS.search(sentence.text))
         context.is_matched |= bool(_MATCHED.search(sentence.text))
         context.star_transposes |= "transpos" in sentence.text and any(
             "^*" in spelled(one.atoms) for one in sentence.formulas

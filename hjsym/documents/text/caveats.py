@@ -15,12 +15,12 @@ MAX_CASES = 20  # in force at one claim; the nearest are kept
 _ASYMPTOTIC = (
     r"(?:leading|first|lowest|second|dominant) order|in the (?:[\w$-]+ ){0,2}limit|asymptotic\w*|thermodynamic limit"
     r"|approximat\w+\b(?! (?:hamilton|hj|version|equation|(?:weak )?solution))|heuristic\w*|formally"
-    r"|neglect\w*|negligible|ignor\w+|dropp?\w* (?:\w+ ){0,3}terms?"
+    r"|neglect\w*|negligible|ignor\w+|discard\w+|disregard\w+|omitt\w+ the|dropp?\w* (?:\w+ ){0,3}terms?"
     r"|up to (?:an? )?(?:\w+ )?(?:error|term|constant|correction|factor)|(?:large|small) (?:enough )?\$"
     r"|\$ (?:is )?(?:\w+ )?(?:large|small)|%limit"
     r"|(?:in|within) the (?:[\w-]+ ){1,2}(?:phase|regime)|(?:below|above) the (?:threshold|critical"
     r"|transition)|with (?:high )?probability(?! (?:one|\$))"
-    r"|on the event|(?:high|low|zero|infinite)[ -]temperature|in (?:law|distribution)|(?:low|high) snr"
+    r"|on the event|(?:high|low|zero|unit|infinite)[ -]temperature|in (?:law|distribution)|(?:low|high) snr"
     r"|we expect|one expects|should"
 )
 _TO_BE_SOLVED = (
@@ -70,7 +70,7 @@ _OTHER_LANGUAGE = re.compile(
 _CONCLUSION = r"[.;]|\b(?:then|we|one (?:has|gets)|it (?:holds|follows)|and (?:let|fix|set|write|denote|recall))\b|$"
 _CLAUSE = re.compile(
     rf"(?i)\b(assume|suppose)\b(.*?)(?={_CONCLUSION})"
-    rf"|\b(assum(?:ed|ing)|supposing|(?:assumption|hypothesis) that|if|whenever|provided|unless"
+    rf"|\b(assum(?:ed|ing)|supposing|(?:assumption|hypothesis) that|if|when(?:ever)?|provided|unless"
     rf"|in the (?:special )?case)\b(.*?)(?=[,:]|%display|{_CONCLUSION})"
 )
 _HARMLESS = re.compile(

@@ -41,6 +41,7 @@ _COPULA = re.compile(
     r"(?i)\s*(?:'?s\b)?[\s,(]*(?:(?:for )?(?:all )?⟦\d+⟧[\s,)]*)*(?:is|are|be|being|has|have|having|with"
     r"|whose|of|denotes?|consists?|contains?|made|an?|i\.?i\.?d|independent\w*|standard|"
     r"drawn|sampled|follows?|forms?|takes?|to be|as|from|will|can|lies?|lives?|distributed|chosen|which"
+    r"|complex|circular\w*|zero.mean|white|gaussian"
     r"|both|all|each|uniform\w*|cent\w+|stands?|represents?|again|still|now)\b|\s*⟦"
 )
 _STANDARD = re.compile(
@@ -48,7 +49,8 @@ _STANDARD = re.compile(
     r"|equal to (?:one|1))|wigner|AWGN)"
 )
 _SYMMETRIC = re.compile(
-    r"(?i)(?<!not )(?<!non-)(?<!not be )(?<!necessarily )\b(?:symmetric|wigner|GOE)\b(?! (?:law|prior"
+    r"(?i)(?<!not )(?<!non-)(?<!not be )(?<!necessarily )\b(?:symmetric|symmetri[sz]ed"
+    r"|(?:to|for) (?:the )?symmetry|wigner|GOE)\b(?! (?:law|prior"
     r"|distribution|about|around))"
 )
 _DIAGONAL = re.compile(r"(?i)(?<!off-)(?<!off )(?<!off the )(?<!above the )(?<!non-)\bdiagonal|\bon it\b")
@@ -72,13 +74,20 @@ _OF_NOISE = re.compile(r"(?i)\b(?:noises?|couplings?|interactions?|disorder|bond
 _OTHER_NOISE = re.compile(
     rf"{_OF_NOISE.pattern} (?:are|is|be) (?:now )?(?:(?:no longer |not |non-)(?:gaussian|normal)|bernoulli|rademacher)"
 )
+_SAYS_MORE = re.compile(
+    r"(?i)^\W*(?:their (?:\w+ )?(?:mean|variance)|(?:they|the (?:coupling|interaction|noise|disorder)s?(?: matrix)?)"
+    r" (?:(?:is|are) (?:\w+ ){0,3}(?:symmetric|correlated)|ha(?:s|ve) (?:\w+ ){0,3}(?:mean|variance)))"
+)
 _SUPPOSED = re.compile(r"(?i)\b(?:if|when|even|may|could|can|case)\b")
 _UNREAD_PRIOR = re.compile(
-    r"(?i)normali[sz](?:ed|e )|(?:power|norm|spherical) constraint|second moment|symmetric (?:prior|law"
+    r"(?i)(?:normal|standard)i[sz](?:ed|e )|unit energy|"
+    r"(?:power|norm|spherical) constraint|second moment|symmetric (?:prior|law"
     r"|distribution)|(?:prior|law|distribution) is (?:symmetric|even)"
 )
 _NAMED_PRIOR = re.compile(r"(?i)\b(?:BPSK|coin|antipodal|bits?|ising|rademacher|binary)\b")
-_DENIED = re.compile(r"(?i)\b(?:not|no|need|necessarily|without|nor|regardless|whatever)\b|n't")
+_DENIED = re.compile(
+    r"(?i)\b(?:not|no|unlike|contrast|instead of|rather than|need|necessarily|without|nor|regardless|whatever)\b|n't"
+)
 
 
 def laws_in(
@@ -216,6 +225,8 @@ def _drawn(right: Atoms, symbol: Symbol, *, is_iid: bool) -> StatedLaw:
     if law := normal_law(right):
         is_diagonal = len(symbol.sub) == 2 and symbol.tags[0] == symbol.tags[1]
         return StatedLaw(place, gaussian=True, diagonal=law.variance, symmetric=True) if is_diagonal else law
+    if re.match(r"(?:\\\w+\{)?C\W*(?:\\\w+\{)?N", text):
+        return StatedLaw(place, gaussian=True, unread="it is complex")
     if "GOE" in text:
         return StatedLaw(place, gaussian=True, symmetric=True, orthogonal=True)
     has_entries = is_iid or bool(symbol.sub) or r"\otimes" in text
@@ -277,6 +288,8 @@ def _gaussian(words: str, sentence: Sentence, law: StatedLaw) -> StatedLaw:
         return split(parts[0], ("=",))[-1] if parts and sentence.formulas[int(mark)].is_inline else ()
 
     law = replace(law, symmetric=bool(_SYMMETRIC.search(words)), orthogonal="GOE" in words and law.variance is None)
+    if re.search(r"(?i)\bcomplex\b|circular", words):
+        return replace(law, unread="it is complex")
     if mean := re.search(r"(?i)\b(?:mean|average|expectation)(?: value)?(?: equal to| is)? ⟦(\d+)⟧", words):
         law = replace(law, mean=() if whole_number(value(mean[1])) == 0 else value(mean[1]))
     start = re.search(r"(?i)\bvariances?\b(?= (?:equal to |is |of )?⟦)", words)
@@ -295,6 +308,9 @@ def _gaussian(words: str, sentence: Sentence, law: StatedLaw) -> StatedLaw:
         return replace(law, variance=variance, diagonal=diagonal, symmetric=True)
     if variances:
         return replace(law, variance=variances[0])
+    if deviation := re.search(r"(?i)standard deviation (?:equal to |is |of )?⟦(\d+)⟧", words):
+        square = Atom(FENCE, law.span, arguments=(value(deviation[1]),), words="(", sup=(Atom("2", law.span),))
+        return replace(law, variance=(square,))
     if re.search(r"(?i)covariance|correlated|deviation", words):
         return (
             replace(law, unread="its covariance is given in words")
@@ -375,6 +391,9 @@ def _in_general(
     ):
         stated = next(filter(None, map(normal_law, formulas)), None)
         yield ANY_NOISE, _gaussian(text, sentence, stated or StatedLaw(place, gaussian=True))
+    if not is_spoken_for and _SAYS_MORE.search(text) and (last := _last_gaussians(context)):
+        more = replace(_gaussian(text, sentence, StatedLaw(place)), section=context.section)
+        yield from ((key, more) for key in last)
     if (other := _OTHER_NOISE.search(text)) and not _SUPPOSED.search(text):
         changed = StatedLaw(place, unread=f'the text says "{other[0]}"')
         yield from ((key, changed) for key, law in list(context.laws.items()) if law.gaussian)
@@ -395,6 +414,12 @@ def _in_general(
             words -= {"iid"}
         if words:
             yield ANY_SPIN, StatedLaw(place, prior=frozenset(words))
+
+
+def _last_gaussians(context: TextContext) -> list[str]:
+    """What "they" or "the couplings" refers to: the Gaussians that this section has named last."""
+    own = {key: law.span.start for key, law in context.laws.items() if law.gaussian and law.section == context.section}
+    return [key for key, start in own.items() if start == max(own.values())]
 
 
 def unread_prior(sentence: Sentence) -> str:

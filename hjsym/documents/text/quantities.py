@@ -36,6 +36,9 @@ _OF_REPLICAS = re.compile(
 _COPY = r"(?:replicas?|cop(?:y|ies)|independent (?:draws|samples))"
 _COPIES = re.compile(rf"(?i)\b{_COPY} ⟦⟧|⟦⟧ (?:is |are |be |denotes? )?(?:an? |two |three )?(?:\w+ )?{_COPY}\b")
 _DISORDER = re.compile(r"(?i)disorder|quenched|couplings|configurational|realisations|realizations|bonds")
+_BOTH = re.compile(
+    r"(?i)(?:over|respect to) both|(?:joint|full|total|combined|thermal and \w+) (?:average|expectation)"
+)
 _THERMAL = re.compile(r"(?i)gibbs|boltzmann|thermal|posterior")
 
 
@@ -146,11 +149,9 @@ def copies_in(sentence: Sentence, subjects: list[Subject], context: TextContext)
     spins = {spin.stem for measure in context.measures[-1:] for spin in measure.spins}
     if len(spins) != 1:
         return
-    for subject in (
-        one
-        for one in subjects
-        if one.symbols[0].key not in context.functions and _COPIES.search(f"{one.before}⟦⟧{one.after}")
-    ):
+    for subject in subjects:
+        if subject.symbols[0].key in context.functions or not _COPIES.search(f"{subject.before}⟦⟧{subject.after}"):
+            continue
         of = re.search(r"(?:copy|replica) of ⟦(\d+)⟧", subject.after)
         symbols = [*(symbols_of(sentence.formulas[int(of[1])]) if of else ()), *subject.symbols]
         symbols = [*context.measures[-1].spins[: len(symbols) == 1 and symbols[0].stem not in spins], *symbols]
@@ -189,6 +190,8 @@ def averages_in(sentence: Sentence) -> Iterator[tuple[str, str]]:
         inner = last.arguments[0] if last.arguments else ()
         if first.words == ANGLE and inner and inner[0].words == ANGLE and kind == "disorder":
             yield BRACKET * 2, kind
+        elif first is last and first.words == ANGLE and is_placeholder(inner) and _BOTH.search(after):
+            yield BRACKET, "both"
         elif first is last and first.words == "[" and is_placeholder(inner) and kind == "disorder":
             yield "[", kind
         elif (symbol := symbol_of(first)) and kind and is_placeholder(inner) and symbol.letter != "E":

@@ -15,7 +15,7 @@ _SETS = re.compile(r"(?i)\b(?:set|tak|choos|fix|assum|suppos|let|speciali[sz]|re
 _ASSUMES = re.compile(r"(?i)assum|suppos|ansatz")
 _PERSISTS = re.compile(
     r"(?i)from now on|throughout|henceforth|hereafter|in (?:this|the rest of th\w+) (?:sub)?section"
-    r"|in what follows|for the rest|in the sequel"
+    r"|in what follows|for the rest|in the sequel|we work (?:at|in|with)"
 )
 _CARRIES_ON = re.compile(
     r"(?i)\W*(?:then|thus|hence|therefore|so|in (?:this|that) (?:case|setting|regime|limit)|for such|there,"
@@ -86,7 +86,11 @@ class Reach:
         is_preamble = all(formula.is_inline for formula in sentence.formulas)
         self.of_preamble = _setting_the_scene(own) if is_preamble else Hypothesis()
         in_force, self.of_sentence = carried + self.of_paragraph + self.of_lemma + self.of_section, own + carried
-        kept = own if _ASSUMES.search(sentence.text) else Hypothesis(cases=own.cases, matched=own.matched)
+        kept = (
+            own
+            if _ASSUMES.search(sentence.text) or persists(sentence)
+            else Hypothesis(cases=own.cases, matched=own.matched)
+        )
         if self.is_in_lemma and not self.is_in_proof:
             self.of_lemma += own
         elif _SETS.search(sentence.text) and self.is_in_proof:

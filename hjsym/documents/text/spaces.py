@@ -45,6 +45,9 @@ def space_of(atoms: Atoms, named: Mapping[str, StatedLaw]) -> StatedLaw | None:
         return StatedLaw(atom.span, dimensions=tuple(sizes) or None, prior=frozenset({"signs"}))
     if letter_of(atom) == "R" and atom.font in ("blackboard", "bold") and sizes:
         return StatedLaw(atom.span, dimensions=tuple(sizes))
+    if is_fence(atom, [r"\{"]) and re.fullmatch(r"[-+]?\d(?:,(?:[-+]|\\pm)?\d){1,2}", spelled(atom.arguments[0])):
+        values = frozenset({"bounded", "other", "listed"})
+        return StatedLaw(atom.span, dimensions=tuple(sizes) or None, prior=values) if "0" in text else None
     if is_fence(atom, ("[", r"\{")) and sizes and len(arguments_of(atom)) > 1:
         return StatedLaw(
             atom.span, dimensions=tuple(sizes), prior=frozenset({"bounded", "box" if is_box(atoms) else "other"})
@@ -86,6 +89,7 @@ def normal_law(atoms: Atoms) -> StatedLaw | None:
     sizes = [_size(split(atom.sub, (r"\times",))[0]) for atom in identities if atom.sub]
     variance = tuple(atom for atom in variance if atom not in identities)
     variance = (Atom("1", atoms[0].span), *variance) if variance and variance[0].text == "/" else variance
+    variance = (_fenced(arguments[1]),) if _DOUBLED.fullmatch(spelled(arguments[1])) else variance
     doubled = [atom for atom in every(variance) if _DOUBLED.fullmatch(spelled(unwrapped((atom,))))]
     if len(variance) == 1 and variance[0].text == r"\frac" and _DOUBLED.fullmatch(spelled(variance[0].arguments[0])):
         doubled, variance = [*variance], (*variance, Atom("/", variance[0].span), _fenced(variance[0].arguments[1]))

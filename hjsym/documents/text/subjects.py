@@ -21,7 +21,7 @@ _COUNTED = re.compile(
 )
 _OBJECT = re.compile(
     r"(?i)(?:(?<!entries )(?<!elements )(?<!components )(?<!coordinates )(?<!rows )\bof(?: the| all| each)?"
-    r"|\b(?:from|than|to|on|by|in|"
+    r"|\b(?:from|than|to|on|by|in|(?:on|in|from|over) the (?:\w+ ){0,2}(?:sphere|ball|(?:hyper)?cube|set)|"
     r"variances?|means?|deviation|covariance|law|size|dimension|length|probability|distribution|prior"
     r"|density)(?: is| equal to)?)\s*$"
 )

@@ -85,6 +85,12 @@ def _frame(state: Elaboration, measure: StatedMeasure) -> TextFrame:
     is_ordered = any(isinstance(part, tree.Indicator) and part.relation == "<" for part in tree.walk(frame.hamiltonian))
     if any(len(one.slots) > 1 and one.name in frame.lawless for one in frame.of_role("noise")) and not is_ordered:
         state.doubts.append("the couplings may be symmetric")
+    is_distinct = any(
+        isinstance(part, tree.Indicator) and part.relation == "=" for part in tree.walk(frame.hamiltonian)
+    )
+    has_plain = any(len(one.slots) == 2 and one.law and not one.law.symmetric for one in frame.of_role("noise"))
+    if is_distinct and has_plain and not is_ordered:
+        state.doubts.append("couplings that are summed over i ≠ j may be symmetric")
     if "diagonal" in state.seen:
         state.doubts.append("the text does not say how the diagonal is observed")
     state.is_building = False
@@ -204,7 +210,7 @@ def assume_laws(state: Elaboration) -> None:
                 frame.unread_prior = "a constraint on the signal"
 
 
-_SUPPORTS = frozenset({"signs", "sphere", "gaussian"})
+_SUPPORTS = frozenset({"signs", "sphere", "gaussian", "listed"})
 
 
 def _assume_prior(state: Elaboration, spin: Variable, laws: list[StatedLaw]) -> None:

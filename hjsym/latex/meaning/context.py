@@ -179,6 +179,7 @@ class TextContext:
     """Assumptions from comments, in the model's own names."""
     is_matched: bool = False
     """Whether the text says that the posterior has the true prior, whatever letters it has for the two."""
+    in_bits: bool = False
     star_transposes: bool = False
     first_replica: bool | None = None
     """Whether x is x^1, if the text says so."""

@@ -290,6 +290,8 @@ def information(state: Elaboration, fence: Atom) -> Value:
         is_index(state, tag, Locals()) for one in symbols_in(signal) for tag in one.sub
     ):
         raise Unread("the mutual information is read only between the whole signal and observations", fence.span)
+    if state.context.in_bits:
+        raise Unread("the text may measure information in bits, and it is read only in nats", fence.span)
     at_truth = {spin: truth for truth, spin in state.frame.guesses.items()}
     likelihood = parted(exponent(state, measure), state.frame.replicated)[0]
     found = standing(state, likelihood, measure, fence.span)

@@ -339,7 +339,8 @@ class Reader(Elaboration):
             return applied(self, use, own, Factors((call,), place), scope)
         if len(body) == 1 and is_fence(body[0], [ANGLE]) and self.context.averages.get(BRACKET * 2) and not body[0].sup:
             return expectations.disorder_average(self, body[0].arguments[0], (), scope, place)
-        return expectations.bracket(self, body, own.sub, scope, place)
+        value = expectations.bracket(self, body, own.sub, scope, place)
+        return value.holding(tree.Mean(value.node)) if self.context.averages.get(BRACKET) == "both" else value
 
     def norm(self, fence: Atom, scope: Locals) -> Value:
         body, place, kind = fence.arguments[0], fence.span, text_of(fence.sub)
