@@ -39,9 +39,9 @@ def readings_of(formula: Formula, context: TextContext, setting: ModelChoice) ->
 
 
 def _with_variables(formula: Formula, context: TextContext) -> TextContext:
-    """A letter that the claim differentiates in is a variable there, though the text has defined it as an average."""
+    """A letter that the chain differentiates in is a variable there, though the text has defined it as an average."""
     variables = set[str]()
-    for atom in every(formula.left + formula.right):
+    for atom in every(formula.chain + formula.left + formula.right):
         with suppress(InputError):
             variables |= {one.key for part in (operator_of(atom) or [[]])[0] if (one := lone_symbol(part))}
     variables = {key for key in variables if any(averages(one.body) for one in context.definitions.get(key, ()))}

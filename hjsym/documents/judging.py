@@ -83,7 +83,7 @@ def formulas_of(assertion: Passage) -> list[Formula]:
     given = {
         key: value for key, value in cases.assignments(stated).items() if key in counts or key in context.functions
     }
-    return cases.instances(Formula(link.left, link.relation, link.right, link.sign.span, given), stated)
+    return cases.instances(Formula(link.left, link.relation, link.right, link.sign.span, given, link.chain), stated)
 
 
 def _finding(assertion: Passage, formula: Formula, setting: ModelChoice) -> Finding:
@@ -214,11 +214,11 @@ def _on_usual_prior(candidate: Alternative, assertion: Passage, setting: ModelCh
     said = assertion.hypothesis.prior or frame.unread_prior
     is_open = len(model.signals) > 1 or any(spin.slots for spin in frame.of_role("spin"))
     needs_independence = is_open and not model.iid.issuperset(model.signals) and (not frame.base or candidate.note)
-    if model.laws.keys() >= frame.names("spin") or not (said or needs_independence):
+    if model.laws.keys() >= set(model.signals) or not (said or needs_independence):
         return ""
     if "particular" in frame.unread_prior and _holds_on_other_support(reading, setting):
         raise Unread(f"it is not proved in general, but the text says {said}", reading.claim.span, _NOT_IN_GENERAL)
-    frame.prior |= {name: ["rademacher" if said else "iid"] for name in frame.names("spin") - model.laws.keys()}
+    frame.prior |= {name: ["rademacher" if said else "iid"] for name in model.signals.keys() - model.laws.keys()}
     with suppress(InputError):
         if _decided(replace(reading, state=replace(reading.state, frame=frame)), setting).verdict == "refuted":
             return f"the text says {said}, but it fails for the Rademacher prior too" * bool(said)

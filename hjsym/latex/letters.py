@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import cast
 
 from hjsym.latex.atoms import FENCE, TEXT, Atom, Atoms, commands, every, spelled
@@ -129,6 +130,14 @@ def symbols_in(atoms: Atoms, *, scripts: bool = True) -> Iterator[Symbol]:
             parts = (*(() if own else atom.arguments), sup, *([atom.sub] * scripts))
             atom.memo[key] = own + [inner for part in parts for inner in symbols_in(part, scripts=scripts)]
         yield from atom.memo[key]
+
+
+def calls_in(atoms: Atoms) -> Iterator[tuple[Symbol, Atom]]:
+    """Each symbol that round brackets follow, at any depth, with those brackets."""
+    for run in (atoms, *(part for atom in every(atoms) for part in (*atom.arguments, atom.sup))):
+        for atom, fence in pairwise(run):
+            if is_fence(fence, "(") and (symbol := symbol_of(atom)):
+                yield symbol, fence
 
 
 def text_of(atoms: Atoms) -> str:

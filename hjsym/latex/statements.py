@@ -184,6 +184,7 @@ def _pieces(atoms: list[Atom]) -> list[_Clause]:
         if atom.text == "." and atoms[place + 1 : place + 2] and atoms[place + 1].text == GAP:
             separator = ","
         starts_column = atom.words == "&" and following.text == "-" and place < last_relation
+        starts_column &= not (current and is_relation(current[-1]))  # as after the &=& of an eqnarray
         if atom.text == GAP and current and not starts_column and _glues(current, following, place < last_relation):
             continue
         if depth or separator not in (",", GAP, FOR, _ARROW):

@@ -101,7 +101,7 @@ def _without_differentials(body: Atoms, spins: list[Symbol]) -> tuple[list[Atom]
     while place < len(body):
         atom, following = body[place], body[place + 1 : place + 3]
         variable = symbol_of(following[0]) if following else None
-        if is_differential(atom) and variable:
+        if is_differential(atom) and not atom.sub and variable:
             arguments = _lone_arguments(following[1]) if len(following) > 1 and variable.letter in PRIORS else []
             spins += arguments or [variable]
             priors += [prior_name(variable)] * bool(arguments)

@@ -326,3 +326,26 @@ def test_a_missing_law_is_named_with_its_remedy(write):
 def test_a_conditional_bar_and_scalar_algebra_are_no_misprints(write):
     findings = hjsym.check_file(write(r"\[P(x|y)=P(y|x)P(x)/P(y)\] \[(5y+2)^2=25y^2+20y+4\]"))
     assert [(one.verdict, one.cause) for one in findings] == [("skipped", "probability"), ("proved", "")]
+
+
+def test_a_slip_is_found_in_a_chain_that_is_set_to_zero_and_keeps_the_letters_of_a_definition(write):
+    weight = r"e^{-\frac A2x^2+Bx}"
+    mean, square = (rf"\frac{{\int x^{power}{weight}dP(x)}}{{\int {weight}dP(x)}}" for power in "12")
+    mean, denoised = mean.replace("x^1", "x"), r"g(q,qX+\sqrt q z)"
+    text = (
+        rf"Suppose first that $X_i=2$ with probability $p$. \section{{Any prior}} Define \[g(A,B)={mean}.\] "
+        r"With $X\sim P$ and $z\sim\mathcal N(0,1)$ let \[\psi(q)=\E\log\int e^{-\frac q2x^2+(qX+\sqrt q z)x}dP(x).\] "
+        r"Setting the slope to zero gives \begin{eqnarray}0&=&\psi'(q)\\"
+        rf"&=&-\frac12\E{square}+\E[(X+\frac z{{2\sqrt q}}){denoised}]\\"
+        rf"&=&-\frac12\E{square}+\E[(X+\frac z{{\sqrt q}}){denoised}]\end{{eqnarray}}"
+    )
+    assert verdicts(write(text)) == "spr"
+
+
+def test_a_weight_that_a_claim_writes_out_replaces_the_one_that_was_guessed(write):
+    text = GLASS + (
+        r"Let \[H_u(\s)=uH(\s).\] Its partition function has the slope "
+        r"\[\partial_u\sum_\s e^{H_u(\s)}=\sum_\s\partial_ue^{H_u(\s)}.\] "
+        r"Hence \[\E\la H\ra_u=\frac{uN}2(1-\E\la R_{12}^2\ra_u).\]"
+    )
+    assert verdicts(write(text)) == "pp"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from hjsym.documents.text import gibbs
-from hjsym.documents.text.caveats import Hypothesis, in_sentence, in_words, is_about_indices
+from hjsym.documents.text.caveats import TO_ZERO, Hypothesis, in_sentence, in_words, is_about_indices
 from hjsym.documents.text.defining import Role, covariance_of, role_of, signature
 from hjsym.documents.text.distributions import laws_in, merged, unread_prior, with_orthogonality
 from hjsym.documents.text.quantities import (
@@ -23,7 +23,7 @@ from hjsym.documents.text.stating import read_measures
 from hjsym.documents.text.subjects import Subject, subjects_of
 from hjsym.latex.atoms import Atoms, every, spelled
 from hjsym.latex.heads import BRACKET, Head, head_of
-from hjsym.latex.letters import ANGLE, GIVEN, is_mean, lone_symbol, split, text_of
+from hjsym.latex.letters import ANGLE, GIVEN, averages, is_mean, lone_symbol, split, text_of
 from hjsym.latex.meaning.context import Definition, StatedLaw, StatedRange, TextContext, Usage
 from hjsym.latex.source.pieces import Boundary
 from hjsym.latex.statements import Link
@@ -100,11 +100,13 @@ class Binder:
                 links = [(link, role) for link, role in links if role.is_claim and not link.fault]
             hypothesis = in_sentence(sentence, understood, cases, number) + in_force if links else in_force
             for link, role in links:
+                is_worked_out = TO_ZERO in hypothesis.doubt and _follows_zero(link)
                 context = earlier if role.kind == "restatement" else self.context
                 assertion = Passage(
                     self._whole(link, formula),
                     context,
-                    hypothesis + _own_doubts(link, role, formula, sentence.before(number)),
+                    (in_force if is_worked_out else hypothesis)
+                    + _own_doubts(link, role, formula, sentence.before(number)),
                 )
                 yield replace(
                     assertion,
@@ -278,6 +280,11 @@ def _own_doubts(link: Link, role: Role, formula: WrittenFormula, lead: str) -> H
         return Hypothesis("it may be a hypothesis")
     between_rows = re.sub(r"\$[^$]*[=<>][^$]*\$", "%stated", link.preface)
     return Hypothesis(formula.doubt or role.doubt) + in_words(between_rows)
+
+
+def _follows_zero(link: Link) -> bool:
+    """In 0 = A = B only the first link is what is set to zero. The others work out its right side."""
+    return spelled(link.chain[:2]) == "0=" and not link.is_first and averages(link.left) and averages(link.right)
 
 
 def _is_series(definition: Definition) -> bool:

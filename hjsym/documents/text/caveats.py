@@ -9,6 +9,7 @@ from hjsym.latex.atoms import Atoms, spelled
 from hjsym.latex.fences import is_relation
 from hjsym.latex.letters import INDEX_LETTERS, symbols_in
 
+TO_ZERO = '"to zero"'  # as a doubt quotes it
 MAX_CASES = 20  # in force at one claim; the nearest are kept
 
 # In these patterns %display is a display, %stated an inline relation that is not understood, and $ any other formula.
@@ -26,7 +27,7 @@ _ASYMPTOTIC = (
 _TO_BE_SOLVED = (
     r"(?:solutions? (?:of|to)|solves?|solving)(?=[^,.]*%display)|(?:saddle|fixed|critical"
     r"|stationary)[ -]point|stationarity"
-    r"|self-consisten\w+|extremi[sz]\w+|we (?:say|call|want|require|impose|look for|seek)|(?:to|equal) zero"
+    r"|self-consisten\w+|extremi[sz]\w+|we (?:say|call|want|require|impose|look for|seek)|(?:to|equal) zero(?! out)"
     r"|at the (?:optimum|maximum|minimum|extremum)"
 )
 _UNPROVED = (

@@ -41,6 +41,7 @@ _CONCLUDES = re.compile(
     r"|satisf\w+|becomes?|equals?|that|prove|show)\b"
 )
 _SUPPOSES = re.compile(r"(?i)\b(?:for|when|if|at|case)\s*$")
+_IS_DRAWN = re.compile(r"\s*(?:with probability|w\.p\.)")
 _MARKED = (r"\coloneqq", r"\eqqcolon")
 _NUMBER = re.compile(r"(?:\\pm)?-?[\d./]+|\\frac\{\d+\}\{\d+\}")
 _UNREADABLE = {r"\lim", r"\sup", r"\inf", r"\max", r"\min", r"\limsup", r"\liminf"}
@@ -68,6 +69,8 @@ def role_of(
     if not (oriented := _oriented(link, context, names, is_inline=is_inline)):
         return _without_head(link, before, context)
     head, right = oriented
+    if is_inline and _IS_DRAWN.match(after):
+        return Role("law")
     is_marked = link.sign is not None and link.sign.text in _MARKED
     last = split(link.chain, ("=",))[-1]
     is_supposed = is_inline and bool(_SUPPOSES.search(before)) and not averages(right) and not is_marked

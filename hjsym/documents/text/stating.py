@@ -9,10 +9,11 @@ from hjsym.documents.text.defining import Role, signature
 from hjsym.documents.text.distributions import merged
 from hjsym.documents.text.sentences import Sentence
 from hjsym.documents.text.spaces import space_of
+from hjsym.documents.text.splitting import read_split
 from hjsym.documents.text.subjects import law_key
-from hjsym.latex.atoms import every, spelled
+from hjsym.latex.atoms import Atoms, every, spelled
 from hjsym.latex.heads import BRACKET, Head
-from hjsym.latex.letters import ANGLE, symbols_in
+from hjsym.latex.letters import ANGLE, symbols_in, text_of
 from hjsym.latex.meaning.context import ANY_NOISE, ANY_SPIN, Observation, StatedLaw, StatedMeasure, TextContext
 from hjsym.latex.statements import Link
 from hjsym.latex.summations import SPHERE, Summation, weight_in
@@ -37,6 +38,7 @@ def read_measures(
     ranges = tuple(part for one in sentence.formulas if one.is_inline for part in one.parts if is_about_indices(part))
     ranged = ((one, replace(one, conditions=(*one.conditions, *ranges)) if ranges else one) for _, one in defined)
     observed = {one: found for one, whole in ranged if (found := gibbs.observation_of(whole, sentence.text, context))}
+    read_split(sentence, [definition for _, definition in defined], context)
     if observed:
         _observe(list(observed.values()), sentence, context)
     if context.measures and context.measures[-1].observations and _MISMATCHES.search(sentence.text):
@@ -75,7 +77,9 @@ def _written(
     is_density = is_named and is_equal and (is_normalised or spelled(link.chain).count(r"\propto") > 0)
     spins = gibbs.density_variables(link.left, context, is_named=is_density) if link.is_first and is_equal else ()
     is_stated |= is_equal and not any(one.weight and not one.is_implied for one in context.measures)
-    if is_stated and not (spins and weight_in(body)) and (found := next(gibbs.summations(body), None)):
+    found = next(gibbs.summations(body), None)
+    is_stated |= found is not None and _was_implied(weight_in(found.integrand), context)
+    if found and is_stated and not (spins and weight_in(body)):
         _note_prior(found, link, context, spaces)
         spins = tuple(replace(spin, sub=()) for spin in found.spins)
         weight = weight_in(found.integrand)
@@ -88,6 +92,12 @@ def _written(
     has_signs = any("signs" in law.prior for law in context.laws.values())
     counting = has_signs and not priors and not context.observations
     return StatedMeasure(link.row, context.section, weight, spins, counting=counting, priors=priors)
+
+
+def _was_implied(weight: Atoms, context: TextContext) -> bool:
+    """Whether the text has given this weight's Hamiltonian, and had left the weight itself to be guessed."""
+    energies = _energies(weight, context)
+    return any(old.is_implied and _energies(old.weight, context) == energies for old in context.measures)
 
 
 def _note_prior(summation: Summation, link: Link, context: TextContext, spaces: dict[str, StatedLaw]) -> None:
@@ -131,8 +141,8 @@ def _note_noise(observation: Observation, sentence: Sentence, context: TextConte
 
 def _add(measure: StatedMeasure, head: Head | None, context: TextContext) -> None:
     """A written weight takes the place of one that was only implied, and of the same weight written before."""
-    energies = _energies(measure, context)
-    same = [old for old in context.measures if energies and _energies(old, context) == energies]
+    energies = _energies(measure.weight, context)
+    same = [old for old in context.measures if energies and _energies(old.weight, context) == energies]
     if measure.is_implied and any(not old.is_implied and old.section == context.section for old in same):
         return
     replaced = [old for old in same if old.is_implied or (measure.spins and not old.spins)]
@@ -175,8 +185,9 @@ def _forget_general_laws(measure: StatedMeasure, context: TextContext) -> None:
                 del context.laws[key]
 
 
-def _energies(measure: StatedMeasure, context: TextContext) -> set[str]:
+def _energies(weight: Atoms, context: TextContext) -> set[str]:
     """The defined symbols in a weight, with their tags."""
     known = {stem for stem, own in context.definitions.items() if gibbs.may_be_energy(own[-1])} | set(context.processes)
-    symbols = (one for one in symbols_in(measure.weight, scripts=False) if one.stem in known)
-    return {one.stem + "".join(tag for tag in one.tags if tag not in context.usage.sizes) for one in symbols}
+    symbols = (one for one in symbols_in(weight, scripts=False) if one.stem in known)
+    sizes = context.usage.sizes
+    return {one.stem + "".join(tag for tag in one.tags if tag not in sizes) + text_of(one.sup) for one in symbols}

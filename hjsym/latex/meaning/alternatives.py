@@ -8,6 +8,7 @@ from hjsym.latex.atoms import Atoms
 from hjsym.latex.letters import symbols_in, text_of
 from hjsym.latex.meaning.building import assume_ranges
 from hjsym.latex.meaning.context import TextContext, Unread
+from hjsym.latex.meaning.definitions import kept_formals
 from hjsym.latex.meaning.expressions import Reader
 from hjsym.latex.meaning.frame import TextFrame
 from hjsym.latex.meaning.names import GIVE_LAW, unknown_symbol
@@ -24,13 +25,17 @@ MAX_READINGS = 8  # of one claim in one frame
 
 @dataclass(frozen=True)
 class Formula:
-    """Two sides to be read. `given` are symbols that the sentence gives a value to, as it may n or f."""
+    """Two sides to be read. `given` are symbols that the sentence gives a value to, as it may n or f.
+
+    `chain` is the statement that it is a link of.
+    """
 
     left: Atoms
     relation: Relation
     right: Atoms
     place: Span
     given: Mapping[str, Atoms] = field(default_factory=dict)
+    chain: Atoms = ()
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,8 @@ def readings_in(
 def _claim(state: Elaboration, formula: Formula) -> Claim:
     whole = formula.left + formula.right
     outer = Locals.of(whole)
-    scope = outer.binding({key: Closure(atoms, Locals.of(atoms)) for key, atoms in formula.given.items()})
+    given = {**kept_formals(state, whole), **formula.given}
+    scope = outer.binding({key: Closure(atoms, Locals.of(atoms)) for key, atoms in given.items()})
     left, right = alike(
         [state.value(side, scope, formula.place) for side in (formula.left, formula.right)], formula.place
     )

@@ -11,6 +11,7 @@ from hjsym.latex.atoms import Atoms
 from hjsym.latex.fences import is_relation
 from hjsym.latex.letters import Symbol, is_mean, lone_symbol, symbols_in, whole_number
 from hjsym.latex.meaning.context import ANY_SPIN, StatedLaw, StatedMeasure, TextContext, Unread
+from hjsym.latex.meaning.copies import add_copies
 from hjsym.latex.meaning.definitions import formal_key
 from hjsym.latex.meaning.expressions import Reader
 from hjsym.latex.meaning.frame import TextFrame, Variable, capital
@@ -63,7 +64,9 @@ def _with_ranks(measure: StatedMeasure, context: TextContext, proves: Proves, ra
 
 def _frame(state: Elaboration, measure: StatedMeasure) -> TextFrame:
     frame = state.frame
-    if not measure.unread:
+    if (split := state.context.split) and split.is_in(measure.weight):
+        add_copies(state, split)
+    elif not measure.unread:
         _add_spins(state, measure)
     power = exponent(state, measure)
     true_priors = {truth.law.name for truth in frame.of_role("truth") if truth.law and truth.law.name}

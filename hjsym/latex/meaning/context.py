@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from hjsym.errors import InputError, Span
 from hjsym.latex.atoms import Atoms
@@ -125,6 +125,34 @@ class StatedMeasure:
         return self.weight, *((one.definition.head.atom, *one.definition.body) for one in self.observations)
 
 
+class Block(NamedTuple):
+    spin: Symbol
+    size: str
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """A `definition` that sets a copy of `energy` on a whole configuration beside copies on its two `blocks`.
+
+    `spin` is the argument of `energy`, `whole` the letter of both blocks together, and `size` its size as written.
+    `before` is what the text had said by then, since it may go on to give the overlap another meaning.
+    """
+
+    definition: Definition
+    energy: Definition
+    spin: Symbol
+    blocks: tuple[Block, ...]
+    whole: Symbol | None
+    size: str
+    before: "TextContext"
+
+    def is_in(self, weight: Atoms) -> bool:
+        """Whether the weight is that of the split system."""
+        head, symbols = self.definition.head, list(symbols_in(weight, scripts=False))
+        sizes = {one.tags for one in symbols if one.stem == self.energy.head.stem}
+        return len(sizes) == 3 or any((one.key, one.sup) == (head.key, head.sup) for one in symbols)
+
+
 @dataclass
 class Usage:
     """How the whole text writes its stems: as x^1, in bold, before parentheses, and otherwise in a formula."""
@@ -180,6 +208,9 @@ class TextContext:
     is_matched: bool = False
     """Whether the text says that the posterior has the true prior, whatever letters it has for the two."""
     in_bits: bool = False
+    split: Split | None = None
+    has_copies: bool = False
+    """Whether the text has called several systems independent."""
     star_transposes: bool = False
     first_replica: bool | None = None
     """Whether x is x^1, if the text says so."""

@@ -1,23 +1,27 @@
 """The use of an author's definition: which one is meant, and what its scripts and arguments are given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from hjsym.errors import Span
-from hjsym.latex.atoms import Atom, Atoms, spelled
+from hjsym.latex.atoms import Atom, Atoms, every, spelled
 from hjsym.latex.heads import PLACEHOLDERS
 from hjsym.latex.letters import (
     Symbol,
     arguments_of,
     averages,
+    calls_in,
+    is_exponential,
     is_fence,
     items,
     lone_symbol,
     symbols_in,
     terms_of,
     text_of,
+    unwrapped,
     whole_number,
 )
+from hjsym.latex.letters import split as cut_at
 from hjsym.latex.meaning.context import Definition, Unread
 from hjsym.latex.meaning.derivatives import differentiated
 from hjsym.latex.meaning.scripts import indexed, is_index, may_stand_for, powered, relabelled, with_scripts
@@ -135,6 +139,7 @@ def _fits(state: Elaboration, use: Use, formal: Atoms, given: Atoms, scope: Loca
 
 def applied(state: Elaboration, use: Use, symbol: Symbol, cursor: Factors, scope: Locals) -> Value:
     definition, place = use.definition, symbol.atom.span
+    _require_own_size(state, definition, place)
     if definition.weak:
         state.doubts.append(
             f"the formula for {symbol.written} on line {definition.span.line} may be a result and not its definition"
@@ -192,6 +197,20 @@ def _paired(state: Elaboration, formals: Sequence[Atoms], arguments: Sequence[At
         ):
             raise Unread(f"this has {len(arguments)} arguments, and its definition has {len(formals)}", place)
     return paired
+
+
+def kept_formals(state: Elaboration, formula: Atoms) -> dict[str, Atoms]:
+    """Beside f(a, b), a weight that is copied from the definition of f(A, B) has A for a and B for b."""
+    context, values = state.context, dict[str, set[Atoms]]()
+    weights = [atom.sup for atom in every(formula) if is_exponential(atom)]
+    loose = {one.key for weight in weights for one in symbols_in(weight, scripts=False)}
+    loose = loose.difference(state.frame.numbers, state.frame.variables, context.ranges, context.laws)
+    for symbol, fence in calls_in(formula) if loose else ():
+        for definition in context.definitions.get(symbol.stem, ())[-1:]:
+            if any(is_exponential(atom) and atom.sup in weights for atom in every(definition.body)):
+                for formal, argument in zip(definition.formals or (), arguments_of(fence), strict=False):
+                    values.setdefault(formal_key(formal), set()).add(argument)
+    return {key: own.pop() for key, own in values.items() if key in loose and len(own) == 1}
 
 
 def _variable(state: Elaboration, use: Use) -> str:
@@ -257,12 +276,8 @@ def _body(state: Elaboration, use: Use, scope: Locals, place: Span) -> Value:
             given = alike(
                 [Value(tree.Name(variable.name), variable.slots), state.value(argument, scope, place)], place
             )[1]
-            spins |= {tree.Name(variable.name): given.node}
-            spins |= {
-                tree.Name(name): _same_replica(name, given.node, place)
-                for name in frame.processes.values()
-                if _has_process(state, definition)
-            }
+            processes = frame.processes.values() if _has_process(state, definition) else ()
+            _move(state, spins, variable.name, given.node, processes)
         elif (
             frame.numbers.get(key) in frame.parameters
             and not _is_script(state, definition, key)
@@ -293,15 +308,52 @@ def _is_script(state: Elaboration, definition: Definition, key: str) -> bool:
 
 
 def _has_process(state: Elaboration, definition: Definition) -> bool:
-    return any(
+    return bool(state.frame.copies) or any(
         one.stem in state.frame.processes for part in state.context.reached(definition.body) for one in symbols_in(part)
     )
 
 
-def _same_replica(name: str, spin: Node, place: Span) -> Node:
-    if not isinstance(spin, tree.Name | tree.Replica) or spin.name[0].isupper():
-        raise Unread("a Gaussian process is read only at a replica", place)
-    return replace(spin, name=name)
+def _move(state: Elaboration, changes: dict[Node, Node], spin: str, given: Node, energies: Iterable[str]) -> None:
+    """Note in `changes` that a spin is given a value. Its blocks, and these energies, go to the same replica."""
+    changes[tree.Name(spin)] = given
+    for name in (*energies, *state.frame.blocks * (spin == state.frame.whole)):
+        if not isinstance(given, tree.Name | tree.Replica) or given.name != spin:
+            raise Unread("a Gaussian process is read only at a replica", given.span)
+        if changes.setdefault(tree.Name(name), replace(given, name=name)) != replace(given, name=name):
+            raise Unread("an energy is read only with all its spins from one replica", given.span)
+
+
+def copy_value(state: Elaboration, symbol: Symbol, cursor: Factors, scope: Locals) -> Value | None:
+    """H_M(τ), if the frame has a copy of H at that size."""
+    frame, split, place = state.frame, state.context.split, symbol.atom.span
+    if not (frame.copies and split and symbol.stem == split.energy.head.stem and len(symbol.sub) == 1):
+        return None
+    sizes = [size for size in frame.copies if sorted(size.split("+")) == sorted(symbol.tags[0].split("+"))]
+    if not sizes or symbol.primes or whole_number(symbol.sup) != (2 if symbol.sup else None):
+        return None
+    copy, fence = frame.copies[sizes[0]], cursor.take_fence(("(",))
+    arguments = cut_at(unwrapped(fence.arguments[0]), (",", ";", ".", r"\cdot")) if fence else []
+    given = [state.value(argument, scope, place).node for argument in arguments]
+    spins = tuple(getattr(node, "name", "") for node in given)
+    if fence and spins != copy.spins and (spins, copy.spins) != ((frame.whole,), frame.blocks):
+        raise Unread(f"{spelled((symbol.atom,))} is not a function of this configuration", place, "shapes")
+    changes: dict[Node, Node] = {}
+    for spin, node in zip(spins, given, strict=True):
+        _move(state, changes, spin, node, free_names(copy.node) & frame.replicated)
+    value = powered(state, Value(substituted(copy.node, changes)), symbol.sup, scope)
+    return with_scripts(state, value, fence, scope) if fence else value
+
+
+def _require_own_size(state: Elaboration, definition: Definition, place: Span) -> None:
+    """What was defined for N sites, as the overlap is, does not say what it is for N + M."""
+    split = state.context.split
+    if not (split and split.whole and state.frame.whole) or definition is split.definition:
+        return
+    keys = {key for one in symbols_in(definition.body) for key in (one.stem, one.key)}
+    size = split.energy.head.tags[0]
+    is_for_whole = size == split.size or keys.issuperset(block.size for block in split.blocks)
+    if {split.whole.stem, size} <= keys and not is_for_whole:
+        raise Unread(f"{definition.head.written} is defined for {size} sites, and here there are {split.size}", place)
 
 
 def with_arguments(state: Elaboration, value: Value, cursor: Factors, scope: Locals) -> tuple[Value, Atom | None]:
@@ -331,11 +383,8 @@ def with_arguments(state: Elaboration, value: Value, cursor: Factors, scope: Loc
         variable = frame.variables.get(symbol.stem)
         if variable and variable.role == "spin":
             given = state.value((symbol.atom,), scope, fence.span).node
-            spins |= {tree.Name(variable.name): given}
-            spins |= {
-                tree.Name(name): _same_replica(name, given, fence.span)
-                for name in frame.replicated - frame.names("spin")
-            }
+            energies = free_names(value.node) & (frame.replicated - frame.names("spin"))
+            _move(state, spins, variable.name, given, energies)
         elif variable and variable.role == "truth" and has_spin and len(symbols) <= len(frame.names("truth")):
             raise Unread(
                 "cannot tell if the true signal takes the place of the replica here", fence.span, "side condition"

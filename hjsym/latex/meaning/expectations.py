@@ -18,7 +18,7 @@ from hjsym.latex.letters import (
     terms_of,
     unwrapped,
 )
-from hjsym.latex.meaning.context import Observation, StatedMeasure, Unread
+from hjsym.latex.meaning.context import Observation, Split, StatedMeasure, Unread
 from hjsym.latex.meaning.measures import (
     as_spins,
     captured,
@@ -313,7 +313,9 @@ def output_density(state: Elaboration, observation: Observation, place: Span) ->
 
 def over_configurations(state: Elaboration, summation: Summation, scope: Locals, place: Span) -> Value:
     """Σ g·exp(A) is Z·⟨g⟩ times the exponential of whatever in A has no spin."""
-    weight = weight_in(summation.integrand)
+    weight, split = weight_in(summation.integrand), state.context.split
+    if split and state.frame.whole and len(summation.spins) == 1 and not _is_whole_space(summation.domain, split):
+        raise Unread("this sum may not run over the whole of the split system", place, "several measures")
     measure = StatedMeasure(
         place,
         state.context.section,
@@ -357,6 +359,11 @@ def _has_gibbs_density(state: Elaboration, summation: Summation) -> bool:
         if (prior_name(one.head),) == summation.priors
     )
     return measure is not None and any(weight_in(one.body) == measure.weight != () for one in own)
+
+
+def _is_whole_space(domain: Atoms, split: Split) -> bool:
+    sizes = {symbol.key for symbol in symbols_in(domain)}
+    return not domain or split.size in sizes or sizes.issuperset(block.size for block in split.blocks)
 
 
 def _shadowed(outer: Locals, inner: Locals, summation: Summation) -> set[str]:

@@ -5,9 +5,10 @@ import re
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from hjsym.errors import Span
+from hjsym.latex.meaning.blocks import Cutter
 from hjsym.latex.meaning.context import StatedLaw, StatedMeasure
 from hjsym.latex.meaning.tensors import Dimension, plain
 from hjsym.latex.meaning.trees import ENERGIES, ONE, ZERO
@@ -38,6 +39,13 @@ class Variable:
         return [slot.size or "1" for slot in self.slots] or ["1"]
 
 
+class SizedCopy(NamedTuple):
+    """A Hamiltonian at one size, in the first replica of the `spins` that it is a function of."""
+
+    node: Node
+    spins: tuple[str, ...]
+
+
 @dataclass
 class TextFrame:
     """It starts from a model that the user named, from a `measure` of the text, or from nothing.
@@ -61,6 +69,12 @@ class TextFrame:
     sizes: dict[str, str] = field(default_factory=dict)
     """Each size, with its formula in others if it has one."""
     covariances: dict[str, Node] = field(default_factory=dict)
+    blocks: tuple[str, ...] = ()
+    """The two spins that a configuration is cut in, if it is."""
+    whole: str = ""
+    """The name of both blocks together. It is read as a spin, and written out in the blocks when a tree is finished."""
+    copies: dict[str, SizedCopy] = field(default_factory=dict)
+    """The copies of a Hamiltonian, by their sizes as written."""
     real: frozenset[str] = frozenset()
     lawless: frozenset[str] = frozenset()
     """Couplings and fields with no law. What holds for almost every Gaussian value of them holds for all."""
@@ -91,7 +105,8 @@ class TextFrame:
         return twin
 
     def of_role(self, role: Role) -> list[Variable]:
-        return list({variable.name: variable for variable in self.variables.values() if variable.role == role}.values())
+        own = (one for one in self.variables.values() if one.role == role and one.name != self.whole)
+        return list({variable.name: variable for variable in own}.values())
 
     def names(self, *roles: Role) -> set[str]:
         return {variable.name for variable in self.variables.values() if variable.role in roles}
@@ -140,8 +155,15 @@ class TextFrame:
             self.assume += (f"{name}(0) = 0",)
 
     def finished(self, node: Node) -> Node:
-        """In the model's own terms: q is the derivative of its primitive."""
-        node = tree.map_children(plain(node), self.finished) if self.primitives else plain(node)
+        """In the model's own terms: q is the derivative of its primitive, and a whole is its blocks."""
+        node = self._in_primitives(plain(node)) if self.primitives else plain(node)
+        if not self.whole:
+            return node
+        pieces = {self.whole: {(block,): name for block, name in enumerate(self.blocks)}}
+        return Cutter(pieces, border=self.of_role("spin")[0].shape[0]).cut(node, {})
+
+    def _in_primitives(self, node: Node) -> Node:
+        node = tree.map_children(node, self._in_primitives)
         if isinstance(node, tree.Call) and node.function in self.primitives:
             return replace(node, function=self.primitives[node.function], primes=node.primes + 1)
         return node

@@ -12,7 +12,7 @@ from hjsym.latex.meaning.context import Observation, StatedMeasure, Unread
 from hjsym.latex.meaning.scripts import deterministic, is_index, may_stand_for
 from hjsym.latex.meaning.state import Binding, Closure, Elaboration, Elsewhere, Locals
 from hjsym.latex.meaning.sums import SumLimit, limits_of
-from hjsym.latex.meaning.tensors import Dimension, Value, entry, plain, scalar
+from hjsym.latex.meaning.tensors import Dimension, Value, entry, scalar
 from hjsym.latex.meaning.trees import (
     ONE,
     TWO,
@@ -61,6 +61,8 @@ def as_spins(state: Elaboration, summed: Sequence[Symbol], measure: StatedMeasur
     spins, variables = state.frame.of_role("spin"), state.frame.variables
     roles = [variables[one.stem].role if one.stem in variables and not one.primes else "" for one in summed]
     if not summed or roles == ["spin"] * len(spins):
+        return {}
+    if roles == ["spin"] and variables[summed[0].stem].name == state.frame.whole:
         return {}
     if len(summed) != len(spins):
         raise Elsewhere(measure, measure.span)
@@ -149,7 +151,7 @@ def standing(state: Elaboration, power: Node, measure: StatedMeasure, place: Spa
     ]
     points: list[dict[str, Node]] = [{}, *({name: end} for name in times_of_path for end in (ONE, ZERO))]
     for point in points:
-        gap = plain(added([with_spins, negated(at(frame.hamiltonian, point))]))
+        gap = frame.finished(added([with_spins, negated(at(frame.hamiltonian, point))]))
         with suppress(InputError):
             if state.proves(tree.Claim(gap, "=", ZERO), frame.model()):
                 return Standing(point, constant)

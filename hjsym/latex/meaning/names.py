@@ -17,7 +17,7 @@ from hjsym.latex.letters import (
     whole_number,
 )
 from hjsym.latex.meaning.context import Declared, Unread
-from hjsym.latex.meaning.definitions import applied, use_of, with_arguments
+from hjsym.latex.meaning.definitions import applied, copy_value, use_of, with_arguments
 from hjsym.latex.meaning.expectations import (
     bracket,
     disorder_average,
@@ -59,6 +59,8 @@ def symbol_value(state: Elaboration, symbol: Symbol, cursor: Factors, scope: Loc
         return with_scripts(state, information(state, cursor.take()), following, scope)
     if _is_average(state, symbol, cursor.peek()) and (average := _customary(state, symbol, cursor, scope)):
         return average
+    if copy := copy_value(state, symbol, cursor, scope):
+        return copy
     named = named_part(state, symbol)
     own = state.frame.variables.get(named.stem)
     if symbol.stem in state.context.processes and all(map(state.is_size, symbol.sub)) and not symbol.sup[:1]:

@@ -1,0 +1,97 @@
+"""Independent copies of one Hamiltonian at the sizes N, M and N + M, as the Guerra–Toninelli interpolation has them.
+
+The Hamiltonian is read once, at its own size. Each copy is that tree with new noises, in the spins of its blocks.
+"""
+
+from itertools import product
+
+from hjsym.latex.atoms import spelled
+from hjsym.latex.meaning.blocks import Cutter, Pieces
+from hjsym.latex.meaning.context import ANY_SPIN, Split, Unread
+from hjsym.latex.meaning.expressions import Reader
+from hjsym.latex.meaning.frame import SizedCopy, TextFrame, Variable
+from hjsym.latex.meaning.state import Elaboration, Locals
+from hjsym.latex.meaning.tensors import Dimension, plain
+from hjsym.latex.meaning.trees import names_in, substituted
+from hjsym.syntax import tree
+from hjsym.syntax.tree import Node
+
+
+def add_copies(state: Elaboration, split: Split) -> None:
+    """Give the frame the two blocks as its spins, and the three copies."""
+    if not state.context.has_copies:
+        raise Unread("the text does not say that its three systems are independent", split.definition.span, "model")
+    original, frame = _Original(state, split), state.frame
+    sizes = [frame.size(block.size) for block in split.blocks]
+    for block, size in zip(split.blocks, sizes, strict=True):
+        name = frame.new_name(block.spin.letter, block.spin.written, is_spin=True)
+        frame.variables[block.spin.stem] = Variable(name, "spin", (Dimension(size),))
+        frame.blocks += (name,)
+    if split.size.isidentifier():
+        frame.sizes[frame.size(split.size)] = "+".join(sizes)
+    if split.whole:
+        frame.whole = frame.new_name(split.whole.letter, split.whole.written, is_spin=True)
+        frame.variables[split.whole.stem] = Variable(frame.whole, "spin", (Dimension(frame.size(split.size)),))
+    for written, blocks in ((split.size, (0, 1)), (split.blocks[0].size, (0,)), (split.blocks[1].size, (1,))):
+        spins = tuple(frame.blocks[block] for block in blocks)
+        frame.copies[written] = SizedCopy(original.copied(frame, written, blocks, sizes), spins)
+
+
+class _Original:
+    """The Hamiltonian as the text first states it, in a frame of its own. The numbers that it has go to `state`."""
+
+    def __init__(self, state: Elaboration, split: Split) -> None:
+        head, place, context = split.energy.head, split.energy.span, split.before.copy()
+        law = context.laws.get(split.spin.stem) or context.laws.get(ANY_SPIN)
+        if law and (law.constraints or "sphere" in law.prior):
+            raise Unread("a configuration under a constraint is not cut in blocks", split.definition.span, "model")
+        context.definitions.pop(head.tags[0], None)  # as in N = N_1 + N_2
+        self.frame = frame = TextFrame(measure=state.frame.measure)
+        self.size = frame.size(head.tags[0])
+        self.spin = frame.new_name("%spin", split.spin.written, is_spin=True)
+        frame.variables[split.spin.stem] = Variable(self.spin, "spin", (Dimension(self.size),))
+        reader = Reader(context, frame, state.proves, is_building=True)
+        self.node = plain(reader.number((head.atom,), Locals(), place))
+        if frame.names("truth") or len(frame.sizes) > 1 or self._has_fixed_site():
+            raise Unread(f"{spelled((head.atom,))} is not read at another size", place, "model")
+        state.doubts += reader.doubts
+        state.frame.numbers |= {key: name for key, name in frame.numbers.items() if name != self.size}
+        state.frame.functions |= frame.functions
+        state.frame.symbols |= {
+            name: frame.symbols[name] for name in (*state.frame.numbers.values(), *frame.functions.values())
+        }
+
+    def _has_fixed_site(self) -> bool:
+        parts = (part for root in (self.node, *self.frame.covariances.values()) for part in tree.walk(root))
+        return any(isinstance(part, tree.Indicator) and self.size in (part.left, part.right) for part in parts)
+
+    def copied(self, frame: TextFrame, written: str, blocks: tuple[int, ...], sizes: list[str]) -> Node:
+        """The copy on these blocks. Its noises and processes are added to `frame`."""
+        pieces: dict[str, Pieces] = {self.spin: {(block,): frame.blocks[block] for block in blocks}}
+        cutter, size = Cutter(pieces, blocks), tree.total([tree.Name(sizes[block]) for block in blocks])
+
+        def resized(node: Node) -> Node:
+            return substituted(cutter.cut(node, {}), {tree.Name(self.size): size})
+
+        for name, covariance in self.frame.covariances.items():
+            own = frame.new_name(name + written, f"{self.frame.symbols[name]}_{{{written}}}")
+            frame.processes[own], frame.covariances[own] = own, resized(covariance)
+            pieces[name] = {(): own}
+        for noise in self.frame.of_role("noise"):
+            pieces[noise.name] = {
+                slots: self._add_noise(frame, noise, written, slots, sizes)
+                for slots in product(blocks, repeat=len(noise.slots))
+            }
+        node = resized(self.node)
+        for name in {name for noise in self.frame.names("noise") for name in pieces[noise].values()} - names_in(node):
+            del frame.variables[name]  # the block below the diagonal, for a sum over i < j
+        return node
+
+    def _add_noise(
+        self, frame: TextFrame, noise: Variable, written: str, slots: tuple[int, ...], sizes: list[str]
+    ) -> str:
+        label = "".join(str(block + 1) for block in slots)
+        symbol = f"{{{self.frame.symbols[noise.name]}}}^{{({written}; {label})}}"
+        name = frame.new_name(f"{noise.name}{written}_{label}", symbol)
+        frame.variables[name] = Variable(name, "noise", tuple(Dimension(sizes[block]) for block in slots))
+        return name
