@@ -105,6 +105,7 @@ class Signs:
         return signed[0] if signed else Scalar.product({Atom("base", "", (scalar * scalar,)): HALF})
 
     def call(self, function: str, arguments: Sequence[Scalar], primes: int = 0) -> Scalar:
+        arguments = [ONE if one.terms[1:] and (one - ONE).is_zero() else one for one in arguments]  # m/(m+n) + n/(m+n)
         if function in _AT_ZERO and arguments[0] == ZERO:
             return _AT_ZERO[function]
         if function == "exp":

@@ -3,14 +3,12 @@
 import re
 from bisect import bisect_left
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from hjsym.claims import Verdict
-from hjsym.errors import InputError, Span
-from hjsym.syntax.parser import parse_printed
+from hjsym.errors import Span
 
 if TYPE_CHECKING:
     from hjsym.latex.source.pieces import Gap
@@ -38,6 +36,9 @@ class Finding(Verdict):
     """The claim in the author's LaTeX, with macros expanded."""
     symbols: Mapping[str, str] = field(default_factory=dict, compare=False)
     """The author's LaTeX for names of the model."""
+    corrected_latex: str | None = None
+    """The corrected right side in the author's own terms, to paste into a manuscript."""
+    difference_latex: str | None = None
     inline: bool = False
     arithmetic: bool = False
     """Whether it was decided with no model."""
@@ -60,18 +61,6 @@ class Finding(Verdict):
     @classmethod
     def of_lost_text(cls, gap: "Gap") -> "Finding":
         return replace(cls.at(Verdict("skipped", reason=gap.message), gap.span, "", gap.span), cause=LOST_TEXT)
-
-    @property
-    def corrected_latex(self) -> str | None:
-        """The corrected right side in the author's symbols, to paste into a manuscript."""
-        if not (self.source and self.corrected and self.statement):
-            return None
-        from hjsym.latex.printer import to_latex
-
-        model = self.statement.model
-        with suppress(InputError):
-            return to_latex(parse_printed(self.corrected, functions=model.functions), model.ranks, self.symbols)
-        return None
 
     def record(self) -> dict[str, Any]:
         record = super().record() | {"file": self.file}

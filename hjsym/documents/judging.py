@@ -11,6 +11,7 @@ from hjsym.documents import cases
 from hjsym.documents.choosing import readings_of
 from hjsym.documents.doubts import doubt_about, doubt_from_scene, is_arithmetic
 from hjsym.documents.finding import INTERNAL_ERROR, Finding, line_of
+from hjsym.documents.respelling import Vocabulary
 from hjsym.documents.settings import ModelChoice, proves
 from hjsym.documents.text.binding import Passage
 from hjsym.documents.text.caveats import is_about_indices, is_range
@@ -94,6 +95,10 @@ def _finding(assertion: Passage, formula: Formula, setting: ModelChoice) -> Find
     except Exception as error:
         return unchecked(link, error)
     finding = Finding.at(verdict, formula.place, link.label)
+    if verdict.difference or verdict.corrected:
+        terms = Vocabulary(reading, (*formula.left, *formula.right))
+        difference, corrected = (text and terms.latex(text) for text in (verdict.difference, verdict.corrected))
+        finding = replace(finding, difference_latex=difference, corrected_latex=corrected)
     return replace(finding, source=written(link), symbols=reading.frame.symbols, arithmetic=is_arithmetic(reading))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from hjsym.documents.finding import LOST_TEXT, MISPRINT, Finding, line_of
@@ -112,10 +113,8 @@ def described(finding: Finding, *, steps: bool = False) -> str:
     written = " ".join(_SIZING.sub("", finding.source).split())
     is_read = bool(written) and finding.verdict != "skipped"
     lines = [written, f"read as     {finding.claim}"] if is_read else [written or finding.claim] * bool(finding.claim)
-    for line in finding.details():
-        lines.append(line)
-        if line.startswith("should be") and (latex := finding.corrected_latex):
-            lines.append(f"in LaTeX    {latex}")
+    difference, corrected = finding.difference_latex or finding.difference, finding.corrected_latex or finding.corrected
+    lines += replace(finding, difference=difference, corrected=corrected).details()
     lines += [f"mend        {finding.mend}"] * bool(finding.mend)
     lines += excerpt(finding).splitlines() if needs_mending(finding) else []
     place = None

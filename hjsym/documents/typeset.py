@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from hjsym.documents.finding import Finding
@@ -76,12 +77,23 @@ def written_row(finding: Finding) -> TypesetRow:
 def evidence_rows(finding: Finding) -> list[TypesetRow]:
     rows = [
         TypesetRow("reason", finding.reason or ""),
-        _formula("left − right", finding.difference or "", finding),
-        _formula("should be", finding.corrected or "", finding),
+        _respelled(_formula("left − right", finding.difference or "", finding), finding.difference_latex),
+        _respelled(_formula("should be", finding.corrected or "", finding), finding.corrected_latex),
         TypesetRow("mend", finding.mend),
         *(TypesetRow("note", note) for note in finding.notes),
     ]
     return [row for row in rows if row.text]
+
+
+def _respelled(row: TypesetRow, latex: str | None) -> TypesetRow:
+    """In the author's own terms, cut before each sign that no bracket holds."""
+    if not latex:
+        return row
+    depth, starts = 0, [0]
+    for mark in re.finditer(r"\\langle|\\rangle|\\[lr]vert|[(){}\[\]]| [-+] ", latex):
+        depth += (mark[0] in (r"\langle", r"\lvert", *"({[")) - (mark[0] in (r"\rangle", r"\rvert", *")}]"))
+        starts += [mark.start()] * (mark[0][0] == " " and not depth)
+    return row._replace(pieces=tuple(latex[start:end].strip() for start, end in pairwise([*starts, len(latex)])))
 
 
 def witness_rows(finding: Finding) -> list[TypesetRow]:
@@ -132,7 +144,7 @@ def _pieces(node: Node, finding: Finding) -> tuple[str, ...]:
 def fragment(finding: Finding, *, steps: bool = False) -> str:
     """A paragraph for a document that loads amsmath and amssymb."""
     plain = {name: text for name, text in finding.symbols.items() if _is_plain(text)}
-    finding = replace(finding, symbols=plain)
+    finding = replace(finding, symbols=plain, difference_latex=None, corrected_latex=None)
     title = ", ".join(filter(None, [heading(finding), place_of(finding)]))
     rows = [claim_row(finding), *evidence_rows(finding), *witness_rows(finding)]
     rows += [row for part, rules in step_rows(finding) for row in (part, *rules)] if steps else []

@@ -156,7 +156,8 @@ class _Printer:
                 limits = f"_{{{self.text(low)}}}^{{{self.text(high)}}}"
                 return rf"\int{limits} {self.bound(body, _PRODUCT)}\,d{self.symbol(variable)}", _OPERATOR
             case tree.NoiseDiff(body, noise, indices):
-                entry = self.text(tree.Component(tree.Name(noise), indices))
+                is_number = self.ranks.get(noise) == 0
+                entry = self.text(tree.Name(noise) if is_number else tree.Component(tree.Name(noise), indices))
                 return rf"\partial_{{{entry}}} {self.bound(body, _ATOM)}", _OPERATOR
             case tree.PartialMean(body, noises):
                 over = ",".join(map(self.symbol, noises))
@@ -222,6 +223,7 @@ class _Printer:
                     below.insert(0, tree.Number(Fraction(value.denominator)))
                 case factor:
                     above.append(factor)
+        above = [factor for factor in above if factor != tree.number(1)]
         top, bottom = (self.text(part[0]) if len(part) == 1 else self.product(part) for part in (above, below))
         fraction = rf"\frac{{{top or 1}}}{{{bottom}}}"
         return (self.product(rest, fraction), _PRODUCT) if rest else (fraction, _POWER)

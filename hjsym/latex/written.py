@@ -12,10 +12,10 @@ def written(link: Link) -> str:
     """The link alone, or its row as typed if it could not be taken apart."""
     atoms = (*link.left, *([link.sign] if link.sign else []), *link.right)
     is_cut = link.fault is not None and "side condition" in link.fault.message
-    return link.source if is_cut or not atoms or BROKEN in (text := _joined(atoms)) else text
+    return link.source if is_cut or not atoms or BROKEN in (text := latex_of(atoms)) else text
 
 
-def _joined(atoms: Atoms) -> str:
+def latex_of(atoms: Atoms) -> str:
     text = ""
     for piece in map(_written, atoms):
         needs_space = piece[0].isalpha() and text[-1:].isalpha() and text.rpartition("\\")[2].isalpha() and "\\" in text
@@ -25,16 +25,16 @@ def _joined(atoms: Atoms) -> str:
 
 def _written(atom: Atom) -> str:
     if atom.text == FENCE:
-        head = rf"\left{atom.words} {_joined(atom.arguments[0])}\right{PARTNERS[atom.words]}"
+        head = rf"\left{atom.words}{' ' * atom.words[-1].isalpha()}{latex_of(atom.arguments[0])}\right{PARTNERS[atom.words]}"
     elif atom.text == TEXT:
         head = rf"\text{{{escape(atom.words)}}}"
     elif atom.text == r"\sqrt" and len(atom.arguments) == 2:
-        head = rf"\sqrt[{_joined(atom.arguments[1])}]{{{_joined(atom.arguments[0])}}}"
+        head = rf"\sqrt[{latex_of(atom.arguments[1])}]{{{latex_of(atom.arguments[0])}}}"
     else:
         head = {EVALUATED: r"\Big|", r"\bar": r"\overline"}.get(atom.text, atom.text)
         font = _FONTS.get(atom.font, "mathrm" if len(head) > 1 and head.isalpha() else "")
         head = rf"\{font}{{{head}}}" if font else head
-        head += "".join(f"{{{_joined(argument)}}}" for argument in atom.arguments)
+        head += "".join(f"{{{latex_of(argument)}}}" for argument in atom.arguments)
     return head + "".join(
-        f"{sign}{{{_joined(script)}}}" for sign, script in (("_", atom.sub), ("^", atom.sup)) if script
+        f"{sign}{{{latex_of(script)}}}" for sign, script in (("_", atom.sub), ("^", atom.sup)) if script
     )

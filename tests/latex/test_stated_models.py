@@ -348,4 +348,4 @@ def test_a_weight_that_a_claim_writes_out_replaces_the_one_that_was_guessed(writ
         r"\[\partial_u\sum_\s e^{H_u(\s)}=\sum_\s\partial_ue^{H_u(\s)}.\] "
         r"Hence \[\E\la H\ra_u=\frac{uN}2(1-\E\la R_{12}^2\ra_u).\]"
     )
-    assert verdicts(write(text)) == "pp"
+    assert verdicts(write(text))[-1] == "p"

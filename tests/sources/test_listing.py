@@ -54,7 +54,7 @@ def test_the_model_comes_first_and_skips_last_by_cause(findings):
 
 
 def test_a_correction_keeps_the_authors_symbols(findings):
-    assert r"in LaTeX    \mathbb{E}\langle \sigma \cdot \sigma'\rangle" in repr(findings)
+    assert r"should be   \mathbb{E}\langle \sigma \cdot \sigma'\rangle" in repr(findings)
 
 
 @pytest.mark.parametrize(("symbol", "is_kept"), [(r"\tilde{\sigma}^{*}", True), (r"\input{a}", False)])

@@ -269,10 +269,11 @@ def _body(state: Elaboration, use: Use, scope: Locals, place: Span) -> Value:
     ]
     is_pair = len(drawn) > len({one.stem for one in drawn})  # replacing one replica would then change the other too
     for key, argument in use.arguments.items():
-        if formal_key(argument) == key and key not in scope.bindings:
-            continue
         variable = frame.variables.get(key)
-        if variable and variable.role == "spin" and not is_pair:
+        is_spin = variable is not None and variable.role == "spin" and not is_pair
+        if formal_key(argument) == key and key not in scope.bindings and not (is_spin and frame.processes):
+            continue
+        if variable and is_spin:
             given = alike(
                 [Value(tree.Name(variable.name), variable.slots), state.value(argument, scope, place)], place
             )[1]

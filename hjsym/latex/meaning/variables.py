@@ -97,6 +97,7 @@ def variable_of(state: Elaboration, symbol: Symbol) -> Variable | None:
         return given
     law = law or (state.context.laws.get(ANY_SPIN) if symbol.stem in state.context.usage.numbered else None)
     if law and not frame.measure and not frame.base and "signs" in law.prior:
+        state.doubts += ["one of its configurations may be a part of another"] * bool(frame.names("spin"))
         return add_spin(state, symbol)
     return None
 
