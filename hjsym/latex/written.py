@@ -25,7 +25,8 @@ def latex_of(atoms: Atoms) -> str:
 
 def _written(atom: Atom) -> str:
     if atom.text == FENCE:
-        head = rf"\left{atom.words}{' ' * atom.words[-1].isalpha()}{latex_of(atom.arguments[0])}\right{PARTNERS[atom.words]}"
+        opener = atom.words + " " * atom.words[-1].isalpha()
+        head = rf"\left{opener}{latex_of(atom.arguments[0])}\right{PARTNERS[atom.words]}"
     elif atom.text == TEXT:
         head = rf"\text{{{escape(atom.words)}}}"
     elif atom.text == r"\sqrt" and len(atom.arguments) == 2:

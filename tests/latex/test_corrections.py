@@ -15,7 +15,7 @@ CORRECTIONS = [
     (r"\nu_t(H)", r"\frac{tN}2(1+\nu_t(R_{12}^2))", r"\frac{tN}{2}(1-\nu_{t}(R_{12}^{2}))"),
     (r"\nu_t(H)", r"\frac{tN}2\nu_t(1-2R_{12}^2)", r"\frac{tN\nu_{t}(1-R_{12}^{2})}{2}"),
     (r"\nu_t((\s^1\cdot\s^3)(\s^2\cdot\s^3))", r"\nu_t(R_{12}^2)", r"N^{2}\nu_{t}(R_{12}R_{13})"),
-    (r"\nu_t(\s_1^1\s_2^2)", r"\nu_t(\s_1^1\s_2^1)", r"\nu_{t}(\sigma^{1}_{1}\sigma^{2}_{2})"),
+    (r"\nu_t(\s_1^1\s_1^2+1)", r"\nu_t(2+\s_1^1\s_1^2)", r"\nu_{t}(1+\sigma^{1}_{1}\sigma^{2}_{1})"),
 ]
 
 

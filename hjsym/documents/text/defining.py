@@ -137,12 +137,21 @@ def _oriented(link: Link, context: TextContext, names: frozenset[str], *, is_inl
         or (sign in _MARKED and is_new and not (left and link.is_first))
     ):
         return right, link.left
-    if not left or not (link.is_first or sign in _MARKED):
+    if not left or not (link.is_first or sign in _MARKED) or (sign == "=" and _is_use(left, context)):
         return None
     is_derivative = left.formals is not None or (
         left.symbol.stem in context.definitions and not _has_noise(link.right, context)
     )
     return None if left.symbol.primes and is_derivative else (left, link.right)
+
+
+def _is_use(head: Head, context: TextContext) -> bool:
+    """Whether it applies an average of the author's to a symbol that has a meaning, as ν(H) does."""
+    earlier = _earlier(head.symbol, context)
+    if not (earlier and earlier.formals and head.formals and head.formals != earlier.formals):
+        return False
+    arguments = (one for formal in head.formals for one in symbols_in(formal, scripts=False))
+    return averages(earlier.body) and any(one.stem in context.definitions for one in arguments)
 
 
 def _is_parameter(symbol: Symbol, context: TextContext) -> bool:
