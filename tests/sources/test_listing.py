@@ -33,7 +33,7 @@ def findings():
         Finding("undecided", line=4, file="a.tex"),
         skip(5, "definition", mend="% hjsym: q = 1"),
         skip(6, MISPRINT),
-        replace(false, line=7, label="", source="as written", corrected_latex="R_{12}"),
+        replace(false, line=7, label="", source="as written", corrected_latex=r"\sigma^{1}"),
     ]
     return Findings(listed, [Preface("a.tex", "a notice", [MODEL])])
 
@@ -54,7 +54,7 @@ def test_the_model_comes_first_and_skips_last_by_cause(findings):
 
 
 def test_a_correction_keeps_the_authors_symbols(findings):
-    assert "should be   R_{12}" in repr(findings)
+    assert r"should be   \sigma^{1}" in repr(findings)
 
 
 @pytest.mark.parametrize(("symbol", "is_kept"), [(r"\tilde{\sigma}^{*}", True), (r"\input{a}", False)])
