@@ -6,7 +6,7 @@ from math import floor, prod
 from typing import Literal
 
 from .coefficients import HALF, ONE, ZERO, Atom, Rational, Scalar, number_power
-from .refusals import Meaningless, Unsupported
+from .refusals import MAX_FACTORS, Meaningless, Unsupported, limit_pairs, limit_spelling
 
 Sign = Literal["positive", "nonnegative"]
 Point = Mapping[str, Scalar]
@@ -61,7 +61,10 @@ class Signs:
         grows = all(value > 0 and k > 0 and atom in self.counts for powers, value in scalar.terms for atom, k in powers)
         if not grows:
             return None
-        least = sum(value * prod(self.counts[atom] ** floor(k) for atom, k in powers) for powers, value in scalar.terms)
+        least = sum(
+            value * prod(self.counts[atom] ** min(floor(k), MAX_FACTORS) for atom, k in powers)
+            for powers, value in scalar.terms
+        )
         return None if least < 0 else "positive" if least else "nonnegative"
 
     def split(self, scalar: Scalar) -> tuple[Scalar, Scalar]:
@@ -106,6 +109,7 @@ class Signs:
 
     def call(self, function: str, arguments: Sequence[Scalar], primes: int = 0) -> Scalar:
         arguments = [ONE if one.terms[1:] and (one - ONE).is_zero() else one for one in arguments]  # m/(m+n) + n/(m+n)
+        limit_spelling(arguments)
         if function in _AT_ZERO and arguments[0] == ZERO:
             return _AT_ZERO[function]
         if function == "exp":
@@ -133,6 +137,7 @@ class Signs:
 
     def _substituted_atom(self, atom: Atom, point: Point) -> Scalar:
         arguments = tuple(self.substituted(argument, point) for argument in atom.arguments)
+        limit_spelling(arguments)
         if atom.kind == "base":
             return arguments[0]
         if atom.kind == "number":
@@ -172,14 +177,15 @@ class Signs:
         return True
 
     def derivative(self, scalar: Scalar, variable: str) -> Scalar:
-        total = ZERO
+        limit_pairs(sum(len(powers) for powers, _ in scalar.terms) * len(scalar.atoms()))
+        parts = []
         for powers, value in scalar.terms:
             for atom, k in powers:
                 if (slope := self._slope(atom, variable)).terms:
                     if atom.kind == "base" and k > 0:
                         self.require(self.is_positive(atom), "it differentiates a root of something that may vanish")
-                    total += Scalar.product({**dict(powers), atom: k - 1}).times(value * k) * slope
-        return total
+                    parts.append(Scalar.product({**dict(powers), atom: k - 1}).times(value * k) * slope)
+        return Scalar.total(parts)
 
     def _slope(self, atom: Atom, variable: str) -> Scalar:
         total = ONE if atom.kind in ("positive", "real") and atom.name == variable else ZERO
