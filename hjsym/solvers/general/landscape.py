@@ -4,7 +4,7 @@ Between two neutral points the stable branches stay the same. Each is a convex f
 one to another about where their tangents meet.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
@@ -18,7 +18,7 @@ from hjsym.equation.stationarity import meeting_time
 from hjsym.errors import LimitError
 from hjsym.numeric.arrays import Floats
 from hjsym.solvers.general.finder import Finder
-from hjsym.solvers.general.float_map import Roots
+from hjsym.solvers.general.float_map import Image, Roots, applied, resolvent
 from hjsym.solvers.general.neutral_points import search_neutral
 from hjsym.solvers.general.ordered_sweep import widened
 from hjsym.solvers.protocol import Jump, Landmarks, Neutral
@@ -28,7 +28,8 @@ MAX_SIZE = 1e30  # of h, ρ and the coefficients of H, and of their inverses
 _EARLY = 0.02  # the first start has t H(ρ) this far below where the priors' largest values begin to show
 _LATE, _SETTLED = 4, 300  # the last start, and the last sample, have each axis's t H(ρ) this many times the weights
 _STARTS, _DEAR_STARTS = 4.0, 1.5  # times for each unit of log t
-_MOST_PROBES = 40
+_MOST_PROBES, _MOST_NEWTON_STEPS = 40, 12
+_SETTLED_STEP = 1e-8  # relative; the error that it leaves in a time is about its square
 _ROUNDING = 1e-14  # of ψ
 _SAME = 1e-6  # relative difference of two heights that may be one
 _SAME_TIME = 1e-10  # relative
@@ -95,9 +96,26 @@ class Landscape:
     def _maximisers(self, times: Floats, roots: Roots) -> list[Maximiser]:
         t = times[roots.owner]
         image = self.map.image(self.map.at(t, self.h), roots.z)
-        heights = self.equation.hamiltonian(list(image.z)) + 0 * t
-        costs = (image.z * image.push).sum(axis=0) - image.psi
-        return list(map(Maximiser, t.tolist(), roots.z.T, *(end.T for end in widened(roots)), heights, costs))
+        return list(map(Maximiser, t.tolist(), roots.z.T, *(end.T for end in widened(roots)), *self._lines(image)))
+
+    def _lines(self, image: Image) -> tuple[Floats, Floats]:
+        """The height and the cost of each point."""
+        heights = self.equation.hamiltonian(list(image.z)) + 0 * image.psi
+        return heights, (image.z * image.push).sum(axis=0) - image.psi
+
+    def _meeting(self, low: Maximiser, high: Maximiser) -> float:
+        """A guess of when two branches tie. Following them by Newton's method spares a search at each step."""
+        z, t = np.transpose([low.z, high.z]), (first := meeting_time(low.line, high.line))
+        for _ in range(_MOST_NEWTON_STEPS):
+            if not (t > 0 and (z >= 0).all()):
+                break
+            system = self.map.at(np.full(2, t), self.h)
+            image = self.map.image(system, z)
+            step = applied(resolvent(self.map.gain(system, image.curvature, z)), image.z - z) * (z > 0)
+            z, before, t = z + step, t, meeting_time(*zip(*self._lines(image), strict=True))
+            if abs(t - before) < _SETTLED_STEP * t and (abs(step) <= _SETTLED_STEP * z).all():
+                return float(t)
+        return float(first)
 
     def _stable(self, times: Floats, low: Floats, high: Floats) -> list[list[Maximiser]]:
         """The local maxima at each time, in increasing order of H."""
@@ -130,7 +148,7 @@ class Landscape:
                 break
             asked, questions = questions, []
             for question, points in zip(asked, self._stable(*boxes_between(asked)), strict=True):
-                settled, following = _answer(question, points)
+                settled, following = _answer(question, points, self._meeting)
                 found += settled
                 questions += following
         return sorted(found, key=lambda tie: tie.t)
@@ -164,7 +182,9 @@ def _question(below: Maximiser, above: Maximiser, guess: float) -> Tie:
     return Tie(guess if is_inside else (below.t * above.t) ** 0.5 or above.t / 2, below, above)
 
 
-def _answer(question: Tie, stable: list[Maximiser]) -> tuple[list[Tie], list[Tie]]:
+def _answer(
+    question: Tie, stable: list[Maximiser], meeting: Callable[[Maximiser, Maximiser], float]
+) -> tuple[list[Tie], list[Tie]]:
     """The tie if it is found, and the next questions. The lowest and highest stable point continue the two ends."""
     t, below, above = question
     slack = _SAME * above.height
@@ -180,4 +200,5 @@ def _answer(question: Tie, stable: list[Maximiser]) -> tuple[list[Tie], list[Tie
     guess = meeting_time(low.line, high.line)
     if abs(values[0] - values[-1]) <= rounding:
         return [Tie(float(guess) if below.t < guess < above.t else t, low, high)], []
+    guess = meeting(low, high)
     return [], [_question(low, above, guess) if values[0] > values[-1] else _question(below, high, guess)]
