@@ -67,12 +67,12 @@ class Hamiltonian:
                 groups = [*(each for each in groups if not each & used), used.union(*(g for g in groups if g & used))]
         later = sorted(map(sorted, groups))[1:]
         first = [i for i in range(self.dimension) if not any(i in axes for axes in later)]
+        return tuple((tuple(axes), self.on(axes, has_constant=axes is first)) for axes in (first, *later))
 
-        def own(axes: list[int]) -> Hamiltonian:
-            kept = [(k, c) for k, c in self.terms if any(k[i] for i in axes) or (axes is first and not any(k))]
-            return Hamiltonian(len(axes), tuple((tuple(k[i] for i in axes), c) for k, c in kept))
-
-        return tuple((tuple(axes), own(axes)) for axes in (first, *later))
+    def on(self, axes: Sequence[int], *, has_constant: bool = False) -> "Hamiltonian":
+        """The terms that use these axes, which must share none with the others."""
+        kept = [(k, c) for k, c in self.terms if any(k[i] for i in axes) or (has_constant and not any(k))]
+        return Hamiltonian(len(axes), tuple((tuple(k[i] for i in axes), c) for k, c in kept))
 
     @cached_property
     def links(self) -> tuple[tuple[int, int], ...] | None:

@@ -6,12 +6,13 @@ Either its two spinodals meet in a cusp, or the line turns into one of second-or
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hjsym.equation.equation import Equation
+from hjsym.equation.equation import Equation, Separable
 from hjsym.numeric.balls import ball, bits_for, midpoint, precision
 from hjsym.numeric.enclosure import Digits, Enclosure
 from hjsym.numeric.roots import rising_root, sign_of, tolerance
@@ -20,7 +21,7 @@ from hjsym.solvers.protocol import Family, Landmarks, Loop, Margin, Neutral
 
 _HALVINGS = range(4, 24)  # of the step between two columns, until the points that merge are close
 _CLOSE_IN_Z, _CLOSE_IN_T = 0.3, 0.003  # relative distances
-_OVERSHOOT = Fraction(1, 10**6)  # float64 misses the shallowest loops, so the root can lie this far past a column
+_OVERSHOOT = Fraction(1, 10**4)  # float64 misses the shallowest loops, so the root can lie this far past a column
 _ON_MAXIMUM = 0.05  # relative distance from the maximiser just before the point, which moves as a cube root
 _SPARE_DIGITS = 3
 _GUARD_BITS = 32
@@ -62,10 +63,30 @@ class Column(NamedTuple):
         return len(self.marks.jumps), sum(point.leads and point.opens for point in self.marks.neutral)
 
 
-def tricritical_points(
-    family: Family, left: Column, right: Column, digits: int, depth: int = 0
-) -> Iterator[Tricritical]:
-    """Those between two columns that lie on the global maximum."""
+def tricritical_points(family: Family, left: Column, right: Column, digits: int) -> list[Tricritical]:
+    """Those between two columns that lie on the global maximum. Each part of H has its own; equal ones count once."""
+    if left.transitions == right.transitions:
+        return []
+    equations = [family(value)[0] for value in (left.value, (left.value + right.value) / 2, right.value)]
+    parts, *others = ([axes for axes, _ in each.hamiltonian.parts] for each in equations)
+    if len(parts) < 2 or others != [parts, parts] or not isinstance(equations[0].initial, Separable):
+        return list(_bisected(family, left, right, digits))
+    found: dict[str, Tricritical] = {}
+    for own in (partial(_part, family, axes) for axes in parts):
+        points = _bisected(own, Column.at(own, left.value), Column.at(own, right.value), digits)
+        found |= {f"{point.parameter.value_text} {point.t}": point for point in points}
+    return sorted(found.values(), key=lambda point: point.parameter.value)
+
+
+def _part(family: Family, axes: tuple[int, ...], value: Fraction) -> tuple[Equation, tuple[Fraction, ...]]:
+    equation, h = family(value)
+    initial = equation.initial
+    assert isinstance(initial, Separable)
+    own = Separable(tuple(initial.priors[i] for i in axes), tuple(initial.weights[i] for i in axes))
+    return Equation(equation.hamiltonian.on(axes), own), tuple(h[i] for i in axes)
+
+
+def _bisected(family: Family, left: Column, right: Column, digits: int, depth: int = 0) -> Iterator[Tricritical]:
     # Far apart, the loops may agree by chance, as where an instability comes in from t = ∞.
     if left.transitions == right.transitions if depth < _HALVINGS[0] else left.loops == right.loops:
         return
@@ -76,8 +97,8 @@ def tricritical_points(
             yield found
     elif depth < _HALVINGS[-1]:
         middle = Column.at(family, (left.value + right.value) / 2)
-        yield from tricritical_points(family, left, middle, digits, depth + 1)
-        yield from tricritical_points(family, middle, right, digits, depth + 1)
+        yield from _bisected(family, left, middle, digits, depth + 1)
+        yield from _bisected(family, middle, right, digits, depth + 1)
 
 
 def _is_near(first: Neutral, second: Neutral) -> bool:

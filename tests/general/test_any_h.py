@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 
 from hjsym import Problem, phase_diagram
 from hjsym.errors import LimitError
-from hjsym.solvers.general import cover, general_thresholds, landscape
+from hjsym.numeric.balls import precision
+from hjsym.solvers.general import cover, enclosed_events, general_thresholds, landscape
+from hjsym.solvers.general.ball_map import BallMap
 from hjsym.solvers.general.general_solver import GeneralSolver
+from hjsym.solvers.general.landscape import Landscape
 
 SIGNS = "joint((1,1):1/4,(1,-1):1/4,(-1,1):1/4,(-1,-1):1/4)"
 RARE = "discrete(0:0.98999999, -1:0.005, 1:0.005, -100:0.000000005, 100:0.000000005)"
@@ -232,6 +235,37 @@ def test_a_tricritical_point_is_found_on_a_column_and_beside_a_pure_tensor(hamil
     (point,) = phase_diagram(problem, values, name="g").tricritical
     assert point.kind == kind and point.parameter.certified and holds(point.parameter, "3/2")
     assert abs(point.t - t) < 1e-9
+
+
+def test_equal_parts_share_one_tricritical_point():
+    problem = Problem.of(["spherical"] * 2, hamiltonian="p1^2 + p2^2 + g*(p1^3 + p2^3)", parameters=["g"])
+    (point,) = phase_diagram(problem, "0.6:0.7:2", name="g").tricritical
+    assert point.parameter.certified and holds(point.parameter, "2/3")
+
+
+def test_two_entries_that_leave_0_together_do_so_without_a_jump():
+    """The cost (z₁³ + z₂³)/6 outweighs g z₁²z₂/4 in every direction while g³ < 2."""
+    problem = Problem.of(["spherical"] * 2, hamiltonian="p1^2 + p2^2 + g*p1^2*p2", parameters=["g"])
+    assert phase_diagram(problem, [1.24, 1.25], name="g").columns()["second_order"] == pytest.approx([0.25] * 2)
+
+
+def test_a_jump_is_certified_while_another_prior_is_saturated():
+    """z₂ is 1 to a hundred digits there, which leaves a problem in z₁ alone."""
+    skewed = "discrete(29/30:1/30, -1/30:29/30)"
+    found = Problem.of([skewed, "rademacher"], hamiltonian="p1^2*p2/5 + p2^2/2 + p1^3/10").thresholds([0, "1e-6"])
+    alone = Problem.of([skewed], hamiltonian="p^2/5 + p^3/10").thresholds()
+    assert found.complete and [each.t for each in found] == [each.t for each in alone]
+
+
+def test_a_jump_beside_the_tricritical_point_is_enclosed():
+    """To first order in g − 2/3, the objective is (t − 1/4)z² + (g − 2/3)z³/4 − z⁴/8, so z jumps by g − 2/3."""
+    problem, h = Problem.of(["spherical"], hamiltonian="p^2 + 0.6667*p^3"), [Fraction(0)]
+    with np.errstate(all="ignore"):
+        (jump,) = Landscape(problem, h).ties
+    starts = [enclosed_events.exact_point(side.z, jump.t) for side in (jump.below, jump.above)]
+    with precision(220):
+        _, (z, _) = enclosed_events.tie(BallMap(problem, h), *starts, 60)
+    assert float(z) == pytest.approx(0.6667 - 2 / 3, rel=1e-3)
 
 
 def test_a_cusp_of_two_terms_is_that_of_one():

@@ -148,7 +148,10 @@ class _BranchAndBound:
         for cell in drained(cells, "excluding other maxima"):
             if self.budget.is_spent or cell.bits > 4 * _FIRST_BITS:
                 return False
-            cells += self.refine(cell)
+            # The ball of a known point may stick out of its cell, as where a prior is saturated.
+            near = [z for z in self.known if common(cell.box, z)]
+            box = tuple(map(Interval.hull, zip(cell.box, *near, strict=True))) if near else cell.box
+            cells += self.refine(replace(cell, box=box))
         return True
 
     def lost(self, last: _Candidate) -> list[_Candidate]:

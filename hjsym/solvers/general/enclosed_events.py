@@ -11,7 +11,7 @@ from hjsym.solvers.general.arc import Arc
 from hjsym.solvers.general.ball_map import BallMap, Slopes, Unproved, less_identity
 
 _MOST_STEPS = 16
-_FLOAT_BITS = 42  # of a tie's time that float64 is trusted with at first
+_WINDOW_BITS = 16  # of a tie's first window, beyond the guard bits; beside a fold an arc is proved only if short
 _FIRST_BITS = 36  # of the parameter of a neutral point
 
 
@@ -80,7 +80,7 @@ def tie(mapping: BallMap, below: Sequence[arb], above: Sequence[arb], bits: int)
 
     Each value grows with t at the rate H(z).
     """
-    times = below[-1] * (1 + plus_or_minus(arb(2) ** -_FLOAT_BITS))
+    times = below[-1] * (1 + plus_or_minus(arb(2) ** (bits - ctx.prec - _WINDOW_BITS)))
     for _ in range(_MOST_STEPS):
         arcs = [Arc(mapping, start, mapping.dimension, times) for start in (below, above)]
         low, high = ((mapping.equation.hamiltonian(arc.box[:-1], ball), -arc.value()) for arc in arcs)

@@ -136,7 +136,15 @@ class Landscape:
                 return False
             return any(best.t == point.t and (abs(best.z - point.z) <= reach).all() for best in self.samples)
 
-        return [point._replace(leads=point.kind == "instability" and leads(point)) for point in self._unjudged]
+        def judged(point: Neutral) -> Neutral:
+            """The global maximum is carried on, whatever one eigenvector of a double eigenvalue may suggest."""
+            if point.kind == "fold" or not leads(point):
+                return point
+            folds = (other.t for other in self._unjudged if other.kind == "fold")
+            is_alone = all(abs(t - point.t) > _ON_MAXIMUM * point.t for t in folds)
+            return point._replace(leads=True, opens=point.opens or is_alone)
+
+        return list(map(judged, self._unjudged))
 
     @cached_property
     def ties(self) -> list[Tie]:
