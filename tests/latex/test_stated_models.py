@@ -215,6 +215,15 @@ CLAIMS = {
         r"\[\E[X\la x\ra]=\E[\la x\ra^2]\]",
         "r",
     ),
+    "coefficients that a sum numbers": (
+        r"Let $s\in\{\pm1\}^n$ and $Z=\sum_s\exp(\sum_{p=1}^2c_p(\sum_is_i)^p)$. "
+        r"\[\partial_{c_2}\log Z=\la(\sum_is_i)^2\ra\]",
+        "p",
+    ),
+    "an overlap with the truth, and then one of two replicas": (
+        CHANNEL + r"Put \[R_{1,*}=x^{(1)}X,\quad R_{1,2}=x^{(1)}x^{(2)}.\] Then \[\E\la R_{1,*}\ra=\E\la R_{1,2}\ra.\]",
+        "p",
+    ),
     "a factorisation that is plainly asserted": (GLASS + "We have " + FACTORISED, "r"),
 }
 NEVER_REFUTED = {

@@ -195,7 +195,7 @@ def _earlier(symbol: Symbol, context: TextContext) -> Definition | None:
     def covers(formal: str, given: str) -> bool:
         return (
             formal == given
-            or (len(tags(symbol)) > 1 and given.isdigit())
+            or (len(tags(symbol)) > 1 and given.isdigit() and formal not in ("*", "star", "0"))
             or (
                 not formal.isdigit()
                 and (given.isdigit() or given[0] in "ijklab")

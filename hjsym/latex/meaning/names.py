@@ -48,7 +48,7 @@ from hjsym.syntax.tree import Node
 
 
 def symbol_value(state: Elaboration, symbol: Symbol, cursor: Factors, scope: Locals) -> Value:
-    symbol = _with_known_tags(_with_zero_as_tag(state, symbol), scope)
+    symbol = _with_known_tags(state, _with_zero_as_tag(state, symbol), scope)
     for key, rest in _spellings(symbol):
         if key in scope.bindings:
             return _bound(state, scope.bindings[key], rest, cursor, scope)
@@ -123,10 +123,10 @@ def _with_zero_as_tag(state: Elaboration, symbol: Symbol) -> Symbol:
     return replace(symbol, stem=stem, sub=items(symbol.atom.sub))
 
 
-def _with_known_tags(symbol: Symbol, scope: Locals) -> Symbol:
+def _with_known_tags(state: Elaboration, symbol: Symbol, scope: Locals) -> Symbol:
     """h_i is h_1 in the term of a sum where i is 1."""
     values = [counted(tag, scope) if lone_symbol(tag) else None for tag in symbol.sub]
-    if symbol.stem != "h" or not any(value and not value.base for value in values):
+    if symbol.stem in state.frame.variables or not any(value and not value.base for value in values):
         return symbol
     digits = (
         tag if not value or value.base else (Atom(str(value.offset), tag[0].span),)
