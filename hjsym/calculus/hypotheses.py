@@ -10,6 +10,7 @@ from hjsym.calculus.to_formulas import Translator
 from hjsym.checker.assertions import Assertion, Assumption, Hypotheses
 from hjsym.checker.coefficients import HALF
 from hjsym.checker.grammar import MEMBERS, SCALAR, TRUTH, Formula, kinds, minus, number, symbols
+from hjsym.checker.remainders import tied_to
 from hjsym.model.model import Model
 from hjsym.model.shapes import resolve
 from hjsym.syntax import tree
@@ -137,7 +138,8 @@ def _of_first_replica(formula: Formula) -> Formula:
 
 def _bounds(model: Model, assume: list[Assumption]) -> Iterator[tuple[str, str]]:
     """The signals that an assumption bounds, as x[i]^2 <= c or |x|^2 <= c*N with a c that holds no size."""
-    sizes = {name for name, role in model.roles.items() if role == "size"}
+    constraints = [symbols(formula) for formula, _ in assume if kinds(formula) <= SCALAR]
+    sizes = tied_to((name for name, role in model.roles.items() if role == "size"), constraints)
     for formula, _ in assume:
         match formula:
             case ("add", limit, ("mul", ("number", "-1"), bounded)) if kinds(limit) <= SCALAR:

@@ -1,6 +1,7 @@
 """O(...): with bounded entries, a monomial is at most a constant times the number of terms in its sums."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence, Set
 from fractions import Fraction
 
 from .coefficients import HALF, ONE, Atom, Rational, Scalar
@@ -16,7 +17,9 @@ def is_within(measure: GibbsMeasure, formula: Formula, bound: Formula) -> bool:
 
 def terms_within(measure: GibbsMeasure, formula: Formula, bound: Formula) -> Form:
     """The terms of `formula` of which that is so."""
-    growing = _tied_to_sizes(measure) | symbols(bound)
+    constraints = [symbols(assumed) for assumed, _ in measure.model.assume if kinds(assumed) <= SCALAR]
+    constraints += [frozenset(known.symbols()) for known in measure.domain.known]
+    growing = tied_to(measure.sizes, constraints) | symbols(bound)
     inverse = measure.domain.power(measure.scalar(bound), -1)
     measure.domain.require(measure.domain.sign(inverse) == "positive", "the bound of its remainder may not be positive")
 
@@ -36,11 +39,9 @@ def terms_within(measure: GibbsMeasure, formula: Formula, bound: Formula) -> For
     return whole | collect(part for part in parts if is_small(*part))
 
 
-def _tied_to_sizes(measure: GibbsMeasure) -> set[str]:
+def tied_to(sizes: Iterable[str], constraints: Sequence[Set[str]]) -> set[str]:
     """The sizes, and each parameter that a constraint such as s = 1/N may force to move with them."""
-    constraints = [set(symbols(formula)) for formula, _ in measure.model.assume if kinds(formula) <= SCALAR]
-    constraints += [known.symbols() for known in measure.domain.known]
-    tied = set(measure.sizes)
+    tied = set(sizes)
     for _ in constraints:
         tied.update(*(names for names in constraints if names & tied))
     return tied

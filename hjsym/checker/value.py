@@ -20,6 +20,7 @@ MAX_AXES = 4
 MAX_TERMS = 1_000
 MAX_POWER = 1_000
 MAX_BITS = 1_000
+MAX_PARTS = 1_000  # of one prior
 MAX_WORK = 200_000  # the number of nodes times the components of their prior
 DEAR_BITS = 300
 MAX_MOVES = 1_000_000  # comparisons of neighbouring corners
@@ -157,7 +158,7 @@ def peaks(problem: HopfProblem, grid: Sequence[Sequence[tuple[Fraction, Fraction
 
 def _read_axis(table: Any) -> tuple[Signal, list[Abscissa], tuple[Fraction, Abscissa, Fraction]]:
     parts, square, h, nodes, u, y, step = fields(table, "prior", "weight_squared", "h", "nodes", "u", "y", "step")
-    prior = tuple(map(_read_component, listed(parts, "a prior", 1, MAX_WORK)))
+    prior = tuple(map(_read_component, listed(parts, "a prior", 1, MAX_PARTS)))
     if sum(part.weight for part in prior) != 1:
         raise Rejected("the weights of a prior must add up to 1")
     signal = Signal(prior, rational(square, "weight_squared"), rational(h, "h"))

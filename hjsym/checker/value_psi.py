@@ -12,6 +12,8 @@ from .document import Rejected
 
 MAX_SNR = 10**60
 
+MAX_PANEL_TERMS = 50_000
+
 # These affect the time taken and the radius reached, and not whether an enclosure is right.
 GUARD_BITS = 40
 PANEL_WIDTH = 4  # in standard deviations
@@ -58,7 +60,10 @@ def psi(prior: Mixture, y: Fraction, bits: int) -> arb:
 def _psi(prior: Mixture, y: Fraction, bits: int) -> arb:
     density = _Density(prior, y)
     reach = 2 + ceil(sqrt(2 * bits))
-    total = sum((density.integral(left, right, bits) for left, right in density.panels(reach)), arb(0))
+    panels = density.panels(reach)
+    if len(panels) * len(prior) > MAX_PANEL_TERMS:
+        raise Rejected(f"the panels of one integral times the parts of its prior exceed {MAX_PANEL_TERMS:,}")
+    total = sum((density.integral(left, right, bits) for left, right in panels), arb(0))
     tails = 3 * sum(density.deviations, arb(0)) * (arb(-7 * reach**2) / 16).exp()
     return total + arb(0, tails.upper()) + ((2 * arb.pi()).log() + 1) / 2 + as_ball(y * second_moment(prior))
 

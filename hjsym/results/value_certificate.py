@@ -22,7 +22,6 @@ from hjsym.support.progress import progress
 
 MAX_DIGITS = 60
 MAX_NODES = 5_000
-MAX_PIECES = 1_000
 
 _SPARE_BITS = 30  # of the solver's maximiser, so that its error is lost in the slack
 _QUADRATURE_BITS = 12  # the checker's radius of ψ is up to about 2^6 times the one that it aims at
@@ -40,8 +39,8 @@ def value_certificate(equation: Equation, t: Real, h: Sequence[Real], digits: in
         raise LimitError(f"a certificate covers {checker.MAX_AXES} axes, and there are {equation.dimension}; {remedy}")
     if digits > MAX_DIGITS:
         raise LimitError(f"digits={digits}, and a certificate has at most {MAX_DIGITS}; ask for fewer")
-    if (pieces := max(len(prior.law.pieces) for prior in equation.initial.priors)) > MAX_PIECES:
-        raise LimitError(f"a prior has {pieces:,} atoms, and a certificate takes at most {MAX_PIECES:,}; {remedy}")
+    if (pieces := max(len(prior.law.pieces) for prior in equation.initial.priors)) > checker.MAX_PARTS:
+        raise LimitError(f"a prior has {pieces:,} atoms, and a certificate takes {checker.MAX_PARTS:,}; {remedy}")
     twin = twin_of(equation, 0)  # the same f, in units in which the priors are rational
     return _search(twin.equation, t, twin.field(h), digits)
 

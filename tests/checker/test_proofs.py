@@ -207,3 +207,9 @@ def test_the_constant_of_a_remainder_holds_no_parameter_that_moves_with_a_size(a
     channels = [{"observes": "x", "snr": "s", "noise": "U"}]
     model = hjsym.Model.declare(signals={"x": "N"}, channels=channels, assume=[assumption])
     assert hjsym.check("1/(s*N) = O(1/N)", model).verdict == verdict
+
+
+@pytest.mark.parametrize(("assumption", "is_proved"), [("r <= 3", True), ("r = N", False)])
+def test_a_bound_that_grows_with_the_size_bounds_no_remainder(assumption, is_proved):
+    model = hjsym.Model.declare(signals={"x": "N"}, hamiltonian="h*sum(x[i], i)", assume=["x[i]^2 <= r", assumption])
+    assert (hjsym.check("E<|x|^2>/N^2 = O(1/N)", model=model).verdict == "proved") == is_proved
