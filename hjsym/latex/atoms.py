@@ -234,9 +234,11 @@ class _Builder:
     def environment(self, token: Token) -> None:
         name = token.text.partition("{")[2][:-1]
         formula = [atom.text for atom in self.atoms if atom.text != r"\label"]
+        is_cases = name == "array" and len(formula) > 1 and self.atoms[-1].text == r"\{"  # as in f = \left\{ …
         if token.text.startswith(r"\end") and name in (*_INNER, "cases", "dcases"):
             self.close_system()
-        elif name not in _INNER and (formula or name not in ("cases", "dcases")):
+        elif is_cases or (name not in _INNER and (formula or name not in ("cases", "dcases"))):
+            self.atoms = self.atoms[:-1] if is_cases else self.atoms
             if token.text.startswith(r"\begin"):
                 self.stream.until(rf"\end{{{name}}}")
             self.atoms.append(Atom(BROKEN, token.span, words=f"the environment {name} is not part of the language"))

@@ -358,3 +358,8 @@ def test_a_weight_that_a_claim_writes_out_replaces_the_one_that_was_guessed(writ
         r"Hence \[\E\la H\ra_u=\frac{uN}2(1-\E\la R_{12}^2\ra_u).\]"
     )
     assert verdicts(write(text))[-1] == "p"
+
+
+def test_a_brace_before_cases_is_no_misprint(write):
+    text = r"\[u(x)=\left\{\begin{array}{ll}x,&0\le x\le1\\1,&1\le x\end{array}\right.\]"
+    assert {(one.verdict, one.cause == "misprint") for one in hjsym.check_file(write(text))} == {("skipped", False)}
