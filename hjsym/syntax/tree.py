@@ -253,7 +253,8 @@ def walk(node: Node) -> Iterator[Node]:
     pending = [node]
     while pending:
         yield (current := pending.pop())
-        pending.extend(reversed(list(children(current))))
+        if type(current) not in (Name, Number):  # half of all nodes, and they have no children
+            pending += [*children(current)][::-1]
 
 
 def map_children(node: Node, change: Callable[[Node], Node]) -> Node:

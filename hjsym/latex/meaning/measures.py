@@ -143,7 +143,7 @@ def standing(state: Elaboration, power: Node, measure: StatedMeasure, place: Spa
     frame = state.frame
     with_spins, constant = parted(power, frame.replicated)
     if with_spins in (frame.hamiltonian, tree.Name("H")) and (frame.measure or frame.base):
-        return Standing({}, constant)
+        return Standing({}, ZERO if _cancels(state, constant) else constant)
     if state.is_building or not (frame.measure or frame.base):
         raise Elsewhere(measure, place)
     times_of_path = [
@@ -158,6 +158,15 @@ def standing(state: Elaboration, power: Node, measure: StatedMeasure, place: Spa
             if state.proves(tree.Claim(gap, "=", tree.Bracket(gap)), frame.model()):
                 return Standing(point, added([constant, tree.Bracket(gap)]))
     raise Elsewhere(measure, place)
+
+
+def _cancels(state: Elaboration, constant: Node) -> bool:
+    """As the spin-free part of ½|Y|² − ½|Y − x|² does. Left in, it would cost a quadrature over all the noise."""
+    if state.is_building or not state.is_random(constant):
+        return False
+    with suppress(InputError):
+        return state.proves(tree.Claim(state.frame.finished(constant), "=", ZERO), state.frame.model())
+    return False
 
 
 def standing_of(state: Elaboration, measure: StatedMeasure, place: Span) -> Standing:
