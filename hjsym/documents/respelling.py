@@ -187,7 +187,7 @@ class Vocabulary:
             for atoms in _around_hole(self.claim):
                 for probe in (tree.Name(spin.name), tree.Bracket(tree.Name(spin.name))):
                     if node := self._read(atoms, Locals({_HOLE: Value(probe)})):
-                        shape = rewritten(node, {probe: hole}.get)
+                        shape = _with_hole(node, probe)
                         kinds = [type(part) for part in tree.walk(shape) if isinstance(part, tree.Mean | tree.Bracket)]
                         if kinds and _inside(shape, shape) == hole:
                             yield shape, latex_of(atoms)
@@ -223,6 +223,10 @@ def _around_hole(claim: Atoms) -> set[Atoms]:
                 if atom.sub or is_fence(atom, "["):
                     found.add((emptied,))
     return found
+
+
+def _with_hole(node: Node, probe: Node) -> Node:
+    return rewritten(node, lambda part: tree.Name(_HOLE) if part == probe else None)
 
 
 def _inside(shape: Node, node: Node) -> Node | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hjsym.documents.text.sentences import Sentence
 from hjsym.latex.letters import calls_in, lone_symbol, symbol_of, text_of, unwrapped
-from hjsym.latex.meaning.context import ANY_SPIN, Block, Definition, Split, TextContext
+from hjsym.latex.meaning.context import ANY_SPIN, Definition, Split, Subsystem, TextContext
 
 _INDEPENDENT = re.compile(r"(?i)\bindependent")
 _SYSTEMS = re.compile(r"(?i)\b(?:instances|hamiltonians|systems|copies of|reali[sz]ations|processes)\b")
@@ -31,7 +31,9 @@ def _split_in(definition: Definition, context: TextContext) -> Split | None:
         spin = lone_symbol(energy.formals[0]) if energy and energy.formals else None
         for size in arguments if energy and spin else ():
             spins = {part: lone_symbol(argument) for part, argument in arguments.items() if part != size}
-            blocks = [Block(own, part) for part in _parts(size, context) if (own := spins.get(part)) and not own.sup]
+            blocks = [
+                Subsystem(own, part) for part in _parts(size, context) if (own := spins.get(part)) and not own.sup
+            ]
             if energy and spin and len({block.spin.stem for block in blocks}) == len(_parts(size, context)) == 2:
                 names = map(lone_symbol, (arguments[size], *(definition.formals or ())[-1:], (spin.atom,)))
                 others = (one for one in names if one and all(one.stem != block.spin.stem for block in blocks))

@@ -125,7 +125,7 @@ class StatedMeasure:
         return self.weight, *((one.definition.head.atom, *one.definition.body) for one in self.observations)
 
 
-class Block(NamedTuple):
+class Subsystem(NamedTuple):
     spin: Symbol
     size: str
 
@@ -141,7 +141,7 @@ class Split:
     definition: Definition
     energy: Definition
     spin: Symbol
-    blocks: tuple[Block, ...]
+    blocks: tuple[Subsystem, ...]
     whole: Symbol | None
     size: str
     before: "TextContext"

@@ -6,8 +6,8 @@ The Hamiltonian is read once, at its own size. Each copy is that tree with new n
 from itertools import product
 
 from hjsym.latex.atoms import spelled
-from hjsym.latex.meaning.blocks import Cutter, Pieces
 from hjsym.latex.meaning.context import ANY_SPIN, Split, Unread
+from hjsym.latex.meaning.cutting import BlockCutter, Pieces
 from hjsym.latex.meaning.expressions import Reader
 from hjsym.latex.meaning.frame import SizedCopy, TextFrame, Variable
 from hjsym.latex.meaning.state import Elaboration, Locals
@@ -68,7 +68,7 @@ class _Original:
     def copied(self, frame: TextFrame, written: str, blocks: tuple[int, ...], sizes: list[str]) -> Node:
         """The copy on these blocks. Its noises and processes are added to `frame`."""
         pieces: dict[str, Pieces] = {self.spin: {(block,): frame.blocks[block] for block in blocks}}
-        cutter, size = Cutter(pieces, blocks), tree.total([tree.Name(sizes[block]) for block in blocks])
+        cutter, size = BlockCutter(pieces, blocks), tree.total([tree.Name(sizes[block]) for block in blocks])
 
         def resized(node: Node) -> Node:
             return substituted(cutter.cut(node, {}), {tree.Name(self.size): size})

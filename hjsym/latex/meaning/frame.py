@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from hjsym.errors import Span
-from hjsym.latex.meaning.blocks import Cutter
 from hjsym.latex.meaning.context import StatedLaw, StatedMeasure
+from hjsym.latex.meaning.cutting import BlockCutter, Pieces
 from hjsym.latex.meaning.tensors import Dimension, plain
 from hjsym.latex.meaning.trees import ENERGIES, ONE, ZERO
 from hjsym.model.model import Model
@@ -159,8 +159,8 @@ class TextFrame:
         node = self._in_primitives(plain(node)) if self.primitives else plain(node)
         if not self.whole:
             return node
-        pieces = {self.whole: {(block,): name for block, name in enumerate(self.blocks)}}
-        return Cutter(pieces, border=self.of_role("spin")[0].shape[0]).cut(node, {})
+        pieces: dict[str, Pieces] = {self.whole: {(block,): name for block, name in enumerate(self.blocks)}}
+        return BlockCutter(pieces, border=self.of_role("spin")[0].shape[0]).cut(node, {})
 
     def _in_primitives(self, node: Node) -> Node:
         node = tree.map_children(node, self._in_primitives)

@@ -17,7 +17,7 @@ from hjsym.latex.letters import (
     whole_number,
 )
 from hjsym.latex.meaning.context import Declared, Unread
-from hjsym.latex.meaning.definitions import applied, copy_value, use_of, with_arguments
+from hjsym.latex.meaning.definitions import applied, copy_value, with_arguments
 from hjsym.latex.meaning.expectations import (
     bracket,
     disorder_average,
@@ -41,6 +41,7 @@ from hjsym.latex.meaning.scripts import (
 from hjsym.latex.meaning.state import Binding, Closure, Elaboration, Factors, Index, Locals
 from hjsym.latex.meaning.tensors import Dimension, Value, plain, scalar
 from hjsym.latex.meaning.trees import ENERGIES, number
+from hjsym.latex.meaning.uses import use_of
 from hjsym.latex.meaning.variables import add_process, named_part, variable_of, variable_value
 from hjsym.model.shapes import resolve, shape
 from hjsym.syntax import shorthands, tree

@@ -14,7 +14,7 @@ Pieces = Mapping[tuple[int, ...], str]
 
 
 @dataclass(frozen=True)
-class Cutter:
+class BlockCutter:
     """Writes trees in the `pieces` of some names. A site lies in one of `blocks`, and `border` ends block 0."""
 
     pieces: Mapping[str, Pieces]
