@@ -268,6 +268,13 @@ def test_a_jump_beside_the_tricritical_point_is_enclosed():
     assert float(z) == pytest.approx(0.6667 - 2 / 3, rel=1e-3)
 
 
+def test_an_instability_just_after_another_is_certified():
+    """z₃ rests at 1/7500, so z₂ leaves 0 at t = 18750. Almost at once it lifts z₁."""
+    priors = ["rademacher", "rademacher", "bernoulli(1/50)"]
+    found = Problem.of(priors, hamiltonian="p2^2*p3/10 + p1^2*p2", weights=[1, 1, "1/3"]).thresholds()
+    assert found.complete and found[-2].t == 18750 < found[-1].t < 18751
+
+
 def test_a_cusp_of_two_terms_is_that_of_one():
     """p₂(p₁ + p₃) with equal outer layers is the matrix with a side of twice the weight."""
 

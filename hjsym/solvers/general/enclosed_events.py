@@ -29,26 +29,27 @@ def exact_point(z: Sequence[float], t: float) -> list[arb]:
 
 def instability(mapping: BallMap, start: Sequence[arb], bits: int) -> list[arb]:
     """The point x at which the zeros of z lose their stability."""
-    arc, _, _ = _crossing(mapping, start, mapping.dimension, bits)
+    first = max(_FIRST_BITS, ctx.prec - bits)  # more guard bits shorten the arc, as one beside another onset needs
+    arc, _, _ = _crossing(mapping, start, mapping.dimension, bits, first)
     return arc.point(arc.parameter)
 
 
 def fold(mapping: BallMap, start: Sequence[arb], pivot: int, bits: int) -> tuple[arb, bool]:
     """The time of a fold, and whether its stable branch lies at later times. t is level there, so half the bits do."""
-    arc, stable, other = _crossing(mapping, start, pivot, bits // 2 + 4)
+    arc, stable, other = _crossing(mapping, start, pivot, bits // 2 + 4, _FIRST_BITS)
     rate, shift = arc.rate(stable.slopes), arc.parameter - stable.x[pivot]
     if not rate * arc.rate(other.slopes) < 0:
         raise Unproved
     return stable.x[-1] + arc.rate(arc.slopes) * shift, bool(rate * shift.mid() < 0)
 
 
-def _crossing(mapping: BallMap, start: Sequence[arb], pivot: int, bits: int) -> tuple[Arc, _End, _End]:
+def _crossing(mapping: BallMap, start: Sequence[arb], pivot: int, bits: int, first_bits: int) -> tuple[Arc, _End, _End]:
     """An arc of `bits` bits in its pivot, its end that is a local maximum, and its other end, which is none.
 
     The eigenvalues are real, so by Descartes's rule they are all below 1 if the characteristic polynomial of M − I has
     only positive coefficients, and one is above 1 if it has a negative one.
     """
-    guess, reached = start[pivot].mid(), min(bits, _FIRST_BITS)
+    guess, reached = start[pivot].mid(), min(bits, first_bits)
     for _ in range(_MOST_STEPS):
         ends = [(guess * (1 + side * arb(2) ** -reached)).mid() for side in (-1, 1)]
         arc = Arc(mapping, start, pivot, ends[0].union(ends[1]))
