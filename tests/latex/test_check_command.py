@@ -144,7 +144,7 @@ def test_the_terminal_shows_place_reading_verdict_difference_and_summary(cli):
     lines = lines[2:]
     assert lines[0] == "paper.tex:1  refuted  a\ufffd[2J"
     assert any(line.endswith("E<x.X> = 0") for line in lines)
-    assert "    difference  E<x.x'>" in lines
+    assert r"    difference  \mathbb{E}\langle x \cdot x'\rangle" in lines
     assert lines[-1].startswith("1 proved, 1 refuted, 0 undecided, 1 skipped")
 
 
