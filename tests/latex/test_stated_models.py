@@ -363,3 +363,13 @@ def test_a_weight_that_a_claim_writes_out_replaces_the_one_that_was_guessed(writ
 def test_a_brace_before_cases_is_no_misprint(write):
     text = r"\[u(x)=\left\{\begin{array}{ll}x,&0\le x\le1\\1,&1\le x\end{array}\right.\]"
     assert {(one.verdict, one.cause == "misprint") for one in hjsym.check_file(write(text))} == {("skipped", False)}
+
+
+@pytest.mark.parametrize(("prior", "verdict"), [("P", "s"), ("Q", "r")])
+def test_a_prior_with_a_new_name_is_not_the_example_of_an_earlier_section(write, prior, verdict):
+    text = (
+        r"Let \[Z=\int e^{ax}dP(x).\] Take $P=\frac12\delta_0+\frac12\delta_1$. \section{Further} "
+        rf"Let $\la\cdot\ra$ be the Gibbs average of \[Z=\int e^{{bx}}d{prior}(x).\] Then "
+        r"\[\partial_b\la x\ra=\la x\ra-\la x\ra^2.\]"
+    )
+    assert verdicts(write(text))[-1] == verdict

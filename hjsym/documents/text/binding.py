@@ -61,6 +61,8 @@ class Binder:
         self.tied: dict[str, Atoms] = {}
         self.last_side: Atoms = ()
         self.reach = Reach()
+        self.prior_section = 0
+        """The last section with words on the prior that no law holds."""
         self.before_case: TextContext | None = None
         """What was known before a sentence such as "If X is Gaussian, …"."""
         self.general_laws: dict[str, StatedLaw | None] = {}
@@ -87,6 +89,7 @@ class Binder:
         self._read_habits(sentence, subjects)
         roles, cases = self._read_definitions(sentence, understood)
         read_measures(sentence, roles, self.context, self.spaces)
+        self._leave_earlier_prior(earlier)
         self.context.definitions |= {one.head.stem: (one,) for one in copies_in(sentence, subjects, self.context)}
         if any(measure not in earlier.measures and measure.is_named for measure in self.context.measures):
             self.before_case, self.general_laws = None, {}  # the laws were those of a new model
@@ -117,6 +120,16 @@ class Binder:
                 )
             premises += tuple(link for link, _ in links if formula.is_inline and number not in understood)
 
+    def _leave_earlier_prior(self, earlier: TextContext) -> None:
+        """A section whose measure is against a prior with a new name has left the examples of the others."""
+        context = self.context
+        new = {name for one in context.measures if one not in earlier.measures for name in one.priors}
+        old = {name for one in earlier.measures for name in one.priors}
+        if new and old and new.isdisjoint(old) and self.prior_section < context.section:
+            stale = {key: law for key, law in context.laws.items() if law.prior and law.section < context.section}
+            context.laws |= {key: replace(law, prior=frozenset()) for key, law in stale.items()}
+            context.unread_prior = "more of the prior in an earlier section"
+
     def _whole(self, link: Link, formula: WrittenFormula) -> Link:
         """A display that starts with a relation goes on from the last."""
         if formula.is_inline:
@@ -141,7 +154,8 @@ class Binder:
             if law.gaussian or law.dimensions:
                 self._forget(key)
             places |= {id(part) for part in law.constraints} | {law.span.start}
-        context.unread_prior = unread_prior(sentence) or context.unread_prior
+        if said := unread_prior(sentence):
+            context.unread_prior, self.prior_section = said, context.section
         return {number for number, formula in enumerate(sentence.formulas) if _holds_law(formula, places)}
 
     def _read_ranges(self, sentence: Sentence, subjects: list[Subject], earlier: TextContext) -> set[int]:
