@@ -54,6 +54,9 @@ def measure(random: Random) -> Iterator[Row]:
         waited = perf_counter() - start
         yield Row("200 displays with --report", reported, "without it", seconds)
         yield Row("the same, by the clock on the wall", waited, "its CPU time", reported)
+        paragraph = "\n" + PROSE["prose with a formula on each line"] * 14
+        Path(long).write_text(manuscript(200, random).replace("\nFor every", paragraph + "For every"))
+        yield Row("a paper of 3,000 lines with 200 displays", process([*check, long], repeats=1), goal="under 10 s")
         for name, sentence in PROSE.items():
             Path(long).write_text((sentence * 5 + "\n") * (1_000_000 // len(sentence)) + manuscript(1, random))
             yield Row(

@@ -47,7 +47,7 @@ GLANCE, SCREEN, QUICK, FULL = (
 
 _MOST_WORK = 1.2e8
 _SIMPLIFYING_WORK = 1e8
-_CHEAP_WORK, _CERTIFYING_WORK = 2e7, 2e9
+_CHEAP_WORK, _CERTIFYING_WORK = 2e7, 4e8  # a unit of work in balls can hold half a byte
 _CLOSE_LOOK_WORK = 1e7
 _LEAST_ALLOWANCE, _MOST_ALLOWANCE = 3e6, 5e7  # for one system in float64
 
