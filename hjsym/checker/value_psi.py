@@ -84,7 +84,7 @@ class _Density:
         windows, cuts = [], set()
         for _, centre, radius, deviation in self.parts:
             step = 2 ** (_floor(PANEL_WIDTH * deviation).bit_length() - 1)
-            marks = []
+            marks: list[int] = []
             for end in (centre - radius, centre + radius):
                 first, last = _floor((end - reach * deviation) / step), -_floor(-(end + reach * deviation) / step)
                 marks += range(first * step, last * step + 1, step)
