@@ -218,7 +218,8 @@ class _Speller:
         if factor.name[0] == "<":
             chain = [self.names[index] for index in factor.indices]
             links: list[Node] = [tree.Indicator(a, "<", b) for a, b in pairwise(chain)]
-            has_range = any(set(f.indices) & set(factor.indices) for f in self.factors if f.name[0] != "<")
+            # A range passes down a chain of comparisons and not up, so its greatest index must have one.
+            has_range = any(factor.indices[-1] in f.indices for f in self.factors if f.name[0] != "<")
             return _Operand(product(links if has_range else [*links, indicator(chain[-1], "<=", factor.dimension)]))
         truths = {signal: truth for truth, signal in self.model.truths.items() if primes is None}
         node: Node = tree.Name(truths.get(factor.name, factor.name), primes or 0)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hjsym import InputError, Model, check
+from hjsym import InputError, Model, check, derive
 
 
 def observed(snr="s", **more):
@@ -153,3 +153,9 @@ def test_a_hamiltonian_holds_its_site_fixed_and_takes_no_index_for_a_parameter()
 @pytest.mark.parametrize("claim", ["ind(m<n) = 0", "ind(m>=2) = 1", "ind(3<=m) = 1"])
 def test_a_comparison_of_two_sizes_does_not_assume_its_answer(claim):
     assert check(claim).verdict != "proved"  # each is false at m = 1, n = 2
+
+
+def test_a_result_reads_back_when_its_greatest_index_stands_in_no_entry():
+    model = Model.declare(signals={"x": "N"}, noise={"U": ["N"]}, hamiltonian="sqrt(h)*U.x")
+    expression = "E<sum(U[i]*x[i], i<j, j<=N)>"
+    assert check(f"{expression} = {derive(expression, model)}", model).verdict == "proved"
