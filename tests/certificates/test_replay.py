@@ -104,6 +104,8 @@ def test_a_slip_of_one_symbol_is_rejected(replay, entry, data):
     evidence = list(entry["evidence"])
     goal = data.draw(st.integers(0, len(evidence) - 1))
     slips = [(m.start(), old, new) for old, new in SLIPS for m in re.finditer(re.escape(old), evidence[goal])]
+    if entry["label"] == "cauchy-schwarz":  # a covariance keeps its value if only one of its factors is centred
+        slips = [slip for slip in slips if slip[0] <= evidence[goal].index(" - (")]
     place, old, new = data.draw(st.sampled_from(slips))
     evidence[goal] = evidence[goal][:place] + new + evidence[goal][place + len(old) :]
     with pytest.raises(InputError, match="is rejected"):
